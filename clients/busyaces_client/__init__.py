@@ -1,0 +1,1 @@
+"""The SDK for Busy Aces servers and bots."""

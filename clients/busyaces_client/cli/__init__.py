@@ -1,0 +1,63 @@
+"""The `busyaces` command. Each subcommand's module is imported only when it is needed."""
+
+import os
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from busyaces.game.errors import JournalError, Refusal
+from busyaces_client.cli.options import Failure, describe
+
+
+class LazyGroup(click.Group):
+    """`homes` maps a command to the module here that defines a function of that name."""
+
+    def __init__(self, *args: Any, homes: dict[str, str], **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.homes = homes
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.homes)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.homes:
+            return None
+        module = import_module(f"{__name__}.{self.homes[cmd_name]}")
+        command: click.Command = getattr(module, cmd_name)
+        for option in command.params:
+            if isinstance(option, click.Option):
+                flag = max(option.opts, key=len).lstrip("-")
+                option.envvar = "BUSYACES_" + flag.upper().replace("-", "_")
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            ctx.exit(141)  # As a shell reports a reader that left.
+        except KeyboardInterrupt:
+            ctx.exit(130)
+        except (Refusal, JournalError) as error:
+            raise Failure(str(error)) from None
+        except OSError as error:
+            raise Failure(describe(error)) from None
+
+
+@click.group(
+    cls=LazyGroup,
+    homes={
+        "deal": "deal",
+        "verify": "verify",
+    },
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(package_name="busyaces")
+def main() -> None:
+    """Play, serve, verify and solve the solitaire Busy Aces.
+
+    Every option can also come from the environment: --admin-token from BUSYACES_ADMIN_TOKEN.
+    Exit status is 0 for success, 1 for a negative verdict, 2 for bad usage or unreadable input.
+    """

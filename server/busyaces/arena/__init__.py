@@ -1,0 +1,1 @@
+"""Games, players and tournaments. No sockets and no SQL: `ports` names what it needs."""

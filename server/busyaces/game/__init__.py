@@ -1,0 +1,1 @@
+"""Cards, deals, rules, journals and verification. No input or output."""

@@ -1,0 +1,144 @@
+"""The `.aces` format: the server's record, a submitted solution and the archive."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from busyaces.game.errors import JournalError
+from busyaces.game.rules import Game
+from busyaces.game.text import decode, printable, quoted, tidy
+
+VERSION = "1"
+MAX_FILE_BYTES = 256 * 2**20
+MAX_HEADERS = 100
+
+# In the order written. A comment may follow any of these. Other headers are free text, in which
+# `#` is a character like any other.
+_KNOWN = dict.fromkeys(
+    ("seed", "variant", "player", "game", "tournament", "attempt", "deal", "sequence")
+) | dict.fromkeys(("finished", "status", "score", "n"))
+_NAME = re.compile(r"[^\W\d][\w .-]{0,63}")
+# What joining files leaves when the first has no last line end.
+_JOINED = re.compile(r"(.*\S)\s*(busyaces\s*:\s*[0-9]+\s*)", re.IGNORECASE)
+_MOVES_A_LINE = 16
+
+
+@dataclass(slots=True)
+class Journal:
+    """Headers (names in lower case) and moves, as written. `verify_journal` judges them."""
+
+    headers: dict[str, str] = field(default_factory=dict)
+    moves: list[str] = field(default_factory=list)
+    # Where things stood in the file, for messages.
+    _header_lines: dict[str, int] = field(default_factory=dict, repr=False, compare=False)
+    _move_lines: list[tuple[int, int]] = field(default_factory=list, repr=False, compare=False)
+
+    @classmethod
+    def of(cls, game: Game, **headers: str | int | None) -> "Journal":
+        """A game's journal so far, with any further headers that are not None."""
+        given = {"seed": game.seed, "variant": game.variant, "status": game.status} | headers
+        given |= {"score": game.score, "n": game.n}
+        return cls(
+            {name: str(value) for name, value in given.items() if value is not None},
+            [move.text for move in game.history],
+        )
+
+    def line_of(self, place: str | int) -> int | None:
+        """The line of the file that held a header, or the move of that number."""
+        if isinstance(place, str):
+            return self._header_lines.get(place)
+        index = bisect_left(self._move_lines, (place, 0))
+        return self._move_lines[index][1] if index < len(self._move_lines) else None
+
+
+def write_journal(journal: Journal) -> str:
+    """The journal as text. Journals that say the same are written the same."""
+    headers, moves = journal.headers, journal.moves
+    names = [name for name in _KNOWN if name in headers]
+    names += [name for name in headers if name not in _KNOWN and name != "busyaces"]
+    lines = [f"busyaces: {VERSION}"]
+    lines += [printable(f"{name}: {headers[name]}").rstrip() for name in names]
+    lines.append("")
+    lines += [" ".join(moves[i : i + _MOVES_A_LINE]) for i in range(0, len(moves), _MOVES_A_LINE)]
+    return "\n".join(lines) + "\n"
+
+
+def read_journals(saved: str | bytes) -> list[Journal]:
+    """Every journal in a file's contents. Raises `JournalError` at the first that is unreadable."""
+    journals = []
+    for journal in scan_journals(saved):
+        if isinstance(journal, JournalError):
+            raise journal
+        journals.append(journal)
+    return journals
+
+
+def scan_journals(saved: str | bytes) -> Iterator[Journal | JournalError]:
+    """As `read_journals`, but an unreadable journal is reported in its place and passed over."""
+    if len(saved) > MAX_FILE_BYTES:
+        yield JournalError(f"the file is larger than {MAX_FILE_BYTES >> 20} MiB: split it")
+        return
+    text = decode(saved) if isinstance(saved, bytes) else tidy(saved)
+    journal = Journal()
+    fault: JournalError | None = None
+    for number, line in _lines(text):
+        bare = line.partition("#")[0] if "#" in line else line
+        if ":" not in bare:
+            if moves := bare.replace(",", " ").split():
+                journal.moves += moves
+                journal._move_lines.append((len(journal.moves), number))
+            continue
+        name, _, value = bare.partition(":")
+        name = name.strip().lower()
+        if name == "busyaces":
+            if fault or journal._header_lines or journal.moves:
+                yield fault or journal
+            journal, fault = Journal(), _version_fault(value.strip(), number)
+            journal._header_lines[name] = number
+        elif not fault and not (fault := _header_fault(journal, name, number)):
+            journal.headers[name] = (value if name in _KNOWN else line.partition(":")[2]).strip()
+            journal._header_lines[name] = number
+    if fault or journal._header_lines or journal.moves:
+        yield fault or journal
+
+
+def _lines(text: str) -> Iterator[tuple[int, str]]:
+    lines = enumerate(text.split("\n"), 1)
+    if text.count("busyaces:") <= text.count("\nbusyaces:") + text.startswith("busyaces:"):
+        return lines
+    return ((number, part) for number, line in lines for part in _unjoined(line))
+
+
+def _unjoined(line: str) -> tuple[str, ...]:
+    if len(line) < 100_000 and (parts := _JOINED.fullmatch(line)):
+        before, start = parts.groups()
+        # With a space before it, it may be a comment or a header that quotes the line.
+        if line.startswith(before + start) or not ("#" in before or ":" in before):
+            return (line,) if before.strip() == "#" else (before, start)
+    return (line,)
+
+
+def _version_fault(version: str, line: int) -> JournalError | None:
+    if version == VERSION:
+        return None
+    return JournalError(
+        f"the journal has version {quoted(version)}, and this program reads version {VERSION}", line
+    )
+
+
+def _header_fault(journal: Journal, name: str, line: int) -> JournalError | None:
+    if name not in _KNOWN and not _NAME.fullmatch(name):
+        fault = f"{quoted(name)} is not a header's name: a comment starts with #"
+    elif journal.moves:
+        fault = (
+            f"the header {quoted(name)} comes after the moves, which began on line "
+            f"{journal.line_of(1)}: headers go first, and a new journal starts with 'busyaces: 1'"
+        )
+    elif name in journal.headers:
+        fault = f"the header {quoted(name)} is repeated: it is on line {journal.line_of(name)} too"
+    elif len(journal.headers) >= MAX_HEADERS:
+        fault = f"a journal has {MAX_HEADERS} headers at most"
+    else:
+        return None
+    return JournalError(fault, line)

@@ -1,0 +1,252 @@
+"""The rules: the one place where a move is judged and made."""
+
+import copy
+from collections.abc import Sequence
+
+from busyaces.game.cards import ACE, ACES, DECK_SIZE, NAMES, NONE, rank_of
+from busyaces.game.deals import deal
+from busyaces.game.errors import Refusal
+from busyaces.game.moves import COLUMNS, DRAW, MAX_MOVES, UNDO, Move, parse_move
+from busyaces.game.reasons import why_illegal
+from busyaces.game.seeds import parse_seed, parse_variant
+from busyaces.game.view import View
+
+STATUSES = ("playing", "won", "lost", "resigned", "timeout")
+# Ends that the moves alone do not show.
+DECLARED_ENDS = ("resigned", "timeout")
+
+_OVER = {
+    "won": "the game is over: it is won",
+    "lost": "the game is over: it is lost, as no move can make progress",
+    "resigned": "the game is over: it was resigned",
+    "timeout": "the game is over: its time ran out",
+}
+_ACES_WANTED = [2 * (card in ACES) for card in range(64)]
+
+
+class Game:
+    """One game of Busy Aces.
+
+    Promised: `legal`, `play`, `copy`, `seed`, `variant`, `status`, `score` and `n`.
+    """
+
+    __slots__ = (
+        "_bottoms",
+        "_raised",
+        "_scanned",
+        "_standing",
+        "_tops",
+        "_wanted",
+        "_waste",
+        "history",
+        "n",
+        "score",
+        "seed",
+        "status",
+        "stock",
+        "undos",
+        "variant",
+    )
+
+    def __init__(self, seed: str | int, variant: str = "classic") -> None:
+        self.seed = parse_seed(str(seed))
+        self.variant = parse_variant(variant)
+        cards = deal(self.seed)
+        self.stock = bytearray(cards[:11:-1])  # The next card is last.
+        self._waste = bytearray()
+        self._tops = [NONE, *cards[:12]]
+        self._wanted = _ACES_WANTED.copy()  # By card: how many foundations take it next.
+        self._raised = bytearray()  # The cards on the foundations, in the order played.
+        for column, card in enumerate(cards[:12], 1):
+            if rank_of(card) == ACE:
+                self._tops[column] = NONE
+                self._wanted[card] -= 1
+                self._wanted[card + 1] += 1
+                self._raised.append(card)
+        self._bottoms = self._tops.copy()
+        self.history: list[Move] = []
+        # The moves not taken back, among the first `_scanned`. Only an undo updates them.
+        self._standing: list[Move] = []
+        self._scanned = 0
+        self.n = self.undos = 0
+        self.score = len(self._raised)
+        self.status = "playing"
+
+    def __repr__(self) -> str:
+        return f"<Game {self.seed} {self.variant} n={self.n} {self.status} score={self.score}>"
+
+    def legal(self) -> list[str]:
+        """Every legal move but `u`. None once the game is over."""
+        return [move.text for move in self.view().legal()] if self.status == "playing" else []
+
+    def play(self, move: str) -> str:
+        """Make a move and name the card moved or turned, or raise `Refusal`."""
+        return NAMES[self.advance((parse_move(move),))]
+
+    def copy(self) -> "Game":
+        twin = Game.__new__(Game)
+        for name in self.__slots__:
+            setattr(twin, name, copy.copy(getattr(self, name)))
+        return twin
+
+    __copy__ = copy
+
+    def view(self) -> View:
+        foundations = bytearray(8)
+        wanted = bytes(self._wanted).replace(b"\2", b"\1")
+        for suit, ace in enumerate(ACES):
+            high, low = wanted.rfind(1, ace, ace + 14), wanted.find(1, ace)
+            if high > ace:
+                foundations[2 * suit] = high - 1
+            if low > ace:
+                foundations[2 * suit + 1] = low - 1
+        return View(
+            self.variant,
+            len(self.stock),
+            bytes(self._waste),
+            bytes(foundations),
+            bytes(self._tops),
+            bytes(self._bottoms),
+        )
+
+    def require_playing(self) -> None:
+        if self.status != "playing":
+            raise Refusal("game-over", _OVER[self.status])
+
+    def advance(self, moves: Sequence[Move]) -> int:
+        """Make the moves and give the last card moved (of a run, the deepest).
+
+        The first that is refused raises `Refusal` with its number. Those before it stay made.
+
+        This is one flat loop over local names because replay spends its time here.
+        `tests/game/plain.py` has the same rules written plainly, and the two are compared.
+        """
+        if self.status in DECLARED_ENDS:
+            raise self._refusal(None)
+        if len(moves) > MAX_MOVES - self.n:
+            self.advance(moves[: MAX_MOVES - self.n])
+            raise self._refusal(None)
+        stock, waste, tops, bottoms = self.stock, self._waste, self._tops, self._bottoms
+        wanted, history = self._wanted, self.history
+        card = NONE
+        refused = None
+        for move in moves:
+            refused = move
+            if move is DRAW:
+                if not stock:
+                    break
+                card = stock.pop()
+                waste.append(card)
+            elif move is UNDO:
+                if not (card := self._undo()):
+                    break
+            else:
+                source = move.source
+                target = move.target
+                if source:
+                    top = card = tops[source]
+                    if not card:
+                        break
+                    if target:
+                        # Only these moves are left in a lost game, so only they need the test.
+                        if not stock and self._is_lost():
+                            break
+                        if move.count > 1:
+                            card += move.count - 1
+                            if card > bottoms[source] or self.variant != "soft":
+                                break
+                elif waste:
+                    top = card = waste[-1]
+                else:
+                    break
+                if not target:
+                    if not wanted[card]:
+                        break
+                    wanted[card] -= 1
+                    wanted[card + 1] += 1
+                    self._raised.append(card)
+                elif tops[target] == card + 1:
+                    tops[target] = top
+                elif tops[target]:
+                    break
+                else:
+                    tops[target] = top
+                    bottoms[target] = card
+                if not source:
+                    waste.pop()
+                elif card == bottoms[source]:
+                    tops[source] = bottoms[source] = NONE
+                else:
+                    tops[source] = card + 1
+            history.append(move)
+        else:
+            refused = None
+        self.n = len(history)
+        self.score = len(self._raised)
+        if stock:
+            self.status = "playing"
+        else:
+            won = self.score == DECK_SIZE
+            self.status = "won" if won else "lost" if self._is_lost() else "playing"
+        if refused:
+            raise self._refusal(refused)
+        return card
+
+    def _refusal(self, move: Move | None) -> Refusal:
+        """Why the next move is refused. None stands for any move at all."""
+        n = self.n + 1
+        if self.status != "playing":
+            return Refusal("game-over", _OVER[self.status], n)
+        if move is None:
+            return Refusal("limit", f"a game takes {MAX_MOVES:,} moves at most", n)
+        return Refusal("illegal-move", why_illegal(self.view(), move), n)
+
+    def _is_lost(self) -> bool:
+        """With the stock empty: is every move that is left circular?"""
+        if not self._waste:
+            return False  # Columns alone always come out.
+        tops, wanted = self._tops, self._wanted
+        turned = self._waste[-1]
+        if wanted[turned] or turned + 1 in tops or tops.count(NONE) > 1:
+            return False
+        # A move between columns that empties none leaves the same cards on top, so the cards
+        # on top now are all that a column can ever be moved onto.
+        soft = self.variant == "soft"
+        for column in COLUMNS:
+            top, bottom = tops[column], self._bottoms[column]
+            if wanted[top]:
+                return False
+            if bottom + 1 in tops and (soft or all(c in tops for c in range(top + 1, bottom + 1))):
+                return False
+        return True
+
+    def _undo(self) -> int:
+        """Take back the latest move that stands. Gives its card, or NONE if none may go back."""
+        self._standing += self.history[self._scanned :]
+        self._scanned = len(self.history)
+        if not self._standing or len(self._raised) == DECK_SIZE:
+            return NONE
+        self._scanned += 1  # Past the undo itself.
+        self.undos += 1
+        move = self._standing.pop()
+        if move is DRAW:
+            self.stock.append(self._waste.pop())
+            return self.stock[-1]
+        tops, bottoms = self._tops, self._bottoms
+        if move.target:
+            top = tops[move.target]
+            card = top + move.count - 1
+            if card == bottoms[move.target]:
+                tops[move.target] = bottoms[move.target] = NONE
+            else:
+                tops[move.target] = card + 1
+        else:
+            top = card = self._raised.pop()
+            self._wanted[card + 1] -= 1
+            self._wanted[card] += 1
+        if move.source:
+            tops[move.source] = top
+            bottoms[move.source] = bottoms[move.source] or card
+        else:
+            self._waste.append(card)
+        return card

@@ -1,0 +1,141 @@
+"""Replaying a journal to see whether it tells the truth."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from busyaces.game.errors import JournalError, Refusal
+from busyaces.game.journal import Journal
+from busyaces.game.moves import MAX_MOVES, MOVES, parse_move
+from busyaces.game.rules import DECLARED_ENDS, STATUSES, Game
+from busyaces.game.seeds import parse_seed, parse_variant
+from busyaces.game.text import is_number, quoted
+
+# The code of a fault that is no verdict on the play: there was nothing to replay.
+UNREADABLE = "unreadable"
+
+
+@dataclass(slots=True)
+class Fault:
+    code: str
+    n: int | None
+    line: int | None
+    message: str
+
+    def __str__(self) -> str:
+        return f"move {self.n}: {self.message}" if self.n else self.message
+
+
+@dataclass(slots=True)
+class Verdict:
+    """What the replay found. Where a move is at fault, that is the position before it."""
+
+    valid: bool = False
+    seed: str | None = None
+    variant: str | None = None
+    player: str | None = None
+    status: str | None = None
+    score: int | None = None
+    n: int | None = None
+    undos: int | None = None
+    error: Fault | None = None
+
+    @classmethod
+    def unreadable(cls, error: JournalError) -> "Verdict":
+        return cls(error=Fault(UNREADABLE, None, error.line, error.message))
+
+
+def replay(game: Game, written: Sequence[str]) -> None:
+    """Play moves as people write them. The first bad one raises `Refusal` with its number."""
+    written = written[: MAX_MOVES + 1]
+    try:
+        moves = [MOVES[text] for text in written]
+    except KeyError:
+        moves = []
+        for text in written:
+            try:
+                moves.append(parse_move(text))
+            except Refusal as refusal:
+                game.advance(moves)
+                raise Refusal(refusal.code, refusal.message, game.n + 1) from None
+    game.advance(moves)
+
+
+def verify_journal(
+    journal: Journal,
+    *,
+    seed: str | None = None,
+    variant: str | None = None,
+    require_win: bool = False,
+) -> Verdict:
+    """Judge a journal. `seed` and `variant` stand in for missing headers, and must match others."""
+    seed = None if seed is None else parse_seed(str(seed))
+    variant = None if variant is None else parse_variant(variant)
+    try:
+        game = opening(journal, seed, variant)
+    except JournalError as error:
+        return Verdict.unreadable(error)
+    fault = _against_flags(journal, game, seed, variant)
+    try:
+        replay(game, journal.moves)
+    except Refusal as refusal:
+        line = journal.line_of(game.n + 1)
+        fault = fault or Fault(refusal.code, refusal.n, line, refusal.message)
+    fault = fault or _against_claims(journal, game)
+    if require_win and not fault and game.status != "won":
+        fault = Fault("not-won", None, None, f"the game is not won: its score is {game.score}")
+    return Verdict(
+        not fault,
+        game.seed,
+        game.variant,
+        journal.headers.get("player") or None,
+        game.status,
+        game.score,
+        game.n,
+        game.undos,
+        fault,
+    )
+
+
+def opening(journal: Journal, seed: str | None = None, variant: str | None = None) -> Game:
+    """The journal's game before its first move. The arguments stand in for missing headers."""
+    seed = journal.headers.get("seed", seed)
+    if seed is None:
+        message = "there is no seed: add a line such as 'seed: 1' before the moves, or give --seed"
+        raise JournalError(message, journal.line_of("busyaces") or journal.line_of(1))
+    try:
+        return Game(seed, journal.headers.get("variant", variant or "classic"))
+    except Refusal as refusal:
+        line = journal.line_of("seed" if refusal.code == "bad-seed" else "variant")
+        raise JournalError(refusal.message, line) from None
+
+
+def _against_flags(
+    journal: Journal, game: Game, seed: str | None, variant: str | None
+) -> Fault | None:
+    for name, asked, found in (("seed", seed, game.seed), ("variant", variant, game.variant)):
+        if asked is not None and asked != found:
+            message = f"the journal's {name} is {found}, but {asked} was asked for"
+            return Fault("mismatch", None, journal.line_of(name), message)
+    return None
+
+
+def _against_claims(journal: Journal, game: Game) -> Fault | None:
+    """Compare the headers with the replay, and take over an end that moves cannot show."""
+    headers = journal.headers
+    status = headers.get("status", game.status).lower()
+    if status in DECLARED_ENDS and game.status == "playing":
+        game.status = status
+    if status != game.status:
+        hint = "" if status in STATUSES else f" (a status is one of {', '.join(STATUSES)})"
+        return _false_claim(journal, "status", game.status + hint)
+    for name, found in (("score", game.score), ("n", game.n)):
+        claimed = headers.get(name)
+        if claimed is not None and not (is_number(claimed) and int(claimed) == found):
+            return _false_claim(journal, name, found)
+    return None
+
+
+def _false_claim(journal: Journal, name: str, found: object) -> Fault:
+    claimed = quoted(journal.headers[name])
+    message = f"the header says {name} {claimed}, but the replay finds {found}"
+    return Fault("mismatch", None, journal.line_of(name), message)

@@ -1,0 +1,1 @@
+"""Sockets: the listener, its limits, metrics and health."""

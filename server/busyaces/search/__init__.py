@@ -1,0 +1,1 @@
+"""The solver and the advisor. No input or output."""
