@@ -1,1 +1,20 @@
-"""The SDK for Busy Aces servers and bots."""
+"""The SDK for Busy Aces servers and bots. Only the names in `__all__` are promised."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from busyaces_client.client import Client
+    from busyaces_client.connection import Reply
+    from busyaces_client.position import Position
+
+__all__ = ["Client", "Position", "Reply"]
+
+# Imported on first use, so that the command line starts without asyncio.
+_HOMES = {"Client": "client", "Position": "position", "Reply": "connection"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

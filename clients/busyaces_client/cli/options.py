@@ -10,6 +10,7 @@ import click
 from busyaces.game.journal import MAX_FILE_BYTES
 from busyaces.game.seeds import VARIANTS, parse_seed, parse_seeds
 from busyaces.game.text import decode, printable
+from busyaces_client.address import parse_address
 
 
 class Failure(click.ClickException):
@@ -75,6 +76,7 @@ def _seed_list(text: str) -> list[str]:
     return parse_seeds(",".join(items))
 
 
+ADDRESS = Parsed("host:port", lambda text: str(parse_address(text)))
 SEED = Parsed("seed", parse_seed)
 SEEDS = Parsed("seeds", _seed_list)
 VARIANT = click.Choice(VARIANTS, case_sensitive=False)
@@ -94,3 +96,4 @@ jobs_option = click.option(
     help="Processes to use.  [default: one for each core]",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
+admin_token_option = click.option("--admin-token", metavar="TOKEN", help="The organiser's token.")

@@ -1,0 +1,44 @@
+"""What lets anybody audit a tournament. Exports depend on every byte of this: it never changes."""
+
+import hashlib
+import hmac
+from collections.abc import Mapping
+from typing import Any
+
+from busyaces.game.journal import Journal, write_journal
+
+_SEALED_HEADERS = (
+    *("seed", "variant", "player", "game", "tournament", "attempt", "deal", "sequence"),
+    *("finished", "status", "score", "n", "reason"),
+)
+
+
+def commitment(secret: str) -> str:
+    return hashlib.sha256(secret.encode()).hexdigest()
+
+
+def blind_seed(secret: str, dealing: str, player: str, attempt: int, deal: int) -> str:
+    message = str(deal) if dealing == "shared" else f"{player}:{attempt}:{deal}"
+    return "t" + hmac.new(secret.encode(), message.encode(), "sha256").hexdigest()[:32]
+
+
+def journal_of(fields: Mapping[str, Any]) -> Journal:
+    """The journal that a reply to `journal` describes, given its fields as JSON has them."""
+    headers = {name: str(fields[name]) for name in _SEALED_HEADERS if fields.get(name) is not None}
+    return Journal(headers, list(fields["moves"]))
+
+
+class Digest:
+    """SHA-256 over journals as the writer writes them.
+
+    Add them in order of player (by ASCII), then attempt, then deal.
+    """
+
+    def __init__(self) -> None:
+        self._hash = hashlib.sha256()
+
+    def add(self, journal: Journal) -> None:
+        self._hash.update(write_journal(journal).encode())
+
+    def hex(self) -> str:
+        return self._hash.hexdigest()

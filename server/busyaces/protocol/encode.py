@@ -1,0 +1,56 @@
+"""Reply structs to lines of text or JSON, and text lines back to fields."""
+
+import json
+import re
+from collections.abc import Iterable
+from typing import Any
+
+import msgspec
+from msgspec import UNSET
+from msgspec.structs import astuple
+
+from busyaces.protocol.replies import Line, Note
+
+_FIELD = re.compile(r'(\w+)=("(?:[^"\\]|\\.)*"|\S*)')
+
+
+def encode(lines: Iterable[Line], format: str = "text") -> str:
+    return "".join(map(_json if format == "json" else _text, lines))
+
+
+def _json(line: Line) -> str:
+    fields = msgspec.json.encode(line).decode()[1:]
+    return f'{{"type":"{line.TYPE}"{"" if fields == "}" else ","}{fields}\n'
+
+
+def _text(line: Line) -> str:
+    if isinstance(line, Note):
+        return f"# {line.text}".rstrip() + "\n"
+    words = [
+        f"{name}={value if type(value) is int else text_value(value)}"
+        for name, value in zip(line.__struct_fields__, astuple(line), strict=True)
+        if value is not UNSET
+    ]
+    return " ".join([line.TYPE, *words]) + "\n"
+
+
+def text_value(value: Any) -> str:
+    """A value as it is written after `key=`, in a reply or in a request."""
+    if isinstance(value, str):
+        plain = value.isprintable()
+        if plain and value not in ("", "-") and " " not in value and '"' not in value:
+            return value
+        return json.dumps(value, ensure_ascii=not plain)
+    if isinstance(value, list):
+        if value and isinstance(value[0], tuple):
+            return "/".join([",".join(column) or "-" for column in value])
+        return ",".join([item or "-" for item in value]) or "-"
+    return "-" if value is None else str(value).removesuffix(".0")
+
+
+def text_fields(line: str) -> dict[str, str | None]:
+    """The fields of a line of text. Lists are left joined."""
+    return {
+        name: json.loads(value) if value.startswith('"') else None if value == "-" else value
+        for name, value in _FIELD.findall(line)
+    }

@@ -1,0 +1,42 @@
+"""Cutting a byte stream into request lines."""
+
+MAX_LINE = 128 * 1024
+DEFAULT_PORT = 7104
+
+# Stands for a line that was past the limit. No real line holds a line feed.
+TOO_LONG = b"\n"
+
+
+class LineSplitter:
+    """Holds at most one line's worth of bytes. A line with no end is never given out."""
+
+    __slots__ = ("_partial", "_skipping")
+
+    def __init__(self) -> None:
+        self._partial = bytearray()
+        self._skipping = False
+
+    def feed(self, data: bytes) -> list[bytes]:
+        lines = data.split(b"\n")
+        rest = lines.pop()
+        if not (rest or self._partial or self._skipping or len(data) > MAX_LINE):
+            return lines
+        if lines:
+            if self._skipping:
+                del lines[0]
+            else:
+                lines[0] = bytes(self._partial) + lines[0]
+            self._partial.clear()
+            self._skipping = False
+            lines = [TOO_LONG if _too_long(line) else line for line in lines]
+        if not self._skipping:
+            self._partial += rest
+            if _too_long(self._partial):
+                self._partial.clear()
+                self._skipping = True
+                lines.append(TOO_LONG)
+        return lines
+
+
+def _too_long(line: bytes | bytearray) -> bool:
+    return len(line) > MAX_LINE and len(line) - line.endswith(b"\r") > MAX_LINE

@@ -1,0 +1,142 @@
+"""From a request line to its struct."""
+
+import difflib
+import json
+import re
+
+from busyaces.game.errors import Refusal
+from busyaces.game.moves import MOVES, parse_move
+from busyaces.game.seeds import VARIANTS
+from busyaces.game.text import quoted
+from busyaces.protocol.commands import COMMANDS, Command, New, Play, Request
+from busyaces.protocol.lines import MAX_LINE, TOO_LONG
+from busyaces.protocol.values import VALUES
+
+_MAX_WORDS = 32
+_WORD = re.compile(r'(?:[^\s"]++|"(?:[^"\\]++|\\.)*+")++|"')
+_MOVE_LIKE = re.compile(r"(?:d|u|draw|undo)$|[0-9]|[wf](?:$|[^a-z])|[^\x00-\x7f]+-")
+_HTTP = re.compile(rb"[A-Z]{3,7} \S+ HTTP/[0-9.]+\r?")
+_GROUPS = {verb.split()[0] for verb in COMMANDS if " " in verb}
+_VERBS = sorted({verb.split()[0] for verb in COMMANDS} | {"draw", "undo"})
+
+# What bots send, matched without decoding: a move alone, or with `n=` and `game=` in that order.
+BARE_MOVES = {(text + end).encode(): move for text, move in MOVES.items() for end in ("", "\r")}
+_GUARDED = re.compile(rb"([-0-9a-z]{1,9}) n=([0-9]{1,5})(?: game=([0-9a-z]{1,64}))?\r?")
+
+
+def is_http(line: bytes) -> bool:
+    return _HTTP.fullmatch(line) is not None
+
+
+def parse_request(line: bytes) -> Request | None:
+    """None for a line that gets no reply. Raises `Refusal` for one that cannot be run."""
+    if (guarded := _GUARDED.fullmatch(line)) and (move := BARE_MOVES.get(guarded[1])):
+        return Play(move, int(guarded[2]), (guarded[3] and guarded[3].decode()) or None)
+    if line == TOO_LONG:
+        raise Refusal("too-long", f"a line may have {MAX_LINE >> 10} KiB at most: it was skipped")
+    if line.lstrip().startswith(b"#"):
+        return None
+    try:
+        text = line.decode().removeprefix("\ufeff").strip()
+    except UnicodeDecodeError:
+        raise Refusal("bad-request", "the line is not UTF-8: it was skipped") from None
+    if not text or text.startswith("#"):
+        return None
+    words = _words(text)
+    verb = words[0].lower()
+    if _MOVE_LIKE.match(verb):
+        return _play(words)
+    if verb in _GROUPS:
+        verb = " ".join(words[:2]).lower()
+    if verb not in COMMANDS:
+        raise unknown_command(verb)
+    command = COMMANDS[verb]
+    return command.request(**_fields(command, words[verb.count(" ") + 1 :]))
+
+
+def unknown_command(verb: str) -> Refusal:
+    group = verb.partition(" ")[0]
+    if group in _GROUPS:
+        choices = ", ".join(known for known in COMMANDS if known.startswith(group + " "))
+        advice = f"use one of {choices}"
+    elif alike := difflib.get_close_matches(verb[:20], _VERBS, 1, 0.7):
+        advice = f"did you mean {alike[0]}? help lists them all"
+    else:
+        advice = "type help for the list"
+    return Refusal("unknown-command", f"{quoted(verb)} is not a command: {advice}")
+
+
+def _words(text: str) -> list[str]:
+    if '"' not in text:
+        words = text.split(None, _MAX_WORDS)
+    else:
+        words = []
+        for word in _WORD.finditer(text):
+            if word[0] == '"':
+                raise Refusal("bad-request", "a quote is not closed")
+            words.append(word[0])
+            if len(words) > _MAX_WORDS:
+                break
+    if len(words) > _MAX_WORDS:
+        raise Refusal("bad-request", "the line has too many words: part a list with commas")
+    return words
+
+
+def _unquoted(text: str) -> str:
+    if not text.startswith('"'):
+        return text
+    try:
+        return str(json.loads(text))
+    except ValueError:
+        raise Refusal("bad-request", f"{quoted(text)} is not a JSON string") from None
+
+
+def _play(words: list[str]) -> Play:
+    parts = [word for word in words if "=" not in word] or words
+    if len(parts) == 3 and parts[1] in "-\u2013":
+        del parts[1]
+    if len(parts) == 2 and (parts[0].lower() in ("w", "f") or parts[0].isdigit()):
+        parts = ["-".join(parts)]
+    play = Play(parse_move(parts[0]))
+    if len(parts) > 1:
+        raise Refusal("bad-request", f"{quoted(parts[1])} follows a move: send one move a line")
+    for word in words:
+        key, is_pair, value = word.partition("=")
+        if not is_pair:
+            continue
+        key = key.lower()
+        if key not in ("n", "game") or getattr(play, key) is not None:
+            raise Refusal(
+                "bad-request", f"{quoted(word)} does not fit: a move takes n=K and game=G"
+            )
+        setattr(play, key, VALUES[key].parse(_unquoted(value)))
+    return play
+
+
+def _fields(command: Command, words: list[str]) -> dict[str, object]:
+    def misuse(cause: str) -> Refusal:
+        return Refusal("bad-request", f"{cause}: the form is {command.usage}")
+
+    known = command.request.__struct_fields__
+    given: dict[str, str] = {}
+    bare = []
+    for word in words:
+        key, is_pair, value = word.partition("=")
+        key = key.lower()
+        if is_pair and key in given:
+            raise misuse(f"{key} is given twice")
+        if is_pair and key in known:
+            given[key] = value
+        elif is_pair and "token" not in known and not word.startswith('"'):
+            raise misuse(f"{command.verb} takes no {quoted(key)}")
+        else:
+            bare.append(word)
+    if command.request is New and bare and bare[0] in VARIANTS and "variant" not in given:
+        given["variant"] = bare.pop(0)  # `new soft`: this is why a variant cannot be a seed.
+    free = [name for name in command.arguments if name not in given]
+    if len(bare) > len(free):
+        raise misuse(f"{quoted(bare[len(free)])} is one word too many")
+    given |= zip(free, bare, strict=False)
+    if missing := [name for name in command.required if name not in given]:
+        raise misuse(f"{missing[0]} is missing")
+    return {name: VALUES[name].parse(_unquoted(value)) for name, value in given.items()}
