@@ -1,0 +1,73 @@
+"""The four suits together: everything in a position but the stock and the waste."""
+
+from collections.abc import Iterator
+
+from busyaces.game.cards import rank_of, suit_of
+from busyaces.game.moves import COLUMNS
+from busyaces.game.view import View
+from busyaces.search.suits import Step, Suit, suit
+
+Table = tuple[Suit, ...]
+Position = tuple[Table, bytes]  # With the waste, bottom first.
+WIDTH = len(COLUMNS)
+
+
+def table_of(view: View) -> Table:
+    """The table just as it lies."""
+    runs: list[list[tuple[int, int]]] = [[], [], [], []]
+    for top, bottom in zip(view.tops, view.bottoms, strict=True):
+        if top:
+            runs[suit_of(top)].append((rank_of(top), rank_of(bottom)))
+    ranks = [rank_of(top) for top in view.foundations]
+    soft = view.variant == "soft"
+    return tuple(suit(*ranks[2 * s : 2 * s + 2], tuple(sorted(runs[s])), soft) for s in range(4))
+
+
+def empties_of(table: Table) -> int:
+    a, b, c, d = table
+    return WIDTH - a.columns - b.columns - c.columns - d.columns
+
+
+def settled(table: Table) -> Table:
+    """The table with spare cards up, and runs joined as far as the empty columns allow."""
+    return _joined(*[part.cleared() for part in table])
+
+
+def replaced(table: Table, index: int, part: Suit) -> Table:
+    """A settled table after a step in one suit, settled again."""
+    parts = list(table)
+    parts[index] = part
+    return _joined(*parts)
+
+
+def _joined(a: Suit, b: Suit, c: Suit, d: Suit) -> Table:
+    empties = WIDTH - a.columns - b.columns - c.columns - d.columns
+    while True:
+        if a.asks <= empties:
+            a = a.joined
+        elif b.asks <= empties:
+            b = b.joined
+        elif c.asks <= empties:
+            c = c.joined
+        elif d.asks <= empties:
+            d = d.joined
+        else:
+            return a, b, c, d
+        empties += 1
+
+
+def onward(position: Position) -> Iterator[tuple[Position, int, Step]]:
+    """Where each step but the draw leads, with the step and its suit."""
+    table, waste = position
+    empties = empties_of(table)
+    if waste:
+        index, rank = divmod(waste[-1], 16)
+        for step in table[index].takes(rank):
+            if step.empties <= empties:
+                yield (replaced(table, index, step.after), waste[:-1]), index, step
+        if table[index].is_spare(rank):
+            return
+    for index, part in enumerate(table):
+        for step in part.steps:
+            if step.empties <= empties:
+                yield (replaced(table, index, step.after), waste), index, step
