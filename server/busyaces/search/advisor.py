@@ -1,9 +1,24 @@
 """The expert: a move for any position, from what a player can see."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
-from busyaces.game.moves import DRAW, FOUNDATION, WASTE, Move
+from busyaces.game.cards import NAMES, NONE
+from busyaces.game.moves import BETWEEN, COLUMNS, DRAW, FOUNDATION, WASTE, Move
 from busyaces.game.view import View
+from busyaces.search import suits
+from busyaces.search.crowding import ALL_CARDS, BIT, tally
+from busyaces.search.ending import best_ending
+from busyaces.search.moving import next_move, spare_move
+from busyaces.search.network import ONE
+from busyaces.search.outlook import Outlook
+from busyaces.search.tables import Position, Table, cards_out, empties_of, settled, table_of
+from busyaces.search.turn import stops, unrolled
+
+KEPT = 3
+ROUNDS = 2
+_ENDING_POSITIONS = 3000
+_FIDDLING = ONE // 200  # What a step must gain, so that equal tables are left as they lie.
 
 
 class Advice(NamedTuple):
@@ -12,21 +27,117 @@ class Advice(NamedTuple):
 
 
 def advise(view: View) -> Advice:
+    """The same advice for the same view. Following it ends any game that is still playing."""
+    if suits.is_full():
+        suits.forget()
+        for cached in (_outlook, _plan, _first_choice):
+            cached.cache_clear()
+    # Only moves between columns can go round in a circle, so follow those to see that they end.
+    passed = set()
+    ahead = view
+    while ahead not in passed and (advice := _first_choice(ahead)):
+        if advice.move.source <= WASTE or advice.move.target == FOUNDATION:
+            return _first_choice(view) or advice
+        passed.add(ahead)
+        ahead = _after(ahead, advice.move)
+    return _plain_choice(view)
+
+
+@lru_cache(maxsize=256)
+def _first_choice(view: View) -> Advice | None:
+    table = table_of(view)
+    if view.waste and table[view.waste[-1] >> 4].is_spare(view.waste[-1] & 15):
+        return Advice(BETWEEN[WASTE][FOUNDATION][0], _spare(view.waste[-1]))
+    if move := spare_move(view, table):
+        return Advice(move, _spare(view.tops[move.source]))
+    line = _plan((settled(table), view.waste), view.stock)
+    if len(line) > 1:
+        move = next_move(view, table, line[0], line[1])
+        return Advice(move, _reason(view, move, line))
+    if not view.stock:
+        return None
+    if view.waste and empties_of(line[0][0]):
+        return Advice(
+            DRAW, f"a column is worth more kept free than spent on {NAMES[view.waste[-1]]}"
+        )
+    return Advice(DRAW, "nothing else gains anything now")
+
+
+@lru_cache(maxsize=4)
+def _outlook(seen: int, stock: int, soft: bool) -> Outlook:
+    return Outlook(seen, stock, soft)
+
+
+@lru_cache(maxsize=64)
+def _plan(start: Position, stock: int) -> list[Position]:
+    """The positions from here to the next draw, or to the end."""
+    table, waste = start
+    if not stock:
+        return unrolled(best_ending((start, None), _ENDING_POSITIONS, {start}))
+    outlook = _outlook(cards_out(table) + tally(waste), stock, table[0].soft)
+    plans = [
+        (value, unrolled(line))
+        for value, line in stops((start, None), lambda w: outlook.layer(w).value, KEPT, ROUNDS)
+    ]
+    staying = outlook.layer(waste).value(table), [start]
+    return max([staying, *plans], key=_worth)[1]
+
+
+def _worth(plan: tuple[int, list[Position]]) -> int:
+    value, line = plan
+    return value - _FIDDLING * (len(line) + len(line[-1][1]))
+
+
+def _plain_choice(view: View) -> Advice:
+    """Any progress at all, for when there is no plan or its moves would never end."""
     legal = view.legal()
-    for move in legal:
+    if not legal:
+        raise ValueError("the game is over, so there is no move to advise")
+    if legal[0].source <= WASTE or legal[0].target == FOUNDATION:
+        move = DRAW if view.stock else legal[0]
+        return Advice(move, "it keeps the game going")
+    # The stock is empty and no column is, so the game goes on only by emptying one.
+    soft, tops, bottoms = view.variant == "soft", view.tops, view.bottoms
+    for size, source in sorted((bottoms[c] - tops[c] + 1, c) for c in COLUMNS):
+        count = size if soft else 1
+        if all(card + 1 in tops for card in range(tops[source] + count - 1, bottoms[source] + 1)):
+            move = BETWEEN[source][tops.index(tops[source] + count)][count - 1]
+            return Advice(move, f"it works toward emptying column {source}")
+    raise ValueError("the game is lost, so there is no move to advise")
+
+
+def _after(view: View, move: Move) -> View:
+    """The view after a move between columns."""
+    tops, bottoms = bytearray(view.tops), bytearray(view.bottoms)
+    deepest = tops[move.source] + move.count - 1
+    tops[move.target] = tops[move.source]
+    bottoms[move.target] = bottoms[move.target] or deepest
+    tops[move.source] = deepest + 1
+    if deepest == bottoms[move.source]:
+        tops[move.source] = bottoms[move.source] = NONE
+    return view._replace(tops=bytes(tops), bottoms=bytes(bottoms))
+
+
+def _spare(card: int) -> str:
+    return f"nothing needs {NAMES[card]} on the table"
+
+
+def _reason(view: View, move: Move, line: list[Position]) -> str:
+    lifted = view.waste[len(line[-1][1]) :]
+    if move.source == WASTE:
+        if len(lifted) > 1:
+            return f"it digs toward {NAMES[lifted[0]]} in the waste"
         if move.target == FOUNDATION:
-            return Advice(move, "it builds a foundation")
-    for move in legal:
-        if move.source == WASTE:
-            return Advice(move, "it shortens the waste")
-    for move in legal:
-        top, bottom = view.tops[move.source], view.bottoms[move.source]
-        if move is not DRAW and view.tops[move.target] and top + move.count > bottom:
-            return Advice(move, "it empties a column")
-    if view.stock:
-        return Advice(DRAW, "nothing on the table is worth moving")
-    for move in legal:
-        top, bottom = view.tops[move.source], view.bottoms[move.source]
-        if all(card + 1 in view.tops for card in range(top, bottom + 1)):
-            return Advice(move, "it helps to empty a column")
-    return Advice(legal[0], "nothing else can move")
+            return "it builds a foundation and takes no column"
+        if view.tops[move.target]:
+            return "it shortens the waste and takes no column"
+        return f"{NAMES[lifted[0]]} is worth a column, as the waste would bury it"
+    if view.tops[move.source] + move.count > view.bottoms[move.source]:
+        return f"it empties column {move.source}"
+    if move.target == FOUNDATION:
+        return "it builds a foundation"
+    if lifted:
+        return f"it prepares a place for {NAMES[lifted[-1]]} from the waste"
+    return (
+        "it starts to rearrange the runs" if not view.tops[move.target] else "it evens up the runs"
+    )

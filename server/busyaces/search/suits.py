@@ -51,6 +51,12 @@ class Suit:
         count, run, onto = self._join
         return self._with(shifted(self.runs, (run, count, onto)))
 
+    @cached_property
+    def cards(self) -> int:
+        """Two bits for each rank, which count its copies on columns and foundations."""
+        spans = (*self.runs, (1, self.high), (1, self.low))
+        return sum([(4 << 2 * bottom) - (1 << 2 * top) for top, bottom in spans]) // 3
+
     def wants(self, rank: int) -> bool:
         return rank - 1 in (self.high, self.low)
 

@@ -28,6 +28,11 @@ def empties_of(table: Table) -> int:
     return WIDTH - a.columns - b.columns - c.columns - d.columns
 
 
+def cards_out(table: Table) -> int:
+    """The cards on columns and foundations, as `crowding` tallies them."""
+    return sum([part.cards << 32 * index for index, part in enumerate(table)])
+
+
 def settled(table: Table) -> Table:
     """The table with spare cards up, and runs joined as far as the empty columns allow."""
     return _joined(*[part.cleared() for part in table])
@@ -56,18 +61,29 @@ def _joined(a: Suit, b: Suit, c: Suit, d: Suit) -> Table:
         empties += 1
 
 
+def taking(table: Table, card: int) -> list[tuple[Table, Step]]:
+    """The tables that a card from the waste can lead to."""
+    index, empties = card >> 4, empties_of(table)
+    steps = table[index].takes(card & 15)
+    return [(replaced(table, index, s.after), s) for s in steps if s.empties <= empties]
+
+
+def steps_in(table: Table, index: int) -> list[tuple[Table, Step]]:
+    """The tables that one suit's own steps lead to."""
+    steps, empties = table[index].steps, empties_of(table)
+    return [(replaced(table, index, s.after), s) for s in steps if s.empties <= empties]
+
+
 def onward(position: Position) -> Iterator[tuple[Position, int, Step]]:
     """Where each step but the draw leads, with the step and its suit."""
     table, waste = position
-    empties = empties_of(table)
     if waste:
         index, rank = divmod(waste[-1], 16)
-        for step in table[index].takes(rank):
-            if step.empties <= empties:
-                yield (replaced(table, index, step.after), waste[:-1]), index, step
+        for after, step in taking(table, waste[-1]):
+            yield (after, waste[:-1]), index, step
         if table[index].is_spare(rank):
             return
     for index, part in enumerate(table):
-        for step in part.steps:
-            if step.empties <= empties:
-                yield (replaced(table, index, step.after), waste), index, step
+        if part.steps:
+            for after, step in steps_in(table, index):
+                yield (after, waste), index, step

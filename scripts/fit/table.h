@@ -1,0 +1,134 @@
+// The steps of busyaces.search (suits.py, tables.py, crowding.py), fast enough for self-play.
+#pragma once
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <cstring>
+#include <vector>
+
+constexpr int WIDTH = 12, NEVER = 99;
+inline bool soft;
+
+inline int empties_to_move(int count) {
+    return soft || count == 1 ? 0 : 32 - __builtin_clz(count - 1);
+}
+
+// A run is 16 * top + bottom, so that runs sort as they do in Python.
+inline int top(int run) { return run >> 4; }
+inline int bottom(int run) { return run & 15; }
+
+struct Suit {
+    uint8_t high = 0, low = 0, columns = 0, runs[13] = {};
+
+    void add(int t, int b) {
+        if (t > b) return;
+        int i = columns++;
+        for (; i && runs[i - 1] > 16 * t + b; i--) runs[i] = runs[i - 1];
+        runs[i] = 16 * t + b;
+    }
+    void remove(int run) {
+        int i = 0;
+        while (runs[i] != run) i++;
+        for (columns--; i < columns; i++) runs[i] = runs[i + 1];
+        runs[columns] = 0;
+    }
+    void cut(int run, int new_top) { remove(run), add(new_top, bottom(run)); }
+    void shift(int run, int onto) { cut(run, top(onto)), cut(onto, top(run)); }
+    bool wants(int rank) const { return rank == high + 1 || rank == low + 1; }
+    bool is_spare(int rank) const { return wants(rank) && rank <= low + 2; }
+    void raise(int rank) { (rank == high + 1 ? high : low) = rank; }
+    void clear() {
+        for (int i = 0; i < columns && top(runs[i]) <= low + 2; i++)
+            if (int rank = top(runs[i]); wants(rank)) raise(rank), cut(runs[i], rank + 1), i = -1;
+    }
+    // The empty columns that the easiest join takes.
+    int asks(int* run = nullptr, int* onto = nullptr) const {
+        int shortest = NEVER;
+        for (int i = 0; i < columns; i++)
+            for (int j = i + 1; j < columns; j++) {
+                int count = bottom(runs[i]) - top(runs[i]) + 1;
+                if (top(runs[j]) != bottom(runs[i]) + 1 || count >= shortest) continue;
+                shortest = count;
+                if (run) *run = runs[i], *onto = runs[j];
+            }
+        return shortest == NEVER ? NEVER : empties_to_move(shortest);
+    }
+};
+
+struct Table {
+    Suit suits[4];
+
+    bool operator==(const Table& other) const { return !memcmp(this, &other, sizeof other); }
+    int empties() const {
+        return WIDTH - suits[0].columns - suits[1].columns - suits[2].columns - suits[3].columns;
+    }
+    void join() {
+        for (int s = 0, run, onto; s < 4; s++)
+            if (suits[s].asks(&run, &onto) <= empties()) suits[s].shift(run, onto), s = -1;
+    }
+    Table with(int s, Suit suit) const {
+        Table table = *this;
+        suit.clear();
+        table.suits[s] = suit;
+        table.join();
+        return table;
+    }
+    template <class Visit> void takes(int card, Visit visit) const {
+        int s = card >> 4, rank = card & 15;
+        const Suit& suit = suits[s];
+        Suit next = suit;
+        if (suit.wants(rank)) next.raise(rank), visit(with(s, next));
+        if (suit.is_spare(rank)) return;
+        bool held = false;
+        for (int i = 0; i < suit.columns; i++)
+            if (top(suit.runs[i]) == rank + 1)
+                held = true, next = suit, next.cut(suit.runs[i], rank), visit(with(s, next));
+        if (!held && empties()) next = suit, next.add(rank, rank), visit(with(s, next));
+    }
+    template <class Visit> void steps(int s, Visit visit) const {
+        const Suit& suit = suits[s];
+        int rank = suit.high + 1, spare = empties();
+        for (int i = 0; i < suit.columns; i++) {
+            int run = suit.runs[i], t = top(run), b = bottom(run);
+            Suit next = suit;
+            if (t == rank || (t < rank && rank <= b && empties_to_move(rank - t) < spare)) {
+                next.raise(rank), next.cut(run, rank + 1), next.add(t, rank - 1);
+                visit(with(s, next));
+            }
+            for (int j = i + 1; j < suit.columns; j++) {
+                int onto = suit.runs[j];
+                if (t < top(onto) && top(onto) <= b && b != bottom(onto) &&
+                    empties_to_move(top(onto) - t) <= spare)
+                    next = suit, next.shift(run, onto), visit(with(s, next));
+            }
+        }
+    }
+};
+
+// By suit, two bits for each rank that count its copies.
+struct Cards {
+    uint32_t suits[4] = {};
+    void add(int card, int count) { suits[card >> 4] += uint32_t(count) << 2 * (card & 15); }
+    int copies(int card) const { return suits[card >> 4] >> 2 * (card & 15) & 3; }
+};
+
+inline int fewest_columns(uint32_t out, uint32_t card) {
+    uint32_t twice = out >> 1 & 0x5555554, once = (out & 0x5555554) | twice, rank = 4;
+    for (; twice & rank; rank <<= 2) twice ^= rank, once ^= rank;
+    bool placed = !card || card == rank;
+    for (int fewest = NEVER;; rank <<= 2) {
+        uint32_t above = once >> 2, above_twice = twice >> 2;
+        bool held = placed || card == rank || card & ((above & ~once) | (above_twice & ~twice));
+        int columns = __builtin_popcount(once & ~above) + __builtin_popcount(twice & ~above_twice);
+        fewest = std::min(fewest, columns + !held);
+        if (!(once & rank)) return fewest;
+        (twice & rank ? twice : once) ^= rank;
+    }
+}
+
+inline int columns_to_lift(const Cards& out, int card) {
+    int columns = 0;
+    for (int s = 0; s < 4; s++)
+        columns += fewest_columns(out.suits[s], s == card >> 4 ? 1 << 2 * (card & 15) : 0);
+    return columns;
+}
