@@ -4,14 +4,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from busyaces_client.bots.base import Bot
     from busyaces_client.client import Client
     from busyaces_client.connection import Reply
     from busyaces_client.position import Position
 
-__all__ = ["Client", "Position", "Reply"]
+__all__ = ["Bot", "Client", "Position", "Reply"]
 
 # Imported on first use, so that the command line starts without asyncio.
-_HOMES = {"Client": "client", "Position": "position", "Reply": "connection"}
+_HOMES = {"Bot": "bots.base", "Client": "client", "Position": "position", "Reply": "connection"}
 
 
 def __getattr__(name: str) -> Any:

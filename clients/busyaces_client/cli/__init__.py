@@ -49,8 +49,14 @@ class LazyGroup(click.Group):
 @click.group(
     cls=LazyGroup,
     homes={
+        "play": "play",
+        "replay": "replay",
+        "watch": "watch",
         "deal": "deal",
         "verify": "verify",
+        "tournament": "tournament",
+        "bot": "bot",
+        "submit": "submit",
     },
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )

@@ -1,0 +1,62 @@
+"""The built-in bots. Each move follows from the position alone, so every run agrees."""
+
+from collections.abc import Callable
+from hashlib import blake2b
+
+from busyaces.game.moves import DRAW, FOUNDATION, WASTE, Move
+from busyaces.game.view import View
+from busyaces_client.bots.player import Turn
+
+
+def _random(turn: Turn) -> Move:
+    legal = turn.view.legal()
+    # With the move number in it, a position that comes round again gets a new throw.
+    dice = blake2b(b"%d %b %b" % (turn.n, turn.view.tops, turn.view.waste), digest_size=8)
+    return legal[int.from_bytes(dice.digest()) % len(legal)]
+
+
+def _greedy(turn: Turn) -> Move | None:
+    """Score, build from the waste, empty a column, fill a space, draw: the first that it can."""
+    view = turn.view
+    legal = view.legal()
+    if legal[0].target == FOUNDATION:
+        return legal[0]
+    builds = [move for move in legal if move is not DRAW and view.tops[move.target]]
+    if builds and builds[0].source == WASTE:
+        return builds[0]
+    if clearing := [move for move in builds if _can_empty(view, move)]:
+        # The column with the fewest cards left goes on getting shorter, so this never circles.
+        return min(clearing, key=lambda m: view.bottoms[m.source] - view.tops[m.source] - m.count)
+    return legal[0] if legal[0] is DRAW or legal[0].source == WASTE else None
+
+
+def _can_empty(view: View, move: Move) -> bool:
+    rest = range(view.tops[move.source] + move.count, view.bottoms[move.source] + 1)
+    return all(card + 1 in view.tops for card in rest)
+
+
+def _expert(turn: Turn) -> Move | None:
+    from busyaces.search.advisor import advise  # Only runs with this bot pay for loading it.
+
+    return advise(turn.view).move
+
+
+STRATEGIES: dict[str, Callable[[Turn], Move | None]] = {
+    "random": _random,
+    "greedy": _greedy,
+    "expert": _expert,
+}
+
+
+class BuiltIn:
+    def __init__(self, name: str) -> None:
+        self._strategy = STRATEGIES[name]
+
+    def choose(self, turn: Turn) -> Move | None:
+        return self._strategy(turn)
+
+    def game_over(self, turn: Turn) -> None:
+        pass
+
+    def stop(self, gently: bool = False) -> None:
+        pass

@@ -1,0 +1,106 @@
+"""`busyaces submit`."""
+
+import json
+import sys
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from busyaces.game.errors import JournalError, Refusal
+from busyaces.game.journal import Journal
+from busyaces.game.moves import parse_move
+from busyaces.game.text import counted, printable
+from busyaces.game.verify import UNREADABLE, Fault, Verdict, verify_journal
+from busyaces_client.cli.journal_files import find_files, journals_in
+from busyaces_client.cli.options import SEED, Failure, json_option
+from busyaces_client.cli.tournament_options import (
+    NAME,
+    connect_option,
+    credentials,
+    name_option,
+    on_server,
+    token_option,
+)
+
+if TYPE_CHECKING:
+    from busyaces_client.client import Client
+
+_NO_USE_GOING_ON = ("denied", "closed", "unavailable")
+
+
+@click.command()
+@click.argument("name", type=NAME)
+@click.argument("paths", metavar="FILE...", nargs=-1, required=True, type=click.Path())
+@connect_option
+@name_option
+@token_option
+@click.option("--seed", type=SEED, help="The seed of journals that name none.")
+@json_option
+def submit(
+    name: str,
+    paths: tuple[str, ...],
+    connect: str,
+    player: str | None,
+    token: str | None,
+    seed: str | None,
+    as_json: bool,
+) -> None:
+    """Send solutions to an open tournament.
+
+    A FILE is a journal file, a folder of them, or - for stdin. Your best for each seed is kept.
+    Exits 0 if all are accepted, 1 if any is refused, and 2 if any cannot be read.
+    """
+
+    async def send_all(client: "Client") -> int:
+        shown = await client.request(f"tournament show {name}", repeatable=True)
+        if shown["kind"] != "open":
+            raise Failure(f"{name} is blind, and takes no solutions: play it with `busyaces bot`")
+        worst = 0
+        for file in find_files(paths):
+            for index, journal in enumerate(journals_in(file), 1):
+                if isinstance(journal, JournalError):
+                    verdict, kept = Verdict.unreadable(journal), False
+                else:
+                    verdict = verify_journal(journal, seed=seed, variant=shown["variant"])
+                    kept = verdict.valid and await _send(client, name, journal, verdict)
+                print((_as_json if as_json else _as_text)(file, index, verdict, kept), flush=True)
+                if verdict.error:
+                    worst = max(worst, 2 if verdict.error.code == UNREADABLE else 1)
+        return worst
+
+    sys.exit(on_server(connect, send_all, login=credentials(player, token, needed=True)))
+
+
+async def _send(client: "Client", name: str, journal: Journal, verdict: Verdict) -> bool:
+    """Gives whether it is the entrant's new best. A refusal goes into the verdict."""
+    moves = ",".join(parse_move(move).text for move in journal.moves) or "-"
+    try:
+        line = f"submit {name} seed={verdict.seed} moves={moves}"
+        return bool((await client.request(line, repeatable=True))["kept"] == "yes")
+    except Refusal as refusal:
+        if refusal.code in _NO_USE_GOING_ON and not verdict.undos:
+            raise
+        at = journal.line_of(refusal.n) if refusal.n else None
+        verdict.error = Fault(refusal.code, refusal.n, at, refusal.message)
+        return False
+
+
+def _as_text(file: str, index: int, verdict: Verdict, kept: bool) -> str:
+    which = f"journal {index}: " if index > 1 else ""
+    if error := verdict.error:
+        kind = UNREADABLE if error.code == UNREADABLE else "refused"
+        return printable(f"{file}{f':{error.line}' if error.line else ''}: {which}{kind}: {error}")
+    moves = counted(verdict.n or 0, "move")
+    return printable(
+        f"{file}: {which}{'kept' if kept else 'accepted, but no better than your best'}: seed "
+        f"{verdict.seed}, {verdict.status}, score {verdict.score}, {moves}"
+    )
+
+
+def _as_json(file: str, index: int, verdict: Verdict, kept: bool) -> str:
+    from dataclasses import asdict
+
+    found: dict[str, Any] = {n: getattr(verdict, n) for n in ("seed", "status", "score", "n")}
+    found |= {"accepted": not verdict.error, "kept": kept}
+    error = verdict.error and asdict(verdict.error)
+    return json.dumps({"file": file, "index": index, **found, "error": error})
