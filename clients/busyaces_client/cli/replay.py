@@ -1,0 +1,112 @@
+"""`busyaces replay`."""
+
+import sys
+from collections.abc import Awaitable, Callable
+from dataclasses import asdict
+from itertools import islice
+from typing import TYPE_CHECKING
+
+import click
+
+from busyaces.game.errors import JournalError
+from busyaces.game.journal import Journal
+from busyaces.game.text import counted
+from busyaces.game.verify import UNREADABLE, Verdict, verify_journal
+from busyaces_client.cli.journal_files import journals_in
+from busyaces_client.cli.options import SEED, VARIANT, Failure
+from busyaces_client.terminal.terminals import can_draw, plain_option
+
+if TYPE_CHECKING:
+    from busyaces_client.terminal.reel import Reel
+    from busyaces_client.terminal.screens.window import Window
+
+MAX_LISTED = 1000
+
+Found = Journal | JournalError
+
+
+@click.command()
+@click.argument("file", type=click.Path(dir_okay=False, allow_dash=True, readable=False))
+@click.option("--index", type=click.IntRange(1, 10**9), metavar="N", help="The file's Nth journal.")
+@click.option("--move", type=click.IntRange(0), metavar="N", help="Open after the Nth move.")
+@click.option("--seed", type=SEED, help="The seed, for a journal that has none.")
+@click.option("--variant", type=VARIANT, help="The variant, for a journal that has none.")
+@plain_option
+def replay(
+    file: str, index: int | None, move: int | None, plain: bool, **demands: str | None
+) -> None:
+    """Step through a journal.
+
+    An invalid one opens at its fault, and exits 1. A file with several gives a list.
+    """
+    from busyaces_client.terminal.reel import Reel
+
+    def load(journal: Found) -> Reel:
+        if isinstance(journal, JournalError):
+            raise journal
+        return Reel.of(journal, **demands)
+
+    first, last = (index - 1, index) if index else (0, MAX_LISTED + 1)
+    found = list(islice(journals_in(file), first, last))
+    if not found:
+        raise Failure(f"{file} has no journal {index}")
+    on_screen = can_draw() and not plain
+    if len(found) > 1:
+        if move is not None:
+            raise Failure(f"{file} has several journals: choose one with --index")
+        sys.exit(_list(found, load, on_screen, demands))
+    try:
+        reel = load(found[0])
+    except JournalError as error:
+        raise Failure(f"{file}: {error}") from None
+    if move is not None and move > reel.game.n:
+        raise Failure(f"{file} has {counted(reel.game.n, 'legal move')}, not {move}")
+    if on_screen:
+        from busyaces_client.terminal.screens.browsing import replay_one
+
+        _open(lambda window: replay_one(reel, move, window))
+    else:
+        from busyaces_client.terminal.narration import narrate
+
+        narrate(reel, move)
+    sys.exit(1 if reel.fault else 0)
+
+
+def _list(
+    found: list[Found],
+    load: Callable[[Found], "Reel"],
+    on_screen: bool,
+    demands: dict[str, str | None],
+) -> int:
+    """Gives the exit status, as `verify` would."""
+    from busyaces_client.terminal.printing import say
+    from busyaces_client.terminal.wording import listed
+
+    labels, status = [], 0
+    for index, journal in enumerate(found[:MAX_LISTED], 1):
+        if isinstance(journal, JournalError):
+            verdict = Verdict.unreadable(journal)
+        else:
+            verdict = verify_journal(journal, seed=demands["seed"], variant=demands["variant"])
+        fault = 0 if not verdict.error else 2 if verdict.error.code == UNREADABLE else 1
+        status = max(status, fault)
+        word = (verdict.status, "invalid", "unreadable")[fault]
+        labels.append(f"{index:>4} {listed(asdict(verdict))}  {word}")
+    heading = f"{len(labels):,} journals"
+    if len(found) > MAX_LISTED:
+        heading = f"The first {heading}"
+    if on_screen:
+        from busyaces_client.terminal.screens.browsing import replay_any
+
+        _open(lambda window: replay_any(heading, labels, lambda i: load(found[i]), window))
+    else:
+        say(*labels, f"{heading}. Choose one with --index N.")
+    return status
+
+
+def _open(script: Callable[["Window"], Awaitable[None]]) -> None:
+    import asyncio
+
+    from busyaces_client.terminal.screens.window import Window
+
+    asyncio.run(Window(script).open())

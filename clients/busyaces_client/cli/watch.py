@@ -1,0 +1,43 @@
+"""`busyaces watch`."""
+
+import click
+
+from busyaces.protocol.lines import DEFAULT_PORT
+from busyaces_client.cli.options import ADDRESS
+from busyaces_client.terminal.terminals import can_draw, plain_option
+
+
+@click.command()
+@click.argument("game", required=False)
+@click.option(
+    "--connect",
+    type=ADDRESS,
+    default=f"127.0.0.1:{DEFAULT_PORT}",
+    show_default=True,
+    help="The server.",
+)
+@plain_option
+def watch(game: str | None, connect: str, plain: bool) -> None:
+    """Follow a game as it is played.
+
+    Without GAME, it lists the live games.
+    """
+    import asyncio
+
+    if can_draw() and not plain:
+        asyncio.run(_on_screen(connect, game))
+    else:
+        from busyaces_client.terminal.narration import narrate_live
+
+        asyncio.run(narrate_live(connect, game))
+
+
+async def _on_screen(address: str, game: str | None) -> None:
+    from functools import partial
+
+    from busyaces_client.terminal.screens.browsing import Watching
+    from busyaces_client.terminal.screens.window import Window
+
+    watching = Watching(address)
+    async with watching.client:
+        await Window(partial(watching.run, game)).open()

@@ -1,0 +1,1 @@
+"""Playing, replaying and watching in a terminal. Only `screens` imports Textual."""

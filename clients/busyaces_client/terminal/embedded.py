@@ -1,0 +1,32 @@
+"""A server of the player's own, inside the client's process."""
+
+import logging
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from pathlib import Path
+
+from busyaces.app import Settings, running
+from busyaces.arena.ports import StoreInUse
+
+MAX_WINDOWS = 32
+
+
+@asynccontextmanager
+async def embedded(folder: Path) -> AsyncIterator[tuple[str, str]]:
+    """Gives the store's name and the server's address.
+
+    Each window that is open has a store to itself, so closing one never disturbs another.
+    """
+    logging.getLogger("busyaces").addHandler(logging.NullHandler())
+    folder.mkdir(0o700, parents=True, exist_ok=True)
+    async with AsyncExitStack() as stack:
+        for window in range(1, MAX_WINDOWS + 1):
+            store = folder / ("games.db" if window == 1 else f"games-{window}.db")
+            settings = Settings(port=0, metrics_port=None, store=str(store))
+            try:
+                server = await stack.enter_async_context(running(settings))
+            except StoreInUse:
+                continue
+            yield store.name, server.address
+            return
+    raise OSError(f"{MAX_WINDOWS} windows are playing already: close one")

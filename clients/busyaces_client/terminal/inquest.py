@@ -1,0 +1,40 @@
+"""Asking the solver where a game was lost.
+
+It runs as a process of its own, which leaves the screen lively and can be stopped at once.
+"""
+
+import asyncio
+import sys
+from asyncio.subprocess import DEVNULL, PIPE
+
+from busyaces.game.errors import Refusal
+from busyaces.game.journal import Journal, read_journals, write_journal
+from busyaces.game.verify import opening, replay
+
+SECONDS = 20
+
+
+async def where_lost(journal: Journal) -> str:
+    if "seed" not in journal.headers:
+        raise Refusal("denied", "the solver needs the deal, which is secret until the close")
+    solver = await asyncio.create_subprocess_exec(
+        sys.executable, "-P", "-m", __name__, stdin=PIPE, stdout=PIPE, stderr=DEVNULL
+    )
+    try:
+        answer, _ = await solver.communicate(write_journal(journal).encode())
+    finally:
+        if solver.returncode is None:
+            solver.kill()
+            await solver.wait()
+    if solver.returncode:
+        raise Refusal("unavailable", f"the solver stopped with status {solver.returncode}")
+    return answer.decode().strip()
+
+
+if __name__ == "__main__":
+    from busyaces.search.postmortem import postmortem
+
+    [asked] = read_journals(sys.stdin.buffer.read())
+    game = opening(asked)
+    replay(game, asked.moves)
+    sys.stdout.buffer.write(str(postmortem(game, SECONDS)).encode())

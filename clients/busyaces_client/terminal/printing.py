@@ -1,0 +1,60 @@
+"""Lines for a pipe or a screen reader. Cards are coloured only on a terminal."""
+
+import re
+import sys
+from functools import cache
+from typing import TYPE_CHECKING
+
+from busyaces.game.text import printable
+from busyaces.game.view import View
+from busyaces.protocol.board import draw_table
+from busyaces_client.terminal.wording import sentence
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+_INKS = {
+    re.compile(r"\b[A2-9TJQK][DH]\b"): "bold red",
+    re.compile(r"\b[A2-9TJQK][CS]\b"): "bold",
+}
+
+
+def say(*lines: str) -> None:
+    text = "\n".join(map(printable, lines))
+    if not sys.stdout.isatty():
+        encoding = sys.stdout.encoding
+        print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
+        return
+    from rich.text import Text
+
+    coloured = Text(text)
+    for cards, ink in _INKS.items():
+        coloured.highlight_regex(cards, ink)
+    _console().print(coloured)
+
+
+def table(view: View, n: int, score: int) -> list[str]:
+    """The table without its last words, which are for whoever is playing."""
+    lines = draw_table(view, n, "playing", score)
+    return lines[: len(lines) - lines[::-1].index("")]
+
+
+class Troubles:
+    """An `on_trouble` that tells of each break once, however many tries it takes to mend."""
+
+    def __init__(self) -> None:
+        self._broken = False
+
+    def __call__(self, cause: str | None) -> None:
+        if cause is None:
+            print("Connected again.", file=sys.stderr)
+        elif not self._broken:
+            print(printable(f"{sentence(cause)} Trying again."), file=sys.stderr)
+        self._broken = cause is not None
+
+
+@cache
+def _console() -> "Console":
+    from rich.console import Console
+
+    return Console(soft_wrap=True)

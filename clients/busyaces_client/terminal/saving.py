@@ -1,0 +1,41 @@
+"""Saving a journal. No file is ever overwritten."""
+
+import itertools
+import os
+from pathlib import Path
+
+from busyaces.game.errors import Refusal
+from busyaces.game.journal import Journal, write_journal
+from busyaces.game.text import printable
+from busyaces_client.cli.options import describe
+
+MAX_PATH = 1024
+
+
+def free_name(journal: Journal, folder: Path = Path()) -> Path:
+    label = journal.headers.get("seed") or journal.headers.get("game", "")
+    stem = "deal-" + "".join(c for c in label if c.isalnum() or c in "._-")[:24]
+    names = (folder / f"{stem}{f'-{i}' if i > 1 else ''}.aces" for i in itertools.count(1))
+    return next(name for name in names if not os.path.lexists(name))
+
+
+def save(journal: Journal, name: str = "") -> str:
+    """Says what was done, or raises `Refusal`. A folder, or no name, gets a name of our choice."""
+    if len(name) > MAX_PATH or not name.isprintable():
+        raise Refusal("bad-request", f"a file's name has up to {MAX_PATH} printable characters")
+    path = Path(os.path.expanduser(name))
+    if os.path.isdir(path):
+        path = free_name(journal, path)
+    made = False
+    try:
+        with open(path, "x", encoding="utf-8") as file:
+            made = True
+            file.write(write_journal(journal))
+    except FileExistsError:
+        raise Refusal("exists", f"{path} exists already: choose another name") from None
+    except OSError as error:
+        if made:
+            path.unlink(missing_ok=True)  # Half a journal would pass for a whole one.
+        raise Refusal("unavailable", printable(f"not saved: {describe(error)}")) from None
+    secret = "" if "seed" in journal.headers else " It has no seed until the tournament closes."
+    return printable(f"Saved the journal as {path}.{secret}")

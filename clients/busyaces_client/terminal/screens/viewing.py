@@ -1,0 +1,154 @@
+"""The screen on which a game is replayed or watched."""
+
+from textual import events
+from textual.app import ComposeResult
+from textual.screen import Screen
+from textual.timer import Timer
+
+from busyaces.game.cards import DECK_SIZE
+from busyaces.game.errors import Refusal
+from busyaces.game.moves import MOVES
+from busyaces.game.text import is_number, quoted
+from busyaces_client.terminal.gestures import Spot, ends
+from busyaces_client.terminal.reel import Reel
+from busyaces_client.terminal.screens.dialogs import Page, Question
+from busyaces_client.terminal.screens.felt import Felt
+from busyaces_client.terminal.screens.scene import Scene
+from busyaces_client.terminal.screens.window import Window
+from busyaces_client.terminal.wording import sentence
+
+_STEPS = {"right": 1, "left": -1, "down": 10, "up": -10, "pagedown": 50, "pageup": -50}
+_SPEEDS = (1, 2, 4, 8, 16, 32)  # Moves a second.
+_HELP = """\
+  → ←           A move on or back. So does the mouse wheel.
+  ↓ ↑           Ten moves. Page down and page up go fifty.
+  home, end     The deal, or the last move. From there, a live game goes on.
+  g             Go to a move by its number.
+  space         Play or pause. + and - change the speed.
+  s, l          Save the journal. Ask the solver where the game was lost.
+  c             Four colours or two.
+  esc, q        Back to the list, or quit."""
+
+
+class Viewing(Screen[None]):
+    def __init__(self, window: Window, reel: Reel, n: int, *, live: bool = False) -> None:
+        super().__init__()
+        self._window, self._reel, self._n, self._live = window, reel, n, live
+        self._felt = Felt()
+        self._last = reel.game.n
+        self._speed = 2
+        self._player: Timer | None = None
+        self._news = ""
+        self._trouble: str | None = None
+
+    def compose(self) -> ComposeResult:
+        yield self._felt
+
+    def on_mount(self) -> None:
+        self._go(self._n)
+
+    def grown(self) -> None:
+        """Whoever is at the last move stays at the last."""
+        following, self._last = self._n == self._last, self._reel.game.n
+        self._go(self._last if following else self._n)
+
+    def troubled(self, words: str | None) -> None:
+        self._trouble = words
+        self._go(self._n)
+
+    def on_key(self, event: events.Key) -> None:
+        event.prevent_default()
+        self._press(event.key)
+
+    def on_mouse_down(self, event: events.MouseDown) -> None:
+        if isinstance(key := self._felt.canvas.at(event.x, event.y), str):
+            self._press(key)
+
+    def on_mouse_scroll_down(self) -> None:
+        self._press("right")
+
+    def on_mouse_scroll_up(self) -> None:
+        self._press("left")
+
+    def _press(self, key: str) -> None:
+        self._news = ""
+        playing = self._player is not None
+        self._pause()
+        if key in _STEPS:
+            self._n += _STEPS[key]
+        elif key in ("home", "end"):
+            self._n = 0 if key == "home" else self._last
+        elif key in ("plus", "equals_sign", "minus"):
+            self._speed = min(max(self._speed + (-1 if key == "minus" else 1), 0), len(_SPEEDS) - 1)
+            self._news = f"Moves a second: {_SPEEDS[self._speed]}."
+            self._play()
+        elif key == "space" and not playing:
+            self._n = 0 if self._n == self._last else self._n
+            self._play()
+        elif key == "c":
+            self._window.switch_colours()
+        elif key == "q":
+            self._window.exit()
+        elif key == "escape" and self.is_active:
+            self.dismiss()
+        elif key in ("g", "s", "l", "question_mark", "f1"):
+            self.run_worker(self._dialog(key))
+        self._go(self._n)
+
+    async def _dialog(self, key: str) -> None:
+        window = self._window
+        if key == "g":
+            question = Question("Go to", f"A move from 0 to {self._last}:", self._move_number)
+            if (n := await window.push_screen_wait(question)) is not None:
+                self._n = n
+        elif key == "s":
+            self._news = await window.save_journal(self._reel.journal())
+        elif key == "l":
+            await window.ask_solver(self._reel.journal())
+        else:
+            await window.push_screen_wait(Page("Keys", _HELP))
+        self._go(self._n)
+
+    def _move_number(self, text: str) -> int:
+        if is_number(text) and int(text) <= self._last:
+            return int(text)
+        raise Refusal("bad-request", f"{quoted(text)} is not a move from 0 to {self._last}")
+
+    def _play(self) -> None:
+        self._player = self.set_interval(1 / _SPEEDS[self._speed], self._play_on)
+
+    def _play_on(self) -> None:
+        self._news = ""
+        if self._n + 1 >= self._last:
+            self._pause()
+        self._go(self._n + 1)
+
+    def _pause(self) -> None:
+        if self._player:
+            self._player.stop()
+        self._player = None
+
+    def _go(self, n: int) -> None:
+        reel = self._reel
+        self._n = min(max(n, 0), self._last)
+        frame, at_end = reel.frames[self._n], self._n == self._last
+        message = sentence(str(frame))
+        if at_end and reel.fault:
+            message = sentence(reel.verdict)
+        elif at_end and (reel.game.status != "playing" or not self._live):
+            message += " " + reel.verdict
+        bad = MOVES.get(reel.bad_move or "") if at_end else None
+        keys = [("left", "back"), ("right", "on"), ("space", "pause" if self._player else "play")]
+        keys += [("end", "live") if self._live else ("g", "go to")]
+        scene = Scene(
+            view=frame.view,
+            title=("watching " if self._live else "") + reel.title,
+            figures=[("Score", f"{frame.score}/{DECK_SIZE}"), ("Move", f"{frame.n}/{self._last}")],
+            keys=[*keys, ("question_mark", "help"), ("q", "quit")],
+            message=self._trouble or self._news or message,
+            alarm=bool(self._trouble or (at_end and reel.fault and not self._news)),
+            move=frame.move,
+            picked=Spot(ends(bad)[0], bad.count) if bad and bad.source >= 0 else None,
+            progress=self._n / max(self._last, 1),
+        )
+        self._felt.show(scene, self._window.four_colours)

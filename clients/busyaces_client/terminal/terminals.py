@@ -1,0 +1,15 @@
+"""Choosing between the full screen and plain lines."""
+
+import os
+import sys
+
+import click
+
+plain_option = click.option(
+    "--plain", is_flag=True, help="Use plain lines, as when there is no terminal."
+)
+
+
+def can_draw() -> bool:
+    streams = (sys.stdin, sys.stdout, sys.stderr)  # Textual draws on stderr.
+    return all(stream and stream.isatty() for stream in streams) and os.getenv("TERM") != "dumb"

@@ -1,0 +1,72 @@
+"""Games and moves in the players' words."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from busyaces.game.cards import DECK_SIZE
+from busyaces.game.moves import DRAW, MOVES, UNDO
+from busyaces.game.text import counted, printable
+
+_DAILY = re.compile(r"daily-([0-9]{4}-[0-9]{2}-[0-9]{2})")
+_INVENTED = re.compile(r"[st][0-9a-f]{32}")
+_ENDS = {
+    "won": "Won",
+    "lost": "Lost: no move can make progress",
+    "resigned": "Resigned",
+    "timeout": "Out of time",
+}
+
+
+def deal_name(seed: str | None) -> str:
+    if seed is None:
+        return "a secret deal"
+    if day := _DAILY.fullmatch(seed):
+        return f"deal of {day[1]}"
+    return "a random deal" if _INVENTED.fullmatch(seed) else f"deal {seed}"
+
+
+def cards_from(card: str, count: int) -> str:
+    return card if count == 1 else f"{card} and {counted(count - 1, 'card')} on it"
+
+
+def told(move: str | None, card: str | None) -> str:
+    """Such as `5H from the waste to column 7`."""
+    played = MOVES.get(move or "")
+    if played is None:
+        return ""
+    if played is DRAW:
+        return f"drew {card}"
+    if played is UNDO:
+        return f"took back {card}"
+    source = f"column {played.source}" if played.source else "the waste"
+    target = f"column {played.target}" if played.target else "a foundation"
+    return f"{cards_from(str(card), played.count)} from {source} to {target}"
+
+
+def outcome(status: str, score: int, n: int) -> str:
+    if status == "won":
+        return f"Won in {counted(n, 'move')}."
+    end = _ENDS.get(status, "Unfinished")
+    return f"{end}. Score {score}/{DECK_SIZE} after {counted(n, 'move')}."
+
+
+def listed(fields: Mapping[str, Any]) -> str:
+    """One game in a list, from a journal's headers or a server's row."""
+
+    def field(name: str, most: int) -> str:
+        value = fields.get(name)
+        return printable("-" if value is None else str(value))[:most]
+
+    deal = deal_name(field("seed", 64))[:18]
+    return (
+        f"{field('player', 12):12} {deal:18} {field('variant', 7):7} "
+        f"score {field('score', 3):>3}  moves {field('n', 5):>3}"
+    )
+
+
+def sentence(text: str) -> str:
+    """With a capital and a full stop, unless it begins with an address or a path."""
+    if text.partition(" ")[0].rstrip(":,").isalpha():
+        text = text[:1].upper() + text[1:]
+    return text if not text or text.endswith((".", "!", "?")) else text + "."

@@ -1,0 +1,20 @@
+"""Positions and games for these tests."""
+
+from pathlib import Path
+
+from busyaces import read_journals
+from busyaces.game.view import View
+
+ROOT = Path(__file__).parents[2]
+EXAMPLES = ROOT / "examples"
+
+
+def table(*columns, waste="", stock=10, foundations=(), variant="classic"):
+    """Columns are written bottom first. Those left out hold a king, on which nothing here fits."""
+    tableau = [column.split() for column in columns] + [["KC"]] * (12 - len(columns))
+    tops = [*foundations, *[None] * (8 - len(foundations))]
+    return View.from_names(variant, stock, waste.split(), tops, tableau)
+
+
+def winning_moves(name="deal-1"):
+    return read_journals((EXAMPLES / f"{name}.aces").read_bytes())[0].moves
