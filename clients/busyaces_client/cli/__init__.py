@@ -52,6 +52,7 @@ class LazyGroup(click.Group):
         "play": "play",
         "replay": "replay",
         "watch": "watch",
+        "serve": "serve",
         "deal": "deal",
         "verify": "verify",
         "tournament": "tournament",

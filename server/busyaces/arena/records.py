@@ -4,6 +4,8 @@ from enum import Enum
 
 from msgspec import Struct
 
+from busyaces.game.errors import Refusal
+
 
 class GameRecord(Struct, gc=False):
     id: str
@@ -81,3 +83,11 @@ class Totals(Struct):
     score: int = 0
     moves: int = 0
     sequence: int = 0  # Of their latest kept submission.
+
+
+def tournament_over(name: str) -> Refusal:
+    return Refusal("closed", f"{name} has closed: standings {name} gives the result")
+
+
+def not_entrant(name: str, player: str) -> Refusal:
+    return Refusal("denied", f"{player} is not an entrant of {name}: ask its organiser")

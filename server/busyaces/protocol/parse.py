@@ -15,7 +15,7 @@ from busyaces.protocol.values import VALUES
 _MAX_WORDS = 32
 _WORD = re.compile(r'(?:[^\s"]++|"(?:[^"\\]++|\\.)*+")++|"')
 _MOVE_LIKE = re.compile(r"(?:d|u|draw|undo)$|[0-9]|[wf](?:$|[^a-z])|[^\x00-\x7f]+-")
-_HTTP = re.compile(rb"[A-Z]{3,7} \S+ HTTP/[0-9.]+\r?")
+_HTTP = re.compile(rb"(?:[A-Z]{3,7} \S+ HTTP/[0-9.]+|Host: \S+)\r?")
 _GROUPS = {verb.split()[0] for verb in COMMANDS if " " in verb}
 _VERBS = sorted({verb.split()[0] for verb in COMMANDS} | {"draw", "undo"})
 
@@ -106,9 +106,7 @@ def _play(words: list[str]) -> Play:
             continue
         key = key.lower()
         if key not in ("n", "game") or getattr(play, key) is not None:
-            raise Refusal(
-                "bad-request", f"{quoted(word)} does not fit: a move takes n=K and game=G"
-            )
+            raise Refusal("bad-request", f"{quoted(word)} is extra: a move takes n=K and game=G")
         setattr(play, key, VALUES[key].parse(_unquoted(value)))
     return play
 

@@ -1,0 +1,89 @@
+"""Wires a store, an arena and the listeners into a server."""
+
+import asyncio
+import contextlib
+import ssl
+from collections.abc import AsyncIterator
+from dataclasses import dataclass, field
+
+from busyaces.arena.arena import Arena
+from busyaces.arena.limits import Limits
+from busyaces.arena.ports import StoreError, Unavailable, UnknownOutcome
+from busyaces.net.hints import HintProcess
+from busyaces.net.listener import Listener, address_of, bind
+from busyaces.protocol.lines import DEFAULT_PORT
+from busyaces.store.store import open_store
+
+
+@dataclass(frozen=True)
+class Settings:
+    host: str = "127.0.0.1"
+    port: int = DEFAULT_PORT
+    metrics_port: int | None = DEFAULT_PORT + 1
+    store: str = field(default="busyaces.db", repr=False)
+    admin_token: str | None = field(default=None, repr=False)
+    tls_cert: str | None = None
+    tls_key: str | None = None
+    proxy_protocol: bool = False
+    limits: Limits = field(default_factory=Limits)
+
+
+@dataclass
+class Server:
+    address: str
+    metrics_address: str | None
+    arena: Arena
+    draining: bool = False  # Fails /healthz, so that a balancer sends no more players.
+
+    def fault(self) -> str | None:
+        if self.draining:
+            return "the server is stopping"
+        return "the store is failing: see the log" if self.arena.health.fault else None
+
+
+@contextlib.asynccontextmanager
+async def running(settings: Settings) -> AsyncIterator[Server]:
+    """A server that takes connections. What keeps it from starting is raised as an OSError."""
+    async with contextlib.AsyncExitStack() as stack:
+        tls = _tls(settings)
+        sock = stack.enter_context(bind(settings.host, settings.port, "--port"))
+        metrics_sock = None
+        if settings.metrics_port is not None:
+            metrics_sock = bind(settings.host, settings.metrics_port, "--metrics-port")
+            stack.enter_context(metrics_sock)
+        store = await stack.enter_async_context(open_store(settings.store))
+        hints = HintProcess()
+        stack.push_async_callback(hints.close)
+        arena = Arena(store, hints, settings.limits, settings.admin_token)
+        try:
+            await stack.enter_async_context(arena.running())
+        except (Unavailable, UnknownOutcome) as error:
+            raise StoreError(f"cannot write to the store: {error}") from None
+        server = Server(address_of(sock), address_of(metrics_sock) if metrics_sock else None, arena)
+        listener = Listener(arena, sock, tls, settings.proxy_protocol)
+        if metrics_sock:
+            # An embedded server has no metrics, and starts sooner without their library.
+            from busyaces.net.metrics import measure_loop_lag, registry_for
+            from busyaces.net.monitor import Monitor
+
+            monitor = Monitor(registry_for(arena, listener.connections), server.fault)
+            stack.callback((await asyncio.start_server(monitor.serve, sock=metrics_sock)).close)
+            stack.callback(asyncio.create_task(measure_loop_lag(arena.tally)).cancel)
+        try:
+            yield server
+        finally:
+            server.draining = True
+            await listener.close()
+
+
+def _tls(settings: Settings) -> ssl.SSLContext | None:
+    if not settings.tls_cert:
+        return None
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    try:
+        context.load_cert_chain(settings.tls_cert, settings.tls_key, password="")
+    except OSError as error:
+        cause = "they are not a PEM certificate and its unencrypted key"
+        cause = cause if isinstance(error, ssl.SSLError) else str(error.strerror)
+        raise OSError(f"cannot use --tls-cert and --tls-key: {cause}") from None
+    return context

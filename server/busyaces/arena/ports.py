@@ -1,0 +1,144 @@
+"""What the arena needs from outside: a store that several nodes may share, and an advisor."""
+
+from collections.abc import Collection, Sequence
+from typing import Protocol
+
+from busyaces.arena.records import Append, Entrant, GameRecord, Outcome, Totals, Tournament
+from busyaces.game.view import View
+
+
+class Unavailable(Exception):
+    """The store failed, and nothing was changed."""
+
+
+class UnknownOutcome(Exception):
+    """The store failed, and the change may or may not have been made."""
+
+
+class StoreError(OSError):
+    """The store cannot be opened."""
+
+
+class StoreInUse(StoreError):
+    """Another server has it."""
+
+
+class GameStore(Protocol):
+    async def commit(
+        self, appends: Sequence[Append], dealt: Sequence[GameRecord], now: float
+    ) -> list[Outcome]:
+        """Add new casual games, and step others forward. Gives an outcome for each append."""
+
+    async def claim(self, game: str, now: float) -> GameRecord:
+        """Raise the game's epoch, so that its former owner can append no more."""
+
+    async def load(self, games: Sequence[str]) -> list[GameRecord]:
+        """Those that exist, in the order asked for."""
+
+    async def casual(
+        self, playing: bool, player: str | None, viewer: str | None, after: str | None, most: int
+    ) -> list[str]:
+        """The casual games that the viewer may see, newest first."""
+
+    async def expire(self, uptime: float, spare: Collection[str], now: float) -> int:
+        """End the games whose clocks ran out before `uptime`, and count them."""
+
+    async def abandon(self, before: float, spare: Collection[str], now: float) -> int:
+        """End casual games that were last touched before that time, and count them."""
+
+
+class PlayerStore(Protocol):
+    async def add(self, name: str, token_hash: bytes) -> bool:
+        """False if the name is taken."""
+
+    async def token_hash(self, name: str) -> bytes | None: ...
+
+    async def reset(self, name: str, token_hash: bytes) -> bool:
+        """Also fences the player's unfinished games. False if there is no such player."""
+
+
+class TournamentStore(Protocol):
+    """A change to a tournament that is over raises the `Refusal` `closed`."""
+
+    async def add(self, tournament: Tournament, seeds: Sequence[str]) -> bool:
+        """False if the name is taken."""
+
+    async def find(self, name: str) -> Tournament | None: ...
+
+    async def listed(self, after: str, most: int) -> list[Tournament]: ...
+
+    async def due(self, now: float) -> list[str]:
+        """Those that are over and have no digest yet."""
+
+    async def set_closes(self, name: str, closes: float | None, now: float) -> None: ...
+
+    async def close(self, name: str, now: float, *, only_if_due: bool) -> int:
+        """End every unfinished game in one transaction, and count them. May be repeated."""
+
+    async def publish(self, name: str, digest: str) -> None: ...
+
+    async def games(self, name: str, player: str | None, after: str | None, most: int) -> list[str]:
+        """By player, attempt and deal."""
+
+    async def totals(self, tournament: Tournament) -> list[Totals]: ...
+
+    async def deal_of(self, name: str, seed: str) -> int | None:
+        """The seed's place in a running open tournament."""
+
+
+class EntrantStore(Protocol):
+    """As for tournaments, and a change for a removed entrant raises the `Refusal` `denied`."""
+
+    async def find(self, tournament: str, player: str) -> Entrant | None: ...
+
+    async def listed(self, tournament: str) -> list[Entrant]: ...
+
+    async def admit(
+        self, tournament: str, player: str, invitation: bytes | None, now: float
+    ) -> bool:
+        """An invitation holds the token hash for a missing account. True if one was made."""
+
+    async def remove(self, tournament: str, player: str, now: float) -> bool:
+        """False if they are no entrant."""
+
+    async def begin_attempt(self, tournament: str, player: str, attempt: int, now: float) -> None:
+        """Move on to that attempt, resigning an unfinished game. Never moves back."""
+
+    async def latest_game(self, tournament: str, player: str, attempt: int) -> str | None: ...
+
+    async def add_deal(self, game: GameRecord, now: float) -> bool:
+        """False if that deal was dealt already, or its attempt is past."""
+
+    async def submit(self, game: GameRecord, now: float) -> bool:
+        """Keep it if it is the entrant's best for its deal, and say so."""
+
+
+class Store(Protocol):
+    """Every write is synced before it returns, and every read sees only what is synced.
+
+    Any call may raise `Unavailable`, and a write `UnknownOutcome`. None waits without end.
+    """
+
+    @property
+    def shared(self) -> bool:
+        """Whether other nodes may be using it."""
+
+    @property
+    def games(self) -> GameStore: ...
+
+    @property
+    def players(self) -> PlayerStore: ...
+
+    @property
+    def tournaments(self) -> TournamentStore: ...
+
+    @property
+    def entrants(self) -> EntrantStore: ...
+
+    async def beat(self, uptime: float) -> float:
+        """Raise the stored uptime to at least this, and give it."""
+
+
+class Advisor(Protocol):
+    async def advise(self, view: View) -> tuple[str, str]:
+        """A move and its reason. Raises `Refusal` when there are too many waiting."""

@@ -1,0 +1,45 @@
+"""How often one address may do a thing."""
+
+import math
+from collections.abc import Callable
+
+from busyaces.arena.tally import Tally
+from busyaces.game.errors import Refusal
+
+_MINUTE = 60.0
+
+
+class Rate:
+    """A bucket for each address that holds a minute's allowance. None is an exempt address."""
+
+    def __init__(
+        self, what: str, per_minute: int, tally: Tally, steady: Callable[[], float]
+    ) -> None:
+        self._what = what
+        self._per_minute = per_minute
+        self._cost = _MINUTE / per_minute
+        self._tally = tally
+        self._steady = steady
+        self._full_at: dict[str, float] = {}
+
+    def spend(self, address: str | None) -> None:
+        if address is None:
+            return
+        now = self._steady()
+        full_at = max(now, self._full_at.get(address, now)) + self._cost
+        if (wait := full_at - now - _MINUTE) > 1e-6:
+            self._tally.limited[self._what.replace(" ", "_")] += 1
+            raise Refusal(
+                "limit",
+                f"too many {self._what} from your address ({self._per_minute:,} a minute is the "
+                f"most): try again in {math.ceil(wait)} s",
+            )
+        self._full_at[address] = full_at
+
+    def refund(self, address: str | None) -> None:
+        if address in self._full_at:
+            self._full_at[address] -= self._cost
+
+    def forget_idle(self) -> None:
+        now = self._steady()
+        self._full_at = {address: at for address, at in self._full_at.items() if at > now}

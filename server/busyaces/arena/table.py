@@ -1,0 +1,97 @@
+"""A game that a connection is playing: ahead of the store by the moves not yet committed."""
+
+from busyaces.arena.records import Append, GameRecord
+from busyaces.game.errors import Refusal
+from busyaces.game.moves import UNDO, Move, pack, unpack
+from busyaces.game.rules import DECLARED_ENDS, Game
+
+
+def restore(record: GameRecord) -> Game:
+    game = Game(record.seed, record.variant)
+    game.advance(unpack(record.moves))
+    if record.status in DECLARED_ENDS:
+        game.status = record.status
+    return game
+
+
+class Table:
+    __slots__ = (
+        "attempt",
+        "deadline",
+        "deal",
+        "epoch",
+        "game",
+        "id",
+        "key",
+        "paused_at",
+        "reason",
+        "saved_deadline",
+        "saved_n",
+        "saved_status",
+        "stale",
+        "tournament",
+    )
+
+    def __init__(self, record: GameRecord, game: Game, key: str | None) -> None:
+        self.id = record.id
+        self.game = game
+        self.key = key  # Only if this connection was given it, or gave it.
+        self.tournament = record.tournament
+        self.attempt = record.attempt
+        self.deal = record.deal
+        self.epoch = record.epoch
+        self.reason = record.reason
+        self.deadline = self.saved_deadline = record.deadline
+        self.saved_n = record.n
+        self.saved_status = record.status
+        self.paused_at = 0.0  # The uptime at which the request in hand was received.
+        self.stale = False  # Whether a commit went wrong, so that only the store knows the game.
+
+    def append(self) -> Append:
+        game = self.game
+        moves = pack(game.history[self.saved_n :])
+        return Append(
+            self.id,
+            self.epoch,
+            self.saved_n,
+            moves,
+            game.n,
+            game.status,
+            game.score,
+            self.reason,
+            self.deadline,
+        )
+
+    def pause_clock(self, uptime: float) -> None:
+        """A request has come in. If it is too late, the game ends here."""
+        self.paused_at = uptime
+        if self.deadline is not None and uptime >= self.deadline and self.game.status == "playing":
+            self.game.status, self.reason = "timeout", "clock"
+
+    def clock_left(self) -> float | None:
+        if self.deadline is None:
+            return None
+        if self.reason == "clock":
+            return 0.0
+        return round(max(0.0, self.deadline - self.paused_at), 3)
+
+    def check(self, n: int | None, game: str | None) -> None:
+        """Refuse a request that was meant for another game or another moment."""
+        if game is not None and game != self.id:
+            raise Refusal("stale", f"the current game is {self.id}, not {game}", self.game.n)
+        if n is not None and n != self.game.n + 1:
+            done = self.game.n
+            raise Refusal("stale", f"the next move is number {done + 1}, not {n}", done)
+        if self.reason == "closed":
+            raise Refusal("closed", f"the game is over: {self.tournament} has closed")
+
+    def play(self, move: Move, n: int | None = None, game: str | None = None) -> int:
+        if n is not None or game or self.tournament:
+            self.check(n, game)
+            if move is UNDO and self.tournament:
+                raise Refusal("denied", "there is no undo in a tournament")
+        try:
+            return self.game.advance((move,))
+        except Refusal as refusal:
+            refusal.n = None  # On a move's reply, `n` always means the moves made so far.
+            raise

@@ -1,0 +1,121 @@
+"""The queries about one entrant of a tournament."""
+
+from msgspec.structs import replace
+
+from busyaces.arena.records import Entrant, GameRecord, not_entrant
+from busyaces.game.errors import Refusal
+from busyaces.store import game_rows
+from busyaces.store.database import Database, Transaction
+from busyaces.store.games import end_games
+from busyaces.store.players import add_player
+from busyaces.store.tournaments import require_running
+
+MAX_ENTRANTS = 10_000
+
+_THEIRS = "tournament = $1 AND player = $2"
+_SELECT = "SELECT player, attempt, removed FROM entrants"
+
+
+class Entrants:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def find(self, tournament: str, player: str) -> Entrant | None:
+        rows = await self._database.query(f"{_SELECT} WHERE {_THEIRS}", tournament, player)
+        return Entrant(player, rows[0][1], bool(rows[0][2])) if rows else None
+
+    async def listed(self, tournament: str) -> list[Entrant]:
+        sql = f"{_SELECT} WHERE tournament = $1 ORDER BY player"
+        rows = await self._database.query(sql, tournament)
+        return [Entrant(player, attempt, bool(removed)) for player, attempt, removed in rows]
+
+    async def admit(
+        self, tournament: str, player: str, invitation: bytes | None, now: float
+    ) -> bool:
+        async def work(tx: Transaction) -> bool:
+            await require_running(tx, tournament, now)
+            others = "SELECT count(*) FROM entrants WHERE tournament = $1 AND player <> $2"
+            if (await tx.rows(others, tournament, player))[0][0] >= MAX_ENTRANTS:
+                raise Refusal("limit", f"a tournament takes {MAX_ENTRANTS:,} entrants at most")
+            await tx.rows(
+                f"""INSERT INTO entrants VALUES ($1, $2, 1, 0) ON CONFLICT (tournament, player)
+                    DO {"UPDATE SET removed = 0" if invitation else "NOTHING"}""",
+                tournament,
+                player,
+            )
+            return invitation is not None and await add_player(tx, player, invitation)
+
+        return await self._database.write(work)
+
+    async def remove(self, tournament: str, player: str, now: float) -> bool:
+        async def work(tx: Transaction) -> bool:
+            await require_running(tx, tournament, now)
+            sql = f"UPDATE entrants SET removed = 1 WHERE {_THEIRS} RETURNING player"
+            found = await tx.rows(sql, tournament, player)
+            await _resign(tx, tournament, player, "removed", now)
+            return bool(found)
+
+        return await self._database.write(work)
+
+    async def begin_attempt(self, tournament: str, player: str, attempt: int, now: float) -> None:
+        async def work(tx: Transaction) -> None:
+            if await _held(tx, tournament, player, now) < attempt:
+                sql = f"UPDATE entrants SET attempt = $3 WHERE {_THEIRS}"
+                await tx.rows(sql, tournament, player, attempt)
+                await _resign(tx, tournament, player, "new-attempt", now)
+
+        await self._database.write(work)
+
+    async def latest_game(self, tournament: str, player: str, attempt: int) -> str | None:
+        sql = f"SELECT id FROM games WHERE {_THEIRS} AND attempt = $3 ORDER BY deal DESC LIMIT 1"
+        rows = await self._database.query(sql, tournament, player, attempt)
+        return rows[0][0] if rows else None
+
+    async def add_deal(self, game: GameRecord, now: float) -> bool:
+        async def work(tx: Transaction) -> bool:
+            if await _held(tx, game.tournament, game.player, now) != game.attempt:
+                return False
+            sql = f"{game_rows.INSERT} ON CONFLICT DO NOTHING RETURNING id"
+            return bool(await tx.rows(sql, *game_rows.row_of(game, now)))
+
+        return await self._database.write(work)
+
+    async def submit(self, game: GameRecord, now: float) -> bool:
+        async def work(tx: Transaction) -> bool:
+            await _held(tx, game.tournament, game.player, now)
+            sql = f"SELECT id, score, n FROM games WHERE {_THEIRS} AND attempt = $3 AND deal = $4"
+            kept = game
+            for best, score, n in await tx.rows(
+                sql, game.tournament, game.player, game.attempt, game.deal
+            ):
+                if (game.score, -game.n) <= (score, -n):
+                    return False
+                await tx.rows("DELETE FROM games WHERE id = $1", best)
+                kept = replace(game, id=best)
+            counted = await tx.rows(
+                """UPDATE tournaments SET submissions = submissions + 1 WHERE name = $1
+                   RETURNING submissions""",
+                game.tournament,
+            )
+            row = game_rows.row_of(replace(kept, sequence=counted[0][0]), now)
+            await tx.rows(game_rows.INSERT, *row)
+            return True
+
+        return await self._database.write(work)
+
+
+async def _held(tx: Transaction, tournament: str | None, player: str | None, now: float) -> int:
+    """The entrant's attempt. Their other connections wait until the transaction ends."""
+    assert tournament
+    assert player
+    await require_running(tx, tournament, now)
+    rows = await tx.rows(f"{_SELECT} WHERE {_THEIRS} FOR UPDATE", tournament, player)
+    if not rows or rows[0][2]:
+        raise not_entrant(tournament, player)
+    return int(rows[0][1])
+
+
+async def _resign(tx: Transaction, tournament: str, player: str, reason: str, now: float) -> None:
+    sql = f"SELECT id FROM games WHERE {_THEIRS} AND status = 'playing' AND sequence IS NULL"
+    games = [row[0] for row in await tx.rows(sql, tournament, player)]
+    await end_games(tx, games, "resigned", reason, now)

@@ -1,0 +1,1 @@
+"""The store for one node: a file, written by one thread."""

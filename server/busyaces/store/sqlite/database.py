@@ -1,0 +1,151 @@
+"""SQLite as the queries see it. One thread writes. Another reads, so long reads delay no move."""
+
+import asyncio
+import contextlib
+import os
+import sqlite3
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeVar, cast
+
+from busyaces.arena.ports import Unavailable, UnknownOutcome
+from busyaces.arena.records import Append, GameRecord, Outcome
+from busyaces.store import game_rows
+from busyaces.store.database import Work
+from busyaces.store.sqlite import dialect, file
+from busyaces.store.sqlite.log import Log
+from busyaces.store.sqlite.worker import Worker
+
+T = TypeVar("T")
+
+_AHEAD_OF_A_COMMIT = 4  # Other jobs that may be queued on the writer at once.
+_CHORES_EVERY = 0.25
+# After any other I/O error, the commit record may be on the disk though SQLite reported failure.
+_SURELY_UNWRITTEN = ("SQLITE_IOERR_WRITE", "SQLITE_IOERR_READ", "SQLITE_IOERR_SHORT_READ")
+
+
+class SqliteDatabase:
+    shared = False
+
+    def __init__(self, path: str) -> None:
+        with contextlib.ExitStack() as undo:
+            if path != file.MEMORY:
+                undo.callback(os.close, file.lock(path))
+            self._writing = undo.enter_context(contextlib.closing(file.open_to_write(path)))
+            self._reading = self._writing
+            if path != file.MEMORY:
+                self._reading = undo.enter_context(contextlib.closing(file.open_to_read(path)))
+            self._files = undo.pop_all()
+        self._log = Log(self._writing)
+        self._writer = Worker("store-writer")
+        self._reader = self._writer if path == file.MEMORY else Worker("store-reader")
+        self._places = asyncio.Semaphore(_AHEAD_OF_A_COMMIT)
+        self._chores = [
+            asyncio.create_task(self._watch_for_stalls()),
+            asyncio.create_task(self._fold()),
+        ]
+
+    async def query(self, sql: str, *args: object) -> Sequence[Sequence[Any]]:
+        def read() -> list[Any]:
+            try:
+                return dialect.rows(self._reading, sql, args)
+            except sqlite3.Error as error:
+                raise Unavailable(str(error)) from None
+
+        return await self._reader.run(read, writes=False)
+
+    async def write(self, work: Work[T]) -> T:
+        async with self._places:
+            return await self._on_writer(lambda: self._transact(work))
+
+    async def commit(
+        self, appends: Sequence[Append], dealt: Sequence[GameRecord], now: float
+    ) -> list[Outcome]:
+        return await self._on_writer(lambda: self._log.commit(appends, dealt, now))
+
+    async def load(self, games: Sequence[str]) -> list[GameRecord]:
+        def read() -> list[GameRecord]:
+            rows = dialect.rows(self._writing, game_rows.LOAD, [list(games)])
+            return [self._log.bring_up_to_date(game_rows.record_of(row)) for row in rows]
+
+        async with self._places:
+            return await self._on_writer(read, writes=False)
+
+    async def beat(self, uptime: float) -> float:
+        sql = "UPDATE heartbeat SET uptime = max(uptime, ?) RETURNING uptime"
+        rows = await self._on_writer(lambda: self._writing.execute(sql, [uptime]).fetchall())
+        return float(rows[0][0])
+
+    async def close(self) -> None:
+        watch, fold = self._chores
+        fold.cancel()
+        try:
+            with contextlib.suppress(Unavailable, UnknownOutcome):  # The log keeps what is left.
+                while await self._on_writer(lambda: self._log.fold(at_once=True)):
+                    pass
+            with contextlib.suppress(Unavailable):
+                await self._reader.run(lambda: None, writes=False)
+                await self._writer.run(self._files.close, writes=False)
+        finally:
+            watch.cancel()
+            self._writer.stop()
+            self._reader.stop()
+
+    def _on_writer(self, work: Callable[[], T], *, writes: bool = True) -> asyncio.Future[T]:
+        def guarded() -> T:
+            try:
+                self._log.recover()
+                return work()
+            except sqlite3.Error as error:
+                name = getattr(error, "sqlite_errorname", "")
+                if writes and name.startswith("SQLITE_IOERR") and name not in _SURELY_UNWRITTEN:
+                    self._log.distrust()
+                    raise UnknownOutcome(f"{error} ({name})") from None
+                raise Unavailable(f"{error} ({name})") from None
+
+        return self._writer.run(guarded, writes=writes)
+
+    def _transact(self, work: Work[T]) -> T:
+        transaction = _Transaction(self._writing, self._log)
+        with self._log.transaction():
+            # Nothing that the work awaits ever suspends, so one step runs it to its end.
+            try:
+                work(transaction).__await__().send(None)
+            except StopIteration as end:
+                result = cast(T, end.value)
+            else:
+                raise RuntimeError("a transaction awaited something else")
+        self._log.forget(transaction.settled)
+        return result
+
+    async def _watch_for_stalls(self) -> None:
+        while True:
+            await asyncio.sleep(_CHORES_EVERY)
+            self._writer.check()
+            self._reader.check()
+
+    async def _fold(self) -> None:
+        while True:
+            await asyncio.sleep(_CHORES_EVERY)
+            with contextlib.suppress(Unavailable, UnknownOutcome):  # The heartbeat reports these.
+                while await self._on_writer(self._log.fold):
+                    pass
+
+
+class _Transaction:
+    def __init__(self, connection: sqlite3.Connection, log: Log) -> None:
+        self._connection = connection
+        self._log = log
+        self.settled: set[str] = set()
+
+    async def rows(self, sql: str, *args: object) -> Sequence[Sequence[Any]]:
+        return dialect.rows(self._connection, sql, args)
+
+    async def many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
+        self._connection.executemany(dialect.translate(sql), rows)
+
+    async def settle(self, games: Sequence[str]) -> None:
+        self._log.write_rows(set(games) - self.settled)
+        self.settled.update(games)
+
+    async def gate(self, *, alone: bool) -> None:
+        """A transaction here is always alone."""

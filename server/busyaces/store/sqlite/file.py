@@ -1,0 +1,109 @@
+"""Opening the file: the lock, the settings and the migrations."""
+
+import contextlib
+import fcntl
+import os
+import sqlite3
+from collections.abc import Iterator
+from pathlib import Path
+
+from busyaces.arena.ports import StoreError, StoreInUse
+from busyaces.store import schema
+
+MEMORY = ":memory:"
+_APPLICATION_ID = int.from_bytes(b"ACES")
+_BUSY_SECONDS = 2
+_WAL_BYTES = 16 * 2**20
+
+
+def lock(path: str) -> int:
+    """Keep other servers off the file for as long as the descriptor is open.
+
+    The lock is on a file beside it, because closing any descriptor of the database itself would
+    drop SQLite's own locks.
+    """
+    if not path or os.path.isdir(path):
+        raise StoreError(f"the store must be a file, and '{path}' is a folder")
+    try:
+        descriptor = os.open(os.path.realpath(path) + ".lock", os.O_RDWR | os.O_CREAT, 0o600)
+    except OSError as error:
+        raise StoreError(f"cannot write the store {path}: {error.strerror}") from None
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError:
+        os.close(descriptor)
+        raise StoreInUse(
+            f"the store {path} is in use by another server: stop that one, or give another --store"
+        ) from None
+    return descriptor
+
+
+def open_to_write(path: str) -> sqlite3.Connection:
+    with _explained(path):
+        if path != MEMORY and not os.path.exists(path):
+            create_private(path)
+        connection = _connect(path)
+        try:
+            migrations = _pending(connection, path)
+            connection.execute("PRAGMA journal_mode = WAL")
+            connection.execute("PRAGMA synchronous = FULL")
+            connection.execute("PRAGMA fullfsync = ON")  # On macOS, fsync alone is no promise.
+            connection.execute(f"PRAGMA journal_size_limit = {_WAL_BYTES}")
+            connection.execute("PRAGMA cache_size = -16384")
+            if migrations:
+                connection.executescript(
+                    f"""BEGIN IMMEDIATE; {"".join(migrations)}
+                        PRAGMA application_id = {_APPLICATION_ID};
+                        PRAGMA user_version = {len(schema.SQLITE)}; COMMIT"""
+                )
+        except BaseException:
+            connection.close()
+            raise
+    return connection
+
+
+def open_to_read(path: str) -> sqlite3.Connection:
+    """Safe beside a running server."""
+    if not os.path.isfile(path):
+        raise StoreError(f"there is no store at {path}")
+    with _explained(path):
+        connection = _connect(path, "?mode=ro")
+        try:
+            if _pending(connection, path):
+                raise StoreError(f"{path} is empty or from an older release: run serve on it once")
+        except BaseException:
+            connection.close()
+            raise
+    return connection
+
+
+def create_private(path: str) -> None:
+    """A store holds the secrets of blind tournaments, so only its owner may read it."""
+    os.close(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600))
+
+
+def _connect(path: str, query: str = "") -> sqlite3.Connection:
+    if sqlite3.sqlite_version_info < (3, 35):
+        raise StoreError(f"busyaces needs SQLite 3.35 or later, not {sqlite3.sqlite_version}")
+    uri = "file::memory:" if path == MEMORY else Path(path).absolute().as_uri() + query
+    return sqlite3.connect(
+        uri, _BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True
+    )
+
+
+def _pending(connection: sqlite3.Connection, path: str) -> tuple[str, ...]:
+    application, version, tables = connection.execute(
+        """SELECT *, (SELECT count(*) FROM sqlite_master)
+           FROM pragma_application_id, pragma_user_version"""
+    ).fetchone()
+    if application != _APPLICATION_ID and (tables or application or version):
+        raise StoreError(f"{path} is another program's database: give another --store")
+    return schema.pending(schema.SQLITE, version, path)
+
+
+@contextlib.contextmanager
+def _explained(path: str) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.Error as error:
+        raise StoreError(f"cannot use the store {path}: {error}") from None

@@ -1,0 +1,54 @@
+"""The store port, over either database."""
+
+import contextlib
+from collections.abc import AsyncIterator
+
+from busyaces.arena.ports import StoreError
+from busyaces.store.database import Database
+from busyaces.store.entrants import Entrants
+from busyaces.store.games import Games
+from busyaces.store.players import Players
+from busyaces.store.sqlite.database import SqliteDatabase
+from busyaces.store.tournaments import Tournaments
+
+
+class SqlStore:
+    def __init__(self, database: Database) -> None:
+        self.database = database
+        self.shared = database.shared
+        self.games = Games(database)
+        self.players = Players(database)
+        self.tournaments = Tournaments(database)
+        self.entrants = Entrants(database)
+
+    async def beat(self, uptime: float) -> float:
+        return await self.database.beat(uptime)
+
+
+def is_postgres(place: str) -> bool:
+    if place.lower().startswith(("postgresql://", "postgres://")):
+        return True
+    if "://" in place:
+        scheme = place.partition("://")[0]
+        raise StoreError(f"{scheme}:// is no store: give a file, :memory: or postgresql://...")
+    return False
+
+
+@contextlib.asynccontextmanager
+async def open_store(place: str) -> AsyncIterator[SqlStore]:
+    """A file, `:memory:` or a `postgresql://` URL. Raises `StoreError` with the cause."""
+    database: Database
+    if is_postgres(place):
+        try:
+            from busyaces.store.postgres import PostgresDatabase
+        except ModuleNotFoundError:
+            raise StoreError(
+                'PostgreSQL needs an extra: in the busyaces checkout, run pip install ".[postgres]"'
+            ) from None
+        database = await PostgresDatabase.open(place)
+    else:
+        database = SqliteDatabase(place)
+    try:
+        yield SqlStore(database)
+    finally:
+        await database.close()

@@ -1,0 +1,128 @@
+"""Real servers on port 0, and the real command."""
+
+import os
+import re
+import subprocess
+import sys
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from busyaces.app import Settings, running
+from tests.postgres import postgres, postgres_url  # noqa: F401
+from tests.wire import ADMIN, Wire
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+BUSYACES = [sys.executable, "-m", "busyaces_client"]
+
+
+@pytest.fixture(autouse=True)
+def _no_settings_from_outside(monkeypatch):
+    for name in [name for name in os.environ if name.startswith("BUSYACES_")]:
+        monkeypatch.delenv(name)
+
+
+@pytest.fixture
+def cli(tmp_path):
+    """cli("verify", path, input=..., env=...) runs the command in tmp_path, to its end."""
+
+    def run(*args, input="", env=None, **options):
+        return subprocess.run(
+            [*BUSYACES, *map(str, args)],
+            input=input,
+            env=os.environ | (env or {}),
+            **{"cwd": tmp_path, "capture_output": True, "text": True, "timeout": 100} | options,
+        )
+
+    return run
+
+
+@pytest.fixture
+async def server(tmp_path):
+    """In this process, with `address`, `metrics_address` and the admin token `wire.ADMIN`."""
+    store = str(tmp_path / "server.db")
+    async with running(Settings(port=0, metrics_port=0, store=store, admin_token=ADMIN)) as server:
+        yield server
+
+
+@pytest.fixture
+async def dial():
+    """await dial(server) gives a `Wire`, which is closed after the test."""
+    wires = []
+
+    async def open_wire(server, *args, **options):
+        wires.append(await Wire.open(server.address, *args, **options))
+        return wires[-1]
+
+    yield open_wire
+    for wire in wires:
+        wire.close()
+
+
+@pytest.fixture
+async def wire(server, dial):
+    return await dial(server)
+
+
+class Spawned:
+    """`busyaces serve` as a process. `start` after `kill` brings it back on the same ports."""
+
+    def __init__(self, args, store, log_path, prefix, options):
+        self.store = store
+        self._command = [*prefix, *BUSYACES, "serve", "--store", str(store), *map(str, args)]
+        self._log_path, self._options = log_path, options
+        self.address = self.metrics_address = ":0"
+        self.start()
+
+    def start(self):
+        port, metrics_port = (a.rpartition(":")[2] for a in (self.address, self.metrics_address))
+        with open(self._log_path, "a") as log:
+            self.process = subprocess.Popen(
+                [*self._command, "--port", port, "--metrics-port", metrics_port],
+                stdout=subprocess.PIPE,
+                stderr=log,
+                text=True,
+                **self._options,
+            )
+        with self.process.stdout as stdout:
+            ready = re.fullmatch(r"listening on (\S+), metrics on (\S+)\n", stdout.readline())
+        assert ready, self.log
+        self.address, self.metrics_address = ready.groups()
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def restart(self):
+        self.kill()
+        self.start()
+
+    @property
+    def log(self):
+        return self._log_path.read_text()
+
+
+@pytest.fixture
+def spawn(tmp_path):
+    """spawn(*flags, store=...) starts a `Spawned` with the admin token `wire.ADMIN`."""
+    spawned = []
+
+    def start(*args, store=None, prefix=(), admin=ADMIN, **options):
+        args = (*args, "--admin-token", admin) if admin else args
+        log_path = tmp_path / f"server-{len(spawned)}.log"
+        spawned.append(Spawned(args, store or tmp_path / "spawned.db", log_path, prefix, options))
+        return spawned[-1]
+
+    yield start
+    for server in spawned:
+        server.kill()
+    for server in spawned:
+        assert "Traceback" not in server.log, server.log

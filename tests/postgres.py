@@ -1,0 +1,83 @@
+"""A private PostgreSQL, started from the programs that are installed."""
+
+import glob
+import itertools
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+
+PASSWORD = "hunter2-of-the-tests"
+
+
+def program(name):
+    """Its path. A missing program skips the test, but in CI it fails it."""
+    debian = sorted(glob.glob("/usr/lib/postgresql/*/bin"), reverse=True)
+    path = shutil.which(name, path=os.pathsep.join([*debian, os.environ["PATH"], "/usr/sbin"]))
+    if not path:
+        (pytest.fail if os.environ.get("REQUIRE_PROGRAMS") else pytest.skip)(f"needs {name}")
+    return path
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as sock:
+        return sock.getsockname()[1]
+
+
+class Postgres:
+    def __init__(self):
+        program("initdb")
+        self.folder = Path(tempfile.mkdtemp(prefix="busyaces-pg-"))
+        self.port = free_port()
+        self._names = itertools.count()
+        self._user = "nobody" if os.geteuid() == 0 else None  # It refuses to run as root.
+        (self.folder / "password").write_text(PASSWORD)
+        if self._user:
+            shutil.chown(self.folder, self._user)
+        self._run("initdb", "-D", "data", "-U", "aces", "--pwfile=password", "-A", "password", "-N")
+        self.start()
+
+    def _run(self, name, *args):
+        subprocess.run(
+            [program(name), *args],
+            cwd=self.folder,
+            user=self._user,
+            env=os.environ | {"PGPASSWORD": PASSWORD, "LC_ALL": "C"},
+            stdout=subprocess.DEVNULL,
+            check=True,
+        )
+
+    def start(self):
+        options = f"-p {self.port} -h 127.0.0.1 -k {self.folder}"
+        self._run("pg_ctl", "start", "-w", "-D", "data", "-l", "log", "-o", options)
+
+    def stop(self, mode="immediate"):
+        self._run("pg_ctl", "stop", "-w", "-D", "data", "-m", mode)
+
+    def new_database(self):
+        name = f"db{next(self._names)}"
+        self._run("createdb", "-h", "127.0.0.1", "-p", str(self.port), "-U", "aces", name)
+        return f"postgresql://aces:{PASSWORD}@127.0.0.1:{self.port}/{name}"
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *exception):
+        if (self.folder / "data" / "postmaster.pid").exists():
+            self.stop()
+        shutil.rmtree(self.folder)
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with Postgres() as postgres:
+        yield postgres
+
+
+@pytest.fixture
+def postgres_url(postgres):
+    return postgres.new_database()
