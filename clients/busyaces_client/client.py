@@ -143,8 +143,9 @@ class Client:
 
     async def _watch(self, game: str) -> AsyncIterator[dict[str, Any]]:
         """The fields of the reply to `watch`, then of each event, until the link drops."""
-        yield (await self.request(_line("watch", game), repeatable=True)).fields
-        connection = await self._connected()
+        reply = await self.request(_line("watch", game), repeatable=True)
+        connection = await self._connected()  # Now: a later one would not be watching.
+        yield reply.fields
         while True:
             try:
                 if event := await connection.event(self._timeout):
