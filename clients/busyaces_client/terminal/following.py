@@ -41,8 +41,6 @@ async def follow(client: Client, game: str) -> AsyncIterator[Reel]:
         try:
             async for fields in client._watch(game):
                 watching = True
-                if fields.get("game", game).lower() != game.lower():
-                    continue  # From the game that was watched before.
                 if fields.get("watching") == "no":
                     raise Refusal("closed", str(fields.get("message")))
                 reel = await _caught_up(client, game, reel, fields)

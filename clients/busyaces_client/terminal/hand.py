@@ -34,6 +34,9 @@ class Hand:
         self.picked: Spot | None = None
         self.cursor: Spot | None = None  # Shown only while the arrows are in use.
 
+    def __bool__(self) -> bool:
+        return bool(self.typed or self.picked or self.cursor)
+
     def drop(self) -> None:
         self.typed, self.picked = "", None
 
@@ -80,7 +83,7 @@ class Hand:
 
     def prompt(self, view: View, places: list[str]) -> str:
         """What has been said so far, and what can follow."""
-        typed = f"{self.typed}_  " if self.typed else ""
+        typed = f"> {self.typed}   " if self.typed else ""
         if self.is_whole():
             return f"{typed}Enter plays it."
         cards = pile(view, self.picked.place)[: self.picked.cards] if self.picked else ()

@@ -17,7 +17,7 @@ from busyaces.protocol.parse import parse_request
 from busyaces_client.position import view_of
 from busyaces_client.terminal.gestures import Spot, ends, route
 from busyaces_client.terminal.inquest import SECONDS, where_lost
-from busyaces_client.terminal.printing import Troubles, say
+from busyaces_client.terminal.printing import say
 from busyaces_client.terminal.saving import save
 from busyaces_client.terminal.sitting import Sitting, daily_seed
 from busyaces_client.terminal.wording import listed, outcome, sentence, told
@@ -37,7 +37,6 @@ In this client
 class LineClient:
     def __init__(self, sitting: Sitting) -> None:
         self._sitting = sitting
-        sitting.on_trouble = Troubles()
 
     async def run(self) -> None:
         self._introduce()
@@ -96,7 +95,7 @@ class LineClient:
                 say(f"Asking the solver, for up to {SECONDS} seconds.")
                 say(*(await where_lost(journal)).splitlines())
             case "stats":
-                say(f"In {at.variant}: {sitting.results()}.")
+                say(f"In {at.variant}:", *str(sitting.results()).splitlines())
             case _:
                 return False
         return True
@@ -181,7 +180,7 @@ class LineClient:
         self._notices()
         say(*draw_table(view_of(at), at.n, at.status, at.score))
         if at.status != "playing":
-            say(outcome(at.status, at.score, at.n), f"In {at.variant}: {sitting.results()}.")
+            say(outcome(at.status, at.score, at.n), *str(sitting.results()).splitlines())
             say("Type save to keep the journal" + ("." if at.status == "won" else ", or why."))
         elif sitting.clock_left is not None:
             say(f"Seconds left: {sitting.clock_left:.0f}")

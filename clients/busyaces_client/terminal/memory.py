@@ -25,6 +25,7 @@ class SavedGame(Struct):
     tournament: str | None = None
     n: int = 0  # As last noted. The server has the game itself.
     score: int = 0
+    lost: bool = False
 
     def fields(self) -> dict[str, object]:
         return msgspec.structs.asdict(self) | {"player": self.tournament or "you"}
@@ -34,6 +35,8 @@ class Venue(Struct):
     """What is kept for one server."""
 
     games: list[SavedGame] = []  # The latest is last.
+    current: str | None = None  # The game that was last on the table.
+    tournament: str | None = None  # And its tournament.
     name: str | None = None
     token: str | None = None
 
@@ -46,9 +49,9 @@ class Results(Struct):
     best_length: int | None = None
 
     def __str__(self) -> str:
-        best = f", shortest win {self.best_length} moves" if self.best_length else ""
-        streak = f"streak {self.streak} (best {self.best_streak})"
-        return f"played {self.played}, won {self.won}, {streak}{best}"
+        best = f"\nShortest win: {self.best_length:,} moves." if self.best_length else ""
+        streak = f"streak {self.streak:,} (best {self.best_streak:,})"
+        return f"Played {self.played:,}, won {self.won:,}, {streak}.{best}"
 
 
 class State(Struct):

@@ -11,7 +11,8 @@ from busyaces.game.text import printable
 from busyaces_client.client import Client
 from busyaces_client.position import Position
 from busyaces_client.terminal.memory import Memory, Results, SavedGame, Venue, data_folder
-from busyaces_client.terminal.wording import deal_name
+from busyaces_client.terminal.printing import Troubles
+from busyaces_client.terminal.wording import deal_name, sentence
 
 MAX_SAVED_GAMES = 100
 
@@ -38,7 +39,7 @@ class Sitting:
     def __init__(self, address: str, venue: str, patience: float) -> None:
         self.address = address
         self.notices: list[str] = []  # For the player. Whoever shows them clears them.
-        self.on_trouble: Callable[[str | None], None] = lambda cause: None
+        self.on_trouble: Callable[[str | None], None] = Troubles()
         self.client = Client(
             address, patience=patience, on_trouble=lambda cause: self.on_trouble(cause)
         )
@@ -71,23 +72,26 @@ class Sitting:
     def set_aside(self) -> list[SavedGame]:
         """The other unfinished games, the latest first."""
         here = self.client.position and self.client.position.game
-        return [saved for saved in reversed(self._venue.games) if saved.game != here]
+        return [
+            saved for saved in reversed(self._venue.games) if saved.game != here and not saved.lost
+        ]
 
     async def begin(self, wish: Wish) -> None:
         await self._identify(wish)
         if wish.tournament:
             return await self.next(wish.tournament)
-        games = self.set_aside()
-        # With no seed named, only the game that was last on the table is taken up.
-        for saved in [] if wish.afresh else games if wish.seed else games[:1]:
-            if wish.seed in (None, saved.seed) and wish.variant in (None, saved.variant):
-                try:
-                    await self.resume(saved.game)
-                except Refusal as refusal:
-                    self.notices.append(f"Your saved game cannot be resumed: {refusal}.")
-                    break
-                if self.position.n:
-                    self.notices.append("Your game is as you left it.")
+        if (tournament := self._venue.tournament) and not (wish.seed or wish.variant):
+            try:
+                return await self.next(tournament)
+            except Refusal as refusal:
+                self.notices.append(f"{sentence(refusal.message)} This game is for practice.")
+        if saved := self._saved_for(wish):
+            try:
+                await self.resume(saved.game)
+            except Refusal as refusal:
+                self.notices.append(f"Your saved game cannot be resumed: {refusal}.")
+            else:
+                self.notices += ["Your game is as you left it."] * (self.position.n > 0)
                 return None
         return await self.new(wish.seed, wish.variant or "classic")
 
@@ -102,7 +106,7 @@ class Sitting:
         try:
             await self.client.resume(game, key)
         except Refusal as refusal:
-            if refusal.code in ("game-over", "closed", "limit"):
+            if refusal.code in ("game-over", "closed"):
                 with self.memory.changing():
                     self._venue.games = [s for s in self._venue.games if s.game != game]
             raise
@@ -143,6 +147,14 @@ class Sitting:
     def _venue(self) -> Venue:
         return self.memory.state.venues.setdefault(self._venue_name, Venue())
 
+    def _saved_for(self, wish: Wish) -> SavedGame | None:
+        """With no seed named, only the game that was last on the table will do."""
+        for saved in [] if wish.afresh else self.set_aside():
+            named = saved.seed == wish.seed if wish.seed else saved.game == self._venue.current
+            if named and wish.variant in (None, saved.variant) and not saved.tournament:
+                return saved
+        return None
+
     async def _identify(self, wish: Wish) -> None:
         kept = self._venue
         name = wish.name or kept.name
@@ -171,13 +183,16 @@ class Sitting:
     def _sat(self) -> None:
         at = self.position
         with self.memory.changing() as state:
-            games = self._venue.games
-            left = games[-1] if games and games[-1].game != at.game else None
+            venue, games = self._venue, self._venue.games
+            left = next((saved for saved in self.set_aside() if saved.game == venue.current), None)
+            venue.current, venue.tournament = at.game, at.tournament
             if left and left.n:
                 state.results.setdefault(left.variant, Results()).streak = 0
                 self.notices.append(f"Your unfinished game ({deal_name(left.seed)}) is set aside.")
             known = next((saved for saved in games if saved.game == at.game), None)
-            games[:] = [saved for saved in games if saved.n and saved is not known]
+            games[:] = [
+                saved for saved in games if saved.n and not saved.lost and saved is not known
+            ]
             # A game that is over already was counted when it ended, or was never played here.
             if known or at.status == "playing":
                 new = SavedGame(str(at.game), at.key, at.seed, at.variant, at.tournament)
@@ -201,7 +216,7 @@ class Sitting:
                 return
             results = state.results.setdefault(at.variant, Results())
             results.played += at.n > 0 and saved.n == 0
-            saved.n, saved.score = at.n, at.score
+            saved.n, saved.score, saved.lost = at.n, at.score, at.status == "lost"
             if at.status == "won":
                 results.won += 1
                 results.streak += 1

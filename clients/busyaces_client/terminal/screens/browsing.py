@@ -16,7 +16,7 @@ from busyaces_client.terminal.wording import listed, sentence
 async def replay_one(reel: Reel, move: int | None, window: Window) -> None:
     """An invalid journal opens at its fault."""
     start = move if move is not None else reel.game.n if reel.fault else 0
-    await window.push_screen_wait(Viewing(window, reel, start))
+    await Viewing(window, reel, start).run()
 
 
 async def replay_any(
@@ -24,9 +24,7 @@ async def replay_any(
 ) -> None:
     choices = [("", label) for label in labels]
     index, fault = 0, ""
-    while (
-        chosen := await window.push_screen_wait(Menu(heading, fault, choices, index))
-    ) is not None:
+    while (chosen := await window.ask(Menu(heading, fault, choices, index))) is not None:
         index, fault = chosen, ""
         try:
             await replay_one(load(index), None, window)
@@ -37,9 +35,11 @@ async def replay_any(
 class Watching:
     def __init__(self, address: str) -> None:
         self.client = Client(address, patience=float("inf"), on_trouble=self._on_trouble)
+        self._window: Window | None = None
         self._screen: Viewing | None = None
 
     async def run(self, game: str | None, window: Window) -> None:
+        self._window = window
         if game:
             return await self._watch(game, window)
         fault = ""
@@ -47,7 +47,7 @@ class Watching:
             games = await live_games(self.client)
             choices = [*(("", listed(row)) for row in games), ("r", "Look again")]
             body = fault or ("" if games else "Nobody is playing just now.")
-            index = await window.push_screen_wait(Menu("Live games", body, choices))
+            index = await window.ask(Menu("Live games", body, choices))
             if index is None:
                 return None
             fault = ""
@@ -71,12 +71,19 @@ class Watching:
 
         keeping_up = asyncio.create_task(keep_up())
         try:
-            await window.push_screen_wait(screen)
+            await screen.run()
         finally:
             self._screen = None
             keeping_up.cancel()
             await asyncio.wait([keeping_up])
+            self.client._drop()  # Which ends the watch, with any events still on their way.
 
     def _on_trouble(self, cause: str | None) -> None:
+        words = cause and f"{sentence(cause)} Trying again."
         if self._screen:
-            self._screen.troubled(cause and f"{sentence(cause)} Trying again.")
+            self._screen.troubled(words)
+        elif self._window:
+            self._window.stalled = bool(words)
+            self._window.clear_notifications()
+            if words:
+                self._window.notify(words, severity="error", markup=False)

@@ -1,16 +1,15 @@
 """The dialogs of a game: another deal, the end, and the help."""
 
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Mapping
 from functools import partial
 
 from busyaces.game.seeds import parse_seed
 from busyaces.protocol.help import RULES
 from busyaces_client.terminal.screens.dialogs import Menu, Page, Question
+from busyaces_client.terminal.screens.inbox import Deed
 from busyaces_client.terminal.screens.window import Window
 from busyaces_client.terminal.sitting import Sitting, daily_seed
 from busyaces_client.terminal.wording import listed, outcome
-
-Deed = Callable[[], Awaitable[None]]
 
 _HELP = """\
 Build the eight foundations up in suit, ace to king. Columns build down in
@@ -51,18 +50,18 @@ async def choose_game(window: Window, sitting: Sitting) -> Deed | None:
     variant = at.variant
     while True:
         other = "soft" if variant == "classic" else "classic"
-        how = "a run moves as one" if other == "soft" else "cards move one at a time"
+        how = "a run moves as one" if other == "soft" else "cards move singly"
         choices = {
             "t": at.tournament and at.status != "playing" and f"Next deal of {at.tournament}",
             "n": "A random deal",
             "r": at.seed and "This deal again",
-            "d": "The deal of the day, the same for everybody",
+            "d": "The deal of the day, the same for all",
             "e": "Enter a deal's number or word",
             "b": sitting.set_aside() and "Back to an unfinished game",
             "v": f"Switch to {other}, where {how}",
             "g": at.status == "playing" and "Give up this game",
         }
-        body = f"In {variant}: {sitting.results(variant)}."
+        body = str(sitting.results(variant))
         match await _pick(window, f"New game of {variant}", body, choices):
             case "v":
                 variant = other
@@ -73,11 +72,11 @@ async def choose_game(window: Window, sitting: Sitting) -> Deed | None:
             case "b":
                 games = sitting.set_aside()
                 menu = Menu("Unfinished games", "", [("", listed(g.fields())) for g in games])
-                if (index := await window.push_screen_wait(menu)) is not None:
+                if (index := await window.ask(menu)) is not None:
                     return partial(sitting.resume, games[index].game)
             case "e":
                 body = "A number, or a word such as xmas. It always gives the same deal."
-                if seed := await window.push_screen_wait(Question("Deal", body, parse_seed)):
+                if seed := await window.ask(Question("Deal", body, parse_seed)):
                     return partial(sitting.new, seed, variant)
             case None:
                 return None
@@ -98,16 +97,16 @@ async def choose_at_end(window: Window, sitting: Sitting, news: str) -> str | No
         "s": "Save the journal",
         "q": "Quit",
     }
-    lines = [outcome(at.status, at.score, at.n), f"In {at.variant}: {sitting.results()}.", news]
-    return await _pick(
-        window, "♠ ♥ You won! ♦ ♣" if won else "Game over", "\n".join(lines), choices
-    )
+    lines = [outcome(at.status, at.score, at.n), str(sitting.results()), news]
+    heading = "♠ ♥ You won! ♦ ♣" if won else "Game over"
+    # Nothing is chosen at first: the last move may have come with an enter too many.
+    return await _pick(window, heading, "\n".join(lines), choices, None)
 
 
 async def _pick(
-    window: Window, heading: str, body: str, choices: Mapping[str, object]
+    window: Window, heading: str, body: str, choices: Mapping[str, object], start: int | None = 0
 ) -> str | None:
     """Offers the choices that have words."""
     offered = [(key, str(words)) for key, words in choices.items() if words]
-    index = await window.push_screen_wait(Menu(heading, body, offered))
+    index = await window.ask(Menu(heading, body, offered, start))
     return None if index is None else offered[index][0]

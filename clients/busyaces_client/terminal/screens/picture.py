@@ -11,7 +11,7 @@ from busyaces_client.terminal.screens.table import Table
 
 LEAST_WIDTH, LEAST_HEIGHT = 80, 24
 
-_KEY_NAMES = {"question_mark": "?", "left": "←", "right": "→", "escape": "esc", "plus": "+"}
+_KEY_NAMES = {" ": "space", "escape": "esc", "left": "←", "right": "→"}
 _MESSAGE_ROWS = 4
 
 

@@ -1,8 +1,6 @@
 """The screen on which a game is played."""
 
-import asyncio
 import math
-from collections import deque
 from collections.abc import Callable
 from functools import partial
 
@@ -27,34 +25,29 @@ from busyaces_client.terminal.gestures import (
 )
 from busyaces_client.terminal.hand import TYPED_KEYS, Hand
 from busyaces_client.terminal.screens.felt import Felt
-from busyaces_client.terminal.screens.menus import Deed, choose_at_end, choose_game, help_page
+from busyaces_client.terminal.screens.inbox import Deed
+from busyaces_client.terminal.screens.menus import choose_at_end, choose_game, help_page
 from busyaces_client.terminal.screens.picture import fits
-from busyaces_client.terminal.screens.scene import Scene
+from busyaces_client.terminal.screens.scene import CHEER_STEPS, Scene
 from busyaces_client.terminal.screens.window import Window
 from busyaces_client.terminal.sitting import Sitting
 from busyaces_client.terminal.turns import Turns
 from busyaces_client.terminal.wording import outcome, sentence, told
 
-MAX_WAITING = 1000
-
 _IDLE_SECONDS = 2.0
 _WELCOME = "Click a card, or type a move such as 3-7, w-7 or 3-f. Press ? for the rules."
 _ARROWS = {"left": -1, "right": 1, "down": -1, "up": 1}
 _RIGHT_BUTTON = 3
-_CHEER_STEPS = 45
 
 
 class Playing(Screen[None]):
-    """Keys and clicks wait in one line, so each is read against the table that it was meant for."""
-
     def __init__(self, window: Window, sitting: Sitting) -> None:
         super().__init__()
         self._window, self._sitting = window, sitting
         self._felt = Felt()
         self._hand = Hand()
         self._turns = Turns(sitting, self._draw)
-        self._waiting: deque[Deed] = deque()
-        self._woken = asyncio.Event()
+        self._inbox = window.inbox
         self._message, self._alarm = "" if sitting.position.n else _WELCOME, False
         self._trouble: str | None = None
         self._taken = False
@@ -76,27 +69,21 @@ class Playing(Screen[None]):
         yield self._felt
 
     def on_mount(self) -> None:
-        self.set_interval(0.1, self._tick)
-
-    def on_key(self, event: events.Key) -> None:
-        event.prevent_default()
-        self._press(
-            event.character.lower() if event.is_printable and event.character else event.key
-        )
+        self.set_interval(0.08, self._tick)
 
     def on_paste(self, event: events.Paste) -> None:
-        self._queue(partial(self._paste, event.text))
+        self._inbox.put(partial(self._paste, event.text))
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
         under = self._felt.canvas.at(event.x, event.y)
         self._pressed = None
         if isinstance(under, str):
-            self._press(under)
+            self._window.press(under)
         elif event.button == _RIGHT_BUTTON and under and under.place != "f":
-            self._queue(partial(self._point, self._hand.send, under))
+            self._inbox.put(partial(self._point, self._hand.send, under))
         else:
             self._pressed = under
-            self._queue(partial(self._point, self._hand.touch, under))
+            self._inbox.put(partial(self._point, self._hand.touch, under))
 
     def on_mouse_move(self, event: events.MouseMove) -> None:
         if self._pressed and event.button:
@@ -109,43 +96,28 @@ class Playing(Screen[None]):
         under = self._felt.canvas.at(event.x, event.y)
         spot = under if isinstance(under, Spot) else None
         if self._pressed and (not spot or spot.place != self._pressed.place):
-            self._queue(partial(self._point, self._hand.release, spot))
+            self._inbox.put(partial(self._point, self._hand.release, spot))
         self._pressed = self._dragged_to = None
-
-    def _press(self, key: str) -> None:
-        if self._trouble and key == "q":
-            self._window.exit()
-        elif self._trouble and key == "escape":
-            self._waiting.clear()
-            self._hand.drop()
-        elif key == "q" or fits(*self.size):
-            self._queue(partial(self._obey, {" ": "space", "?": "question_mark"}.get(key, key)))
-
-    def _queue(self, deed: Deed) -> None:
-        if len(self._waiting) < MAX_WAITING:
-            self._waiting.append(deed)
-            self._woken.set()
 
     async def _serve(self) -> None:
         while not self._over:
             at = self._sitting.position
-            if not self._waiting:
+            if not self._inbox.waiting:
                 self._draw()
                 if at.status != "playing" and self._ended != (at.game, at.n):
                     self._ended = at.game, at.n
                     await self._attempt(self._end)
                     continue
-                self._woken.clear()
-                try:
-                    async with asyncio.timeout(min(_IDLE_SECONDS, self._sitting.clock_left or 1)):
-                        await self._woken.wait()
-                except TimeoutError:
-                    # Asking shows a lost link, a clock that ran out, or a game taken elsewhere.
-                    if at.status == "playing" and not self._taken:
-                        await self._attempt(self._sitting.refresh)
-            else:
+            item = await self._inbox.get(min(_IDLE_SECONDS, self._sitting.clock_left or 1))
+            if item is None:
+                # Asking shows a lost link, a clock that ran out, or a game taken elsewhere.
+                if at.status == "playing" and not self._taken:
+                    await self._attempt(self._sitting.refresh)
+            elif item == "enter" and not (self._hand or self._hinted or self._taken):
+                continue  # It ends a typed move that is played, or refused, already.
+            elif item == "q" or fits(*self.app.size):
                 self._message, self._alarm = "", False
-                await self._attempt(self._waiting.popleft())
+                await self._attempt(partial(self._obey, item) if isinstance(item, str) else item)
 
     async def _attempt(self, deed: Deed) -> None:
         try:
@@ -155,11 +127,12 @@ class Playing(Screen[None]):
             self._hand.drop()
             self._taken |= refusal.code in ("taken", "no-game", "not-found")
             if refusal.code == "stale":
-                self._queue(self._sitting.refresh)
+                self._inbox.put(self._sitting.refresh)
 
     async def _obey(self, key: str) -> None:
         hand, window, sitting = self._hand, self._window, self._sitting
         hinted, self._hinted = self._hinted, None
+        key = key.lower()
         if key in TYPED_KEYS or key == "backspace":
             if hinted:
                 hand.drop()
@@ -170,10 +143,10 @@ class Playing(Screen[None]):
             )
         if key == "enter" and self._taken:
             return await self._change_game(partial(sitting.resume, str(sitting.position.game)))
-        if key in ("enter", "space") and hinted:
+        if key in ("enter", " ") and hinted:
             hand.drop()
             return await self._play([hinted])
-        if key == "enter" or (key == "space" and (hand.typed or hand.picked or hand.cursor)):
+        if key == "enter" or (key == " " and (hand.typed or hand.picked)):
             return await self._play(hand.enter(self._view))
         if key in ("d", "a") and hand.is_whole():
             await self._play(hand.enter(self._view))
@@ -183,7 +156,7 @@ class Playing(Screen[None]):
                 hand.cursor = None
             case "d":
                 await self._play(["d"])
-            case "space":
+            case " ":
                 await self._obvious()
             case "a":
                 await self._auto()
@@ -201,8 +174,8 @@ class Playing(Screen[None]):
                 await window.ask_solver(await sitting.client.journal())
             case "c":
                 window.switch_colours()
-            case "question_mark" | "f1":
-                await window.push_screen_wait(help_page(sitting))
+            case "?" | "f1":
+                await window.ask(help_page(sitting))
             case "q":
                 self._over = True
             case _ if len(key) == 1:
@@ -271,15 +244,15 @@ class Playing(Screen[None]):
                 return
 
     def _on_trouble(self, cause: str | None) -> None:
-        self._trouble = cause
+        self._trouble, self._window.stalled = cause, cause is not None
         if cause is None:
             self._message, self._alarm = "Connected again.", False
         self._draw()
 
     def _tick(self) -> None:
         won = self._sitting.position.status == "won"
-        self._cheer = min(self._cheer + 1, _CHEER_STEPS) if won else 0
-        if won or self._trouble or self._sitting.clock_left is not None:
+        self._cheer = min(self._cheer + 1, CHEER_STEPS) if won else 0
+        if 0 < self._cheer < CHEER_STEPS or self._trouble or self._sitting.clock_left is not None:
             self._draw()
 
     @property
@@ -305,7 +278,7 @@ class Playing(Screen[None]):
             move=at.move,
             picked=hand.picked,
             cursor=hand.cursor,
-            lit=ends(MOVES[self._hinted])[1:] if self._hinted else tuple(lit),
+            lit=(ends(MOVES[self._hinted])[self._hinted != "d"],) if self._hinted else tuple(lit),
             dragged_to=self._dragged_to,
             cheer=self._cheer if at.status == "won" and self.app.animation_level != "none" else 0,
         )
@@ -314,7 +287,7 @@ class Playing(Screen[None]):
     def _words(self, view: View, lit: dict[str, list[str]]) -> str:
         at, hand = self._sitting.position, self._hand
         if self._trouble:
-            count = len(self._waiting)
+            count = len(self._inbox.waiting)
             waiting = f" Waiting: {counted(count, 'key')}, which esc forgets." if count else ""
             return f"{sentence(self._trouble)} Trying again.{waiting}"
         if self._taken:
@@ -333,16 +306,18 @@ class Playing(Screen[None]):
         at = self._sitting.position
         practice = [] if at.tournament else [("u", "undo"), ("h", "hint")]
         keys = [("d", "draw"), *practice, ("a", "auto"), ("n", "new")]
-        keys += [("question_mark", "help"), ("q", "quit")]
+        keys += [("?", "help"), ("q", "quit")]
         if at.status != "playing":
-            return [*keys, ("space", "what next")]
+            return [*keys, (" ", "what next")]
+        if self._hand.typed or self._hand.picked:
+            return [*keys, ("escape", "put back")]
         if finish(view):
-            return [*keys, ("space", "finish")]
+            return [*keys, (" ", "finish")]
         if (move := obvious_move(view)) in (None, "d"):
-            return [*keys, ("space", "draw")] if move else keys
+            return [*keys, (" ", "draw")] if move else keys
         source, target = ends(MOVES[str(move)])
         card = NAMES[pile(view, source)[MOVES[str(move)].count - 1]]
-        return [*keys, ("space", f"{card} {'up' if target == 'f' else f'to {target}'}")]
+        return [*keys, (" ", f"{card} {'up' if target == 'f' else f'to {target}'}")]
 
 
 def _clock(seconds: float) -> str:

@@ -10,7 +10,7 @@ from busyaces_client.terminal.gestures import COLUMN_PLACES, Spot, pile
 from busyaces_client.terminal.screens.canvas import Canvas
 from busyaces_client.terminal.screens.deck import Deck
 from busyaces_client.terminal.screens.look import Look, rank_name
-from busyaces_client.terminal.screens.scene import Scene
+from busyaces_client.terminal.screens.scene import CHEER_STEPS, Scene
 
 
 class _Size(NamedTuple):
@@ -190,11 +190,13 @@ class Table:
                 deck.face(to[0] - deck.width // 2, to[1] + index, card, "picked")
 
     def _cascade(self) -> None:
-        """After a win the kings bounce off the table, each leaving a trail."""
+        """After a win, cards spring from the foundations and bounce off the table."""
         floor = self._canvas.height - 2 - self._deck.height
-        for step in range(1, self._scene.cheer):
-            for index, king in enumerate(self._view.foundations):
-                drift = (index - 4.6) * self._pitch / 16
-                swing = abs(math.cos(step * (0.11 + index % 3 * 0.02))) * 0.98**step
+        for turn in range(CHEER_STEPS // 4):
+            index, step = turn * 3 % 8, self._scene.cheer - 2 * turn
+            if 0 < step < CHEER_STEPS // 2:
+                drift = (1 if turn % 3 == 2 else -1) * self._pitch * (0.3 + turn % 4 * 0.05)
+                swing = abs(math.cos(step * 0.2)) * 0.97**step
                 x, y = self._x(5 + index) + drift * step, floor - (floor - self._top) * swing
-                self._deck.face(round(x), round(y), king, "covered" if step % 2 else "top")
+                card = ACES[index // 2] + KING - 1 - turn // 8
+                self._deck.face(round(x), round(y), card, "top")

@@ -41,6 +41,14 @@ class Viewing(Screen[None]):
         self._news = ""
         self._trouble: str | None = None
 
+    async def run(self) -> None:
+        """Until escape is pressed."""
+        await self._window.push_screen(self)
+        while (key := await self._window.inbox.get()) != "escape":
+            if isinstance(key, str):
+                await self._obey(key.lower())
+        await self._window.pop_screen()
+
     def compose(self) -> ComposeResult:
         yield self._felt
 
@@ -56,57 +64,46 @@ class Viewing(Screen[None]):
         self._trouble = words
         self._go(self._n)
 
-    def on_key(self, event: events.Key) -> None:
-        event.prevent_default()
-        self._press(event.key)
-
     def on_mouse_down(self, event: events.MouseDown) -> None:
         if isinstance(key := self._felt.canvas.at(event.x, event.y), str):
-            self._press(key)
+            self._window.press(key)
 
     def on_mouse_scroll_down(self) -> None:
-        self._press("right")
+        self._window.press("right")
 
     def on_mouse_scroll_up(self) -> None:
-        self._press("left")
+        self._window.press("left")
 
-    def _press(self, key: str) -> None:
+    async def _obey(self, key: str) -> None:
+        window, playing = self._window, self._player is not None
         self._news = ""
-        playing = self._player is not None
         self._pause()
-        if key in _STEPS:
-            self._n += _STEPS[key]
-        elif key in ("home", "end"):
-            self._n = 0 if key == "home" else self._last
-        elif key in ("plus", "equals_sign", "minus"):
-            self._speed = min(max(self._speed + (-1 if key == "minus" else 1), 0), len(_SPEEDS) - 1)
-            self._news = f"Moves a second: {_SPEEDS[self._speed]}."
-            self._play()
-        elif key == "space" and not playing:
-            self._n = 0 if self._n == self._last else self._n
-            self._play()
-        elif key == "c":
-            self._window.switch_colours()
-        elif key == "q":
-            self._window.exit()
-        elif key == "escape" and self.is_active:
-            self.dismiss()
-        elif key in ("g", "s", "l", "question_mark", "f1"):
-            self.run_worker(self._dialog(key))
-        self._go(self._n)
-
-    async def _dialog(self, key: str) -> None:
-        window = self._window
-        if key == "g":
-            question = Question("Go to", f"A move from 0 to {self._last}:", self._move_number)
-            if (n := await window.push_screen_wait(question)) is not None:
-                self._n = n
-        elif key == "s":
-            self._news = await window.save_journal(self._reel.journal())
-        elif key == "l":
-            await window.ask_solver(self._reel.journal())
-        else:
-            await window.push_screen_wait(Page("Keys", _HELP))
+        match key:
+            case _ if key in _STEPS:
+                self._n += _STEPS[key]
+            case "home" | "end":
+                self._n = 0 if key == "home" else self._last
+            case "+" | "=" | "-":
+                self._speed = min(max(self._speed + (-1 if key == "-" else 1), 0), len(_SPEEDS) - 1)
+                self._news = f"Moves a second: {_SPEEDS[self._speed]}."
+                self._play()
+            case " " if not playing:
+                self._n = 0 if self._n == self._last else self._n
+                self._play()
+            case "g":
+                question = Question("Go to", f"A move from 0 to {self._last}:", self._move_number)
+                if (n := await window.ask(question)) is not None:
+                    self._n = n
+            case "s":
+                self._news = await window.save_journal(self._reel.journal())
+            case "l":
+                await window.ask_solver(self._reel.journal())
+            case "c":
+                window.switch_colours()
+            case "?" | "f1":
+                await window.ask(Page("Keys", _HELP))
+            case "q":
+                window.exit()
         self._go(self._n)
 
     def _move_number(self, text: str) -> int:
@@ -138,13 +135,13 @@ class Viewing(Screen[None]):
         elif at_end and (reel.game.status != "playing" or not self._live):
             message += " " + reel.verdict
         bad = MOVES.get(reel.bad_move or "") if at_end else None
-        keys = [("left", "back"), ("right", "on"), ("space", "pause" if self._player else "play")]
+        keys = [("left", "back"), ("right", "on"), (" ", "pause" if self._player else "play")]
         keys += [("end", "live") if self._live else ("g", "go to")]
         scene = Scene(
             view=frame.view,
             title=("watching " if self._live else "") + reel.title,
             figures=[("Score", f"{frame.score}/{DECK_SIZE}"), ("Move", f"{frame.n}/{self._last}")],
-            keys=[*keys, ("question_mark", "help"), ("q", "quit")],
+            keys=[*keys, ("?", "help"), ("q", "quit")],
             message=self._trouble or self._news or message,
             alarm=bool(self._trouble or (at_end and reel.fault and not self._news)),
             move=frame.move,

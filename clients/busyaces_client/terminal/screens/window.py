@@ -6,10 +6,10 @@ import signal
 import sys
 from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import ClassVar
+from typing import TypeVar
 
 from textual.app import App
-from textual.binding import Binding, BindingType
+from textual.events import Event, Key
 from textual.theme import Theme
 
 from busyaces.game.errors import Refusal
@@ -17,8 +17,11 @@ from busyaces.game.journal import Journal
 from busyaces_client.terminal.inquest import SECONDS, where_lost
 from busyaces_client.terminal.memory import Memory, data_folder
 from busyaces_client.terminal.saving import MAX_PATH, free_name, save
-from busyaces_client.terminal.screens.dialogs import Page, Question
+from busyaces_client.terminal.screens.dialogs import Dialog, Page, Question
+from busyaces_client.terminal.screens.inbox import Inbox
 from busyaces_client.terminal.screens.look import CHALK, DARK, FELT, GOLD
+
+T = TypeVar("T")
 
 _THEME = Theme(
     "felt", primary=GOLD, foreground=CHALK, background=FELT, surface=DARK, panel=DARK, dark=True
@@ -30,17 +33,16 @@ class Window(App[None]):
 
     TITLE = "Busy Aces"
     ENABLE_COMMAND_PALETTE = False
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "quit", priority=True)]
     CSS = f"""
     Screen {{ overflow: hidden; }}
     Menu, Question, Page {{ align: center middle; background: transparent; }}
     .box {{
-        width: 68; max-width: 100%; height: auto; max-height: 100%; padding: 1 2;
+        width: 58; max-width: 100%; height: auto; max-height: 100%; padding: 1 2;
         background: {DARK}; border: round {GOLD};
         border-title-style: bold; border-subtitle-color: {CHALK};
     }}
     .box.wide {{ width: 78; }}
-    Page .box {{ width: 80; padding: 0 0 0 1; }}
+    .box.full {{ width: 80; padding: 0 0 0 1; }}
     Page VerticalScroll {{ height: auto; max-height: 100vh; scrollbar-size-vertical: 1; }}
     .body {{ margin-bottom: 1; }}
     .box OptionList, .box OptionList:focus {{
@@ -48,8 +50,8 @@ class Window(App[None]):
         background-tint: transparent;
         scrollbar-size-vertical: 1; text-wrap: nowrap; text-overflow: ellipsis;
     }}
-    .box OptionList > .option-list--option-highlighted {{
-        color: {GOLD}; background: {DARK}; text-style: bold reverse;
+    .box OptionList:focus > .option-list--option-highlighted {{
+        color: {DARK}; background: {GOLD}; text-style: bold underline;
     }}
     .box Input, .box Input:focus {{ border: round {CHALK}; background-tint: transparent; }}
     .box Input > .input--cursor, .box Input > .input--selection {{
@@ -67,6 +69,8 @@ class Window(App[None]):
         self.register_theme(_THEME)
         self.theme = _THEME.name
         self.memory = memory or Memory(data_folder(), partial(print, file=sys.stderr))
+        self.inbox = Inbox()
+        self.stalled = False  # Whether keys are waiting for a server that cannot be reached.
         self._script = script
         self._failure: Exception | None = None
 
@@ -83,6 +87,26 @@ class Window(App[None]):
 
     def on_mount(self) -> None:
         self.run_worker(self._run_script())
+
+    async def on_event(self, event: Event) -> None:
+        if not isinstance(event, Key):
+            await super().on_event(event)
+        else:
+            self.press(event.character if event.is_printable and event.character else event.key)
+
+    def press(self, key: str) -> None:
+        if key in ("ctrl+c", "ctrl+q") or (self.stalled and key == "q"):
+            self.exit()
+        elif self.stalled and key == "escape":
+            self.inbox.waiting.clear()
+        else:
+            self.inbox.put(key)
+
+    async def ask(self, dialog: Dialog[T]) -> T | None:
+        await self.push_screen(dialog)
+        answer = await dialog.answer(self.inbox)
+        await self.pop_screen()
+        return answer
 
     async def _run_script(self) -> None:
         try:
@@ -104,9 +128,9 @@ class Window(App[None]):
         """Says what was done."""
         read = partial(save, journal)
         question = Question("Save the journal", "File:", read, str(free_name(journal)), MAX_PATH)
-        return await self.push_screen_wait(question) or ""
+        return await self.ask(question) or ""
 
     async def ask_solver(self, journal: Journal) -> None:
         waiting = f"The solver is looking, for up to {SECONDS} seconds…"
         page = Page("Where was the game lost?", waiting, partial(where_lost, journal))
-        await self.push_screen_wait(page)
+        await self.ask(page)
