@@ -11,6 +11,7 @@ from busyaces.game.journal import MAX_FILE_BYTES
 from busyaces.game.seeds import VARIANTS, parse_seed, parse_seeds
 from busyaces.game.text import decode, printable
 from busyaces_client.address import parse_address
+from busyaces_client.seed_files import read_seeds
 
 
 class Failure(click.ClickException):
@@ -68,12 +69,7 @@ def _seed_list(text: str) -> list[str]:
     data = read_file(text[1:])
     if len(data) > MAX_FILE_BYTES:
         raise ValueError(f"{text[1:]} is larger than {MAX_FILE_BYTES >> 20} MiB")
-    lines = [line.partition("#")[0] for line in decode(data).split("\n")]
-    # A spreadsheet saves a column with quotes, separators and often a heading.
-    items = " ".join(lines).replace('"', " ").replace(";", " ").replace(",", " ").split()
-    if items and items[0].lower() in ("seed", "seeds"):
-        del items[0]
-    return parse_seeds(",".join(items))
+    return read_seeds(decode(data))
 
 
 ADDRESS = Parsed("host:port", lambda text: str(parse_address(text)))

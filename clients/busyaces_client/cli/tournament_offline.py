@@ -77,7 +77,7 @@ def audit(folder: Path, commitment: str | None, digest: str | None, as_json: boo
 @_folder_argument
 @click.option(
     "--out",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=click.Path(path_type=Path),
     metavar="FILE",
     help="Where to write the page.  [default: DIR/report.html]",
 )
@@ -86,11 +86,12 @@ def report(folder: Path, out: Path | None) -> None:
     if not find_spec("matplotlib"):
         raise missing_extra("the report", "report")
     checked = _audited(folder)
-    from busyaces_client.contest.folder import save
     from busyaces_client.contest.report import page
 
-    out = out or folder / "report.html"
-    save(out, page(checked))
+    out = out or folder
+    if out.is_dir():
+        out /= "report.html"
+    out.write_bytes(page(checked).encode())
     if checked.faults:
         say(
             f"Warning: the folder fails its audit, and the page says so. First: {checked.faults[0]}"

@@ -1,12 +1,11 @@
 """The players' names in a roster, as a spreadsheet or a person saved it."""
 
-import csv
-import io
 import re
 
 from busyaces.game.errors import Refusal
 from busyaces.game.text import decode, is_number, quoted
 from busyaces.protocol.values import parse_name
+from busyaces_client.sheets import MOST_TITLE_ROWS, Row, rows_of
 
 MAX_ROSTER_BYTES = 16 * 2**20
 MAX_PLAYERS = 100_000
@@ -16,9 +15,6 @@ _HEADINGS = (
     *("player", "playername", "username", "user", "login", "handle", "nickname", "account"),
     *("entrant", "bot", "botname", "name", "team", "teamname"),
 )
-_MOST_TITLE_ROWS = 20
-
-Row = tuple[int, list[str]]  # With its line.
 
 
 def read_roster(data: bytes, column: str | None = None) -> list[str]:
@@ -30,7 +26,7 @@ def read_roster(data: bytes, column: str | None = None) -> list[str]:
         raise ValueError("this is a workbook: save the sheet as CSV")
     if len(data) > MAX_ROSTER_BYTES:
         raise ValueError(f"a roster has {MAX_ROSTER_BYTES >> 20} MiB at most")
-    rows = _rows(decode(data))
+    rows = rows_of(decode(data))
     start, index = _names_begin(rows, column)
     names: dict[str, None] = {}
     for line, cells in rows[start:]:
@@ -45,28 +41,12 @@ def read_roster(data: bytes, column: str | None = None) -> list[str]:
     return list(names)
 
 
-def _rows(text: str) -> list[Row]:
-    # csv.Sniffer is misled by titles and by single columns, which are most rosters.
-    bare = re.sub(r'"[^"]*"', "", text[:100_000]).split("\n")
-    delimiter = max("\t;,|", key=lambda mark: sum(mark in line for line in bare))
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-    rows = []
-    try:
-        for row in reader:
-            cells = [cell.strip().strip("\u200b") for cell in row]
-            if any(cells) and not cells[0].startswith(("sep=", "# ")):
-                rows.append((reader.line_num, cells))
-    except csv.Error as error:
-        raise ValueError(f"line {reader.line_num}: {error}") from None
-    return rows
-
-
 def _names_begin(rows: list[Row], column: str | None) -> tuple[int, int]:
     """The first row of names, and their column."""
     if column and is_number(column) and int(column):
         return 0, int(column) - 1
     used = {index for _, cells in rows for index, cell in enumerate(cells) if cell}
-    for number, (line, cells) in enumerate(rows[:_MOST_TITLE_ROWS]):
+    for number, (line, cells) in enumerate(rows[:MOST_TITLE_ROWS]):
         plain = [_plain(cell) for cell in cells]
         for heading in [_plain(column)] if column else _HEADINGS:
             index = next((i for i, c in enumerate(plain) if c in (heading, heading + "s")), None)

@@ -1,0 +1,209 @@
+"""Real programs that behave and misbehave, before the real referee."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from busyaces import Game
+from busyaces.protocol.encode import text_fields
+from busyaces_client.bots.player import CannotStart
+from busyaces_client.bots.program import Program
+from busyaces_client.bots.referee import play_out
+from busyaces_client.bots.stopwatch import Stopwatch
+from tests.bots.scripts import EXAMPLES, at_move, eventually, pids_in, running, shell_bot
+
+DREW_ALL = (92, None)
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="only Linux allows it")
+
+
+@pytest.fixture
+def play(tmp_path, monkeypatch):
+    """Gives (n, reason) for each seed's game."""
+    monkeypatch.chdir(tmp_path)
+
+    def play(bot, seeds=(1,), timeout=30, variant="classic"):
+        command = ["sh", "-c", bot] if isinstance(bot, str) else bot
+        program = Program("test", command, timeout, play.log.extend)
+        play.games = [Game(seed, variant) for seed in seeds]
+        try:
+            reasons = [play_out(game, program) for game in play.games]
+        finally:
+            program.stop(gently=True)
+        return [(game.n, reason) for game, reason in zip(play.games, reasons, strict=True)]
+
+    play.log = bytearray()
+    return play
+
+
+def once(code):
+    return f"[ -e done ] || {{ touch done; {code}; }}"
+
+
+@pytest.mark.parametrize("variant", ["classic", "soft"])
+@pytest.mark.parametrize(
+    "command",
+    [("sh", "first.sh"), ("node", "builder.js"), (sys.executable, "gatherer.py")],
+    ids=["sh", "js", "python"],
+)
+def test_the_examples_play_without_a_forfeit(play, command, variant):
+    if not shutil.which(command[0]):
+        pytest.skip(f"{command[0]} is not installed")
+    games = play([command[0], str(EXAMPLES / command[1])], range(1, 6), variant=variant)
+    assert [reason for _, reason in games] == [None] * 5
+    assert min(game.score for game in play.games) > 10
+
+
+def test_a_bot_sees_positions_and_nothing_else(play, tmp_path, monkeypatch):
+    monkeypatch.setenv("BUSYACES_TOKEN", "hush")
+    tell = 'echo "$l" >>seen'
+    assert play(shell_bot("env >env", tell, tell), ["secretword"]) == [DREW_ALL]
+    lines = (tmp_path / "seen").read_text().splitlines()
+    position = {
+        "variant",
+        "n",
+        "status",
+        "score",
+        "stock",
+        "waste",
+        "foundations",
+        "tableau",
+        "legal",
+    }
+    assert lines[0].startswith("ok ")
+    assert set(text_fields(lines[0])) == position
+    assert set(text_fields(lines[1])) == position | {"move", "card"}
+    assert text_fields(lines[-1])["status"] != "playing"
+    assert "hush" not in (tmp_path / "env").read_text()
+
+
+def test_a_bot_stays_alive_between_games_and_may_finish_its_work(play, tmp_path):
+    bot = shell_bot("echo $$ >>pids") + "echo goodbye >&2"
+    assert play(bot, (1, 2, 3)) == [DREW_ALL] * 3
+    assert len(pids_in(tmp_path / "pids")) == 1
+    assert play.log == b"goodbye\n"
+
+
+def test_answers_are_read_as_the_server_reads_them(play):
+    turn = at_move(0, r"printf '\n# thinking\n DRAW n=1\r\n'; continue")
+    assert play(shell_bot(turn=turn)) == [DREW_ALL]
+
+
+@pytest.mark.parametrize(
+    ("deed", "reason"),
+    [
+        ("exit 3", "crashed: exit status 3"),
+        ("exit 127", "crashed: exit status 127"),
+        ("kill -SEGV $$", "crashed: Segmentation fault"),
+        ("kill -9 0", "crashed: it was killed"),
+        ("sleep 600 & exit 1", "crashed: exit status 1"),
+        ("printf d; exit", "crashed: exit status 0"),
+        ("echo u", "illegal answer 'u': a contest has no undo"),
+        ("echo hint", "illegal answer 'hint': it is not a move or resign"),
+        ("echo d n=9", "illegal answer 'd n=9': this is move 4"),
+        (r"printf '\033[2J\377\n'", r"illegal answer '\x1b[2J"),
+        ("echo 1-1", "illegal move 1-1: "),
+        ("cat /dev/zero", "illegal answer: a line longer than 128 KiB"),
+    ],
+)
+def test_a_fault_forfeits_that_game_alone(play, deed, reason):
+    (n, given), second = play(shell_bot("ulimit -c 0", at_move(3, once(deed))), (1, 2))
+    assert (n, play.games[0].status) == (3, "resigned")
+    assert given.startswith(reason)
+    assert second == DREW_ALL
+
+
+def test_a_bot_that_circles_forfeits_at_the_move_limit(play):
+    game = Game(seed := next(s for s in range(1, 99) if Game(s).score))
+    there = next(move for move in game.legal() if move[0].isdigit() and "f" not in move)
+    game.play(there)
+    back = "-".join(reversed(there.split("-")))
+    assert back in game.legal()
+    bot = f"while read -r l; do echo {there}; read -r l; echo {back}; done"
+    assert play(bot, [seed]) == [(10_000, "reached the limit of 10,000 moves")]
+
+
+@pytest.mark.parametrize("noise", [":", "yes >&2 &", "yes '' &"])
+def test_a_bot_that_hangs_times_out_and_its_children_go(play, tmp_path, noise):
+    hang = f"echo $$ >>pids; {noise}\n sleep 600 & echo $! >>pids; trap '' TERM; wait"
+    play.log = type("Sink", (), {"extend": len})
+    games = play(shell_bot(turn=at_move(3, once(hang))), (1, 2), timeout=0.3)
+    assert games == [(3, "no answer within 0.3 s"), DREW_ALL]
+    assert play.games[0].status == "timeout"
+    pids = pids_in(tmp_path / "pids")
+    assert len(pids) == 2
+    eventually(lambda: not running(pids))
+
+
+@linux_only
+def test_a_child_that_leaves_the_process_group_goes_too(play, tmp_path):
+    start = "(setsid sh -c 'echo $$ >pids; exec sleep 600' &); until [ -s pids ]; do :; done"
+    assert play(shell_bot(start)) == [DREW_ALL]
+    assert not running(pids_in(tmp_path / "pids"))
+
+
+def test_a_late_answer_never_reaches_the_next_game(play):
+    # It answers as soon as any further line comes, which is as late as can do harm.
+    late = at_move(3, once("read -r l; echo resign"))
+    assert play(shell_bot(turn=late), (1, 2), timeout=0.3)[1] == DREW_ALL
+
+
+@pytest.mark.parametrize("end", ["exit", "echo resign"])
+def test_what_a_bot_does_after_a_game_does_not_cost_it_the_next(play, end):
+    assert play(shell_bot(end=end), (1, 2, 3)) == [DREW_ALL] * 3
+
+
+def test_a_bot_that_never_reads_cannot_block_the_referee(play):
+    for n, reason in play(["yes", "d"], (1, 2)):
+        assert n == 92
+        assert reason is None or reason.startswith("illegal move d")
+
+
+def test_a_command_that_cannot_start_is_no_forfeit(play, tmp_path):
+    (tmp_path / "bot").write_text("#!/no/such/interpreter\n")
+    (tmp_path / "bot").chmod(0o755)
+    with pytest.raises(CannotStart, match=r"bot test does not start: \./bot: No such file"):
+        play(["./bot"])
+
+
+def test_a_python_bot_may_print(play):
+    source = """
+from busyaces_client import Bot
+class Chatty(Bot):
+    def choose(self, position):
+        print("unseen", len(position.unseen))
+        return "resign"
+    def game_over(self, position):
+        print(position.status)
+Chatty().run()
+"""
+    assert play([sys.executable, "-c", source]) == [(0, None)]
+    assert play.log == b"unseen 92\nresigned\n"
+
+
+@linux_only
+def test_the_work_of_starting_is_not_charged(play):
+    busy = "import time\nwhile time.process_time() < 0.6: pass\ninput(); print('resign')"
+    assert play([sys.executable, "-S", "-c", busy], timeout=0.3) == [(0, None)]
+
+
+@linux_only
+def test_waiting_for_a_core_is_not_charged():
+    spin = ["sh", "-c", "while :; do :; done"]
+    crowd = [subprocess.Popen(spin) for _ in range(4)]
+    try:
+        for process in crowd:
+            os.sched_setaffinity(process.pid, [min(os.sched_getaffinity(0))])
+        stopwatch = Stopwatch(crowd[0].pid)
+        eventually(lambda: stopwatch.tick() or stopwatch.charged >= 0.3)
+        with open(f"/proc/{crowd[0].pid}/schedstat") as figures:
+            ran = int(figures.read().split()[0]) / 1e9
+    finally:
+        for process in crowd:
+            process.kill()
+            process.wait()
+    if not ran:
+        pytest.skip("this kernel keeps no scheduler statistics")
+    assert ran > 0.15  # By the wall clock, it would have had a quarter of 0.3 s at most.
