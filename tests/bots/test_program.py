@@ -196,8 +196,8 @@ def test_waiting_for_a_core_is_not_charged():
     try:
         for process in crowd:
             os.sched_setaffinity(process.pid, [min(os.sched_getaffinity(0))])
-        stopwatch = Stopwatch(crowd[0].pid)
-        eventually(lambda: stopwatch.tick() or stopwatch.charged >= 0.3)
+        stopwatch = Stopwatch(crowd[0].pid, 0.3)
+        eventually(lambda: stopwatch.tick() or stopwatch.left <= 0)
         with open(f"/proc/{crowd[0].pid}/schedstat") as figures:
             ran = int(figures.read().split()[0]) / 1e9
     finally:

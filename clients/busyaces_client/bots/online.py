@@ -34,7 +34,16 @@ class Ending(NamedTuple):
 
 async def practise(client: Client, player: Player, variant: str) -> AsyncIterator[Ending]:
     for number in count(1):
-        yield await _play(client, player, await client.new(variant=variant), number)
+        dealt = position = await client.new(variant=variant)
+        while True:
+            try:
+                yield await _play(client, player, position, number)
+                break
+            except Refusal as refusal:
+                if refusal.code != "taken":  # As it can be once, by a node that was frozen.
+                    raise
+            await asyncio.sleep(_PAUSE_WHEN_TAKEN)
+            position = await client.resume(str(dealt.game), dealt.key)
 
 
 async def play_blind(client: Client, player: Player, name: str) -> AsyncIterator[Ending]:

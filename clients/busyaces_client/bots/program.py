@@ -2,6 +2,7 @@
 
 import signal
 from collections.abc import Callable, Sequence
+from itertools import dropwhile
 
 from busyaces.game.errors import Refusal
 from busyaces.game.moves import UNDO, Move
@@ -12,10 +13,11 @@ from busyaces.protocol.lines import MAX_LINE, TOO_LONG
 from busyaces.protocol.parse import BARE_MOVES, parse_request
 from busyaces_client.bots.player import CannotStart, Forfeit, Turn
 from busyaces_client.bots.process import Process
-from busyaces_client.bots.stopwatch import TICK, Stopwatch
+from busyaces_client.bots.stopwatch import Stopwatch
 
 _NOT_RUNNABLE = (126, 127)  # How shells, `env` and the warden exit when there is nothing to run.
 _EXIT_SECONDS = 1.0
+_SILENCE_SECONDS = 0.05
 
 
 class Program:
@@ -72,45 +74,44 @@ class Program:
 
     def _answer(self, process: Process, sent: int) -> bytes | None:
         """Its next line that is not blank or a comment. None if there will be none."""
-        stopwatch = Stopwatch(process.pid)
-        while True:
-            while process.lines:
-                if _says_something(line := process.lines.pop(0)):
-                    return line
-            if process.ended:
-                return None
-            if stopwatch.charged >= self._timeout:
+        stopwatch = Stopwatch(process.pid, self._timeout)
+        while not (_has_spoken(process) or process.ended):
+            if stopwatch.left <= 0:
                 raise Forfeit(f"no answer within {self._timeout:g} s", "timeout")
             stopwatch.tick(starting=not self._answers and process.unread() >= sent)
             # Listening comes last, so an answer that is there is taken however late we are.
-            process.listen(TICK if stopwatch.charged < self._timeout else 0)
+            process.listen(stopwatch.pause)
+        return process.lines.pop(0) if process.lines else None
 
     def _is_ready(self, process: Process) -> bool:
         """Has it taken the end of its last game in silence? If not, it would be out of step."""
-        stopwatch = Stopwatch(process.pid)
-        while process.unread() and not (process.ended or any(map(_says_something, process.lines))):
-            process.lines.clear()
-            stopwatch.tick()
-            if stopwatch.charged >= self._timeout:
-                return False
-            process.listen(0.001)
-        # A bot that answers last lines does so from the first, so only that one is waited for.
-        stopwatch = Stopwatch(process.pid)
-        while not (process.ended or any(map(_says_something, process.lines))):
-            process.lines.clear()
-            if self._games > 1 or stopwatch.charged:
-                process.listen(0)
-                break
-            process.listen(TICK)
-            stopwatch.tick()
-        if any(map(_says_something, process.lines)):
-            self._log(b"busyaces: the bot spoke after its game was over, so it is started afresh\n")
+
+        def silent_while(condition: Callable[[], object], seconds: float) -> bool:
+            stopwatch = Stopwatch(process.pid, seconds)
+            process.listen(0)
+            while not (_has_spoken(process) or process.ended):
+                if stopwatch.left <= 0 or not condition():
+                    return True
+                stopwatch.tick()
+                process.listen(0.001)
             return False
-        return not process.ended
+
+        has_read = silent_while(process.unread, self._timeout) and not process.unread()
+        # A bot that answers last lines does so from the first, so only that one is waited for.
+        if has_read and silent_while(lambda: self._games == 1, _SILENCE_SECONDS):
+            return True
+        if process.lines:
+            self._log(b"busyaces: the bot spoke after its game was over, so it is started afresh\n")
+        return False
 
 
-def _says_something(line: bytes) -> bool:
-    return line == TOO_LONG or line.strip()[:1] not in (b"", b"#")
+def _has_spoken(process: Process) -> bool:
+    process.lines[:] = dropwhile(_is_idle, process.lines)
+    return bool(process.lines)
+
+
+def _is_idle(line: bytes) -> bool:
+    return line != TOO_LONG and line.strip()[:1] in (b"", b"#")
 
 
 def _move_in(answer: bytes, number: int) -> Move | None:

@@ -135,7 +135,8 @@ async def _follow(
         if refusal.code != "closed" or not played:
             raise
         say(f"Stopped: {refusal}")
-    say(f"Played {counted(played, 'game')}: {wins:,} won, score {score:,}.")
+    summary = f"Played {counted(played, 'game')}: {wins:,} won, score {score:,}."
+    say(summary if played else "There is no deal left to play.")
 
 
 def _described(ending: "Ending") -> str:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from busyaces.game.errors import Refusal
-from busyaces.game.seeds import format_seeds
+from busyaces.game.seeds import format_seeds, parse_seeds
 from busyaces.game.text import cell
 from busyaces.protocol.lines import MAX_LINE
 from busyaces_client.cli.options import (
@@ -89,7 +89,7 @@ def create(name: str, pairs: tuple[str, ...], **options: Any) -> None:
         key, _, value = pair.partition("=")
         if key not in options or not value:
             raise Failure(f"{pair} is not one of the settings {'=, '.join(options)}=")
-        options[key] = SEEDS.convert(value, None, None) if key == "seeds" else value
+        options[key] = parse_seeds(value) if key == "seeds" else value
     if not (options["deals"] or options["seeds"]):
         raise Failure("give --deals N for a blind tournament, or --seeds SEEDS for an open one")
     options["kind"] = options["kind"] or ("blind" if options["deals"] else "open")

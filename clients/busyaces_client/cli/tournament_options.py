@@ -18,9 +18,14 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+
+class _Bots(Parsed):
+    envvar_list_splitter = "\n"  # Commands have spaces in them.
+
+
 NAME = Parsed("name", parse_name)
 SECONDS = Parsed("seconds", VALUES["clock"].parse)
-BOT = Parsed("bot", lambda text: import_module("busyaces_client.bots.entry").parse_entry(text))
+BOT = _Bots("bot", lambda text: import_module("busyaces_client.bots.entry").parse_entry(text))
 
 connect_option = click.option(
     "--connect",

@@ -84,7 +84,8 @@ def standings(
 
     async def fetch(client: "Client") -> None:
         shown = await client.request(f"tournament show {name}", repeatable=True)
-        print_standings(await fetch_standings(client, name), shown["deals"], as_json)
+        deals = shown["deals"] if shown["status"] == "closed" else None
+        print_standings(await fetch_standings(client, name), deals, as_json)
 
     on_server(connect, fetch, login=credentials(player, token, needed=False))
 

@@ -16,10 +16,12 @@ _HEADINGS = ("rank", "player", "played", "wins", "score", "moves", "win rate (95
 _TO_THE_LEFT = (1, 6)
 
 
-def print_standings(standings: Sequence[Standing], deals: int, as_json: bool) -> None:
+def print_standings(standings: Sequence[Standing], deals: int | None, as_json: bool) -> None:
+    """Win rates are over all `deals` or, while a tournament runs, over those played so far."""
     rows: list[Sequence[str]] = [_HEADINGS]
     for s in standings:
-        rate = None if s.wins is None else win_rate(min(s.wins, deals), deals)
+        among = deals or s.played
+        rate = win_rate(s.wins, among) if among and s.wins is not None else None
         if as_json:
             names = ("win_rate", "win_rate_low", "win_rate_high")
             print(json.dumps(asdict(s) | dict(zip(names, rate or (None,) * 3, strict=True))))

@@ -1,0 +1,247 @@
+"""The organiser's and the entrants' commands, against a real server."""
+
+import csv
+import json
+import socket
+import subprocess
+import sys
+
+import pytest
+
+from busyaces import Game, Journal, read_journals, write_journal
+from busyaces.protocol.encode import text_fields
+from tests.bots.scripts import at_move, eventually, pids_in, running, shell_bot
+from tests.wire import ADMIN
+
+
+@pytest.fixture
+def node(spawn, monkeypatch):
+    node = spawn()
+    monkeypatch.setenv("BUSYACES_CONNECT", node.address)
+    monkeypatch.setenv("BUSYACES_ADMIN_TOKEN", ADMIN)
+    return node
+
+
+@pytest.fixture
+def objects(cli):
+    def run(*args, status=0):
+        done = cli(*args, "--json")
+        assert done.returncode == status, done.stderr
+        return [json.loads(line) for line in done.stdout.splitlines()]
+
+    return run
+
+
+def ask(node, *requests, line=-1):
+    """The fields of the last reply. Quicker than a command, for setting a scene."""
+    host, _, port = node.address.rpartition(":")
+    with socket.create_connection((host, port)) as link:
+        link.sendall("\n".join([f"admin {ADMIN}", *requests, ""]).encode())
+        link.shutdown(socket.SHUT_WR)
+        lines = link.makefile().read().splitlines()
+    assert not [reply for reply in lines if reply.startswith("err")]
+    return text_fields(lines[line])
+
+
+def cup_for_ada(node, settings):
+    invited = ask(node, f"tournament create cup {settings}", "tournament invite cup ada")
+    return "--name", "ada", "--token", invited["token"]
+
+
+@pytest.fixture
+def start_bot(tmp_path):
+    started = []
+
+    def start(script, *args):
+        (tmp_path / "bot.sh").write_text(script)
+        command = [sys.executable, "-m", "busyaces_client", "bot", "a=sh bot.sh", "--json", *args]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        started.append(subprocess.Popen(command, cwd=tmp_path, **pipes))
+        return started[-1]
+
+    yield start
+    for process in started:
+        process.kill()
+        process.wait()
+
+
+def endings(process):
+    out, said = process.communicate()
+    assert process.returncode == 0, said
+    return [(game["deal"], game["n"]) for game in map(json.loads, out.splitlines())]
+
+
+WAIT_AT_MOVE_5 = at_move(5, "echo $$ >pids; until [ -e go ]; do sleep 0.02; done")
+
+
+def test_a_bot_plays_through_kill_9_and_sees_each_position_once(node, start_bot, objects, tmp_path):
+    login = cup_for_ada(node, "kind=blind deals=4 clock=600")
+    bot = start_bot(shell_bot(turn='echo "$l" >>seen'), "--tournament", "cup", *login)
+    seen = tmp_path / "seen"
+    for moves in (30, 150):
+        eventually(lambda: seen.exists() and seen.read_text().count("\n") > moves)  # noqa: B023
+        node.restart()
+    assert endings(bot) == [(deal, 92) for deal in (1, 2, 3, 4)]
+    lines = [text_fields(line) for line in seen.read_text().splitlines()]
+    drawn = [(int(line["deal"]), int(line["n"])) for line in lines if line["n"] != "92"]
+    assert drawn == [(deal, n) for deal in (1, 2, 3, 4) for n in range(92)]
+    assert "clock_left" in lines[0]
+    assert not {"seed", "key", "game"} & {name for line in lines for name in line}
+
+    assert objects("tournament", "standings", "cup")[0]["score"] is None
+    assert objects("tournament", "export", "cup", "--out", "early", status=2) == []
+    assert not (tmp_path / "early").exists()
+    (closed,) = objects("tournament", "close", "cup")
+    assert objects("tournament", "export", "cup", "--out", "out")[0]["journals"] == 4
+    assert objects("tournament", "audit", "out", "--digest", closed["digest"])[0]["passed"]
+
+
+def test_a_bot_takes_its_game_back_from_another_connection(node, start_bot, tmp_path):
+    login = cup_for_ada(node, "kind=blind deals=1")
+    bot = start_bot(shell_bot(turn=WAIT_AT_MOVE_5), "--tournament", "cup", *login)
+    eventually(lambda: pids_in(tmp_path / "pids"))
+    ask(node, f"login ada {login[3]}", "next cup", "d")
+    (tmp_path / "go").touch()
+    assert endings(bot) == [(1, 92)]
+
+
+def test_a_bot_whose_tournament_closes_stops_in_good_order(node, start_bot, tmp_path):
+    login = cup_for_ada(node, "kind=blind deals=3")
+    bot = start_bot(shell_bot(turn=WAIT_AT_MOVE_5), "--tournament", "cup", *login)
+    eventually(lambda: pids_in(tmp_path / "pids"))
+    ask(node, "tournament close cup")
+    (tmp_path / "go").touch()
+    assert endings(bot) == [(1, 5)]
+
+
+def test_a_bot_whose_clock_runs_out_goes_on_to_the_next_deal(node, start_bot, tmp_path):
+    login = cup_for_ada(node, "kind=blind deals=2 clock=0.5")
+    slow = at_move(0, "echo $$ >pids; until [ -e go ]; do sleep 0.02; done; echo resign; continue")
+    bot = start_bot(shell_bot(turn=slow), "--tournament", "cup", *login)
+    eventually(lambda: pids_in(tmp_path / "pids"))
+    eventually(lambda: ask(node, "standings cup", line=-2)["played"] == "1")
+    (tmp_path / "go").touch()
+    assert endings(bot) == [(1, 0), (2, 0)]
+
+
+def test_a_stopped_bot_leaves_no_process_and_keeps_its_deal(node, start_bot, tmp_path):
+    args = ("--tournament", "cup", *cup_for_ada(node, "kind=blind deals=1"))
+    bot = start_bot(shell_bot(turn=WAIT_AT_MOVE_5), *args)
+    pids = eventually(lambda: pids_in(tmp_path / "pids"))
+    bot.terminate()
+    assert (bot.communicate(), bot.returncode, running(pids)) == (("", ""), 143, [])
+    assert endings(start_bot(shell_bot(), *args)) == [(1, 92)]
+
+
+def test_a_broken_bot_does_not_use_up_every_deal(node, objects):
+    args = ("--tournament", "cup", *cup_for_ada(node, "kind=blind deals=7"))
+    games = objects("bot", "a=yes 1-1", *args, status=2)
+    assert [game["reason"][:16] for game in games] == ["illegal move 1-1"] * 5
+    assert [game["deal"] for game in objects("bot", "greedy", *args, "--games", 1)] == [6]
+
+
+def test_a_bot_waits_for_a_server_that_is_not_up_yet(node, start_bot):
+    node.kill()
+    bot = start_bot(shell_bot(), "--practice", "--games", "2", "--variant", "soft")
+    assert "trying again" in bot.stderr.readline()
+    node.start()
+    assert endings(bot) == [(1, 92), (2, 92)]
+
+
+def test_mistakes_get_one_line_and_exit_2(node, cli):
+    login = cup_for_ada(node, "kind=blind deals=1")
+    for args, cause in [
+        (("bot", "greedy"), "one of --tournament NAME and --practice"),
+        (("bot", "greedy", "--tournament", "cup"), "both --name and --token"),
+        (("bot", "greedy", "--tournament", "cap", *login), "cap"),
+        (("bot", "greedy", "--tournament", "cup", *login[:3], "wrong"), "token"),
+        (("submit", "cup", ".", *login), "cup is blind"),
+        (("tournament", "create", "x", "kind=open", "seeds=1-99999999999"), "is the most"),
+        (("tournament", "close", "cup", "--admin-token", "wrong"), "token"),
+    ]:
+        done = cli(*args)
+        assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1), args
+        assert cause in done.stderr
+    node.kill()
+    assert f"cannot connect to {node.address}" in cli("tournament", "show", "cup").stderr
+
+
+def test_a_roster_gives_tokens_and_warns_of_a_name_that_was_taken(node, cli, objects, tmp_path):
+    ask(node, "tournament create cup kind=blind deals=1", "register bob")
+    roster = tmp_path / "entrées.csv"
+    roster.write_text("Name;Player\r\nAda L.;Ada\r\nBob;bob\r\nCy;c y\r\n", "utf-16", newline="")
+    refused = cli("tournament", "invite", "cup", "--roster", roster)
+    assert (refused.returncode, refused.stdout) == (2, "")
+    assert "line 4: 'c y' is not a name" in refused.stderr
+
+    roster.write_text(roster.read_text("utf-16").replace("c y", "cy"), "utf-16")
+    done = cli("tournament", "invite", "cup", "--roster", roster)
+    ada, bob, cy = csv.DictReader(done.stdout.splitlines())
+    assert [row["existing"] for row in (ada, bob, cy)] == ["no", "yes", "no"]
+    assert done.stderr.startswith("Warning: bob is an existing account")
+    (reset,) = objects("tournament", "reset", "bob")
+    for player, token in (("ada", ada["token"]), ("bob", reset["token"])):
+        assert ask(node, f"login {player} {token}", "next cup")["deal"] == "1"
+
+
+def test_tokens_are_printed_even_if_the_server_dies_half_way(node, tmp_path):
+    ask(node, "tournament create cup kind=blind deals=1")
+    (tmp_path / "roster").write_text("\n".join(f"p{i}" for i in range(9000)))
+    command = [sys.executable, "-m", "busyaces_client", "tournament", "invite", "cup", "--json"]
+    with subprocess.Popen(
+        [*command, "--roster", tmp_path / "roster"], stdout=subprocess.PIPE, stderr=subprocess.PIPE
+    ) as inviting:
+        lines = [inviting.stdout.readline() for _ in range(3)]
+        node.restart()
+        ask(node, "tournament close cup")  # In case it rode the restart out.
+        lines += inviting.stdout.readlines()
+        assert f"stopped at p{len(lines)}".encode() in inviting.stderr.read()
+    last = json.loads(lines[-1])
+    assert ask(node, f"login {last['player']} {last['token']}")["player"] == last["player"]
+
+
+def test_an_open_tournament_from_submission_to_audit(node, objects, tmp_path):
+    objects("tournament", "create", "cup", "--seeds", "1-2,xmas", "--entry", "anyone")
+    ada = "--name", "ada", "--token", objects("tournament", "register", "ada")[0]["token"]
+    assert len(objects("bot", "greedy", "--tournament", "cup", *ada)) == 3
+    undone = Game(2)
+    undone.play("d")
+    undone.play("u")
+    (tmp_path / "a.aces").write_text(
+        "busyaces: 1\nseed: 1\nDRAW, d\n"
+        "busyaces: 1\nseed: 1\nd 1-1\n"
+        "busyaces: 1\nseed: 9\nd\n" + write_journal(Journal.of(undone))
+    )
+    sent = objects("submit", "cup", "a.aces", *ada, status=1)
+    assert [(row["accepted"], row["kept"]) for row in sent] == [(True, False)] + [
+        (False, False)
+    ] * 3
+    assert sent[1]["error"]["line"] == 6
+    bob = "--name", "bob", "--token", ask(node, "register bob")["token"]
+    assert objects("submit", "cup", "gone.aces", "a.aces", *bob, status=2)[1]["kept"]
+
+    ask(node, "tournament close cup")
+    assert objects("submit", "cup", "a.aces", *bob, status=2) == []
+    objects("tournament", "export", "cup", "--out", "out")
+    assert objects("tournament", "audit", "out")[0]["journals"] == 4
+    assert read_journals((tmp_path / "out/journals/bob/1.aces").read_text())[0].moves == ["d", "d"]
+
+
+def test_attempts_and_removals_survive_the_audit(node, objects, tmp_path):
+    ada = cup_for_ada(node, "kind=blind deals=2 attempts=3")
+    bob = ask(node, "tournament invite cup bob")["token"]
+    ask(node, f"login bob {bob}", "next cup", "d", "login ada " + ada[3], "next cup", "resign")
+    ask(node, "login ada " + ada[3], "next cup", "resign")
+    assert objects("tournament", "enter", "cup", *ada)[0]["attempt"] == 2
+    ask(node, "login ada " + ada[3], "next cup", "d", "d")
+    objects("tournament", "remove", "cup", "bob")
+    objects("tournament", "deadline", "cup", "2000-01-01T00:00:00Z")
+    eventually(lambda: ask(node, "tournament show cup")["status"] == "closed")
+    objects("tournament", "export", "cup", "--out", "out")
+    (audit,) = objects("tournament", "audit", "out")
+    assert audit["journals"] == 4
+    assert audit["on_trust"] == ["bob was removed, and is left out of the standings"]
+    assert (tmp_path / "out/journals/ada/attempt-2/1.aces").exists()
+    assert [(r["player"], r["moves"]) for r in objects("tournament", "standings", "cup")] == [
+        ("ada", 2)
+    ]

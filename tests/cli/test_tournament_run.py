@@ -1,0 +1,174 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from busyaces import read_journals
+from busyaces_client.contest.logs import LOG_BYTES
+from tests.bots.scripts import at_move, eventually, pids_in, running, shell_bot
+
+RUN = ("tournament", "run")
+
+
+def rows(done):
+    assert done.returncode == 0, done.stderr
+    return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+def files(folder):
+    found = [path for path in folder.rglob("*") if path.is_file() and path.suffix != ".log"]
+    return {str(path.relative_to(folder)): path.read_bytes() for path in found}
+
+
+@pytest.fixture
+def start(tmp_path):
+    started = []
+
+    def start(*args):
+        command = [sys.executable, "-m", "busyaces_client", *RUN, *args]
+        options = {"stderr": subprocess.PIPE, "text": True, "start_new_session": True}
+        started.append(subprocess.Popen(command, cwd=tmp_path, **options))
+        return started[-1]
+
+    yield start
+    for process in started:
+        with process:
+            process.kill()
+
+
+def test_two_bots_are_compared_and_every_journal_verifies(cli):
+    done = cli(*RUN, "--bot", "greedy", "--bot", "random", "--seeds", "1-30", "--out", "out")
+    assert (done.returncode, done.stderr) == (0, "")
+    assert done.stdout.splitlines()[1].split()[:3] == ["1", "greedy", "30"]
+    assert done.stdout.endswith("greedy wins clearly more often than random after 30 deals.\n")
+    verdicts = rows(cli("verify", "out", "--json"))
+    assert len(verdicts) == 60
+    assert cli("tournament", "audit", "out").returncode == 0
+
+
+def test_any_number_of_jobs_gives_the_same_folder(cli, tmp_path):
+    script = tmp_path / "my bots" / "José.sh"
+    script.parent.mkdir()
+    script.write_text(shell_bot(turn='case $l in *" n=9 "*card=?[CD]*) exit 1 ;; esac'))
+    args = ("--bot", "random", "--bot", f"mine=sh '{script}'", "--seeds", "1-9,xmas", "--json")
+    one, three = (
+        cli(*RUN, *args, "--variant", "soft", "--jobs", jobs, "--out", f"été {jobs}")
+        for jobs in (1, 3)
+    )
+    assert rows(one) == rows(three)
+    assert {"rank", "player", "played", "wins", "score", "moves"} < set(rows(one)[0])
+    assert files(tmp_path / "été 1") == files(tmp_path / "été 3")
+    assert "mine forfeited" in one.stderr
+    assert "no clear difference after 10 deals" in one.stderr
+
+
+@pytest.mark.parametrize(
+    ("send", "number", "status"),
+    [
+        (os.killpg, signal.SIGINT, 130),
+        (os.kill, signal.SIGTERM, 143),
+        (os.kill, signal.SIGKILL, -9),
+        (os.killpg, signal.SIGKILL, -9),
+    ],
+    ids=["ctrl-c", "term", "kill", "kill the group"],
+)
+def test_an_interrupted_run_leaves_no_process_and_resumes(
+    cli, start, tmp_path, send, number, status
+):
+    (tmp_path / "hold").touch()
+    hang = "trap '' INT TERM; sleep 600 & echo $! $$ $PPID >>pids; wait"
+    turn = at_move(0, f"g=$((g + 1)); [ $g = 3 ] && [ -e hold ] && {{ {hang}; }}")
+    (tmp_path / "bot.sh").write_text(shell_bot(turn=turn))
+    args = ("--bot", "a=sh bot.sh", "--bot", "greedy", "--seeds", "1-8", "--move-timeout", "99")
+    runner = start(*args, "--out", "out", "--jobs", "2")
+    eventually(lambda: len(pids_in(tmp_path / "pids")) == 6)
+    send(runner.pid, number)
+    said = runner.communicate()[1]  # Workers share its stderr, so they are gone too.
+    assert runner.returncode == status
+    assert "Traceback" not in said
+    if status > 0:
+        assert not running(pids_in(tmp_path / "pids"))
+    eventually(lambda: not running(pids_in(tmp_path / "pids")))
+
+    (tmp_path / "hold").unlink()
+    assert "not finished" in cli("tournament", "audit", "out").stdout
+    torn = tmp_path / "out/journals/a/1.aces"
+    torn.write_bytes(torn.read_bytes()[:-20])
+    resumed = cli(*RUN, *args, "--out", "out", "--json", "--jobs", "1")
+    assert "Resuming: " in resumed.stderr
+    assert rows(resumed) == rows(cli(*RUN, *args, "--out", "whole", "--json", "--jobs", "1"))
+    assert files(tmp_path / "out") == files(tmp_path / "whole")
+
+
+def test_a_finished_run_plays_nothing_again_and_refuses_other_settings(cli, tmp_path):
+    (tmp_path / "bot.sh").write_text(shell_bot("echo $$ >>pids"))
+    args = (*RUN, "--bot", "a=sh bot.sh", "--seeds", "1-3", "--out", "out", "--jobs", "1")
+    first, before = cli(*args), files(tmp_path / "out")
+    assert cli(*args).stdout == first.stdout
+    assert len(pids_in(tmp_path / "pids")) == 1
+    for flag, value, was in [
+        ("--seeds", "1-4", "1-3"),
+        ("--bot", "greedy", "a=sh bot.sh"),
+        ("--variant", "soft", "classic"),
+    ]:
+        refused = cli(*args, flag, value)
+        assert refused.returncode == 2
+        assert f"other settings, {flag} '{was}'" in refused.stderr
+    assert files(tmp_path / "out") == before
+
+
+def test_two_runs_cannot_share_a_folder(cli, start, tmp_path):
+    args = ("--bot", "a=echo $$ >pids; sleep 600", "--seeds", "1", "--out", "out")
+    start(*args, "--move-timeout", "99")
+    eventually(lambda: pids_in(tmp_path / "pids"))
+    second = cli(*RUN, *args)
+    assert (second.returncode, second.stderr) == (2, "Error: another run is using out\n")
+
+
+def test_a_flood_on_stderr_leaves_a_bounded_log_of_plain_text(cli, tmp_path):
+    flood = at_move(0, "yes 0123456789abcdef | head -c 3060000 >&2; printf 'é\\033[2J\\n' >&2")
+    (tmp_path / "bot.sh").write_text(shell_bot("echo hello >&2", flood) + "echo goodbye >&2")
+    done = cli(*RUN, "--bot", "a=sh bot.sh", "--seeds", "1-20", "--out", "o", "--jobs", 1, "--json")
+    assert rows(done)[0]["moves"] == 20 * 92
+    log = (tmp_path / "o/logs/a.log").read_bytes()
+    assert len(log) <= LOG_BYTES
+    assert log.splitlines()[1] == b"hello"
+    assert log.endswith("é\\x1b[2J\n--- after its last game\ngoodbye\n".encode())
+
+
+def test_a_silent_bot_times_out_with_a_reason(cli, tmp_path):
+    args = ("--bot", "a=sleep 600", "--seeds", "1", "--out", "out", "--move-timeout", "0.2")
+    assert cli(*RUN, *args).returncode == 0
+    (journal,) = read_journals((tmp_path / "out/journals/a/1.aces").read_text())
+    assert (journal.headers["status"], journal.headers["score"]) == ("timeout", "1")
+    assert journal.headers["reason"] == "no answer within 0.2 s"
+
+
+@pytest.mark.parametrize("command", ["no-such-program", "cd . && no-such-program"])
+def test_a_missing_command_scores_nothing(cli, tmp_path, command):
+    args = (*RUN, "--bot", "greedy", "--seeds", "1-4", "--out", "out")
+    done = cli(*args, "--bot", f"zed={command}")
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "no-such-program" in done.stderr.splitlines()[-1]
+    assert not list(tmp_path.rglob("*.aces"))
+    assert cli(*args).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("args", "cause"),
+    [
+        (("--seeds", "1-99999999999"), "1,000,000 is the most"),
+        (("--bot", "GREEDY"), "2 bots are called greedy"),
+        (("--move-timeout", "nan"), "is not a number of seconds"),
+        (("--out", "."), "has results.csv in it"),
+    ],
+)
+def test_bad_usage_is_refused_before_any_game(cli, tmp_path, args, cause):
+    (tmp_path / "results.csv").write_text("mine")
+    done = cli(*RUN, "--bot", "greedy", "--seeds", "1", "--out", "out", *args)
+    assert done.returncode == 2
+    assert cause in done.stderr
+    assert files(tmp_path) == {"results.csv": b"mine"}

@@ -1,0 +1,80 @@
+"""The commands and programs in docs/bots.md and docs/tournaments.md, run as they are written."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import busyaces
+import busyaces_client
+from tests.bots.scripts import EXAMPLES, shell_bot
+from tests.wire import ADMIN
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", (DOCS / page).read_text(), re.M | re.S)
+
+
+@pytest.fixture
+def shell(spawn, tmp_path):
+    pytest.importorskip("matplotlib")
+    node = spawn()
+    (tmp_path / "clients").symlink_to(EXAMPLES.parent)
+    env = os.environ | {
+        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+        "BUSYACES_CONNECT": node.address,
+        "BUSYACES_ADMIN_TOKEN": ADMIN,
+    }
+
+    def run(script):
+        options = {"cwd": tmp_path, "env": env, "capture_output": True, "text": True}
+        done = subprocess.run(["sh", "-ec", script], **options)
+        assert done.returncode == 0, done.stderr
+        return done.stdout + done.stderr
+
+    return run
+
+
+def test_writing_a_bot(shell, tmp_path):
+    pytest.importorskip("gymnasium")
+    bot, sdk, gym = blocks("bots.md", "python")
+    assert bot == (EXAMPLES / "gatherer.py").read_text()
+    for name, source in (("mine", bot), ("sdk", sdk), ("agent", gym)):
+        (tmp_path / f"{name}.py").write_text(source)
+    said = shell("".join(blocks("bots.md", "sh")))
+    assert "after 50 deals." in said
+    assert "Played 2 games" in said
+    assert "forfeit" not in said
+    assert (tmp_path / "first-run/journals/mine/07.aces").exists()
+    assert re.match(r"\d+ \['d', ", shell("python3 sdk.py $BUSYACES_CONNECT"))
+    assert re.match(r"(won|lost) \d+", shell("python3 agent.py"))
+
+
+def test_the_sample_line_is_what_a_bot_reads(cli, tmp_path):
+    (tmp_path / "bot.sh").write_text(shell_bot(turn='echo "$l" >>seen'))
+    cli("tournament", "run", "--bot", "a=sh bot.sh", "--seeds", "1", "--out", "out")
+    assert (tmp_path / "seen").read_text().splitlines(True)[1:2] == blocks("bots.md", "text")
+
+
+def test_the_promised_names_are_those_exported():
+    promised = (DOCS / "bots.md").read_text().partition("## What is promised")[2]
+    for package in (busyaces, busyaces_client):
+        row = re.search(rf"^\| `{package.__name__}` \|(.*)", promised, re.M)[1]
+        assert set(re.findall(r"`(\w+)`", re.sub(r"\(.*?\)", "", row))) == set(package.__all__)
+
+
+@pytest.mark.skipif(not all(map(shutil.which, ("node", "sha256sum"))), reason="a tool is missing")
+def test_running_a_contest(shell, tmp_path):
+    said = shell("".join(blocks("tournaments.md", "sh")))
+    assert said.count("Played 3 games") == 3
+    assert "The audit passed: 9 journals replayed." in said
+    assert said.count(": kept: ") == 3
+    digest = re.search(r"digest: (\w+)", (tmp_path / "closed.txt").read_text())[1]
+    assert f"{digest}  -\n" in said
+    assert (tmp_path / "cup/report.html").exists()
