@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from busyaces import read_journals
+from busyaces import Game, read_journals
+from busyaces.game.moves import DRAW
 from busyaces.game.view import View
 
 ROOT = Path(__file__).parents[2]
@@ -18,3 +19,13 @@ def table(*columns, waste="", stock=10, foundations=(), variant="classic"):
 
 def winning_moves(name="deal-1"):
     return read_journals((EXAMPLES / f"{name}.aces").read_bytes())[0].moves
+
+
+def losing_game():
+    """Drawing the whole stock of this deal, and doing nothing else, loses it."""
+    for seed in range(1, 1000):
+        game = Game(seed)
+        game.advance([DRAW] * 92)
+        if game.status == "lost":
+            return game
+    raise AssertionError("no such deal")

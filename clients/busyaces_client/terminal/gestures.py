@@ -72,7 +72,7 @@ def best_route(view: View, source: Spot) -> list[str]:
         return moves
     if not cards:
         raise Refusal("illegal-move", why_illegal(view, parse_move(f"{source.place}-f")))
-    raise Refusal("illegal-move", f"{NAMES[cards[source.cards - 1]]} has nowhere to go")
+    raise Refusal("illegal-move", f"{NAMES[cards[: source.cards][-1]]} has nowhere to go")
 
 
 def obvious_move(view: View) -> str | None:

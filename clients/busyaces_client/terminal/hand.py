@@ -68,12 +68,10 @@ class Hand:
             return self._typed_move(view)
         if not self.cursor:
             return self.send(view, self.picked) if self.picked else []
-        if self.picked or self.cursor.place == "d":
-            moves = self.touch(view, self.cursor)
-        else:
-            self.touch(view, self.cursor)
-            best_route(view, self.cursor)  # To say so, if it has nowhere to go.
-            moves, self.cursor = [], Spot(next(iter(targets(view, self.cursor))))
+        held, moves = self.picked, self.touch(view, self.cursor)
+        if self.picked and not held:
+            best_route(view, self.picked)  # To say so, if it has nowhere to go.
+            self.cursor = Spot(next(iter(targets(view, self.picked))))
         return moves
 
     def is_whole(self) -> bool:
@@ -100,7 +98,7 @@ class Hand:
         self.typed = ""
         stops = set(targets(view, self.picked) if self.picked else ()) or set(_RING[:-1])
         here = self.cursor or self.picked
-        start = _RING.index(here.place) if here else 1 - by
+        start = _RING.index(here.place) if here else _RING.index("1") - by
         onward = (_RING[(start + by * i) % len(_RING)] for i in range(1, len(_RING) + 1))
         self.cursor = Spot(next(place for place in onward if place in stops))
         return []

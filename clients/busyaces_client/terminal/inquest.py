@@ -18,7 +18,10 @@ async def where_lost(journal: Journal) -> str:
     if "seed" not in journal.headers:
         raise Refusal("denied", "the solver needs the deal, which is secret until the close")
     solver = await asyncio.create_subprocess_exec(
-        sys.executable, "-P", "-m", __name__, stdin=PIPE, stdout=PIPE, stderr=DEVNULL
+        *(sys.executable, "-P", "-m", __name__, str(SECONDS)),
+        stdin=PIPE,
+        stdout=PIPE,
+        stderr=DEVNULL,
     )
     try:
         answer, _ = await solver.communicate(write_journal(journal).encode())
@@ -37,4 +40,4 @@ if __name__ == "__main__":
     [asked] = read_journals(sys.stdin.buffer.read())
     game = opening(asked)
     replay(game, asked.moves)
-    sys.stdout.buffer.write(str(postmortem(game, SECONDS)).encode())
+    sys.stdout.buffer.write(str(postmortem(game, float(sys.argv[1]))).encode())

@@ -102,12 +102,14 @@ class LineClient:
 
     async def _wire_command(self, request: commands.Request, text: str) -> None:
         sitting, client = self._sitting, self._sitting.client
+        if isinstance(request, commands.Play | commands.Auto | commands.Resign):
+            # The client sends guards of its own, so those that were typed are checked here.
+            if getattr(request, "n", None) not in (None, sitting.position.n + 1):
+                raise Refusal("stale", f"the next move is number {sitting.position.n + 1}")
+            if request.game not in (None, sitting.position.game):
+                raise Refusal("stale", f"the game on the table is {sitting.position.game}")
         match request:
-            case commands.Play(move, n, game):
-                if n not in (None, sitting.position.n + 1):
-                    raise Refusal("stale", f"the next move is number {sitting.position.n + 1}")
-                if game not in (None, sitting.position.game):
-                    raise Refusal("stale", f"the game on the table is {sitting.position.game}")
+            case commands.Play(move):
                 await self._play([move.text])
             case commands.Auto():
                 before = sitting.position.n

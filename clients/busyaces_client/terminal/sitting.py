@@ -5,10 +5,14 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import pairwise
 
+from busyaces.game.cards import CARDS
 from busyaces.game.errors import Refusal
 from busyaces.game.text import printable
+from busyaces.protocol.values import MAX_CLOCK
 from busyaces_client.client import Client
+from busyaces_client.connection import WrongServer
 from busyaces_client.position import Position
 from busyaces_client.terminal.memory import Memory, Results, SavedGame, Venue, data_folder
 from busyaces_client.terminal.printing import Troubles
@@ -202,6 +206,8 @@ class Sitting:
         self._moved()
 
     def _moved(self) -> None:
+        if not _can_be(self.position):
+            raise WrongServer(f"{self.address} sent a position that the rules do not allow")
         self._heard = time.monotonic()
         # The file is written when a game starts or ends, not at each move.
         if self._noted != (stage := (self.position.n > 0, self.position.status)):
@@ -227,6 +233,14 @@ class Sitting:
             # A lost game stays while it is on the table, as an undo brings it back.
             if at.status != "playing" and (at.status != "lost" or at.tournament):
                 self._venue.games.remove(saved)
+
+
+def _can_be(position: Position) -> bool:
+    return 0 <= (position.clock_left or 0) <= MAX_CLOCK and all(
+        CARDS[below] == CARDS[above] + 1
+        for column in position.tableau
+        for below, above in pairwise(column)
+    )
 
 
 @asynccontextmanager

@@ -1,5 +1,6 @@
 """A grid of character cells to paint on, which remembers what lies under each."""
 
+from functools import lru_cache
 from itertools import groupby
 
 from rich.cells import cell_len
@@ -20,15 +21,11 @@ class Canvas:
 
     def put(self, x: int, y: int, text: str, style: Style) -> int:
         """Write what fits, and give the column after it."""
-        if not 0 <= y < self.height:
-            return x
-        row = self.rows[y]
-        for character in printable(text):
-            cells = cell_len(character)
-            if cells and 0 <= x <= self.width - cells:
-                row[x : x + cells] = [(character, style), ("", style)][:cells]
-            x += cells
-        return x
+        cells = _cells(text, style)
+        start, end = max(x, 0), min(x + len(cells), self.width)
+        if 0 <= y < self.height and start < end:
+            self.rows[y][start:end] = cells[start - x : end - x]
+        return x + len(cells)
 
     def mark(self, x: int, y: int, width: int, height: int, what: Spot | str) -> None:
         """A click here means those cards, or that key. A later mark covers an earlier one."""
@@ -42,3 +39,9 @@ class Canvas:
             Segment("".join(character for character, _ in cells), style)
             for style, cells in groupby(self.rows[y], lambda cell: cell[1])
         ]
+
+
+@lru_cache(4096)
+def _cells(text: str, style: Style) -> Row:
+    """A wide character takes two cells, of which the second is blank."""
+    return [(part, style) for c in printable(text) for part in (c, "")[: cell_len(c)]]

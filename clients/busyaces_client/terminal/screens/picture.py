@@ -4,6 +4,7 @@ import textwrap
 
 from rich.cells import cell_len, set_cell_size
 
+from busyaces.game.text import printable
 from busyaces_client.terminal.screens.canvas import Canvas
 from busyaces_client.terminal.screens.look import Look
 from busyaces_client.terminal.screens.scene import Scene
@@ -39,7 +40,7 @@ def _heading(canvas: Canvas, look: Look, scene: Scene) -> None:
     canvas.put(0, 0, " " * canvas.width, look.part("bar"))
     end = canvas.width - sum(len(label + value) + 3 for label, value in scene.figures)
     x = canvas.put(1, 0, "Busy Aces", look.part("key")) + 2
-    title = scene.title
+    title = printable(scene.title)
     if cell_len(title) > end - x:
         title = set_cell_size(title, end - x - 1) + "…"
     canvas.put(x, 0, title, look.part("bar"))

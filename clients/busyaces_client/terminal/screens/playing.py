@@ -1,6 +1,5 @@
 """The screen on which a game is played."""
 
-import math
 from collections.abc import Callable
 from functools import partial
 
@@ -8,7 +7,6 @@ from textual import events
 from textual.app import ComposeResult
 from textual.screen import Screen
 
-from busyaces.game.cards import DECK_SIZE, NAMES
 from busyaces.game.errors import Refusal
 from busyaces.game.moves import MOVES, parse_move
 from busyaces.game.text import counted
@@ -19,7 +17,6 @@ from busyaces_client.terminal.gestures import (
     ends,
     finish,
     obvious_move,
-    pile,
     safe_moves,
     targets,
 )
@@ -28,11 +25,12 @@ from busyaces_client.terminal.screens.felt import Felt
 from busyaces_client.terminal.screens.inbox import Deed
 from busyaces_client.terminal.screens.menus import choose_at_end, choose_game, help_page
 from busyaces_client.terminal.screens.picture import fits
+from busyaces_client.terminal.screens.prompts import advice, figures, key_bar
 from busyaces_client.terminal.screens.scene import CHEER_STEPS, Scene
 from busyaces_client.terminal.screens.window import Window
 from busyaces_client.terminal.sitting import Sitting
 from busyaces_client.terminal.turns import Turns
-from busyaces_client.terminal.wording import outcome, sentence, told
+from busyaces_client.terminal.wording import sentence
 
 _IDLE_SECONDS = 2.0
 _WELCOME = "Click a card, or type a move such as 3-7, w-7 or 3-f. Press ? for the rules."
@@ -265,15 +263,12 @@ class Playing(Screen[None]):
             self._message = " ".join(sitting.notices)
             sitting.notices.clear()
         lit = targets(view, hand.picked) if hand.picked and at.status == "playing" else {}
-        figures = [("Score", f"{at.score}/{DECK_SIZE}"), ("Moves", str(at.n))]
-        if sitting.clock_left is not None:
-            figures.append(("Clock", _clock(sitting.clock_left)))
         scene = Scene(
             view=view,
             title=sitting.title,
-            figures=figures,
-            keys=self._keys(view),
-            message=self._words(view, lit),
+            figures=figures(at, sitting.clock_left),
+            keys=key_bar(at, hand),
+            message=self._words(list(lit)),
             alarm=self._alarm or bool(self._trouble) or self._taken,
             move=at.move,
             picked=hand.picked,
@@ -284,43 +279,11 @@ class Playing(Screen[None]):
         )
         self._felt.show(scene, self._window.four_colours)
 
-    def _words(self, view: View, lit: dict[str, list[str]]) -> str:
-        at, hand = self._sitting.position, self._hand
+    def _words(self, lit: list[str]) -> str:
         if self._trouble:
             count = len(self._inbox.waiting)
             waiting = f" Waiting: {counted(count, 'key')}, which esc forgets." if count else ""
             return f"{sentence(self._trouble)} Trying again.{waiting}"
         if self._taken:
             return f"{self._message} Enter takes the game up here, and n deals another.".strip()
-        if self._message:
-            return self._message
-        if hand.typed or hand.picked:
-            return hand.prompt(view, list(lit))
-        if at.status != "playing":
-            return outcome(at.status, at.score, at.n)
-        if finish(view):
-            return "Every card can go up now. Press space to finish."
-        return sentence(told(at.move, at.card))
-
-    def _keys(self, view: View) -> list[tuple[str, str]]:
-        at = self._sitting.position
-        practice = [] if at.tournament else [("u", "undo"), ("h", "hint")]
-        keys = [("d", "draw"), *practice, ("a", "auto"), ("n", "new")]
-        keys += [("?", "help"), ("q", "quit")]
-        if at.status != "playing":
-            return [*keys, (" ", "what next")]
-        if self._hand.typed or self._hand.picked:
-            return [*keys, ("escape", "put back")]
-        if finish(view):
-            return [*keys, (" ", "finish")]
-        if (move := obvious_move(view)) in (None, "d"):
-            return [*keys, (" ", "draw")] if move else keys
-        source, target = ends(MOVES[str(move)])
-        card = NAMES[pile(view, source)[MOVES[str(move)].count - 1]]
-        return [*keys, (" ", f"{card} {'up' if target == 'f' else f'to {target}'}")]
-
-
-def _clock(seconds: float) -> str:
-    minutes, second = divmod(math.ceil(seconds), 60)
-    hours, minute = divmod(minutes, 60)
-    return f"{hours}:{minute:02}:{second:02}" if hours else f"{minute}:{second:02}"
+        return self._message or advice(self._sitting.position, self._hand, lit)

@@ -144,7 +144,7 @@ class Table:
         for index, card in enumerate(cards):
             state = "covered" if index % 2 else "top"
             for row, text in enumerate((rank_name(card), self._look.suit(card))):
-                text = text.rjust(2).ljust(width)
+                text = (" " * (width > 2) + text).ljust(width)
                 style = self._look.paper(card, state)
                 self._canvas.put(x + index * width, self._waste_top + row, text, style)
 

@@ -1,0 +1,117 @@
+"""`busyaces play` with no terminal."""
+
+import socket
+import subprocess
+import threading
+from pathlib import Path
+
+import pytest
+
+from tests.conftest import BUSYACES
+from tests.terminal.tables import winning_moves
+
+
+def test_a_piped_game_is_won_saved_and_verified(cli):
+    played = cli("play", "--seed", 1, input="\n".join([*winning_moves(), "save my win.aces"]))
+    assert (played.returncode, played.stderr) == (0, "")
+    assert "You won!" in played.stdout
+    assert played.stdout.isascii()
+    assert "\x1b" not in played.stdout
+    assert cli("verify", "--require-win", "my win.aces").returncode == 0
+
+
+def test_each_bad_line_gets_one_line_and_the_game_goes_on(cli):
+    Path("kept.aces").write_text("mine")
+    causes = {
+        b"2-3": "5H cannot go on JC",
+        b"3-77": "columns are numbered 1 to 12",
+        b"hnit": "did you mean hint",
+        b"\x1b[2J": "\\x1b[2j",
+        b"\xff\xfe": "not UTF-8",
+        b"x" * 200_000: "128 KiB at most",
+        b"new 0": "0 is not a seed",
+        b"d n=5": "next move is number 1",
+        b"run d": "run 3-7",
+        b"set format=text": "for netcat",
+        b"resume nothing": "nothing",
+        b"save kept.aces": "exists already",
+        b"save no/such/folder.aces": "No such file",
+        b"save a\0b": "printable",
+    }
+    played = cli("play", "--seed", 1, input=b"\r\n".join([*causes, b"d"]), text=False)
+    answers = played.stdout.decode().partition("save and quit.\n")[2].splitlines()
+    for cause, answer in zip([*causes.values(), "1. d: drew 6C"], answers, strict=False):
+        assert cause in answer
+    assert (played.returncode, played.stderr) == (0, b"")
+    assert Path("kept.aces").read_text() == "mine"
+
+
+def test_the_wires_commands_and_the_clients_own(cli):
+    lines = "help|rules|hint|d w 11|d, w-11 d 2-3 d|unseen|auto|journal|games|save|save|again|saved"
+    out = cli("play", "--seed", 1, input=lines.replace("|", "\n") + "\nstats\nquit\nd\n").stdout
+    for expected in (
+        *("save [FILE]", "two decks", "Hint: ", "Not yet seen: AC AC 2C", "Cards sent up: 0"),
+        *("moves=d,w-11,d\n", "count=1", "as deal-1.aces", "as deal-1-2.aces", "is set aside"),
+        *("score   1  moves   3", "Played 1, won 0"),
+    ):
+        assert expected in out
+    assert out.endswith("streak 0 (best 0).\nYour game is kept for next time.\n")
+
+
+def test_it_reads_a_file_and_resumes_unless_a_script_names_the_deal(cli):
+    Path("moves").write_text("\ufeffd d  # two draws\n")
+    with open("moves") as moves:
+        assert "Moves 2" in cli("play", "--seed", 1, input=None, stdin=moves).stdout
+    assert "Moves 2" in cli("play").stdout
+    assert "Moves 0" in cli("play", "--seed", 1).stdout
+
+
+def test_it_plays_on_through_a_restart(spawn):
+    server = spawn()
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    command = [*BUSYACES, "play", "--connect", server.address, "--seed", "1"]
+    with subprocess.Popen(command, text=True, **pipes) as player:
+        print("d", file=player.stdin, flush=True)
+        next(line for line in player.stdout if line.startswith("1. d"))
+        server.kill()
+        print("d\njournal", file=player.stdin, flush=True)
+        assert "Trying again" in player.stderr.readline()
+        server.start()
+        out, err = player.communicate()
+    assert "moves=d,d\n" in out
+    assert (player.returncode, err) == (0, "Connected again.\n")
+
+
+@pytest.mark.parametrize("command", ["play", "watch"])
+@pytest.mark.parametrize(
+    ("greeting", "cause"), [(None, "Connection refused"), (b"SSH-2.0\x1b[2J\n", "does not speak")]
+)
+def test_a_server_that_is_down_or_foreign_gets_one_line(cli, command, greeting, cause):
+    def greet():
+        with listener.accept()[0] as caller:
+            caller.sendall(greeting)
+
+    with socket.socket() as listener:
+        listener.bind(("127.0.0.1", 0))
+        if greeting:
+            listener.listen()
+            threading.Thread(target=greet, daemon=True).start()
+        failed = cli(command, "--connect", f"127.0.0.1:{listener.getsockname()[1]}")
+    [line] = failed.stderr.splitlines()
+    assert (failed.returncode, failed.stdout) == (2, "")
+    assert cause in line
+    assert line.isprintable()
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        ("--seed 1 --daily", "choose one"),
+        ("--tournament cup", "add --connect"),
+        ("--tournament cup --seed 1", "chooses the deal"),
+    ],
+)
+def test_flags_that_contradict(cli, flags, cause):
+    failed = cli("play", *flags.split())
+    assert failed.returncode == 2
+    assert cause in failed.stderr
