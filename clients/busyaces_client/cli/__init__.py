@@ -58,6 +58,9 @@ class LazyGroup(click.Group):
         "tournament": "tournament",
         "bot": "bot",
         "submit": "submit",
+        "export": "storage",
+        "backup": "storage",
+        "migrate": "storage",
     },
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )

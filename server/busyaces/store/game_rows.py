@@ -8,16 +8,16 @@ from msgspec.structs import astuple
 from busyaces.arena.records import Append, GameRecord, Outcome
 from busyaces.store.database import places
 
-_COLUMNS = GameRecord.__struct_fields__[:-1]
+COLUMNS = GameRecord.__struct_fields__[:-1]
 
 SEED_IS_HIDDEN = "EXISTS (SELECT 1 FROM open_seeds o WHERE o.seed = games.seed)"
 SELECT = f"""
-    SELECT {", ".join(_COLUMNS)},
+    SELECT {", ".join(COLUMNS)},
         CASE WHEN tournament IS NULL THEN {SEED_IS_HIDDEN}
         ELSE (SELECT closed IS NULL FROM tournaments t WHERE t.name = games.tournament) END
     FROM games"""
 LOAD = f"{SELECT} WHERE id = ANY($1)"
-INSERT = f"INSERT INTO games ({', '.join(_COLUMNS)}, touched) VALUES ({places(len(_COLUMNS) + 1)})"
+INSERT = f"INSERT INTO games ({', '.join(COLUMNS)}, touched) VALUES ({places(len(COLUMNS) + 1)})"
 
 
 def record_of(row: Sequence[Any]) -> GameRecord:
@@ -26,8 +26,12 @@ def record_of(row: Sequence[Any]) -> GameRecord:
     return record
 
 
+def fields_of(record: GameRecord) -> tuple[object, ...]:
+    return astuple(record)[:-1]
+
+
 def row_of(record: GameRecord, now: float) -> tuple[object, ...]:
-    return (*astuple(record)[:-1], minute(now))
+    return (*fields_of(record), minute(now))
 
 
 def minute(now: float) -> int:

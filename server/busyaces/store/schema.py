@@ -1,6 +1,8 @@
 """The tables, as numbered migrations. A released migration is never edited: add another."""
 
 from busyaces.arena.ports import StoreError
+from busyaces.arena.records import Tournament
+from busyaces.store import game_rows
 
 _FIRST = """
 CREATE TABLE games (
@@ -135,8 +137,15 @@ POSTGRES = (
     + _COMMIT_BATCH,
 )
 
-# In the order in which they are copied from one store to another.
-TABLES = ("players", "tournaments", "entrants", "open_seeds", "games", "heartbeat")
+# All that a store holds. A test keeps this in step with the migrations.
+COLUMNS = {
+    "players": ("name", "token_hash"),
+    "tournaments": (*Tournament.__struct_fields__, "submissions"),
+    "entrants": ("tournament", "player", "attempt", "removed"),
+    "open_seeds": ("seed", "tournament", "deal"),
+    "games": ("serial", "touched", *game_rows.COLUMNS),
+    "heartbeat": ("uptime",),
+}
 
 
 def pending(migrations: tuple[str, ...], version: int, store: str) -> tuple[str, ...]:

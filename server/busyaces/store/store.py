@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import AsyncIterator
+from types import ModuleType
 
 from busyaces.arena.ports import StoreError
 from busyaces.store.database import Database
@@ -34,18 +35,22 @@ def is_postgres(place: str) -> bool:
     return False
 
 
+def postgres_module() -> ModuleType:
+    try:
+        from busyaces.store import postgres
+    except ModuleNotFoundError:
+        raise StoreError(
+            'PostgreSQL needs an extra: in the busyaces checkout, run pip install ".[postgres]"'
+        ) from None
+    return postgres
+
+
 @contextlib.asynccontextmanager
 async def open_store(place: str) -> AsyncIterator[SqlStore]:
     """A file, `:memory:` or a `postgresql://` URL. Raises `StoreError` with the cause."""
     database: Database
     if is_postgres(place):
-        try:
-            from busyaces.store.postgres import PostgresDatabase
-        except ModuleNotFoundError:
-            raise StoreError(
-                'PostgreSQL needs an extra: in the busyaces checkout, run pip install ".[postgres]"'
-            ) from None
-        database = await PostgresDatabase.open(place)
+        database = await postgres_module().PostgresDatabase.open(place)
     else:
         database = SqliteDatabase(place)
     try:

@@ -33,7 +33,7 @@ async def next_deal(session: Session, request: Next) -> Reply:
         deal = (latest.deal or 0) + 1 if latest else 1
         if deal > t.deals:
             again = ": enter begins a further attempt" if entrant.attempt < t.attempts else ""
-            raise Refusal("done", f"you have played all {counted(t.deals, 'deal')}{again}")
+            raise Refusal("done", f"you have played every deal{again}")
         if dealt := await _deal(session, t, entrant, deal):
             return dealt
 

@@ -33,15 +33,15 @@ def lock(path: str) -> int:
     except OSError:
         os.close(descriptor)
         raise StoreInUse(
-            f"the store {path} is in use by another server: stop that one, or give another --store"
+            f"the store {path} is in use by another server: stop that one first"
         ) from None
     return descriptor
 
 
 def open_to_write(path: str) -> sqlite3.Connection:
-    with _explained(path):
+    with explained(path):
         if path != MEMORY and not os.path.exists(path):
-            create_private(path)
+            _create_private(path)
         connection = _connect(path)
         try:
             migrations = _pending(connection, path)
@@ -66,7 +66,7 @@ def open_to_read(path: str) -> sqlite3.Connection:
     """Safe beside a running server."""
     if not os.path.isfile(path):
         raise StoreError(f"there is no store at {path}")
-    with _explained(path):
+    with explained(path):
         connection = _connect(path, "?mode=ro")
         try:
             if _pending(connection, path):
@@ -77,7 +77,7 @@ def open_to_read(path: str) -> sqlite3.Connection:
     return connection
 
 
-def create_private(path: str) -> None:
+def _create_private(path: str) -> None:
     """A store holds the secrets of blind tournaments, so only its owner may read it."""
     os.close(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600))
 
@@ -102,7 +102,7 @@ def _pending(connection: sqlite3.Connection, path: str) -> tuple[str, ...]:
 
 
 @contextlib.contextmanager
-def _explained(path: str) -> Iterator[None]:
+def explained(path: str) -> Iterator[None]:
     try:
         yield
     except sqlite3.Error as error:

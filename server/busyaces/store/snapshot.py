@@ -1,0 +1,82 @@
+"""A whole store as it was at one moment, read beside any servers that are using it."""
+
+import contextlib
+import sqlite3
+from collections.abc import AsyncIterator, Callable, Sequence
+from typing import Any
+
+from busyaces.arena.ports import StoreError
+from busyaces.arena.records import GameRecord
+from busyaces.store import game_rows, schema
+from busyaces.store.sqlite import file
+from busyaces.store.sqlite.log import Log
+from busyaces.store.store import is_postgres, postgres_module
+
+Rows = list[tuple[Any, ...]]
+Reader = Callable[[str], AsyncIterator[Rows]]
+
+_ROWS_A_PAGE = 2000
+
+
+class Snapshot:
+    def __init__(self, read: Reader, log: Log | None = None) -> None:
+        self._read = read
+        self._log = log
+
+    async def games(self) -> AsyncIterator[GameRecord]:
+        async for page in self._read(f"{game_rows.SELECT} ORDER BY serial"):
+            for row in page:
+                yield self._up_to_date(game_rows.record_of(row))
+
+    async def rows(self, table: str) -> AsyncIterator[Rows]:
+        """Pages of `schema.COLUMNS[table]`, in an order that both databases agree on."""
+        columns = ", ".join(schema.COLUMNS[table])
+        order = "1" if table in ("games", "heartbeat") else "1, 2"
+        async for page in self._read(f"SELECT {columns} FROM {table} ORDER BY {order}"):
+            yield [self._game_row(row) for row in page] if table == "games" else page
+
+    def _game_row(self, row: Sequence[Any]) -> tuple[Any, ...]:
+        serial, touched, *fields = row
+        return (serial, touched, *game_rows.fields_of(self._up_to_date(GameRecord(*fields))))
+
+    def _up_to_date(self, record: GameRecord) -> GameRecord:
+        return self._log.bring_up_to_date(record) if self._log else record
+
+
+def of_sqlite(connection: sqlite3.Connection) -> Snapshot:
+    """The connection must be in a transaction."""
+
+    async def read(sql: str) -> AsyncIterator[Rows]:
+        cursor = connection.execute(sql)
+        while page := cursor.fetchmany(_ROWS_A_PAGE):
+            yield page
+
+    log = Log(connection)
+    log.recover()
+    return Snapshot(read, log)
+
+
+def of_postgres(connection: Any) -> Snapshot:
+    """The connection must be in a transaction."""
+
+    async def read(sql: str) -> AsyncIterator[Rows]:
+        cursor = await connection.cursor(sql)
+        while page := await cursor.fetch(_ROWS_A_PAGE):
+            yield [tuple(row) for row in page]
+
+    return Snapshot(read)
+
+
+@contextlib.asynccontextmanager
+async def snapshot(place: str) -> AsyncIterator[Snapshot]:
+    if not is_postgres(place):
+        with contextlib.closing(file.open_to_read(place)) as connection, file.explained(place):
+            connection.execute("BEGIN")
+            yield of_sqlite(connection)
+        return
+    postgres = postgres_module()
+    async with postgres.session(place) as pg, pg.transaction(isolation="repeatable_read"):
+        name = postgres.named(place)
+        if schema.pending(schema.POSTGRES, await postgres.version(pg), name):
+            raise StoreError(f"{name} is from an older release: run serve on it once")
+        yield of_postgres(pg)

@@ -1,0 +1,108 @@
+"""Two nodes on one store, of each kind, with no sockets and a clock that the tests move."""
+
+import contextlib
+
+import pytest
+
+from busyaces import Refusal
+from busyaces.arena.arena import Arena
+from busyaces.arena.clock import Clock
+from busyaces.arena.limits import Limits
+from busyaces.arena.requests import answer
+from busyaces.arena.session import Session
+from busyaces.protocol.parse import parse_request
+from busyaces.store.store import open_store
+from tests.wire import ADMIN, Answer
+
+START = 1_900_000_000.0  # 2030-03-17T17:46:40Z
+
+
+class Seat:
+    """A session, asked as a `Wire` is."""
+
+    def __init__(self, arena, address=None):
+        self.events = []
+        self.session = Session(arena, address, lambda text: self.events.extend(text.splitlines()))
+        self.session.detail = "brief"
+
+    async def ask(self, line):
+        try:
+            text = await answer(self.session, parse_request(line.encode()))
+        except Refusal as refusal:
+            text = self.session.refuse(refusal)
+        *before, last = text.splitlines()
+        reply = Answer(last)
+        reply.rows = [Answer(line) for line in before if line.startswith("row")]
+        reply.notes = [line for line in before if line.startswith("#")]
+        return reply
+
+    async def ok(self, line):
+        reply = await self.ask(line)
+        assert reply.ok, reply.line
+        return reply
+
+    async def code(self, line):
+        return (await self.ask(line)).code
+
+
+class Cluster:
+    def __init__(self, place):
+        self.place = place
+        self.time = START
+        self.tokens = {}
+
+    async def start(self):
+        self._stack = contextlib.AsyncExitStack()
+        first = await self._stack.enter_async_context(open_store(self.place))
+        second = (
+            await self._stack.enter_async_context(open_store(self.place)) if first.shared else first
+        )
+        self.a, self.b = (
+            Arena(store, None, Limits(), ADMIN, Clock(lambda: self.time, lambda: self.time))
+            for store in (first, second)
+        )
+        await self.a.beat()
+        await self.b.beat()
+
+    async def stop(self):
+        await self.a.committer.finish()
+        await self.b.committer.finish()
+        await self._stack.aclose()
+
+    async def wait(self, seconds):
+        """Time passes with both nodes up."""
+        for _ in range(seconds):
+            self.time += 1
+            await self.a.beat()
+            await self.b.beat()
+
+    def seat(self, arena=None, address=None):
+        return Seat(arena or self.a, address)
+
+    async def admin(self, *lines):
+        seat = self.seat()
+        await seat.ok(f"admin {ADMIN}")
+        for line in lines:
+            seat.last = await seat.ok(line)
+        return seat
+
+    async def player(self, name, arena=None, invited_to=None):
+        seat = self.seat(arena)
+        if name in self.tokens:
+            await seat.ok(f"login {name} {self.tokens[name]}")
+        else:
+            self.tokens[name] = (await seat.ok(f"register {name}"))["token"]
+        if invited_to:
+            await self.admin(f"tournament invite {invited_to} {name}")
+        return seat
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+async def nodes(request, tmp_path):
+    is_file = request.param == "sqlite"
+    cluster = Cluster(
+        str(tmp_path / "a.db") if is_file else request.getfixturevalue("postgres_url")
+    )
+    await cluster.start()
+    yield cluster
+    await cluster.stop()

@@ -1,0 +1,86 @@
+import asyncio
+
+from tests.wire import Answer, until, winning_moves
+
+WIN = ",".join(winning_moves())
+LONGER_WIN = f"1-11,11-1,{WIN}"
+
+
+async def test_the_best_is_kept_and_ranked_by_wins_score_moves_then_time(nodes):
+    admin = await nodes.admin("tournament create cup kind=open seeds=1-2,xmas entry=anyone")
+    assert admin.last["seeds"] == "1-2,xmas"
+    ada, bob, cy, dee = [await nodes.player(n, nodes.b) for n in ("ada", "bob", "cy", "dee")]
+    for seat, moves, kept in (
+        (dee, "d", "yes"),
+        (ada, LONGER_WIN, "yes"),
+        (cy, LONGER_WIN, "yes"),
+        (bob, WIN, "yes"),
+        (ada, WIN, "yes"),
+        (bob, WIN, "no"),
+        (bob, "d", "no"),
+    ):
+        assert (await seat.ok(f"submit cup seed=001 moves={moves}"))["kept"] == kept
+    running = (await nodes.seat().ok("standings cup")).rows
+    assert [(row["rank"], row["player"], row["wins"]) for row in running] == [
+        ("1", "bob", "1"),
+        ("2", "ada", "1"),
+        ("3", "cy", "1"),
+        ("4", "dee", "0"),
+    ]
+    await admin.ok("tournament close cup")
+    assert (await admin.ok("standings cup")).rows == running
+    assert await ada.code(f"submit cup seed=1 moves={WIN}") == "closed"
+
+
+async def test_what_is_not_taken(nodes):
+    await nodes.admin(
+        "tournament create cup kind=open seeds=1", "tournament create blind kind=blind deals=1"
+    )
+    assert await nodes.seat().code("submit cup seed=1 moves=d") == "denied"
+    ada = await nodes.player("ada")
+    assert await ada.code("submit cup seed=1 moves=d") == "denied"
+    await nodes.admin("tournament invite cup ada")
+    for line, code, n in (
+        ("submit cup seed=2 moves=d", "bad-seed", None),
+        ("submit cup seed=1 moves=d,2-1", "illegal-move", "2"),
+        ("submit cup seed=1 moves=d,d,u", "denied", "3"),
+        (f"submit cup seed=1 moves={WIN},d", "game-over", str(len(winning_moves()) + 1)),
+        ("submit cup seed=1 variant=soft moves=d", "bad-request", None),
+        ("submit blind seed=1 moves=d", "bad-request", None),
+        ("submit nowhere seed=1 moves=d", "not-found", None),
+        ("next cup", "bad-request", None),
+    ):
+        refused = await ada.ask(line)
+        assert (refused.code, refused.get("n")) == (code, n)
+    assert (await ada.ok("standings cup")).rows[0]["played"] == "0"
+
+
+async def test_submissions_and_practice_on_its_seeds_are_hidden_until_the_close(nodes):
+    ada, eve = await nodes.player("ada"), await nodes.player("eve", nodes.b)
+    practice = (await ada.ok("new 1"))["game"]
+    anonymous = nodes.seat()
+    await anonymous.ok("new 1")
+    await eve.ok(f"watch {practice}")
+    gallery = asyncio.create_task(nodes.b.gallery.run())
+    admin = await nodes.admin("tournament create cup kind=open seeds=1 entry=anyone")
+    await ada.ok("d")
+    await until(lambda: eve.events)
+    gallery.cancel()
+    assert [Answer(event)["watching"] for event in eve.events] == ["no"]
+
+    await ada.ok(f"submit cup seed=1 moves={WIN}")
+    submission = (await ada.ok("tournament games cup")).rows[0]["game"]
+    assert (await ada.ok(f"journal {submission}"))["moves"] == WIN
+    assert await ada.code(f"resume {submission}") == "denied"
+    await anonymous.ok("journal")
+    for seat in (eve, admin):
+        for game in (practice, submission):
+            assert await seat.code(f"journal {game}") == "denied"
+            assert await seat.code(f"watch {game}") == "denied"
+        for line in ("games", "games player=ada", "tournament games cup"):
+            assert (await seat.ok(line)).rows == []
+    assert (await eve.ok(f"tournament games cup after={submission}")).rows == []
+
+    await admin.ok("tournament close cup")
+    assert (await eve.ok(f"journal {submission}"))["moves"] == WIN
+    assert len((await eve.ok("games")).rows) == 2

@@ -1,0 +1,54 @@
+"""The examples in the docs are run as they stand, and their links lead somewhere."""
+
+import doctest
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from busyaces import read_journals, verify_journal
+from tests.wire import ROOT
+
+PAGES = [ROOT / "README.md", ROOT / "protocol.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(name, kind):
+    found = re.findall(rf"```{kind}\n(.*?)```", (ROOT / "docs" / name).read_text(), re.DOTALL)
+    assert found
+    return found
+
+
+@pytest.mark.parametrize("page", ["rules.md", "journals.md"])
+def test_console_blocks(page, tmp_path):
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    for block in blocks(page, "console"):
+        for command, printed in re.findall(r"^\$ (.*)\n((?:[^$].*\n)*)", block, re.MULTILINE):
+            done = subprocess.run(
+                command,
+                shell=True,
+                cwd=tmp_path,
+                env={"PATH": path},
+                capture_output=True,
+                text=True,
+            )
+            assert done.stdout + done.stderr == printed
+
+
+def test_the_journal_page():
+    assert verify_journal(read_journals(blocks("journals.md", "aces")[0])[0]).valid
+    result = doctest.testfile(str(ROOT / "docs" / "journals.md"), module_relative=False)
+    assert (result.failed, result.attempted > 5) == (0, True)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links(page):
+    for link in re.findall(r"\]\((?!https?:)([^)]+)\)", page.read_text()):
+        name, _, anchor = link.partition("#")
+        target = page.parent / name if name else page
+        assert target.exists(), link
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings], link

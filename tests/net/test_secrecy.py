@@ -1,0 +1,51 @@
+"""A rival, and the organiser too, read all that they can reach of a running blind tournament."""
+
+import re
+from pathlib import Path
+
+from busyaces import Game
+from busyaces.arena.sealing import blind_seed
+from tests.wire import ADMIN, http_get
+
+CARD = re.compile(r"\b[A2-9TJQK][CDHS]\b")
+
+
+async def test_nothing_shows_a_seed_a_card_or_a_result_before_the_close(spawn, dial, cli):
+    server = spawn()
+    admin, ada, rival = [await dial(server) for _ in range(3)]
+    await admin.play([f"admin {ADMIN}", "tournament create cup kind=blind deals=3 clock=600"])
+    tokens = [(await admin.ok(f"tournament invite cup {p}"))["token"] for p in ("ada", "eve")]
+    await rival.ok(f"login eve {tokens[1]}")
+    own = [await ada.ok(f"login ada {tokens[0]}")]
+    games = []
+    for end in ("resign", "d"):
+        own += [await ada.ask(line) for line in ("next cup", "d", "d", "state", "journal", end)]
+        games.append(own[-2]["game"])
+    own += [await ada.ask(line) for line in ("tournament games cup", "games", f"watch {games[0]}")]
+
+    requests = ["games", "games player=ada", "tournaments", "standings cup", "journal", "state"]
+    requests += ["tournament show cup", "tournament games cup", "submit cup seed=1 moves=d"]
+    for game in games:
+        requests += [f"{verb} {game}" for verb in ("journal", "watch", "resume")]
+        requests += [f"journal {game} key=-", f"tournament games cup after={game}"]
+    seen = [await wire.ask(line) for wire in (rival, admin) for line in requests]
+    metrics = (await http_get(server.metrics_address, "/metrics"))[1]
+    exported = cli("export", "--store", server.store).stdout
+    outside = "\n".join([*(answer.text for answer in seen), metrics, server.log, exported])
+    await ada.ok("d")
+    await rival.ok("ping")
+
+    secret = (await admin.ok("tournament close cup"))["secret"]
+    seeds = [blind_seed(secret, "shared", "", 1, deal) for deal in (1, 2, 3)]
+    assert own[2]["card"] == Game(seeds[0]).play("d")
+    everything = outside + "".join(answer.text for answer in own)
+    assert [word for word in (secret, *seeds, *tokens, ADMIN) if word in everything] == []
+    assert not CARD.search(outside)
+    assert not rival.events
+    for answer in seen:
+        for row in (row for row in answer.rows if row.get("player") == "ada"):
+            assert row.line == "row rank=- player=ada played=1 wins=- score=- moves=-"
+    assert 'finished_total{outcome="resigned"} 0' in metrics
+    assert 'finished_total{outcome="sealed"} 1' in metrics
+    stored = b"".join(path.read_bytes() for path in Path(server.store).parent.glob("*.db*"))
+    assert [token for token in (*tokens, ADMIN) if token.encode() in stored] == []

@@ -1,0 +1,55 @@
+import json
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from busyaces import Game
+from busyaces.game.cards import NAMES
+from busyaces.game.moves import MOVES
+from busyaces.protocol.board import draw_table
+from busyaces.protocol.commands import COMMANDS
+from busyaces.protocol.encode import brief_text, encode, text_fields
+from busyaces.protocol.help import RULES, help_lines
+from busyaces.protocol.replies import Err, GameLine, Note, Ok
+from tests.wire import winning_moves
+
+
+def test_a_position_in_text_and_in_json():
+    game = Game(1)
+    for move in ("d", "w-11", "d", "d", "w-3"):
+        game.play(move)
+    line = GameLine.position(game)
+    assert encode([line]) == (
+        "ok n=5 status=playing score=1 stock=89 waste=6H foundations=-,-,-,-,-,-,AS,- "
+        "tableau=3D/5H/JC,TC/KH/5S/5H/KC/KC/8D/JD/6C/8C legal=d\n"
+    )
+    note, ok, bare = map(json.loads, encode([Note("hi"), line, Ok()], "json").splitlines())
+    assert (note, bare) == ({"type": "note", "text": "hi"}, {"type": "ok"})
+    assert (ok["n"], ok["tableau"][2], ok["foundations"][5:7]) == (5, ["JC", "TC"], [None, "AS"])
+
+
+def test_the_fast_brief_line_is_the_plain_one():
+    game = Game(1)
+    for text in winning_moves():
+        card = game.advance([MOVES[text]])
+        line = GameLine.brief(game)
+        line.move, line.card = text, NAMES[card]
+        assert brief_text(game, MOVES[text], card) == encode([line])
+
+
+@given(st.text())
+def test_any_text_stays_one_printable_value(text):
+    line = encode([Err(code="x", message=text)])
+    assert line[:-1].isprintable()
+    assert text_fields(line) == {"code": "x", "message": text}
+
+
+def test_all_that_a_person_reads_fits_80_columns():
+    lines = [*RULES.splitlines(), *help_lines(None), *help_lines("d")]
+    lines += [line for verb in COMMANDS for line in help_lines(verb)]
+    for variant, moves in (("classic", ["d"] * 92), ("soft", winning_moves())):
+        game = Game(1, variant)
+        for move in moves:
+            game.play(move)
+            lines += draw_table(game.view(), 10_000, game.status, game.score)
+    assert max(len(line) for line in encode(map(Note, lines)).splitlines()) <= 80

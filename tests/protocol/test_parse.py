@@ -1,0 +1,87 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from busyaces import Refusal
+from busyaces.game.moves import MOVES
+from busyaces.protocol import commands as c
+from busyaces.protocol.parse import parse_request
+from busyaces.protocol.values import VALUES
+
+
+@pytest.mark.parametrize(
+    ("line", "request_"),
+    [
+        ("", None),
+        (" \t\r", None),
+        ("  # new", None),
+        ("new", c.New()),
+        ("\ufeffNEW 042 Soft\r", c.New("42", "soft")),
+        ("new soft", c.New(None, "soft")),
+        ("new soft Xmas", c.New("Xmas", "soft")),
+        ('\tnew  VARIANT=soft seed="1" ', c.New("1", "soft")),
+        ("w 7", c.Play(MOVES["w-7"])),
+        ("3 7X2 N=4", c.Play(MOVES["3-7x2"], 4)),
+        ("3 - f", c.Play(MOVES["3-f"])),
+        ("W\u2013F game=G1 n=2", c.Play(MOVES["w-f"], 2, "g1")),
+        ("w-f n=2 game=g1\r", c.Play(MOVES["w-f"], 2, "g1")),
+        ("Draw", c.Play(MOVES["d"])),
+        ("verify seed=1 moves=-", c.Verify("1", [])),
+        ("admin abc==", c.Admin("abc==")),
+        ('admin "two \\"words\\""', c.Admin('two "words"')),
+        ("Tournament Invite Cup ADA", c.Invite("cup", "ada")),
+    ],
+)
+def test_a_line_is_read(line, request_):
+    assert parse_request(line.encode()) == request_
+
+
+@pytest.mark.parametrize(
+    ("line", "code", "words"),
+    [
+        ("nwe", "unknown-command", "type help"),
+        ("stat", "unknown-command", "did you mean state"),
+        ("tournament", "unknown-command", "tournament show"),
+        ("new 1_0", "bad-seed", "not a seed"),
+        ("new seed=soft", "bad-seed", "is a variant"),
+        ("new 1 hard", "bad-request", "classic or soft"),
+        ("new 1 soft now", "bad-request", "one word too many"),
+        ("new seed=1 seed=2", "bad-request", "twice"),
+        ("new colour=red", "bad-request", "takes no 'colour'"),
+        ("resume", "bad-request", "game is missing"),
+        ("d n=1_0", "bad-request", "whole number"),
+        ("d n=\u0661", "bad-request", "whole number"),
+        ("d n=1 n=1", "bad-request", "extra"),
+        ("d d", "bad-request", "one move a line"),
+        ("13 1", "bad-request", "1 to 12"),
+        ("w-\u0667", "bad-request", "not a move"),
+        ("\u0663-7", "bad-request", "not a move"),
+        ("register \u212aim", "bad-request", "not a name"),
+        ("set detail=loud", "bad-request", "board, full, brief"),
+        ('admin "open', "bad-request", "quote"),
+        ("ping " + "x " * 100, "bad-request", "too many words"),
+        ("\x1b[2J", "unknown-command", r"'\x1b[2j'"),
+    ],
+)
+def test_a_bad_line_is_told_why(line, code, words):
+    with pytest.raises(Refusal) as caught:
+        parse_request(line.encode())
+    assert (caught.value.code, words in caught.value.message) == (code, True)
+
+
+VALUE = st.one_of(st.text(max_size=6), st.sampled_from(["1", "-", "0001-01-01T00:00+01:00", '"']))
+WORD = st.one_of(VALUE, st.builds("{}={}".format, st.sampled_from(sorted(VALUES)), VALUE))
+
+
+@settings(max_examples=500)
+@given(st.sampled_from([*c.COMMANDS, "d", "w", "3-7", ""]), st.lists(WORD, max_size=4))
+def test_any_line_is_a_request_or_a_short_printable_refusal(verb, words):
+    try:
+        found = parse_request(" ".join([verb, *words]).replace("\n", "").encode())
+    except Refusal as refusal:
+        found = refusal
+    if isinstance(found, Refusal):
+        assert found.message.isprintable()
+        assert len(found.message) < 500
+    else:
+        assert found is None or isinstance(found, c.Request)

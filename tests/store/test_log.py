@@ -1,0 +1,48 @@
+import random
+
+import pytest
+
+from busyaces.arena.records import Append, GameRecord, Outcome
+from busyaces.store import game_rows
+from busyaces.store.sqlite import dialect, file
+from busyaces.store.sqlite.log import Log
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_crash_at_any_point_of_folding_loses_and_doubles_nothing(seed, monkeypatch):
+    monkeypatch.setattr("busyaces.store.sqlite.log._GAMES_A_FOLD", 2)
+    rng, connection = random.Random(seed), file.open_to_write(":memory:")
+    log = Log(connection)
+    model = {f"g{i}": GameRecord(f"g{i}", "1", "classic", deadline=0.0) for i in range(7)}
+    log.recover()
+    log.commit([], list(model.values()), 0)
+    for _ in range(400):
+        step = rng.random()
+        if step < 0.1:
+            log = Log(connection)
+            log.recover()
+        elif step < 0.4:
+            log.fold(at_once=True)
+        else:
+            appends = []
+            for game in rng.sample(list(model.values()), 3):
+                moves = rng.randbytes(rng.randrange(game.status == "lost", 3))
+                was = game.n
+                game.moves, game.n = game.moves + moves, was + len(moves)
+                game.deadline += 1
+                if moves:
+                    game.status = "lost" if game.status == "playing" and step > 0.9 else "playing"
+                appends.append(
+                    Append(game.id, 1, was, moves, game.n, game.status, 0, None, game.deadline)
+                )
+            assert log.commit(appends, [], 0) == [Outcome.DONE] * 3
+        for row in dialect.rows(connection, game_rows.SELECT, []):
+            found = log.bring_up_to_date(game_rows.record_of(row))
+            found.finished = None
+            assert found == model[found.id]
+    for _ in range(2):
+        while log.fold(at_once=True):
+            pass
+    assert connection.execute("SELECT count(*) FROM log").fetchone() == (0,)
+    assert not log._heads
+    connection.close()
