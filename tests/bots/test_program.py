@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -207,3 +208,12 @@ def test_waiting_for_a_core_is_not_charged():
     if not ran:
         pytest.skip("this kernel keeps no scheduler statistics")
     assert ran > 0.15  # By the wall clock, it would have had a quarter of 0.3 s at most.
+
+
+def test_a_stall_of_the_referee_is_not_charged(monkeypatch):
+    stopwatch, start = Stopwatch(os.getpid(), 1), time.monotonic()
+    for minutes in (1, 2, 3):
+        with monkeypatch.context() as patch:
+            patch.setattr(time, "monotonic", lambda minutes=minutes: start + 60 * minutes)
+            stopwatch.tick()
+    assert stopwatch.left > 0.5

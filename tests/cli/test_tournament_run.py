@@ -11,6 +11,7 @@ from busyaces_client.contest.logs import LOG_BYTES
 from tests.bots.scripts import at_move, eventually, pids_in, running, shell_bot
 
 RUN = ("tournament", "run")
+STUCK = ("--bot", "a=sh bot.sh", "--bot", "greedy", "--seeds", "1-8", "--move-timeout", "99")
 
 
 def rows(done):
@@ -65,6 +66,18 @@ def test_any_number_of_jobs_gives_the_same_folder(cli, tmp_path):
     assert "no clear difference after 10 deals" in one.stderr
 
 
+@pytest.fixture
+def stuck(start, tmp_path):
+    """A run in which both workers' bots hang in their third game, each with a child."""
+    (tmp_path / "hold").touch()
+    hang = "trap '' INT TERM; sleep 600 & echo $! $$ $PPID >>pids; wait"
+    turn = at_move(0, f"g=$((g + 1)); [ $g = 3 ] && [ -e hold ] && {{ {hang}; }}")
+    (tmp_path / "bot.sh").write_text(shell_bot(turn=turn))
+    runner = start(*STUCK, "--out", "out", "--jobs", "2")
+    eventually(lambda: len(pids_in(tmp_path / "pids")) == 6)
+    return runner
+
+
 @pytest.mark.parametrize(
     ("send", "number", "status"),
     [
@@ -75,31 +88,28 @@ def test_any_number_of_jobs_gives_the_same_folder(cli, tmp_path):
     ],
     ids=["ctrl-c", "term", "kill", "kill the group"],
 )
-def test_an_interrupted_run_leaves_no_process_and_resumes(
-    cli, start, tmp_path, send, number, status
-):
-    (tmp_path / "hold").touch()
-    hang = "trap '' INT TERM; sleep 600 & echo $! $$ $PPID >>pids; wait"
-    turn = at_move(0, f"g=$((g + 1)); [ $g = 3 ] && [ -e hold ] && {{ {hang}; }}")
-    (tmp_path / "bot.sh").write_text(shell_bot(turn=turn))
-    args = ("--bot", "a=sh bot.sh", "--bot", "greedy", "--seeds", "1-8", "--move-timeout", "99")
-    runner = start(*args, "--out", "out", "--jobs", "2")
-    eventually(lambda: len(pids_in(tmp_path / "pids")) == 6)
-    send(runner.pid, number)
-    said = runner.communicate()[1]  # Workers share its stderr, so they are gone too.
-    assert runner.returncode == status
+def test_an_interrupted_run_leaves_no_process(stuck, tmp_path, send, number, status):
+    send(stuck.pid, number)
+    said = stuck.communicate()[1]  # Workers share its stderr, so they are gone too.
+    assert stuck.returncode == status
     assert "Traceback" not in said
     if status > 0:
         assert not running(pids_in(tmp_path / "pids"))
     eventually(lambda: not running(pids_in(tmp_path / "pids")))
 
+
+def test_a_killed_run_resumes_to_the_same_folder_as_a_whole_one(stuck, cli, tmp_path):
+    args = (*RUN, *STUCK, "--json", "--jobs", "1", "--out")
+    assert cli(*args, "out").stderr == "Error: another run is using out\n"
+    stuck.kill()
+    stuck.wait()
     (tmp_path / "hold").unlink()
     assert "not finished" in cli("tournament", "audit", "out").stdout
     torn = tmp_path / "out/journals/a/1.aces"
     torn.write_bytes(torn.read_bytes()[:-20])
-    resumed = cli(*RUN, *args, "--out", "out", "--json", "--jobs", "1")
+    resumed = cli(*args, "out")
     assert "Resuming: " in resumed.stderr
-    assert rows(resumed) == rows(cli(*RUN, *args, "--out", "whole", "--json", "--jobs", "1"))
+    assert rows(resumed) == rows(cli(*args, "whole"))
     assert files(tmp_path / "out") == files(tmp_path / "whole")
 
 
@@ -120,14 +130,6 @@ def test_a_finished_run_plays_nothing_again_and_refuses_other_settings(cli, tmp_
     assert files(tmp_path / "out") == before
 
 
-def test_two_runs_cannot_share_a_folder(cli, start, tmp_path):
-    args = ("--bot", "a=echo $$ >pids; sleep 600", "--seeds", "1", "--out", "out")
-    start(*args, "--move-timeout", "99")
-    eventually(lambda: pids_in(tmp_path / "pids"))
-    second = cli(*RUN, *args)
-    assert (second.returncode, second.stderr) == (2, "Error: another run is using out\n")
-
-
 def test_a_flood_on_stderr_leaves_a_bounded_log_of_plain_text(cli, tmp_path):
     flood = at_move(0, "yes 0123456789abcdef | head -c 3060000 >&2; printf 'é\\033[2J\\n' >&2")
     (tmp_path / "bot.sh").write_text(shell_bot("echo hello >&2", flood) + "echo goodbye >&2")
@@ -141,7 +143,8 @@ def test_a_flood_on_stderr_leaves_a_bounded_log_of_plain_text(cli, tmp_path):
 
 def test_a_silent_bot_times_out_with_a_reason(cli, tmp_path):
     args = ("--bot", "a=sleep 600", "--seeds", "1", "--out", "out", "--move-timeout", "0.2")
-    assert cli(*RUN, *args).returncode == 0
+    said = cli(*RUN, *args).stderr
+    assert "a forfeits deal 1: no answer within 0.2 s (does it flush its output?)" in said
     (journal,) = read_journals((tmp_path / "out/journals/a/1.aces").read_text())
     assert (journal.headers["status"], journal.headers["score"]) == ("timeout", "1")
     assert journal.headers["reason"] == "no answer within 0.2 s"

@@ -1,6 +1,8 @@
 """`busyaces tournament run`."""
 
 from collections import Counter
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,6 +15,7 @@ from busyaces_client.cli.tournament_options import BOT, SECONDS, say, unwind_on_
 
 if TYPE_CHECKING:
     from busyaces_client.bots.entry import Entry
+    from busyaces_client.contest.folder import Result
 
 _MAX_BOTS = 100
 
@@ -68,6 +71,15 @@ def run(
         raise Failure(f"a run takes {_MAX_BOTS} bots at most")
     unwind_on_signals()
     contest = Run(out, bots, seeds, variant, move_timeout)
+    faulty = set()
+
+    def on_game(advance: Callable[[int], None], game: "Result") -> None:
+        advance(1)
+        if game.reason and game.player not in faulty:  # At once: it may do so for hours.
+            faulty.add(game.player)
+            hint = " (does it flush its output?)" * (game.status == "timeout" and not game.moves)
+            say(f"{game.player} forfeits deal {game.deal}: {game.reason}{hint}")
+
     with contest.opened() as done:
         if done:
             say(
@@ -76,7 +88,7 @@ def run(
             )
         try:
             with progress("Playing", contest.size, done) as advance:
-                contest.play(jobs, advance)
+                contest.play(jobs, partial(on_game, advance))
         except SystemExit:
             say("Stopped. The same command resumes the run.")
             raise
@@ -84,7 +96,6 @@ def run(
     for player in outcome.players:
         if forfeits := outcome.forfeits(player):
             say(
-                f"{player} forfeited {counted(len(forfeits), 'game')}, first deal "
-                f"{forfeits[0].deal}: {forfeits[0].reason} (see {contest.log_of(player)})"
+                f"{player} forfeited {counted(len(forfeits), 'game')}: see {contest.log_of(player)}"
             )
     print_outcome(outcome, as_json)

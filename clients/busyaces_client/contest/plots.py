@@ -55,11 +55,14 @@ def scores(outcome: Outcome) -> bytes:
     """Cumulative, because histograms of several players hide one another."""
     axes = _axes(3.6)
     marks = range(DECK_SIZE + 1)
-    for i, player in enumerate(outcome.players[:MOST_PLAYERS]):
+    players = outcome.players[:MOST_PLAYERS]
+    for i, player in enumerate(players):
         reached = [game.score for game in outcome.games[player]]
         shares = [sum(s >= mark for s in reached) / outcome.manifest.deals for mark in marks]
         dash, colour = divmod(i, len(_COLOURS))
-        axes.step(marks, shares, _DASHES[dash], color=_COLOURS[colour], label=player, clip_on=False)
+        (line,) = axes.step(marks, shares, _DASHES[dash], color=_COLOURS[colour], label=player)
+        # Each thinner than the last, so that equal players both show.
+        line.set(linewidth=3.5 - 2.5 * i / max(1, len(players) - 1), clip_on=False)
     axes.set(xlim=(0, DECK_SIZE), ylim=(0, 1), xticks=marks[::13])
     axes.set(xlabel="Cards on the foundations", ylabel="Deals with at least this score")
     axes.yaxis.set_major_formatter(PercentFormatter(1))

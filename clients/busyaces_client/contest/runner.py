@@ -68,7 +68,7 @@ class Run:
         finally:
             os.close(lock)
 
-    def play(self, jobs: int, advance: Callable[[int], None]) -> None:
+    def play(self, jobs: int, on_game: Callable[[Result], None]) -> None:
         """Play the games that are left, then write the tables and the digest."""
         is_new = not (self._folder / files.JOURNALS).exists()
         jobs = min(jobs, self.size - len(self._results))
@@ -77,10 +77,15 @@ class Run:
         try:
             with closing(games):
                 for bot, journal, said in games:
-                    heading = self._keep(bot, journal) if journal else "after its last game"
-                    if said or (journal and "reason" in journal.headers):
+                    if journal is None:
+                        if said:
+                            append_log(self.log_of(bot), "after its last game", said)
+                        continue
+                    game = self._keep(bot, journal)
+                    if said or game.reason:
+                        heading = f"deal {game.deal}: {game.reason or game.status}"
                         append_log(self.log_of(bot), heading, said)
-                    advance(1 if journal else 0)
+                    on_game(game)
         except CannotStart:
             # A run that never got going leaves no score, and its folder free for the mended one.
             if is_new and len({task.bot for task in self._results}) < len(self._bots):
@@ -99,13 +104,12 @@ class Run:
             for bot in self._bots:
                 yield Task(bot.name, deal, seed)
 
-    def _keep(self, bot: str, journal: Journal) -> str:
-        """Save a game, and describe it."""
+    def _keep(self, bot: str, journal: Journal) -> Result:
         file = self.manifest.path_of(bot, 1, int(journal.headers["deal"]))
         files.save(self._folder / file, write_journal(journal))
         result = Result.of(journal, file)
         self._results[Task(bot, result.deal, result.seed)] = result
-        return f"deal {result.deal}: {result.reason or result.status}"
+        return result
 
     def _recall(self) -> None:
         """Nothing is synced, so a power cut may leave torn journals. Those are played again."""
