@@ -181,7 +181,7 @@ async def test_after_a_loss_the_solver_answers_and_undo_plays_on(monkeypatch):
         await seat.sees("Where was the game lost")
         await until(lambda: "is looking" not in seat.text)
         assert re.search("won|win|lost|tell", seat.text.partition("lost?")[2]), seat.text
-        assert "stopped with status" not in seat.text
+        assert "solver failed" not in seat.text
         seat.press("escape")
         seat.type("u")
         await seat.sees(r"Moves 93\b")

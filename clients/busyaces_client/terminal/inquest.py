@@ -5,7 +5,7 @@ It runs as a process of its own, which leaves the screen lively and can be stopp
 
 import asyncio
 import sys
-from asyncio.subprocess import DEVNULL, PIPE
+from asyncio.subprocess import PIPE
 
 from busyaces.game.errors import Refusal
 from busyaces.game.journal import Journal, read_journals, write_journal
@@ -21,16 +21,17 @@ async def where_lost(journal: Journal) -> str:
         *(sys.executable, "-P", "-m", __name__, str(SECONDS)),
         stdin=PIPE,
         stdout=PIPE,
-        stderr=DEVNULL,
+        stderr=PIPE,
     )
     try:
-        answer, _ = await solver.communicate(write_journal(journal).encode())
+        answer, complaint = await solver.communicate(write_journal(journal).encode())
     finally:
         if solver.returncode is None:
             solver.kill()
             await solver.wait()
     if solver.returncode:
-        raise Refusal("unavailable", f"the solver stopped with status {solver.returncode}")
+        cause = complaint.decode(errors="replace").strip().rpartition("\n")[2] or "it was killed"
+        raise Refusal("unavailable", f"the solver failed: {cause}")
     return answer.decode().strip()
 
 

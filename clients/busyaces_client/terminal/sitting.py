@@ -1,5 +1,6 @@
 """A player at a server: which game is on the table, and keeping the memory of it true."""
 
+import sys
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -243,6 +244,11 @@ def _can_be(position: Position) -> bool:
     )
 
 
+def _tell_unshown(notices: list[str]) -> None:
+    for notice in notices:
+        print(notice, file=sys.stderr)
+
+
 @asynccontextmanager
 async def sit_down(wish: Wish, patience: float) -> AsyncIterator[Sitting]:
     """A sitting with the wished game on the table, on an embedded server if none is named."""
@@ -254,6 +260,7 @@ async def sit_down(wish: Wish, patience: float) -> AsyncIterator[Sitting]:
 
             venue, address = await stack.enter_async_context(embedded(data_folder()))
         sitting = Sitting(address, venue, patience)
+        stack.callback(_tell_unshown, sitting.notices)
         await stack.enter_async_context(sitting.client)
         await sitting.begin(wish)
         stack.callback(sitting.leave)

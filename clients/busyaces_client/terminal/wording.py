@@ -54,13 +54,13 @@ def outcome(status: str, score: int, n: int) -> str:
 def listed(fields: Mapping[str, Any]) -> str:
     """One game in a list, from a journal's headers or a server's row."""
 
-    def field(name: str, most: int) -> str:
+    def field(name: str, most: int, missing: str = "-") -> str:
         value = fields.get(name)
-        return printable("-" if value is None else str(value))[:most]
+        return printable(missing if value is None else str(value))[:most]
 
     deal = deal_name(field("seed", 64))[:18]
     return (
-        f"{field('player', 12):12} {deal:18} {field('variant', 7):7} "
+        f"{field('player', 12, 'anonymous'):12} {deal:18} {field('variant', 7):7}  "
         f"score {field('score', 3):>3}  moves {field('n', 5):>3}"
     )
 

@@ -8,7 +8,7 @@ from rich.style import Style
 
 from busyaces.game.cards import CARDS, RANKS, rank_of, suit_of
 
-# Chosen to stay apart when a terminal rounds them to its 256 colours.
+# Chosen to stay apart when a terminal rounds them to 256 colours, or 16.
 FELT = "#0b5228"
 DARK = "#12201a"
 GOLD = "#ffd75f"
@@ -33,7 +33,7 @@ _PARTS = {
     "felt": (f"{CHALK} on {FELT}", "none"),
     "strong": (f"bold {CHALK} on {FELT}", "bold"),
     "faint": (f"#93c4a2 on {FELT}", "none"),
-    "slot": (f"#4f9a68 on {FELT}", "dim"),
+    "slot": (f"#5fa87a on {FELT}", "dim"),
     "lit": (f"bold #afffaf on {FELT}", "bold"),
     "picked": (f"bold {GOLD} on {FELT}", "bold"),
     "cursor": (f"bold #afd7ff on {FELT}", "bold"),

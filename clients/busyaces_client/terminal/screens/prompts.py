@@ -47,7 +47,7 @@ def _what_space_does(at: Position) -> str | None:
         return "finish"
     move = MOVES.get(obvious_move(view) or "")
     if move is None or move is DRAW:
-        return move and "draw"
+        return "draw" if move else None
     source, target = ends(move)
     card = NAMES[pile(view, source)[move.count - 1]]
     return f"{card} up" if target == "f" else f"{card} to {target}"
