@@ -1,0 +1,1 @@
+- targets: ["node1:7105", "node2:7105", "node3:7105"]

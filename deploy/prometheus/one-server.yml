@@ -1,0 +1,1 @@
+- targets: ["server:7105"]
