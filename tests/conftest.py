@@ -1,15 +1,14 @@
 """Real servers on port 0, and the real command."""
 
 import os
-import re
 import subprocess
-import sys
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from busyaces.app import Settings, running
 from tests.postgres import postgres, postgres_url  # noqa: F401
+from tests.spawned import BUSYACES, Spawned
 from tests.wire import ADMIN, Wire
 
 settings.register_profile(
@@ -20,8 +19,6 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
-
-BUSYACES = [sys.executable, "-m", "busyaces_client"]
 
 
 @pytest.fixture(autouse=True)
@@ -72,53 +69,15 @@ async def wire(server, dial):
     return await dial(server)
 
 
-class Spawned:
-    """`busyaces serve` as a process. `start` after `kill` brings it back on the same ports."""
-
-    def __init__(self, args, store, log_path, prefix, options):
-        self.store = store
-        self._command = [*prefix, *BUSYACES, "serve", "--store", str(store), *map(str, args)]
-        self._log_path, self._options = log_path, options
-        self.address = self.metrics_address = ":0"
-        self.start()
-
-    def start(self):
-        port, metrics_port = (a.rpartition(":")[2] for a in (self.address, self.metrics_address))
-        with open(self._log_path, "a") as log:
-            self.process = subprocess.Popen(
-                [*self._command, "--port", port, "--metrics-port", metrics_port],
-                stdout=subprocess.PIPE,
-                stderr=log,
-                text=True,
-                **self._options,
-            )
-        with self.process.stdout as stdout:
-            ready = re.fullmatch(r"listening on (\S+), metrics on (\S+)\n", stdout.readline())
-        assert ready, self.log
-        self.address, self.metrics_address = ready.groups()
-
-    def kill(self):
-        self.process.kill()
-        self.process.wait()
-
-    def restart(self):
-        self.kill()
-        self.start()
-
-    @property
-    def log(self):
-        return self._log_path.read_text()
-
-
 @pytest.fixture
 def spawn(tmp_path):
     """spawn(*flags, store=...) starts a `Spawned` with the admin token `wire.ADMIN`."""
     spawned = []
 
-    def start(*args, store=None, prefix=(), admin=ADMIN, **options):
+    def start(*args, store=None, admin=ADMIN, **options):
         args = (*args, "--admin-token", admin) if admin else args
         log_path = tmp_path / f"server-{len(spawned)}.log"
-        spawned.append(Spawned(args, store or tmp_path / "spawned.db", log_path, prefix, options))
+        spawned.append(Spawned(store or tmp_path / "spawned.db", log_path, *args, **options))
         return spawned[-1]
 
     yield start
