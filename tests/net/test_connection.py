@@ -15,6 +15,19 @@ async def test_a_whole_game_pipelined_behind_its_new(wire):
     assert (last["status"], last["score"], last.notes) == ("won", "104", [])
 
 
+@pytest.mark.parametrize("detail", ["brief", "full"])
+async def test_pipelined_moves_get_the_replies_that_they_get_one_by_one(server, dial, detail):
+    win = winning_moves()
+    lines = [*win[:40], "3-3", *win[40:170], "d n=1", *win[170:180], "u", *win[179:], "d", "1-2"]
+    together, apart = await dial(server), await dial(server)
+    for wire in (together, apart):
+        await wire.play([f"set detail={detail}", "new 1"])
+    together.send("\n".join(lines))
+    replies = [(await together.answer()).line for _ in lines]
+    assert replies == [(await apart.ask(line)).line for line in lines]
+    assert "status=won" in replies[-3]
+
+
 async def test_every_command_answers_once_with_no_arguments(wire):
     verbs = [verb for verb in COMMANDS if verb != "quit"]
     wire.send("\n".join([*verbs, "", "# nothing", "verify seed=1 moves=d", "quit"]))

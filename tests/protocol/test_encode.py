@@ -1,16 +1,20 @@
 import json
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from busyaces import Game
-from busyaces.game.cards import NAMES
+from busyaces.game.cards import CARDS
 from busyaces.game.moves import MOVES
+from busyaces.game.verify import replay
 from busyaces.protocol.board import draw_table
 from busyaces.protocol.commands import COMMANDS
-from busyaces.protocol.encode import brief_text, encode, text_fields
+from busyaces.protocol.encode import encode, text_fields
 from busyaces.protocol.help import RULES, help_lines
+from busyaces.protocol.move_text import brief_text, full_text
 from busyaces.protocol.replies import Err, GameLine, Note, Ok
+from tests.game.test_rules import wander
 from tests.wire import winning_moves
 
 
@@ -28,13 +32,15 @@ def test_a_position_in_text_and_in_json():
     assert (ok["n"], ok["tableau"][2], ok["foundations"][5:7]) == (5, ["JC", "TC"], [None, "AS"])
 
 
-def test_the_fast_brief_line_is_the_plain_one():
-    game = Game(1)
-    for text in winning_moves():
-        card = game.advance([MOVES[text]])
-        line = GameLine.brief(game)
-        line.move, line.card = text, NAMES[card]
-        assert brief_text(game, MOVES[text], card) == encode([line])
+@pytest.mark.parametrize("variant", ["classic", "soft"])
+def test_the_fast_lines_are_the_plain_ones(variant):
+    won = Game(1, variant)
+    replay(won, winning_moves())
+    for game in (won, *(game for seed in "123" for game, _ in wander(seed, variant))):
+        for fast, plain in ((brief_text, GameLine.brief), (full_text, GameLine.position)):
+            line = plain(game)
+            line.move, line.card = "w-7", "AC"
+            assert fast(game, MOVES["w-7"], CARDS["AC"]) == encode([line])
 
 
 @given(st.text())

@@ -100,13 +100,17 @@ class Committer:
         if isinstance(whole, Exception):
             self._health.failed(whole)
             results = [whole] * len(appends)
-        self._tell(batch, appends, results)
-        for _, waiter in dealt:
-            waiter(whole)
+        told = self._take_in(batch, appends, results) + [(waiter, whole) for _, waiter in dealt]
+        if self._gathering or self._dealt:
+            # The next batch goes to the disk first, so that its sync overlaps these replies.
+            asyncio.get_running_loop().call_soon(_tell, told)
+        else:
+            _tell(told)
 
-    def _tell(
+    def _take_in(
         self, batch: dict[Table, Waiter | None], appends: list[Append], results: list[Result]
-    ) -> None:
+    ) -> list[tuple[Waiter, Result]]:
+        told = []
         tally, done = self._tally, Outcome.DONE
         moves = 0
         for (table, waiter), append, result in zip(batch.items(), appends, results, strict=True):
@@ -126,14 +130,20 @@ class Committer:
                 table.stale = True
                 self._gathering.pop(table, None)
             if waiter:
-                try:
-                    waiter(result)
-                except Exception:
-                    log.exception("a connection failed")  # It must not cost the others theirs.
+                told.append((waiter, result))
         if moves:
             tally.moves += moves
             tally.batch_size.observe(moves)
         self._on_change(appends)
+        return told
+
+
+def _tell(told: list[tuple[Waiter, Result]]) -> None:
+    for waiter, result in told:
+        try:
+            waiter(result)
+        except Exception:
+            log.exception("a connection failed")  # That must not cost the others their replies.
 
 
 async def _result_of(ask: Callable[[Waiter], None]) -> Outcome:

@@ -1,5 +1,6 @@
 """One connection as the arena sees it: who it is, which game it has, and how it likes replies."""
 
+import contextlib
 import hmac
 from collections.abc import Callable
 
@@ -10,9 +11,10 @@ from busyaces.arena.records import GameRecord, Outcome
 from busyaces.arena.table import Table, restore
 from busyaces.game.cards import NAMES
 from busyaces.game.errors import Refusal
-from busyaces.game.moves import Move
+from busyaces.game.moves import UNDO, Move
 from busyaces.protocol.board import draw_table
-from busyaces.protocol.encode import brief_text, encode
+from busyaces.protocol.encode import encode
+from busyaces.protocol.move_text import brief_text, brief_texts, full_text
 from busyaces.protocol.replies import Err, GameLine, Note, Reply
 
 _LONG = 500
@@ -66,8 +68,8 @@ class Session:
                 self.player = None
         return self.player
 
-    # Moves in bulk: `open_round`, any number of `play`, then `close_round`. No reply of a round
-    # may be sent before its waiter is told DONE.
+    # Moves in bulk: `open_round`, then `play` or `play_all`, then `close_round`. No reply of a
+    # round may be sent before its waiter is told DONE.
 
     def open_round(self) -> bool:
         """False if the move must go the slow way, through `at_table`."""
@@ -85,9 +87,24 @@ class Session:
             card = table.play(move, n, game)
         except Refusal as refusal:
             return self.refuse(refusal)
-        if self.detail == "brief" and self.format == "text" and table.deadline is None:
-            return brief_text(table.game, move, card)
-        return encode(self.after_move(table, move, card), self.format)
+        if self.detail == "board" or self.format == "json" or table.deadline is not None:
+            return encode(self.after_move(table, move, card), self.format)
+        return (brief_text if self.detail == "brief" else full_text)(table.game, move, card)
+
+    def play_all(self, moves: list[Move]) -> list[str]:
+        """As `play` for each. Pipelined brief moves go through the rules in one call."""
+        table = self.table
+        assert table
+        texts = []
+        is_plain = self.detail == "brief" and self.format == "text" and table.deadline is None
+        if is_plain and UNDO not in moves:
+            game, cards = table.game, list[int]()
+            n, score = game.n, game.score
+            with contextlib.suppress(Refusal):  # `play` meets it again below.
+                game.advance(moves, cards)
+            if texts := brief_texts(n, score, moves, cards):
+                texts[-1] = brief_text(game, moves[len(cards) - 1], cards[-1])
+        return texts + [self.play(move) for move in moves[len(texts) :]]
 
     def close_round(self, waiter: Waiter) -> None:
         assert self.table

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from busyaces.game.cards import ACE, ACES, DECK_SIZE, NAMES, NONE, rank_of
 from busyaces.game.deals import deal
 from busyaces.game.errors import Refusal
-from busyaces.game.moves import COLUMNS, DRAW, MAX_MOVES, UNDO, Move, parse_move
+from busyaces.game.moves import COLUMNS, DRAW, MAX_MOVES, UNDO, WASTE, Move, parse_move
 from busyaces.game.reasons import why_illegal
 from busyaces.game.seeds import parse_seed, parse_variant
 from busyaces.game.view import View
@@ -21,7 +21,8 @@ _OVER = {
     "resigned": "the game is over: it was resigned",
     "timeout": "the game is over: its time ran out",
 }
-_ACES_WANTED = [2 * (card in ACES) for card in range(64)]
+_ACES_WANTED = bytes(ace for ace in ACES for _ in range(2))
+_CARD_BELOW = bytes(card - 1 if rank_of(card) > ACE else NONE for card in range(256))
 
 
 class Game:
@@ -53,15 +54,15 @@ class Game:
         self.variant = parse_variant(variant)
         cards = deal(self.seed)
         self.stock = bytearray(cards[:11:-1])  # The next card is last.
-        self._waste = bytearray()
+        self._waste: list[int] = []
         self._tops = [NONE, *cards[:12]]
-        self._wanted = _ACES_WANTED.copy()  # By card: how many foundations take it next.
-        self._raised = bytearray()  # The cards on the foundations, in the order played.
+        # The card that each foundation takes next. The first of a pair is never the lower.
+        self._wanted = bytearray(_ACES_WANTED)
+        self._raised: list[int] = []  # The cards on the foundations, in the order played.
         for column, card in enumerate(cards[:12], 1):
             if rank_of(card) == ACE:
                 self._tops[column] = NONE
-                self._wanted[card] -= 1
-                self._wanted[card + 1] += 1
+                self._wanted[self._wanted.find(card)] += 1
                 self._raised.append(card)
         self._bottoms = self._tops.copy()
         self.history: list[Move] = []
@@ -92,19 +93,11 @@ class Game:
     __copy__ = copy
 
     def view(self) -> View:
-        foundations = bytearray(8)
-        wanted = bytes(self._wanted).replace(b"\2", b"\1")
-        for suit, ace in enumerate(ACES):
-            high, low = wanted.rfind(1, ace, ace + 14), wanted.find(1, ace)
-            if high > ace:
-                foundations[2 * suit] = high - 1
-            if low > ace:
-                foundations[2 * suit + 1] = low - 1
         return View(
             self.variant,
             len(self.stock),
             bytes(self._waste),
-            bytes(foundations),
+            bytes(self._wanted).translate(_CARD_BELOW),
             bytes(self._tops),
             bytes(self._bottoms),
         )
@@ -113,84 +106,87 @@ class Game:
         if self.status != "playing":
             raise Refusal("game-over", _OVER[self.status])
 
-    def advance(self, moves: Sequence[Move]) -> int:
+    def advance(self, moves: Sequence[Move], cards: list[int] | None = None) -> int:
         """Make the moves and give the last card moved (of a run, the deepest).
 
         The first that is refused raises `Refusal` with its number. Those before it stay made.
+        `cards`, if given, must be empty, and gets the card of each move made.
 
         This is one flat loop over local names because replay spends its time here.
         `tests/game/plain.py` has the same rules written plainly, and the two are compared.
         """
         if self.status in DECLARED_ENDS:
             raise self._refusal(None)
-        if len(moves) > MAX_MOVES - self.n:
-            self.advance(moves[: MAX_MOVES - self.n])
+        n = self.n
+        if len(moves) > MAX_MOVES - n:
+            self.advance(moves[: MAX_MOVES - n], cards)
             raise self._refusal(None)
         stock, waste, tops, bottoms = self.stock, self._waste, self._tops, self._bottoms
-        wanted, history = self._wanted, self.history
-        card = NONE
-        refused = None
+        wanted, raised = self._wanted, self._raised
+        if cards is None:
+            cards = []
+        self.history += moves
         for move in moves:
-            refused = move
             if move is DRAW:
                 if not stock:
                     break
                 card = stock.pop()
                 waste.append(card)
+                cards.append(card)
+                continue
+            source = move.source
+            target = move.target
+            if source == WASTE:
+                if not waste:
+                    break
+                top = card = waste[-1]
             elif move is UNDO:
-                if not (card := self._undo()):
+                if not (card := self._undo(n + len(cards))):
                     break
+                cards.append(card)
+                continue
             else:
-                source = move.source
-                target = move.target
-                if source:
-                    top = card = tops[source]
-                    if not card:
+                top = card = tops[source]
+                if not card:
+                    break
+                if target:
+                    # Only these moves are left in a lost game, so only they need the test.
+                    if not stock and self._is_lost():
                         break
-                    if target:
-                        # Only these moves are left in a lost game, so only they need the test.
-                        if not stock and self._is_lost():
+                    if move.count > 1:
+                        card += move.count - 1
+                        if card > bottoms[source] or self.variant != "soft":
                             break
-                        if move.count > 1:
-                            card += move.count - 1
-                            if card > bottoms[source] or self.variant != "soft":
-                                break
-                elif waste:
-                    top = card = waste[-1]
-                else:
+            if not target:
+                if (place := wanted.find(card)) < 0:
                     break
-                if not target:
-                    if not wanted[card]:
-                        break
-                    wanted[card] -= 1
-                    wanted[card + 1] += 1
-                    self._raised.append(card)
-                elif tops[target] == card + 1:
-                    tops[target] = top
-                elif tops[target]:
-                    break
-                else:
-                    tops[target] = top
-                    bottoms[target] = card
-                if not source:
-                    waste.pop()
-                elif card == bottoms[source]:
-                    tops[source] = bottoms[source] = NONE
-                else:
-                    tops[source] = card + 1
-            history.append(move)
-        else:
-            refused = None
-        self.n = len(history)
-        self.score = len(self._raised)
+                wanted[place] = card + 1
+                raised.append(card)
+            elif tops[target] == card + 1:
+                tops[target] = top
+            elif tops[target]:
+                break
+            else:
+                tops[target] = top
+                bottoms[target] = card
+            if source == WASTE:
+                waste.pop()
+            elif card == bottoms[source]:
+                tops[source] = bottoms[source] = NONE
+            else:
+                tops[source] = card + 1
+            cards.append(card)
+        self.n = n + len(cards)
+        self.score = len(raised)
         if stock:
             self.status = "playing"
         else:
             won = self.score == DECK_SIZE
             self.status = "won" if won else "lost" if self._is_lost() else "playing"
-        if refused:
-            raise self._refusal(refused)
-        return card
+        if len(cards) < len(moves):
+            del self.history[self.n :]
+            raise self._refusal(moves[len(cards)])
+        return cards[-1] if cards else NONE
 
     def _refusal(self, move: Move | None) -> Refusal:
         """Why the next move is refused. None stands for any move at all."""
@@ -207,23 +203,23 @@ class Game:
             return False  # Columns alone always come out.
         tops, wanted = self._tops, self._wanted
         turned = self._waste[-1]
-        if wanted[turned] or turned + 1 in tops or tops.count(NONE) > 1:
+        if turned in wanted or turned + 1 in tops or tops.count(NONE) > 1:
             return False
         # A move between columns that empties none leaves the same cards on top, so the cards
         # on top now are all that a column can ever be moved onto.
         soft = self.variant == "soft"
         for column in COLUMNS:
             top, bottom = tops[column], self._bottoms[column]
-            if wanted[top]:
+            if top in wanted:
                 return False
             if bottom + 1 in tops and (soft or all(c in tops for c in range(top + 1, bottom + 1))):
                 return False
         return True
 
-    def _undo(self) -> int:
-        """Take back the latest move that stands. Gives its card, or NONE if none may go back."""
-        self._standing += self.history[self._scanned :]
-        self._scanned = len(self.history)
+    def _undo(self, n: int) -> int:
+        """Take back the latest of the first `n` moves that stands. Gives its card, or NONE."""
+        self._standing += self.history[self._scanned : n]
+        self._scanned = n
         if not self._standing or len(self._raised) == DECK_SIZE:
             return NONE
         self._scanned += 1  # Past the undo itself.
@@ -242,8 +238,7 @@ class Game:
                 tops[move.target] = card + 1
         else:
             top = card = self._raised.pop()
-            self._wanted[card + 1] -= 1
-            self._wanted[card] += 1
+            self._wanted[self._wanted.rfind(card + 1)] -= 1
         if move.source:
             tops[move.source] = top
             bottoms[move.source] = bottoms[move.source] or card

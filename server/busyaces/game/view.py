@@ -14,6 +14,18 @@ RUNS = [
     for bottom in range(64)
 ]
 
+_UP = [targets[FOUNDATION][0] for targets in BETWEEN]
+_SUITS = int.from_bytes(bytes(ace - ACE for ace in ACES for _ in range(2)))
+_ONES = int.from_bytes(bytes([1] * 8))
+
+
+def _columns_with(tops: bytes, card: int) -> list[int]:
+    columns = []
+    column = 0
+    while (column := tops.find(card, column + 1)) > 0:
+        columns.append(column)
+    return columns
+
 
 class View(NamedTuple):
     variant: str
@@ -46,9 +58,10 @@ class View(NamedTuple):
         tops, bottoms = self.tops, self.bottoms
         return [RUNS[bottoms[column]][tops[column]] for column in COLUMNS]
 
-    def wanted(self) -> list[int]:
+    def wanted(self) -> bytes:
         """The card that each foundation takes next. After a king that is no real card."""
-        return [top + 1 if top else ACES[i >> 1] for i, top in enumerate(self.foundations)]
+        # All eight at once: an empty one becomes rank 0 of its suit, and each goes up by one.
+        return ((int.from_bytes(self.foundations) | _SUITS) + _ONES).to_bytes(8)
 
     def unseen(self) -> list[int]:
         """The cards still in the stock, sorted."""
@@ -63,28 +76,37 @@ class View(NamedTuple):
 
     def legal(self) -> list[Move]:
         """To foundations, waste to columns, the draw, then column to column."""
-        tops, bottoms, wanted = self.tops, self.bottoms, self.wanted()
-        turned = self.waste[-1] if self.waste else NONE
-        empty = [column for column in COLUMNS if not tops[column]]
-        moves = [BETWEEN[WASTE][FOUNDATION][0]] if turned in wanted else []
-        moves += [BETWEEN[column][FOUNDATION][0] for column in COLUMNS if tops[column] in wanted]
-        if turned and (empty or turned + 1 in tops):
-            moves += [BETWEEN[WASTE][to][0] for to in COLUMNS if tops[to] in (NONE, turned + 1)]
-        if self.stock:
+        variant, stock, waste, _, tops, bottoms = self
+        wanted = self.wanted()
+        moves = []
+        if waste and waste[-1] in wanted:
+            moves.append(_UP[WASTE])
+        # `translate(None, cards)` drops those cards: a quick way to see that no loop is needed.
+        if tops.translate(None, wanted) != tops:
+            moves += [_UP[column] for column in COLUMNS if tops[column] in wanted]
+        empty = _columns_with(tops, NONE)
+        if waste:
+            for target in sorted(empty + _columns_with(tops, waste[-1] + 1)):
+                moves.append(BETWEEN[WASTE][target][0])
+        if stock:
             moves.append(DRAW)
-        soft = self.variant == "soft"
-        for source in COLUMNS:
-            top = tops[source]
-            if not top:
-                continue
-            size = bottoms[source] - top + 1 if soft else 1
-            if not empty and size == 1 and top + 1 not in tops:
-                continue
-            for target in COLUMNS:
-                if not tops[target]:
-                    moves += BETWEEN[source][target][:size]
-                elif 0 < tops[target] - top <= size:
-                    moves.append(BETWEEN[source][target][tops[target] - top - 1])
+        if variant == "soft":
+            for source in COLUMNS:
+                if top := tops[source]:
+                    size = bottoms[source] - top + 1
+                    for target in COLUMNS:
+                        if not tops[target]:
+                            moves += BETWEEN[source][target][:size]
+                        elif 0 < tops[target] - top <= size:
+                            moves.append(BETWEEN[source][target][tops[target] - top - 1])
+        else:
+            for source in COLUMNS:
+                if top := tops[source]:
+                    targets = empty
+                    if top + 1 in tops:
+                        targets = sorted(empty + _columns_with(tops, top + 1))
+                    for target in targets:
+                        moves.append(BETWEEN[source][target][0])
         return moves
 
     def safe_move(self) -> Move | None:
@@ -97,11 +119,11 @@ class View(NamedTuple):
         turned = self.waste[-1] if self.waste else NONE
         for source, card in enumerate((turned, *self.tops[1:])):
             if card in wanted and wanted[2 * suit_of(card) + 1] >= card:
-                return BETWEEN[source][FOUNDATION][0]
+                return _UP[source]
         if self.stock or self.waste:
             return None
         # With only columns left, every card that can go up may: the game is won in any order.
         for source in COLUMNS:
             if self.tops[source] in wanted:
-                return BETWEEN[source][FOUNDATION][0]
+                return _UP[source]
         return None

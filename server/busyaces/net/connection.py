@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Callable
+from itertools import takewhile
 from time import monotonic
 from typing import cast
 
@@ -13,6 +14,7 @@ from busyaces.arena.records import Outcome
 from busyaces.arena.requests import answer, unavailable
 from busyaces.arena.session import Session
 from busyaces.game.errors import Refusal
+from busyaces.game.moves import Move
 from busyaces.protocol.commands import Play, Quit, Request
 from busyaces.protocol.encode import encode
 from busyaces.protocol.lines import LineSplitter
@@ -165,22 +167,22 @@ class Connection(asyncio.Protocol):
 
     def _play_round(self) -> bool:
         """Play the moves that come next, if any do, and hold their replies."""
-        session, held = self._session, self._held
+        session, lines = self._session, self._lines
         at = self._round_start = self._at
-        play = session.play
-        for line in self._lines[at : at + _LINES_A_TURN]:
-            request = None
-            if not (move := BARE_MOVES.get(line)) and not (request := _move_in(line)):
-                break
-            if not held and not session.open_round():
-                break
-            if request:
-                held.append(play(request.move, request.n, request.game))
-            elif move:
-                held.append(play(move))
-        if not held:
+        move = BARE_MOVES.get(lines[at])
+        if not (move or _move_in(lines[at])) or not session.open_round():
             return False
-        self._at = at + len(held)
+        if move and at + 1 == len(lines):
+            held = [session.play(move)]
+        else:
+            lines = lines[at : at + _LINES_A_TURN]
+            moves = list(takewhile(bool, map(BARE_MOVES.get, lines)))
+            held = session.play_all(cast("list[Move]", moves)) if moves else []
+            for line in lines[len(held) :]:
+                if not (request := _move_in(line)):
+                    break
+                held.append(session.play(request.move, request.n, request.game))
+        self._held, self._at = held, at + len(held)
         session.close_round(self._round_done)
         return True
 
@@ -260,6 +262,8 @@ class Connection(asyncio.Protocol):
 
 
 def _move_in(line: bytes) -> Play | None:
+    if move := BARE_MOVES.get(line):
+        return Play(move)
     if len(line) > _LONG_LINE:
         return None
     try:

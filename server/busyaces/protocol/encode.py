@@ -9,9 +9,6 @@ import msgspec
 from msgspec import UNSET
 from msgspec.structs import astuple
 
-from busyaces.game.cards import NAMES
-from busyaces.game.moves import Move
-from busyaces.game.rules import Game
 from busyaces.protocol.replies import Line, Note
 
 _FIELD = re.compile(r'(\w+)=("(?:[^"\\]|\\.)*"|\S*)')
@@ -19,14 +16,6 @@ _FIELD = re.compile(r'(\w+)=("(?:[^"\\]|\\.)*"|\S*)')
 
 def encode(lines: Iterable[Line], format: str = "text") -> str:
     return "".join(map(_json if format == "json" else _text, lines))
-
-
-def brief_text(game: Game, move: Move, card: int) -> str:
-    """What `encode` gives for a move in brief text, without building a struct for each."""
-    return (
-        f"ok n={game.n} status={game.status} score={game.score} "
-        f"move={move.text} card={NAMES[card]}\n"
-    )
 
 
 def _json(line: Line) -> str:
