@@ -1,24 +1,34 @@
 """The expert: a move for any position, from what a player can see."""
 
 from functools import lru_cache
+from itertools import pairwise
+from operator import itemgetter
 from typing import NamedTuple
 
 from busyaces.game.cards import NAMES, NONE
 from busyaces.game.moves import BETWEEN, COLUMNS, DRAW, FOUNDATION, WASTE, Move
 from busyaces.game.view import View
 from busyaces.search import suits
-from busyaces.search.crowding import ALL_CARDS, BIT, tally
+from busyaces.search.crowding import tally
 from busyaces.search.ending import best_ending
-from busyaces.search.moving import next_move, spare_move
+from busyaces.search.moving import spare_move, step_between, toward
 from busyaces.search.network import ONE
 from busyaces.search.outlook import Outlook
-from busyaces.search.tables import Position, Table, cards_out, empties_of, settled, table_of
+from busyaces.search.tables import (
+    Position,
+    Table,
+    cards_out,
+    empties_of,
+    settled,
+    standard,
+    table_of,
+)
 from busyaces.search.turn import stops, unrolled
 
 KEPT = 3
 ROUNDS = 2
 _ENDING_POSITIONS = 3000
-_FIDDLING = ONE // 200  # What a step must gain, so that equal tables are left as they lie.
+_HOPELESS = 4 * ONE  # Digging stops where the odds are this far below the best.
 
 
 class Advice(NamedTuple):
@@ -28,10 +38,7 @@ class Advice(NamedTuple):
 
 def advise(view: View) -> Advice:
     """The same advice for the same view. Following it ends any game that is still playing."""
-    if suits.is_full():
-        suits.forget()
-        for cached in (_outlook, _plan, _first_choice):
-            cached.cache_clear()
+    suits.trim()
     # Only moves between columns can go round in a circle, so follow those to see that they end.
     passed = set()
     ahead = view
@@ -50,10 +57,13 @@ def _first_choice(view: View) -> Advice | None:
         return Advice(BETWEEN[WASTE][FOUNDATION][0], _spare(view.waste[-1]))
     if move := spare_move(view, table):
         return Advice(move, _spare(view.tops[move.source]))
-    line = _plan((settled(table), view.waste), view.stock)
-    if len(line) > 1:
-        move = next_move(view, table, line[0], line[1])
-        return Advice(move, _reason(view, move, line))
+    line = _plan((standard(settled(table)), view.waste), view.stock)
+    for before, after in pairwise(line):
+        index, step = step_between(before, after)
+        # Rearranging can wait for a card that depends on it: a draw takes no chance of it away.
+        if step.rank:
+            move = toward(view, table, before[0], index, step)
+            return move and Advice(move, _reason(view, move, 16 * index + step.rank, line[-1][1]))
     if not view.stock:
         return None
     if view.waste and empties_of(line[0][0]):
@@ -75,17 +85,8 @@ def _plan(start: Position, stock: int) -> list[Position]:
     if not stock:
         return unrolled(best_ending((start, None), _ENDING_POSITIONS, {start}))
     outlook = _outlook(cards_out(table) + tally(waste), stock, table[0].soft)
-    plans = [
-        (value, unrolled(line))
-        for value, line in stops((start, None), lambda w: outlook.layer(w).value, KEPT, ROUNDS)
-    ]
-    staying = outlook.layer(waste).value(table), [start]
-    return max([staying, *plans], key=_worth)[1]
-
-
-def _worth(plan: tuple[int, list[Position]]) -> int:
-    value, line = plan
-    return value - _FIDDLING * (len(line) + len(line[-1][1]))
+    found = stops((start, None), outlook.judge, KEPT, ROUNDS, _HOPELESS)
+    return unrolled(max(found, key=itemgetter(0))[1])
 
 
 def _plain_choice(view: View) -> Advice:
@@ -122,8 +123,9 @@ def _spare(card: int) -> str:
     return f"nothing needs {NAMES[card]} on the table"
 
 
-def _reason(view: View, move: Move, line: list[Position]) -> str:
-    lifted = view.waste[len(line[-1][1]) :]
+def _reason(view: View, move: Move, card: int, waste: bytes) -> str:
+    """`card` is the next that the plan plays for good, and `waste` is what the plan leaves."""
+    lifted = view.waste[len(waste) :]
     if move.source == WASTE:
         if len(lifted) > 1:
             return f"it digs toward {NAMES[lifted[0]]} in the waste"
@@ -131,13 +133,9 @@ def _reason(view: View, move: Move, line: list[Position]) -> str:
             return "it builds a foundation and takes no column"
         if view.tops[move.target]:
             return "it shortens the waste and takes no column"
-        return f"{NAMES[lifted[0]]} is worth a column, as the waste would bury it"
+        return f"{NAMES[card]} is worth a column, as the waste would bury it"
     if view.tops[move.source] + move.count > view.bottoms[move.source]:
         return f"it empties column {move.source}"
     if move.target == FOUNDATION:
         return "it builds a foundation"
-    if lifted:
-        return f"it prepares a place for {NAMES[lifted[-1]]} from the waste"
-    return (
-        "it starts to rearrange the runs" if not view.tops[move.target] else "it evens up the runs"
-    )
+    return f"it rearranges the runs before {NAMES[card]} is played"

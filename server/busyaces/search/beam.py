@@ -1,54 +1,65 @@
 """Looking for a win with the stock in view: the best few positions are kept after each draw."""
 
+from collections import Counter
 from collections.abc import Callable
-from heapq import heapify, heappop, heappush, nsmallest
-from itertools import count
+from operator import itemgetter
 
-from busyaces.search.crowding import Deadlines
-from busyaces.search.tables import Position, empties_of, onward
+from busyaces.search import suits
+from busyaces.search.clock import Clock
+from busyaces.search.ending import best_ending
+from busyaces.search.loose import LooseGame
+from busyaces.search.network import ONE
+from busyaces.search.outlook import Outlook
+from busyaces.search.tables import Position, Table, empties_of
+from busyaces.search.turn import Line, stops, unrolled
 
-Line = tuple[Position, "Line | None"]  # A position, and the line that led to it.
-
-
-def unrolled(line: Line | None) -> list[Position]:
-    positions = []
-    while line:
-        position, line = line
-        positions.append(position)
-    return positions[::-1]
-
-
-def cost(position: Position) -> float:
-    table, waste = position
-    return sum([20 - (c & 15) for c in waste]) - 30 * empties_of(table)
+_TABLES_A_WASTE = 2  # More would fill the beam with lines that all fail together.
+_ENDING_POSITIONS = 500
+_HOPELESS = 4 * ONE
 
 
-def beam(
-    start: Position, stock: bytes, width: int, tick: Callable[[], None]
-) -> list[Position] | None:
-    deadlines = Deadlines(stock)
-    order = count()
+def _greedy(waste: bytes) -> Callable[[Table], int]:
+    """Prefers the shortest waste, and then the most empty columns."""
+    return lambda table: empties_of(table) - 16 * len(waste)
+
+
+def beam(start: Position, loose: LooseGame, width: int, clock: Clock) -> list[Position] | None:
+    """A line of positions that ends with stock and waste empty, if one is found.
+
+    The expert's network ranks the positions. Width 0 is a plain greedy line, which wins over half
+    of all deals in a tenth of the time. Wider than 1, it pays to ask the loose game about each.
+    """
+    stock = loose.stock
+    alive = loose.can_win if width > 1 else loose.is_in_time
     lines: list[Line] = [(start, None)]
-    for drawn in range(len(stock) + 1):
-        last = drawn == len(stock)
-        frontier = [(cost(line[0]), next(order), line) for line in lines]
-        heapify(frontier)
-        found = frontier.copy()
-        seen = {line[0] for line in lines}
-        for _ in range(width * (200 if last else 6)):
-            if not frontier:
-                break
-            tick()
-            line = heappop(frontier)[2]
-            if last and not line[0][1]:
-                return unrolled(line)
-            for position, _, _ in onward(line[0]):
-                if position not in seen:
-                    seen.add(position)
-                    entry = cost(position), next(order), (position, line)
-                    heappush(frontier, entry)
-                    found.append(entry)
-        card = stock[drawn : drawn + 1]
-        found = [e for e in found if deadlines[e[2][0][1] + card][0] > drawn]
-        lines = [((l[0][0], l[0][1] + card), l) for _, _, l in nsmallest(width, found)]
+    for drawn in range(len(stock)):
+        suits.trim()
+        outlook = Outlook(loose.deadlines.seen[drawn], len(stock) - drawn, start[0][0].soft)
+        found: list[tuple[int, Line]] = []
+        for line in lines:
+            clock.check(30)
+            found += stops(line, outlook.judge if width else _greedy, 2, 1, _HOPELESS)
+        found.sort(key=itemgetter(0), reverse=True)
+        kept: dict[Position, Line] = {}
+        wastes: Counter[bytes] = Counter()
+        for _, line in found:
+            table, waste = line[0]
+            waste += stock[drawn : drawn + 1]
+            if (
+                wastes[waste] < _TABLES_A_WASTE
+                and (table, waste) not in kept
+                and alive(drawn + 1, waste)
+            ):
+                wastes[waste] += 1
+                kept[table, waste] = (table, waste), line
+                if len(kept) >= width:
+                    break
+        lines = list(kept.values())
+        if not lines:
+            return None
+    seen: set[Position] = set()
+    for line in lines:
+        clock.check(30)
+        if not (end := best_ending(line, _ENDING_POSITIONS, seen))[0][1]:
+            return unrolled(end)
     return None

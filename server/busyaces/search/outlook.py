@@ -4,13 +4,18 @@ The value is the log of the odds of winning, from a network fitted by self-play.
 capitals are blocks of its rows. `scripts/fit/expert.cpp` picks the same rows.
 """
 
+from collections.abc import Callable
 from functools import cache, lru_cache
+from typing import TYPE_CHECKING
 
 from busyaces.game.cards import KING
 from busyaces.search.crowding import ALL_CARDS, BIT, columns_to_lift
 from busyaces.search.network import Network, first_rows, positive
 from busyaces.search.suits import Suit
 from busyaces.search.tables import Table, empties_of
+
+if TYPE_CHECKING:
+    from busyaces.search.foresight import Foresight
 
 SUIT_ROWS = first_rows(
     FOUNDATIONS=196,  # The two ranks.
@@ -53,11 +58,11 @@ def network() -> Network:
 
 
 @lru_cache(maxsize=20_000)
-def _whereabouts(out: int, held: int) -> tuple[int, list[int]]:
+def _whereabouts(net: Network, out: int, held: int) -> tuple[int, list[int]]:
     """From one suit's cards that are out and in the waste: its PAIR rows, and GAP by rank."""
     outs = [out >> 2 * rank & 3 for rank in range(16)]
     states = [min(outs[rank] * 3 + (held >> 2 * rank & 3), 5) for rank in range(KING + 1)] + [6]
-    rows = network().suit
+    rows = net.suit
     pairs = sum([rows[PAIR + (r - 1) * 36 + states[r] * 6 + states[r + 1]] for r in range(1, KING)])
     return pairs, [GAP + states[rank + 1] * 3 + outs[rank + 2] for rank in range(KING + 1)]
 
@@ -65,17 +70,24 @@ def _whereabouts(out: int, held: int) -> tuple[int, list[int]]:
 class Outlook:
     """Values positions that have the same cards still to come."""
 
-    def __init__(self, seen: int, stock: int, soft: bool) -> None:
+    def __init__(
+        self, seen: int, stock: int, soft: bool, foresight: "Foresight | None" = None
+    ) -> None:
         self.seen, self.stock, self.soft = seen, stock, soft
+        self.foresight = foresight
+        self.network = foresight.network if foresight else network()
         self._cards: dict[bytes, tuple[int, int, int, tuple[tuple[int, ...], ...]]] = {
             b"": (0, 0, 0, ())
         }
         self._layers: dict[bytes, Layer] = {}
 
-    def layer(self, waste: bytes) -> "Layer":
+    def judge(self, waste: bytes) -> Callable[[Table], int]:
         if (layer := self._layers.get(waste)) is None:
             layer = self._layers[waste] = Layer(self, waste)
-        return layer
+        return layer.value
+
+    def forget(self) -> None:
+        self._layers.clear()
 
     def measured(self, waste: bytes) -> tuple[int, int, int, tuple[tuple[int, ...], ...]]:
         """The waste's tally, what its top card takes now and at the end, and each card's part."""
@@ -98,11 +110,14 @@ class Layer:
     """Values the tables that go with one waste."""
 
     def __init__(self, outlook: Outlook, waste: bytes) -> None:
-        self._network = net = network()
+        self._network = net = outlook.network
+        self._foresight = foresight = outlook.foresight
         rows, table_rows, stock = net.suit, net.table, outlook.stock
         held, next_now, _, cards = outlook.measured(waste)
         stage = stock // 8
         sums = [rows[STAGE + stock // 4 * 2 + outlook.soft]] * 4
+        if foresight:
+            sums = [sums[0] + more for more in foresight.of_waste(waste)[0]]
         table = (
             table_rows[STOCK + stock * 2 + outlook.soft] + table_rows[SIZE + min(len(waste), 47)]
         )
@@ -131,10 +146,10 @@ class Layer:
         self._empties = EMPTIES + stage
         self._slack = SLACK + _NOW[next_now]
         out = outlook.seen - held
-        self._suits: list[tuple[int, list[int], dict[Suit, int]]] = []
+        self._suits: list[tuple[int, int, list[int], dict[Suit, int]]] = []
         for s in range(4):
-            pairs, gaps = _whereabouts(out >> 32 * s & _SUIT, held >> 32 * s & _SUIT)
-            self._suits.append((sums[s] + pairs, gaps, {}))
+            pairs, gaps = _whereabouts(net, out >> 32 * s & _SUIT, held >> 32 * s & _SUIT)
+            self._suits.append((s, sums[s] + pairs, gaps, {}))
         self._values: dict[Table, int] = {}
 
     def value(self, table: Table) -> int:
@@ -142,8 +157,10 @@ class Layer:
             net = self._network
             rows = net.suit
             pooled = 0
-            for part, (total, gaps, known) in zip(table, self._suits, strict=True):
-                if (lanes := known.get(part)) is None:
+            for index, total, gaps, known in self._suits:
+                if (lanes := known.get(part := table[index])) is None:
+                    if self._foresight:
+                        total += self._foresight.of_suit(index, part)
                     total += rows[FOUNDATIONS + part.high * 14 + part.low]
                     total += rows[ASKS + min(part.asks, 5)]
                     for top, bottom in part.runs:

@@ -32,6 +32,7 @@ class Suit:
         self.low = low
         self.runs = runs
         self.soft = soft
+        self.state = high, low, runs
         self.columns = len(runs)
         self._takes: dict[int, list[Step]] = {}
         # The shortest run that fits on another, and the empty columns that moving it takes.
@@ -106,6 +107,17 @@ class Suit:
                     steps.append(Step(self._with(swapped), empties, swapped))
         return steps
 
+    @cached_property
+    def staggerings(self) -> list[Step]:
+        """The steps that trade cards between a run and a shorter one whose ranks lie inside it."""
+        spread = _spread(self.runs)
+        return [step for step in self.steps if not step.rank and _spread(step.runs) < spread]
+
+    def forget_steps(self) -> None:
+        self._takes = {}
+        for name in ("joined", "steps", "staggerings"):
+            vars(self).pop(name, None)
+
     def cleared(self) -> "Suit":
         """Once every spare card has gone up."""
         for run in self.runs:
@@ -123,8 +135,12 @@ class Suit:
         return 0 if self.soft else (count - 1).bit_length()
 
 
+def _spread(runs: Runs) -> int:
+    return sum([(bottom - top) ** 2 for top, bottom in runs])
+
+
 _made: dict[tuple[int, int, Runs, bool], Suit] = {}
-MAX_SUITS = 100_000  # At about 1.5 kB each.
+MAX_SUITS = 50_000
 
 
 def suit(high: int, low: int, runs: Runs, soft: bool) -> Suit:
@@ -134,10 +150,14 @@ def suit(high: int, low: int, runs: Runs, soft: bool) -> Suit:
     return made
 
 
-def is_full() -> bool:
-    return len(_made) > MAX_SUITS
+def trim() -> None:
+    """Free the shared suits if there are many.
 
-
-def forget() -> None:
-    """Free the shared suits. Suits compare by identity, so none may be in use."""
-    _made.clear()
+    Those in use stay right, but are no longer the same objects as their equals, so a search may
+    then look at a position twice.
+    """
+    if len(_made) > MAX_SUITS:
+        forgotten = list(_made.values())
+        _made.clear()
+        for part in forgotten:
+            part.forget_steps()

@@ -38,6 +38,19 @@ def settled(table: Table) -> Table:
     return _joined(*[part.cleared() for part in table])
 
 
+def standard(table: Table) -> Table:
+    """A settled table with no run's ranks inside another's, as far as the empty columns allow.
+
+    Tables that differ only by moves between columns nearly always have the same standard form.
+    """
+    empties = empties_of(table)
+    for index, part in enumerate(table):
+        for step in part.staggerings:
+            if step.empties <= empties:
+                return standard(replaced(table, index, step.after))
+    return table
+
+
 def replaced(table: Table, index: int, part: Suit) -> Table:
     """A settled table after a step in one suit, settled again."""
     parts = list(table)
@@ -59,6 +72,12 @@ def _joined(a: Suit, b: Suit, c: Suit, d: Suit) -> Table:
         else:
             return a, b, c, d
         empties += 1
+
+
+def next_join(table: Table) -> int | None:
+    """The suit in which `settled` makes its first join."""
+    empties = empties_of(table)
+    return next((index for index, part in enumerate(table) if part.asks <= empties), None)
 
 
 def taking(table: Table, card: int) -> list[tuple[Table, Step]]:

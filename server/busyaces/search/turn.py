@@ -18,14 +18,17 @@ def unrolled(line: Line | None) -> list[Position]:
     return positions[::-1]
 
 
-def stops(start: Line, judge: Judge, kept: int, rounds: int) -> Iterator[tuple[int, Line]]:
+def stops(
+    start: Line, judge: Judge, kept: int, rounds: int, hopeless: int
+) -> Iterator[tuple[int, Line]]:
     """The best place to stop and draw at each depth of the waste, with its value.
 
     At each depth, the best `rounds` tables are varied suit by suit, and the best `kept` of those
-    that can take the next card go on.
+    that can take the next card go on, unless they are more than `hopeless` below the best so far.
     """
     lines = {start[0][0]: start}
     waste = start[0][1]
+    peak = None
     while lines:
         if waste and next(iter(lines))[waste[-1] >> 4].is_spare(waste[-1] & 15):
             ranked = list(lines)
@@ -39,7 +42,12 @@ def stops(start: Line, judge: Judge, kept: int, rounds: int) -> Iterator[tuple[i
                     _vary(best, waste, lines)
                     if len(lines) > len(ranked):
                         ranked = sorted(lines, key=value, reverse=True)
-            yield value(ranked[0]), lines[ranked[0]]
+            reached = value(ranked[0])
+            if peak is None or reached > peak:
+                peak = reached
+            elif reached < peak - hopeless:
+                return
+            yield reached, lines[ranked[0]]
         lines = _deeper(ranked, waste, lines, kept) if waste else {}
         waste = waste[:-1]
 
