@@ -60,7 +60,7 @@ def listed(fields: Mapping[str, Any]) -> str:
 
     deal = deal_name(field("seed", 64))[:18]
     return (
-        f"{field('player', 12, 'anonymous'):12} {deal:18} {field('variant', 7):7}  "
+        f"{field('player', 10, 'anonymous'):10} {deal:18} {field('variant', 7):7}  "
         f"score {field('score', 3):>3}  moves {field('n', 5):>3}"
     )
 

@@ -41,7 +41,7 @@ class Window(App[None]):
         background: {DARK}; border: round {GOLD};
         border-title-style: bold; border-subtitle-color: {CHALK};
     }}
-    .box.wide {{ width: 78; }}
+    .box.wide {{ width: 80; padding: 1; }}
     .box.full {{ width: 80; padding: 0 0 0 1; }}
     Page VerticalScroll {{ height: auto; max-height: 100vh; scrollbar-size-vertical: 1; }}
     .body {{ margin-bottom: 1; }}
