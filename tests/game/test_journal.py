@@ -29,6 +29,7 @@ def test_what_is_written_is_what_was_read():
         game.play(move)
     assert write_journal(Journal.of(game, player="zoë")) == CLEAN
     assert write_journal(read_journals(CLEAN)[0]) == CLEAN
+    assert Journal.of(game, game="g1").headers["game"] == "g1"
 
 
 @pytest.mark.parametrize(

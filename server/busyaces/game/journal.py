@@ -35,7 +35,7 @@ class Journal:
     _move_lines: list[tuple[int, int]] = field(default_factory=list, repr=False, compare=False)
 
     @classmethod
-    def of(cls, game: Game, **headers: str | int | None) -> "Journal":
+    def of(cls, game: Game, /, **headers: str | int | None) -> "Journal":
         """A game's journal so far, with any further headers that are not None."""
         given = {"seed": game.seed, "variant": game.variant, "status": game.status} | headers
         given |= {"score": game.score, "n": game.n}

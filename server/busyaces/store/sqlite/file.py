@@ -106,4 +106,6 @@ def explained(path: str) -> Iterator[None]:
     try:
         yield
     except sqlite3.Error as error:
-        raise StoreError(f"cannot use the store {path}: {error}") from None
+        is_damaged = error.sqlite_errorname in ("SQLITE_NOTADB", "SQLITE_CORRUPT")
+        advice = " (restore a backup, or move it away to start afresh)" if is_damaged else ""
+        raise StoreError(f"cannot use the store {path}: {error}{advice}") from None
