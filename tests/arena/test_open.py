@@ -1,6 +1,4 @@
-import asyncio
-
-from tests.wire import Answer, until, winning_moves
+from tests.wire import Answer, winning_moves
 
 WIN = ",".join(winning_moves())
 LONGER_WIN = f"1-11,11-1,{WIN}"
@@ -61,11 +59,9 @@ async def test_submissions_and_practice_on_its_seeds_are_hidden_until_the_close(
     anonymous = nodes.seat()
     await anonymous.ok("new 1")
     await eve.ok(f"watch {practice}")
-    gallery = asyncio.create_task(nodes.b.gallery.run())
     admin = await nodes.admin("tournament create cup kind=open seeds=1 entry=anyone")
     await ada.ok("d")
-    await until(lambda: eve.events)
-    gallery.cancel()
+    await (await nodes.player("ada", nodes.b)).ok(f"watch {practice}")
     assert [Answer(event)["watching"] for event in eve.events] == ["no"]
 
     await ada.ok(f"submit cup seed=1 moves={WIN}")

@@ -42,18 +42,17 @@ class Gallery:
 
     def join(self, watcher: Watcher, record: GameRecord) -> Game:
         """The game as of which the watcher gets every move. It is at least as new as `record`."""
-        if record.id not in watcher.watching:
-            if len(watcher.watching) >= MAX_WATCHED:
-                raise Refusal("limit", f"you can watch {MAX_WATCHED} games at most: send unwatch")
-            watcher.watching += (record.id,)
-        if record.id in self._shows:
-            self._shows[record.id][1].discard(watcher)
-            self._catch_up(record)
-        else:
+        if record.id in watcher.watching:
+            self.leave(watcher, [record.id])
+        elif len(watcher.watching) >= MAX_WATCHED:
+            raise Refusal("limit", f"you can watch {MAX_WATCHED} games at most: send unwatch")
+        self._catch_up(record)
+        if record.id not in self._shows:
             self._shows[record.id] = (restore(record), set())
             self._wake.set()
         game, watchers = self._shows[record.id]
         watchers.add(watcher)
+        watcher.watching += (record.id,)
         return game
 
     def leave(self, watcher: Watcher, games: Sequence[str]) -> None:
@@ -89,23 +88,24 @@ class Gallery:
         writes = 0
         for start in range(0, len(games), _GAMES_A_READ):
             for record in await self._store.load(games[start : start + _GAMES_A_READ]):
-                if record.hidden:
-                    self._end_for_strangers(record)
-                if record.id in self._shows:
-                    writes += self._catch_up(record)
+                writes += self._catch_up(record)
                 if writes > _WRITES_A_TURN:
                     writes = 0
                     await asyncio.sleep(0)  # Players go first.
 
     def _end_for_strangers(self, record: GameRecord) -> None:
         ended = WatchEnded(game=record.id, message="its seed is now in a running tournament")
-        for watcher in list(self._shows[record.id][1] if record.id in self._shows else ()):
+        for watcher in list(self._shows[record.id][1]):
             if watcher.player is None or watcher.player != record.player:
                 self.leave(watcher, [record.id])
                 watcher.send_events(encode([ended], watcher.format))
 
     def _catch_up(self, record: GameRecord) -> int:
         """Tell the watchers what is new, and count the lines sent."""
+        if record.hidden and record.id in self._shows:
+            self._end_for_strangers(record)
+        if record.id not in self._shows:
+            return 0
         game, watchers = self._shows[record.id]
         events: list[Line] = []
 
