@@ -55,6 +55,7 @@ class LazyGroup(click.Group):
         "serve": "serve",
         "deal": "deal",
         "verify": "verify",
+        "solve": "solve",
         "tournament": "tournament",
         "bot": "bot",
         "submit": "submit",

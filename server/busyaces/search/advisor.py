@@ -16,7 +16,6 @@ from busyaces.search.network import ONE
 from busyaces.search.outlook import Outlook
 from busyaces.search.tables import (
     Position,
-    Table,
     cards_out,
     empties_of,
     settled,
@@ -62,8 +61,9 @@ def _first_choice(view: View) -> Advice | None:
         index, step = step_between(before, after)
         # Rearranging can wait for a card that depends on it: a draw takes no chance of it away.
         if step.rank:
-            move = toward(view, table, before[0], index, step)
-            return move and Advice(move, _reason(view, move, 16 * index + step.rank, line[-1][1]))
+            if not (move := toward(view, table, before[0], index, step)):
+                return None
+            return Advice(move, _reason(view, move, 16 * index + step.rank, line[-1][1]))
     if not view.stock:
         return None
     if view.waste and empties_of(line[0][0]):

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 MAX_SECONDS = 86_400
+_USED = 0.98  # The rest is for freeing what the search built.
 
 
 class OutOfTime(Exception):
@@ -20,7 +21,7 @@ class Clock:
     def __init__(self, seconds: float) -> None:
         if not 0 <= seconds <= MAX_SECONDS:
             raise ValueError(f"a search takes from 0 to {MAX_SECONDS:,} seconds, not {seconds}")
-        self._end = time.monotonic() + seconds
+        self._end = time.monotonic() + _USED * seconds
         self._share = math.inf
 
     def left(self) -> float:

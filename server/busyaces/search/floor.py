@@ -6,7 +6,7 @@ if columns had no rules and no limit.
 """
 
 from busyaces.game.cards import DECK_SIZE, KING, rank_of, suit_of
-from busyaces.game.rules import Game
+from busyaces.game.view import View
 from busyaces.search.clock import Clock
 from busyaces.search.crowding import BIT
 from busyaces.search.suits import Suit
@@ -17,14 +17,14 @@ _BELOW = [_ONES & bit - 1 for bit in BIT[: KING + 1]]
 _MAX_STATES = 20_000
 
 
-def unavoidable(game: Game) -> int:
-    return len(game.stock) + DECK_SIZE - game.score
+def unavoidable(view: View) -> int:
+    return view.stock + DECK_SIZE - sum(map(rank_of, view.foundations))
 
 
-def floor(game: Game, clock: Clock) -> int:
-    view = game.view()
-    cards = view.waste + game.stock[::-1]
-    return unavoidable(game) + sum(
+def floor(view: View, stock: bytes, clock: Clock) -> int:
+    """For a position that can be won. `stock` is in draw order."""
+    cards = view.waste + stock
+    return unavoidable(view) + sum(
         _detours(part, [rank_of(card) for card in cards if suit_of(card) == index], clock)
         for index, part in enumerate(table_of(view))
     )

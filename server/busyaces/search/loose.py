@@ -8,7 +8,7 @@ from busyaces.search.clock import Clock
 from busyaces.search.crowding import ALL_CARDS, Deadlines, columns_to_lift, copies
 from busyaces.search.tables import WIDTH
 
-_MAX_KNOWN = 1_000_000
+_MAX_KNOWN = 700_000
 # By card: both copies of each lower card in its suit.
 _BELOW = [ALL_CARDS & (1 << 2 * card) - (1 << 2 * (card & 48)) for card in range(64)]
 

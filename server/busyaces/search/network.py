@@ -32,6 +32,7 @@ class _Lanes:
         self._format = struct.Struct(f"<{count}i")
 
     def packed(self, values: Sequence[int]) -> int:
+        """A negative lane borrows from the next, as it would in any sum of rows."""
         return (int.from_bytes(self._format.pack(*values), "little") ^ self._signs) - self._signs
 
     def positive(self, row: int) -> int:

@@ -22,9 +22,9 @@ class Postmortem:
     def __str__(self) -> str:
         if self.end.verdict == WINNABLE:
             if not self.end.moves:
-                return "You won."
-            moves = self.end.moves
-            return f"You could still win from here, in {counted(len(moves), 'move')} starting with {moves[0]}."
+                return "The game was won."
+            moves, first = counted(len(self.end.moves), "move"), self.end.moves[0]
+            return f"The game could still be won from here, in {moves} starting with {first}."
         if self.lost_by == 0:
             return "Nobody could have won this deal."
         if self.mistake:

@@ -12,7 +12,7 @@ from busyaces.search.suits import NEVER, Step, Suit, suit
 
 @cache
 def carrying(count: int, empties: int) -> int:
-    """The moves that carry a run onto another card by card, or NEVER if the columns are too few."""
+    """Moves enough to carry a run onto another card by card, or NEVER if columns are too few."""
     if count == 1:
         return 1
     parts = range(1, count if empties else 0)

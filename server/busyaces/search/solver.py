@@ -17,7 +17,7 @@ from busyaces.search.shortest import play_short
 from busyaces.search.strict import StrictGame
 from busyaces.search.tables import Position, settled, table_of
 
-WINNABLE, UNWINNABLE, UNKNOWN = VERDICTS = "winnable", "unwinnable", "unknown"
+WINNABLE, UNWINNABLE, UNKNOWN = "winnable", "unwinnable", "unknown"
 
 _ATTEMPT = 5000  # The work in the strict game's shortest attempts.
 _ATTEMPTS_A_BEAM = 4
@@ -93,7 +93,7 @@ def _finished(game: Game) -> tuple[Move, ...]:
 
 
 def _shortened(game: Game, moves: tuple[Move, ...], loose: LooseGame, clock: Clock) -> Solution:
-    least = unavoidable(game)
+    least = unavoidable(game.view())
     with suppress(OutOfTime, Refusal):  # The refusal is the limit on a game's moves.
         # A narrow search first: it makes sure of a fair answer, and shows if the deal is tight.
         wary = False
@@ -106,5 +106,5 @@ def _shortened(game: Game, moves: tuple[Move, ...], loose: LooseGame, clock: Clo
             else:
                 wary = True
             if share < 0.5:
-                least = floor(game, clock)
+                least = floor(game.view(), loose.stock, clock)
     return Solution(WINNABLE, moves, least)

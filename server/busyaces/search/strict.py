@@ -15,8 +15,7 @@ from busyaces.search.turn import Line, unrolled
 
 Parts = tuple[States, ...]
 
-_FIRST_REACH = 2
-_MAX_SIZE = 3_000_000
+_MAX_SIZE = 2_500_000
 _MAX_FOLLOWED = 20_000
 
 
@@ -34,13 +33,15 @@ class StrictGame:
         self._patience = 0.0
         # Sets of states grow fast with the empty columns that a suit may use. So it gets only
         # this many at first, which finds wins well, but proves nothing where there were more.
-        self._reach = _FIRST_REACH
+        self._reach = 1 if start[0][0].soft else 2
+        # Set by a win that could not be played for real. No proof can come after that.
+        self._is_careful = False
         self._forget()
 
     def _forget(self) -> None:
         self._book = StateBook(self._start[0][0].soft, self._clock)
         self._lost: dict[tuple[int, bytes], list[Parts]] = {}
-        self._held_back = self._won_unreally = False
+        self._held_back = False
 
     def attempt(self) -> None:
         """Search from the start, in a new order. What was found lost is not searched again.
@@ -60,17 +61,30 @@ class StrictGame:
             self._reach = WIDTH
             self._forget()
         else:
-            self.is_spent = self._won_unreally
-            self.is_lost = not self._won_unreally
+            self.is_spent = self._is_careful
+            self.is_lost = not self._is_careful
 
     def _spread(self, parts: Parts) -> tuple[Parts, int]:
         """Let each suit use the columns that the others leave. Gives those left empty too."""
         within, empties = self._book.within, -1
+        while self._is_careful and (freed := self._freeing(parts)):
+            parts = freed
         while empties != (empties := WIDTH - sum([part.fewest for part in parts])):
             reach = min(empties, self._reach)
             self._held_back |= reach < empties
             parts = tuple([within(part, part.fewest + reach) for part in parts])
         return parts, reach
+
+    def _freeing(self, parts: Parts) -> Parts | None:
+        """Free a column in some suit. The others lose the states that leave it too little room."""
+        within, empties = self._book.within, WIDTH - sum([part.fewest for part in parts])
+        for used in range(min(empties, self._reach) + 1):
+            for index, part in enumerate(parts):
+                if (freed := within(part, part.fewest + used)).fewest < part.fewest:
+                    rest = min(empties - used, self._reach)
+                    others = [within(other, other.fewest + rest) for other in parts]
+                    return (*others[:index], freed, *others[index + 1 :])
+        return None
 
     def _search(
         self, drawn: int, waste: bytes, parts: Parts, patience: float, lifts: list[bool]
@@ -79,8 +93,9 @@ class StrictGame:
         loose, book = self._loose, self._book
         if drawn == len(loose.stock) and not waste:
             self.line = _follow(self._start, loose.stock, lifts, self._clock)
-            self._won_unreally |= not self.line
-            return bool(self.line)
+            first_failure = not (self.line or self._is_careful)
+            self._is_careful |= first_failure
+            return bool(self.line) or first_failure  # Either ends the attempt.
         self._clock.check(2)
         if book.size > _MAX_SIZE:
             raise _Full

@@ -62,7 +62,7 @@ class Suit:
         return rank - 1 in (self.high, self.low)
 
     def is_spare(self, rank: int) -> bool:
-        """Whether a card can go up at no loss, as any that it could hold can go up too."""
+        """Whether a card can go up and is no use on the table, as any it could hold can go up."""
         return self.wants(rank) and rank <= self.low + 2
 
     def raised(self, rank: int, runs: Runs) -> "Suit":

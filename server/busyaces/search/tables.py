@@ -20,7 +20,9 @@ def table_of(view: View) -> Table:
             runs[suit_of(top)].append((rank_of(top), rank_of(bottom)))
     ranks = [rank_of(top) for top in view.foundations]
     soft = view.variant == "soft"
-    return tuple(suit(*ranks[2 * s : 2 * s + 2], tuple(sorted(runs[s])), soft) for s in range(4))
+    return tuple(
+        [suit(ranks[2 * s], ranks[2 * s + 1], tuple(sorted(runs[s])), soft) for s in range(4)]
+    )
 
 
 def empties_of(table: Table) -> int:

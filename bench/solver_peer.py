@@ -1,0 +1,38 @@
+"""A plain beam search to measure the solver against: the same steps, no network, no pruning."""
+
+from heapq import nsmallest
+
+from busyaces import Game
+from busyaces.search import suits
+from busyaces.search.clock import Clock, OutOfTime
+from busyaces.search.ending import best_ending
+from busyaces.search.tables import Position, empties_of, onward, settled, table_of
+
+
+def _cost(position: Position) -> int:
+    """Waste cards are bad, low ones most of all, and empty columns are good."""
+    table, waste = position
+    return sum(20 - card % 16 for card in waste) - 10 * empties_of(table)
+
+
+def _wins(game: Game, width: int, clock: Clock) -> bool:
+    suits.trim()
+    layer = [(settled(table_of(game.view())), b"")]
+    for card in reversed(game.stock):
+        found = dict.fromkeys(layer)
+        while layer:
+            clock.check()
+            reached = {after: None for position in layer for after, _, _ in onward(position)}
+            layer = nsmallest(width, [p for p in reached if p not in found], key=_cost)
+            found |= reached
+        layer = [(t, waste + bytes([card])) for t, waste in nsmallest(width, found, key=_cost)]
+    seen: set[Position] = set()
+    return any(not best_ending((position, None), 500, seen)[0][1] for position in layer)
+
+
+def plain_beam_wins(game: Game, seconds: float) -> bool:
+    clock = Clock(seconds)
+    try:
+        return any(_wins(game, 2**power, clock) for power in range(1, 10))
+    except OutOfTime:
+        return False
