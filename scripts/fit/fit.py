@@ -17,7 +17,7 @@ from busyaces.search import network
 
 HERE = Path(__file__).parent
 # By network: the module that lays out its rows, the games to play, and the first learning rate.
-PLANS = {"expert": ("outlook", 120_000, 0.0015), "length": ("foresight", 150_000, 0.002)}
+PLANS = {"expert": ("outlook", 320_000, 0.0015), "length": ("foresight", 150_000, 0.002)}
 
 
 def compiled(name: str, folder: str) -> Path:
