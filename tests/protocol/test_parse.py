@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from busyaces import Refusal
 from busyaces.game.moves import MOVES
 from busyaces.protocol import commands as c
-from busyaces.protocol.parse import parse_request
+from busyaces.protocol.parse import move_in, parse_request
 from busyaces.protocol.values import VALUES
 
 
@@ -34,6 +34,7 @@ from busyaces.protocol.values import VALUES
 )
 def test_a_line_is_read(line, request_):
     assert parse_request(line.encode()) == request_
+    assert move_in(line.encode()) == (request_ if isinstance(request_, c.Play) else None)
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from busyaces_client.contest.folder import Manifest, Result, counting, standings
 from busyaces_client.contest.statistics import Comparison
 
 _MOST_FOR_ALL_PAIRS = 4
+_MOST_COMPARED = 12
 
 
 class Outcome:
@@ -29,9 +30,9 @@ class Outcome:
         return Comparison.of(first, second, self._won, self.manifest.deals)
 
     def comparisons(self) -> list[Comparison]:
-        """Every pair of a few players. Of many, each with the next in the ranking."""
+        """Every pair of a few players. Of many, each of the best with the next."""
         if not self.is_paired:
             return []
         few = len(self.players) <= _MOST_FOR_ALL_PAIRS
-        pairs = combinations(self.players, 2) if few else pairwise(self.players)
+        pairs = combinations(self.players, 2) if few else pairwise(self.players[:_MOST_COMPARED])
         return [self.compare(*pair) for pair in pairs]

@@ -15,6 +15,7 @@ RUNS = [
 ]
 
 _UP = [targets[FOUNDATION][0] for targets in BETWEEN]
+_CARD_ABOVE = bytes((card + 1) % 256 if card else 255 for card in range(256))
 _SUITS = int.from_bytes(bytes(ace - ACE for ace in ACES for _ in range(2)))
 _ONES = int.from_bytes(bytes([1] * 8))
 
@@ -84,8 +85,8 @@ class View(NamedTuple):
         # `translate(None, cards)` drops those cards: a quick way to see that no loop is needed.
         if tops.translate(None, wanted) != tops:
             moves += [_UP[column] for column in COLUMNS if tops[column] in wanted]
-        empty = _columns_with(tops, NONE)
-        if waste:
+        empty = _columns_with(tops, NONE) if tops.rfind(NONE) else []
+        if waste and (empty or waste[-1] + 1 in tops):
             for target in sorted(empty + _columns_with(tops, waste[-1] + 1)):
                 moves.append(BETWEEN[WASTE][target][0])
         if stock:
@@ -99,7 +100,7 @@ class View(NamedTuple):
                             moves += BETWEEN[source][target][:size]
                         elif 0 < tops[target] - top <= size:
                             moves.append(BETWEEN[source][target][tops[target] - top - 1])
-        else:
+        elif empty:
             for source in COLUMNS:
                 if top := tops[source]:
                     targets = empty
@@ -107,6 +108,13 @@ class View(NamedTuple):
                         targets = sorted(empty + _columns_with(tops, top + 1))
                     for target in targets:
                         moves.append(BETWEEN[source][target][0])
+        else:
+            homes = tops.translate(_CARD_ABOVE)
+            source = 0
+            for home in homes.translate(None, homes.translate(None, tops)):  # Those on top.
+                source = homes.find(home, source + 1)
+                for target in _columns_with(tops, home):
+                    moves.append(BETWEEN[source][target][0])
         return moves
 
     def safe_move(self) -> Move | None:

@@ -15,10 +15,10 @@ from busyaces.arena.requests import answer, unavailable
 from busyaces.arena.session import Session
 from busyaces.game.errors import Refusal
 from busyaces.game.moves import Move
-from busyaces.protocol.commands import Play, Quit, Request
+from busyaces.protocol.commands import Quit, Request
 from busyaces.protocol.encode import encode
 from busyaces.protocol.lines import LineSplitter
-from busyaces.protocol.parse import BARE_MOVES, is_http, parse_request
+from busyaces.protocol.parse import BARE_MOVES, is_http, move_in, parse_request
 from busyaces.protocol.replies import Hello
 
 log = logging.getLogger("busyaces")
@@ -170,7 +170,7 @@ class Connection(asyncio.Protocol):
         session, lines = self._session, self._lines
         at = self._round_start = self._at
         move = BARE_MOVES.get(lines[at])
-        if not (move or _move_in(lines[at])) or not session.open_round():
+        if not (move or move_in(lines[at])) or not session.open_round():
             return False
         if move and at + 1 == len(lines):
             held = [session.play(move)]
@@ -179,7 +179,7 @@ class Connection(asyncio.Protocol):
             moves = list(takewhile(bool, map(BARE_MOVES.get, lines)))
             held = session.play_all(cast("list[Move]", moves)) if moves else []
             for line in lines[len(held) :]:
-                if not (request := _move_in(line)):
+                if not (request := move_in(line)):
                     break
                 held.append(session.play(request.move, request.n, request.game))
         self._held, self._at = held, at + len(held)
@@ -259,15 +259,3 @@ class Connection(asyncio.Protocol):
         else:
             self.active_at = monotonic()
             self._transport.write(text.encode())
-
-
-def _move_in(line: bytes) -> Play | None:
-    if move := BARE_MOVES.get(line):
-        return Play(move)
-    if len(line) > _LONG_LINE:
-        return None
-    try:
-        request = parse_request(line)
-    except Refusal:
-        return None
-    return request if isinstance(request, Play) else None

@@ -5,22 +5,24 @@ struct and walking its fields costs several times as much as the move itself.
 """
 
 from collections.abc import Sequence
-from operator import getitem
+from operator import getitem, itemgetter
 
-from busyaces.game.cards import NAMES
-from busyaces.game.moves import Move
+from busyaces.game.cards import DECK_SIZE, NAMES
+from busyaces.game.moves import MAX_MOVES, Move
 from busyaces.game.rules import Game
 from busyaces.game.view import RUNS
 
 _COLUMNS = [[",".join(run) or "-" for run in runs] for runs in RUNS]
-_LISTED = [name + "," for name in NAMES]
+_RANK_OF = "".join(name[0] for name in NAMES).encode().ljust(256)
+_SUIT_OF = "".join(name[-1] for name in NAMES).encode().ljust(256)
+# Looking a number's text up is faster than formatting it.
+_N = [f"ok n={n} status=" for n in range(MAX_MOVES + 1)]
+_SCORE = [f" score={score} move=" for score in range(DECK_SIZE + 1)]
+_CARD = [f" card={name}\n" for name in NAMES]
 
 
 def brief_text(game: Game, move: Move, card: int) -> str:
-    return (
-        f"ok n={game.n} status={game.status} score={game.score} "
-        f"move={move.text} card={NAMES[card]}\n"
-    )
+    return f"{_N[game.n]}{game.status}{_SCORE[game.score]}{move.text}{_CARD[card]}"
 
 
 def brief_texts(n: int, score: int, moves: Sequence[Move], cards: Sequence[int]) -> list[str]:
@@ -30,19 +32,24 @@ def brief_texts(n: int, score: int, moves: Sequence[Move], cards: Sequence[int])
         n += 1
         if not move.target:
             score += 1
-        texts.append(f"ok n={n} status=playing score={score} move={move.text} card={NAMES[card]}\n")
+        texts.append(f"{_N[n]}playing{_SCORE[score]}{move.text}{_CARD[card]}")
     return texts
 
 
 def full_text(game: Game, move: Move, card: int) -> str:
     view = game.view()
     _, stock, waste, foundations, tops, bottoms = view
-    columns = "/".join(map(getitem, map(_COLUMNS.__getitem__, bottoms), tops))[2:]
+    columns = "/".join(map(getitem, itemgetter(*bottoms)(_COLUMNS), tops))[2:]
     legal = ",".join([move.text for move in view.legal()]) if game.status == "playing" else "-"
     return (
-        f"ok n={game.n} status={game.status} score={game.score} "
-        f"move={move.text} card={NAMES[card]} stock={stock} "
-        f"waste={waste.decode().translate(_LISTED)[:-1] or '-'} "
-        f"foundations={foundations.decode().translate(_LISTED)[:-1]} "
+        f"{brief_text(game, move, card)[:-1]} stock={stock} waste={_listed(waste)} "
+        f"foundations={','.join(itemgetter(*foundations)(NAMES))} "
         f"tableau={columns} legal={legal}\n"
     )
+
+
+def _listed(cards: bytes) -> str:
+    text = bytearray(b"??,") * len(cards)
+    text[0::3] = cards.translate(_RANK_OF)
+    text[1::3] = cards.translate(_SUIT_OF)
+    return text[:-1].decode() or "-"

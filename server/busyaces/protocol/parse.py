@@ -1,5 +1,6 @@
 """From a request line to its struct."""
 
+import contextlib
 import difflib
 import json
 import re
@@ -23,15 +24,27 @@ _VERBS = sorted({verb.split()[0] for verb in COMMANDS} | {"draw", "undo"})
 BARE_MOVES = {(text + end).encode(): move for text, move in MOVES.items() for end in ("", "\r")}
 _GUARDED = re.compile(rb"([-0-9a-z]{1,9}) n=([0-9]{1,5})(?: game=([0-9a-z]{1,64}))?\r?")
 
+_SPELLED_OTHERWISE = re.compile(rb"[ \t]{0,9}(?:[0-9du]|w[^a]).{0,99}", re.IGNORECASE)
+
 
 def is_http(line: bytes) -> bool:
     return _HTTP.fullmatch(line) is not None
 
 
+def move_in(line: bytes) -> Play | None:
+    """The move that the line asks for, if it is quick to see that it does."""
+    if move := BARE_MOVES.get(line):
+        return Play(move)
+    if (guarded := _GUARDED.fullmatch(line)) and (move := BARE_MOVES.get(guarded[1])):
+        return Play(move, int(guarded[2]), guarded[3].decode() if guarded[3] else None)
+    if _SPELLED_OTHERWISE.fullmatch(line):
+        with contextlib.suppress(Refusal):
+            return request if isinstance(request := parse_request(line), Play) else None
+    return None
+
+
 def parse_request(line: bytes) -> Request | None:
     """None for a line that gets no reply. Raises `Refusal` for one that cannot be run."""
-    if (guarded := _GUARDED.fullmatch(line)) and (move := BARE_MOVES.get(guarded[1])):
-        return Play(move, int(guarded[2]), (guarded[3] and guarded[3].decode()) or None)
     if line == TOO_LONG:
         raise Refusal("too-long", f"a line may have {MAX_LINE >> 10} KiB at most: it was skipped")
     if line.lstrip().startswith(b"#"):
