@@ -149,17 +149,20 @@ class Connection(asyncio.Protocol):
         """Take the next turn, if it is ours to take."""
         if self._busy or self._choked or self._ending:
             return
-        while self._at == len(self._lines):
-            if not self._unread:
-                self._lines, self._at = [], 0
-                if self._eof:
-                    self.end()
-                elif self._paused:
-                    self._paused = False
-                    self._transport.resume_reading()
-                return
-            self._lines, self._at = self._splitter.feed(bytes(self._unread[:_BYTES_A_TURN])), 0
+        while self._unread and len(self._lines) - self._at < _LINES_A_TURN:
+            more = self._splitter.feed(bytes(self._unread[:_BYTES_A_TURN]))
             del self._unread[:_BYTES_A_TURN]
+            self._lines, self._at = self._lines[self._at :] + more, 0
+            if self._lines:
+                break
+        if self._at == len(self._lines):
+            self._lines, self._at = [], 0
+            if self._eof:
+                self.end()
+            elif self._paused:
+                self._paused = False
+                self._transport.resume_reading()
+            return
         self.active_at = self._began = monotonic()
         self._busy = True
         if not self._play_round():
@@ -242,13 +245,21 @@ class Connection(asyncio.Protocol):
         if self._ending:
             self.end()
         elif self._at < len(self._lines) or self._unread or self._eof or self._paused:
-            self._work()
+            # Not at once: by then a pipelining client has sent more, and one round takes it all.
+            self._yield_turn()
         else:
             self._lines, self._at = [], 0
 
     def _yield_turn(self) -> None:
         self._busy = True
-        asyncio.get_running_loop().call_soon(self._reply, "", 0)
+        asyncio.get_running_loop().call_soon(self._take_turn)
+
+    def _take_turn(self) -> None:
+        self._busy = False
+        if self._ending:
+            self.end()
+        else:
+            self._work()
 
     def _send_events(self, text: str) -> None:
         if self._ending or self._transport.is_closing():
