@@ -16,11 +16,12 @@ from busyaces.search.network import ONE
 from busyaces.search.outlook import Outlook
 from busyaces.search.tables import (
     Position,
+    Table,
     cards_out,
-    empties_of,
     settled,
     standard,
     table_of,
+    taking,
 )
 from busyaces.search.turn import stops, unrolled
 
@@ -66,11 +67,7 @@ def _first_choice(view: View) -> Advice | None:
             return Advice(move, _reason(view, move, 16 * index + step.rank, line[-1][1]))
     if not view.stock:
         return None
-    if view.waste and empties_of(line[0][0]):
-        return Advice(
-            DRAW, f"a column is worth more kept free than spent on {NAMES[view.waste[-1]]}"
-        )
-    return Advice(DRAW, "nothing else gains anything now")
+    return Advice(DRAW, _why_draw(view, line[0][0]))
 
 
 @lru_cache(maxsize=4)
@@ -121,6 +118,14 @@ def _after(view: View, move: Move) -> View:
 
 def _spare(card: int) -> str:
     return f"nothing needs {NAMES[card]} on the table"
+
+
+def _why_draw(view: View, table: Table) -> str:
+    if not view.waste or not (ways := taking(table, view.waste[-1])):
+        return "no other move gains anything now"
+    if all(step.empties for _, step in ways):
+        return f"a column is worth more kept free than spent on {NAMES[view.waste[-1]]}"
+    return f"{NAMES[view.waste[-1]]} is better left in the waste for now"
 
 
 def _reason(view: View, move: Move, card: int, waste: bytes) -> str:

@@ -8,7 +8,7 @@ from busyaces.search.clock import Clock
 from busyaces.search.crowding import ALL_CARDS, Deadlines, columns_to_lift, copies
 from busyaces.search.tables import WIDTH
 
-_MAX_KNOWN = 700_000
+_MAX_KNOWN = 500_000
 # By card: both copies of each lower card in its suit.
 _BELOW = [ALL_CARDS & (1 << 2 * card) - (1 << 2 * (card & 48)) for card in range(64)]
 
@@ -20,6 +20,7 @@ class LooseGame:
         self.deadlines = Deadlines(stock)
         self._clock = clock
         self._known: list[dict[bytes, bool]] = [{} for _ in range(len(stock) + 1)]
+        self._latest: dict[bytes, int] = {}  # Deadlines that `_may_wait` has brought forward.
         self._searched = 0
 
     def is_in_time(self, drawn: int, waste: bytes) -> bool:
@@ -45,15 +46,32 @@ class LooseGame:
                 # Waiting gains nothing if the card is sure to have a place from now on.
                 holders = copies(out, card + 1) - copies(out, card) - (2 - copies(seen, card))
                 must_draw = holders <= 0 and out & _BELOW[card] != _BELOW[card]
-        if must_draw and not won:
+        if must_draw and not won and self._may_wait(drawn, waste):
             won = self.can_win(drawn + 1, waste + self.stock[drawn : drawn + 1])
         known[waste] = won
         return won
+
+    def _may_wait(self, drawn: int, waste: bytes) -> bool:
+        """Is there a later draw after which lifting the top card wins, with all above it out?
+
+        This small search stands for every way of playing the cards in between.
+        """
+        deadline, held = self.deadlines[waste]
+        if deadline == len(self.stock):
+            return True
+        seen = self.deadlines.seen
+        for later in range(self._latest.get(waste, deadline), drawn, -1):
+            has_place = columns_to_lift(seen[later] - held, waste[-1]) <= WIDTH
+            if has_place and self.can_win(later, waste[:-1]):
+                self._latest[waste] = later
+                return True
+            self._latest[waste] = later - 1
+        return False
 
     def _count(self) -> None:
         self._searched += 1
         if not self._searched % 64:
             self._clock.check(32)
         if not self._searched % _MAX_KNOWN:
-            for known in self._known:
+            for known in (*self._known, self._latest):
                 known.clear()
