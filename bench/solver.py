@@ -14,7 +14,7 @@ from busyaces.search.solver import Solution, solve
 from busyaces_client.contest.statistics import win_rate
 
 SECONDS = 10
-COMPARED = 50  # The plain beam is slow, so it gets only the first few seeds.
+COMPARED = 200  # The plain beam is slow where it fails, so it gets only the first seeds.
 
 
 def solved(seed: str, variant: str, *, shortest: bool = False) -> tuple[Solution, float, float]:

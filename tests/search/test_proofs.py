@@ -7,11 +7,13 @@ from functools import cache
 
 import pytest
 
+from busyaces import Game
 from busyaces.game.cards import CARDS
 from busyaces.search.clock import Clock
 from busyaces.search.crowding import ALL_CARDS, columns_to_lift, tally
 from busyaces.search.floor import floor, unavoidable
 from busyaces.search.loose import LooseGame
+from busyaces.search.solver import solve
 from busyaces.search.strict import StrictGame
 from busyaces.search.tables import settled, table_of
 from tests.search.endgames import TooLarge, decided, fewest_to_columns, last_cards
@@ -71,6 +73,17 @@ def test_deadlines_and_forced_lifts_change_no_answer_of_the_loose_game():
         assert won == wins_unpruned(stock, waste)
         answers[won] += 1
     assert min(answers[True], answers[False]) > 50
+
+
+@pytest.mark.parametrize("seed", [4, 94, 104])
+def test_the_loose_game_rules_out_no_position_of_a_real_win(seed):
+    game = Game(seed)
+    loose = LooseGame(bytes(game.stock[::-1]), Clock(100))
+    moves = solve(game, 100).moves
+    assert moves
+    for move in moves:
+        assert loose.can_win(92 - len(game.stock), game.view().waste)
+        game.advance([move])
 
 
 def strict_game(view, stock):

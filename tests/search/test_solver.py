@@ -26,7 +26,7 @@ def test_a_win_comes_with_its_moves_and_leaves_the_game_alone(variant):
         assert game.n == 0
 
 
-@pytest.mark.parametrize("seed", [94, 158])
+@pytest.mark.parametrize("seed", [94, 127])
 def test_tight_deals(seed):
     assert wins(Game(seed), solve(Game(seed), 100))
 

@@ -84,9 +84,9 @@ def toward(view: View, table: Table, before: Table, index: int, step: Step) -> M
 
 
 def _at_once(
-    view: View, table: Table, index: int, step: Step, suits: Callable[[Table], bool]
+    view: View, table: Table, index: int, step: Step, will_do: Callable[[Table], bool]
 ) -> Move | None:
-    """The step's card played as the columns lie, if the table that this settles to suits."""
+    """The step's card played as the columns lie, if the table that this settles to will do."""
     part, rank = table[index], step.rank
     ends: list[Run | None]
     if step.source:
@@ -101,7 +101,7 @@ def _at_once(
             changed = part.raised(rank, without(part.runs, run) if run else part.runs)
         else:
             changed = suit(part.high, part.low, adding(part.runs, (rank, rank), run), part.soft)
-        if suits(settled((*table[:index], changed, *table[index + 1 :]))):
+        if will_do(settled((*table[:index], changed, *table[index + 1 :]))):
             return _card_move(view, index, step.up, run)
     return None
 
