@@ -85,7 +85,7 @@ class Bench:
 
         async def check() -> int:
             with contextlib.closing(await Wire.open(address)) as wire:
-                rows = (await wire.ok("games")).rows
+                rows = [row for row in (await wire.ok("games")).rows if row["seed"] in self.games]
                 for row in rows:
                     headers = await wire.ok(f"journal {row['game']}")
                     moves = [move for move in headers.pop("moves").split(",") if move != "-"]

@@ -49,7 +49,8 @@ async def test_a_contest_from_commitment_to_digest(nodes):
     assert hashlib.sha256(closed["secret"].encode()).hexdigest() == commitment
     assert openings == [opening(seed_for(closed["secret"], deal)) for deal in "12"]
     assert [await bob.code(line) for line in ("d", "next cup")] == ["closed"] * 2
-    assert (await bob.ok("state"))["status"] == "timeout"
+    state = await bob.ok("state")
+    assert (state["status"], state["seed"]) == ("timeout", seed_for(closed["secret"], "1"))
     assert await admin.code("tournament invite cup dee") == "closed"
     assert await admin.code("login dee x") == "denied"
 

@@ -20,6 +20,12 @@ async def test_the_clock_runs_while_the_player_is_away_and_on_any_node(nodes, ad
     assert (back["n"], back["clock_left"]) == ("1", "5")
 
 
+async def test_a_finished_game_has_no_clock(nodes, ada):
+    await nodes.wait(3)
+    assert (await ada.ok("resign"))["clock_left"] == "7"
+    assert "clock_left" not in await ada.ok("state")
+
+
 async def test_a_late_move_is_not_played(nodes, ada):
     await nodes.wait(10)
     assert await ada.code("d") == "game-over"
@@ -84,6 +90,7 @@ async def test_no_move_gets_in_after_the_deadline_though_no_node_has_closed_yet(
     admin = await nodes.admin(f"tournament create late kind=blind deals=1 entry=anyone {CLOSES}")
     await ada.ok("next late")
     await admin.ok("tournament set late closes=2030-03-17T18:46:55+01:00")
+    assert await admin.code("tournament set late closes=2029-03-17T17:46:55Z") == "bad-request"
     await nodes.wait(14)
     await ada.ok("d")
     await nodes.wait(1)

@@ -68,7 +68,7 @@ async def test_submissions_and_practice_on_its_seeds_are_hidden_until_the_close(
     submission = (await ada.ok("tournament games cup")).rows[0]["game"]
     assert (await ada.ok(f"journal {submission}"))["moves"] == WIN
     assert await ada.code(f"resume {submission}") == "denied"
-    await anonymous.ok("journal")
+    assert await anonymous.code(f"watch {(await anonymous.ok('journal'))['game']}") == "denied"
     for seat in (eve, admin):
         for game in (practice, submission):
             assert await seat.code(f"journal {game}") == "denied"

@@ -43,13 +43,14 @@ def test_stores_that_cannot_be_used_are_left_as_they_were(refusal, spawn, tmp_pa
         path: path.read_bytes() for path in tmp_path.glob("*.[dt][bx]*") if path.stat().st_size
     }
     assert "No such file" in refusal("--store", "nowhere/a.db")
-    assert "is a folder" in refusal("--store", ".")
+    assert "ordinary file" in refusal("--store", ".")
     assert "not a database" in refusal("--store", "notes.txt")
     assert "another program's" in refusal("--store", "other.db")
     assert "upgrade busyaces" in refusal(env={"BUSYACES_STORE": "newer.db"})
     assert "mysql:// is no store" in refusal("--store", "mysql://a:secret@b/c")
     assert "--tls-cert" in refusal("--tls-cert", "notes.txt")
     assert {path: path.read_bytes() for path in before} == before
+    assert list(tmp_path.glob("*.lock")) == []
 
 
 async def test_an_empty_file_with_an_awkward_name_is_a_store(spawn, dial, tmp_path):
@@ -60,6 +61,7 @@ async def test_an_empty_file_with_an_awkward_name_is_a_store(spawn, dial, tmp_pa
     server.restart()
     await (await dial(server)).ok(f"journal {game}")
     assert path.stat().st_size
+    assert path.stat().st_mode & 0o077 == 0
 
 
 async def test_memory_keeps_nothing(spawn, dial, tmp_path):

@@ -54,6 +54,7 @@ def test_what_is_written_is_what_was_read():
 def test_any_editors_file_reads_as_the_clean_one(saved):
     assert verdict(saved) == verdict(CLEAN)
     assert verdict(saved).valid
+    assert write_journal(read_journals(saved)[0]).replace("001", "1") == CLEAN
 
 
 @pytest.mark.parametrize("first", [CLEAN, CLEAN.rstrip(), CLEAN.rstrip() + " ", CLEAN + "# end"])

@@ -41,6 +41,8 @@ def test_a_line_is_read(line, request_):
     ("line", "code", "words"),
     [
         ("nwe", "unknown-command", "type help"),
+        ("start", "unknown-command", "did you mean new"),
+        ("exit", "unknown-command", "did you mean quit"),
         ("stat", "unknown-command", "did you mean state"),
         ("tournament", "unknown-command", "tournament show"),
         ("new 1_0", "bad-seed", "not a seed"),

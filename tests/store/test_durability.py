@@ -87,13 +87,13 @@ async def test_nothing_made_from_a_move_leaves_before_its_sync(server, dial, dis
     disk.clear()
     player.send("d\nw-1\nstate")
     await until(lambda: disk.reached)
-    other.send(f"journal {game}")
-    lines = [asyncio.ensure_future(wire.line()) for wire in (player, fan, other)]
-    await (await dial(server)).play(["ping", "rules", "ping"])
-    assert [line.done() for line in lines] == [False] * 3
+    lines = [asyncio.ensure_future(wire.line()) for wire in (player, fan)]
+    for line in (f"journal {game}", f"watch {game}"):
+        assert (await other.ok(line))["n"] == "0"
+    assert [line.done() for line in lines] == [False] * 2
     disk.set()
     await asyncio.wait(lines)
-    assert ("card=6C" in lines[1].result(), "moves=d" in lines[2].result()) == (True, True)
+    assert "card=6C" in lines[1].result()
 
 
 async def test_a_stalled_disk(server, dial, disk, monkeypatch):
@@ -166,6 +166,23 @@ async def test_a_failing_store_changes_nothing_and_recovers(spawn, dial, trouble
     server.restart()
     assert (await (await dial(server)).ok("games")).rows[0]["n"] == "2"
     assert "the store works again" in server.log
+
+
+async def test_a_lock_file_that_is_tidied_away_comes_back_and_a_deleted_store_is_noticed(
+    spawn, dial, cli
+):
+    server = spawn()
+    wire = await dial(server)
+    await wire.ok("new 1")
+    os.unlink(f"{server.store}.lock")
+    await until(lambda: os.path.exists(f"{server.store}.lock"))
+    second = cli("serve", "--port", 0, "--metrics-port", 0, "--store", server.store)
+    assert "in use by another server" in second.stderr
+    await wire.ok("d")
+    os.unlink(server.store)
+    await becomes(server, 503)
+    assert (await wire.ask("d")).code == "unavailable"
+    assert "was deleted or replaced" in server.log
 
 
 async def test_sigterm_answers_exactly_the_moves_that_it_keeps(spawn, dial):

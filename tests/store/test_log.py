@@ -17,7 +17,7 @@ def test_a_crash_at_any_point_of_folding_loses_and_doubles_nothing(seed, monkeyp
     log.recover()
     log.commit([], list(model.values()), 0)
     for _ in range(400):
-        step = rng.random()
+        step, earlier = rng.random(), log.heads(model)
         if step < 0.1:
             log = Log(connection)
             log.recover()
@@ -31,16 +31,19 @@ def test_a_crash_at_any_point_of_folding_loses_and_doubles_nothing(seed, monkeyp
                 game.moves, game.n = game.moves + moves, was + len(moves)
                 game.deadline += 1
                 if moves:
-                    game.status = "lost" if game.status == "playing" and step > 0.9 else "playing"
+                    game.status = "lost" if step > 0.85 else "playing"
                 appends.append(
                     Append(game.id, 1, was, moves, game.n, game.status, 0, None, game.deadline)
                 )
             assert log.commit(appends, [], 0) == [Outcome.DONE] * 3
         for row in dialect.rows(connection, game_rows.SELECT, []):
-            found = log.bring_up_to_date(game_rows.record_of(row))
+            found = game_rows.record_of(row)
+            # A read takes the heads first, so a fold may come between the two.
+            if head := (earlier if 0.25 < step < 0.4 else log.heads(model)).get(found.id):
+                head.bring_up_to_date(found)
             found.finished = None
             assert found == model[found.id]
-    for _ in range(2):
+    for _ in range(3):
         while log.fold(at_once=True):
             pass
     assert connection.execute("SELECT count(*) FROM log").fetchone() == (0,)

@@ -33,6 +33,8 @@ class LazyGroup(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
+        if sys.stdout is None:
+            raise Failure("standard output is closed: send it to /dev/null instead")
         try:
             return super().invoke(ctx)
         except BrokenPipeError:

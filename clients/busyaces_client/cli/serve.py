@@ -109,6 +109,8 @@ async def _serve(settings: "Settings", drain_seconds: float) -> None:
         # A full collection walks every connection, and all players would wait for it.
         gc.freeze()
         gc.set_threshold(20_000, 20, 1000)
+        # The store's thread needs the GIL several times a commit, and may wait this long for each.
+        sys.setswitchinterval(0.0005)
         print(f"listening on {server.address}, metrics on {server.metrics_address}", flush=True)
         if sys.stderr.isatty():
             host, _, port = server.address.rpartition(":")

@@ -51,7 +51,7 @@ class Closer:
     async def _find(self, name: str) -> Tournament:
         if tournament := await self._store.tournaments.find(name):
             return tournament
-        raise Refusal("not-found", f"there is no tournament {name}: tournaments lists them")
+        raise Refusal("not-found", f"there is no tournament {name} on this server")
 
     async def _digest(self, name: str) -> str:
         digest = Digest()

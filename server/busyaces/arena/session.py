@@ -149,6 +149,8 @@ class Session:
         if not records:
             raise Unavailable("the game is missing from the store")
         if records[0].epoch != table.epoch:
+            if self.player and not await self.logged_in():
+                raise Refusal("taken", "your token was reset: log in with the new one, and resume")
             raise Refusal(
                 "taken", f"game {table.id} was resumed on another connection: resume takes it back"
             )

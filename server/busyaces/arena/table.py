@@ -1,9 +1,15 @@
 """A game that a connection is playing: ahead of the store by the moves not yet committed."""
 
+from busyaces.arena.describe import shown_seed
 from busyaces.arena.records import Append, GameRecord
 from busyaces.game.errors import Refusal
 from busyaces.game.moves import UNDO, Move, pack, unpack
 from busyaces.game.rules import DECLARED_ENDS, Game
+
+_ENDED_FOR_YOU = {
+    "removed": "the organiser removed you from the tournament",
+    "new-attempt": "you began a further attempt, which next deals",
+}
 
 
 def restore(record: GameRecord) -> Game:
@@ -28,6 +34,7 @@ class Table:
         "saved_deadline",
         "saved_n",
         "saved_status",
+        "shown_seed",
         "stale",
         "tournament",
     )
@@ -36,6 +43,7 @@ class Table:
         self.id = record.id
         self.game = game
         self.key = key  # Only if this connection was given it, or gave it.
+        self.shown_seed = shown_seed(record)
         self.tournament = record.tournament
         self.attempt = record.attempt
         self.deal = record.deal
@@ -69,10 +77,10 @@ class Table:
             self.game.status, self.reason = "timeout", "clock"
 
     def clock_left(self) -> float | None:
-        if self.deadline is None:
-            return None
         if self.reason == "clock":
             return 0.0
+        if self.deadline is None or self.saved_status != "playing":
+            return None
         return round(max(0.0, self.deadline - self.paused_at), 3)
 
     def check(self, n: int | None, game: str | None) -> None:
@@ -84,6 +92,8 @@ class Table:
             raise Refusal("stale", f"the next move is number {done + 1}, not {n}", done)
         if self.reason == "closed":
             raise Refusal("closed", f"the game is over: {self.tournament} has closed")
+        if self.reason in _ENDED_FOR_YOU:
+            raise Refusal("game-over", f"the game is over: {_ENDED_FOR_YOU[self.reason]}")
 
     def play(self, move: Move, n: int | None = None, game: str | None = None) -> int:
         if n is not None or game or self.tournament:

@@ -5,7 +5,8 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from busyaces.game.errors import JournalError
+from busyaces.game.errors import JournalError, Refusal
+from busyaces.game.moves import MOVES, parse_move
 from busyaces.game.rules import Game
 from busyaces.game.text import decode, printable, quoted, tidy
 
@@ -54,7 +55,8 @@ class Journal:
 
 def write_journal(journal: Journal) -> str:
     """The journal as text. Journals that say the same are written the same."""
-    headers, moves = journal.headers, journal.moves
+    headers = journal.headers
+    moves = [move if move in MOVES else _respelled(move) for move in journal.moves]
     names = [name for name in _KNOWN if name in headers]
     names += [name for name in headers if name not in _KNOWN and name != "busyaces"]
     lines = [f"busyaces: {VERSION}"]
@@ -62,6 +64,13 @@ def write_journal(journal: Journal) -> str:
     lines.append("")
     lines += [" ".join(moves[i : i + _MOVES_A_LINE]) for i in range(0, len(moves), _MOVES_A_LINE)]
     return "\n".join(lines) + "\n"
+
+
+def _respelled(move: str) -> str:
+    try:
+        return parse_move(move).text
+    except Refusal:
+        return printable(move)
 
 
 def read_journals(saved: str | bytes) -> list[Journal]:
@@ -97,7 +106,8 @@ def scan_journals(saved: str | bytes) -> Iterator[Journal | JournalError]:
             journal, fault = Journal(), _version_fault(value.strip(), number)
             journal._header_lines[name] = number
         elif not fault and not (fault := _header_fault(journal, name, number)):
-            journal.headers[name] = (value if name in _KNOWN else line.partition(":")[2]).strip()
+            value = (value if name in _KNOWN else line.partition(":")[2]).strip()
+            journal.headers[name] = value.lower() if name in ("status", "variant") else value
             journal._header_lines[name] = number
     if fault or journal._header_lines or journal.moves:
         yield fault or journal

@@ -10,7 +10,7 @@ _LABEL = 13
 _ROOM = 78 - _LABEL
 _ENDS = {
     "won": "You won! Type new for another game.",
-    "lost": "Lost: no move can make progress.",
+    "lost": "Lost: no move can make progress. Type u to take one back, or new.",
     "resigned": "The game was resigned.",
     "timeout": "The game's time ran out.",
 }

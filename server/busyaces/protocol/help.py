@@ -4,7 +4,7 @@ import inspect
 import textwrap
 
 from busyaces.protocol.commands import COMMANDS, TOPICS, Command
-from busyaces.protocol.parse import unknown_command
+from busyaces.protocol.parse import is_move_like, unknown_command
 
 MOVES_HELP = """\
 Moves
@@ -33,13 +33,11 @@ played to a column or a foundation.
 The game is lost when the stock is empty and no move can make progress.
 In the variant soft, a column's top cards may also move together."""
 
-_MOVE_WORDS = ("move", "moves", "d", "u", "draw", "undo")
-
 
 def help_lines(verb: str | None) -> list[str]:
     if verb is None:
         return _overview()
-    if verb in _MOVE_WORDS:
+    if verb in ("move", "moves") or is_move_like(verb):
         guards = "Add n=K or game=G, and a move is played only as the Kth, or in that game."
         return [*MOVES_HELP.splitlines(), guards]
     commands = [c for c in COMMANDS.values() if verb in (c.verb, c.verb.split()[0])]

@@ -19,6 +19,12 @@ _MOVE_LIKE = re.compile(r"(?:d|u|draw|undo)$|[0-9]|[wf](?:$|[^a-z])|[^\x00-\x7f]
 _HTTP = re.compile(rb"(?:[A-Z]{3,7} \S+ HTTP/[0-9.]+|Host: \S+)\r?")
 _GROUPS = {verb.split()[0] for verb in COMMANDS if " " in verb}
 _VERBS = sorted({verb.split()[0] for verb in COMMANDS} | {"draw", "undo"})
+_NEWCOMERS_WORDS = (
+    dict.fromkeys(("start", "play", "deal", "restart"), "new")
+    | dict.fromkeys(("exit", "q", "bye", "stop"), "quit")
+    | dict.fromkeys(("look", "show"), "board")
+    | {"save": "journal", "move": "a move such as 3-7"}
+)
 
 # What bots send, matched without decoding: a move alone, or with `n=` and `game=` in that order.
 BARE_MOVES = {(text + end).encode(): move for text, move in MOVES.items() for end in ("", "\r")}
@@ -29,6 +35,10 @@ _SPELLED_OTHERWISE = re.compile(rb"[ \t]{0,9}(?:[0-9du]|w[^a]).{0,99}", re.IGNOR
 
 def is_http(line: bytes) -> bool:
     return _HTTP.fullmatch(line) is not None
+
+
+def is_move_like(word: str) -> bool:
+    return _MOVE_LIKE.match(word) is not None
 
 
 def move_in(line: bytes) -> Play | None:
@@ -57,7 +67,7 @@ def parse_request(line: bytes) -> Request | None:
         return None
     words = _words(text)
     verb = words[0].lower()
-    if _MOVE_LIKE.match(verb):
+    if is_move_like(verb):
         return _play(words)
     if verb in _GROUPS:
         verb = " ".join(words[:2]).lower()
@@ -72,6 +82,8 @@ def unknown_command(verb: str) -> Refusal:
     if group in _GROUPS:
         choices = ", ".join(known for known in COMMANDS if known.startswith(group + " "))
         advice = f"use one of {choices}"
+    elif verb in _NEWCOMERS_WORDS:
+        advice = f"did you mean {_NEWCOMERS_WORDS[verb]}? help lists them all"
     elif alike := difflib.get_close_matches(verb[:20], _VERBS, 1, 0.7):
         advice = f"did you mean {alike[0]}? help lists them all"
     else:

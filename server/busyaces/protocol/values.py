@@ -49,7 +49,7 @@ def _secret(text: str) -> str:
 def _number(least: int, most: int) -> Callable[[str], int]:
     def parse(text: str) -> int:
         if not is_number(text) or int(text) < least:
-            raise _bad(text, f"a whole number of {least} or more, in the digits 0-9")
+            raise _bad(text, f"a whole number of {least} or more, in up to 20 of the digits 0-9")
         if int(text) > most:
             raise Refusal("limit", f"{text} is too many: {most:,} is the most")
         return int(text)

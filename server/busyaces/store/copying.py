@@ -13,6 +13,7 @@ from busyaces.arena.ports import StoreError
 from busyaces.store import schema
 from busyaces.store.snapshot import Rows, Snapshot, of_postgres, of_sqlite, snapshot
 from busyaces.store.sqlite import file
+from busyaces.store.sqlite.lock import Lock
 from busyaces.store.store import is_postgres, postgres_module
 
 Writer = Callable[[str, Rows], Awaitable[object]]
@@ -45,8 +46,7 @@ async def move_to_postgres(path: str, url: str) -> Counter[str]:
         raise StoreError("--store must be an SQLite file, and --to a postgresql:// URL")
     file.open_to_read(path).close()
     postgres = postgres_module()
-    with contextlib.ExitStack() as stack:
-        stack.callback(os.close, file.lock(path))  # Moves made after the copy would be lost.
+    with Lock(path):  # Moves made after the copy would be lost.
         async with snapshot(path) as source, postgres.session(url) as pg:
             await postgres.migrate(pg, url)
             async with pg.transaction():

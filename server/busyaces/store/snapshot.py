@@ -40,7 +40,9 @@ class Snapshot:
         return (serial, touched, *game_rows.fields_of(self._up_to_date(GameRecord(*fields))))
 
     def _up_to_date(self, record: GameRecord) -> GameRecord:
-        return self._log.bring_up_to_date(record) if self._log else record
+        if self._log and (heads := self._log.heads([record.id])):
+            heads[record.id].bring_up_to_date(record)
+        return record
 
 
 def of_sqlite(connection: sqlite3.Connection) -> Snapshot:

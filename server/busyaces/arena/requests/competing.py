@@ -51,7 +51,7 @@ async def _deal(session: Session, t: Tournament, entrant: Entrant, deal: int) ->
     arena.tally.games_started += 1
     table = Table(record, game, None)
     table.pause_clock(uptime)
-    reply = seat(session, table, record)
+    reply = seat(session, table)
     arena.committer.restart_clock(table)
     return reply
 

@@ -63,8 +63,8 @@ async def games(session: Session, request: c.Games) -> Reply:
 
 async def watch(session: Session, request: c.Watch) -> Reply:
     record = await _readable(session, request.game, None)
-    if record.hidden and record.tournament:
-        raise Refusal("denied", f"game {record.id} cannot be watched until its tournament closes")
+    if record.hidden and (record.tournament or not await owns(session, record)):
+        raise Refusal("denied", f"game {record.id} cannot be watched until a tournament closes")
     await session.wait_if_long(record.n)
     game = session.arena.gallery.join(session, record)
     line = GameLine.position(game)

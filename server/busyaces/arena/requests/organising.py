@@ -18,8 +18,7 @@ log = logging.getLogger("busyaces")
 
 async def create(session: Session, request: c.CreateTournament) -> Reply:
     t = _blind(request) if request.kind == "blind" else _open(request)
-    if request.closes is not None and request.closes <= session.arena.clock.now():
-        raise _bad(f"closes={format_time(request.closes)} has passed already")
+    _require_future(session, request.closes)
     t.closes = request.closes
     if not await session.arena.store.tournaments.add(t, request.seeds or ()):
         raise Refusal("exists", f"there is a tournament {t.name} already: choose another name")
@@ -87,6 +86,8 @@ async def remove(session: Session, request: c.Remove) -> Reply:
 async def set_closes(session: Session, request: c.SetTournament) -> Reply:
     arena = session.arena
     t = await arena.closer.current(request.name)
+    if t.closed is None:
+        _require_future(session, request.closes)
     await arena.store.tournaments.set_closes(t.name, request.closes, arena.clock.now())
     t.closes = request.closes
     log.info("tournament %s now closes at %s", t.name, format_time(t.closes))
@@ -103,6 +104,12 @@ async def reset(session: Session, request: c.ResetPlayer) -> Reply:
         raise Refusal("not-found", f"there is no player {request.name}")
     log.info("the token of %s was reset", request.name)
     return [Account(player=request.name, token=token)]
+
+
+def _require_future(session: Session, closes: float | None) -> None:
+    # A close cannot be undone, so a mistyped year must not cause one.
+    if closes is not None and closes <= session.arena.clock.now():
+        raise _bad(f"{format_time(closes)} has passed already: to close now, use tournament close")
 
 
 def _bad(message: str) -> Refusal:

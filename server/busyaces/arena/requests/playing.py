@@ -3,7 +3,6 @@
 from msgspec import UNSET
 
 from busyaces.arena import tokens
-from busyaces.arena.describe import shown_seed
 from busyaces.arena.records import GameRecord
 from busyaces.arena.session import Session, with_clock
 from busyaces.arena.table import Table
@@ -31,7 +30,7 @@ async def new(session: Session, request: New) -> Reply:
     )
     await arena.committer.add(record)
     arena.tally.games_started += 1
-    return seat(session, Table(record, game, key), record)
+    return seat(session, Table(record, game, key))
 
 
 async def resume(session: Session, request: Resume) -> Reply:
@@ -64,15 +63,15 @@ async def take_over(session: Session, game: str, key: str | None) -> Reply:
     table = await session.table_for(record, key)
     table.pause_clock(arena.clock.uptime())
     if table.game.status == record.status:
-        return seat(session, table, record)
+        return seat(session, table)
     session.sit(table)  # Its clock has run out, which must be stored before it is said.
-    return await session.at_table(lambda table: seat(session, table, record))
+    return await session.at_table(lambda table: seat(session, table))
 
 
-def seat(session: Session, table: Table, record: GameRecord) -> Reply:
+def seat(session: Session, table: Table) -> Reply:
     session.sit(table)
     line = _position(table)
-    line.key, line.seed = table.key, shown_seed(record)
+    line.key = table.key
     reply = session.drawn(table)
     if reply and not table.game.n:
         reply.append(Note("Type a move: d draws, w-7 puts the waste's card on column 7, 3-f sends"))
@@ -159,7 +158,7 @@ def how_to_resume(session: Session) -> Reply:
 async def find_game(session: Session, game: str) -> GameRecord:
     for record in await session.arena.store.games.load([game]):
         return record
-    raise Refusal("not-found", f"there is no game {game}: games lists the latest")
+    raise Refusal("not-found", f"there is no game {game} on this server")
 
 
 async def owns(session: Session, record: GameRecord) -> bool:
@@ -169,7 +168,7 @@ async def owns(session: Session, record: GameRecord) -> bool:
 def _position(table: Table) -> GameLine:
     line = GameLine.position(table.game)
     line.game, line.variant = table.id, table.game.variant
-    line.seed = None if table.tournament else table.game.seed
+    line.seed = table.shown_seed
     line.tournament = table.tournament or UNSET
     line.attempt, line.deal = table.attempt or UNSET, table.deal or UNSET
     return with_clock(line, table)

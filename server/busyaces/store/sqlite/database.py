@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import os
 import sqlite3
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar, cast
@@ -12,6 +11,7 @@ from busyaces.arena.records import Append, GameRecord, Outcome
 from busyaces.store import game_rows
 from busyaces.store.database import Work
 from busyaces.store.sqlite import dialect, file
+from busyaces.store.sqlite.lock import Lock
 from busyaces.store.sqlite.log import Log
 from busyaces.store.sqlite.worker import Worker
 
@@ -28,14 +28,14 @@ class SqliteDatabase:
 
     def __init__(self, path: str) -> None:
         with contextlib.ExitStack() as undo:
-            if path != file.MEMORY:
-                undo.callback(os.close, file.lock(path))
+            self._lock = None if path == file.MEMORY else undo.enter_context(Lock(path))
             self._writing = undo.enter_context(contextlib.closing(file.open_to_write(path)))
             self._reading = self._writing
             if path != file.MEMORY:
                 self._reading = undo.enter_context(contextlib.closing(file.open_to_read(path)))
             self._files = undo.pop_all()
         self._log = Log(self._writing)
+        self._lost_files: str | None = None
         self._writer = Worker("store-writer")
         self._reader = self._writer if path == file.MEMORY else Worker("store-reader")
         self._places = asyncio.Semaphore(_AHEAD_OF_A_COMMIT)
@@ -63,17 +63,23 @@ class SqliteDatabase:
         return await self._on_writer(lambda: self._log.commit(appends, dealt, now))
 
     async def load(self, games: Sequence[str]) -> list[GameRecord]:
-        def read() -> list[GameRecord]:
-            rows = dialect.rows(self._writing, game_rows.LOAD, [list(games)])
-            return [self._log.bring_up_to_date(game_rows.record_of(row)) for row in rows]
-
-        async with self._places:
-            return await self._on_writer(read, writes=False)
+        while (heads := self._log.heads(games)) is None:
+            await self._on_writer(lambda: None, writes=False)
+        records = [
+            game_rows.record_of(row) for row in await self.query(game_rows.LOAD, list(games))
+        ]
+        for record in records:
+            if head := heads.get(record.id):
+                head.bring_up_to_date(record)
+        return records
 
     async def beat(self, uptime: float) -> float:
-        sql = "UPDATE heartbeat SET uptime = max(uptime, ?) RETURNING uptime"
-        rows = await self._on_writer(lambda: self._writing.execute(sql, [uptime]).fetchall())
-        return float(rows[0][0])
+        def work() -> float:
+            sql = "UPDATE heartbeat SET uptime = max(uptime, ?) RETURNING uptime"
+            return float(self._writing.execute(sql, [uptime]).fetchall()[0][0])
+
+        await self._writer.run(self._check_files, writes=False)
+        return await self._on_writer(work)
 
     async def close(self) -> None:
         watch, fold = self._chores
@@ -90,8 +96,15 @@ class SqliteDatabase:
             self._writer.stop()
             self._reader.stop()
 
+    def _check_files(self) -> None:
+        self._lost_files = self._lock.renew() if self._lock else None
+        if self._lost_files:
+            self._log.distrust()
+
     def _on_writer(self, work: Callable[[], T], *, writes: bool = True) -> asyncio.Future[T]:
         def guarded() -> T:
+            if self._lost_files:
+                raise Unavailable(self._lost_files)
             try:
                 self._log.recover()
                 return work()

@@ -1,13 +1,12 @@
-"""Opening the file: the lock, the settings and the migrations."""
+"""Opening the file: the settings and the migrations."""
 
 import contextlib
-import fcntl
 import os
 import sqlite3
 from collections.abc import Iterator
 from pathlib import Path
 
-from busyaces.arena.ports import StoreError, StoreInUse
+from busyaces.arena.ports import StoreError
 from busyaces.store import schema
 
 MEMORY = ":memory:"
@@ -16,31 +15,9 @@ _BUSY_SECONDS = 2
 _WAL_BYTES = 16 * 2**20
 
 
-def lock(path: str) -> int:
-    """Keep other servers off the file for as long as the descriptor is open.
-
-    The lock is on a file beside it, because closing any descriptor of the database itself would
-    drop SQLite's own locks.
-    """
-    if not path or os.path.isdir(path):
-        raise StoreError(f"the store must be a file, and '{path}' is a folder")
-    try:
-        descriptor = os.open(os.path.realpath(path) + ".lock", os.O_RDWR | os.O_CREAT, 0o600)
-    except OSError as error:
-        raise StoreError(f"cannot write the store {path}: {error.strerror}") from None
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except OSError:
-        os.close(descriptor)
-        raise StoreInUse(
-            f"the store {path} is in use by another server: stop that one first"
-        ) from None
-    return descriptor
-
-
 def open_to_write(path: str) -> sqlite3.Connection:
     with explained(path):
-        if path != MEMORY and not os.path.exists(path):
+        if path != MEMORY and not (os.path.exists(path) and os.path.getsize(path)):
             _create_private(path)
         connection = _connect(path)
         try:
@@ -80,6 +57,8 @@ def open_to_read(path: str) -> sqlite3.Connection:
 def _create_private(path: str) -> None:
     """A store holds the secrets of blind tournaments, so only its owner may read it."""
     os.close(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600))
+    with contextlib.suppress(PermissionError):  # An empty file that another user made for us.
+        os.chmod(path, 0o600)
 
 
 def _connect(path: str, query: str = "") -> sqlite3.Connection:

@@ -3,37 +3,46 @@
 A row for each move makes a commit dirty a page for each game. A row for the batch dirties one.
 A change of status goes straight to the game's row, so results never wait in the log.
 
-Memory changes only after the transaction that it mirrors has committed.
+Memory changes only after the transaction that it mirrors has committed. Many rows are read or
+written in one statement, because each step of SQLite hands the GIL to the event loop, and a busy
+loop is slow to hand it back.
 """
 
 import contextlib
+import json
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator, Sequence
 
 import msgspec
+from msgspec.structs import replace
 
 from busyaces.arena.records import Append, GameRecord, Outcome
 from busyaces.store import game_rows
-from busyaces.store.sqlite import dialect
 
 _FOLD_AFTER_ENTRIES = 50_000
 _FOLD_AFTER_SECONDS = 10.0
 _GAMES_A_FOLD = 200
+_ROWS_A_STATEMENT = 200
 
 # The stored form of a batch: its minute, then (game, n before, moves, n, score, deadline) each.
 Entry = tuple[str, int, bytes, int, int, float | None]
 _encode = msgspec.msgpack.Encoder().encode
 _decode = msgspec.msgpack.Decoder(tuple[int, list[Entry]]).decode
 
-_INSERT_GAME = dialect.translate(game_rows.INSERT)
-_UPDATE_GAME = """
-    UPDATE games SET moves = CAST(moves || ? AS blob), n = ?, score = ?, deadline = ?, touched = ?
-    WHERE id = ?"""
+_INSERT_GAMES = f"INSERT INTO games ({', '.join(game_rows.COLUMNS)}, touched) VALUES {{}}"
+_UPDATE_GAMES = """
+    UPDATE games SET moves = CAST(moves || column2 AS blob), n = column3, score = column4,
+        deadline = column5, touched = column6, status = column7, reason = column8,
+        finished = column9
+    FROM (VALUES {}) WHERE id = column1"""
+_SELECT_HEADS = """
+    SELECT json_group_object(id, json_array(epoch, n, status, score, deadline, tournament, touched))
+    FROM games WHERE id IN (SELECT value FROM json_each(?))"""
 
 
-class Head(msgspec.Struct, gc=False):
-    """A game as it stands. `tail` is the moves that its row lacks."""
+class Head(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    """A game as it stands. Frozen, because the event loop reads these while the writer works."""
 
     epoch: int
     n: int
@@ -42,7 +51,15 @@ class Head(msgspec.Struct, gc=False):
     deadline: float | None
     tournament: str | None
     touched: int
-    tail: bytes = b""
+    tail: bytes | None = None  # The moves that its row lacks. None if its row lacks nothing.
+
+    def bring_up_to_date(self, record: GameRecord) -> None:
+        """The record must have been read no earlier than this head was."""
+        if self.tail and record.n < self.n:
+            record.moves += self.tail
+            record.n, record.score = self.n, self.score
+        if self.deadline is not None and record.deadline is not None:
+            record.deadline = max(record.deadline, self.deadline)
 
 
 class Log:
@@ -65,19 +82,29 @@ class Log:
             return
         self._heads, self._to_fold, self._fold_through, self._entries = {}, [], None, 0
         for (batch,) in self._connection.execute("SELECT batch FROM log ORDER BY serial"):
-            self._apply(*_decode(batch))
+            minute, entries = _decode(batch)
+            self._fetch_heads([entry[0] for entry in entries])
+            self._apply(minute, entries)
         self._recovered = True
+
+    def heads(self, games: Iterable[str]) -> dict[str, Head] | None:
+        """Those that may be ahead of their rows, or None until `recover`. Safe on any thread."""
+        heads = self._heads
+        if not self._recovered:
+            return None
+        return {game: head for game in games if (head := heads.get(game))}
 
     def commit(
         self, appends: Sequence[Append], dealt: Sequence[GameRecord], now: float
     ) -> list[Outcome]:
         heads, done, minute = self._heads, Outcome.DONE, game_rows.minute(now)
+        self._fetch_heads([a.game for a in appends])
         over: dict[str, bool] = {}
         outcomes: list[Outcome] = []
         entries: list[Entry] = []
-        ends: list[Append] = []
+        ends: list[tuple[object, ...]] = []
         for a in appends:
-            if not (head := heads.get(a.game) or self._head(a.game)):
+            if not (head := heads.get(a.game)):
                 outcomes.append(Outcome.TAKEN)
                 continue
             if (name := head.tournament) and name not in over:
@@ -86,39 +113,34 @@ class Log:
             outcomes.append(outcome)
             if outcome is not done:
                 continue
-            if a.status != head.status:
-                ends.append(a)
-            elif a.moves or (a.deadline != head.deadline and a.status == "playing"):
+            if a.status != head.status or (a.moves and a.status != "playing"):
+                moves = (head.tail or b"") + a.moves
+                end = (a.status, a.reason, None if a.status == "playing" else int(now))
+                ends.append((a.game, moves, a.n, a.score, a.deadline, minute, *end))
+            elif a.status == "playing" and (a.moves or a.deadline != head.deadline):
                 entries.append((a.game, a.expected_n, a.moves, a.n, a.score, a.deadline))
         if dealt or ends:
             with self.transaction():
-                self._connection.executemany(
-                    _INSERT_GAME, [game_rows.row_of(g, now) for g in dealt]
-                )
-                self._write_ends(ends, now)
+                self._write(_INSERT_GAMES, [game_rows.row_of(game, now) for game in dealt])
+                self._write(_UPDATE_GAMES, ends)
                 self._write_entries(minute, entries)
-            self.forget(a.game for a in ends)
+            self.forget(str(end[0]) for end in ends)
+            for g in dealt:
+                heads[g.id] = Head(g.epoch, g.n, g.status, g.score, g.deadline, None, minute)
         else:
             self._write_entries(minute, entries)
         self._apply(minute, entries)
         return outcomes
 
-    def bring_up_to_date(self, record: GameRecord) -> GameRecord:
-        if head := self._heads.get(record.id):
-            record.moves += head.tail
-            record.n, record.score, record.deadline = head.n, head.score, head.deadline
-        return record
-
     def write_rows(self, games: Iterable[str]) -> None:
         """Call inside a transaction, once for each game, and `forget` them when it commits."""
-        self._connection.executemany(
-            _UPDATE_GAME,
-            [
-                (head.tail, head.n, head.score, head.deadline, head.touched, game)
-                for game in games
-                if (head := self._heads.get(game))
-            ],
-        )
+        # Only a game being played has a tail, and such a game has no reason and no finish.
+        rows = [
+            (game, h.tail, h.n, h.score, h.deadline, h.touched, "playing", None, None)
+            for game in games
+            if (h := self._heads.get(game)) and h.tail is not None
+        ]
+        self._write(_UPDATE_GAMES, rows)
 
     def forget(self, games: Iterable[str]) -> None:
         for game in games:
@@ -126,21 +148,25 @@ class Log:
 
     def fold(self, *, at_once: bool = False) -> bool:
         """One short step, so that commits go on between steps. True if more is left."""
+        heads = self._heads
         if self._fold_through is None:
             is_old = time.monotonic() > self._folded_at + _FOLD_AFTER_SECONDS
             is_due = at_once or is_old or self._entries >= _FOLD_AFTER_ENTRIES
-            if not is_due or not (self._heads or self._entries):
+            if not is_due or not (heads or self._entries):
                 return False
-            self._to_fold, self._entries = list(self._heads), 0
             last = self._connection.execute("SELECT max(serial) FROM log").fetchone()[0]
-            self._fold_through = last or 0
+            self._to_fold, self._entries, self._fold_through = list(heads), 0, last or 0
         games = self._to_fold[-_GAMES_A_FOLD:]
         is_last = len(games) == len(self._to_fold)
         with self.transaction():
             self.write_rows(games)
             if is_last:
                 self._connection.execute("DELETE FROM log WHERE serial <= ?", [self._fold_through])
-        self.forget(games)
+        for game in games:
+            if (head := heads.get(game)) and head.tail is not None:
+                heads[game] = replace(head, tail=None)
+            elif head:
+                del heads[game]  # Nobody has moved since the fold before.
         del self._to_fold[-_GAMES_A_FOLD:]
         if is_last:
             self._fold_through, self._folded_at = None, time.monotonic()
@@ -162,38 +188,28 @@ class Log:
             batch = _encode((minute, entries))
             self._connection.execute("INSERT INTO log (batch) VALUES (?)", (batch,))
 
-    def _write_ends(self, ends: list[Append], now: float) -> None:
-        for a in ends:
-            moves = self._heads[a.game].tail + a.moves
-            finished = None if a.status == "playing" else int(now)
-            self._connection.execute(
-                """UPDATE games SET moves = CAST(moves || ? AS blob), n = ?, score = ?,
-                       deadline = ?, touched = ?, status = ?, reason = ?, finished = ?
-                   WHERE id = ?""",
-                (
-                    *(moves, a.n, a.score, a.deadline, game_rows.minute(now)),
-                    *(a.status, a.reason, finished, a.game),
-                ),
-            )
+    def _write(self, sql: str, rows: Sequence[Sequence[object]]) -> None:
+        for start in range(0, len(rows), _ROWS_A_STATEMENT):
+            some = rows[start : start + _ROWS_A_STATEMENT]
+            values = ", ".join([f"({', '.join('?' * len(some[0]))})"] * len(some))
+            self._connection.execute(sql.format(values), [value for row in some for value in row])
 
     def _apply(self, minute: int, entries: list[Entry]) -> None:
         heads = self._heads
         self._entries += len(entries)
         for game, n_before, moves, n, score, deadline in entries:
-            head = heads.get(game) or self._head(game)
-            if head and head.n == n_before:  # Otherwise its row has this entry already.
-                head.tail += moves
-                head.n, head.score, head.touched = n, score, minute
-                if deadline is not None:
-                    head.deadline = max(deadline, head.deadline or deadline)
+            h = heads[game]
+            if h.n != n_before or h.status != "playing":
+                continue  # Its row has this entry already.
+            if deadline is not None and h.deadline is not None:
+                deadline = max(deadline, h.deadline)
+            tail = h.tail + moves if h.tail else moves
+            heads[game] = Head(h.epoch, n, "playing", score, deadline, h.tournament, minute, tail)
 
-    def _head(self, game: str) -> Head | None:
-        row = self._connection.execute(
-            """SELECT epoch, n, status, score, deadline, tournament, touched
-               FROM games WHERE id = ?""",
-            (game,),
-        ).fetchone()
-        return row and self._heads.setdefault(game, Head(*row))
+    def _fetch_heads(self, games: list[str]) -> None:
+        if missing := [game for game in games if game not in self._heads]:
+            found = self._connection.execute(_SELECT_HEADS, [json.dumps(missing)]).fetchone()[0]
+            self._heads.update(msgspec.json.decode(found, type=dict[str, Head]))
 
     def _is_over(self, tournament: str, now: float) -> bool:
         sql = "SELECT closed IS NOT NULL OR closes <= ? FROM tournaments WHERE name = ?"
