@@ -48,6 +48,11 @@ def cover_up(folder):
 def test_an_export_passes_also_after_a_trip_through_windows(cup):
     for path in [*cup.rglob("*.aces"), *cup.glob("*.*")]:
         path.write_bytes(path.read_text().replace("\n", "\r\n").encode("utf-8-sig"))
+    (cup / "standings.csv").write_bytes((cup / "standings.csv").read_bytes().replace(b",", b";"))
+    head, mark, rest = (cup / ADA).read_bytes().partition(b"status:")
+    (cup / ADA).write_bytes(
+        head + mark + re.sub(rb"(?m)^(?!reason).*", lambda m: m[0].upper(), rest)
+    )
     (cup / "README.txt").write_text("Thanks to all: see you next year")
     audit = audited(cup)
     assert (audit.faults, len(audit.results), list(audit.on_trust())) == ([], 7, [])
@@ -82,10 +87,11 @@ def test_a_missing_file_is_named(cup, file):
     assert str(audited(cup).faults[0]).startswith(f"{file}: missing")
 
 
-def test_a_doubled_journal_is_named_with_its_twin(cup):
-    shutil.copy(cup / ADA, cup / "spare.aces")
+@pytest.mark.parametrize("name", ["spare.aces", "spare.ACES", "spare.txt"])
+def test_a_doubled_journal_is_named_with_its_twin(cup, name):
+    shutil.copy(cup / ADA, cup / name)
     assert list(map(str, audited(cup).faults)) == [
-        f"spare.aces: doubled: {ADA} is the same player's same deal"
+        f"{name}: doubled: {ADA} is the same player's same deal"
     ]
 
 

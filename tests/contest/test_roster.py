@@ -35,6 +35,7 @@ def test_the_column_can_be_named_or_numbered():
         (b"player\n=cmd()\n", "line 2: '=cmd"),
         (b"ada,Kiel\nbob,Bonn\n", "give --column"),
         (b"ada\nbot\ncy\n", "line 2: 'bot' may be a heading or a player"),
+        (b"player;email\nAl;a@b\nAL;a@c\n", "line 3: al is on line 2 too"),
         (b"player\n", "this has 0"),
         (b"", "this has 0"),
         (b"PK\3\4...", "save the sheet as CSV"),

@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 import shutil
+import subprocess
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -48,6 +49,11 @@ def _words(command: str) -> tuple[str, ...]:
     if os.path.isfile(command) and os.sep in command:
         words = [command]  # A path needs no quotes, whatever is in it.
     elif _SHELL_SYNTAX.search(_QUOTED.sub("_", command)):
+        # A pipeline would hide the failure of its first program.
+        if first := re.match(r"\s*([\w./+-]+)(?:\s[^|&;]*)?\|(?!\|)", command):
+            look_up = ["sh", "-c", 'command -v "$0"', first[1]]
+            if subprocess.run(look_up, capture_output=True).returncode:
+                raise ValueError(f"there is no command {quoted(first[1], 200)}")
         return ("sh", "-c", command)
     else:
         words = shlex.split(command)
@@ -59,6 +65,8 @@ def _words(command: str) -> tuple[str, ...]:
         if os.access(words[0], os.X_OK):
             raise ValueError(f"write ./{words[0]} for a program in this folder")
         raise ValueError(f"{words[0]} is not executable: name its interpreter, or use chmod +x")
+    if os.sep in words[0] and os.access(words[0], os.R_OK):
+        _check_script(words[0])
     # An interpreter starts well enough without its script, and would then lose every game.
     script = next((word for word in words[1:3] if word != "-u"), "")
     is_path = not script.startswith("-") and (os.sep in script or "." in script)
@@ -69,3 +77,12 @@ def _words(command: str) -> tuple[str, ...]:
     ):
         raise ValueError(f"there is no file {quoted(script, 200)}")
     return tuple(words)
+
+
+def _check_script(path: str) -> None:
+    with open(path, "rb") as file:
+        start = file.read(256)
+    if start.startswith(b"#!") and start.partition(b"\n")[0].endswith(b"\r"):
+        raise ValueError(f"{path} has Windows line ends: save it with LF")
+    if not start.startswith(b"#!") and b"\0" not in start:
+        raise ValueError(f"{path} needs a first line such as #!/bin/sh, or name its interpreter")

@@ -1,7 +1,5 @@
 """Checking a contest's folder against itself, with no server."""
 
-import csv
-import io
 from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -15,6 +13,7 @@ from busyaces.game.verify import verify_journal
 from busyaces.protocol.replies import Standing
 from busyaces_client.contest import folder as files
 from busyaces_client.contest.folder import MANIFEST, RESULTS, STANDINGS, Result
+from busyaces_client.sheets import rows_of
 
 _MAX_TABLE_BYTES = 2**31
 
@@ -33,7 +32,7 @@ class Audit:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self.manifest = files.load_manifest(folder)
-        self.paths = sorted(p for p in folder.rglob("*.aces") if not p.name.startswith("._"))
+        self.paths = sorted(path for path in folder.rglob("*") if _is_journal(path))
         self.faults: list[Fault] = []
         self.results: list[Result] = []
         self.digest = ""
@@ -192,6 +191,10 @@ class Audit:
         if listed is None or listed == rows:
             return
         for row, found in zip(listed, rows, strict=False):
+            if row[1] != found[1]:
+                order = f"{quoted(row[1])} is listed where the journals put {quoted(found[1])}"
+                self._fault(STANDINGS, order)
+                return
             if row != found:
                 unlike = _unlike(heading, row, found)
                 self._fault(STANDINGS, f"the row of {quoted(row[1])} is wrong: {unlike}")
@@ -204,13 +207,24 @@ class Audit:
             self._fault(name, f"missing, or larger than {_MAX_TABLE_BYTES >> 30} GiB")
             return None
         try:
-            rows = [row for row in csv.reader(io.StringIO(decode(path.read_bytes()))) if row]
-        except csv.Error:
+            rows = [cells for _, cells in rows_of(decode(path.read_bytes()))]
+        except ValueError:
             rows = []
         if rows[:1] != [heading] or any(len(row) != len(heading) for row in rows):
             self._fault(name, f"it is not a table with the columns {','.join(heading)}")
             return None
         return rows[1:]
+
+
+def _is_journal(path: Path) -> bool:
+    """As `verify` has it, but a text file that holds no journal, such as a README, may stay."""
+    suffix = "" if path.name.startswith("._") else path.suffix.lower()
+    if suffix != ".txt":
+        return suffix == ".aces"
+    try:
+        return "seed" in files.load_journal(path).headers
+    except JournalError:
+        return False
 
 
 def _unlike(heading: list[str], listed: list[str], found: list[str]) -> str:

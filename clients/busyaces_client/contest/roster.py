@@ -28,14 +28,20 @@ def read_roster(data: bytes, column: str | None = None) -> list[str]:
         raise ValueError(f"a roster has {MAX_ROSTER_BYTES >> 20} MiB at most")
     rows = rows_of(decode(data))
     start, index = _names_begin(rows, column)
-    names: dict[str, None] = {}
+    names: dict[str, Row] = {}
     for line, cells in rows[start:]:
         if start and cells == rows[start - 1][1]:
             continue  # Two rosters were joined.
         try:
-            names[parse_name(cells[index] if index < len(cells) else "")] = None
+            name = parse_name(cells[index] if index < len(cells) else "")
         except Refusal as refusal:
             raise ValueError(f"line {line}: {refusal}") from None
+        first, same = names.setdefault(name, (line, cells))
+        if list(map(str.casefold, same)) != list(map(str.casefold, cells)):
+            raise ValueError(
+                f"line {line}: {name} is on line {first} too, with other details: "
+                "two players cannot share a name"
+            )
     if not 0 < len(names) <= MAX_PLAYERS:
         raise ValueError(f"a roster has 1 to {MAX_PLAYERS:,} players, and this has {len(names):,}")
     return list(names)
