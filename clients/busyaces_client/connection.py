@@ -167,5 +167,6 @@ def _as_lost(what: str) -> Iterator[None]:
     except EOFError:
         raise ConnectionLost(f"{what}: it was closed at the other end") from None
     except OSError as error:
-        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror or error
+        number = error.errno or 0  # Negative for a failed name look-up.
+        cause = os.strerror(number) if number > 0 else error.strerror or error
         raise ConnectionLost(f"{what}: {cause}") from None
