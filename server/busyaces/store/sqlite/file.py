@@ -66,7 +66,7 @@ def _connect(path: str, query: str = "") -> sqlite3.Connection:
         raise StoreError(f"busyaces needs SQLite 3.35 or later, not {sqlite3.sqlite_version}")
     uri = "file::memory:" if path == MEMORY else Path(path).absolute().as_uri() + query
     return sqlite3.connect(
-        uri, _BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True
+        uri, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True
     )
 
 
