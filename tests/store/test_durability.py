@@ -139,7 +139,9 @@ def full_disk(server):
     if not hasattr(resource, "prlimit"):
         pytest.skip("needs prlimit")
     pid, size = server.process.pid, resource.RLIMIT_FSIZE
-    before = resource.prlimit(pid, size, (os.path.getsize(f"{server.store}-wal"), -1))
+    before = resource.prlimit(
+        pid, size, (os.path.getsize(f"{server.store}-wal"), resource.RLIM_INFINITY)
+    )
     yield
     resource.prlimit(pid, size, before)
 
