@@ -73,5 +73,6 @@ class LooseGame:
         if not self._searched % 64:
             self._clock.check(32)
         if not self._searched % _MAX_KNOWN:
-            for known in (*self._known, self._latest):
+            self._latest.clear()
+            for known in self._known:
                 known.clear()
