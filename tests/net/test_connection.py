@@ -74,6 +74,12 @@ async def test_untidy_lines_that_arrive_a_byte_at_a_time(wire):
     assert [(await wire.answer())["n"] for _ in range(3)] == ["0", "1", "2"]
 
 
+async def test_the_end_of_a_split_line_is_not_taken_for_a_move(wire):
+    wire.send(b"new 1\n1")
+    await wire.answer()
+    assert (await wire.ask("2-11"))["move"] == "12-11"
+
+
 async def test_an_http_request_gets_one_error_and_runs_nothing(server, wire):
     wire.send(b"POST / HTTP/1.1\r\nHost: x\r\n\r\nnew 1\n")
     assert "not a web server" in (await wire.answer())["message"]

@@ -100,20 +100,22 @@ class Committer:
         if isinstance(whole, Exception):
             self._health.failed(whole)
             results = [whole] * len(appends)
-        told = self._take_in(batch, appends, results) + [(waiter, whole) for _, waiter in dealt]
-        if self._gathering or self._dealt:
-            # The next batch goes to the disk first, so that its sync overlaps these replies.
-            asyncio.get_running_loop().call_soon(_tell, told)
-        else:
-            _tell(told)
+        self._take_in(batch, appends, results)
+        for waiter, result in zip(batch.values(), results, strict=True):
+            try:
+                if waiter:
+                    waiter(result)
+            except Exception:
+                log.exception("a connection failed")  # That must not cost the others their replies.
+        for _, waiter in dealt:
+            waiter(whole)
 
     def _take_in(
         self, batch: dict[Table, Waiter | None], appends: list[Append], results: list[Result]
-    ) -> list[tuple[Waiter, Result]]:
-        told = []
+    ) -> None:
         tally, done = self._tally, Outcome.DONE
         moves = 0
-        for (table, waiter), append, result in zip(batch.items(), appends, results, strict=True):
+        for table, append, result in zip(batch, appends, results, strict=True):
             if result is done:
                 moves += append.n - append.expected_n
                 table.saved_n = append.n
@@ -126,24 +128,13 @@ class Committer:
                     table.saved_deadline = append.deadline
                     if append.moves:
                         self.restart_clock(table)
-            elif waiter:
+            elif batch[table]:
                 table.stale = True
                 self._gathering.pop(table, None)
-            if waiter:
-                told.append((waiter, result))
         if moves:
             tally.moves += moves
             tally.batch_size.observe(moves)
         self._on_change(appends)
-        return told
-
-
-def _tell(told: list[tuple[Waiter, Result]]) -> None:
-    for waiter, result in told:
-        try:
-            waiter(result)
-        except Exception:
-            log.exception("a connection failed")  # That must not cost the others their replies.
 
 
 async def _result_of(ask: Callable[[Waiter], None]) -> Outcome:

@@ -57,7 +57,8 @@ class Table:
 
     def append(self) -> Append:
         game = self.game
-        moves = pack(game.history[self.saved_n :])
+        is_one = game.n == self.saved_n + 1
+        moves = game.history[-1].code if is_one else pack(game.history[self.saved_n :])
         return Append(
             self.id,
             self.epoch,

@@ -24,6 +24,7 @@ from busyaces.protocol.replies import Hello
 log = logging.getLogger("busyaces")
 
 _HELLO = encode([Hello()]).encode()
+_LONE_MOVES = {line + b"\n": ([line], move) for line, move in BARE_MOVES.items()}
 _LINES_A_TURN = 128  # Then the other connections go first.
 _BYTES_A_TURN = 2048
 _MAX_UNREAD = 64 * 1024  # Past this we stop reading, and TCP holds the client back.
@@ -90,6 +91,18 @@ class Connection(asyncio.Protocol):
             if len(self._unread) > _MAX_UNREAD and not self._paused:
                 self._paused = True
                 self._transport.pause_reading()
+        elif (
+            (lone := _LONE_MOVES.get(data))
+            and self._splitter.is_between_lines
+            and self._session.open_round()
+        ):
+            # The commonest input of all, taken straight to where `_work` would bring it.
+            self._lines, move = lone
+            self._round_start, self._at, self._busy = 0, 1, True
+            self.active_at = self._began = monotonic()
+            self._held = [self._session.play(move)]
+            self._session.close_round(self._round_done)
+            return
         else:
             self._lines, self._at = self._splitter.feed(data), 0
         self._work()
@@ -172,16 +185,13 @@ class Connection(asyncio.Protocol):
         """Play the moves that come next, if any do, and hold their replies."""
         session, lines = self._session, self._lines
         at = self._round_start = self._at
-        move = BARE_MOVES.get(lines[at])
-        if not (move or move_in(lines[at])) or not session.open_round():
+        if not (first := move_in(lines[at])) or not session.open_round():
             return False
-        if move and at + 1 == len(lines):
-            held = [session.play(move)]
-        else:
-            lines = lines[at : at + _LINES_A_TURN]
-            moves = list(takewhile(bool, map(BARE_MOVES.get, lines)))
-            held = session.play_all(cast("list[Move]", moves)) if moves else []
-            for line in lines[len(held) :]:
+        held = [session.play(first.move, first.n, first.game)]
+        if rest := lines[at + 1 : at + _LINES_A_TURN]:
+            if bare := list(takewhile(bool, map(BARE_MOVES.get, rest))):
+                held += session.play_all(cast("list[Move]", bare))
+            for line in rest[len(bare) :]:
                 if not (request := move_in(line)):
                     break
                 held.append(session.play(request.move, request.n, request.game))

@@ -10,16 +10,17 @@ TOO_LONG = b"\n"
 class LineSplitter:
     """Holds at most one line's worth of bytes. A line with no end is never given out."""
 
-    __slots__ = ("_partial", "_skipping")
+    __slots__ = ("_partial", "_skipping", "is_between_lines")
 
     def __init__(self) -> None:
         self._partial = bytearray()
         self._skipping = False
+        self.is_between_lines = True
 
     def feed(self, data: bytes) -> list[bytes]:
         lines = data.split(b"\n")
         rest = lines.pop()
-        if not (rest or self._partial or self._skipping or len(data) > MAX_LINE):
+        if self.is_between_lines and not rest and len(data) <= MAX_LINE:
             return lines
         if lines:
             if self._skipping:
@@ -35,6 +36,7 @@ class LineSplitter:
                 self._partial.clear()
                 self._skipping = True
                 lines.append(TOO_LONG)
+        self.is_between_lines = not (self._partial or self._skipping)
         return lines
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from busyaces.arena.records import Append, GameRecord, Outcome
+from busyaces.arena.records import GameRecord
 from busyaces.store import game_rows
 from busyaces.store.database import Database, Transaction
 
@@ -14,11 +14,7 @@ _ABANDONED = "tournament IS NULL AND status = 'playing' AND touched < $1"
 class Games:
     def __init__(self, database: Database) -> None:
         self._database = database
-
-    async def commit(
-        self, appends: Sequence[Append], dealt: Sequence[GameRecord], now: float
-    ) -> list[Outcome]:
-        return await self._database.commit(appends, dealt, now)
+        self.commit = database.commit
 
     async def claim(self, game: str, now: float) -> GameRecord:
         async def work(tx: Transaction) -> GameRecord:

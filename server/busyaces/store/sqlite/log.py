@@ -83,7 +83,7 @@ class Log:
         self._heads, self._to_fold, self._fold_through, self._entries = {}, [], None, 0
         for (batch,) in self._connection.execute("SELECT batch FROM log ORDER BY serial"):
             minute, entries = _decode(batch)
-            self._fetch_heads([entry[0] for entry in entries])
+            self._fetch_heads([entry[0] for entry in entries if entry[0] not in self._heads])
             self._apply(minute, entries)
         self._recovered = True
 
@@ -98,7 +98,7 @@ class Log:
         self, appends: Sequence[Append], dealt: Sequence[GameRecord], now: float
     ) -> list[Outcome]:
         heads, done, minute = self._heads, Outcome.DONE, game_rows.minute(now)
-        self._fetch_heads([a.game for a in appends])
+        self._fetch_heads([a.game for a in appends if a.game not in heads])
         over: dict[str, bool] = {}
         outcomes: list[Outcome] = []
         entries: list[Entry] = []
@@ -207,8 +207,8 @@ class Log:
             heads[game] = Head(h.epoch, n, "playing", score, deadline, h.tournament, minute, tail)
 
     def _fetch_heads(self, games: list[str]) -> None:
-        if missing := [game for game in games if game not in self._heads]:
-            found = self._connection.execute(_SELECT_HEADS, [json.dumps(missing)]).fetchone()[0]
+        if games:
+            found = self._connection.execute(_SELECT_HEADS, [json.dumps(games)]).fetchone()[0]
             self._heads.update(msgspec.json.decode(found, type=dict[str, Head]))
 
     def _is_over(self, tournament: str, now: float) -> bool:
