@@ -187,11 +187,13 @@ class Connection(asyncio.Protocol):
         at = self._round_start = self._at
         if not (first := move_in(lines[at])) or not session.open_round():
             return False
-        held = [session.play(first.move, first.n, first.game)]
-        if rest := lines[at + 1 : at + _LINES_A_TURN]:
-            if bare := list(takewhile(bool, map(BARE_MOVES.get, rest))):
-                held += session.play_all(cast("list[Move]", bare))
-            for line in rest[len(bare) :]:
+        if at + 1 == len(lines):
+            held = [session.play(first.move, first.n, first.game)]
+        else:
+            lines = lines[at : at + _LINES_A_TURN]
+            bare = cast("list[Move]", list(takewhile(bool, map(BARE_MOVES.get, lines))))
+            held = session.play_all(bare) if bare else []
+            for line in lines[len(bare) :]:
                 if not (request := move_in(line)):
                     break
                 held.append(session.play(request.move, request.n, request.game))

@@ -26,6 +26,7 @@ def open_to_write(path: str) -> sqlite3.Connection:
             connection.execute("PRAGMA synchronous = FULL")
             connection.execute("PRAGMA fullfsync = ON")  # On macOS, fsync alone is no promise.
             connection.execute(f"PRAGMA journal_size_limit = {_WAL_BYTES}")
+            connection.execute("PRAGMA wal_autocheckpoint = 3000")  # Pages, so about 12 MB.
             connection.execute("PRAGMA cache_size = -16384")
             if migrations:
                 connection.executescript(
