@@ -1,6 +1,6 @@
 """Times a local run of greedy against random, and has the verifier judge its journals.
 
-Run it as `.venv/bin/python bench/tournament.py`. It exits 1 if the target is missed.
+Run it as `python -m bench.tournament`. It exits 1 if the target is missed.
 """
 
 import argparse
