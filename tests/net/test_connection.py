@@ -1,10 +1,12 @@
 import asyncio
+import gc
 import json
 import socket
 
 import pytest
 
 from busyaces import Game
+from busyaces.net.connection import Connection
 from busyaces.protocol.commands import COMMANDS
 from tests.wire import Answer, metric, until, winning_moves
 
@@ -111,6 +113,22 @@ async def test_quit_shows_a_line_that_resumes(server, dial):
     await wire.play(["new", "d"])
     line = (await wire.ok("quit")).notes[-1].removeprefix("# ")
     assert (await (await dial(server)).ok(line))["n"] == "1"
+
+
+async def test_a_closed_connection_is_freed_without_the_garbage_collector(server, dial):
+    def connections():
+        return sum(isinstance(thing, Connection) for thing in gc.get_objects())
+
+    gc.collect()
+    gc.disable()
+    try:
+        before, wire = connections(), await dial(server)
+        await wire.play(["new 1", "d", "state"])
+        assert connections() == before + 1
+        wire.close()
+        await until(lambda: connections() <= before)
+    finally:
+        gc.enable()
 
 
 async def test_the_ten_thousand_and_first_move(wire):

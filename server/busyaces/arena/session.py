@@ -51,6 +51,7 @@ class Session:
     def end(self) -> None:
         self.sit(None)
         self.arena.gallery.leave(self, self.watching)
+        self.send_events = _drop  # Or it and its connection wait for a full collection.
 
     def sit(self, table: Table | None) -> None:
         tables = self.arena.tables
@@ -173,6 +174,10 @@ class Session:
             return []
         game = table.game
         return [Note(text) for text in draw_table(game.view(), game.n, game.status, game.score)]
+
+
+def _drop(events: str) -> None:
+    pass
 
 
 def with_clock(line: GameLine, table: Table) -> GameLine:
