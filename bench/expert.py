@@ -6,9 +6,9 @@ import time
 from bench.harness import benchmark
 from busyaces import Game
 from busyaces.game.seeds import parse_seeds
+from busyaces.tournament.statistics import win_rate
 from busyaces_client.bots.builtin import BuiltIn
 from busyaces_client.bots.referee import play_out
-from busyaces_client.contest.statistics import win_rate
 
 FRESH = [f"fresh-{number}" for number in range(1, 2001)]  # Never used to fit or tune anything.
 

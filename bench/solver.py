@@ -10,8 +10,8 @@ from bench.harness import benchmark
 from bench.solver_peer import plain_beam_wins
 from busyaces import Game, Journal, verify_journal
 from busyaces.game.seeds import format_seeds, parse_seeds
-from busyaces.search.solver import Solution, solve
-from busyaces_client.contest.statistics import win_rate
+from busyaces.solver.solve import Solution, solve
+from busyaces.tournament.statistics import win_rate
 
 SECONDS = 10
 COMPARED = 200  # The plain beam is slow where it fails, so it gets only the first seeds.

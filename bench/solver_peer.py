@@ -3,10 +3,10 @@
 from heapq import nsmallest
 
 from busyaces import Game
-from busyaces.search import suits
-from busyaces.search.clock import Clock, OutOfTime
-from busyaces.search.ending import best_ending
-from busyaces.search.tables import Position, empties_of, onward, settled, table_of
+from busyaces.solver import suits
+from busyaces.solver.ending import best_ending
+from busyaces.solver.tables import Position, empties_of, onward, settled, table_of
+from busyaces.solver.time_budget import Clock, OutOfTime
 
 
 def _cost(position: Position) -> int:

@@ -4,18 +4,18 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from busyaces_client.bots.base import Bot
-    from busyaces_client.client import Client
-    from busyaces_client.connection import Reply
-    from busyaces_client.position import Position
+    from busyaces_client.sdk.bot import Bot
+    from busyaces_client.sdk.client import Client
+    from busyaces_client.sdk.connection import Reply
+    from busyaces_client.sdk.position import Position
 
 __all__ = ["Bot", "Client", "Position", "Reply"]
 
 # Imported on first use, so that the command line starts without asyncio.
-_HOMES = {"Bot": "bots.base", "Client": "client", "Position": "position", "Reply": "connection"}
+_HOMES = {"Bot": "bot", "Client": "client", "Position": "position", "Reply": "connection"}
 
 
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    return getattr(import_module(f"{__name__}.sdk.{_HOMES[name]}"), name)

@@ -2,15 +2,15 @@
 
 from typing import Any
 
+from busyaces.text import needs_extra
+
 try:
     import gymnasium
     import numpy as np
     from gymnasium import spaces
     from numpy.typing import NDArray
 except ModuleNotFoundError as error:
-    raise ModuleNotFoundError(
-        'the environment needs an extra: in the busyaces checkout, run pip install ".[gym]"'
-    ) from error
+    raise ModuleNotFoundError(needs_extra("the environment", "gym")) from error
 
 from busyaces.game.cards import CARDS, DECK_SIZE, NAMES
 from busyaces.game.journal import Journal

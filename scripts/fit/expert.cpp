@@ -17,7 +17,7 @@ struct Choice {
     bool varied = false;
 };
 
-// As busyaces.search.turn: dig through the waste, and keep the best few tables at each depth.
+// As busyaces.solver.turn: dig through the waste, and keep the best few tables at each depth.
 vector<Choice>& choices(const Table& start, Outlook& outlook) {
     static vector<Choice> all;
     static vector<Table> tables, variants;

@@ -13,7 +13,7 @@ from importlib import import_module
 from pathlib import Path
 
 from busyaces.game.deals import deal
-from busyaces.search import network
+from busyaces.solver import network
 
 HERE = Path(__file__).parent
 # By network: the module that lays out its rows, the games to play, and the first learning rate.
@@ -21,7 +21,7 @@ PLANS = {"expert": ("outlook", 320_000, 0.0015), "length": ("foresight", 150_000
 
 
 def compiled(name: str, folder: str) -> Path:
-    layout = import_module(f"busyaces.search.{PLANS[name][0]}")
+    layout = import_module(f"busyaces.solver.{PLANS[name][0]}")
     constants = layout.SUIT_ROWS | layout.TABLE_ROWS
     constants |= {"SUIT_LANES": network.SUIT_LANES, "TABLE_LANES": network.TABLE_LANES}
     header = Path(folder, "layout.h")

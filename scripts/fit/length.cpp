@@ -8,7 +8,7 @@
 constexpr int EXPANSIONS = 8, MAX_EXPANSIONS = 40, GAMES_A_STEP = 8, MOVES_A_UNIT = 8;
 constexpr float LAMBDA = 0.7f, EXPLORE = 0.02f, LOSS = 8, LOSS_A_CARD = 1.5f;
 
-// The rows that busyaces.search.foresight adds for a player who sees the stock.
+// The rows that busyaces.solver.foresight adds for a player who sees the stock.
 struct Foresight {
     const uint8_t* stock;
     int left, next[64], ready[2][64];
@@ -96,7 +96,7 @@ struct Node {
     float total() const { return moves + rest; }
 };
 
-// As busyaces.search.shortest: each step from a node, with the moves to columns that it costs.
+// As busyaces.solver.shortest: each step from a node, with the moves to columns that it costs.
 template <class Visit> void steps(const Node& node, int card, Visit visit) {
     int empties = node.table.empties(), rank = card & 15;
     auto step = [&](int s, Suit suit, int moves, bool lifted) {

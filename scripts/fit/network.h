@@ -1,4 +1,4 @@
-// The network of busyaces.search.network in floats, with its gradient.
+// The network of busyaces.solver.network in floats, with its gradient.
 #pragma once
 #include <algorithm>
 #include <cmath>

@@ -8,7 +8,7 @@ using std::clamp, std::min, std::vector;
 inline std::mt19937 randomness(1);
 inline float uniform() { return std::uniform_real_distribution<float>()(randomness); }
 
-// What busyaces.search.outlook reads from a position. The names in capitals are its first rows.
+// What busyaces.solver.outlook reads from a position. The names in capitals are its first rows.
 struct Outlook {
     Cards seen;
     int stock;

@@ -1,4 +1,4 @@
-// The steps of busyaces.search (suits.py, tables.py, crowding.py), fast enough for self-play.
+// The steps of busyaces.solver (suits.py, tables.py, crowding.py), fast enough for self-play.
 #pragma once
 #include <algorithm>
 #include <array>

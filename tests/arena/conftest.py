@@ -7,8 +7,8 @@ import pytest
 from busyaces import Refusal
 from busyaces.arena.arena import Arena
 from busyaces.arena.clock import Clock
+from busyaces.arena.handlers import answer
 from busyaces.arena.limits import Limits
-from busyaces.arena.requests import answer
 from busyaces.arena.session import Session
 from busyaces.protocol.parse import parse_request
 from busyaces.store.store import open_store

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from busyaces import read_journals
-from busyaces_client.contest.logs import LOG_BYTES
+from busyaces_client.runner.logs import LOG_BYTES
 from tests.bots.scripts import at_move, eventually, pids_in, running, shell_bot
 
 RUN = ("tournament", "run")

@@ -4,10 +4,10 @@ import re
 
 import pytest
 
-from busyaces.arena.requests import HANDLERS
+from busyaces.arena.handlers import HANDLERS
+from busyaces.game.errors import ErrorCode
 from busyaces.protocol.commands import COMMANDS, Play
 from busyaces.protocol.help import help_lines
-from busyaces.protocol.replies import ERROR_CODES
 from tests.wire import ROOT
 
 DOCUMENT = (ROOT / "protocol.md").read_text()
@@ -25,9 +25,9 @@ def test_every_command_has_a_section_a_handler_and_help():
 
 def test_every_error_code_is_listed_and_no_other_is_used():
     table = DOCUMENT.partition("## Errors")[2].partition("## ")[0]
-    assert tuple(re.findall(r"^\| `([a-z-]+)`", table, re.MULTILINE)) == ERROR_CODES
+    assert tuple(re.findall(r"^\| `([a-z-]+)`", table, re.MULTILINE)) == tuple(ErrorCode)
     source = "".join(path.read_text() for path in (ROOT / "server").rglob("*.py"))
-    assert set(re.findall(r'Refusal\(\s*"([a-z-]+)"', source)) == set(ERROR_CODES)
+    assert set(re.findall(r"Refusal\(\s*ErrorCode\.(\w+)", source)) == set(ErrorCode.__members__)
 
 
 @pytest.mark.parametrize("transcript", TRANSCRIPTS, ids=range(len(TRANSCRIPTS)))

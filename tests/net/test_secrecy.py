@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from busyaces import Game
-from busyaces.arena.sealing import blind_seed
+from busyaces.tournament.commitments import blind_seed
 from tests.wire import ADMIN, http_get
 
 CARD = re.compile(r"\b[A2-9TJQK][CDHS]\b")

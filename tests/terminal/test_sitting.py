@@ -8,7 +8,7 @@ from datetime import datetime
 import pytest
 
 from busyaces import Refusal
-from busyaces_client.connection import WrongServer
+from busyaces_client.sdk.connection import WrongServer
 from busyaces_client.terminal.memory import Memory, Results
 from busyaces_client.terminal.sitting import Wish, daily_seed, sit_down
 from tests.terminal.tables import losing_game, winning_moves

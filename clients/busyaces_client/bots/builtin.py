@@ -36,7 +36,7 @@ def _can_empty(view: View, move: Move) -> bool:
 
 
 def _expert(turn: Turn) -> Move | None:
-    from busyaces.search.advisor import advise  # Only runs with this bot pay for loading it.
+    from busyaces.solver.expert.advisor import advise  # Only runs with this bot pay for loading it.
 
     return advise(turn.view).move
 

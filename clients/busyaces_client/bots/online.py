@@ -7,14 +7,14 @@ from functools import partial
 from itertools import count
 from typing import NamedTuple
 
-from busyaces.game.errors import Refusal
+from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.rules import Game
 from busyaces.game.seeds import parse_seeds
 from busyaces.protocol.replies import GameLine
 from busyaces_client.bots.player import Forfeit, Player, Turn
 from busyaces_client.bots.referee import check_length, play_out
-from busyaces_client.client import Client, _line
-from busyaces_client.position import Position, view_of
+from busyaces_client.sdk.client import Client, _line
+from busyaces_client.sdk.position import Position, view_of
 
 # Not `game`, `key` or `seed`: each of them leads to the hidden cards of a practice game.
 _ALSO_SHOWN = ("move", "card", "reason", "tournament", "deal", "clock_left")
@@ -40,7 +40,7 @@ async def practise(client: Client, player: Player, variant: str) -> AsyncIterato
                 yield await _play(client, player, position, number)
                 break
             except Refusal as refusal:
-                if refusal.code != "taken":  # As it can be once, by a node that was frozen.
+                if refusal.code != ErrorCode.TAKEN:  # As it can be once, by a node that was frozen.
                     raise
             await asyncio.sleep(_PAUSE_WHEN_TAKEN)
             position = await client.resume(str(dealt.game), dealt.key)
@@ -83,7 +83,7 @@ async def _play(client: Client, player: Player, position: Position, deal: int) -
             try:
                 position = await (client.play(move.text) if move else client.resign())
             except Refusal as refusal:
-                if move and refusal.code == "illegal-move":
+                if move and refusal.code == ErrorCode.ILLEGAL_MOVE:
                     raise Forfeit(f"illegal move {move.text}: {refusal}") from None
                 raise
     except Forfeit as forfeit:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 from busyaces.game.moves import Move
+from busyaces.game.status import Status
 from busyaces.game.view import View
 from busyaces.protocol.replies import GameLine
 
@@ -19,7 +20,7 @@ class Turn(NamedTuple):
 class Forfeit(Exception):
     """The bot loses this game, and no other."""
 
-    def __init__(self, reason: str, status: str = "resigned") -> None:
+    def __init__(self, reason: str, status: Status = Status.RESIGNED) -> None:
         super().__init__(reason)
         self.reason = reason
         self.status = status

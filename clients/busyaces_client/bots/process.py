@@ -15,7 +15,7 @@ from pathlib import Path
 
 from busyaces.protocol.lines import LineSplitter
 
-_WARDEN = [sys.executable, "-I", "-S", str(Path(__file__).with_name("warden.py"))]
+_WARDEN = [sys.executable, "-I", "-S", str(Path(__file__).with_name("supervisor.py"))]
 _NOT_FOR_BOTS = ("BUSYACES_TOKEN", "BUSYACES_ADMIN_TOKEN", "BUSYACES_SEEDS", "BUSYACES_STORE")
 _CHUNK = 1 << 16
 _WARDEN_SECONDS = 5

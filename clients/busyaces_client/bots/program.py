@@ -6,11 +6,12 @@ from itertools import dropwhile
 
 from busyaces.game.errors import Refusal
 from busyaces.game.moves import UNDO, Move
-from busyaces.game.text import printable, quoted
+from busyaces.game.status import Status
 from busyaces.protocol.commands import Play, Resign
 from busyaces.protocol.encode import encode
 from busyaces.protocol.lines import MAX_LINE, TOO_LONG
 from busyaces.protocol.parse import BARE_MOVES, parse_request
+from busyaces.text import printable, quoted
 from busyaces_client.bots.player import CannotStart, Forfeit, Turn
 from busyaces_client.bots.process import Process
 from busyaces_client.bots.stopwatch import Stopwatch
@@ -77,7 +78,7 @@ class Program:
         stopwatch = Stopwatch(process.pid, self._timeout)
         while not (_has_spoken(process) or process.ended):
             if stopwatch.left <= 0:
-                raise Forfeit(f"no answer within {self._timeout:g} s", "timeout")
+                raise Forfeit(f"no answer within {self._timeout:g} s", Status.TIMEOUT)
             stopwatch.tick(starting=not self._answers and process.unread() >= sent)
             # Listening comes last, so an answer that is there is taken however late we are.
             process.listen(stopwatch.pause)

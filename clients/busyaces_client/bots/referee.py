@@ -6,6 +6,7 @@ from busyaces.game.cards import NAMES, NONE
 from busyaces.game.errors import Refusal
 from busyaces.game.moves import MAX_MOVES
 from busyaces.game.rules import Game
+from busyaces.game.status import Status
 from busyaces.protocol.replies import GameLine
 from busyaces_client.bots.player import Forfeit, Player, Turn
 
@@ -22,10 +23,11 @@ def play_out(game: Game, player: Player) -> str | None:
                 except Refusal as refusal:
                     raise Forfeit(f"illegal move {move.text}: {refusal}") from None
             else:
-                game.status, card = "resigned", NONE
+                game.end(Status.RESIGNED)
+                card = NONE
     except Forfeit as forfeit:
         player.stop()  # So that a late answer never reaches another game.
-        game.status = forfeit.status
+        game.end(forfeit.status)
         return forfeit.reason
     player.game_over(_turn(game, card))
     return None

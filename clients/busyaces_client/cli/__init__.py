@@ -7,12 +7,13 @@ from typing import Any
 
 import click
 
+from busyaces.cli.options import Failure
 from busyaces.game.errors import JournalError, Refusal
-from busyaces_client.cli.options import Failure, describe
+from busyaces.text import describe_os_error
 
 
 class LazyGroup(click.Group):
-    """`homes` maps a command to the module here that defines a function of that name."""
+    """`homes` maps a command to the module that defines a function of that name."""
 
     def __init__(self, *args: Any, homes: dict[str, str], **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -24,7 +25,7 @@ class LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self.homes:
             return None
-        module = import_module(f"{__name__}.{self.homes[cmd_name]}")
+        module = import_module(self.homes[cmd_name], __name__)
         command: click.Command = getattr(module, cmd_name)
         for option in command.params:
             if isinstance(option, click.Option):
@@ -45,25 +46,25 @@ class LazyGroup(click.Group):
         except (Refusal, JournalError) as error:
             raise Failure(str(error)) from None
         except OSError as error:
-            raise Failure(describe(error)) from None
+            raise Failure(describe_os_error(error)) from None
 
 
 @click.group(
     cls=LazyGroup,
     homes={
-        "play": "play",
-        "replay": "replay",
-        "watch": "watch",
-        "serve": "serve",
-        "deal": "deal",
-        "verify": "verify",
-        "solve": "solve",
-        "tournament": "tournament",
-        "bot": "bot",
-        "submit": "submit",
-        "export": "storage",
-        "backup": "storage",
-        "migrate": "storage",
+        "play": ".play",
+        "replay": ".replay",
+        "watch": ".watch",
+        "serve": "busyaces.cli.serve",
+        "deal": ".deal",
+        "verify": ".verify",
+        "solve": ".solve",
+        "tournament": ".tournament",
+        "bot": ".bot",
+        "submit": ".submit",
+        "export": "busyaces.cli.storage",
+        "backup": "busyaces.cli.storage",
+        "migrate": "busyaces.cli.storage",
     },
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )

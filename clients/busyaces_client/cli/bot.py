@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from busyaces.game.errors import Refusal
-from busyaces.game.text import counted
-from busyaces_client.cli.options import Failure, json_option, variant_option
-from busyaces_client.cli.tournament_options import (
+from busyaces.cli.options import Failure
+from busyaces.game.errors import ErrorCode, Refusal
+from busyaces.text import counted
+from busyaces_client.cli.connecting import (
     BOT,
     NAME,
     SECONDS,
@@ -22,11 +22,12 @@ from busyaces_client.cli.tournament_options import (
     token_option,
     unwind_on_signals,
 )
+from busyaces_client.cli.options import json_option, variant_option
 
 if TYPE_CHECKING:
-    from busyaces_client.bots.entry import Entry
+    from busyaces_client.bots.bot_spec import Entry
     from busyaces_client.bots.online import Ending
-    from busyaces_client.client import Client
+    from busyaces_client.sdk.client import Client
 
 _PRACTICE_GAMES = 10
 _WAIT_FOR_START = 10
@@ -132,7 +133,7 @@ async def _follow(
                     "are spared: mend it, try it with --practice, and run this again"
                 )
     except Refusal as refusal:
-        if refusal.code != "closed" or not played:
+        if refusal.code != ErrorCode.CLOSED or not played:
             raise
         say(f"Stopped: {refusal}")
     summary = f"Played {counted(played, 'game')}: {wins:,} won, score {score:,}."

@@ -1,7 +1,6 @@
 """Option types and errors that several commands share."""
 
 import os
-import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -9,36 +8,10 @@ import click
 
 from busyaces.game.journal import MAX_FILE_BYTES
 from busyaces.game.seeds import VARIANTS, parse_seed, parse_seeds
-from busyaces.game.text import decode, printable
-from busyaces_client.address import parse_address
-from busyaces_client.seed_files import read_seeds
-
-
-class Failure(click.ClickException):
-    """Bad usage or unreadable input: one line on stderr, and exit 2."""
-
-    exit_code = 2
-
-    def format_message(self) -> str:
-        return printable(self.message)
-
-
-def describe(error: OSError) -> str:
-    cause = error.strerror or str(error) or type(error).__name__
-    return f"{error.filename}: {cause}" if error.filename else cause
-
-
-def missing_extra(what: str, extra: str) -> Failure:
-    return Failure(f'{what} needs an extra: in the busyaces checkout, run pip install ".[{extra}]"')
-
-
-def read_file(path: str | os.PathLike[str]) -> bytes:
-    """A file that a user named, or stdin for `-`. A file past the limit is cut just beyond it."""
-    if path == "-":
-        return sys.stdin.buffer.read(MAX_FILE_BYTES + 1)
-    with open(path, "rb") as file:
-        start = file.read(1 << 16)  # Asking for the limit at once would allocate it.
-        return start if len(start) < 1 << 16 else start + file.read(MAX_FILE_BYTES)
+from busyaces.text import decode, describe_os_error, printable
+from busyaces_client.files.reading import read_file
+from busyaces_client.files.seed_lists import read_seeds
+from busyaces_client.sdk.address import parse_address
 
 
 def cores() -> int:
@@ -60,7 +33,7 @@ class Parsed(click.ParamType[Any]):
         except ValueError as error:
             self.fail(printable(str(error)), param, ctx)
         except OSError as error:
-            self.fail(printable(describe(error)), param, ctx)
+            self.fail(printable(describe_os_error(error)), param, ctx)
 
 
 def _seed_list(text: str) -> list[str]:
@@ -92,4 +65,3 @@ jobs_option = click.option(
     help="Processes to use.  [default: one for each core]",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
-admin_token_option = click.option("--admin-token", metavar="TOKEN", help="The organiser's token.")

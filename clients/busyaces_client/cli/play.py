@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from busyaces_client.cli.options import ADDRESS, SEED, VARIANT, Failure
+from busyaces.cli.options import Failure
+from busyaces_client.cli.options import ADDRESS, SEED, VARIANT
 from busyaces_client.terminal.terminals import can_draw, plain_option
 
 if TYPE_CHECKING:

@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING
 
 import click
 
+from busyaces.cli.options import Failure
 from busyaces.game.errors import JournalError
 from busyaces.game.journal import Journal
-from busyaces.game.text import counted
 from busyaces.game.verify import UNREADABLE, Verdict, verify_journal
-from busyaces_client.cli.journal_files import journals_in
-from busyaces_client.cli.options import SEED, VARIANT, Failure
+from busyaces.text import counted
+from busyaces_client.cli.options import SEED, VARIANT
+from busyaces_client.files.journals import journals_in
 from busyaces_client.terminal.terminals import can_draw, plain_option
 
 if TYPE_CHECKING:

@@ -12,18 +12,19 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from busyaces.cli.options import Failure
+from busyaces.cli.progress import progress
 from busyaces.game.errors import JournalError
 from busyaces.game.journal import Journal, write_journal
 from busyaces.game.rules import Game
-from busyaces.game.text import counted
 from busyaces.game.verify import opening, replay, verify_journal
-from busyaces.search.clock import MAX_SECONDS
-from busyaces_client.cli.journal_files import journals_in
-from busyaces_client.cli.options import SEEDS, VARIANT, Failure, jobs_option, json_option
-from busyaces_client.cli.progress import progress
+from busyaces.solver.time_budget import MAX_SECONDS
+from busyaces.text import counted
+from busyaces_client.cli.options import SEEDS, VARIANT, jobs_option, json_option
+from busyaces_client.files.journals import journals_in
 
 if TYPE_CHECKING:
-    from busyaces.search.solver import Solution
+    from busyaces.solver.solve import Solution
     from busyaces_client.cli.solve_jobs import Solved
 
 MIN_SECONDS = 0.01
@@ -166,9 +167,9 @@ def _solve_seeds(
 
 
 def _solve_game(game: Game, seconds: float, shortest: bool, report: _Report) -> None:
-    from busyaces.search import solver
-    from busyaces.search.clock import Clock
-    from busyaces.search.postmortem import postmortem
+    from busyaces.solver import solve as solver
+    from busyaces.solver.postmortem import postmortem
+    from busyaces.solver.time_budget import Clock
 
     clock = Clock(seconds)
     found = postmortem(game, seconds)

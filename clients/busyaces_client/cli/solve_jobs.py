@@ -12,7 +12,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from busyaces.game.rules import Game
-from busyaces.search.solver import Solution, solve
+from busyaces.solver.solve import Solution, solve
 
 
 class Solved(NamedTuple):

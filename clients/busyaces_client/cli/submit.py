@@ -6,14 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from busyaces.cli.options import Failure
 from busyaces.game.errors import JournalError, Refusal
 from busyaces.game.journal import Journal
 from busyaces.game.moves import parse_move
-from busyaces.game.text import counted, printable
 from busyaces.game.verify import UNREADABLE, Fault, Verdict, verify_journal
-from busyaces_client.cli.journal_files import find_files, journals_in
-from busyaces_client.cli.options import SEED, Failure, json_option
-from busyaces_client.cli.tournament_options import (
+from busyaces.text import counted, printable
+from busyaces_client.cli.connecting import (
     NAME,
     connect_option,
     credentials,
@@ -21,9 +20,11 @@ from busyaces_client.cli.tournament_options import (
     on_server,
     token_option,
 )
+from busyaces_client.cli.options import SEED, json_option
+from busyaces_client.files.journals import find_files, journals_in
 
 if TYPE_CHECKING:
-    from busyaces_client.client import Client
+    from busyaces_client.sdk.client import Client
 
 _NO_USE_GOING_ON = ("denied", "closed", "unavailable")
 

@@ -10,12 +10,12 @@ from typing import Any
 
 import click
 
+from busyaces.cli.progress import progress
 from busyaces.game.errors import JournalError
-from busyaces.game.text import cell, counted, printable
 from busyaces.game.verify import UNREADABLE, Verdict, verify_journal
-from busyaces_client.cli.journal_files import find_files, journals_in
+from busyaces.text import cell, counted, printable
 from busyaces_client.cli.options import SEED, VARIANT, jobs_option, json_option
-from busyaces_client.cli.progress import progress
+from busyaces_client.files.journals import find_files, journals_in
 
 _FIELDS = ("valid", "seed", "variant", "player", "status", "score", "n", "undos")
 _ERROR_FIELDS = ("code", "n", "line", "message")

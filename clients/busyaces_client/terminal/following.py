@@ -4,12 +4,12 @@ import asyncio
 from collections.abc import AsyncIterator
 from typing import Any
 
-from busyaces.game.errors import JournalError, Refusal
+from busyaces.game.errors import ErrorCode, JournalError, Refusal
 from busyaces.game.journal import Journal
 from busyaces.game.verify import opening
 from busyaces.protocol.encode import text_value
-from busyaces_client.client import Client
-from busyaces_client.connection import ConnectionLost, WrongServer
+from busyaces_client.sdk.client import Client
+from busyaces_client.sdk.connection import ConnectionLost, WrongServer
 from busyaces_client.terminal.reel import Reel
 
 MAX_LISTED = 500
@@ -42,7 +42,7 @@ async def follow(client: Client, game: str) -> AsyncIterator[Reel]:
             async for fields in client._watch(game):
                 watching = True
                 if fields.get("watching") == "no":
-                    raise Refusal("closed", str(fields.get("message")))
+                    raise Refusal(ErrorCode.CLOSED, str(fields.get("message")))
                 reel = await _caught_up(client, game, reel, fields)
                 yield reel
                 if reel.game.status not in ("playing", "lost"):  # A loss can be taken back.

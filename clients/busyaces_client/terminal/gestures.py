@@ -7,9 +7,9 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from busyaces.game.cards import NAMES, NONE
-from busyaces.game.errors import Refusal
+from busyaces.game.errors import ErrorCode, Refusal
+from busyaces.game.illegal_moves import why_illegal
 from busyaces.game.moves import COLUMNS, FOUNDATION, Move, parse_move
-from busyaces.game.reasons import why_illegal
 from busyaces.game.view import View
 from busyaces_client.terminal.runs import single_moves
 
@@ -47,13 +47,13 @@ def route(view: View, source: Spot, target: str, *, exactly: bool = False) -> li
     move = parse_move(f"{source.place}-{target}x{count}")
     soft = view._replace(variant="soft")
     if move not in soft.legal():
-        raise Refusal("illegal-move", why_illegal(soft, move))
+        raise Refusal(ErrorCode.ILLEGAL_MOVE, why_illegal(soft, move))
     if count == 1 or view.variant == "soft":
         return [move.text]
     if moves := single_moves(view, move.source, move.target, count):
         return moves
     cause = f"moving {count} cards takes more empty columns: in classic they go one at a time"
-    raise Refusal("illegal-move", cause)
+    raise Refusal(ErrorCode.ILLEGAL_MOVE, cause)
 
 
 def targets(view: View, source: Spot) -> dict[str, list[str]]:
@@ -71,8 +71,8 @@ def best_route(view: View, source: Spot) -> list[str]:
     for moves in targets(view, source).values():
         return moves
     if not cards:
-        raise Refusal("illegal-move", why_illegal(view, parse_move(f"{source.place}-f")))
-    raise Refusal("illegal-move", f"{NAMES[cards[: source.cards][-1]]} has nowhere to go")
+        raise Refusal(ErrorCode.ILLEGAL_MOVE, why_illegal(view, parse_move(f"{source.place}-f")))
+    raise Refusal(ErrorCode.ILLEGAL_MOVE, f"{NAMES[cards[: source.cards][-1]]} has nowhere to go")
 
 
 def obvious_move(view: View) -> str | None:

@@ -7,7 +7,7 @@ import asyncio
 import sys
 from asyncio.subprocess import PIPE
 
-from busyaces.game.errors import Refusal
+from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.journal import Journal, read_journals, write_journal
 from busyaces.game.verify import opening, replay
 
@@ -16,7 +16,9 @@ SECONDS = 20
 
 async def where_lost(journal: Journal) -> str:
     if "seed" not in journal.headers:
-        raise Refusal("denied", "the solver needs the deal, which is secret until the close")
+        raise Refusal(
+            ErrorCode.DENIED, "the solver needs the deal, which is secret until the close"
+        )
     solver = await asyncio.create_subprocess_exec(
         *(sys.executable, "-P", "-m", __name__, str(SECONDS)),
         stdin=PIPE,
@@ -31,12 +33,12 @@ async def where_lost(journal: Journal) -> str:
             await solver.wait()
     if solver.returncode:
         cause = complaint.decode(errors="replace").strip().rpartition("\n")[2] or "it was killed"
-        raise Refusal("unavailable", f"the solver failed: {cause}")
+        raise Refusal(ErrorCode.UNAVAILABLE, f"the solver failed: {cause}")
     return answer.decode().strip()
 
 
 if __name__ == "__main__":
-    from busyaces.search.postmortem import postmortem
+    from busyaces.solver.postmortem import postmortem
 
     [asked] = read_journals(sys.stdin.buffer.read())
     game = opening(asked)

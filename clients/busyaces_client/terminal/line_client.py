@@ -6,7 +6,7 @@ import sys
 from collections.abc import AsyncIterator, Mapping
 from typing import Any
 
-from busyaces.game.errors import Refusal
+from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.moves import parse_move
 from busyaces.game.seeds import parse_variant
 from busyaces.protocol import commands
@@ -14,7 +14,7 @@ from busyaces.protocol.board import draw_table
 from busyaces.protocol.encode import text_value
 from busyaces.protocol.lines import LineSplitter
 from busyaces.protocol.parse import parse_request
-from busyaces_client.position import view_of
+from busyaces_client.sdk.position import view_of
 from busyaces_client.terminal.gestures import Spot, ends, route
 from busyaces_client.terminal.inquest import SECONDS, where_lost
 from busyaces_client.terminal.printing import say
@@ -48,7 +48,7 @@ class LineClient:
             except Refusal as refusal:
                 self._notices()
                 back = f" To play here, type resume {self._sitting.position.game}"
-                say(sentence(refusal.message) + (back if refusal.code == "taken" else ""))
+                say(sentence(refusal.message) + (back if refusal.code == ErrorCode.TAKEN else ""))
         if self._sitting.position.status == "playing":
             say("Your game is kept for next time.")
 
@@ -76,12 +76,14 @@ class LineClient:
                 move = parse_move(rest)
                 source, target = ends(move)
                 if move.source < 0:
-                    raise Refusal("bad-request", "a run is written like run 3-7 or run 3-7x4")
+                    raise Refusal(
+                        ErrorCode.BAD_REQUEST, "a run is written like run 3-7 or run 3-7x4"
+                    )
                 spot = Spot(source, move.count)
                 await self._play(route(view_of(at), spot, target, exactly=move.count > 1))
             case "again" | "daily":
                 if verb == "again" and at.seed is None:
-                    raise Refusal("denied", "a tournament's deal is played only once")
+                    raise Refusal(ErrorCode.DENIED, "a tournament's deal is played only once")
                 seed = at.seed if verb == "again" else daily_seed()
                 await sitting.new(seed, parse_variant(rest or at.variant))
                 self._introduce()
@@ -105,9 +107,9 @@ class LineClient:
         if isinstance(request, commands.Play | commands.Auto | commands.Resign):
             # The client sends guards of its own, so those that were typed are checked here.
             if getattr(request, "n", None) not in (None, sitting.position.n + 1):
-                raise Refusal("stale", f"the next move is number {sitting.position.n + 1}")
+                raise Refusal(ErrorCode.STALE, f"the next move is number {sitting.position.n + 1}")
             if request.game not in (None, sitting.position.game):
-                raise Refusal("stale", f"the game on the table is {sitting.position.game}")
+                raise Refusal(ErrorCode.STALE, f"the game on the table is {sitting.position.game}")
         match request:
             case commands.Play(move):
                 await self._play([move.text])
@@ -141,7 +143,9 @@ class LineClient:
                 await client.admin(token)
                 say("ok")
             case commands.Set() | commands.Watch() | commands.Unwatch():
-                raise Refusal("bad-request", "that is for netcat. To watch, run busyaces watch")
+                raise Refusal(
+                    ErrorCode.BAD_REQUEST, "that is for netcat. To watch, run busyaces watch"
+                )
             case _:
                 await self._pass_on(request, text)
 

@@ -11,7 +11,7 @@ import msgspec
 import platformdirs
 from msgspec import Struct
 
-from busyaces_client.cli.options import describe
+from busyaces.text import describe_os_error
 
 VERSION = 1
 MAX_BYTES = 16 * 2**20
@@ -110,7 +110,7 @@ class Memory:
             yield
         except OSError as error:
             if not self._failing:
-                self.warn(f"Games and results are not being remembered: {describe(error)}")
+                self.warn(f"Games and results are not being remembered: {describe_os_error(error)}")
             self._failing = True
 
     def _read(self) -> None:

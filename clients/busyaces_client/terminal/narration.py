@@ -1,7 +1,7 @@
 """Replays and watched games as lines of text."""
 
-from busyaces.game.text import counted
-from busyaces_client.client import Client
+from busyaces.text import counted
+from busyaces_client.sdk.client import Client
 from busyaces_client.terminal.following import follow, live_games
 from busyaces_client.terminal.printing import Troubles, say, table
 from busyaces_client.terminal.reel import Reel

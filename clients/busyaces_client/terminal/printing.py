@@ -5,9 +5,9 @@ import sys
 from functools import cache
 from typing import TYPE_CHECKING
 
-from busyaces.game.text import printable
 from busyaces.game.view import View
 from busyaces.protocol.board import draw_table
+from busyaces.text import printable
 from busyaces_client.terminal.wording import sentence
 
 if TYPE_CHECKING:

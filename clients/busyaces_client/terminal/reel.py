@@ -5,10 +5,11 @@ from typing import NamedTuple
 from busyaces.game.cards import NAMES
 from busyaces.game.journal import Journal
 from busyaces.game.moves import parse_move
-from busyaces.game.rules import DECLARED_ENDS, Game
-from busyaces.game.text import printable
+from busyaces.game.rules import Game
+from busyaces.game.status import DECLARED_ENDS, Status
 from busyaces.game.verify import Fault, opening, verify_journal
 from busyaces.game.view import View
+from busyaces.text import printable
 from busyaces_client.terminal.wording import deal_name, outcome, told
 
 
@@ -64,8 +65,8 @@ class Reel:
 
     def end(self, status: object) -> None:
         """Take over an end that moves cannot show."""
-        if status in DECLARED_ENDS and self.game.status == "playing":
-            self.game.status = str(status)
+        if status in DECLARED_ENDS:
+            self.game.end(Status(str(status)))
 
     def journal(self) -> Journal:
         """Of the moves that were legal."""

@@ -4,10 +4,9 @@ import itertools
 import os
 from pathlib import Path
 
-from busyaces.game.errors import Refusal
+from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.journal import Journal, write_journal
-from busyaces.game.text import printable
-from busyaces_client.cli.options import describe
+from busyaces.text import describe_os_error, printable
 
 MAX_PATH = 1024
 
@@ -22,7 +21,9 @@ def free_name(journal: Journal, folder: Path = Path()) -> Path:
 def save(journal: Journal, name: str = "") -> str:
     """Says what was done, or raises `Refusal`. A folder, or no name, gets a name of our choice."""
     if len(name) > MAX_PATH or not name.isprintable():
-        raise Refusal("bad-request", f"a file's name has up to {MAX_PATH} printable characters")
+        raise Refusal(
+            ErrorCode.BAD_REQUEST, f"a file's name has up to {MAX_PATH} printable characters"
+        )
     path = Path(os.path.expanduser(name))
     if os.path.isdir(path):
         path = free_name(journal, path)
@@ -32,10 +33,12 @@ def save(journal: Journal, name: str = "") -> str:
             made = True
             file.write(write_journal(journal))
     except FileExistsError:
-        raise Refusal("exists", f"{path} exists already: choose another name") from None
+        raise Refusal(ErrorCode.EXISTS, f"{path} exists already: choose another name") from None
     except OSError as error:
         if made:
             path.unlink(missing_ok=True)  # Half a journal would pass for a whole one.
-        raise Refusal("unavailable", printable(f"not saved: {describe(error)}")) from None
+        raise Refusal(
+            ErrorCode.UNAVAILABLE, printable(f"not saved: {describe_os_error(error)}")
+        ) from None
     secret = "" if "seed" in journal.headers else " It has no seed until the tournament closes."
     return printable(f"Saved the journal as {path}.{secret}")

@@ -9,12 +9,12 @@ from datetime import UTC, datetime
 from itertools import pairwise
 
 from busyaces.game.cards import CARDS
-from busyaces.game.errors import Refusal
-from busyaces.game.text import printable
+from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.protocol.values import MAX_CLOCK
-from busyaces_client.client import Client
-from busyaces_client.connection import WrongServer
-from busyaces_client.position import Position
+from busyaces.text import printable
+from busyaces_client.sdk.client import Client
+from busyaces_client.sdk.connection import WrongServer
+from busyaces_client.sdk.position import Position
 from busyaces_client.terminal.memory import Memory, Results, SavedGame, Venue, data_folder
 from busyaces_client.terminal.printing import Troubles
 from busyaces_client.terminal.wording import deal_name, sentence
@@ -120,7 +120,7 @@ class Sitting:
     async def next(self, tournament: str) -> None:
         self.leave()
         if await self.client.next(tournament) is None:
-            raise Refusal("done", f"you have played every deal of {tournament}")
+            raise Refusal(ErrorCode.DONE, f"you have played every deal of {tournament}")
         self._sat()
 
     async def register(self, name: str) -> str:
@@ -166,7 +166,9 @@ class Sitting:
         token = wish.token or (kept.token if name == kept.name else None)
         if name is None:
             if wish.tournament or wish.token:
-                raise Refusal("denied", "say who you are, with --name NAME and --token TOKEN")
+                raise Refusal(
+                    ErrorCode.DENIED, "say who you are, with --name NAME and --token TOKEN"
+                )
             return
         try:
             if token:
@@ -175,8 +177,10 @@ class Sitting:
                 await self.register(name)
                 self.notices.append(f"You are now {name}. Your token is in {self.memory.path}")
         except Refusal as refusal:
-            if refusal.code == "exists":
-                raise Refusal("exists", f"{name} is taken: if it is you, add --token") from None
+            if refusal.code == ErrorCode.EXISTS:
+                raise Refusal(
+                    ErrorCode.EXISTS, f"{name} is taken: if it is you, add --token"
+                ) from None
             if wish.name or wish.token or wish.tournament:
                 raise
             self.notices.append(f"You are not logged in as {name}: {refusal}.")

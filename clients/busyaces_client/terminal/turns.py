@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable, Sequence
 
-from busyaces.game.errors import Refusal
+from busyaces.game.errors import ErrorCode, Refusal
 from busyaces_client.terminal.sitting import Sitting
 
 _MOVE_SECONDS = 0.06
@@ -33,7 +33,7 @@ class Turns:
     async def redo(self) -> None:
         await self._catch_up()
         if not self._undone:
-            raise Refusal("illegal-move", "there is no move to redo")
+            raise Refusal(ErrorCode.ILLEGAL_MOVE, "there is no move to redo")
         await self._make(self._undone.pop())
 
     async def _make(self, moves: Sequence[str]) -> None:

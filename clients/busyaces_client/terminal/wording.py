@@ -6,7 +6,7 @@ from typing import Any
 
 from busyaces.game.cards import DECK_SIZE
 from busyaces.game.moves import DRAW, MOVES, UNDO
-from busyaces.game.text import counted, printable
+from busyaces.text import counted, printable
 
 _DAILY = re.compile(r"daily-([0-9]{4}-[0-9]{2}-[0-9]{2})")
 _INVENTED = re.compile(r"[st][0-9a-f]{32}")

@@ -10,13 +10,13 @@ from busyaces.arena import tokens
 from busyaces.arena.clock import BEAT, Clock
 from busyaces.arena.closing import Closer
 from busyaces.arena.committer import UNSAVED_CLOCK, Committer
-from busyaces.arena.gallery import Gallery
+from busyaces.arena.counters import Tally
 from busyaces.arena.health import Health
 from busyaces.arena.limits import Limits
+from busyaces.arena.live_game import Table
 from busyaces.arena.ports import Advisor, Store, Unavailable, UnknownOutcome
 from busyaces.arena.rates import Rate
-from busyaces.arena.table import Table
-from busyaces.arena.tally import Tally
+from busyaces.arena.spectators import Gallery
 
 log = logging.getLogger("busyaces")
 

@@ -4,12 +4,12 @@ import asyncio
 import logging
 
 from busyaces.arena.clock import Clock
-from busyaces.arena.describe import stored_journal
+from busyaces.arena.counters import Tally
 from busyaces.arena.ports import Store
 from busyaces.arena.records import Tournament
-from busyaces.arena.sealing import Digest
-from busyaces.arena.tally import Tally
-from busyaces.game.errors import Refusal
+from busyaces.arena.reply_builders import stored_journal
+from busyaces.game.errors import ErrorCode, Refusal
+from busyaces.tournament.commitments import Digest
 
 log = logging.getLogger("busyaces")
 
@@ -51,7 +51,7 @@ class Closer:
     async def _find(self, name: str) -> Tournament:
         if tournament := await self._store.tournaments.find(name):
             return tournament
-        raise Refusal("not-found", f"there is no tournament {name} on this server")
+        raise Refusal(ErrorCode.NOT_FOUND, f"there is no tournament {name} on this server")
 
     async def _digest(self, name: str) -> str:
         digest = Digest()

@@ -6,11 +6,11 @@ import time
 from collections.abc import Callable
 
 from busyaces.arena.clock import Clock
+from busyaces.arena.counters import Tally
 from busyaces.arena.health import Health
+from busyaces.arena.live_game import Table
 from busyaces.arena.ports import GameStore, Unavailable, UnknownOutcome
 from busyaces.arena.records import Append, GameRecord, Outcome
-from busyaces.arena.table import Table
-from busyaces.arena.tally import Tally
 
 log = logging.getLogger("busyaces")
 

@@ -3,8 +3,9 @@
 from collections.abc import Collection, Sequence
 from typing import Protocol
 
-from busyaces.arena.records import Append, Entrant, GameRecord, Outcome, Totals, Tournament
+from busyaces.arena.records import Append, Entrant, GameRecord, Outcome, Tournament
 from busyaces.game.view import View
+from busyaces.tournament.ranking import Totals
 
 
 class Unavailable(Exception):

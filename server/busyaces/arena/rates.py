@@ -3,8 +3,8 @@
 import math
 from collections.abc import Callable
 
-from busyaces.arena.tally import Tally
-from busyaces.game.errors import Refusal
+from busyaces.arena.counters import Tally
+from busyaces.game.errors import ErrorCode, Refusal
 
 _MINUTE = 60.0
 
@@ -30,7 +30,7 @@ class Rate:
         if (wait := full_at - now - _MINUTE) > 1e-6:
             self._tally.limited[self._what.replace(" ", "_")] += 1
             raise Refusal(
-                "limit",
+                ErrorCode.LIMIT,
                 f"too many {self._what} from your address ({self._per_minute:,} a minute is the "
                 f"most): try again in {math.ceil(wait)} s",
             )

@@ -4,7 +4,7 @@ from enum import Enum
 
 from msgspec import Struct
 
-from busyaces.game.errors import Refusal
+from busyaces.game.errors import ErrorCode, Refusal
 
 
 class GameRecord(Struct, gc=False):
@@ -74,20 +74,9 @@ class Entrant(Struct):
     removed: bool
 
 
-class Totals(Struct):
-    """The sums over the games that count for an entrant."""
-
-    player: str
-    played: int = 0
-    wins: int = 0
-    score: int = 0
-    moves: int = 0
-    sequence: int = 0  # Of their latest kept submission.
-
-
 def tournament_over(name: str) -> Refusal:
-    return Refusal("closed", f"{name} has closed: standings {name} gives the result")
+    return Refusal(ErrorCode.CLOSED, f"{name} has closed: standings {name} gives the result")
 
 
 def not_entrant(name: str, player: str) -> Refusal:
-    return Refusal("denied", f"{player} is not an entrant of {name}: ask its organiser")
+    return Refusal(ErrorCode.DENIED, f"{player} is not an entrant of {name}: ask its organiser")

@@ -6,11 +6,11 @@ from collections.abc import Callable
 
 from busyaces.arena.arena import Arena
 from busyaces.arena.committer import Waiter
+from busyaces.arena.live_game import Table, restore
 from busyaces.arena.ports import Unavailable
 from busyaces.arena.records import GameRecord, Outcome
-from busyaces.arena.table import Table, restore
 from busyaces.game.cards import NAMES
-from busyaces.game.errors import Refusal
+from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.moves import UNDO, Move
 from busyaces.protocol.board import draw_table
 from busyaces.protocol.encode import encode
@@ -141,7 +141,7 @@ class Session:
     async def _fresh_table(self) -> Table:
         table = self.table
         if table is None:
-            raise Refusal("no-game", "there is no game yet: type new to start one")
+            raise Refusal(ErrorCode.NO_GAME, "there is no game yet: type new to start one")
         if not table.stale:
             return table
         if table.tournament:
@@ -151,9 +151,12 @@ class Session:
             raise Unavailable("the game is missing from the store")
         if records[0].epoch != table.epoch:
             if self.player and not await self.logged_in():
-                raise Refusal("taken", "your token was reset: log in with the new one, and resume")
+                raise Refusal(
+                    ErrorCode.TAKEN, "your token was reset: log in with the new one, and resume"
+                )
             raise Refusal(
-                "taken", f"game {table.id} was resumed on another connection: resume takes it back"
+                ErrorCode.TAKEN,
+                f"game {table.id} was resumed on another connection: resume takes it back",
             )
         table = await self.table_for(records[0], table.key)
         self.sit(table)

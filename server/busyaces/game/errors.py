@@ -1,10 +1,34 @@
 """The ways in which input is turned down."""
 
+from busyaces.text import Word
+
+
+class ErrorCode(Word):
+    """The `code` of an `err` reply. protocol.md says what each means."""
+
+    BAD_REQUEST = "bad-request"
+    UNKNOWN_COMMAND = "unknown-command"
+    BAD_SEED = "bad-seed"
+    ILLEGAL_MOVE = "illegal-move"
+    NO_GAME = "no-game"
+    GAME_OVER = "game-over"
+    STALE = "stale"
+    TAKEN = "taken"
+    NOT_FOUND = "not-found"
+    EXISTS = "exists"
+    DENIED = "denied"
+    CLOSED = "closed"
+    DONE = "done"
+    TOO_LONG = "too-long"
+    LIMIT = "limit"
+    UNAVAILABLE = "unavailable"
+
 
 class Refusal(ValueError):
     """Something was asked that cannot be done, and nothing changed.
 
-    `code` is one of the protocol's error codes. `n` is a move number, where one helps.
+    `code` is an `ErrorCode`, or a plain string if a newer server sent one that we do not know.
+    `n` is a move number, where one helps.
     """
 
     def __init__(self, code: str, message: str, n: int | None = None) -> None:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from busyaces.game.errors import JournalError, Refusal
 from busyaces.game.moves import MOVES, parse_move
 from busyaces.game.rules import Game
-from busyaces.game.text import decode, printable, quoted, tidy
+from busyaces.text import decode, printable, quoted, tidy
 
 VERSION = "1"
 MAX_FILE_BYTES = 256 * 2**20

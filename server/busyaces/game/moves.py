@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from busyaces.game.cards import KING
-from busyaces.game.errors import Refusal
-from busyaces.game.text import quoted
+from busyaces.game.errors import ErrorCode, Refusal
+from busyaces.text import quoted
 
 COLUMNS = range(1, 13)
 WASTE = 0  # As a source.
@@ -69,7 +69,7 @@ def parse_move(text: str) -> Move:
     shape = _SHAPE.fullmatch(plain)
     if move := MOVES.get(plain.removesuffix("x1") if shape else _WORDS.get(plain, plain)):
         return move
-    raise Refusal("bad-request", f"{quoted(text)} is not a move: {_fault(shape)}")
+    raise Refusal(ErrorCode.BAD_REQUEST, f"{quoted(text)} is not a move: {_fault(shape)}")
 
 
 def _fault(shape: re.Match[str] | None) -> str:

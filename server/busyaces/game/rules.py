@@ -5,21 +5,18 @@ from collections.abc import Sequence
 
 from busyaces.game.cards import ACE, ACES, DECK_SIZE, NAMES, NONE, rank_of
 from busyaces.game.deals import deal
-from busyaces.game.errors import Refusal
+from busyaces.game.errors import ErrorCode, Refusal
+from busyaces.game.illegal_moves import why_illegal
 from busyaces.game.moves import COLUMNS, DRAW, MAX_MOVES, UNDO, WASTE, Move, parse_move
-from busyaces.game.reasons import why_illegal
 from busyaces.game.seeds import parse_seed, parse_variant
+from busyaces.game.status import DECLARED_ENDS, PLAYING, Status
 from busyaces.game.view import View
 
-STATUSES = ("playing", "won", "lost", "resigned", "timeout")
-# Ends that the moves alone do not show.
-DECLARED_ENDS = ("resigned", "timeout")
-
 _OVER = {
-    "won": "the game is over: it is won",
-    "lost": "the game is over: it is lost, as no move can make progress",
-    "resigned": "the game is over: it was resigned",
-    "timeout": "the game is over: its time ran out",
+    Status.WON: "the game is over: it is won",
+    Status.LOST: "the game is over: it is lost, as no move can make progress",
+    Status.RESIGNED: "the game is over: it was resigned",
+    Status.TIMEOUT: "the game is over: its time ran out",
 }
 _ACES_WANTED = bytes(ace for ace in ACES for _ in range(2))
 _CARD_BELOW = bytes(card - 1 if rank_of(card) > ACE else NONE for card in range(256))
@@ -71,14 +68,14 @@ class Game:
         self._scanned = 0
         self.n = self.undos = 0
         self.score = len(self._raised)
-        self.status = "playing"
+        self.status = PLAYING
 
     def __repr__(self) -> str:
         return f"<Game {self.seed} {self.variant} n={self.n} {self.status} score={self.score}>"
 
     def legal(self) -> list[str]:
         """Every legal move but `u`. None once the game is over."""
-        return [move.text for move in self.view().legal()] if self.status == "playing" else []
+        return [move.text for move in self.view().legal()] if self.status is PLAYING else []
 
     def play(self, move: str) -> str:
         """Make a move and name the card moved or turned, or raise `Refusal`."""
@@ -102,9 +99,20 @@ class Game:
             bytes(self._bottoms),
         )
 
+    def end(self, status: Status) -> None:
+        """End a game that is being played, in a way that its moves do not show."""
+        assert status in DECLARED_ENDS
+        if self.status is PLAYING:
+            self.status = status
+
+    def reopen(self) -> None:
+        """Take back a resignation or a timeout, so that the solver can play on from there."""
+        if self.status in DECLARED_ENDS:
+            self.status = PLAYING
+
     def require_playing(self) -> None:
-        if self.status != "playing":
-            raise Refusal("game-over", _OVER[self.status])
+        if self.status is not PLAYING:
+            raise Refusal(ErrorCode.GAME_OVER, _OVER[self.status])
 
     def advance(self, moves: Sequence[Move], cards: list[int] | None = None) -> int:
         """Make the moves and give the last card moved (of a run, the deepest).
@@ -179,10 +187,10 @@ class Game:
         self.n = n + len(cards)
         self.score = len(raised)
         if stock:
-            self.status = "playing"
+            self.status = PLAYING
         else:
             won = self.score == DECK_SIZE
-            self.status = "won" if won else "lost" if self._is_lost() else "playing"
+            self.status = Status.WON if won else Status.LOST if self._is_lost() else PLAYING
         if len(cards) < len(moves):
             del self.history[self.n :]
             raise self._refusal(moves[len(cards)])
@@ -191,11 +199,11 @@ class Game:
     def _refusal(self, move: Move | None) -> Refusal:
         """Why the next move is refused. None stands for any move at all."""
         n = self.n + 1
-        if self.status != "playing":
-            return Refusal("game-over", _OVER[self.status], n)
+        if self.status is not PLAYING:
+            return Refusal(ErrorCode.GAME_OVER, _OVER[self.status], n)
         if move is None:
-            return Refusal("limit", f"a game takes {MAX_MOVES:,} moves at most", n)
-        return Refusal("illegal-move", why_illegal(self.view(), move), n)
+            return Refusal(ErrorCode.LIMIT, f"a game takes {MAX_MOVES:,} moves at most", n)
+        return Refusal(ErrorCode.ILLEGAL_MOVE, why_illegal(self.view(), move), n)
 
     def _is_lost(self) -> bool:
         """With the stock empty: is every move that is left circular?"""

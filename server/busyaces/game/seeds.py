@@ -4,8 +4,8 @@ import re
 import secrets
 from collections.abc import Iterable
 
-from busyaces.game.errors import Refusal
-from busyaces.game.text import is_number, quoted
+from busyaces.game.errors import ErrorCode, Refusal
+from busyaces.text import is_number, quoted
 
 VARIANTS = ("classic", "soft")
 MAX_SEEDS = 1_000_000
@@ -19,13 +19,13 @@ def parse_seed(text: str) -> str:
     if is_number(text):
         if seed := text.lstrip("0"):
             return seed
-        raise Refusal("bad-seed", "0 is not a seed: deal numbers start at 1")
+        raise Refusal(ErrorCode.BAD_SEED, "0 is not a seed: deal numbers start at 1")
     if text in VARIANTS:
-        raise Refusal("bad-seed", f"{quoted(text)} is a variant, so it cannot be a seed")
+        raise Refusal(ErrorCode.BAD_SEED, f"{quoted(text)} is a variant, so it cannot be a seed")
     if _WORD.fullmatch(text):
         return text
     raise Refusal(
-        "bad-seed",
+        ErrorCode.BAD_SEED,
         f"{quoted(text)} is not a seed: use a number of 1 to 20 digits, or a word that starts "
         "with a letter and has up to 64 of A-Z a-z 0-9 . _ -",
     )
@@ -34,7 +34,7 @@ def parse_seed(text: str) -> str:
 def parse_variant(text: str) -> str:
     if text.lower() in VARIANTS:
         return text.lower()
-    raise Refusal("bad-request", f"{quoted(text)} is not a variant: use classic or soft")
+    raise Refusal(ErrorCode.BAD_REQUEST, f"{quoted(text)} is not a variant: use classic or soft")
 
 
 def random_seed() -> str:
@@ -46,14 +46,14 @@ def parse_seeds(text: str, most: int = MAX_SEEDS) -> list[str]:
     items = [_item(item) for item in text.replace(",", " ").split()]
     size = sum(1 if isinstance(item, str) else item.stop - item.start for item in items)
     if not size:
-        raise Refusal("bad-seed", "the list has no seeds: write it like 1-1000,xmas")
+        raise Refusal(ErrorCode.BAD_SEED, "the list has no seeds: write it like 1-1000,xmas")
     if size > most:
-        raise Refusal("limit", f"the list has {size:,} seeds, and {most:,} is the most")
+        raise Refusal(ErrorCode.LIMIT, f"the list has {size:,} seeds, and {most:,} is the most")
     seeds: dict[str, None] = {}
     for item in items:
         for seed in [item] if isinstance(item, str) else map(str, item):
             if seed in seeds:
-                raise Refusal("bad-seed", f"seed {seed} is in the list twice")
+                raise Refusal(ErrorCode.BAD_SEED, f"seed {seed} is in the list twice")
             seeds[seed] = None
     return list(seeds)
 
@@ -63,7 +63,7 @@ def _item(text: str) -> str | range:
         return parse_seed(text)
     first, last = (int(parse_seed(end)) for end in ends.groups())
     if first > last:
-        raise Refusal("bad-seed", f"the range {text} runs backwards: write {last}-{first}")
+        raise Refusal(ErrorCode.BAD_SEED, f"the range {text} runs backwards: write {last}-{first}")
     return range(first, last + 1)
 
 

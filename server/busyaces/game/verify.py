@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from busyaces.game.errors import JournalError, Refusal
+from busyaces.game.errors import ErrorCode, JournalError, Refusal
 from busyaces.game.journal import Journal
 from busyaces.game.moves import MAX_MOVES, MOVES, parse_move
-from busyaces.game.rules import DECLARED_ENDS, STATUSES, Game
+from busyaces.game.rules import Game
 from busyaces.game.seeds import parse_seed, parse_variant
-from busyaces.game.text import is_number, quoted
+from busyaces.game.status import DECLARED_ENDS, Status
+from busyaces.text import is_number, quoted
 
 # The code of a fault that is no verdict on the play: there was nothing to replay.
 UNREADABLE = "unreadable"
@@ -33,7 +34,7 @@ class Verdict:
     seed: str | None = None
     variant: str | None = None
     player: str | None = None
-    status: str | None = None
+    status: Status | None = None
     score: int | None = None
     n: int | None = None
     undos: int | None = None
@@ -81,7 +82,7 @@ def verify_journal(
         line = journal.line_of(game.n + 1)
         fault = fault or Fault(refusal.code, refusal.n, line, refusal.message)
     fault = fault or _against_claims(journal, game)
-    if require_win and not fault and game.status != "won":
+    if require_win and not fault and game.status is not Status.WON:
         fault = Fault("not-won", None, None, f"the game is not won: its score is {game.score}")
     return Verdict(
         not fault,
@@ -105,7 +106,7 @@ def opening(journal: Journal, seed: str | None = None, variant: str | None = Non
     try:
         return Game(seed, journal.headers.get("variant", variant or "classic"))
     except Refusal as refusal:
-        line = journal.line_of("seed" if refusal.code == "bad-seed" else "variant")
+        line = journal.line_of("seed" if refusal.code == ErrorCode.BAD_SEED else "variant")
         raise JournalError(refusal.message, line) from None
 
 
@@ -123,10 +124,10 @@ def _against_claims(journal: Journal, game: Game) -> Fault | None:
     """Compare the headers with the replay, and take over an end that moves cannot show."""
     headers = journal.headers
     status = headers.get("status", game.status).lower()
-    if status in DECLARED_ENDS and game.status == "playing":
-        game.status = status
+    if status in DECLARED_ENDS:
+        game.end(Status(status))
     if status != game.status:
-        hint = "" if status in STATUSES else f" (a status is one of {', '.join(STATUSES)})"
+        hint = "" if status in tuple(Status) else f" (a status is one of {', '.join(Status)})"
         return _false_claim(journal, "status", game.status + hint)
     for name, found in (("score", game.score), ("n", game.n)):
         claimed = headers.get(name)

@@ -9,11 +9,11 @@ from typing import cast
 
 from busyaces.arena.arena import Arena
 from busyaces.arena.committer import Result
+from busyaces.arena.handlers import answer, unavailable
 from busyaces.arena.ports import Unavailable, UnknownOutcome
 from busyaces.arena.records import Outcome
-from busyaces.arena.requests import answer, unavailable
 from busyaces.arena.session import Session
-from busyaces.game.errors import Refusal
+from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.moves import Move
 from busyaces.protocol.commands import Quit, Request
 from busyaces.protocol.encode import encode
@@ -240,7 +240,7 @@ class Connection(asyncio.Protocol):
                 if is_http(line):
                     self._ending = True
                     message = "this is a Busy Aces server, not a web server: connect with netcat"
-                    return session.refuse(Refusal("bad-request", message))
+                    return session.refuse(Refusal(ErrorCode.BAD_REQUEST, message))
                 return session.refuse(refusal)
             if request:
                 self._ending |= isinstance(request, Quit)

@@ -7,7 +7,7 @@ import sys
 import msgspec
 
 from busyaces.game.view import View
-from busyaces.search.advisor import advise
+from busyaces.solver.expert.advisor import advise
 
 
 def main() -> None:

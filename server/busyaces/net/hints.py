@@ -6,7 +6,7 @@ import sys
 
 import msgspec
 
-from busyaces.game.errors import Refusal
+from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.view import View
 
 MAX_WAITING = 64
@@ -23,7 +23,9 @@ class HintProcess:
 
     async def advise(self, view: View) -> tuple[str, str]:
         if self._waiting >= MAX_WAITING:
-            raise Refusal("limit", "too many players are waiting for a hint: try again shortly")
+            raise Refusal(
+                ErrorCode.LIMIT, "too many players are waiting for a hint: try again shortly"
+            )
         self._waiting += 1
         try:
             async with self._turn:
@@ -55,4 +57,4 @@ class HintProcess:
                 return msgspec.json.decode(await stdout.readline(), type=tuple[str, str])
         except (OSError, RuntimeError, msgspec.DecodeError):
             await self.close()
-            raise Refusal("unavailable", "no hint could be worked out: try again") from None
+            raise Refusal(ErrorCode.UNAVAILABLE, "no hint could be worked out: try again") from None

@@ -11,7 +11,7 @@ import time
 from collections import Counter
 
 from busyaces.arena.arena import Arena
-from busyaces.game.errors import Refusal
+from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.net.connection import Connection
 from busyaces.net.proxy import read_client_address
 from busyaces.protocol.encode import encode
@@ -123,7 +123,7 @@ class Listener:
             sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         except (ValueError, OSError):
             message = "this port expects a PROXY header: connect through the balancer"
-            self._drop(sock, Refusal("bad-request", message))
+            self._drop(sock, Refusal(ErrorCode.BAD_REQUEST, message))
             return
         except asyncio.CancelledError:
             sock.close()
@@ -148,7 +148,9 @@ class Listener:
             refusal = self._full()
         elif address and self._per_address[address] >= most:
             self._arena.tally.limited["connections_per_address"] += 1
-            refusal = Refusal("limit", f"your address has {most:,} connections: close one first")
+            refusal = Refusal(
+                ErrorCode.LIMIT, f"your address has {most:,} connections: close one first"
+            )
         connection = Connection(self._arena, address, refusal, self._lost)
         if refusal:
             self._turned_away.add(connection)
@@ -181,7 +183,9 @@ class Listener:
         self._arena.tally.limited["connections"] += 1
         bound = "ulimit -n" if most < self._arena.limits.max_connections else "--max-connections"
         self._warn(f"full at {most:,} connections: raise {bound}")
-        return Refusal("limit", f"the server is full, with {most:,} connections: try again later")
+        return Refusal(
+            ErrorCode.LIMIT, f"the server is full, with {most:,} connections: try again later"
+        )
 
     def _drop(self, sock: socket.socket, refusal: Refusal) -> None:
         self._arena.tally.errors[refusal.code] += 1
@@ -205,4 +209,4 @@ class Listener:
                 c for c in (*self.connections, *self._turned_away) if c.active_at < since
             ]:
                 self._arena.tally.limited["idle"] += 1
-                connection.time_out(Refusal("limit", message))
+                connection.time_out(Refusal(ErrorCode.LIMIT, message))

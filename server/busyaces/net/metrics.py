@@ -11,8 +11,8 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Histo
 from prometheus_client.registry import Collector
 
 from busyaces.arena.arena import Arena
-from busyaces.arena.tally import Histogram, Tally
-from busyaces.protocol.replies import ERROR_CODES
+from busyaces.arena.counters import Histogram, Tally
+from busyaces.game.errors import ErrorCode
 
 _OUTCOMES = ("won", "lost", "resigned", "timeout", "sealed")
 _LIMITS = (
@@ -53,7 +53,7 @@ class _ArenaCollector(Collector):
         yield CounterMetricFamily("busyaces_moves", "Moves synced to the store.", tally.moves)
         yield CounterMetricFamily("busyaces_games_started", "Games dealt.", tally.games_started)
         yield _by("games_finished", "Games ended.", "outcome", _OUTCOMES, tally.games_finished)
-        yield _by("errors", "Requests refused.", "code", ERROR_CODES, tally.errors)
+        yield _by("errors", "Requests refused.", "code", tuple(ErrorCode), tally.errors)
         yield _by("limited", "Times that a limit applied.", "limit", _LIMITS, tally.limited)
         yield _spread("reply_seconds", "From taking a request to its reply.", tally.reply_seconds)
         yield _spread("commit_seconds", "From a batch's start to its sync.", tally.commit_seconds)

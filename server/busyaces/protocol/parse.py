@@ -5,13 +5,13 @@ import difflib
 import json
 import re
 
-from busyaces.game.errors import Refusal
+from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.moves import MOVES, parse_move
 from busyaces.game.seeds import VARIANTS
-from busyaces.game.text import quoted
 from busyaces.protocol.commands import COMMANDS, Command, New, Play, Request
 from busyaces.protocol.lines import MAX_LINE, TOO_LONG
 from busyaces.protocol.values import VALUES
+from busyaces.text import quoted
 
 _MAX_WORDS = 32
 _WORD = re.compile(r'(?:[^\s"]++|"(?:[^"\\]++|\\.)*+")++|"')
@@ -56,13 +56,15 @@ def move_in(line: bytes) -> Play | None:
 def parse_request(line: bytes) -> Request | None:
     """None for a line that gets no reply. Raises `Refusal` for one that cannot be run."""
     if line == TOO_LONG:
-        raise Refusal("too-long", f"a line may have {MAX_LINE >> 10} KiB at most: it was skipped")
+        raise Refusal(
+            ErrorCode.TOO_LONG, f"a line may have {MAX_LINE >> 10} KiB at most: it was skipped"
+        )
     if line.lstrip().startswith(b"#"):
         return None
     try:
         text = line.decode().removeprefix("\ufeff").strip()
     except UnicodeDecodeError:
-        raise Refusal("bad-request", "the line is not UTF-8: it was skipped") from None
+        raise Refusal(ErrorCode.BAD_REQUEST, "the line is not UTF-8: it was skipped") from None
     if not text or text.startswith("#"):
         return None
     words = _words(text)
@@ -88,7 +90,7 @@ def unknown_command(verb: str) -> Refusal:
         advice = f"did you mean {alike[0]}? help lists them all"
     else:
         advice = "type help for the list"
-    return Refusal("unknown-command", f"{quoted(verb)} is not a command: {advice}")
+    return Refusal(ErrorCode.UNKNOWN_COMMAND, f"{quoted(verb)} is not a command: {advice}")
 
 
 def _words(text: str) -> list[str]:
@@ -98,12 +100,12 @@ def _words(text: str) -> list[str]:
         words = []
         for word in _WORD.finditer(text):
             if word[0] == '"':
-                raise Refusal("bad-request", "a quote is not closed")
+                raise Refusal(ErrorCode.BAD_REQUEST, "a quote is not closed")
             words.append(word[0])
             if len(words) > _MAX_WORDS:
                 break
     if len(words) > _MAX_WORDS:
-        raise Refusal("bad-request", "the line has too many words: part a list with commas")
+        raise Refusal(ErrorCode.BAD_REQUEST, "the line has too many words: part a list with commas")
     return words
 
 
@@ -113,7 +115,7 @@ def _unquoted(text: str) -> str:
     try:
         return str(json.loads(text))
     except ValueError:
-        raise Refusal("bad-request", f"{quoted(text)} is not a JSON string") from None
+        raise Refusal(ErrorCode.BAD_REQUEST, f"{quoted(text)} is not a JSON string") from None
 
 
 def _play(words: list[str]) -> Play:
@@ -124,21 +126,25 @@ def _play(words: list[str]) -> Play:
         parts = ["-".join(parts)]
     play = Play(parse_move(parts[0]))
     if len(parts) > 1:
-        raise Refusal("bad-request", f"{quoted(parts[1])} follows a move: send one move a line")
+        raise Refusal(
+            ErrorCode.BAD_REQUEST, f"{quoted(parts[1])} follows a move: send one move a line"
+        )
     for word in words:
         key, is_pair, value = word.partition("=")
         if not is_pair:
             continue
         key = key.lower()
         if key not in ("n", "game") or getattr(play, key) is not None:
-            raise Refusal("bad-request", f"{quoted(word)} is extra: a move takes n=K and game=G")
+            raise Refusal(
+                ErrorCode.BAD_REQUEST, f"{quoted(word)} is extra: a move takes n=K and game=G"
+            )
         setattr(play, key, VALUES[key].parse(_unquoted(value)))
     return play
 
 
 def _fields(command: Command, words: list[str]) -> dict[str, object]:
     def misuse(cause: str) -> Refusal:
-        return Refusal("bad-request", f"{cause}: the form is {command.usage}")
+        return Refusal(ErrorCode.BAD_REQUEST, f"{cause}: the form is {command.usage}")
 
     known = command.request.__struct_fields__
     given: dict[str, str] = {}

@@ -8,12 +8,6 @@ from busyaces.game.cards import NAMES
 from busyaces.game.errors import Refusal
 from busyaces.game.rules import Game
 
-ERROR_CODES = (
-    *("bad-request", "unknown-command", "bad-seed", "illegal-move", "no-game", "game-over"),
-    *("stale", "taken", "not-found", "exists", "denied", "closed", "done", "too-long", "limit"),
-    "unavailable",
-)
-
 
 class Line(Struct, kw_only=True):
     TYPE: ClassVar[str] = "ok"

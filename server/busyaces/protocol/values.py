@@ -5,9 +5,9 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from busyaces.game.errors import Refusal
+from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.seeds import parse_seed, parse_seeds, parse_variant
-from busyaces.game.text import is_number, quoted
+from busyaces.text import is_number, quoted
 
 MAX_DEALS = 100_000
 MAX_ATTEMPTS = 1000
@@ -24,7 +24,7 @@ class Value(NamedTuple):
 
 
 def _bad(text: str, wanted: str) -> Refusal:
-    return Refusal("bad-request", f"{quoted(text)} is not {wanted}")
+    return Refusal(ErrorCode.BAD_REQUEST, f"{quoted(text)} is not {wanted}")
 
 
 def parse_name(text: str) -> str:
@@ -43,7 +43,9 @@ def _game(text: str) -> str:
 def _secret(text: str) -> str:
     if len(text) <= MAX_SECRET and text.isprintable():
         return text
-    raise Refusal("bad-request", f"a key or token has at most {MAX_SECRET} printable characters")
+    raise Refusal(
+        ErrorCode.BAD_REQUEST, f"a key or token has at most {MAX_SECRET} printable characters"
+    )
 
 
 def _number(least: int, most: int) -> Callable[[str], int]:
@@ -51,7 +53,7 @@ def _number(least: int, most: int) -> Callable[[str], int]:
         if not is_number(text) or int(text) < least:
             raise _bad(text, f"a whole number of {least} or more, in up to 20 of the digits 0-9")
         if int(text) > most:
-            raise Refusal("limit", f"{text} is too many: {most:,} is the most")
+            raise Refusal(ErrorCode.LIMIT, f"{text} is too many: {most:,} is the most")
         return int(text)
 
     return parse

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from busyaces.arena.records import Entrant, GameRecord, not_entrant
-from busyaces.game.errors import Refusal
+from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.store import game_rows
 from busyaces.store.database import Database, Transaction
 from busyaces.store.games import end_games
@@ -36,7 +36,9 @@ class Entrants:
             await require_running(tx, tournament, now)
             others = "SELECT count(*) FROM entrants WHERE tournament = $1 AND player <> $2"
             if (await tx.rows(others, tournament, player))[0][0] >= MAX_ENTRANTS:
-                raise Refusal("limit", f"a tournament takes {MAX_ENTRANTS:,} entrants at most")
+                raise Refusal(
+                    ErrorCode.LIMIT, f"a tournament takes {MAX_ENTRANTS:,} entrants at most"
+                )
             await tx.rows(
                 f"""INSERT INTO entrants VALUES ($1, $2, 1, 0) ON CONFLICT (tournament, player)
                     DO {"UPDATE SET removed = 0" if invitation else "NOTHING"}""",

@@ -11,6 +11,7 @@ from busyaces.store.games import Games
 from busyaces.store.players import Players
 from busyaces.store.sqlite.database import SqliteDatabase
 from busyaces.store.tournaments import Tournaments
+from busyaces.text import needs_extra
 
 
 class SqlStore:
@@ -39,9 +40,7 @@ def postgres_module() -> ModuleType:
     try:
         from busyaces.store import postgres
     except ModuleNotFoundError:
-        raise StoreError(
-            'PostgreSQL needs an extra: in the busyaces checkout, run pip install ".[postgres]"'
-        ) from None
+        raise StoreError(needs_extra("PostgreSQL", "postgres")) from None
     return postgres
 
 

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from msgspec.structs import astuple
 
-from busyaces.arena.records import Totals, Tournament, tournament_over
+from busyaces.arena.records import Tournament, tournament_over
 from busyaces.store.database import Database, Transaction, places
 from busyaces.store.games import end_games
+from busyaces.tournament.ranking import Totals
 
 _FIELDS = Tournament.__struct_fields__
 _COLUMNS = ", ".join(_FIELDS)

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable, Sequence
 
 from busyaces.game.errors import JournalError, Refusal
-from busyaces_client.client import Client
+from busyaces_client.sdk.client import Client
 from busyaces_client.terminal.following import follow, live_games
 from busyaces_client.terminal.reel import Reel
 from busyaces_client.terminal.screens.dialogs import Menu

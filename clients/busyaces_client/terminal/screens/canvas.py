@@ -7,7 +7,7 @@ from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
 
-from busyaces.game.text import printable
+from busyaces.text import printable
 from busyaces_client.terminal.gestures import Spot
 
 Row = list[tuple[str, Style]]

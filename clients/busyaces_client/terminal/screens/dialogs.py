@@ -10,7 +10,7 @@ from textual.screen import ModalScreen
 from textual.widgets import Input, OptionList, Static
 
 from busyaces.game.errors import Refusal
-from busyaces.game.text import printable
+from busyaces.text import printable
 from busyaces_client.terminal.screens.inbox import Inbox
 from busyaces_client.terminal.screens.look import GOLD, Look
 from busyaces_client.terminal.wording import sentence

@@ -4,7 +4,7 @@ import textwrap
 
 from rich.cells import cell_len, set_cell_size
 
-from busyaces.game.text import printable
+from busyaces.text import printable
 from busyaces_client.terminal.screens.canvas import Canvas
 from busyaces_client.terminal.screens.look import Look
 from busyaces_client.terminal.screens.scene import Scene

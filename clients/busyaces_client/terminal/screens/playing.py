@@ -7,11 +7,11 @@ from textual import events
 from textual.app import ComposeResult
 from textual.screen import Screen
 
-from busyaces.game.errors import Refusal
+from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.moves import MOVES, parse_move
-from busyaces.game.text import counted
 from busyaces.game.view import View
-from busyaces_client.position import view_of
+from busyaces.text import counted
+from busyaces_client.sdk.position import view_of
 from busyaces_client.terminal.gestures import (
     Spot,
     ends,
@@ -124,7 +124,7 @@ class Playing(Screen[None]):
             self._message, self._alarm = sentence(refusal.message), True
             self._hand.drop()
             self._taken |= refusal.code in ("taken", "no-game", "not-found")
-            if refusal.code == "stale":
+            if refusal.code == ErrorCode.STALE:
                 self._inbox.put(self._sitting.refresh)
 
     async def _obey(self, key: str) -> None:

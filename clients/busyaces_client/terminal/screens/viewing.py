@@ -6,9 +6,9 @@ from textual.screen import Screen
 from textual.timer import Timer
 
 from busyaces.game.cards import DECK_SIZE
-from busyaces.game.errors import Refusal
+from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.moves import MOVES
-from busyaces.game.text import is_number, quoted
+from busyaces.text import is_number, quoted
 from busyaces_client.terminal.gestures import Spot, ends
 from busyaces_client.terminal.reel import Reel
 from busyaces_client.terminal.screens.dialogs import Page, Question
@@ -109,7 +109,7 @@ class Viewing(Screen[None]):
     def _move_number(self, text: str) -> int:
         if is_number(text) and int(text) <= self._last:
             return int(text)
-        raise Refusal("bad-request", f"{quoted(text)} is not a move from 0 to {self._last}")
+        raise Refusal(ErrorCode.BAD_REQUEST, f"{quoted(text)} is not a move from 0 to {self._last}")
 
     def _play(self) -> None:
         self._player = self.set_interval(1 / _SPEEDS[self._speed], self._play_on)

@@ -1,0 +1,20 @@
+"""`busyaces tournament`."""
+
+import click
+
+from busyaces_client.cli import LazyGroup
+
+
+@click.group(
+    cls=LazyGroup,
+    homes={
+        "run": ".tournament.run",
+        **dict.fromkeys(
+            ("create", "invite", "remove", "reset", "deadline", "close"), ".tournament.admin"
+        ),
+        **dict.fromkeys(("register", "enter", "show", "standings", "export"), ".tournament.public"),
+        **dict.fromkeys(("audit", "report"), ".tournament.offline"),
+    },
+)
+def tournament() -> None:
+    """Compare bots, or hold a contest on a server."""

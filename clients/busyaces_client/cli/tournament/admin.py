@@ -1,0 +1,185 @@
+"""The `busyaces tournament` commands that need the admin token."""
+
+import csv
+import json
+import sys
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from busyaces.cli.options import Failure, admin_token_option
+from busyaces.game.errors import Refusal
+from busyaces.game.seeds import format_seeds, parse_seeds
+from busyaces.protocol.lines import MAX_LINE
+from busyaces.text import cell
+from busyaces_client.cli.connecting import NAME, connect_option, on_server, say
+from busyaces_client.cli.options import SEEDS, VARIANT, json_option
+from busyaces_client.files.reading import read_file
+
+if TYPE_CHECKING:
+    from busyaces_client.sdk.client import Client
+
+T = TypeVar("T")
+
+
+def _admin_command(function: Callable[..., None]) -> click.Command:
+    return click.command()(connect_option(admin_token_option(json_option(function))))
+
+
+def _as_admin(connect: str, token: str | None, work: Callable[["Client"], Awaitable[T]]) -> T:
+    if not token:
+        raise Failure("give --admin-token, or set BUSYACES_ADMIN_TOKEN, to the server's own")
+
+    async def unlocked(client: "Client") -> T:
+        await client.admin(token)
+        return await work(client)
+
+    return on_server(connect, unlocked)
+
+
+def _order(
+    verb: str,
+    *arguments: str,
+    connect: str,
+    admin_token: str | None,
+    as_json: bool,
+    repeatable: bool = True,
+    **fields: object,
+) -> None:
+    """Send one request, and print its reply."""
+    from busyaces_client.cli.tournament.tables import print_fields
+    from busyaces_client.sdk.client import _line
+
+    line = _line(verb, *arguments, **fields)
+    if len(line) > MAX_LINE:
+        raise Failure(f"a request has {MAX_LINE >> 10} KiB at most: use fewer seeds, or ranges")
+    reply = _as_admin(connect, admin_token, lambda c: c.request(line, repeatable=repeatable))
+    print_fields(reply.fields, as_json)
+
+
+@_admin_command
+@click.argument("name", type=NAME)
+@click.argument("pairs", metavar="[SETTING=VALUE]...", nargs=-1)
+@click.option("--kind", type=click.Choice(["blind", "open"]), help="Implied by --deals or --seeds.")
+@click.option("--deals", metavar="N", help="Blind: the number of secret deals.")
+@click.option("--seeds", type=SEEDS, help="Open: the published seeds, such as 1-100 or @FILE.")
+@click.option("--variant", type=VARIANT, help="[default: classic]")
+@click.option("--entry", type=click.Choice(["invite", "anyone"]), help="[default: invite]")
+@click.option(
+    "--dealing",
+    type=click.Choice(["shared", "private"]),
+    help="Blind: the same deals for all, or each entrant's own.",
+)
+@click.option("--attempts", metavar="N", help="Blind: tries at the tournament.  [default: 1]")
+@click.option("--clock", metavar="SECONDS", help="Blind: the time for each deal.")
+@click.option("--closes", metavar="TIME", help="A deadline, such as 2030-01-31T18:00:00Z.")
+def create(name: str, pairs: tuple[str, ...], **options: Any) -> None:
+    """Start a tournament. Publish the commitment that this prints.
+
+    Settings may also be written as on the wire: kind=blind deals=100.
+    """
+    link = {key: options.pop(key) for key in ("connect", "admin_token", "as_json")}
+    for pair in pairs:
+        key, _, value = pair.partition("=")
+        if key not in options or not value:
+            raise Failure(f"{pair} is not one of the settings {'=, '.join(options)}=")
+        options[key] = parse_seeds(value) if key == "seeds" else value
+    if not (options["deals"] or options["seeds"]):
+        raise Failure("give --deals N for a blind tournament, or --seeds SEEDS for an open one")
+    options["kind"] = options["kind"] or ("blind" if options["deals"] else "open")
+    options["seeds"] = options["seeds"] and format_seeds(options["seeds"])
+    _order("tournament create", name, repeatable=False, **link, **options)
+
+
+@_admin_command
+@click.argument("name", type=NAME)
+@click.argument("players", metavar="[PLAYER]...", type=NAME, nargs=-1)
+@click.option("--roster", metavar="FILE", help="A CSV file with a column headed player or name.")
+@click.option("--column", metavar="HEADING", help="The roster's column, if it has another heading.")
+def invite(
+    name: str,
+    players: tuple[str, ...],
+    roster: str | None,
+    column: str | None,
+    connect: str,
+    admin_token: str | None,
+    as_json: bool,
+) -> None:
+    """Let players in, and print their tokens as CSV.
+
+    A token is shown only once, so keep the output.
+    """
+    from busyaces_client.files.rosters import read_roster
+    from busyaces_client.sdk.client import _line
+    from busyaces_client.sdk.connection import ConnectionLost
+
+    try:
+        names = [*players, *(read_roster(read_file(roster), column) if roster else ())]
+    except ValueError as error:
+        raise Failure(f"{roster}: {error}") from None
+    if not names:
+        raise Failure("name some players, or give --roster FILE")
+    table = csv.writer(sys.stdout, lineterminator="\n")
+
+    async def invite_all(client: "Client") -> None:
+        if not as_json:
+            table.writerow(["player", "token", "existing"])
+            sys.stdout.flush()  # A full disk should show before there is a token to lose.
+        for player in dict.fromkeys(names):
+            try:
+                reply = await client.request(_line("tournament invite", name, player))
+            except Refusal as refusal:
+                raise Failure(f"stopped at {player}, who is not invited: {refusal}") from None
+            except ConnectionLost as lost:
+                raise Failure(
+                    f"stopped at {player}: {lost}. Keep the tokens so far and invite again; "
+                    f"if {player} then exists, `busyaces tournament reset` gives a new token"
+                ) from None
+            token = reply.fields.get("token")
+            row = {"player": player, "token": token, "existing": "no" if token else "yes"}
+            if as_json:
+                print(json.dumps(row))
+            else:
+                table.writerow(map(cell, row.values()))
+            sys.stdout.flush()  # Each token is out before the next is asked for.
+            if not token:
+                say(
+                    f"Warning: {player} is an existing account, and keeps its token. If somebody "
+                    f"else may have taken the name, run: busyaces tournament reset {player}"
+                )
+
+    _as_admin(connect, admin_token, invite_all)
+
+
+@_admin_command
+@click.argument("name", type=NAME)
+@click.argument("player", type=NAME)
+def remove(name: str, player: str, **link: Any) -> None:
+    """Take a player out of the standings.
+
+    Their games are kept, and an invitation lets them back in.
+    """
+    _order("tournament remove", name, player, **link)
+
+
+@_admin_command
+@click.argument("player", type=NAME)
+def reset(player: str, **link: Any) -> None:
+    """Give a player a new token. The old one stops working."""
+    _order("player reset", player, **link)
+
+
+@_admin_command
+@click.argument("name", type=NAME)
+@click.argument("time")
+def deadline(name: str, time: str, **link: Any) -> None:
+    """Move the deadline to a TIME, or lift it with -."""
+    _order("tournament set", name, closes=time, **link)
+
+
+@_admin_command
+@click.argument("name", type=NAME)
+def close(name: str, **link: Any) -> None:
+    """End all games. Publish the digest that this prints."""
+    _order("tournament close", name, **link)

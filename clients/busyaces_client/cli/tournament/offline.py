@@ -1,0 +1,100 @@
+"""`busyaces tournament audit` and `report`, which need only a folder."""
+
+import json
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from busyaces.cli.options import Failure
+from busyaces.cli.progress import progress
+from busyaces.text import counted, needs_extra, printable
+from busyaces_client.cli.connecting import say
+from busyaces_client.cli.options import json_option
+
+if TYPE_CHECKING:
+    from busyaces_client.results.audit import Audit
+
+_MOST_FAULTS_SHOWN = 50
+
+_folder_argument = click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+
+
+def _audited(folder: Path) -> "Audit":
+    from busyaces_client.results.audit import Audit
+
+    checked = Audit(folder)
+    with progress("Replaying", len(checked.paths)) as advance:
+        checked.run(advance)
+    return checked
+
+
+@click.command()
+@_folder_argument
+@click.option("--commitment", metavar="HEX", help="The one published before play began.")
+@click.option("--digest", metavar="HEX", help="The one published at the close.")
+@json_option
+def audit(folder: Path, commitment: str | None, digest: str | None, as_json: bool) -> None:
+    """Check an export or a run, with no server.
+
+    It derives every seed, replays every journal, and rebuilds the standings and the digest.
+    Exits 0 if all agree, and 1 if not.
+    """
+    from busyaces_client.cli.tournament.tables import print_outcome
+    from busyaces_client.results.outcome import Outcome
+
+    checked = _audited(folder)
+    checked.compare_with_published(commitment, digest)
+    manifest, faults = checked.manifest, checked.faults
+    on_trust = list(checked.on_trust())
+    if as_json:
+        found = {"journals": len(checked.paths), "commitment": manifest.commitment}
+        lists = {"faults": [fault._asdict() for fault in faults], "on_trust": on_trust}
+        print(json.dumps({"passed": not faults, **found, "digest": checked.digest, **lists}))
+    elif not faults:
+        print_outcome(Outcome(manifest, checked.results), as_json=False)
+        print()
+    lines = [str(fault) for fault in faults[:_MOST_FAULTS_SHOWN]]
+    if len(faults) > _MOST_FAULTS_SHOWN:
+        lines.append(f"... and {len(faults) - _MOST_FAULTS_SHOWN:,} more, which --json lists")
+    lines += [f"On the manifest's word alone: {note}." for note in on_trust]
+    if manifest.commitment:
+        lines.append(f"commitment: {manifest.commitment}")
+    lines.append(f"digest: {checked.digest}")
+    if faults:
+        lines.append(f"The audit FAILED, with {counted(len(faults), 'fault')}.")
+    else:
+        lines.append(f"The audit passed: {counted(len(checked.paths), 'journal')} replayed.")
+        if manifest.kind != "local" and not (digest and (commitment or not manifest.commitment)):
+            what = "commitment and the digest" if manifest.commitment else "digest"
+            lines.append(f"Now compare the {what} with what the organiser published.")
+    print("\n".join(map(printable, lines)), file=sys.stderr if as_json else sys.stdout, flush=True)
+    sys.exit(1 if faults else 0)
+
+
+@click.command()
+@_folder_argument
+@click.option(
+    "--out",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Where to write the page.  [default: DIR/report.html]",
+)
+def report(folder: Path, out: Path | None) -> None:
+    """Write an export or a run up as one HTML page."""
+    if not find_spec("matplotlib"):
+        raise Failure(needs_extra("the report", "report"))
+    checked = _audited(folder)
+    from busyaces_client.results.report import page
+
+    out = out or folder
+    if out.is_dir():
+        out /= "report.html"
+    out.write_bytes(page(checked).encode())
+    if checked.faults:
+        say(
+            f"Warning: the folder fails its audit, and the page says so. First: {checked.faults[0]}"
+        )
+    print(printable(str(out)))

@@ -1,0 +1,118 @@
+"""The `busyaces tournament` commands that anybody may send to a server."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from busyaces.cli.progress import progress
+from busyaces.text import counted
+from busyaces_client.cli.connecting import (
+    NAME,
+    connect_option,
+    credentials,
+    name_option,
+    on_server,
+    say,
+    token_option,
+)
+from busyaces_client.cli.options import json_option
+
+if TYPE_CHECKING:
+    from busyaces_client.sdk.client import Client
+
+# So that an organiser can pass the same flags to every command. The admin sees no more than others.
+_spare_admin_token = click.option("--admin-token", hidden=True, expose_value=False)
+
+
+def _ask(
+    connect: str, as_json: bool, verb: str, name: str, login: tuple[str, str] | None = None
+) -> None:
+    from busyaces_client.cli.tournament.tables import print_fields
+
+    reply = on_server(connect, lambda client: client.request(f"{verb} {name}"), login=login)
+    print_fields(reply.fields, as_json)
+
+
+@click.command()
+@click.argument("player", type=NAME)
+@connect_option
+@json_option
+def register(player: str, connect: str, as_json: bool) -> None:
+    """Make an account. Keep the token: it is shown once."""
+    _ask(connect, as_json, "register", player)
+
+
+@click.command()
+@click.argument("name", type=NAME)
+@connect_option
+@name_option
+@token_option
+@json_option
+def enter(name: str, connect: str, player: str | None, token: str | None, as_json: bool) -> None:
+    """Begin a further attempt. Only the latest counts."""
+    _ask(connect, as_json, "enter", name, credentials(player, token, needed=True))
+
+
+@click.command()
+@click.argument("name", type=NAME)
+@connect_option
+@_spare_admin_token
+@json_option
+def show(name: str, connect: str, as_json: bool) -> None:
+    """Print a tournament's settings and commitment."""
+    _ask(connect, as_json, "tournament show", name)
+
+
+@click.command()
+@click.argument("name", type=NAME)
+@connect_option
+@name_option
+@token_option
+@_spare_admin_token
+@json_option
+def standings(
+    name: str, connect: str, player: str | None, token: str | None, as_json: bool
+) -> None:
+    """Print the ranking.
+
+    Until a blind tournament closes, it shows only how many deals others have played.
+    """
+    from busyaces_client.cli.tournament.tables import print_standings
+    from busyaces_client.results.export import fetch_standings
+
+    async def fetch(client: "Client") -> None:
+        shown = await client.request(f"tournament show {name}", repeatable=True)
+        deals = shown["deals"] if shown["status"] == "closed" else None
+        print_standings(await fetch_standings(client, name), deals, as_json)
+
+    on_server(connect, fetch, login=credentials(player, token, needed=False))
+
+
+@click.command()
+@click.argument("name", type=NAME)
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    required=True,
+    metavar="DIR",
+    help="The folder to fill.",
+)
+@connect_option
+@_spare_admin_token
+@json_option
+def export(name: str, out: Path, connect: str, as_json: bool) -> None:
+    """Save a closed tournament for audit. It needs no login."""
+    from busyaces_client.results.export import export, fetch_manifest, fetch_standings
+
+    async def fetch(client: "Client") -> None:
+        manifest = await fetch_manifest(client, name)
+        ranking = await fetch_standings(client, name)
+        with progress("Exporting", sum(standing.played for standing in ranking)) as advance:
+            count = await export(client, manifest, ranking, out, advance)
+        if as_json:
+            print(json.dumps({"name": name, "journals": count, "digest": manifest.digest}))
+        say(f"Saved {counted(count, 'journal')} in {out}. `busyaces tournament audit` checks them.")
+
+    on_server(connect, fetch)

@@ -1,0 +1,15 @@
+"""Reading a file that a user named, within the limit on its size."""
+
+import os
+import sys
+
+from busyaces.game.journal import MAX_FILE_BYTES
+
+
+def read_file(path: str | os.PathLike[str]) -> bytes:
+    """A file that a user named, or stdin for `-`. A file past the limit is cut just beyond it."""
+    if path == "-":
+        return sys.stdin.buffer.read(MAX_FILE_BYTES + 1)
+    with open(path, "rb") as file:
+        start = file.read(1 << 16)  # Asking for the limit at once would allocate it.
+        return start if len(start) < 1 << 16 else start + file.read(MAX_FILE_BYTES)

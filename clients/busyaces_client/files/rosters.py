@@ -1,0 +1,87 @@
+"""The players' names in a roster, as a spreadsheet or a person saved it."""
+
+import re
+
+from busyaces.game.errors import Refusal
+from busyaces.protocol.values import parse_name
+from busyaces.text import decode, is_number, quoted
+from busyaces_client.files.sheets import MOST_TITLE_ROWS, Row, rows_of
+
+MAX_ROSTER_BYTES = 16 * 2**20
+MAX_PLAYERS = 100_000
+
+# The likeliest first: beside a column of user names, `name` holds people's full names.
+_HEADINGS = (
+    *("player", "playername", "username", "user", "login", "handle", "nickname", "account"),
+    *("entrant", "bot", "botname", "name", "team", "teamname"),
+)
+
+
+def read_roster(data: bytes, column: str | None = None) -> list[str]:
+    """Each name once. Raises ValueError at the first fault, so that nobody is half invited.
+
+    `column` is a heading or, for a table that has none, a number from 1.
+    """
+    if data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
+        raise ValueError("this is a workbook: save the sheet as CSV")
+    if len(data) > MAX_ROSTER_BYTES:
+        raise ValueError(f"a roster has {MAX_ROSTER_BYTES >> 20} MiB at most")
+    rows = rows_of(decode(data))
+    start, index = _names_begin(rows, column)
+    names: dict[str, Row] = {}
+    for line, cells in rows[start:]:
+        if start and cells == rows[start - 1][1]:
+            continue  # Two rosters were joined.
+        try:
+            name = parse_name(cells[index] if index < len(cells) else "")
+        except Refusal as refusal:
+            raise ValueError(f"line {line}: {refusal}") from None
+        first, same = names.setdefault(name, (line, cells))
+        if list(map(str.casefold, same)) != list(map(str.casefold, cells)):
+            raise ValueError(
+                f"line {line}: {name} is on line {first} too, with other details: "
+                "two players cannot share a name"
+            )
+    if not 0 < len(names) <= MAX_PLAYERS:
+        raise ValueError(f"a roster has 1 to {MAX_PLAYERS:,} players, and this has {len(names):,}")
+    return list(names)
+
+
+def _names_begin(rows: list[Row], column: str | None) -> tuple[int, int]:
+    """The first row of names, and their column."""
+    if column and is_number(column) and int(column):
+        return 0, int(column) - 1
+    used = {index for _, cells in rows for index, cell in enumerate(cells) if cell}
+    for number, (line, cells) in enumerate(rows[:MOST_TITLE_ROWS]):
+        plain = [_plain(cell) for cell in cells]
+        for heading in [_plain(column)] if column else _HEADINGS:
+            index = next((i for i, c in enumerate(plain) if c in (heading, heading + "s")), None)
+            if index is None:
+                continue
+            if not column and len(used) > 1 and sum(map(bool, cells)) == 1:
+                break  # A title such as "Players", above the real headings.
+            if not column and number and len(used) == 1 and _is_name(rows[number - 1][1][index]):
+                raise ValueError(
+                    f"line {line}: {quoted(cells[index])} may be a heading or a player: "
+                    "make the first line the heading player"
+                )
+            return number + 1, index
+    if column:
+        raise ValueError(f"no column has the heading {quoted(column)}")
+    if len(used) > 1:
+        raise ValueError(
+            "no column is headed player or name: give --column with the heading of the names, "
+            "or with their column's number if there are no headings"
+        )
+    return 0, min(used, default=0)
+
+
+def _plain(heading: str) -> str:
+    return re.sub(r"[\W_]", "", heading.casefold())
+
+
+def _is_name(text: str) -> bool:
+    try:
+        return bool(parse_name(text))
+    except Refusal:
+        return False

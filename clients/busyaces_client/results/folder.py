@@ -1,0 +1,200 @@
+"""The files of a contest's folder. A local run and an export write the same kinds."""
+
+import csv
+import hashlib
+import io
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+from msgspec.structs import astuple
+
+from busyaces.game.errors import JournalError
+from busyaces.game.journal import Journal, read_journals, write_journal
+from busyaces.game.seeds import MAX_SEEDS
+from busyaces.protocol.replies import Standing
+from busyaces.text import cell, decode, is_number, quoted
+from busyaces.tournament.ranking import Totals, rank
+
+MANIFEST, STANDINGS, RESULTS = "manifest.json", "standings.csv", "results.csv"
+JOURNALS = "journals"
+FORMAT = 1
+
+_MAX_MANIFEST_BYTES = 128 * 2**20
+_MAX_JOURNAL_BYTES = 2**20
+
+# Names become paths, and they may come from a server or a folder that is not to be trusted.
+Name = Annotated[str, Meta(pattern=r"\A[a-z0-9][a-z0-9_-]{0,31}\Z")]
+
+
+class FolderError(OSError):
+    """A folder that cannot be used as asked."""
+
+
+class Entrant(Struct, omit_defaults=True):
+    player: Name
+    attempt: int  # The one that counts.
+    removed: bool
+    command: str | None = None  # Of a local run's bot.
+
+
+class Manifest(Struct, kw_only=True):
+    format: int = FORMAT
+    name: str | None = None
+    kind: Literal["blind", "open", "local"]
+    variant: Literal["classic", "soft"]
+    deals: Annotated[int, Meta(ge=1, le=MAX_SEEDS)]
+    seeds: str | None = None
+    dealing: Literal["shared", "private"] | None = None
+    entry: str | None = None
+    attempts: int = 1
+    clock: float | None = None
+    move_timeout: float | None = None
+    closes: str | None = None
+    closed: str | None = None
+    commitment: str | None = None
+    secret: str | None = None
+    digest: str | None = None  # A local run has none until it is finished.
+    entrants: list[Entrant]
+
+    def path_of(self, player: str, attempt: int, deal: int) -> str:
+        further = f"attempt-{attempt}/" if self.attempts > 1 else ""
+        return f"{JOURNALS}/{player}/{further}{deal:0{len(str(self.deals))}}.aces"
+
+
+class Result(Struct, gc=False):
+    """A game, as its journal's headers tell it. These are the columns of results.csv."""
+
+    player: str
+    attempt: int
+    deal: int
+    seed: str
+    status: str
+    score: int
+    moves: int
+    reason: str | None
+    sequence: int | None
+    file: str
+    sha256: str  # The digest can only say that some journal changed. This says which.
+
+    @property
+    def place(self) -> tuple[str, int, int]:
+        return self.player, self.attempt, self.deal
+
+    @classmethod
+    def of(cls, journal: Journal, file: str) -> "Result":
+        """Raises `JournalError` if a header is lacking."""
+        headers = {"attempt": "1"} | journal.headers
+
+        def text(name: str) -> str:
+            if name not in headers:
+                raise JournalError(f"the header {name} is missing")
+            return headers[name]
+
+        def number(name: str) -> int:
+            if not is_number(text(name)):
+                raise JournalError(f"the header {name} is {quoted(text(name))}, not a number")
+            return int(text(name))
+
+        return cls(
+            text("player"),
+            number("attempt"),
+            number("deal"),
+            text("seed"),
+            text("status").lower(),
+            number("score"),
+            number("n"),
+            headers.get("reason"),
+            number("sequence") if "sequence" in headers else None,
+            file,
+            hashlib.sha256(write_journal(journal).encode()).hexdigest(),
+        )
+
+
+def counting(manifest: Manifest, results: Iterable[Result]) -> dict[str, list[Result]]:
+    """For each entrant in the standings, the games that count."""
+    attempts = {e.player: e.attempt for e in manifest.entrants if not e.removed}
+    games: dict[str, list[Result]] = {player: [] for player in attempts}
+    for result in results:
+        if attempts.get(result.player) == result.attempt:
+            games[result.player].append(result)
+    return games
+
+
+def standings_of(manifest: Manifest, results: Iterable[Result]) -> list[Standing]:
+    totals = [
+        Totals(
+            player,
+            played=len(games),
+            wins=sum(game.status == "won" for game in games),
+            score=sum(game.score for game in games),
+            moves=sum(game.moves for game in games),
+            sequence=max((game.sequence or 0 for game in games), default=0),
+        )
+        for player, games in counting(manifest, results).items()
+    ]
+    return rank("open" if manifest.kind == "open" else "blind", totals)
+
+
+def table(kind: type[Struct], rows: Iterable[Struct]) -> list[list[str]]:
+    return [list(kind.__struct_fields__), *([cell(v) for v in astuple(row)] for row in rows)]
+
+
+def save(path: Path, text: str) -> None:
+    """Whole or not at all, wherever the program is killed."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(path.name + ".part")
+    draft.write_bytes(text.encode())
+    os.replace(draft, path)
+
+
+def save_manifest(folder: Path, manifest: Manifest) -> None:
+    save(folder / MANIFEST, msgspec.json.format(msgspec.json.encode(manifest)).decode() + "\n")
+
+
+def save_tables(folder: Path, standings: Sequence[Standing], results: Sequence[Result]) -> None:
+    for name, kind, rows in ((STANDINGS, Standing, standings), (RESULTS, Result, results)):
+        text = io.StringIO()
+        csv.writer(text, lineterminator="\n").writerows(table(kind, rows))
+        save(folder / name, text.getvalue())
+
+
+def load_manifest(folder: Path) -> Manifest:
+    path = folder / MANIFEST
+    if not path.is_file():
+        raise FolderError(f"{folder} has no {MANIFEST}: name the folder of a run or an export")
+    if path.stat().st_size > _MAX_MANIFEST_BYTES:
+        raise FolderError(f"{path} is larger than {_MAX_MANIFEST_BYTES >> 20} MiB")
+    try:
+        fields = msgspec.json.decode(decode(path.read_bytes()), type=dict)
+        if fields.get("format", FORMAT) != FORMAT:
+            raise FolderError(f"{path} is in a newer format than this program reads: upgrade it")
+        return msgspec.convert(fields, Manifest)
+    except (msgspec.MsgspecError, RecursionError) as error:
+        raise FolderError(f"{path} is not a contest's manifest: {error}") from None
+
+
+def earlier_manifest(folder: Path) -> Manifest | None:
+    """What a folder that we are about to fill holds already. Others' files are never replaced."""
+    if (folder / MANIFEST).exists():
+        return load_manifest(folder)
+    for name in (JOURNALS, STANDINGS, RESULTS):
+        if (folder / name).exists():
+            raise FolderError(f"{folder} has {name} in it, but no {MANIFEST}: choose another --out")
+    return None
+
+
+def load_journal(path: Path) -> Journal:
+    """Raises `JournalError` unless the file holds just one."""
+    try:
+        if not path.is_file() or path.stat().st_size > _MAX_JOURNAL_BYTES:
+            raise JournalError(f"it is not a file of {_MAX_JOURNAL_BYTES >> 20} MiB or less")
+        journals = read_journals(path.read_bytes())
+    except OSError as error:
+        raise JournalError(f"it cannot be read: {error.strerror}") from None
+    if len(journals) != 1:
+        raise JournalError(f"it holds {len(journals)} journals, and should hold one")
+    return journals[0]

@@ -1,0 +1,93 @@
+"""The report's plots, as SVG. Only this module needs matplotlib."""
+
+import io
+from collections.abc import Sequence
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from busyaces.game.cards import DECK_SIZE
+from busyaces.tournament.statistics import win_rate
+from busyaces_client.results.outcome import Outcome
+
+# Okabe and Ito's, which people with any colour vision can tell apart.
+_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
+_DASHES = ("-", "--")
+MOST_PLAYERS = len(_COLOURS) * len(_DASHES)
+_WIDTH = 8.5
+
+
+def _axes(height: float) -> Axes:
+    axes = Figure(figsize=(_WIDTH, height), layout="constrained").subplots()
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.set_axisbelow(True)
+    return axes
+
+
+def _svg(axes: Axes) -> bytes:
+    out = io.BytesIO()
+    assert isinstance(axes.figure, Figure)
+    with matplotlib.rc_context({"svg.hashsalt": "busyaces"}):  # The same games, the same bytes.
+        axes.figure.savefig(out, format="svg", metadata={"Date": None, "Creator": None})
+    return out.getvalue()
+
+
+def win_rates(outcome: Outcome) -> bytes:
+    standings = outcome.standings[:MOST_PLAYERS]
+    axes = _axes(0.9 + 0.36 * len(standings))
+    for i, standing in enumerate(standings):
+        rate = win_rate(standing.wins or 0, outcome.manifest.deals)
+        colour = _COLOURS[i % len(_COLOURS)]
+        axes.plot([rate.low, rate.high], [i, i], "|-", color=colour, markersize=9, clip_on=False)
+        axes.plot([rate.value], [i], "o", color=colour, clip_on=False)
+    axes.set_yticks(range(len(standings)), [standing.player for standing in standings])
+    axes.set_ylim(len(standings) - 0.5, -0.5)
+    axes.set_xlim(0, min(1, axes.get_xlim()[1]))
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.set_xlabel("Deals won")
+    axes.grid(axis="x", color="#e4e4e4")
+    return _svg(axes)
+
+
+def scores(outcome: Outcome) -> bytes:
+    """Cumulative, because histograms of several players hide one another."""
+    axes = _axes(3.6)
+    marks = range(DECK_SIZE + 1)
+    players = outcome.players[:MOST_PLAYERS]
+    for i, player in enumerate(players):
+        reached = [game.score for game in outcome.games[player]]
+        shares = [sum(s >= mark for s in reached) / outcome.manifest.deals for mark in marks]
+        dash, colour = divmod(i, len(_COLOURS))
+        (line,) = axes.step(marks, shares, _DASHES[dash], color=_COLOURS[colour], label=player)
+        # Each thinner than the last, so that equal players both show.
+        line.set(linewidth=3.5 - 2.5 * i / max(1, len(players) - 1), clip_on=False)
+    axes.set(xlim=(0, DECK_SIZE), ylim=(0, 1), xticks=marks[::13])
+    axes.set(xlabel="Cards on the foundations", ylabel="Deals with at least this score")
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.grid(color="#e4e4e4")
+    axes.legend(loc="upper left", bbox_to_anchor=(1.01, 1), frameon=False)
+    return _svg(axes)
+
+
+def head_to_head(outcome: Outcome, players: Sequence[str]) -> bytes:
+    axes = _axes(1.2 + 0.45 * len(players))
+    pairs = [[outcome.compare(row, column) for column in players] for row in players]
+    gaps = [[100 * pair.difference.value for pair in row] for row in pairs]
+    widest = max(1, *map(max, gaps))
+    axes.pcolormesh(gaps, cmap="RdBu", vmin=-2 * widest, vmax=2 * widest, edgecolors="white")
+    for y, row in enumerate(pairs):
+        for x, pair in enumerate(row):
+            if x != y:
+                text = f"{gaps[y][x]:+.1f}{'*' if pair.is_clear else ''}"
+                axes.text(x + 0.5, y + 0.5, text, ha="center", va="center", fontsize=9)
+    middles = [i + 0.5 for i in range(len(players))]
+    axes.set_xticks(middles, players)
+    if len(players) * max(map(len, players)) > 70:
+        axes.set_xticks(middles, players, rotation=30, ha="right")
+    axes.set_yticks(middles, players)
+    axes.invert_yaxis()
+    axes.spines[:].set_visible(False)
+    axes.tick_params(length=0)
+    return _svg(axes)

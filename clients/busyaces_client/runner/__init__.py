@@ -1,0 +1,1 @@
+"""Local runs: bots play the same deals on this machine, with no server."""

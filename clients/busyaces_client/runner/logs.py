@@ -1,0 +1,40 @@
+"""Bots' stderr, kept within bounds. The start and the end tell the most, so the middle goes."""
+
+from pathlib import Path
+
+from busyaces.text import printable
+
+_GAME_BYTES = 64 * 2**10
+LOG_BYTES = 512 * 2**10
+_GAP = b"\n[busyaces: some output is left out here]\n"
+
+
+def _shortened(data: bytes, size: int) -> bytes:
+    return data[: size // 4] + _GAP + data[-size // 4 :]
+
+
+class Excerpt:
+    """What a bot wrote during one game."""
+
+    def __init__(self) -> None:
+        self._data = b""
+
+    def add(self, data: bytes) -> None:
+        self._data += data
+        if len(self._data) > _GAME_BYTES:
+            self._data = _shortened(self._data, _GAME_BYTES)
+
+    def take(self) -> bytes:
+        data, self._data = self._data, b""
+        return data
+
+
+def append_log(path: Path, heading: str, said: bytes) -> None:
+    """Somebody will `cat` this, so nothing in it may act on a terminal."""
+    lines = [f"--- {heading}", *said.decode(errors="replace").expandtabs().splitlines()]
+    path.parent.mkdir(exist_ok=True)
+    with path.open("ab") as log:
+        log.write("".join(printable(line) + "\n" for line in lines).encode())
+        size = log.tell()
+    if size > LOG_BYTES:
+        path.write_bytes(_shortened(path.read_bytes(), LOG_BYTES).decode(errors="ignore").encode())

@@ -1,0 +1,1 @@
+"""Talking to a server, and the classes that bot authors use."""

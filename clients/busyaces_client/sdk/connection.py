@@ -1,0 +1,172 @@
+"""One socket to a server: requests out, replies and events in."""
+
+import asyncio
+import contextlib
+import os
+import ssl
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import msgspec
+
+from busyaces.game.errors import ErrorCode, Refusal
+from busyaces.protocol.encode import text_fields
+from busyaces.text import printable, quoted
+from busyaces_client.sdk.address import Address
+
+_MAX_REPLY_LINE = 16 * 2**20
+_MAX_REPLY_LINES = 200_000
+_GREETING_SECONDS = 5
+
+
+class ConnectionLost(ConnectionError):
+    """The server cannot be reached, or stopped answering. Trying again may help."""
+
+
+class WrongServer(OSError):
+    """What answers is no Busy Aces server that this client can use."""
+
+
+@dataclass(slots=True)
+class Reply:
+    """An `ok` and what came before it. `reply["n"]` is a field of the `ok` line."""
+
+    fields: dict[str, Any] = field(default_factory=dict)
+    rows: list[dict[str, Any]] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def __getitem__(self, name: str) -> Any:
+        return self.fields[name]
+
+
+class Connection:
+    """Speaks JSON with `detail=full`. Text from the server comes out safe to print."""
+
+    def __init__(
+        self, address: Address, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+    ) -> None:
+        self._address = address
+        self._reader = reader
+        self._writer = writer
+        self._events: deque[dict[str, Any]] = deque()
+
+    @classmethod
+    async def open(cls, address: Address) -> "Connection":
+        with _as_lost(f"cannot connect to {address}"):
+            async with asyncio.timeout(_GREETING_SECONDS):
+                streams = await asyncio.open_connection(
+                    address.host, address.port, ssl=address.tls or None, limit=_MAX_REPLY_LINE
+                )
+        connection = cls(address, *streams)
+        try:
+            await connection._greet()
+        except BaseException:
+            connection.close()
+            raise
+        return connection
+
+    async def _greet(self) -> None:
+        with _as_lost(f"{self._address} sent no Busy Aces greeting"):
+            async with asyncio.timeout(_GREETING_SECONDS):
+                hello = (await self._line()).decode(errors="replace").strip()
+        if hello.startswith("err code="):
+            with contextlib.suppress(ValueError):
+                hello = text_fields(hello).get("message") or hello
+            raise ConnectionLost(f"{self._address} turned us away: {printable(hello[:300])}")
+        if hello.split()[:2] != ["hello", "protocol=1"]:
+            raise WrongServer(
+                f"{self._address} does not speak Busy Aces protocol 1: it said {quoted(hello)}"
+            )
+        self.send("set detail=full format=json")
+        await self.reply(_GREETING_SECONDS)
+
+    def send(self, *lines: str) -> None:
+        for line in lines:
+            if "\n" in line or not line.strip() or line.lstrip().startswith("#"):
+                raise Refusal(ErrorCode.BAD_REQUEST, f"{quoted(line)} is not one request")
+        if self._writer.is_closing():
+            raise ConnectionLost(f"lost the connection to {self._address}")
+        self._writer.write("\n".join([*lines, ""]).encode(errors="replace"))
+
+    async def reply(self, timeout: float) -> Reply:
+        """The next reply. An `err` raises `Refusal`."""
+        reply = Reply()
+        with _as_lost(f"lost the connection to {self._address}"):
+            async with asyncio.timeout(timeout):
+                for _ in range(_MAX_REPLY_LINES):
+                    kind, fields = await self._object()
+                    if kind == "ok":
+                        reply.fields = fields
+                        return reply
+                    if kind == "err":
+                        code, message = str(fields.get("code")), str(fields.get("message"))
+                        raise Refusal(code, message, fields.get("n"))
+                    if kind == "row":
+                        reply.rows.append(fields)
+                    elif kind == "note":
+                        reply.notes.append(str(fields.get("text")))
+                    elif kind == "event":
+                        self._events.append(fields)
+        raise WrongServer(f"{self._address} sent a reply without end")
+
+    async def event(self, timeout: float) -> dict[str, Any] | None:
+        """The next event, or None if none comes in time. No reply may be outstanding."""
+        with _as_lost(f"lost the connection to {self._address}"), contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(timeout):
+                while not self._events:
+                    kind, fields = await self._object()
+                    if kind == "event":
+                        self._events.append(fields)
+        return self._events.popleft() if self._events else None
+
+    def close(self) -> None:
+        self._writer.transport.abort()
+
+    async def _line(self) -> bytes:
+        try:
+            return await self._reader.readuntil()
+        except asyncio.LimitOverrunError:
+            raise WrongServer(f"{self._address} sent a line without end") from None
+
+    async def _object(self) -> tuple[object, dict[str, Any]]:
+        line = await self._line()
+        try:
+            fields = msgspec.json.decode(line, type=dict[str, Any])
+        except (ValueError, msgspec.MsgspecError, RecursionError):
+            said = quoted(line.decode(errors="replace").strip())
+            raise WrongServer(f"{self._address} said {said}, which is no Busy Aces reply") from None
+        if b"\\" in line or b"\x7f" in line or not line.isascii():
+            fields = _safe(fields)
+        return fields.pop("type", None), fields
+
+
+def _safe(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {printable(name): _safe(item) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_safe(item) for item in value]
+    return printable(value) if isinstance(value, str) else value
+
+
+@contextlib.contextmanager
+def _as_lost(what: str) -> Iterator[None]:
+    try:
+        yield
+    except WrongServer:
+        raise
+    except ssl.SSLCertVerificationError as error:
+        advice = "to trust it, set SSL_CERT_FILE to its certificate"
+        raise WrongServer(f"{what}: {error.verify_message} ({advice})") from None
+    except ssl.SSLError as error:
+        kind = WrongServer if error.reason == "WRONG_VERSION_NUMBER" else ConnectionLost
+        raise kind(f"{what}: TLS failed ({error.reason})") from None
+    except TimeoutError:
+        raise ConnectionLost(f"{what}: no answer in time") from None
+    except EOFError:
+        raise ConnectionLost(f"{what}: it was closed at the other end") from None
+    except OSError as error:
+        number = error.errno or 0  # Negative for a failed name look-up.
+        cause = os.strerror(number) if number > 0 else error.strerror or error
+        raise ConnectionLost(f"{what}: {cause}") from None

@@ -1,0 +1,112 @@
+"""A game that a connection is playing: ahead of the store by the moves not yet committed."""
+
+from busyaces.arena.records import Append, GameRecord
+from busyaces.arena.reply_builders import shown_seed
+from busyaces.game.errors import ErrorCode, Refusal
+from busyaces.game.moves import UNDO, Move, pack, unpack
+from busyaces.game.rules import Game
+from busyaces.game.status import DECLARED_ENDS, Status
+
+_ENDED_FOR_YOU = {
+    "removed": "the organiser removed you from the tournament",
+    "new-attempt": "you began a further attempt, which next deals",
+}
+
+
+def restore(record: GameRecord) -> Game:
+    game = Game(record.seed, record.variant)
+    game.advance(unpack(record.moves))
+    if record.status in DECLARED_ENDS:
+        game.end(Status(record.status))
+    return game
+
+
+class Table:
+    __slots__ = (
+        "attempt",
+        "deadline",
+        "deal",
+        "epoch",
+        "game",
+        "id",
+        "key",
+        "paused_at",
+        "reason",
+        "saved_deadline",
+        "saved_n",
+        "saved_status",
+        "shown_seed",
+        "stale",
+        "tournament",
+    )
+
+    def __init__(self, record: GameRecord, game: Game, key: str | None) -> None:
+        self.id = record.id
+        self.game = game
+        self.key = key  # Only if this connection was given it, or gave it.
+        self.shown_seed = shown_seed(record)
+        self.tournament = record.tournament
+        self.attempt = record.attempt
+        self.deal = record.deal
+        self.epoch = record.epoch
+        self.reason = record.reason
+        self.deadline = self.saved_deadline = record.deadline
+        self.saved_n = record.n
+        self.saved_status = record.status
+        self.paused_at = 0.0  # The uptime at which the request in hand was received.
+        self.stale = False  # Whether a commit went wrong, so that only the store knows the game.
+
+    def append(self) -> Append:
+        game = self.game
+        is_one = game.n == self.saved_n + 1
+        moves = game.history[-1].code if is_one else pack(game.history[self.saved_n :])
+        return Append(
+            self.id,
+            self.epoch,
+            self.saved_n,
+            moves,
+            game.n,
+            game.status,
+            game.score,
+            self.reason,
+            self.deadline,
+        )
+
+    def pause_clock(self, uptime: float) -> None:
+        """A request has come in. If it is too late, the game ends here."""
+        self.paused_at = uptime
+        if self.deadline is not None and uptime >= self.deadline and self.game.status == "playing":
+            self.game.end(Status.TIMEOUT)
+            self.reason = "clock"
+
+    def clock_left(self) -> float | None:
+        if self.reason == "clock":
+            return 0.0
+        if self.deadline is None or self.saved_status != "playing":
+            return None
+        return round(max(0.0, self.deadline - self.paused_at), 3)
+
+    def check(self, n: int | None, game: str | None) -> None:
+        """Refuse a request that was meant for another game or another moment."""
+        if game is not None and game != self.id:
+            raise Refusal(
+                ErrorCode.STALE, f"the current game is {self.id}, not {game}", self.game.n
+            )
+        if n is not None and n != self.game.n + 1:
+            done = self.game.n
+            raise Refusal(ErrorCode.STALE, f"the next move is number {done + 1}, not {n}", done)
+        if self.reason == "closed":
+            raise Refusal(ErrorCode.CLOSED, f"the game is over: {self.tournament} has closed")
+        if self.reason in _ENDED_FOR_YOU:
+            raise Refusal(ErrorCode.GAME_OVER, f"the game is over: {_ENDED_FOR_YOU[self.reason]}")
+
+    def play(self, move: Move, n: int | None = None, game: str | None = None) -> int:
+        if n is not None or game or self.tournament:
+            self.check(n, game)
+            if move is UNDO and self.tournament:
+                raise Refusal(ErrorCode.DENIED, "there is no undo in a tournament")
+        try:
+            return self.game.advance((move,))
+        except Refusal as refusal:
+            refusal.n = None  # On a move's reply, `n` always means the moves made so far.
+            raise

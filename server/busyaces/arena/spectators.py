@@ -1,0 +1,132 @@
+"""Spectators. Events are made from what the store has, so they are synced and cross nodes."""
+
+import asyncio
+import contextlib
+import time
+from collections.abc import Callable, Sequence
+from typing import Protocol
+
+from busyaces.arena.live_game import restore
+from busyaces.arena.ports import GameStore, Unavailable
+from busyaces.arena.records import Append, GameRecord
+from busyaces.game.cards import NAMES
+from busyaces.game.errors import ErrorCode, Refusal
+from busyaces.game.moves import unpack
+from busyaces.game.rules import Game
+from busyaces.game.status import DECLARED_ENDS, Status
+from busyaces.protocol.encode import encode
+from busyaces.protocol.replies import GameEvent, Line, WatchEnded
+
+MAX_WATCHED = 100
+_POLL = 0.2  # For moves made on other nodes. Those made here are fetched at once.
+_REST = 0.01
+_GAMES_A_READ = 200
+_WRITES_A_TURN = 200
+
+
+class Watcher(Protocol):
+    format: str
+    player: str | None
+    watching: tuple[str, ...]
+    send_events: Callable[[str], None]
+
+
+class Gallery:
+    def __init__(self, store: GameStore) -> None:
+        self._store = store
+        self._shows: dict[str, tuple[Game, set[Watcher]]] = {}
+        self._changed: set[str] = set()
+        self._wake = asyncio.Event()
+
+    def __len__(self) -> int:
+        return len(self._shows)
+
+    def join(self, watcher: Watcher, record: GameRecord) -> Game:
+        """The game as of which the watcher gets every move. It is at least as new as `record`."""
+        if record.id in watcher.watching:
+            self.leave(watcher, [record.id])
+        elif len(watcher.watching) >= MAX_WATCHED:
+            raise Refusal(
+                ErrorCode.LIMIT, f"you can watch {MAX_WATCHED} games at most: send unwatch"
+            )
+        self._catch_up(record)
+        if record.id not in self._shows:
+            self._shows[record.id] = (restore(record), set())
+            self._wake.set()
+        game, watchers = self._shows[record.id]
+        watchers.add(watcher)
+        watcher.watching += (record.id,)
+        return game
+
+    def leave(self, watcher: Watcher, games: Sequence[str]) -> None:
+        for game in games:
+            watchers = self._shows[game][1]
+            watchers.discard(watcher)
+            if not watchers:
+                del self._shows[game]
+        watcher.watching = tuple(game for game in watcher.watching if game not in games)
+
+    def changed(self, appends: list[Append]) -> None:
+        if self._shows and (games := self._shows.keys() & {append.game for append in appends}):
+            self._changed |= games
+            self._wake.set()
+
+    async def run(self) -> None:
+        poll_at = 0.0
+        while True:
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(_POLL if self._shows else None):
+                    await self._wake.wait()
+            self._wake.clear()
+            began = time.monotonic()
+            games = list(self._shows if began >= poll_at else self._changed)
+            self._changed.clear()
+            with contextlib.suppress(Unavailable):
+                await self._refresh(games)
+            if began >= poll_at:
+                poll_at = began + max(_POLL, 10 * (time.monotonic() - began))
+            await asyncio.sleep(_REST)
+
+    async def _refresh(self, games: list[str]) -> None:
+        writes = 0
+        for start in range(0, len(games), _GAMES_A_READ):
+            for record in await self._store.load(games[start : start + _GAMES_A_READ]):
+                writes += self._catch_up(record)
+                if writes > _WRITES_A_TURN:
+                    writes = 0
+                    await asyncio.sleep(0)  # Players go first.
+
+    def _end_for_strangers(self, record: GameRecord) -> None:
+        ended = WatchEnded(game=record.id, message="its seed is now in a running tournament")
+        for watcher in list(self._shows[record.id][1]):
+            if watcher.player is None or watcher.player != record.player:
+                self.leave(watcher, [record.id])
+                watcher.send_events(encode([ended], watcher.format))
+
+    def _catch_up(self, record: GameRecord) -> int:
+        """Tell the watchers what is new, and count the lines sent."""
+        if record.hidden and record.id in self._shows:
+            self._end_for_strangers(record)
+        if record.id not in self._shows:
+            return 0
+        game, watchers = self._shows[record.id]
+        events: list[Line] = []
+
+        def note(move: str | None, card: str | None) -> None:
+            n, status, score = game.n, game.status, game.score
+            events.append(
+                GameEvent(game=record.id, n=n, status=status, score=score, move=move, card=card)
+            )
+
+        if record.n > game.n:
+            for move in unpack(record.moves)[game.n :]:
+                note(move.text, NAMES[game.advance((move,))])
+        if record.status in DECLARED_ENDS and game.status == "playing":
+            game.end(Status(record.status))
+            note(None, None)
+        if not events:
+            return 0
+        texts = {format: encode(events, format) for format in {w.format for w in watchers}}
+        for watcher in list(watchers):
+            watcher.send_events(texts[watcher.format])
+        return len(events) + len(watchers)

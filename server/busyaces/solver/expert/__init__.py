@@ -1,0 +1,1 @@
+"""The expert, which plays from what a player can see."""

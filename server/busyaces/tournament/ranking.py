@@ -1,0 +1,57 @@
+"""From totals to standings. The server, the local runner and the audit all rank with this."""
+
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from busyaces.protocol.replies import Standing
+
+
+class Totals(Struct):
+    """The sums over the games that count for an entrant."""
+
+    player: str
+    played: int = 0
+    wins: int = 0
+    score: int = 0
+    moves: int = 0
+    sequence: int = 0  # Of their latest kept submission.
+
+
+def rank(kind: str, totals: Iterable[Totals]) -> list[Standing]:
+    """Blind: wins, then score. Open: then fewer moves, then earlier. Equals share a rank."""
+
+    def merit(entrant: Totals) -> tuple[int, ...]:
+        if kind == "open":
+            return (
+                -entrant.wins,
+                -entrant.score,
+                not entrant.played,
+                entrant.moves,
+                entrant.sequence,
+            )
+        return (-entrant.wins, -entrant.score)
+
+    standings = []
+    ranks: dict[tuple[int, ...], int] = {}
+    for place, entrant in enumerate(sorted(totals, key=lambda e: (merit(e), e.player)), 1):
+        standings.append(_standing(entrant, ranks.setdefault(merit(entrant), place)))
+    return standings
+
+
+def sealed(totals: Iterable[Totals], viewer: str | None) -> list[Standing]:
+    """A running blind tournament as one player may see it. Even the order tells nothing."""
+    return [
+        _standing(e, None)
+        if e.player == viewer
+        else Standing(
+            rank=None, player=e.player, played=e.played, wins=None, score=None, moves=None
+        )
+        for e in sorted(totals, key=lambda e: e.player)
+    ]
+
+
+def _standing(e: Totals, place: int | None) -> Standing:
+    return Standing(
+        rank=place, player=e.player, played=e.played, wins=e.wins, score=e.score, moves=e.moves
+    )

@@ -1,0 +1,45 @@
+import asyncio
+import shutil
+
+import pytest
+
+from busyaces.app import Settings, running
+from busyaces_client import Client
+from busyaces_client.bots.builtin import BuiltIn
+from busyaces_client.bots.online import play_blind
+from busyaces_client.results.export import export, fetch_manifest, fetch_standings
+
+
+async def _hold_cup(folder):
+    settings = Settings(port=0, metrics_port=0, store=":memory:", admin_token="organiser")
+    async with running(settings) as server, Client(server.address) as client:
+        await client.admin("organiser")
+        await client.request("tournament create cup kind=blind deals=3")
+        for player in ("ada", "bob", "cy", "idle"):
+            await client.login(
+                player, (await client.request(f"tournament invite cup {player}"))["token"]
+            )
+            if player in ("ada", "bob"):
+                assert len([_ async for _ in play_blind(client, BuiltIn("greedy"), "cup")]) == 3
+            elif player == "cy":
+                await client.next("cup")
+                await client.play("d")
+        await client.request("tournament close cup")
+        manifest, standings = (
+            await fetch_manifest(client, "cup"),
+            await fetch_standings(client, "cup"),
+        )
+        await export(client, manifest, standings, folder, lambda steps: None)
+
+
+@pytest.fixture(scope="session")
+def _exported(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("export")
+    asyncio.run(_hold_cup(folder))
+    return folder
+
+
+@pytest.fixture
+def cup(_exported, tmp_path):
+    """A real export: ada and bob played 3 deals, cy one move of the first, and idle nothing."""
+    return shutil.copytree(_exported, tmp_path / "cup")

@@ -1,0 +1,159 @@
+import json
+import re
+import shutil
+
+import pytest
+
+from busyaces import Game, Journal, read_journals, write_journal
+from busyaces.tournament.commitments import Digest
+from busyaces_client.results import folder as files
+from busyaces_client.results.audit import Audit
+
+ADA, CY = "journals/ada/2.aces", "journals/cy/1.aces"
+
+
+def audited(folder):
+    audit = Audit(folder)
+    audit.run()
+    return audit
+
+
+def edit(path, pattern, replacement):
+    text, count = re.subn(pattern, replacement, path.read_text(), count=1)
+    assert count
+    path.write_text(text)
+
+
+def replay_with(path, moves, **changes):
+    """Replace a journal by one that is valid in itself."""
+    headers = read_journals(path.read_text())[0].headers | changes
+    game = Game(headers["seed"], headers["variant"])
+    for move in moves:
+        game.play(move)
+    headers |= {"score": str(game.score), "n": str(game.n)}
+    path.write_text(write_journal(Journal(headers, moves)))
+
+
+def cover_up(folder):
+    """As a careful forger would: make the tables and the digest fit the journals."""
+    manifest, digest, results = files.load_manifest(folder), Digest(), []
+    for path in sorted(folder.rglob("*.aces")):
+        digest.add(journal := files.load_journal(path))
+        results.append(files.Result.of(journal, path.relative_to(folder).as_posix()))
+    manifest.digest = digest.hex()
+    files.save_manifest(folder, manifest)
+    files.save_tables(folder, files.standings_of(manifest, results), results)
+
+
+def test_an_export_passes_also_after_a_trip_through_windows(cup):
+    for path in [*cup.rglob("*.aces"), *cup.glob("*.*")]:
+        path.write_bytes(path.read_text().replace("\n", "\r\n").encode("utf-8-sig"))
+    (cup / "standings.csv").write_bytes((cup / "standings.csv").read_bytes().replace(b",", b";"))
+    head, mark, rest = (cup / ADA).read_bytes().partition(b"status:")
+    (cup / ADA).write_bytes(
+        head + mark + re.sub(rb"(?m)^(?!reason).*", lambda m: m[0].upper(), rest)
+    )
+    (cup / "README.txt").write_text("Thanks to all: see you next year")
+    audit = audited(cup)
+    assert (audit.faults, len(audit.results), list(audit.on_trust())) == ([], 7, [])
+
+
+@pytest.mark.parametrize(
+    ("file", "pattern", "replacement", "cause"),
+    [
+        (ADA, r"score: \d+", "score: 103", "the header says score '103'"),
+        (ADA, r"\n\n", "\n\n1-1 ", "move 1: "),
+        (ADA, r"finished: 2", "finished: 1", "it disagrees with results.csv: sha256"),
+        (ADA, r"player: ada\n", "", "the header player is missing"),
+        (ADA, r"(?s)(.*)", r"\1\1", "it holds 2 journals"),
+        ("standings.csv", r"idle,0,0", "idle,0,3", "the row of 'idle' is wrong: wins"),
+        ("standings.csv", r".*idle.*\n", "", "it has 3 rows, and should have 4"),
+        ("results.csv", r"player,", "", "it is not a table"),
+        ("manifest.json", r'"secret": "', '"secret": "0', "does not match the commitment"),
+        ("manifest.json", r'"digest": "', '"digest": "0', "not that of the journals"),
+        ("manifest.json", r'"invite"', '"anyone"', "does not fit its entry"),
+    ],
+)
+def test_a_changed_file_is_the_first_to_be_named(cup, file, pattern, replacement, cause):
+    edit(cup / file, pattern, replacement)
+    first = audited(cup).faults[0]
+    assert first.file == file
+    assert cause in first.message
+
+
+@pytest.mark.parametrize("file", [ADA, "journals/ada/3.aces", CY, "standings.csv"])
+def test_a_missing_file_is_named(cup, file):
+    (cup / file).unlink()
+    assert str(audited(cup).faults[0]).startswith(f"{file}: missing")
+
+
+@pytest.mark.parametrize("name", ["spare.aces", "spare.ACES", "spare.txt"])
+def test_a_doubled_journal_is_named_with_its_twin(cup, name):
+    shutil.copy(cup / ADA, cup / name)
+    assert list(map(str, audited(cup).faults)) == [
+        f"{name}: doubled: {ADA} is the same player's same deal"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("moves", "changes", "cause"),
+    [
+        (["d", "u"], {}, "it has an undo"),
+        (["d"], {"seed": "easy"}, "its seed is 'easy'"),
+        (["d"], {"variant": "soft"}, "its variant is soft"),
+        (["d"], {"tournament": "other"}, "not a game of the tournament"),
+        (["d"], {"attempt": "2"}, "it is of attempt 2"),
+        (["d"], {"deal": "4"}, "it is deal 4 of 3"),
+        (["d"], {"player": "eve"}, "'eve', is not an entrant"),
+        (["d"], {"status": "playing"}, "it is unfinished"),
+    ],
+)
+def test_a_forged_game_fails_even_with_tables_and_digest_to_match(cup, moves, changes, cause):
+    replay_with(cup / CY, moves, **changes)
+    cover_up(cup)
+    first = audited(cup).faults[0]
+    assert first.file == CY
+    assert cause in first.message
+
+
+def test_only_the_published_digest_shows_a_perfect_forgery(cup, cli):
+    published = files.load_manifest(cup)
+    flags = ("--commitment", published.commitment.upper(), "--digest", published.digest)
+    honest = cli("tournament", "audit", cup, *flags)
+    assert honest.returncode == 0
+    assert f"commitment: {published.commitment}\ndigest: {published.digest}\n" in honest.stdout
+    replay_with(cup / CY, ["d", "d"])
+    cover_up(cup)
+    assert audited(cup).faults == []
+    forged = cli("tournament", "audit", cup, *flags, "--json")
+    assert forged.returncode == 1
+    assert "digest is not the published" in json.loads(forged.stdout)["faults"][0]["message"]
+
+
+def test_what_rests_on_the_manifest_alone_is_said(cup, cli):
+    edit(cup / "manifest.json", '"removed": false', '"removed": true')
+    edit(cup / "manifest.json", r'("bob",\s+"attempt": )1', r"\g<1>2")
+    cover_up(cup)
+    said = cli("tournament", "audit", cup).stdout
+    assert "On the manifest's word alone: ada was removed" in said
+    assert "On the manifest's word alone: bob's attempt 2 counts, and it has no journals" in said
+
+
+@pytest.mark.parametrize(
+    ("pattern", "replacement", "cause"),
+    [
+        (r"(?s).*", "[1", "is not a contest's manifest"),
+        (r'"ada"', '"../ada"', "is not a contest's manifest"),
+        (r'"format": 1', '"format": 2', "newer format"),
+    ],
+)
+def test_an_unreadable_manifest_is_bad_input(cup, pattern, replacement, cause):
+    edit(cup / "manifest.json", pattern, replacement)
+    with pytest.raises(files.FolderError, match=cause):
+        Audit(cup)
+
+
+def test_a_folder_that_is_no_contest_exits_2(cli):
+    done = cli("tournament", "audit", ".")
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+    assert "has no manifest.json" in done.stderr

@@ -1,0 +1,49 @@
+import pytest
+
+from busyaces.app import Settings, running
+from busyaces_client import Client
+from busyaces_client.results.audit import Audit
+from busyaces_client.results.export import export, fetch_manifest, fetch_standings
+from busyaces_client.results.folder import FolderError
+from busyaces_client.sdk.connection import WrongServer
+
+
+@pytest.fixture
+async def client():
+    settings = Settings(port=0, metrics_port=0, store=":memory:", admin_token="organiser")
+    async with running(settings) as server, Client(server.address) as client:
+        await client.admin("organiser")
+        await client.register("ada")
+        await client.request("tournament create big kind=open seeds=1-1100 entry=anyone")
+        yield client
+
+
+async def close_and_export(client, folder, **changes):
+    await client.request("tournament close big")
+    manifest = await fetch_manifest(client, "big")
+    for name, value in changes.items():
+        setattr(manifest, name, value)
+    return await export(client, manifest, await fetch_standings(client, "big"), folder, int)
+
+
+async def test_more_games_than_a_page_holds(client, tmp_path):
+    await client._many([f"submit big seed={seed} moves=d" for seed in range(1, 1051)])
+    assert await close_and_export(client, tmp_path) == 1050
+    audit = Audit(tmp_path)
+    audit.run()
+    assert (audit.faults, len(audit.results)) == ([], 1050)
+
+
+async def test_a_tournament_that_nobody_played_can_be_exported_twice(client, tmp_path, cli):
+    assert [await close_and_export(client, tmp_path) for _ in range(2)] == [0, 0]
+    assert cli("tournament", "audit", ".").returncode == 0
+
+
+async def test_another_contest_is_not_overwritten(client, cup):
+    with pytest.raises(FolderError, match="holds another contest"):
+        await close_and_export(client, cup)
+
+
+async def test_journals_that_lack_the_published_digest_are_an_error(client, tmp_path):
+    with pytest.raises(WrongServer, match="do not have its digest"):
+        await close_and_export(client, tmp_path, digest="0" * 64)
