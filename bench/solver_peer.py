@@ -6,7 +6,7 @@ from busyaces import Game
 from busyaces.solver import suits
 from busyaces.solver.ending import best_ending
 from busyaces.solver.tables import Position, empties_of, onward, settled, table_of
-from busyaces.solver.time_budget import Clock, OutOfTime
+from busyaces.solver.time_budget import OutOfTime, TimeBudget
 
 
 def _cost(position: Position) -> int:
@@ -15,13 +15,13 @@ def _cost(position: Position) -> int:
     return sum(20 - card % 16 for card in waste) - 10 * empties_of(table)
 
 
-def _wins(game: Game, width: int, clock: Clock) -> bool:
+def _wins(game: Game, width: int, budget: TimeBudget) -> bool:
     suits.trim()
     layer = [(settled(table_of(game.view())), b"")]
     for card in reversed(game.stock):
         found = dict.fromkeys(layer)
         while layer:
-            clock.check()
+            budget.check()
             reached = {after: None for position in layer for after, _, _ in onward(position)}
             layer = nsmallest(width, [p for p in reached if p not in found], key=_cost)
             found |= reached
@@ -31,8 +31,8 @@ def _wins(game: Game, width: int, clock: Clock) -> bool:
 
 
 def plain_beam_wins(game: Game, seconds: float) -> bool:
-    clock = Clock(seconds)
+    budget = TimeBudget(seconds)
     try:
-        return any(_wins(game, 2**power, clock) for power in range(1, 10))
+        return any(_wins(game, 2**power, budget) for power in range(1, 10))
     except OutOfTime:
         return False

@@ -17,8 +17,8 @@ if __name__ == "__main__":
                 solved(seed, variant)[0],
                 solved(seed, variant, shortest=True),
             )
-            if first.moves and short.floor:
-                rows.append((len(first.moves), len(short.moves), short.floor, wall, cpu))
+            if first.moves and short.lower_bound:
+                rows.append((len(first.moves), len(short.moves), short.lower_bound, wall, cpu))
         firsts, shorts, floors, walls, cpus = zip(*rows, strict=True)
         print(
             f"{variant}: {len(rows)} of {len(seeds)} won, in {min(shorts)} to {max(shorts)} moves"

@@ -15,7 +15,7 @@ from busyaces.solver.loose import LooseGame
 from busyaces.solver.solve import solve
 from busyaces.solver.strict import StrictGame
 from busyaces.solver.tables import settled, table_of
-from busyaces.solver.time_budget import Clock
+from busyaces.solver.time_budget import TimeBudget
 from tests.solver.endgames import TooLarge, decided, fewest_to_columns, last_cards
 
 VARIANTS = pytest.mark.parametrize("variant", ["classic", "soft"])
@@ -69,7 +69,7 @@ def test_deadlines_and_forced_lifts_change_no_answer_of_the_loose_game():
     for _ in range(500):
         cards = bytes(rng.sample(2 * list(CARDS.values()), rng.randint(24, 36)))
         stock, waste = cards[:12], cards[12:]
-        won = LooseGame(stock, Clock(60)).can_win(0, waste)
+        won = LooseGame(stock, TimeBudget(60)).can_win(0, waste)
         assert won == wins_unpruned(stock, waste)
         answers[won] += 1
     assert min(answers[True], answers[False]) > 50
@@ -78,7 +78,7 @@ def test_deadlines_and_forced_lifts_change_no_answer_of_the_loose_game():
 @pytest.mark.parametrize("seed", [4, 94, 104])
 def test_the_loose_game_rules_out_no_position_of_a_real_win(seed):
     game = Game(seed)
-    loose = LooseGame(bytes(game.stock[::-1]), Clock(100))
+    loose = LooseGame(bytes(game.stock[::-1]), TimeBudget(100))
     moves = solve(game, 100).moves
     assert moves
     for move in moves:
@@ -87,8 +87,8 @@ def test_the_loose_game_rules_out_no_position_of_a_real_win(seed):
 
 
 def strict_game(view, stock):
-    clock = Clock(60)
-    strict = StrictGame((settled(table_of(view)), view.waste), LooseGame(stock, clock), clock)
+    budget = TimeBudget(60)
+    strict = StrictGame((settled(table_of(view)), view.waste), LooseGame(stock, budget), budget)
     while not (strict.line or strict.is_lost or strict.is_spent):
         strict.attempt()
     return strict
@@ -98,7 +98,7 @@ def strict_game(view, stock):
 def test_verdicts_agree_with_plain_search(variant):
     kinds = Counter()
     for view, stock, won in decided(variant):
-        loosely = LooseGame(stock, Clock(60)).can_win(0, view.waste)
+        loosely = LooseGame(stock, TimeBudget(60)).can_win(0, view.waste)
         strict = strict_game(view, stock)
         assert loosely or not won
         assert (bool(strict.line), strict.is_lost) == (won, not won)
@@ -114,7 +114,7 @@ def test_no_win_is_shorter_than_the_floor(variant):
         view, stock = last_cards(seed, variant)
         with suppress(TooLarge):
             fewest = unavoidable(view) + fewest_to_columns(view, stock, 2000)
-            least = floor(view, stock, Clock(60))
+            least = floor(view, stock, TimeBudget(60))
             assert unavoidable(view) <= least <= fewest
             exact += unavoidable(view) < least == fewest
     assert exact >= 10

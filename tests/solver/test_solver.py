@@ -77,7 +77,12 @@ def test_shortest_is_no_longer_and_no_shorter_than_its_floor(variant):
     game.advance(solve(game, 60).moves[:200])
     plain, short = solve(game, 60), solve(game, 2, shortest=True)
     assert wins(game, short)
-    assert len(game.stock) + 104 - game.score <= short.floor <= len(short.moves) <= len(plain.moves)
+    assert (
+        len(game.stock) + 104 - game.score
+        <= short.lower_bound
+        <= len(short.moves)
+        <= len(plain.moves)
+    )
 
 
 @pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.name)

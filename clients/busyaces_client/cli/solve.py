@@ -112,7 +112,7 @@ class _Report:
         self._moves += len(moves)
         if self._as_json:
             found = {"seed": game.seed, "variant": game.variant, "verdict": solution.verdict}
-            bound = {"lower_bound": solution.floor}
+            bound = {"lower_bound": solution.lower_bound}
             print(json.dumps({**found, **fields, **bound, "moves": moves}), flush=True)
             return
         line = f"seed {game.seed}{f' after move {game.n}' if game.n else ''}: {solution.verdict}"
@@ -120,8 +120,8 @@ class _Report:
             line += f" in {counted(len(moves), 'move')}"
         elif solution.verdict == "unknown":
             line += ": try more --seconds"
-        if solution.floor:
-            line += f" (no win has fewer than {solution.floor})"
+        if solution.lower_bound:
+            line += f" (no win has fewer than {solution.lower_bound})"
         lines = [line, fields.get("postmortem"), " ".join(moves) if self._shows_moves else None]
         print("\n".join(filter(None, lines)), flush=True)
 
@@ -169,14 +169,14 @@ def _solve_seeds(
 def _solve_game(game: Game, seconds: float, shortest: bool, report: _Report) -> None:
     from busyaces.solver import solve as solver
     from busyaces.solver.postmortem import postmortem
-    from busyaces.solver.time_budget import Clock
+    from busyaces.solver.time_budget import TimeBudget
 
-    clock = Clock(seconds)
+    budget = TimeBudget(seconds)
     found = postmortem(game, seconds)
     solution = found.end
     fields = {"n": game.n, "open_until": found.open_until, "lost_by": found.lost_by}
     if shortest and solution.verdict == solver.WINNABLE:
-        shorter = solver.solve(game, clock.left(), shortest=True)
+        shorter = solver.solve(game, budget.left(), shortest=True)
         solution = shorter if shorter.verdict == solver.WINNABLE else solution
     text = None if solution.verdict == solver.WINNABLE else str(found)
     report.save(game, solution)

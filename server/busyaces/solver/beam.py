@@ -11,7 +11,7 @@ from busyaces.solver.loose import LooseGame
 from busyaces.solver.network import ONE
 from busyaces.solver.outlook import Outlook
 from busyaces.solver.tables import Position, Table, empties_of
-from busyaces.solver.time_budget import Clock
+from busyaces.solver.time_budget import TimeBudget
 from busyaces.solver.turn import Line, stops, unrolled
 
 _TABLES_A_WASTE = 2  # More would fill the beam with lines that all fail together.
@@ -25,7 +25,9 @@ def _greedy(waste: bytes) -> Callable[[Table], int]:
     return lambda table: 10 * empties_of(table) - buried
 
 
-def beam(start: Position, loose: LooseGame, width: int, clock: Clock) -> list[Position] | None:
+def beam(
+    start: Position, loose: LooseGame, width: int, budget: TimeBudget
+) -> list[Position] | None:
     """A line of positions that ends with stock and waste empty, if one is found.
 
     The expert's network ranks the positions. Width 0 is a plain greedy line, which wins four
@@ -39,7 +41,7 @@ def beam(start: Position, loose: LooseGame, width: int, clock: Clock) -> list[Po
         outlook = Outlook(loose.deadlines.seen[drawn], len(stock) - drawn, start[0][0].soft)
         found: list[tuple[int, Line]] = []
         for line in lines:
-            clock.check(30)
+            budget.check(30)
             found += stops(line, outlook.judge if width else _greedy, 2, 1, _HOPELESS)
         found.sort(key=itemgetter(0), reverse=True)
         kept: dict[Position, Line] = {}
@@ -61,7 +63,7 @@ def beam(start: Position, loose: LooseGame, width: int, clock: Clock) -> list[Po
             return None
     seen: set[Position] = set()
     for line in lines:
-        clock.check(30)
+        budget.check(30)
         if not (end := best_ending(line, _ENDING_POSITIONS, seen))[0][1]:
             return unrolled(end)
     return None

@@ -10,7 +10,7 @@ from busyaces.game.view import View
 from busyaces.solver.crowding import BIT
 from busyaces.solver.suits import Suit
 from busyaces.solver.tables import table_of
-from busyaces.solver.time_budget import Clock
+from busyaces.solver.time_budget import TimeBudget
 
 _ONES = sum(BIT[1 : KING + 1])
 _BELOW = [_ONES & bit - 1 for bit in BIT[: KING + 1]]
@@ -21,16 +21,16 @@ def unavoidable(view: View) -> int:
     return view.stock + DECK_SIZE - sum(map(rank_of, view.foundations))
 
 
-def floor(view: View, stock: bytes, clock: Clock) -> int:
+def floor(view: View, stock: bytes, budget: TimeBudget) -> int:
     """For a position that can be won. `stock` is in draw order."""
     cards = view.waste + stock
     return unavoidable(view) + sum(
-        _detours(part, [rank_of(card) for card in cards if suit_of(card) == index], clock)
+        _detours(part, [rank_of(card) for card in cards if suit_of(card) == index], budget)
         for index, part in enumerate(table_of(view))
     )
 
 
-def _detours(part: Suit, ranks: list[int], clock: Clock) -> int:
+def _detours(part: Suit, ranks: list[int], budget: TimeBudget) -> int:
     """Each card, as it is drawn, either goes to a column or stays until it can go straight up."""
     seen = part.cards
     # By the waste, its tally, and the highest rank that had to go up: the fewest detours.
@@ -39,7 +39,7 @@ def _detours(part: Suit, ranks: list[int], clock: Clock) -> int:
         seen += BIT[rank]
         after: dict[tuple[bytes, int, int], int] = {}
         for (waste, held, high), detours in fewest.items():
-            clock.check()
+            budget.check()
             choices = [(waste, held, detours + 1)]
             if _may_stay(waste, held, high, rank):
                 choices.append((waste + bytes([rank]), held + BIT[rank], detours))

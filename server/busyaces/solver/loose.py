@@ -6,7 +6,7 @@ cards drawn and the waste. Whatever wins the real game wins this one. What loses
 
 from busyaces.solver.crowding import ALL_CARDS, Deadlines, columns_to_lift, copies
 from busyaces.solver.tables import WIDTH
-from busyaces.solver.time_budget import Clock
+from busyaces.solver.time_budget import TimeBudget
 
 _MAX_KNOWN = 500_000
 # By card: both copies of each lower card in its suit.
@@ -14,11 +14,11 @@ _BELOW = [ALL_CARDS & (1 << 2 * card) - (1 << 2 * (card & 48)) for card in range
 
 
 class LooseGame:
-    def __init__(self, stock: bytes, clock: Clock) -> None:
+    def __init__(self, stock: bytes, budget: TimeBudget) -> None:
         """`stock` is in draw order."""
         self.stock = stock
         self.deadlines = Deadlines(stock)
-        self._clock = clock
+        self._budget = budget
         self._known: list[dict[bytes, bool]] = [{} for _ in range(len(stock) + 1)]
         self._latest: dict[bytes, int] = {}  # Deadlines that `_may_wait` has brought forward.
         self._searched = 0
@@ -71,7 +71,7 @@ class LooseGame:
     def _count(self) -> None:
         self._searched += 1
         if not self._searched % 64:
-            self._clock.check(32)
+            self._budget.check(32)
         if not self._searched % _MAX_KNOWN:
             self._latest.clear()
             for known in self._known:

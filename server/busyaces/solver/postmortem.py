@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from busyaces.game.moves import DRAW, FOUNDATION, UNDO, WASTE, Move
 from busyaces.game.rules import Game
 from busyaces.solver.solve import UNKNOWN, UNWINNABLE, WINNABLE, Solution, solve
-from busyaces.solver.time_budget import Clock
+from busyaces.solver.time_budget import TimeBudget
 from busyaces.text import counted
 
 
@@ -47,7 +47,7 @@ class Postmortem:
 
 def postmortem(game: Game, seconds: float) -> Postmortem:
     """Bisects the moves that stand: a position before one that can be won can be won too."""
-    clock = Clock(seconds)
+    budget = TimeBudget(seconds)
     end = solve(game, seconds / 3)
     if end.verdict == WINNABLE:
         return Postmortem(end, game.n)
@@ -59,11 +59,11 @@ def postmortem(game: Game, seconds: float) -> Postmortem:
     won, lost = -1, len(final) + (end.verdict == UNKNOWN)
     win: tuple[Move, ...] = ()
     tried = {len(final)}
-    while (untried := [k for k in range(won + 1, lost) if k not in tried]) and clock.left():
+    while (untried := [k for k in range(won + 1, lost) if k not in tried]) and budget.left():
         stretch = untried[len(untried) // 2]
         position = Game(game.seed, game.variant)
         position.advance([move for _, move in standing[: ends[stretch]]])
-        solution = solve(position, clock.left() / min(3, len(untried)))
+        solution = solve(position, budget.left() / min(3, len(untried)))
         tried.add(stretch)
         if solution.verdict == WINNABLE:
             won, win = stretch, solution.moves

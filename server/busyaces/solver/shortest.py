@@ -19,7 +19,7 @@ from busyaces.solver.outlook import Outlook
 from busyaces.solver.prices import priced_steps, priced_takes
 from busyaces.solver.suits import Step
 from busyaces.solver.tables import Position, Table, empties_of, table_of
-from busyaces.solver.time_budget import Clock
+from busyaces.solver.time_budget import TimeBudget
 
 Path = tuple[int, Step | None, "Path | None"]  # The latest step and its suit. No step is a draw.
 Node = tuple[int, Table, bytes, Path | None]  # A position after so many moves to columns.
@@ -68,7 +68,9 @@ class _Frontier:
                 yield may_draw, node
 
 
-def play_short(game: Game, loose: LooseGame, wary: bool, seconds: float, clock: Clock) -> bool:
+def play_short(
+    game: Game, loose: LooseGame, wary: bool, seconds: float, budget: TimeBudget
+) -> bool:
     """Play a game until stock and waste are empty, if about `seconds` of search find a way.
 
     A `wary` search keeps only what wins the loose game, which is slower.
@@ -87,8 +89,8 @@ def play_short(game: Game, loose: LooseGame, wary: bool, seconds: float, clock: 
         suits.trim()
         width = pace.width(len(nodes), len(stock) - drawn + _ENDING_LAYERS)
         card = stock[drawn : drawn + 1]
-        nodes = _turn(nodes, outlook(drawn), card, partial(alive, drawn + 1), width, clock)
-    best = _ending(nodes, outlook(len(stock)), pace, clock)
+        nodes = _turn(nodes, outlook(drawn), card, partial(alive, drawn + 1), width, budget)
+    best = _ending(nodes, outlook(len(stock)), pace, budget)
     if best:
         _play(game, best[3])
     return bool(best)
@@ -100,16 +102,16 @@ def _turn(
     card: bytes,
     alive: Callable[[bytes], bool],
     width: int,
-    clock: Clock,
+    budget: TimeBudget,
 ) -> list[Node]:
     """The best positions to draw from, with the card drawn."""
     frontier = _Frontier(outlook.judge)
     for node in nodes:
-        clock.check()
+        budget.check()
         frontier.add(node)
     drawn: list[Node] = []
     for expanded, (may_draw, node) in enumerate(frontier):
-        clock.check()
+        budget.check()
         moves, table, waste, path = node
         if may_draw and alive(waste + card):
             drawn.append((moves, *_drained(table, waste + card), (0, None, path)))
@@ -121,7 +123,7 @@ def _turn(
     return drawn
 
 
-def _ending(nodes: list[Node], outlook: Outlook, pace: _Pace, clock: Clock) -> Node | None:
+def _ending(nodes: list[Node], outlook: Outlook, pace: _Pace, budget: TimeBudget) -> Node | None:
     """With the stock out, a layer is a length of the waste."""
     layers: list[list[Node]] = [[] for _ in range(1 + max([0, *(len(n[2]) for n in nodes)]))]
     for node in nodes:
@@ -132,10 +134,10 @@ def _ending(nodes: list[Node], outlook: Outlook, pace: _Pace, clock: Clock) -> N
         width = max(20, pace.width(done, len(layers)))
         frontier = _Frontier(outlook.judge)
         for node in layers.pop():
-            clock.check()
+            budget.check()
             frontier.add(node)
         for done, (_, node) in enumerate(frontier, 1):
-            clock.check()
+            budget.check()
             for after in _onward(node):
                 if len(after[2]) == len(layers):
                     frontier.add(after)

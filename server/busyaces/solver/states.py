@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from busyaces.solver.runs import Runs, adding, shifted, shifts, without
-from busyaces.solver.time_budget import Clock
+from busyaces.solver.time_budget import TimeBudget
 
 State = tuple[int, int, Runs]  # The ranks on a suit's two foundations, and its runs.
 
@@ -31,9 +31,9 @@ class States:
 class StateBook:
     """Works out where sets of states lead, and remembers."""
 
-    def __init__(self, soft: bool, clock: Clock) -> None:
+    def __init__(self, soft: bool, budget: TimeBudget) -> None:
         self.size = 0  # In units of about 50 bytes.
-        self._soft, self._clock = soft, clock
+        self._soft, self._budget = soft, budget
         self._made: dict[frozenset[State], States] = {}
         self._moves: dict[tuple[State, bool], list[State]] = {}
         self._within: dict[tuple[States, int], States] = {}
@@ -41,7 +41,7 @@ class StateBook:
 
     def shared(self, states: Iterable[State]) -> States:
         each = frozenset(states)
-        self._clock.check(1 + len(each) // 16)
+        self._budget.check(1 + len(each) // 16)
         if (made := self._made.get(each)) is None:
             made = self._made[each] = States(each)
             self.size += 10 + 3 * len(each)
@@ -83,7 +83,7 @@ class StateBook:
         high, low, runs = state
         key = state, len(runs) < room
         if (moved := self._moves.get(key)) is None:
-            self._clock.check(2)
+            self._budget.check(2)
             moved = [(high, low, shifted(runs, shift)) for shift in shifts(runs, room, self._soft)]
             moved += [_raised(high, low, r[0], without(runs, r)) for r in runs if r[0] == high + 1]
             self._moves[key] = moved

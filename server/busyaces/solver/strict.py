@@ -10,7 +10,7 @@ import random
 from busyaces.solver.loose import LooseGame
 from busyaces.solver.states import StateBook, States
 from busyaces.solver.tables import WIDTH, Position, Table, steps_in, taking
-from busyaces.solver.time_budget import Clock
+from busyaces.solver.time_budget import TimeBudget
 from busyaces.solver.turn import Line, unrolled
 
 Parts = tuple[States, ...]
@@ -24,11 +24,11 @@ class _Full(Exception):
 
 
 class StrictGame:
-    def __init__(self, start: Position, loose: LooseGame, clock: Clock) -> None:
+    def __init__(self, start: Position, loose: LooseGame, budget: TimeBudget) -> None:
         self.line: list[Position] | None = None  # A real win, once one is found.
         self.is_lost = False  # Proved.
         self.is_spent = False  # Searched to the end, with neither a real win nor a proof.
-        self._start, self._loose, self._clock = start, loose, clock
+        self._start, self._loose, self._budget = start, loose, budget
         self._random = random.Random(0)
         self._patience = 0.0
         # Sets of states grow fast with the empty columns that a suit may use. So it gets only
@@ -39,7 +39,7 @@ class StrictGame:
         self._forget()
 
     def _forget(self) -> None:
-        self._book = StateBook(self._start[0][0].soft, self._clock)
+        self._book = StateBook(self._start[0][0].soft, self._budget)
         self._lost: dict[tuple[int, bytes], list[Parts]] = {}
         self._held_back = False
 
@@ -92,11 +92,11 @@ class StrictGame:
         """`patience` is the chance of trying the draw first, where lifting takes a column."""
         loose, book = self._loose, self._book
         if drawn == len(loose.stock) and not waste:
-            self.line = _follow(self._start, loose.stock, lifts, self._clock)
+            self.line = _follow(self._start, loose.stock, lifts, self._budget)
             first_failure = not (self.line or self._is_careful)
             self._is_careful |= first_failure
             return bool(self.line) or first_failure  # Either ends the attempt.
-        self._clock.check(2)
+        self._budget.check(2)
         if book.size > _MAX_SIZE:
             raise _Full
         parts, reach = self._spread(parts)
@@ -127,7 +127,7 @@ class StrictGame:
 
 
 def _follow(
-    start: Position, stock: bytes, lifts: list[bool], clock: Clock
+    start: Position, stock: bytes, lifts: list[bool], budget: TimeBudget
 ) -> list[Position] | None:
     """A real line that lifts and draws in the given order, if one is found."""
     lines: list[tuple[int, int, Line]] = [(0, 0, (start, None))]
@@ -140,7 +140,7 @@ def _follow(
         if (done, table) in seen:
             continue
         seen.add((done, table))
-        clock.check(0)  # It is no use half done, so it takes nothing from the attempt's share.
+        budget.check(0)  # It is no use half done, so it takes nothing from the attempt's share.
         if not lifts[done]:
             lines.append((done + 1, drawn + 1, ((table, waste + stock[drawn : drawn + 1]), line)))
             continue

@@ -17,7 +17,7 @@ class _ShareSpent(Exception):
     pass
 
 
-class Clock:
+class TimeBudget:
     def __init__(self, seconds: float) -> None:
         if not 0 <= seconds <= MAX_SECONDS:
             raise ValueError(f"a search takes from 0 to {MAX_SECONDS:,} seconds, not {seconds}")
