@@ -1,6 +1,6 @@
 import pytest
 
-from busyaces_client.terminal.memory import data_folder
+from busyaces_client.terminal.saved_state import data_folder
 
 
 @pytest.fixture(autouse=True)

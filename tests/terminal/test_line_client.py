@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.conftest import BUSYACES
-from tests.terminal.tables import winning_moves
+from tests.terminal.positions import winning_moves
 
 
 def test_a_piped_game_is_won_saved_and_verified(cli):

@@ -13,7 +13,7 @@ from contextlib import contextmanager, suppress
 import pytest
 
 from tests.conftest import BUSYACES
-from tests.terminal.tables import EXAMPLES
+from tests.terminal.positions import EXAMPLES
 from tests.wire import PATIENCE
 
 COLOUR = re.compile(r"\x1b\[(?:[0-9]+;)*(?:[34][0-8]|9[0-7]|10[0-7])[;m]")

@@ -7,10 +7,10 @@ import click
 
 from busyaces.cli.options import Failure
 from busyaces_client.cli.options import ADDRESS, SEED, VARIANT
-from busyaces_client.terminal.terminals import can_draw, plain_option
+from busyaces_client.cli.plain_mode import can_draw, plain_option
 
 if TYPE_CHECKING:
-    from busyaces_client.terminal.sitting import Wish
+    from busyaces_client.terminal.play_session import Wish
 
 _PATIENCE = 60.0  # A script must end some time. The full screen tries until it is closed.
 
@@ -31,7 +31,7 @@ def play(seed: str | None, daily: bool, plain: bool, **wishes: Any) -> None:
     """
     import asyncio
 
-    from busyaces_client.terminal.sitting import Wish, daily_seed
+    from busyaces_client.terminal.play_session import Wish, daily_seed
 
     if daily and seed:
         raise Failure("choose one of --seed and --daily")
@@ -48,7 +48,7 @@ def play(seed: str | None, daily: bool, plain: bool, **wishes: Any) -> None:
 
 async def _by_lines(wish: "Wish") -> None:
     from busyaces_client.terminal.line_client import LineClient
-    from busyaces_client.terminal.sitting import sit_down
+    from busyaces_client.terminal.play_session import sit_down
 
     async with sit_down(wish, _PATIENCE) as sitting:
         await LineClient(sitting).run()
@@ -57,9 +57,9 @@ async def _by_lines(wish: "Wish") -> None:
 async def _on_screen(wish: "Wish") -> None:
     from functools import partial
 
-    from busyaces_client.terminal.screens.playing import Playing
+    from busyaces_client.terminal.play_session import sit_down
+    from busyaces_client.terminal.screens.play_screen import Playing
     from busyaces_client.terminal.screens.window import Window
-    from busyaces_client.terminal.sitting import sit_down
 
     async with sit_down(wish, float("inf")) as sitting:
         await Window(partial(Playing.run, sitting), sitting.memory).open()

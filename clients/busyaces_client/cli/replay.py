@@ -14,11 +14,11 @@ from busyaces.game.journal import Journal
 from busyaces.game.verify import UNREADABLE, Verdict, verify_journal
 from busyaces.text import counted
 from busyaces_client.cli.options import SEED, VARIANT
+from busyaces_client.cli.plain_mode import can_draw, plain_option
 from busyaces_client.files.journals import journals_in
-from busyaces_client.terminal.terminals import can_draw, plain_option
 
 if TYPE_CHECKING:
-    from busyaces_client.terminal.reel import Reel
+    from busyaces_client.terminal.replay import Reel
     from busyaces_client.terminal.screens.window import Window
 
 MAX_LISTED = 1000
@@ -40,7 +40,7 @@ def replay(
 
     An invalid one opens at its fault, and exits 1. A file with several gives a list.
     """
-    from busyaces_client.terminal.reel import Reel
+    from busyaces_client.terminal.replay import Reel
 
     def load(journal: Found) -> Reel:
         if isinstance(journal, JournalError):
@@ -63,11 +63,11 @@ def replay(
     if move is not None and move > reel.game.n:
         raise Failure(f"{file} has {counted(reel.game.n, 'legal move')}, not {move}")
     if on_screen:
-        from busyaces_client.terminal.screens.browsing import replay_one
+        from busyaces_client.terminal.screens.game_lists import replay_one
 
         _open(lambda window: replay_one(reel, move, window))
     else:
-        from busyaces_client.terminal.narration import narrate
+        from busyaces_client.terminal.line_viewer import narrate
 
         narrate(reel, move)
     sys.exit(1 if reel.fault else 0)
@@ -97,7 +97,7 @@ def _list(
     if len(found) > MAX_LISTED:
         heading = f"The first {heading}"
     if on_screen:
-        from busyaces_client.terminal.screens.browsing import replay_any
+        from busyaces_client.terminal.screens.game_lists import replay_any
 
         _open(lambda window: replay_any(heading, labels, lambda i: load(found[i]), window))
     else:

@@ -4,7 +4,7 @@ import click
 
 from busyaces.protocol.lines import DEFAULT_PORT
 from busyaces_client.cli.options import ADDRESS
-from busyaces_client.terminal.terminals import can_draw, plain_option
+from busyaces_client.cli.plain_mode import can_draw, plain_option
 
 
 @click.command()
@@ -27,7 +27,7 @@ def watch(game: str | None, connect: str, plain: bool) -> None:
     if can_draw() and not plain:
         asyncio.run(_on_screen(connect, game))
     else:
-        from busyaces_client.terminal.narration import narrate_live
+        from busyaces_client.terminal.line_viewer import narrate_live
 
         asyncio.run(narrate_live(connect, game))
 
@@ -35,7 +35,7 @@ def watch(game: str | None, connect: str, plain: bool) -> None:
 async def _on_screen(address: str, game: str | None) -> None:
     from functools import partial
 
-    from busyaces_client.terminal.screens.browsing import Watching
+    from busyaces_client.terminal.screens.game_lists import Watching
     from busyaces_client.terminal.screens.window import Window
 
     watching = Watching(address)

@@ -15,11 +15,11 @@ from busyaces.protocol.encode import text_value
 from busyaces.protocol.lines import LineSplitter
 from busyaces.protocol.parse import parse_request
 from busyaces_client.sdk.position import view_of
-from busyaces_client.terminal.gestures import Spot, ends, route
-from busyaces_client.terminal.inquest import SECONDS, where_lost
+from busyaces_client.terminal.places import Spot, ends, route
+from busyaces_client.terminal.play_session import Sitting, daily_seed
+from busyaces_client.terminal.postmortem import SECONDS, where_lost
 from busyaces_client.terminal.printing import say
-from busyaces_client.terminal.saving import save
-from busyaces_client.terminal.sitting import Sitting, daily_seed
+from busyaces_client.terminal.save_journal import save
 from busyaces_client.terminal.wording import listed, outcome, sentence, told
 
 _HELP = """\

@@ -8,7 +8,7 @@ from rich.segment import Segment
 from rich.style import Style
 
 from busyaces.text import printable
-from busyaces_client.terminal.gestures import Spot
+from busyaces_client.terminal.places import Spot
 
 Row = list[tuple[str, Style]]
 

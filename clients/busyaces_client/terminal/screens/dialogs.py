@@ -11,8 +11,8 @@ from textual.widgets import Input, OptionList, Static
 
 from busyaces.game.errors import Refusal
 from busyaces.text import printable
-from busyaces_client.terminal.screens.inbox import Inbox
-from busyaces_client.terminal.screens.look import GOLD, Look
+from busyaces_client.terminal.screens.input_queue import Inbox
+from busyaces_client.terminal.screens.theme import GOLD, Look
 from busyaces_client.terminal.wording import sentence
 
 T = TypeVar("T")

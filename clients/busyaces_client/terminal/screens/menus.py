@@ -5,10 +5,10 @@ from functools import partial
 
 from busyaces.game.seeds import parse_seed
 from busyaces.protocol.help import RULES
+from busyaces_client.terminal.play_session import Sitting, daily_seed
 from busyaces_client.terminal.screens.dialogs import Menu, Page, Question
-from busyaces_client.terminal.screens.inbox import Deed
+from busyaces_client.terminal.screens.input_queue import Deed
 from busyaces_client.terminal.screens.window import Window
-from busyaces_client.terminal.sitting import Sitting, daily_seed
 from busyaces_client.terminal.wording import listed, outcome
 
 _HELP = """\

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from busyaces.game.view import View
-from busyaces_client.terminal.gestures import Spot
+from busyaces_client.terminal.places import Spot
 
 CHEER_STEPS = 80
 

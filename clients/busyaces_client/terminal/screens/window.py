@@ -14,12 +14,12 @@ from textual.theme import Theme
 
 from busyaces.game.errors import Refusal
 from busyaces.game.journal import Journal
-from busyaces_client.terminal.inquest import SECONDS, where_lost
-from busyaces_client.terminal.memory import Memory, data_folder
-from busyaces_client.terminal.saving import MAX_PATH, free_name, save
+from busyaces_client.terminal.postmortem import SECONDS, where_lost
+from busyaces_client.terminal.save_journal import MAX_PATH, free_name, save
+from busyaces_client.terminal.saved_state import Memory, data_folder
 from busyaces_client.terminal.screens.dialogs import Dialog, Page, Question
-from busyaces_client.terminal.screens.inbox import Inbox
-from busyaces_client.terminal.screens.look import CHALK, DARK, FELT, GOLD
+from busyaces_client.terminal.screens.input_queue import Inbox
+from busyaces_client.terminal.screens.theme import CHALK, DARK, FELT, GOLD
 
 T = TypeVar("T")
 

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable, Sequence
 
 from busyaces.game.errors import ErrorCode, Refusal
-from busyaces_client.terminal.sitting import Sitting
+from busyaces_client.terminal.play_session import Sitting
 
 _MOVE_SECONDS = 0.06
 _TURN_SECONDS = 1.5

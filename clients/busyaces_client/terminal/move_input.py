@@ -9,7 +9,7 @@ from busyaces.game.cards import NAMES
 from busyaces.game.errors import Refusal
 from busyaces.game.moves import parse_move
 from busyaces.game.view import View
-from busyaces_client.terminal.gestures import (
+from busyaces_client.terminal.places import (
     COLUMN_PLACES,
     Spot,
     best_route,

@@ -5,7 +5,8 @@ import random
 import pytest
 
 from busyaces import Game, Refusal
-from busyaces_client.terminal.gestures import (
+from busyaces_client.terminal.move_input import TYPED_KEYS, Hand
+from busyaces_client.terminal.places import (
     COLUMN_PLACES,
     Spot,
     finish,
@@ -13,8 +14,7 @@ from busyaces_client.terminal.gestures import (
     safe_moves,
     targets,
 )
-from busyaces_client.terminal.hand import TYPED_KEYS, Hand
-from tests.terminal.tables import table, winning_moves
+from tests.terminal.positions import table, winning_moves
 
 TABLE = table("6H 5H", "7H", "", "6H", "AS", *["KC"] * 6, "4H", waste="5H")
 SOFT = TABLE._replace(variant="soft")

@@ -9,10 +9,10 @@ from textual import events
 
 from busyaces import Game, read_journals, verify_journal
 from busyaces.game.moves import MOVES
-from busyaces_client.terminal.gestures import ends, finish
-from busyaces_client.terminal.sitting import Wish, daily_seed, sit_down
-from tests.terminal.seat import playing
-from tests.terminal.tables import losing_game, winning_moves
+from busyaces_client.terminal.places import ends, finish
+from busyaces_client.terminal.play_session import Wish, daily_seed, sit_down
+from tests.terminal.positions import losing_game, winning_moves
+from tests.terminal.screens.driver import playing
 from tests.wire import ADMIN, until
 
 
@@ -173,7 +173,7 @@ async def test_other_deals_and_back_to_the_one_set_aside():
 
 
 async def test_after_a_loss_the_solver_answers_and_undo_plays_on(monkeypatch):
-    monkeypatch.setattr("busyaces_client.terminal.inquest.SECONDS", 1)
+    monkeypatch.setattr("busyaces_client.terminal.postmortem.SECONDS", 1)
     async with playing(seed=losing_game().seed) as seat:
         seat.type("d" * 92)
         await seat.sees("Lost: no move can make progress")

@@ -5,8 +5,8 @@ import math
 from busyaces.game.cards import DECK_SIZE, NAMES
 from busyaces.game.moves import DRAW, MOVES
 from busyaces_client.sdk.position import Position, view_of
-from busyaces_client.terminal.gestures import ends, finish, obvious_move, pile
-from busyaces_client.terminal.hand import Hand
+from busyaces_client.terminal.move_input import Hand
+from busyaces_client.terminal.places import ends, finish, obvious_move, pile
 from busyaces_client.terminal.wording import outcome, sentence, told
 
 

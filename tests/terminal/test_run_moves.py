@@ -6,8 +6,8 @@ from collections import deque
 import pytest
 
 from busyaces.game.view import View
-from busyaces_client.terminal.runs import single_moves
-from tests.terminal.tables import table
+from busyaces_client.terminal.run_moves import single_moves
+from tests.terminal.positions import table
 
 
 def after(columns, move):

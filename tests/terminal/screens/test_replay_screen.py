@@ -9,11 +9,11 @@ import pytest
 
 from busyaces import read_journals
 from busyaces_client import Client
-from busyaces_client.terminal.reel import Reel
-from busyaces_client.terminal.screens.browsing import Watching, replay_any, replay_one
+from busyaces_client.terminal.replay import Reel
+from busyaces_client.terminal.screens.game_lists import Watching, replay_any, replay_one
 from tests.conftest import BUSYACES
-from tests.terminal.seat import seated
-from tests.terminal.tables import EXAMPLES, winning_moves
+from tests.terminal.positions import EXAMPLES, winning_moves
+from tests.terminal.screens.driver import seated
 
 WIN = EXAMPLES / "deal-1.aces"
 BAD = "busyaces: 1\nseed: 1\nplayer: [b]eve\x1b[2J\n\nd w-11\n2-3 d\n"

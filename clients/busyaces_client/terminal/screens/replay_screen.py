@@ -9,11 +9,11 @@ from busyaces.game.cards import DECK_SIZE
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.moves import MOVES
 from busyaces.text import is_number, quoted
-from busyaces_client.terminal.gestures import Spot, ends
-from busyaces_client.terminal.reel import Reel
+from busyaces_client.terminal.places import Spot, ends
+from busyaces_client.terminal.replay import Reel
 from busyaces_client.terminal.screens.dialogs import Page, Question
-from busyaces_client.terminal.screens.felt import Felt
 from busyaces_client.terminal.screens.scene import Scene
+from busyaces_client.terminal.screens.table_widget import Felt
 from busyaces_client.terminal.screens.window import Window
 from busyaces_client.terminal.wording import sentence
 

@@ -11,7 +11,7 @@ from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.illegal_moves import why_illegal
 from busyaces.game.moves import COLUMNS, FOUNDATION, Move, parse_move
 from busyaces.game.view import View
-from busyaces_client.terminal.runs import single_moves
+from busyaces_client.terminal.run_moves import single_moves
 
 COLUMN_PLACES = tuple(map(str, COLUMNS))
 

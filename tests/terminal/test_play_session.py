@@ -9,9 +9,9 @@ import pytest
 
 from busyaces import Refusal
 from busyaces_client.sdk.connection import WrongServer
-from busyaces_client.terminal.memory import Memory, Results
-from busyaces_client.terminal.sitting import Wish, daily_seed, sit_down
-from tests.terminal.tables import losing_game, winning_moves
+from busyaces_client.terminal.play_session import Wish, daily_seed, sit_down
+from busyaces_client.terminal.saved_state import Memory, Results
+from tests.terminal.positions import losing_game, winning_moves
 
 VERSION_1 = """{"version": 1, "four_colours": true,
  "venues": {"games.db": {"current": "g1", "tournament": null, "name": "ada", "token": "t1",

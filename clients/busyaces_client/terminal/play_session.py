@@ -15,8 +15,8 @@ from busyaces.text import printable
 from busyaces_client.sdk.client import Client
 from busyaces_client.sdk.connection import WrongServer
 from busyaces_client.sdk.position import Position
-from busyaces_client.terminal.memory import Memory, Results, SavedGame, Venue, data_folder
 from busyaces_client.terminal.printing import Troubles
+from busyaces_client.terminal.saved_state import Memory, Results, SavedGame, Venue, data_folder
 from busyaces_client.terminal.wording import deal_name, sentence
 
 MAX_SAVED_GAMES = 100

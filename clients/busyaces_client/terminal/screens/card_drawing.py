@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from busyaces.game.cards import rank_of
 from busyaces_client.terminal.screens.canvas import Canvas
-from busyaces_client.terminal.screens.look import Look
+from busyaces_client.terminal.screens.theme import Look
 
 # Five rows of pips for each rank up to ten: 1 is the middle, 2 both sides, 3 all three.
 _PIPS = ("00100", "10001", "10101", "20002", "20102", "20202", "21202", "21212", "22122", "22222")

@@ -10,7 +10,7 @@ from busyaces.game.verify import opening
 from busyaces.protocol.encode import text_value
 from busyaces_client.sdk.client import Client
 from busyaces_client.sdk.connection import ConnectionLost, WrongServer
-from busyaces_client.terminal.reel import Reel
+from busyaces_client.terminal.replay import Reel
 
 MAX_LISTED = 500
 

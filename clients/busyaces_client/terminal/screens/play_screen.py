@@ -12,7 +12,8 @@ from busyaces.game.moves import MOVES, parse_move
 from busyaces.game.view import View
 from busyaces.text import counted
 from busyaces_client.sdk.position import view_of
-from busyaces_client.terminal.gestures import (
+from busyaces_client.terminal.move_input import TYPED_KEYS, Hand
+from busyaces_client.terminal.places import (
     Spot,
     ends,
     finish,
@@ -20,16 +21,15 @@ from busyaces_client.terminal.gestures import (
     safe_moves,
     targets,
 )
-from busyaces_client.terminal.hand import TYPED_KEYS, Hand
-from busyaces_client.terminal.screens.felt import Felt
-from busyaces_client.terminal.screens.inbox import Deed
+from busyaces_client.terminal.play_session import Sitting
+from busyaces_client.terminal.screens.input_queue import Deed
+from busyaces_client.terminal.screens.layout import fits
 from busyaces_client.terminal.screens.menus import choose_at_end, choose_game, help_page
-from busyaces_client.terminal.screens.picture import fits
-from busyaces_client.terminal.screens.prompts import advice, figures, key_bar
 from busyaces_client.terminal.screens.scene import CHEER_STEPS, Scene
+from busyaces_client.terminal.screens.status_bars import advice, figures, key_bar
+from busyaces_client.terminal.screens.table_widget import Felt
 from busyaces_client.terminal.screens.window import Window
-from busyaces_client.terminal.sitting import Sitting
-from busyaces_client.terminal.turns import Turns
+from busyaces_client.terminal.undo_history import Turns
 from busyaces_client.terminal.wording import sentence
 
 _IDLE_SECONDS = 2.0

@@ -4,11 +4,11 @@ import pytest
 
 from busyaces import Game
 from busyaces.game.cards import CARDS
-from busyaces_client.terminal.gestures import Spot
-from busyaces_client.terminal.screens.look import Look
-from busyaces_client.terminal.screens.picture import picture
+from busyaces_client.terminal.places import Spot
+from busyaces_client.terminal.screens.layout import picture
 from busyaces_client.terminal.screens.scene import Scene
-from tests.terminal.tables import table
+from busyaces_client.terminal.screens.theme import Look
+from tests.terminal.positions import table
 
 SUIT = [rank + "H" for rank in "KQJT98765432A"]
 

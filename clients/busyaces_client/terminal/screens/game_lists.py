@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 
 from busyaces.game.errors import JournalError, Refusal
 from busyaces_client.sdk.client import Client
-from busyaces_client.terminal.following import follow, live_games
-from busyaces_client.terminal.reel import Reel
+from busyaces_client.terminal.replay import Reel
 from busyaces_client.terminal.screens.dialogs import Menu
-from busyaces_client.terminal.screens.viewing import Viewing
+from busyaces_client.terminal.screens.replay_screen import Viewing
 from busyaces_client.terminal.screens.window import Window
+from busyaces_client.terminal.watching import follow, live_games
 from busyaces_client.terminal.wording import listed, sentence
 
 

@@ -6,9 +6,9 @@ from functools import partial
 
 from textual import events
 
-from busyaces_client.terminal.screens.playing import Playing
+from busyaces_client.terminal.play_session import Wish, sit_down
+from busyaces_client.terminal.screens.play_screen import Playing
 from busyaces_client.terminal.screens.window import Window
-from busyaces_client.terminal.sitting import Wish, sit_down
 from tests.wire import until
 
 

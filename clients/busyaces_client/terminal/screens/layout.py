@@ -6,9 +6,9 @@ from rich.cells import cell_len, set_cell_size
 
 from busyaces.text import printable
 from busyaces_client.terminal.screens.canvas import Canvas
-from busyaces_client.terminal.screens.look import Look
 from busyaces_client.terminal.screens.scene import Scene
-from busyaces_client.terminal.screens.table import Table
+from busyaces_client.terminal.screens.table_painter import Table
+from busyaces_client.terminal.screens.theme import Look
 
 LEAST_WIDTH, LEAST_HEIGHT = 80, 24
 

@@ -2,9 +2,9 @@
 
 from busyaces.text import counted
 from busyaces_client.sdk.client import Client
-from busyaces_client.terminal.following import follow, live_games
 from busyaces_client.terminal.printing import Troubles, say, table
-from busyaces_client.terminal.reel import Reel
+from busyaces_client.terminal.replay import Reel
+from busyaces_client.terminal.watching import follow, live_games
 from busyaces_client.terminal.wording import listed, sentence
 
 

@@ -5,9 +5,9 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from busyaces_client.terminal.screens.canvas import Canvas
-from busyaces_client.terminal.screens.look import Look
-from busyaces_client.terminal.screens.picture import picture
+from busyaces_client.terminal.screens.layout import picture
 from busyaces_client.terminal.screens.scene import Scene
+from busyaces_client.terminal.screens.theme import Look
 
 
 class Felt(Widget):

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from busyaces.game.cards import ACES, KING, rank_of
 from busyaces.game.moves import MOVES
-from busyaces_client.terminal.gestures import COLUMN_PLACES, Spot, pile
+from busyaces_client.terminal.places import COLUMN_PLACES, Spot, pile
 from busyaces_client.terminal.screens.canvas import Canvas
-from busyaces_client.terminal.screens.deck import Deck
-from busyaces_client.terminal.screens.look import Look, rank_name
+from busyaces_client.terminal.screens.card_drawing import Deck
 from busyaces_client.terminal.screens.scene import CHEER_STEPS, Scene
+from busyaces_client.terminal.screens.theme import Look, rank_name
 
 
 class _Size(NamedTuple):
