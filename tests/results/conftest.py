@@ -4,15 +4,15 @@ import shutil
 import pytest
 
 from busyaces.app import Settings, running
-from busyaces_client import Client
 from busyaces_client.bots.builtin import BuiltIn
 from busyaces_client.bots.online import play_blind
-from busyaces_client.results.export import export, fetch_manifest, fetch_standings
+from busyaces_client.results.export import export, fetch_manifest
+from busyaces_client.sdk.internal import InternalClient
 
 
 async def _hold_cup(folder):
     settings = Settings(port=0, metrics_port=0, store=":memory:", admin_token="organiser")
-    async with running(settings) as server, Client(server.address) as client:
+    async with running(settings) as server, InternalClient(server.address) as client:
         await client.admin("organiser")
         await client.request("tournament create cup kind=blind deals=3")
         for player in ("ada", "bob", "cy", "idle"):
@@ -27,7 +27,7 @@ async def _hold_cup(folder):
         await client.request("tournament close cup")
         manifest, standings = (
             await fetch_manifest(client, "cup"),
-            await fetch_standings(client, "cup"),
+            await client.standings("cup"),
         )
         await export(client, manifest, standings, folder, lambda steps: None)
 

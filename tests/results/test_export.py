@@ -1,17 +1,17 @@
 import pytest
 
 from busyaces.app import Settings, running
-from busyaces_client import Client
 from busyaces_client.results.audit import Audit
-from busyaces_client.results.export import export, fetch_manifest, fetch_standings
+from busyaces_client.results.export import export, fetch_manifest
 from busyaces_client.results.folder import FolderError
 from busyaces_client.sdk.connection import WrongServer
+from busyaces_client.sdk.internal import InternalClient
 
 
 @pytest.fixture
 async def client():
     settings = Settings(port=0, metrics_port=0, store=":memory:", admin_token="organiser")
-    async with running(settings) as server, Client(server.address) as client:
+    async with running(settings) as server, InternalClient(server.address) as client:
         await client.admin("organiser")
         await client.register("ada")
         await client.request("tournament create big kind=open seeds=1-1100 entry=anyone")
@@ -23,11 +23,11 @@ async def close_and_export(client, folder, **changes):
     manifest = await fetch_manifest(client, "big")
     for name, value in changes.items():
         setattr(manifest, name, value)
-    return await export(client, manifest, await fetch_standings(client, "big"), folder, int)
+    return await export(client, manifest, await client.standings("big"), folder, int)
 
 
 async def test_more_games_than_a_page_holds(client, tmp_path):
-    await client._many([f"submit big seed={seed} moves=d" for seed in range(1, 1051)])
+    await client._link.pipeline([f"submit big seed={seed} moves=d" for seed in range(1, 1051)])
     assert await close_and_export(client, tmp_path) == 1050
     audit = Audit(tmp_path)
     audit.run()

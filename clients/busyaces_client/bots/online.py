@@ -13,7 +13,7 @@ from busyaces.game.seeds import parse_seeds
 from busyaces.protocol.replies import GameLine
 from busyaces_client.bots.player import Forfeit, Player, Turn
 from busyaces_client.bots.referee import check_length, play_out
-from busyaces_client.sdk.client import Client, _line
+from busyaces_client.sdk.internal import InternalClient
 from busyaces_client.sdk.position import Position, view_of
 
 # Not `game`, `key` or `seed`: each of them leads to the hidden cards of a practice game.
@@ -32,7 +32,7 @@ class Ending(NamedTuple):
     forfeited: bool = False
 
 
-async def practise(client: Client, player: Player, variant: str) -> AsyncIterator[Ending]:
+async def practise(client: InternalClient, player: Player, variant: str) -> AsyncIterator[Ending]:
     for number in count(1):
         dealt = position = await client.new(variant=variant)
         while True:
@@ -46,7 +46,7 @@ async def practise(client: Client, player: Player, variant: str) -> AsyncIterato
             position = await client.resume(str(dealt.game), dealt.key)
 
 
-async def play_blind(client: Client, player: Player, name: str) -> AsyncIterator[Ending]:
+async def play_blind(client: InternalClient, player: Player, name: str) -> AsyncIterator[Ending]:
     while position := await client.next(name):
         deal = position.deal or 0
         try:
@@ -65,17 +65,16 @@ async def play_blind(client: Client, player: Player, name: str) -> AsyncIterator
 
 
 async def play_open(
-    client: Client, player: Player, name: str, seeds: list[str], variant: str
+    client: InternalClient, player: Player, name: str, seeds: list[str], variant: str
 ) -> AsyncIterator[Ending]:
     for deal, seed in enumerate(parse_seeds(",".join(seeds)), 1):
         game = Game(seed, variant)
         reason = play_out(game, player)
-        moves = [move.text for move in game.history]
-        await client.request(_line("submit", name, seed=seed, moves=moves), repeatable=True)
+        await client.submit(name, seed, [move.text for move in game.history])
         yield Ending(deal, game.status, game.score, game.n, reason, forfeited=bool(reason))
 
 
-async def _play(client: Client, player: Player, position: Position, deal: int) -> Ending:
+async def _play(client: InternalClient, player: Player, position: Position, deal: int) -> Ending:
     try:
         while position.status == "playing":
             check_length(position.n)

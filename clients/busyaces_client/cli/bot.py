@@ -27,7 +27,7 @@ from busyaces_client.cli.options import json_option, variant_option
 if TYPE_CHECKING:
     from busyaces_client.bots.bot_spec import Entry
     from busyaces_client.bots.online import Ending
-    from busyaces_client.sdk.client import Client
+    from busyaces_client.sdk.internal import InternalClient
 
 _PRACTICE_GAMES = 10
 _WAIT_FOR_START = 10
@@ -89,17 +89,15 @@ def bot(
     login = credentials(player, token, needed=not practice)
     program = entry.player(move_timeout, _pass_on)
 
-    async def play(client: "Client") -> None:
+    async def play(client: "InternalClient") -> None:
         if not tournament:
             endings = practise(client, program, variant)
             return await _follow(endings, games or _PRACTICE_GAMES, None, as_json)
-        shown = await client.request(f"tournament show {tournament}", repeatable=True)
-        if shown["kind"] == "open":
-            endings = play_open(client, program, tournament, shown["seeds"], shown["variant"])
+        shown = await client.tournament(tournament)
+        if shown.kind == "open":
+            endings = play_open(client, program, tournament, shown.seeds or [], shown.variant)
             return await _follow(endings, games, None, as_json)
-        return await _follow(
-            play_blind(client, program, tournament), games, shown["deals"], as_json
-        )
+        return await _follow(play_blind(client, program, tournament), games, shown.deals, as_json)
 
     unwind_on_signals()
     try:

@@ -13,9 +13,10 @@ from busyaces.protocol.lines import DEFAULT_PORT
 from busyaces.protocol.values import VALUES, parse_name
 from busyaces.text import printable
 from busyaces_client.cli.options import ADDRESS, Parsed
+from busyaces_client.sdk.reconnect_notice import ReconnectNotice
 
 if TYPE_CHECKING:
-    from busyaces_client.sdk.client import Client
+    from busyaces_client.sdk.internal import InternalClient
 
 T = TypeVar("T")
 
@@ -67,7 +68,7 @@ def credentials(player: str | None, token: str | None, *, needed: bool) -> tuple
 
 def on_server(
     address: str,
-    work: Callable[["Client"], Awaitable[T]],
+    work: Callable[["InternalClient"], Awaitable[T]],
     *,
     login: tuple[str, str] | None = None,
     patience: float = 60,
@@ -78,19 +79,15 @@ def on_server(
     import time
     from contextlib import AsyncExitStack
 
-    from busyaces_client.sdk.client import Client
     from busyaces_client.sdk.connection import ConnectionLost
+    from busyaces_client.sdk.internal import InternalClient
 
-    in_trouble = False
-
-    def tell(cause: str | None) -> None:
-        nonlocal in_trouble
-        if bool(cause) != in_trouble:
-            say(f"{cause}; trying again" if cause else f"{address} answers again")
-        in_trouble = bool(cause)
+    notice = ReconnectNotice(
+        lambda cause: f"{cause}; trying again" if cause else f"{address} answers again"
+    )
 
     async def session() -> T:
-        client = Client(address, patience=patience, on_trouble=tell)
+        client = InternalClient(address, patience=patience, on_trouble=notice)
         deadline = time.monotonic() + wait_for_start
         async with AsyncExitStack() as stack:
             while True:
@@ -102,9 +99,9 @@ def on_server(
                         raise Failure(
                             f"{lost}: check --connect, and that the server runs"
                         ) from None
-                    tell(str(lost))
+                    notice(str(lost))
                     await asyncio.sleep(0.2)
-            tell(None)
+            notice(None)
             if login:
                 await client.login(*login)
             return await work(client)

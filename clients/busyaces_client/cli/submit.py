@@ -24,7 +24,7 @@ from busyaces_client.cli.options import SEED, json_option
 from busyaces_client.files.journals import find_files, journals_in
 
 if TYPE_CHECKING:
-    from busyaces_client.sdk.client import Client
+    from busyaces_client.sdk.internal import InternalClient
 
 _NO_USE_GOING_ON = ("denied", "closed", "unavailable")
 
@@ -52,9 +52,9 @@ def submit(
     Exits 0 if all are accepted, 1 if any is refused, and 2 if any cannot be read.
     """
 
-    async def send_all(client: "Client") -> int:
-        shown = await client.request(f"tournament show {name}", repeatable=True)
-        if shown["kind"] != "open":
+    async def send_all(client: "InternalClient") -> int:
+        shown = await client.tournament(name)
+        if shown.kind != "open":
             raise Failure(f"{name} is blind, and takes no solutions: play it with `busyaces bot`")
         worst = 0
         for file in find_files(paths):
@@ -62,7 +62,7 @@ def submit(
                 if isinstance(journal, JournalError):
                     verdict, kept = Verdict.unreadable(journal), False
                 else:
-                    verdict = verify_journal(journal, seed=seed, variant=shown["variant"])
+                    verdict = verify_journal(journal, seed=seed, variant=shown.variant)
                     kept = verdict.valid and await _send(client, name, journal, verdict)
                 print((_as_json if as_json else _as_text)(file, index, verdict, kept), flush=True)
                 if verdict.error:
@@ -72,12 +72,11 @@ def submit(
     sys.exit(on_server(connect, send_all, login=credentials(player, token, needed=True)))
 
 
-async def _send(client: "Client", name: str, journal: Journal, verdict: Verdict) -> bool:
+async def _send(client: "InternalClient", name: str, journal: Journal, verdict: Verdict) -> bool:
     """Gives whether it is the entrant's new best. A refusal goes into the verdict."""
-    moves = ",".join(parse_move(move).text for move in journal.moves) or "-"
+    moves = [parse_move(move).text for move in journal.moves]
     try:
-        line = f"submit {name} seed={verdict.seed} moves={moves}"
-        return bool((await client.request(line, repeatable=True))["kept"] == "yes")
+        return await client.submit(name, str(verdict.seed), moves)
     except Refusal as refusal:
         if refusal.code in _NO_USE_GOING_ON and not verdict.undos:
             raise

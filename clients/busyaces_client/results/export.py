@@ -2,44 +2,36 @@
 
 from collections.abc import AsyncIterator, Callable
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.journal import write_journal
 from busyaces.protocol.replies import Standing
-from busyaces.tournament.commitments import Digest, journal_of
+from busyaces.tournament.commitments import Digest
 from busyaces_client.results import folder as files
 from busyaces_client.results.folder import FolderError, Manifest, Name, Result
-from busyaces_client.sdk.client import Client, _line
 from busyaces_client.sdk.connection import WrongServer
+from busyaces_client.sdk.internal import InternalClient, typed
 
 _PIPELINED = 200
 
 
-async def fetch_manifest(client: Client, name: str) -> Manifest:
-    shown = await client.request(_line("tournament show", name), repeatable=True)
-    if shown.fields.get("status") != "closed":
+async def fetch_manifest(client: InternalClient, name: str) -> Manifest:
+    shown, entrants = await client.tournament_with_entrants(name)
+    if shown.status != "closed":
         raise Refusal(
             ErrorCode.DENIED, f"{name} is still running: it can be exported once it is closed"
         )
-    fields = shown.fields | {
-        "seeds": ",".join(shown.fields.get("seeds") or ()) or None,
-        "entrants": [row | {"removed": row.get("removed") == "yes"} for row in shown.rows],
+    fields = msgspec.to_builtins(shown) | {
+        "seeds": ",".join(shown.seeds or ()) or None,
+        "entrants": [msgspec.to_builtins(e) | {"removed": e.removed == "yes"} for e in entrants],
     }
-    manifest: Manifest = _checked(fields, Manifest)
-    return manifest
-
-
-async def fetch_standings(client: Client, name: str) -> list[Standing]:
-    reply = await client.request(_line("standings", name), repeatable=True)
-    standings: list[Standing] = _checked(reply.rows, list[Standing])
-    return standings
+    return typed(fields, Manifest)
 
 
 async def export(
-    client: Client,
+    client: InternalClient,
     manifest: Manifest,
     standings: list[Standing],
     folder: Path,
@@ -52,11 +44,11 @@ async def export(
     files.save_manifest(folder, manifest)
     results = []
     digest = Digest()
-    async for games in _games(client, str(manifest.name)):
-        for reply in await client._many([_line("journal", game) for game in games]):
-            journal = journal_of(reply.fields)
+    async for games in _batches_of_games(client, str(manifest.name)):
+        for journal in await client.journals(games):
             result = Result.of(journal, "")
-            result.file = manifest.path_of(_checked(result.player, Name), *result.place[1:])
+            typed(result.player, Name)  # The name is about to become part of a path.
+            result.file = manifest.path_of(*result.place)
             files.save(folder / result.file, write_journal(journal))
             digest.add(journal)
             results.append(result)
@@ -67,19 +59,8 @@ async def export(
     return len(results)
 
 
-async def _games(client: Client, name: str) -> AsyncIterator[list[str]]:
-    after = None
-    while True:
-        page = await client.request(_line("tournament games", name, after=after), repeatable=True)
-        games = _checked([row.get("game") for row in page.rows], list[str])
+async def _batches_of_games(client: InternalClient, name: str) -> AsyncIterator[list[str]]:
+    async for page in client.tournament_games(name):
+        games = typed([row.game for row in page], list[str])
         for start in range(0, len(games), _PIPELINED):
             yield games[start : start + _PIPELINED]
-        if not (after := page.fields.get("more")):
-            return
-
-
-def _checked(value: object, kind: Any) -> Any:
-    try:
-        return msgspec.convert(value, kind)
-    except msgspec.ValidationError as error:
-        raise WrongServer(f"the server's reply makes no sense: {error}") from None

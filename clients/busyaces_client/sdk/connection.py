@@ -79,8 +79,12 @@ class Connection:
             raise WrongServer(
                 f"{self._address} does not speak Busy Aces protocol 1: it said {quoted(hello)}"
             )
-        self.send("set detail=full format=json")
-        await self.reply(_GREETING_SECONDS)
+        await self.ask("set detail=full format=json", _GREETING_SECONDS)
+
+    async def ask(self, line: str, timeout: float) -> Reply:
+        """Send one request, and wait for its reply."""
+        self.send(line)
+        return await self.reply(timeout)
 
     def send(self, *lines: str) -> None:
         for line in lines:

@@ -1,11 +1,14 @@
 """Replays and watched games as lines of text."""
 
+from msgspec import to_builtins
+
 from busyaces.text import counted
-from busyaces_client.sdk.client import Client
-from busyaces_client.terminal.printing import Troubles, say, table
+from busyaces_client.sdk.internal import InternalClient
+from busyaces_client.sdk.reconnect_notice import ReconnectNotice
+from busyaces_client.terminal.printing import say, table
 from busyaces_client.terminal.replay import Reel
-from busyaces_client.terminal.watching import follow, live_games
-from busyaces_client.terminal.wording import listed, sentence
+from busyaces_client.terminal.watching import MAX_LISTED, follow
+from busyaces_client.terminal.wording import listed, reconnecting, sentence
 
 
 def narrate(reel: Reel, move: int | None) -> None:
@@ -24,10 +27,11 @@ def narrate(reel: Reel, move: int | None) -> None:
 
 async def narrate_live(address: str, game: str | None) -> None:
     """A game until it ends, or with none named, the list of live games."""
-    async with Client(address, on_trouble=Troubles()) as client:
+    async with InternalClient(address, on_trouble=ReconnectNotice(reconnecting)) as client:
         if game is None:
-            rows = await live_games(client)
-            say(*(f"{row['game']} {listed(row)}" for row in rows), counted(len(rows), "live game"))
+            rows = await client.live_games(MAX_LISTED)
+            lines = [f"{row.game} {listed(to_builtins(row))}" for row in rows]
+            say(*lines, counted(len(rows), "live game"))
             return
         told = None
         async for reel in follow(client, game):

@@ -15,9 +15,9 @@ from busyaces.text import printable
 from busyaces_client.sdk.client import Client
 from busyaces_client.sdk.connection import WrongServer
 from busyaces_client.sdk.position import Position
-from busyaces_client.terminal.printing import Troubles
+from busyaces_client.sdk.reconnect_notice import ReconnectNotice
 from busyaces_client.terminal.saved_state import Memory, Results, SavedGame, Venue, data_folder
-from busyaces_client.terminal.wording import deal_name, sentence
+from busyaces_client.terminal.wording import deal_name, reconnecting, sentence
 
 MAX_SAVED_GAMES = 100
 
@@ -44,7 +44,7 @@ class Sitting:
     def __init__(self, address: str, venue: str, patience: float) -> None:
         self.address = address
         self.notices: list[str] = []  # For the player. Whoever shows them clears them.
-        self.on_trouble: Callable[[str | None], None] = Troubles()
+        self.on_trouble: Callable[[str | None], None] = ReconnectNotice(reconnecting)
         self.client = Client(
             address, patience=patience, on_trouble=lambda cause: self.on_trouble(cause)
         )

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from busyaces.game.view import View
 from busyaces.protocol.board import draw_table
 from busyaces.text import printable
-from busyaces_client.terminal.wording import sentence
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -37,20 +36,6 @@ def table(view: View, n: int, score: int) -> list[str]:
     """The table without its last words, which are for whoever is playing."""
     lines = draw_table(view, n, "playing", score)
     return lines[: len(lines) - lines[::-1].index("")]
-
-
-class Troubles:
-    """An `on_trouble` that tells of each break once, however many tries it takes to mend."""
-
-    def __init__(self) -> None:
-        self._broken = False
-
-    def __call__(self, cause: str | None) -> None:
-        if cause is None:
-            print("Connected again.", file=sys.stderr)
-        elif not self._broken:
-            print(printable(f"{sentence(cause)} Trying again."), file=sys.stderr)
-        self._broken = cause is not None
 
 
 @cache

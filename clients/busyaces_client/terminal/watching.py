@@ -2,14 +2,13 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from typing import Any
 
 from busyaces.game.errors import ErrorCode, JournalError, Refusal
 from busyaces.game.journal import Journal
 from busyaces.game.verify import opening
-from busyaces.protocol.encode import text_value
-from busyaces_client.sdk.client import Client
+from busyaces.protocol.replies import GameLine, WatchEnded
 from busyaces_client.sdk.connection import ConnectionLost, WrongServer
+from busyaces_client.sdk.internal import InternalClient
 from busyaces_client.terminal.replay import Reel
 
 MAX_LISTED = 500
@@ -17,20 +16,7 @@ MAX_LISTED = 500
 _PAUSE = 0.2
 
 
-async def live_games(client: Client) -> list[dict[str, Any]]:
-    """The newest first."""
-    rows: list[dict[str, Any]] = []
-    after = ""
-    while len(rows) < MAX_LISTED:
-        reply = await client.request(f"games status=playing{after}", repeatable=True)
-        rows += reply.rows
-        if not reply.rows or not reply.fields.get("more"):
-            break
-        after = f" after={text_value(reply['more'])}"
-    return [row for row in rows[:MAX_LISTED] if isinstance(row.get("game"), str)]
-
-
-async def follow(client: Client, game: str) -> AsyncIterator[Reel]:
+async def follow(client: InternalClient, game: str) -> AsyncIterator[Reel]:
     """The same reel each time that it has grown, until no move can follow.
 
     Raises `Refusal` if the server does not allow the watch, or ends it.
@@ -39,11 +25,11 @@ async def follow(client: Client, game: str) -> AsyncIterator[Reel]:
     while True:
         watching = False
         try:
-            async for fields in client._watch(game):
+            async for event in client.watch(game):
                 watching = True
-                if fields.get("watching") == "no":
-                    raise Refusal(ErrorCode.CLOSED, str(fields.get("message")))
-                reel = await _caught_up(client, game, reel, fields)
+                if isinstance(event, WatchEnded):
+                    raise Refusal(ErrorCode.CLOSED, event.message)
+                reel = await _caught_up(client, game, reel, event)
                 yield reel
                 if reel.game.status not in ("playing", "lost"):  # A loss can be taken back.
                     return
@@ -53,10 +39,10 @@ async def follow(client: Client, game: str) -> AsyncIterator[Reel]:
             await asyncio.sleep(_PAUSE)
 
 
-async def _caught_up(client: Client, game: str, reel: Reel | None, fields: dict[str, Any]) -> Reel:
-    n, move = fields.get("n"), fields.get("move")
+async def _caught_up(client: InternalClient, game: str, reel: Reel | None, event: GameLine) -> Reel:
+    n, move = event.n, event.move
     journal: Journal | None = None
-    if reel is None or not isinstance(n, int) or n > reel.game.n + bool(move):
+    if reel is None or n > reel.game.n + bool(move):
         journal = await client.journal(game)
     try:
         if journal:
@@ -68,7 +54,7 @@ async def _caught_up(client: Client, game: str, reel: Reel | None, fields: dict[
         if n == reel.game.n + 1:
             reel.add(str(move))
         if n == reel.game.n:
-            reel.end(fields.get("status"))
+            reel.end(event.status)
     except (Refusal, JournalError) as error:
         raise WrongServer(f"the server's game does not follow the rules: {error}") from None
     return reel

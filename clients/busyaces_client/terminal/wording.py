@@ -65,6 +65,11 @@ def listed(fields: Mapping[str, Any]) -> str:
     )
 
 
+def reconnecting(cause: str | None) -> str:
+    """What to say while the server is away for this cause, or with None, once it is back."""
+    return "Connected again." if cause is None else f"{sentence(cause)} Trying again."
+
+
 def sentence(text: str) -> str:
     """With a capital and a full stop, unless it begins with an address or a path."""
     if text.partition(" ")[0].rstrip(":,").isalpha():

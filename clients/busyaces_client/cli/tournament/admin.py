@@ -18,7 +18,7 @@ from busyaces_client.cli.options import SEEDS, VARIANT, json_option
 from busyaces_client.files.reading import read_file
 
 if TYPE_CHECKING:
-    from busyaces_client.sdk.client import Client
+    from busyaces_client.sdk.internal import InternalClient
 
 T = TypeVar("T")
 
@@ -27,11 +27,13 @@ def _admin_command(function: Callable[..., None]) -> click.Command:
     return click.command()(connect_option(admin_token_option(json_option(function))))
 
 
-def _as_admin(connect: str, token: str | None, work: Callable[["Client"], Awaitable[T]]) -> T:
+def _as_admin(
+    connect: str, token: str | None, work: Callable[["InternalClient"], Awaitable[T]]
+) -> T:
     if not token:
         raise Failure("give --admin-token, or set BUSYACES_ADMIN_TOKEN, to the server's own")
 
-    async def unlocked(client: "Client") -> T:
+    async def unlocked(client: "InternalClient") -> T:
         await client.admin(token)
         return await work(client)
 
@@ -48,10 +50,10 @@ def _order(
     **fields: object,
 ) -> None:
     """Send one request, and print its reply."""
+    from busyaces.protocol.request_lines import request_line
     from busyaces_client.cli.tournament.tables import print_fields
-    from busyaces_client.sdk.client import _line
 
-    line = _line(verb, *arguments, **fields)
+    line = request_line(verb, *arguments, **fields)
     if len(line) > MAX_LINE:
         raise Failure(f"a request has {MAX_LINE >> 10} KiB at most: use fewer seeds, or ranges")
     reply = _as_admin(connect, admin_token, lambda c: c.request(line, repeatable=repeatable))
@@ -111,7 +113,6 @@ def invite(
     A token is shown only once, so keep the output.
     """
     from busyaces_client.files.rosters import read_roster
-    from busyaces_client.sdk.client import _line
     from busyaces_client.sdk.connection import ConnectionLost
 
     try:
@@ -122,13 +123,13 @@ def invite(
         raise Failure("name some players, or give --roster FILE")
     table = csv.writer(sys.stdout, lineterminator="\n")
 
-    async def invite_all(client: "Client") -> None:
+    async def invite_all(client: "InternalClient") -> None:
         if not as_json:
             table.writerow(["player", "token", "existing"])
             sys.stdout.flush()  # A full disk should show before there is a token to lose.
         for player in dict.fromkeys(names):
             try:
-                reply = await client.request(_line("tournament invite", name, player))
+                account = await client.invite(name, player)
             except Refusal as refusal:
                 raise Failure(f"stopped at {player}, who is not invited: {refusal}") from None
             except ConnectionLost as lost:
@@ -136,7 +137,7 @@ def invite(
                     f"stopped at {player}: {lost}. Keep the tokens so far and invite again; "
                     f"if {player} then exists, `busyaces tournament reset` gives a new token"
                 ) from None
-            token = reply.fields.get("token")
+            token = account.token or None
             row = {"player": player, "token": token, "existing": "no" if token else "yes"}
             if as_json:
                 print(json.dumps(row))

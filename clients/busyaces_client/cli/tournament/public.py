@@ -20,7 +20,7 @@ from busyaces_client.cli.connecting import (
 from busyaces_client.cli.options import json_option
 
 if TYPE_CHECKING:
-    from busyaces_client.sdk.client import Client
+    from busyaces_client.sdk.internal import InternalClient
 
 # So that an organiser can pass the same flags to every command. The admin sees no more than others.
 _spare_admin_token = click.option("--admin-token", hidden=True, expose_value=False)
@@ -29,9 +29,10 @@ _spare_admin_token = click.option("--admin-token", hidden=True, expose_value=Fal
 def _ask(
     connect: str, as_json: bool, verb: str, name: str, login: tuple[str, str] | None = None
 ) -> None:
+    from busyaces.protocol.request_lines import request_line
     from busyaces_client.cli.tournament.tables import print_fields
 
-    reply = on_server(connect, lambda client: client.request(f"{verb} {name}"), login=login)
+    reply = on_server(connect, lambda client: client.request(request_line(verb, name)), login=login)
     print_fields(reply.fields, as_json)
 
 
@@ -80,12 +81,11 @@ def standings(
     Until a blind tournament closes, it shows only how many deals others have played.
     """
     from busyaces_client.cli.tournament.tables import print_standings
-    from busyaces_client.results.export import fetch_standings
 
-    async def fetch(client: "Client") -> None:
-        shown = await client.request(f"tournament show {name}", repeatable=True)
-        deals = shown["deals"] if shown["status"] == "closed" else None
-        print_standings(await fetch_standings(client, name), deals, as_json)
+    async def fetch(client: "InternalClient") -> None:
+        shown = await client.tournament(name)
+        deals = shown.deals if shown.status == "closed" else None
+        print_standings(await client.standings(name), deals, as_json)
 
     on_server(connect, fetch, login=credentials(player, token, needed=False))
 
@@ -104,11 +104,11 @@ def standings(
 @json_option
 def export(name: str, out: Path, connect: str, as_json: bool) -> None:
     """Save a closed tournament for audit. It needs no login."""
-    from busyaces_client.results.export import export, fetch_manifest, fetch_standings
+    from busyaces_client.results.export import export, fetch_manifest
 
-    async def fetch(client: "Client") -> None:
+    async def fetch(client: "InternalClient") -> None:
         manifest = await fetch_manifest(client, name)
-        ranking = await fetch_standings(client, name)
+        ranking = await client.standings(name)
         with progress("Exporting", sum(standing.played for standing in ranking)) as advance:
             count = await export(client, manifest, ranking, out, advance)
         if as_json:

@@ -3,14 +3,16 @@
 import asyncio
 from collections.abc import Callable, Sequence
 
+from msgspec import to_builtins
+
 from busyaces.game.errors import JournalError, Refusal
-from busyaces_client.sdk.client import Client
+from busyaces_client.sdk.internal import InternalClient
 from busyaces_client.terminal.replay import Reel
 from busyaces_client.terminal.screens.dialogs import Menu
 from busyaces_client.terminal.screens.replay_screen import Viewing
 from busyaces_client.terminal.screens.window import Window
-from busyaces_client.terminal.watching import follow, live_games
-from busyaces_client.terminal.wording import listed, sentence
+from busyaces_client.terminal.watching import MAX_LISTED, follow
+from busyaces_client.terminal.wording import listed, reconnecting, sentence
 
 
 async def replay_one(reel: Reel, move: int | None, window: Window) -> None:
@@ -34,7 +36,7 @@ async def replay_any(
 
 class Watching:
     def __init__(self, address: str) -> None:
-        self.client = Client(address, patience=float("inf"), on_trouble=self._on_trouble)
+        self.client = InternalClient(address, patience=float("inf"), on_trouble=self._on_trouble)
         self._window: Window | None = None
         self._screen: Viewing | None = None
 
@@ -44,8 +46,8 @@ class Watching:
             return await self._watch(game, window)
         fault = ""
         while True:
-            games = await live_games(self.client)
-            choices = [*(("", listed(row)) for row in games), ("r", "Look again")]
+            games = await self.client.live_games(MAX_LISTED)
+            choices = [*(("", listed(to_builtins(row))) for row in games), ("r", "Look again")]
             body = fault or ("" if games else "Nobody is playing just now.")
             index = await window.ask(Menu("Live games", body, choices))
             if index is None:
@@ -53,7 +55,7 @@ class Watching:
             fault = ""
             try:
                 if index < len(games):
-                    await self._watch(games[index]["game"], window)
+                    await self._watch(str(games[index].game), window)
             except Refusal as refusal:
                 fault = sentence(refusal.message)
 
@@ -76,10 +78,10 @@ class Watching:
             self._screen = None
             keeping_up.cancel()
             await asyncio.wait([keeping_up])
-            self.client._drop()  # Which ends the watch, with any events still on their way.
+            self.client.stop_watching()
 
     def _on_trouble(self, cause: str | None) -> None:
-        words = cause and f"{sentence(cause)} Trying again."
+        words = cause and reconnecting(cause)
         if self._screen:
             self._screen.troubled(words)
         elif self._window:

@@ -30,7 +30,7 @@ from busyaces_client.terminal.screens.status_bars import advice, figures, key_ba
 from busyaces_client.terminal.screens.table_widget import Felt
 from busyaces_client.terminal.screens.window import Window
 from busyaces_client.terminal.undo_history import Turns
-from busyaces_client.terminal.wording import sentence
+from busyaces_client.terminal.wording import reconnecting, sentence
 
 _IDLE_SECONDS = 2.0
 _WELCOME = "Click a card, or type a move such as 3-7, w-7 or 3-f. Press ? for the rules."
@@ -244,7 +244,7 @@ class Playing(Screen[None]):
     def _on_trouble(self, cause: str | None) -> None:
         self._trouble, self._window.stalled = cause, cause is not None
         if cause is None:
-            self._message, self._alarm = "Connected again.", False
+            self._message, self._alarm = reconnecting(None), False
         self._draw()
 
     def _tick(self) -> None:
@@ -283,7 +283,7 @@ class Playing(Screen[None]):
         if self._trouble:
             count = len(self._inbox.waiting)
             waiting = f" Waiting: {counted(count, 'key')}, which esc forgets." if count else ""
-            return f"{sentence(self._trouble)} Trying again.{waiting}"
+            return reconnecting(self._trouble) + waiting
         if self._taken:
             return f"{self._message} Enter takes the game up here, and n deals another.".strip()
         return self._message or advice(self._sitting.position, self._hand, lit)

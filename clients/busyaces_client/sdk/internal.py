@@ -1,0 +1,98 @@
+"""The requests that our own commands need besides those of `Client`. None of this is promised."""
+
+from collections.abc import AsyncIterator, Sequence
+from typing import TypeVar
+
+import msgspec
+
+from busyaces.game.journal import Journal
+from busyaces.protocol.replies import (
+    Account,
+    EntrantRow,
+    GameLine,
+    GameRow,
+    Standing,
+    TournamentLine,
+    WatchEnded,
+)
+from busyaces.protocol.request_lines import request_line
+from busyaces.tournament.commitments import journal_of
+from busyaces_client.sdk.client import Client
+from busyaces_client.sdk.connection import Reply, WrongServer
+
+T = TypeVar("T")
+
+
+class InternalClient(Client):
+    """Gives replies as the protocol's structs, and ignores fields that a newer server adds."""
+
+    async def tournament(self, name: str) -> TournamentLine:
+        line, _ = await self.tournament_with_entrants(name)
+        return line
+
+    async def tournament_with_entrants(self, name: str) -> tuple[TournamentLine, list[EntrantRow]]:
+        """The server lists the entrants only once the tournament is closed."""
+        reply = await self._read("tournament show", name)
+        return typed(reply.fields, TournamentLine), typed(reply.rows, list[EntrantRow])
+
+    async def standings(self, name: str) -> list[Standing]:
+        return typed((await self._read("standings", name)).rows, list[Standing])
+
+    def tournament_games(self, name: str) -> AsyncIterator[list[GameRow]]:
+        """A tournament's games a page at a time, in the order of its digest."""
+        return self._pages_of_games("tournament games", name)
+
+    async def live_games(self, limit: int) -> list[GameRow]:
+        """The casual games that are being played, the newest first."""
+        games: list[GameRow] = []
+        async for page in self._pages_of_games("games", status="playing"):
+            games += page
+            if len(games) >= limit:
+                break
+        return games[:limit]
+
+    async def journals(self, games: Sequence[str]) -> list[Journal]:
+        """The journals of up to a few hundred games, fetched in one round trip."""
+        replies = await self._link.pipeline([request_line("journal", game) for game in games])
+        return [journal_of(reply.fields) for reply in replies]
+
+    async def invite(self, tournament: str, player: str) -> Account:
+        """This is never resent, because the reply is the only copy of a new player's token."""
+        reply = await self.request(request_line("tournament invite", tournament, player))
+        return typed(reply.fields, Account)
+
+    async def submit(self, tournament: str, seed: str, moves: Sequence[str]) -> bool:
+        """Send a solution to an open tournament. True if it is now the entrant's best."""
+        line = request_line("submit", tournament, seed=seed, moves=list(moves))
+        return typed((await self.request(line, repeatable=True)).fields, GameLine).kept == "yes"
+
+    async def watch(self, game: str) -> AsyncIterator[GameLine | WatchEnded]:
+        """How the game stands, and then each event. Raises `ConnectionLost` if the link drops."""
+        async for fields in self._link.subscribe(request_line("watch", game)):
+            ended = fields.get("watching") == "no"
+            yield typed(fields, WatchEnded) if ended else typed(fields, GameLine)
+
+    def stop_watching(self) -> None:
+        """This closes the connection, which also discards the events that are on their way."""
+        self._link.disconnect()
+
+    async def _read(self, command: str, *arguments: str, **fields: object) -> Reply:
+        return await self.request(request_line(command, *arguments, **fields), repeatable=True)
+
+    async def _pages_of_games(
+        self, command: str, *arguments: str, **fields: object
+    ) -> AsyncIterator[list[GameRow]]:
+        after = None
+        while True:
+            page = await self._read(command, *arguments, **fields, after=after)
+            yield typed(page.rows, list[GameRow])
+            if not page.rows or not (after := page.fields.get("more")):
+                return
+
+
+def typed(value: object, kind: type[T]) -> T:
+    """Part of a reply as a `kind`. Raises `WrongServer` if it does not fit."""
+    try:
+        return msgspec.convert(value, kind)
+    except msgspec.ValidationError as error:
+        raise WrongServer(f"the server's reply makes no sense: {error}") from None
