@@ -68,7 +68,7 @@ async def running(settings: Settings) -> AsyncIterator[Server]:
 
             monitor = Monitor(registry_for(arena, listener.connections), server.fault)
             stack.callback((await asyncio.start_server(monitor.serve, sock=metrics_sock)).close)
-            stack.callback(asyncio.create_task(measure_loop_lag(arena.tally)).cancel)
+            stack.callback(asyncio.create_task(measure_loop_lag(arena.counters)).cancel)
         try:
             yield server
         finally:

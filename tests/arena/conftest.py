@@ -11,6 +11,7 @@ from busyaces.arena.handlers import answer
 from busyaces.arena.limits import Limits
 from busyaces.arena.session import Session
 from busyaces.protocol.parse import parse_request
+from busyaces.protocol.styles import Detail, Format
 from busyaces.store.store import open_store
 from tests.wire import ADMIN, Answer
 
@@ -23,7 +24,7 @@ class Seat:
     def __init__(self, arena, address=None):
         self.events = []
         self.session = Session(arena, address, lambda text: self.events.extend(text.splitlines()))
-        self.session.detail = "brief"
+        self.session.set_style(Detail.BRIEF, Format.TEXT)
 
     async def ask(self, line):
         try:
@@ -61,8 +62,8 @@ class Cluster:
             Arena(store, None, Limits(), ADMIN, Clock(lambda: self.time, lambda: self.time))
             for store in (first, second)
         )
-        await self.a.beat()
-        await self.b.beat()
+        await self.a.heartbeat()
+        await self.b.heartbeat()
 
     async def stop(self):
         await self.a.committer.finish()
@@ -73,8 +74,8 @@ class Cluster:
         """Time passes with both nodes up."""
         for _ in range(seconds):
             self.time += 1
-            await self.a.beat()
-            await self.b.beat()
+            await self.a.heartbeat()
+            await self.b.heartbeat()
 
     def seat(self, arena=None, address=None):
         return Seat(arena or self.a, address)

@@ -5,6 +5,7 @@ import hmac
 import pytest
 
 from busyaces import Game, Journal, verify_journal, write_journal
+from busyaces.protocol.styles import Detail, Format
 
 
 def seed_for(secret, message):
@@ -17,7 +18,7 @@ def opening(seed):
 
 async def play_out(seat, position):
     """Draws the stock, sending up what can go, and gives up."""
-    seat.session.detail = "full"
+    seat.session.set_style(Detail.FULL, Format.TEXT)
     while position["status"] == "playing":
         moves = [m for m in position["legal"].split(",") if m == "d" or m.endswith("f")]
         position = await seat.ok(moves[0] if moves else "resign")

@@ -44,7 +44,7 @@ async def test_a_game_that_nobody_has_loaded_expires(nodes, ada):
     ada.session.end()
     for seconds, played in ((9, "0"), (3, "1")):
         await nodes.wait(seconds)
-        await nodes.b.sweep()
+        await nodes.b.expire_clocks()
         assert (await ada.ok("standings cup")).rows[0]["played"] == played
     assert (await ada.ok("tournament games cup")).rows[0]["n"] == "1"
 
@@ -54,7 +54,7 @@ async def test_downtime_is_not_charged(nodes, ada):
     await nodes.stop()
     nodes.time += 3600
     await nodes.start()
-    await nodes.a.sweep()
+    await nodes.a.expire_clocks()
     assert (await (await nodes.player("ada")).ok("next cup"))["clock_left"] == "6"
 
 
@@ -64,7 +64,7 @@ async def test_a_slow_disk_is_not_charged_even_after_a_reconnect(nodes, ada, mon
     async def slow(appends, *rest):
         if any(append.moves for append in appends):
             await nodes.wait(20)
-            await nodes.a.sweep()
+            await nodes.a.expire_clocks()
         return await commit(appends, *rest)
 
     monkeypatch.setattr(nodes.a.store.games, "commit", slow)
@@ -110,5 +110,5 @@ async def test_a_deadline_that_passed_during_downtime_closes_at_start(nodes):
 
 async def test_a_close_that_was_cut_short_is_finished(nodes, ada):
     await nodes.a.store.tournaments.close("cup", nodes.time, only_if_due=False)
-    await nodes.b.sweep()
+    await nodes.b.expire_clocks()
     assert "digest" in (await ada.ok("tournaments")).rows[0]

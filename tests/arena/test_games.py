@@ -18,7 +18,7 @@ async def test_a_whole_game_is_stored_and_read_on_the_other_node(nodes):
     journal = await nodes.seat(nodes.b).ok(f"journal {game}")
     assert journal["moves"].split(",") == winning_moves()
     assert (journal["status"], journal["finished"]) == ("won", "2030-03-17T17:46:40Z")
-    assert nodes.a.tally.games_finished["won"] == 1
+    assert nodes.a.counters.games_finished["won"] == 1
 
 
 async def test_resuming_fences_the_former_owner_whatever_it_asks(nodes):
@@ -99,9 +99,9 @@ async def test_auto_finishes_a_game_that_has_only_columns_left(nodes):
             break
         game.play(move)
         await ada.ok(move)
-    commits = sum(nodes.a.tally.commit_seconds.counts)
+    commits = sum(nodes.a.counters.commit_seconds.counts)
     done = await ada.ok(f"auto n={game.n + 1}")
-    assert sum(nodes.a.tally.commit_seconds.counts) == commits + 1
+    assert sum(nodes.a.counters.commit_seconds.counts) == commits + 1
     assert (done["status"], len(done["moves"].split(","))) == ("won", 104 - game.score)
 
 
@@ -122,20 +122,20 @@ async def test_a_watcher_on_another_node_gets_every_move_and_the_end(nodes):
     ada, fan = nodes.seat(), nodes.seat(nodes.b)
     dealt = await ada.ok("new 1")
     await ada.ok("d")
-    gallery = asyncio.create_task(nodes.b.gallery.run())
+    spectators = asyncio.create_task(nodes.b.spectators.run())
     watched = await fan.ok(f"watch {dealt['game']}")
     assert (watched["n"], watched["waste"], "key" in watched) == ("1", "6C", False)
     for line in ("w-11", "u", "resign"):
         await ada.ok(line)
     await until(lambda: len(fan.events) == 3)
-    gallery.cancel()
+    spectators.cancel()
     assert [(e["n"], e["move"], e["card"], e["status"]) for e in map(Answer, fan.events)] == [
         ("2", "w-11", "6C", "playing"),
         ("3", "u", "6C", "playing"),
         ("3", "-", "-", "resigned"),
     ]
     await fan.ok("unwatch")
-    assert len(nodes.b.gallery) == 0
+    assert len(nodes.b.spectators) == 0
 
 
 async def test_an_abandoned_game_ends_and_keeps_its_moves(nodes):
@@ -145,14 +145,14 @@ async def test_an_abandoned_game_ends_and_keeps_its_moves(nodes):
     left.session.end()
     await held.ok("new 1")
     nodes.time += 364 * DAY
-    await nodes.a.tidy()
+    await nodes.a.end_abandoned_games()
     assert (await left.ok(f"journal {dealt['game']}"))["status"] == "playing"
     nodes.time += 2 * DAY
-    await nodes.a.tidy()
+    await nodes.a.end_abandoned_games()
     assert await left.code(f"resume {dealt['game']} key={dealt['key']}") == "limit"
     journal = await left.ok(f"journal {dealt['game']}")
     assert (journal["status"], journal["reason"], journal["moves"]) == ("timeout", "abandoned", "d")
-    assert nodes.a.tally.limited["abandoned"] == 1
+    assert nodes.a.counters.limited["abandoned"] == 1
     await held.ok("d")
 
 
@@ -160,6 +160,6 @@ async def test_games_leave_memory_with_their_players(nodes):
     ada = nodes.seat()
     for _ in range(3):
         await ada.ok("new")
-    assert len(nodes.a.tables) == 1
+    assert len(nodes.a.live_games) == 1
     ada.session.end()
-    assert not nodes.a.tables
+    assert not nodes.a.live_games

@@ -86,7 +86,7 @@ async def test_an_http_request_gets_one_error_and_runs_nothing(server, wire):
     wire.send(b"POST / HTTP/1.1\r\nHost: x\r\n\r\nnew 1\n")
     assert "not a web server" in (await wire.answer())["message"]
     assert await wire.line() == ""
-    assert server.arena.tally.games_started == 0
+    assert server.arena.counters.games_started == 0
 
 
 async def test_a_move_whose_reply_was_lost_is_never_played_twice(server, dial):
@@ -165,7 +165,7 @@ async def test_a_flooder_does_not_take_the_others_turn(server, dial):
     await flooder.play(["set detail=brief", "new 1"])
     flooder.send(b"d\nu\n" * 5000)
     await player.play(["new 1", "d"])
-    assert server.arena.tally.moves < 5000
+    assert server.arena.counters.moves < 5000
 
 
 async def test_a_hint_is_legal_and_changes_nothing(wire):
@@ -212,8 +212,8 @@ async def test_a_slow_watcher_is_dropped_and_the_player_goes_on(server, dial):
         player.send(f"resume {dealt['game']} key={dealt['key']}" + "\nd\nu" * 5000)
         await player.reader.readuntil(b"ok n=10000 ")
         assert Answer("ok " + await player.line())["move"] == "u"
-        if server.arena.tally.limited["slow_watcher"]:
+        if server.arena.counters.limited["slow_watcher"]:
             break
     await until(
-        lambda: server.arena.tally.limited["slow_watcher"] and not len(server.arena.gallery)
+        lambda: server.arena.counters.limited["slow_watcher"] and not len(server.arena.spectators)
     )

@@ -28,7 +28,7 @@ async def test_metrics_count_what_happened(server, wire):
     }.items() <= samples.items()
     assert ("commit_seconds_bucket", "0.0001") in samples
     wire.close()
-    await until(lambda: not server.arena.tables)
+    await until(lambda: not server.arena.live_games)
     assert await metric(server, "busyaces_connections") == 0
 
 

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from busyaces import Refusal
 from busyaces.game.moves import MOVES
 from busyaces.protocol import commands as c
+from busyaces.protocol.fields import FIELD_TYPES
 from busyaces.protocol.parse import move_in, parse_request
-from busyaces.protocol.values import VALUES
 
 
 @pytest.mark.parametrize(
@@ -73,7 +73,7 @@ def test_a_bad_line_is_told_why(line, code, words):
 
 
 VALUE = st.one_of(st.text(max_size=6), st.sampled_from(["1", "-", "0001-01-01T00:00+01:00", '"']))
-WORD = st.one_of(VALUE, st.builds("{}={}".format, st.sampled_from(sorted(VALUES)), VALUE))
+WORD = st.one_of(VALUE, st.builds("{}={}".format, st.sampled_from(sorted(FIELD_TYPES)), VALUE))
 
 
 @settings(max_examples=500)

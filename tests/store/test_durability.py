@@ -10,7 +10,7 @@ import threading
 
 import pytest
 
-from busyaces.store.sqlite.log import Log
+from busyaces.store.sqlite.log import MoveLog
 from tests.postgres import program
 from tests.store.crashes import crash_repeatedly
 from tests.wire import ADMIN, health, until, winning_moves
@@ -66,7 +66,7 @@ async def test_no_reply_is_written_before_its_move_is_written_and_synced(spawn, 
 @pytest.fixture
 def disk(monkeypatch):
     """`disk.clear()` makes the next commit of moves hang until `disk.set()`."""
-    gate, commit = threading.Event(), Log.commit
+    gate, commit = threading.Event(), MoveLog.commit
     gate.set()
     gate.reached = False
 
@@ -75,7 +75,7 @@ def disk(monkeypatch):
         gate.wait(60)
         return commit(self, *args)
 
-    monkeypatch.setattr(Log, "commit", held)
+    monkeypatch.setattr(MoveLog, "commit", held)
     yield gate
     gate.set()
 
@@ -118,7 +118,7 @@ async def test_a_stalled_disk(server, dial, disk, monkeypatch):
 async def test_a_failed_sync_is_an_unknown_outcome(server, dial, monkeypatch):
     wire = await dial(server)
     dealt = await wire.ok("new 1")
-    write = Log._write_entries
+    write = MoveLog._write_entries
 
     def written_but_failed(self, *args):
         write(self, *args)
@@ -127,7 +127,7 @@ async def test_a_failed_sync_is_an_unknown_outcome(server, dial, monkeypatch):
         raise error
 
     with monkeypatch.context() as patch:
-        patch.setattr(Log, "_write_entries", written_but_failed)
+        patch.setattr(MoveLog, "_write_entries", written_but_failed)
         wire.send("d")
         assert await wire.line() == ""
     wire = await dial(server)

@@ -2,24 +2,24 @@ import random
 
 import pytest
 
-from busyaces.arena.records import Append, GameRecord, Outcome
+from busyaces.arena.records import DONE, Append, GameRecord
 from busyaces.store import game_rows
 from busyaces.store.sqlite import dialect, file
-from busyaces.store.sqlite.log import Log
+from busyaces.store.sqlite.log import MoveLog
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_a_crash_at_any_point_of_folding_loses_and_doubles_nothing(seed, monkeypatch):
     monkeypatch.setattr("busyaces.store.sqlite.log._GAMES_A_FOLD", 2)
     rng, connection = random.Random(seed), file.open_to_write(":memory:")
-    log = Log(connection)
+    log = MoveLog(connection)
     model = {f"g{i}": GameRecord(f"g{i}", "1", "classic", deadline=0.0) for i in range(7)}
     log.recover()
     log.commit([], list(model.values()), 0)
     for _ in range(400):
         step, earlier = rng.random(), log.heads(model)
         if step < 0.1:
-            log = Log(connection)
+            log = MoveLog(connection)
             log.recover()
         elif step < 0.4:
             log.fold(at_once=True)
@@ -35,7 +35,7 @@ def test_a_crash_at_any_point_of_folding_loses_and_doubles_nothing(seed, monkeyp
                 appends.append(
                     Append(game.id, 1, was, moves, game.n, game.status, 0, None, game.deadline)
                 )
-            assert log.commit(appends, [], 0) == [Outcome.DONE] * 3
+            assert log.commit(appends, [], 0) == [DONE] * 3
         for row in dialect.rows(connection, game_rows.SELECT, []):
             found = game_rows.record_of(row)
             # A read takes the heads first, so a fold may come between the two.

@@ -8,8 +8,8 @@ import subprocess
 from collections.abc import Callable
 from typing import NamedTuple
 
-from busyaces.protocol.values import parse_name
 from busyaces.text import quoted
+from busyaces.values import parse_name
 from busyaces_client.bots.builtin import STRATEGIES, BuiltIn
 from busyaces_client.bots.player import Player
 from busyaces_client.bots.program import Program

@@ -10,8 +10,8 @@ import click
 
 from busyaces.cli.options import Failure
 from busyaces.protocol.lines import DEFAULT_PORT
-from busyaces.protocol.values import VALUES, parse_name
 from busyaces.text import printable
+from busyaces.values import parse_name, parse_seconds
 from busyaces_client.cli.options import ADDRESS, Parsed
 from busyaces_client.sdk.reconnect_notice import ReconnectNotice
 
@@ -26,7 +26,7 @@ class _Bots(Parsed):
 
 
 NAME = Parsed("name", parse_name)
-SECONDS = Parsed("seconds", VALUES["clock"].parse)
+SECONDS = Parsed("seconds", parse_seconds)
 BOT = _Bots("bot", lambda text: import_module("busyaces_client.bots.bot_spec").parse_entry(text))
 
 connect_option = click.option(

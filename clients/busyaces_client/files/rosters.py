@@ -3,8 +3,8 @@
 import re
 
 from busyaces.game.errors import Refusal
-from busyaces.protocol.values import parse_name
 from busyaces.text import decode, is_number, quoted
+from busyaces.values import parse_name
 from busyaces_client.files.sheets import MOST_TITLE_ROWS, Row, rows_of
 
 MAX_ROSTER_BYTES = 16 * 2**20

@@ -10,8 +10,8 @@ from itertools import pairwise
 
 from busyaces.game.cards import CARDS
 from busyaces.game.errors import ErrorCode, Refusal
-from busyaces.protocol.values import MAX_CLOCK
 from busyaces.text import printable
+from busyaces.values import MAX_CLOCK
 from busyaces_client.sdk.client import Client
 from busyaces_client.sdk.connection import WrongServer
 from busyaces_client.sdk.position import Position

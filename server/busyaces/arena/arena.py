@@ -1,4 +1,4 @@
-"""One node: what all of its sessions share, and the chores that nobody asks for."""
+"""State shared by a node's sessions, and its background tasks."""
 
 import asyncio
 import contextlib
@@ -7,21 +7,22 @@ import random
 from collections.abc import AsyncIterator, Awaitable, Callable
 
 from busyaces.arena import tokens
-from busyaces.arena.clock import BEAT, Clock
+from busyaces.arena.clock import HEARTBEAT_SECONDS, Clock
 from busyaces.arena.closing import Closer
 from busyaces.arena.committer import UNSAVED_CLOCK, Committer
-from busyaces.arena.counters import Tally
+from busyaces.arena.counters import Counters
 from busyaces.arena.health import Health
 from busyaces.arena.limits import Limits
-from busyaces.arena.live_game import Table
+from busyaces.arena.live_game import LiveGame
 from busyaces.arena.ports import Advisor, Store, Unavailable, UnknownOutcome
-from busyaces.arena.rates import Rate
-from busyaces.arena.spectators import Gallery
+from busyaces.arena.rates import RateLimit
+from busyaces.arena.spectators import Spectators
+from busyaces.game.status import Status
 
 log = logging.getLogger("busyaces")
 
 _DAY = 24 * 3600
-_TIDY_EVERY = 60.0
+_ABANDON_EVERY = 60.0
 # Another node may be committing a move that came just in time. We cannot see that, so we wait.
 _OTHER_NODES_GRACE = 1.0
 
@@ -36,45 +37,51 @@ class Arena:
         clock: Clock | None = None,
     ) -> None:
         self.store = store
+        self.games, self.players = store.games, store.players
+        self.tournaments, self.entrants = store.tournaments, store.entrants
         self.advisor = advisor
         self.limits = limits
         self.admin_hash = tokens.hashed(admin_token) if admin_token else None
         self.clock = clock = clock or Clock()
-        self.tally = tally = Tally()
-        self.health = Health(clock.steady)
-        self.gallery = Gallery(store.games)
-        self.committer = Committer(store.games, clock, tally, self.health, self.gallery.changed)
-        self.closer = Closer(store, clock, tally)
-        self.tables: dict[str, Table] = {}  # The games being played here.
-        self.new_games = Rate("new games", limits.games_per_minute, tally, clock.steady)
-        self.new_accounts = Rate("new accounts", limits.accounts_per_minute, tally, clock.steady)
-        self.failed_logins = Rate(
-            "failed logins", limits.failed_logins_per_minute, tally, clock.steady
+        self.counters = counters = Counters()
+        self.health = Health(clock.monotonic)
+        self.spectators = Spectators(store.games)
+        self.committer = Committer(
+            store.games, clock, counters, self.health, self.spectators.changed
+        )
+        self.closer = Closer(store, clock, counters)
+        self.live_games: dict[str, LiveGame] = {}  # The games being played here.
+        self.new_games = RateLimit("new games", limits.games_per_minute, counters, clock.monotonic)
+        self.new_accounts = RateLimit(
+            "new accounts", limits.accounts_per_minute, counters, clock.monotonic
+        )
+        self.failed_logins = RateLimit(
+            "failed logins", limits.failed_logins_per_minute, counters, clock.monotonic
         )
         self._long_work = asyncio.Lock()
 
     @contextlib.asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        await self.beat()
+        await self.heartbeat()
         await self.closer.close_due()
-        chores = [
-            asyncio.create_task(chore)
-            for chore in (
-                self._repeat(BEAT, self.beat),
-                self._repeat(BEAT, self.sweep),
-                self._repeat(_TIDY_EVERY, self.tidy),
-                self._repeat(BEAT, self.gallery.run),
+        tasks = [
+            asyncio.create_task(job)
+            for job in (
+                self._repeat(HEARTBEAT_SECONDS, self.heartbeat),
+                self._repeat(HEARTBEAT_SECONDS, self.expire_clocks),
+                self._repeat(_ABANDON_EVERY, self.end_abandoned_games),
+                self._repeat(HEARTBEAT_SECONDS, self.spectators.run),
             )
         ]
         try:
             yield
         finally:
-            for chore in chores:
-                chore.cancel()
-            await asyncio.wait(chores)
+            for task in tasks:
+                task.cancel()
+            await asyncio.wait(tasks)
             await self.committer.finish()
             with contextlib.suppress(Unavailable, UnknownOutcome):
-                await self.beat()
+                await self.heartbeat()
 
     async def take_turn(self) -> None:
         """Call before work of a millisecond or more.
@@ -84,34 +91,35 @@ class Arena:
         async with self._long_work:
             await asyncio.sleep(0)
 
-    async def beat(self) -> None:
-        await self.clock.beat(self.store)
-        self.health.beat()
+    async def heartbeat(self) -> None:
+        await self.clock.heartbeat(self.store)
+        self.health.heartbeat()
 
-    async def sweep(self) -> None:
-        """End what has run out of time, whether or not anybody has it loaded."""
+    async def expire_clocks(self) -> None:
+        """End the games and tournaments whose time has run out, even if nobody is playing them."""
         grace = _OTHER_NODES_GRACE if self.store.shared else 2 * UNSAVED_CLOCK
         uptime, now = self.clock.uptime() - grace, self.clock.now()
-        ended = await self.store.games.expire(uptime, self.committer.busy(), now)
-        self.tally.games_finished["sealed"] += ended
+        ended = await self.games.expire(uptime, self.committer.unsynced_games(), now)
+        self.counters.games_finished["sealed"] += ended
         await self.closer.close_due()
 
-    async def tidy(self) -> None:
+    async def end_abandoned_games(self) -> None:
         for rate in (self.new_games, self.new_accounts, self.failed_logins):
             rate.forget_idle()
         now = self.clock.now()
         before = now - self.limits.abandoned_days * _DAY
-        while ended := await self.store.games.abandon(before, self.tables.keys(), now):
-            self.tally.games_finished["timeout"] += ended
-            self.tally.limited["abandoned"] += ended
+        while ended := await self.games.abandon(before, self.live_games.keys(), now):
+            self.counters.games_finished[Status.TIMEOUT] += ended
+            self.counters.limited["abandoned"] += ended
 
-    async def _repeat(self, seconds: float, chore: Callable[[], Awaitable[None]]) -> None:
+    async def _repeat(self, seconds: float, job: Callable[[], Awaitable[None]]) -> None:
         while True:
             try:
-                await chore()
+                await job()
             except (Unavailable, UnknownOutcome) as error:
                 self.health.failed(error)
             except Exception:
                 log.exception("a background task failed")
-            # Uneven pauses let the nodes' heartbeats pass each other, so that their uptimes meet.
+            # With uneven pauses each node is sometimes the first to store its heartbeat, which
+            # keeps the nodes' uptimes close together.
             await asyncio.sleep(seconds * random.uniform(0.5, 1.25))

@@ -5,34 +5,34 @@ from collections.abc import Callable
 
 from busyaces.arena.ports import Store
 
-BEAT = 0.4
-# With no heartbeat stored for this long, nobody can play, so uptime stands still.
-_COAST = 1.0
+HEARTBEAT_SECONDS = 0.4
+# If no heartbeat has been stored for this long, nobody can play, so game clocks stop.
+_MAX_SECONDS_UNSTORED = 1.0
 
 
 class Clock:
     """Uptime counts the seconds in which some node was up and could write to the store.
 
-    Each node counts on from the stored value and stores the larger, so nodes agree on it
-    without agreeing on the date.
+    Each node adds its own elapsed time to the stored value, and the store keeps the largest.
+    So the nodes agree on uptime even if their system clocks differ.
     """
 
     def __init__(
         self,
         now: Callable[[], float] = time.time,
-        steady: Callable[[], float] = time.monotonic,
+        monotonic: Callable[[], float] = time.monotonic,
     ) -> None:
         self.now = now
-        self.steady = steady
+        self.monotonic = monotonic
         self._uptime = 0.0
-        self._as_of = steady()
+        self._as_of = monotonic()
 
     def uptime(self) -> float:
-        return self._uptime + min(self.steady() - self._as_of, _COAST)
+        return self._uptime + min(self.monotonic() - self._as_of, _MAX_SECONDS_UNSTORED)
 
-    async def beat(self, store: Store) -> None:
-        as_of, uptime = self.steady(), self.uptime()
-        stored = await store.beat(uptime)
+    async def heartbeat(self, store: Store) -> None:
+        as_of, uptime = self.monotonic(), self.uptime()
+        stored = await store.heartbeat(uptime)
         self._uptime, self._as_of = uptime, as_of
         if stored > self.uptime():
-            self._uptime, self._as_of = stored, self.steady()
+            self._uptime, self._as_of = stored, self.monotonic()

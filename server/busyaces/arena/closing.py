@@ -4,7 +4,7 @@ import asyncio
 import logging
 
 from busyaces.arena.clock import Clock
-from busyaces.arena.counters import Tally
+from busyaces.arena.counters import Counters
 from busyaces.arena.ports import Store
 from busyaces.arena.records import Tournament
 from busyaces.arena.reply_builders import stored_journal
@@ -17,10 +17,10 @@ _GAMES_A_TURN = 100
 
 
 class Closer:
-    def __init__(self, store: Store, clock: Clock, tally: Tally) -> None:
+    def __init__(self, store: Store, clock: Clock, counters: Counters) -> None:
         self._store = store
         self._clock = clock
-        self._tally = tally
+        self._counters = counters
         self._one_at_a_time = asyncio.Lock()
 
     async def current(self, name: str) -> Tournament:
@@ -35,7 +35,7 @@ class Closer:
         tournaments = self._store.tournaments
         if (await self._find(name)).closed is None:
             ended = await tournaments.close(name, self._clock.now(), only_if_due=only_if_due)
-            self._tally.games_finished["sealed"] += ended
+            self._counters.games_finished["sealed"] += ended
         async with self._one_at_a_time:
             tournament = await self._find(name)
             if tournament.closed is not None and not tournament.digest:

@@ -6,19 +6,20 @@ import time
 from collections.abc import Callable
 
 from busyaces.arena.clock import Clock
-from busyaces.arena.counters import Tally
+from busyaces.arena.counters import Counters
 from busyaces.arena.health import Health
-from busyaces.arena.live_game import Table
+from busyaces.arena.live_game import LiveGame
 from busyaces.arena.ports import GameStore, Unavailable, UnknownOutcome
-from busyaces.arena.records import Append, GameRecord, Outcome
+from busyaces.arena.records import DONE, Append, AppendResult, GameRecord
+from busyaces.game.status import PLAYING
 
 log = logging.getLogger("busyaces")
 
-Result = Outcome | Unavailable | UnknownOutcome
-Waiter = Callable[[Result], None]
+CommitResult = AppendResult | Unavailable | UnknownOutcome
+OnCommit = Callable[[CommitResult], None]
 
-# The time that a commit takes is given back to the player, and stored with their next move.
-# More than this is stored at once, so that a reconnect or the sweep of clocks cannot miss it.
+# The time that a commit takes is given back to the player's clock, and stored with their next move.
+# More than this many seconds are stored at once, so that `resume` or expiry cannot miss them.
 UNSAVED_CLOCK = 0.05
 
 
@@ -27,47 +28,47 @@ class Committer:
         self,
         store: GameStore,
         clock: Clock,
-        tally: Tally,
+        counters: Counters,
         health: Health,
         on_change: Callable[[list[Append]], None],
     ) -> None:
         self._store = store
         self._clock = clock
-        self._tally = tally
+        self._counters = counters
         self._health = health
         self._on_change = on_change
-        self._gathering: dict[Table, Waiter | None] = {}
-        self._in_flight: dict[Table, Waiter | None] = {}
-        self._dealt: list[tuple[GameRecord, Waiter]] = []
+        self._gathering: dict[LiveGame, OnCommit | None] = {}
+        self._in_flight: dict[LiveGame, OnCommit | None] = {}
+        self._dealt: list[tuple[GameRecord, OnCommit]] = []
         self._task: asyncio.Task[None] | None = None
 
-    def save(self, table: Table, waiter: Waiter | None) -> None:
-        """Tell the waiter when the table, as it is now, is synced. It may not change till then."""
-        self._gathering[table] = waiter
+    def save(self, live: LiveGame, on_commit: OnCommit | None) -> None:
+        """Call back when the game, as it is now, is synced. It must not change until then."""
+        self._gathering[live] = on_commit
         if self._task is None:
             self._task = asyncio.create_task(self._run())
 
-    async def saved(self, table: Table) -> Outcome:
-        return await _result_of(lambda waiter: self.save(table, waiter))
+    async def saved(self, live: LiveGame) -> AppendResult:
+        return await _result_of(lambda on_commit: self.save(live, on_commit))
 
     async def add(self, record: GameRecord) -> None:
-        def gather(waiter: Waiter) -> None:
-            self._dealt.append((record, waiter))
+        def gather(on_commit: OnCommit) -> None:
+            self._dealt.append((record, on_commit))
             self._task = self._task or asyncio.create_task(self._run())
 
         await _result_of(gather)
 
-    def restart_clock(self, table: Table) -> None:
-        """A move's reply is leaving: the time since its receipt is not the player's."""
-        if table.deadline is None or table.saved_deadline is None:
+    def restart_clock(self, live: LiveGame) -> None:
+        """Call as a reply is sent. The time since its request came is given back to the player."""
+        if live.deadline is None or live.saved_deadline is None:
             return
-        table.deadline += self._clock.uptime() - table.paused_at
-        if table.deadline - table.saved_deadline > UNSAVED_CLOCK and table not in self._gathering:
-            self.save(table, None)
+        live.deadline += self._clock.uptime() - live.paused_at
+        if live.deadline - live.saved_deadline > UNSAVED_CLOCK and live not in self._gathering:
+            self.save(live, None)
 
-    def busy(self) -> set[str]:
-        """The games of which the store does not have the latest."""
-        return {table.id for table in (*self._gathering, *self._in_flight)}
+    def unsynced_games(self) -> set[str]:
+        """The games with changes that are not synced yet."""
+        return {live.id for live in (*self._gathering, *self._in_flight)}
 
     async def finish(self) -> None:
         while self._task:
@@ -76,9 +77,9 @@ class Committer:
     async def _run(self) -> None:
         try:
             while self._gathering or self._dealt:
-                moves = self._tally.moves + 2 * len(self._gathering)
+                moves = self._counters.moves + 2 * len(self._gathering)
                 await self._commit()
-                if self._tally.moves > moves:
+                if self._counters.moves > moves:
                     # Those clients pipeline, so their next rounds are two turns of the loop away.
                     # Waiting for them makes fewer, fuller batches: a tenth more moves a second.
                     await asyncio.sleep(0)
@@ -89,62 +90,65 @@ class Committer:
     async def _commit(self) -> None:
         batch = self._in_flight = self._gathering
         dealt, self._gathering, self._dealt = self._dealt, {}, []
-        appends = [table.append() for table in batch]
+        appends = [live.append() for live in batch]
         began = time.perf_counter()
-        whole: Result = Outcome.DONE
-        results: list[Result] = []
+        batch_result: CommitResult = DONE
+        results: list[CommitResult] = []
         try:
             records = [record for record, _ in dealt]
             results += await self._store.commit(appends, records, self._clock.now())
         except (Unavailable, UnknownOutcome) as error:
-            whole = error
+            batch_result = error
         except Exception as error:
             log.exception("a commit failed")
-            whole = UnknownOutcome(type(error).__name__)
-        self._tally.commit_seconds.observe(time.perf_counter() - began)
+            batch_result = UnknownOutcome(type(error).__name__)
+        self._counters.commit_seconds.observe(time.perf_counter() - began)
         self._in_flight = {}
-        if isinstance(whole, Exception):
-            self._health.failed(whole)
-            results = [whole] * len(appends)
-        self._take_in(batch, appends, results)
-        for waiter, result in zip(batch.values(), results, strict=True):
+        if isinstance(batch_result, Exception):
+            self._health.failed(batch_result)
+            results = [batch_result] * len(appends)
+        self._apply_results(batch, appends, results)
+        for on_commit, result in zip(batch.values(), results, strict=True):
             try:
-                if waiter:
-                    waiter(result)
+                if on_commit:
+                    on_commit(result)
             except Exception:
-                log.exception("a connection failed")  # That must not cost the others their replies.
-        for _, waiter in dealt:
-            waiter(whole)
+                log.exception("a connection failed")  # The others must still get their replies.
+        for _, on_commit in dealt:
+            on_commit(batch_result)
 
-    def _take_in(
-        self, batch: dict[Table, Waiter | None], appends: list[Append], results: list[Result]
+    def _apply_results(
+        self,
+        batch: dict[LiveGame, OnCommit | None],
+        appends: list[Append],
+        results: list[CommitResult],
     ) -> None:
-        tally, done = self._tally, Outcome.DONE
+        counters = self._counters
         moves = 0
-        for table, append, result in zip(batch, appends, results, strict=True):
-            if result is done:
+        for live, append, result in zip(batch, appends, results, strict=True):
+            if result is DONE:
                 moves += append.n - append.expected_n
-                table.saved_n = append.n
-                if append.status != table.saved_status:
-                    table.saved_status = append.status
-                    if append.status != "playing":
+                live.saved_n = append.n
+                if append.status != live.saved_status:
+                    live.saved_status = append.status
+                    if append.status != PLAYING:
                         # Metrics must not tell a rival how a blind game ended.
-                        tally.games_finished["sealed" if table.tournament else append.status] += 1
+                        counters.games_finished["sealed" if live.tournament else append.status] += 1
                 if append.deadline is not None:
-                    table.saved_deadline = append.deadline
+                    live.saved_deadline = append.deadline
                     if append.moves:
-                        self.restart_clock(table)
-            elif batch[table]:
-                table.stale = True
-                self._gathering.pop(table, None)
+                        self.restart_clock(live)
+            elif batch[live]:
+                live.stale = True
+                self._gathering.pop(live, None)
         if moves:
-            tally.moves += moves
-            tally.batch_size.observe(moves)
+            counters.moves += moves
+            counters.batch_size.observe(moves)
         self._on_change(appends)
 
 
-async def _result_of(ask: Callable[[Waiter], None]) -> Outcome:
-    future: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
+async def _result_of(ask: Callable[[OnCommit], None]) -> AppendResult:
+    future: asyncio.Future[CommitResult] = asyncio.get_running_loop().create_future()
     ask(lambda result: None if future.done() else future.set_result(result))
     result = await future
     if isinstance(result, Exception):

@@ -18,7 +18,7 @@ class Histogram:
         self.sum += value * times
 
 
-class Tally:
+class Counters:
     def __init__(self) -> None:
         self.moves = 0
         self.games_started = 0

@@ -5,30 +5,32 @@ from collections.abc import Callable
 
 log = logging.getLogger("busyaces")
 
-_SILENCE = 4.0  # With no heartbeat stored for this long, the store has stalled.
-_CALM = 1.5  # A failure counts for this long, so that a store that half works does not flap.
+_STALL_SECONDS = 4.0  # With no heartbeat stored for this long, the store has stalled.
+_RECOVERY_SECONDS = (
+    1.5  # A failure counts for this long, so that a store that half works does not flap.
+)
 
 
 class Health:
-    def __init__(self, steady: Callable[[], float]) -> None:
-        self._steady = steady
-        self._beat_at = steady()
+    def __init__(self, monotonic: Callable[[], float]) -> None:
+        self._monotonic = monotonic
+        self._beat_at = monotonic()
         self._failed_at = 0.0
         self._failure: str | None = None
 
     def failed(self, error: Exception) -> None:
         if str(error) != self._failure:
             log.error("the store failed: %s", error)
-        self._failure, self._failed_at = str(error), self._steady()
+        self._failure, self._failed_at = str(error), self._monotonic()
 
-    def beat(self) -> None:
-        self._beat_at = self._steady()
-        if self._failure and self._beat_at > self._failed_at + _CALM:
+    def heartbeat(self) -> None:
+        self._beat_at = self._monotonic()
+        if self._failure and self._beat_at > self._failed_at + _RECOVERY_SECONDS:
             log.info("the store works again")
             self._failure = None
 
     @property
     def fault(self) -> str | None:
-        if self._steady() > self._beat_at + _SILENCE:
+        if self._monotonic() > self._beat_at + _STALL_SECONDS:
             return self._failure or "the store does not answer"
         return self._failure

@@ -1,15 +1,15 @@
-"""A game that a connection is playing: ahead of the store by the moves not yet committed."""
+"""A game that a connection is playing. It is ahead of the store by the moves not yet committed."""
 
 from busyaces.arena.records import Append, GameRecord
 from busyaces.arena.reply_builders import shown_seed
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.moves import UNDO, Move, pack, unpack
 from busyaces.game.rules import Game
-from busyaces.game.status import DECLARED_ENDS, Status
+from busyaces.game.status import DECLARED_ENDS, PLAYING, EndReason, Status
 
-_ENDED_FOR_YOU = {
-    "removed": "the organiser removed you from the tournament",
-    "new-attempt": "you began a further attempt, which next deals",
+_WHY_ENDED = {
+    EndReason.REMOVED: "the organiser removed you from the tournament",
+    EndReason.NEW_ATTEMPT: "you began a further attempt, which next deals",
 }
 
 
@@ -17,11 +17,11 @@ def restore(record: GameRecord) -> Game:
     game = Game(record.seed, record.variant)
     game.advance(unpack(record.moves))
     if record.status in DECLARED_ENDS:
-        game.end(Status(record.status))
+        game.end(record.status)
     return game
 
 
-class Table:
+class LiveGame:
     __slots__ = (
         "attempt",
         "deadline",
@@ -54,7 +54,7 @@ class Table:
         self.saved_n = record.n
         self.saved_status = record.status
         self.paused_at = 0.0  # The uptime at which the request in hand was received.
-        self.stale = False  # Whether a commit went wrong, so that only the store knows the game.
+        self.stale = False  # Set when a commit fails. The game must then be loaded again.
 
     def append(self) -> Append:
         game = self.game
@@ -75,14 +75,14 @@ class Table:
     def pause_clock(self, uptime: float) -> None:
         """A request has come in. If it is too late, the game ends here."""
         self.paused_at = uptime
-        if self.deadline is not None and uptime >= self.deadline and self.game.status == "playing":
+        if self.deadline is not None and uptime >= self.deadline and self.game.status == PLAYING:
             self.game.end(Status.TIMEOUT)
-            self.reason = "clock"
+            self.reason = EndReason.CLOCK
 
     def clock_left(self) -> float | None:
-        if self.reason == "clock":
+        if self.reason == EndReason.CLOCK:
             return 0.0
-        if self.deadline is None or self.saved_status != "playing":
+        if self.deadline is None or self.saved_status != PLAYING:
             return None
         return round(max(0.0, self.deadline - self.paused_at), 3)
 
@@ -95,10 +95,10 @@ class Table:
         if n is not None and n != self.game.n + 1:
             done = self.game.n
             raise Refusal(ErrorCode.STALE, f"the next move is number {done + 1}, not {n}", done)
-        if self.reason == "closed":
+        if self.reason == EndReason.CLOSED:
             raise Refusal(ErrorCode.CLOSED, f"the game is over: {self.tournament} has closed")
-        if self.reason in _ENDED_FOR_YOU:
-            raise Refusal(ErrorCode.GAME_OVER, f"the game is over: {_ENDED_FOR_YOU[self.reason]}")
+        if self.reason in _WHY_ENDED:
+            raise Refusal(ErrorCode.GAME_OVER, f"the game is over: {_WHY_ENDED[self.reason]}")
 
     def play(self, move: Move, n: int | None = None, game: str | None = None) -> int:
         if n is not None or game or self.tournament:

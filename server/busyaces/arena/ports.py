@@ -1,9 +1,10 @@
 """What the arena needs from outside: a store that several nodes may share, and an advisor."""
 
 from collections.abc import Collection, Sequence
+from datetime import datetime
 from typing import Protocol
 
-from busyaces.arena.records import Append, Entrant, GameRecord, Outcome, Tournament
+from busyaces.arena.records import Append, AppendResult, Entrant, GameRecord, Tournament
 from busyaces.game.view import View
 from busyaces.tournament.ranking import Totals
 
@@ -27,8 +28,8 @@ class StoreInUse(StoreError):
 class GameStore(Protocol):
     async def commit(
         self, appends: Sequence[Append], dealt: Sequence[GameRecord], now: float
-    ) -> list[Outcome]:
-        """Add new casual games, and step others forward. Gives an outcome for each append."""
+    ) -> list[AppendResult]:
+        """Add the new casual games and write the appends. Gives a result for each append."""
 
     async def claim(self, game: str, now: float) -> GameRecord:
         """Raise the game's epoch, so that its former owner can append no more."""
@@ -41,10 +42,10 @@ class GameStore(Protocol):
     ) -> list[str]:
         """The casual games that the viewer may see, newest first."""
 
-    async def expire(self, uptime: float, spare: Collection[str], now: float) -> int:
+    async def expire(self, uptime: float, skip: Collection[str], now: float) -> int:
         """End the games whose clocks ran out before `uptime`, and count them."""
 
-    async def abandon(self, before: float, spare: Collection[str], now: float) -> int:
+    async def abandon(self, before: float, skip: Collection[str], now: float) -> int:
         """End casual games that were last touched before that time, and count them."""
 
 
@@ -55,7 +56,7 @@ class PlayerStore(Protocol):
     async def token_hash(self, name: str) -> bytes | None: ...
 
     async def reset(self, name: str, token_hash: bytes) -> bool:
-        """Also fences the player's unfinished games. False if there is no such player."""
+        """Also raises the epochs of their unfinished games. False if there is no such player."""
 
 
 class TournamentStore(Protocol):
@@ -71,7 +72,7 @@ class TournamentStore(Protocol):
     async def due(self, now: float) -> list[str]:
         """Those that are over and have no digest yet."""
 
-    async def set_closes(self, name: str, closes: float | None, now: float) -> None: ...
+    async def set_closes(self, name: str, closes: datetime | None, now: float) -> None: ...
 
     async def close(self, name: str, now: float, *, only_if_due: bool) -> int:
         """End every unfinished game in one transaction, and count them. May be repeated."""
@@ -97,7 +98,10 @@ class EntrantStore(Protocol):
     async def admit(
         self, tournament: str, player: str, invitation: bytes | None, now: float
     ) -> bool:
-        """An invitation holds the token hash for a missing account. True if one was made."""
+        """Make the player an entrant, and say whether an account was made for them.
+
+        `invitation` is the token hash for that account. It is None if players enter themselves.
+        """
 
     async def remove(self, tournament: str, player: str, now: float) -> bool:
         """False if they are no entrant."""
@@ -136,7 +140,7 @@ class Store(Protocol):
     @property
     def entrants(self) -> EntrantStore: ...
 
-    async def beat(self, uptime: float) -> float:
+    async def heartbeat(self, uptime: float) -> float:
         """Raise the stored uptime to at least this, and give it."""
 
 

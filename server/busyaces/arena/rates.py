@@ -1,34 +1,34 @@
-"""How often one address may do a thing."""
+"""Limits on how often one address may do something, such as start a game."""
 
 import math
 from collections.abc import Callable
 
-from busyaces.arena.counters import Tally
+from busyaces.arena.counters import Counters
 from busyaces.game.errors import ErrorCode, Refusal
 
 _MINUTE = 60.0
 
 
-class Rate:
-    """A bucket for each address that holds a minute's allowance. None is an exempt address."""
+class RateLimit:
+    """A token bucket for each address, holding a minute's allowance. None is an exempt address."""
 
     def __init__(
-        self, what: str, per_minute: int, tally: Tally, steady: Callable[[], float]
+        self, what: str, per_minute: int, counters: Counters, monotonic: Callable[[], float]
     ) -> None:
         self._what = what
         self._per_minute = per_minute
         self._cost = _MINUTE / per_minute
-        self._tally = tally
-        self._steady = steady
+        self._counters = counters
+        self._monotonic = monotonic
         self._full_at: dict[str, float] = {}
 
     def spend(self, address: str | None) -> None:
         if address is None:
             return
-        now = self._steady()
+        now = self._monotonic()
         full_at = max(now, self._full_at.get(address, now)) + self._cost
         if (wait := full_at - now - _MINUTE) > 1e-6:
-            self._tally.limited[self._what.replace(" ", "_")] += 1
+            self._counters.limited[self._what.replace(" ", "_")] += 1
             raise Refusal(
                 ErrorCode.LIMIT,
                 f"too many {self._what} from your address ({self._per_minute:,} a minute is the "
@@ -41,5 +41,5 @@ class Rate:
             self._full_at[address] -= self._cost
 
     def forget_idle(self) -> None:
-        now = self._steady()
+        now = self._monotonic()
         self._full_at = {address: at for address, at in self._full_at.items() if at > now}

@@ -1,10 +1,13 @@
-"""What the store keeps. Times are seconds since 1970, unless they are said to be uptime."""
+"""What the store keeps. A time that is a number is in seconds since 1970, or else says uptime."""
 
+from datetime import datetime
 from enum import Enum
 
 from msgspec import Struct
 
 from busyaces.game.errors import ErrorCode, Refusal
+from busyaces.game.status import PLAYING, EndReason, Status
+from busyaces.tournament.settings import TournamentSettings
 
 
 class GameRecord(Struct, gc=False):
@@ -16,56 +19,51 @@ class GameRecord(Struct, gc=False):
     tournament: str | None = None
     attempt: int | None = None
     deal: int | None = None
-    sequence: int | None = None  # Of a submission: its place among all of its tournament's.
-    epoch: int = 1  # Raised by each claim, which fences whoever had the game before.
+    sequence: int | None = None  # For a submission, its number among its tournament's.
+    epoch: int = 1  # Raised by each `resume`, so that the former connection can move no more.
     n: int = 0
-    status: str = "playing"
+    status: Status = PLAYING
     score: int = 0
-    reason: str | None = None
+    reason: EndReason | None = None
     deadline: float | None = None  # The uptime at which its clock runs out.
     finished: int | None = None
     moves: bytes = b""
-    hidden: bool = False  # Not stored: whether a running tournament keeps it to its player.
+    hidden: bool = False  # Whether a running tournament hides it from others. This is not stored.
 
 
 class Append(Struct, gc=False):
-    """A game's step forward. One with no change only asks whether the game is still ours."""
+    """New moves or a new status for a game. An empty one asks whether the game is still ours."""
 
     game: str
     epoch: int
     expected_n: int
     moves: bytes
     n: int
-    status: str
+    status: Status
     score: int
-    reason: str | None = None
+    reason: EndReason | None = None
     deadline: float | None = None
 
 
-class Outcome(Enum):
+class AppendResult(Enum):
     DONE = "done"
-    TAKEN = "taken"
+    TAKEN = "taken"  # Another connection has resumed the game.
     # The store ended the game: its tournament closed, its time ran out, or its player was removed.
     CLOSED = "closed"
 
 
-class Tournament(Struct):
+DONE = AppendResult.DONE  # As with `PLAYING`, a plain name is faster than the enum's attribute.
+
+
+class Tournament(TournamentSettings, kw_only=True):
     name: str
-    kind: str
-    variant: str
-    entry: str
-    deals: int
-    dealing: str | None = None
-    attempts: int = 1
-    clock: float | None = None
-    closes: float | None = None
     secret: str | None = None
-    seeds: str | None = None
-    closed: float | None = None
+    closed: datetime | None = None
     digest: str | None = None
 
     def is_over(self, now: float) -> bool:
-        return self.closed is not None or (self.closes is not None and self.closes <= now)
+        is_due = self.closes is not None and self.closes.timestamp() <= now
+        return is_due or self.closed is not None
 
 
 class Entrant(Struct):

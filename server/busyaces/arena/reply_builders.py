@@ -1,4 +1,4 @@
-"""Stored things as reply lines. What a running tournament hides is left out here."""
+"""Reply lines for stored games and tournaments. What a running tournament hides is left out here."""
 
 from typing import TypeVar
 
@@ -9,8 +9,9 @@ from busyaces.arena.records import GameRecord, Tournament
 from busyaces.game.journal import Journal
 from busyaces.game.moves import unpack
 from busyaces.protocol.replies import GameLine, TournamentLine
-from busyaces.protocol.values import format_time
 from busyaces.tournament.commitments import commitment, journal_of
+from busyaces.tournament.settings import TournamentStatus, settings_of
+from busyaces.values import format_time, time_at
 
 G = TypeVar("G", bound=GameLine)
 T = TypeVar("T", bound=TournamentLine)
@@ -21,8 +22,8 @@ def shown_seed(record: GameRecord) -> str | None:
     return None if is_blind and record.hidden else record.seed
 
 
-def game_line(kind: type[G], record: GameRecord) -> G:
-    return kind(
+def game_line(line_type: type[G], record: GameRecord) -> G:
+    return line_type(
         game=record.id,
         seed=shown_seed(record),
         variant=record.variant,
@@ -35,7 +36,7 @@ def game_line(kind: type[G], record: GameRecord) -> G:
         status=record.status,
         score=record.score,
         reason=record.reason or UNSET,
-        finished=format_time(record.finished) or UNSET,
+        finished=format_time(time_at(record.finished)) or UNSET,
     )
 
 
@@ -45,24 +46,16 @@ def journal_line(record: GameRecord) -> GameLine:
     return line
 
 
-def tournament_line(kind: type[T], t: Tournament) -> T:
+def tournament_line(line_type: type[T], t: Tournament) -> T:
     is_closed = t.closed is not None
-    return kind(
+    return line_type(
+        **settings_of(t) | {"seeds": t.seeds.split(",") if t.seeds else UNSET},
         name=t.name,
-        kind=t.kind,
-        status="closed" if is_closed else "running",
-        variant=t.variant,
-        entry=t.entry,
-        deals=t.deals,
-        dealing=t.dealing,
-        attempts=t.attempts,
-        clock=t.clock,
-        closes=format_time(t.closes),
-        closed=format_time(t.closed),
+        status=TournamentStatus.CLOSED if is_closed else TournamentStatus.RUNNING,
+        closed=t.closed,
         commitment=commitment(t.secret) if t.secret else None,
         secret=t.secret if t.secret and is_closed else UNSET,
         digest=t.digest or UNSET,
-        seeds=t.seeds.split(",") if t.seeds else UNSET,
     )
 
 

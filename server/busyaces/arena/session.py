@@ -5,10 +5,10 @@ import hmac
 from collections.abc import Callable
 
 from busyaces.arena.arena import Arena
-from busyaces.arena.committer import Waiter
-from busyaces.arena.live_game import Table, restore
+from busyaces.arena.committer import OnCommit
+from busyaces.arena.live_game import LiveGame, restore
 from busyaces.arena.ports import Unavailable
-from busyaces.arena.records import GameRecord, Outcome
+from busyaces.arena.records import DONE, GameRecord
 from busyaces.game.cards import NAMES
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.moves import UNDO, Move
@@ -16,20 +16,23 @@ from busyaces.protocol.board import draw_table
 from busyaces.protocol.encode import encode
 from busyaces.protocol.move_text import brief_text, brief_texts, full_text
 from busyaces.protocol.replies import Err, GameLine, Note, Reply
+from busyaces.protocol.styles import Detail, Format
 
-_LONG = 500
+_MANY_ITEMS = 500
+_DIRECT_TEXTS = {(Detail.BRIEF, Format.TEXT): brief_text, (Detail.FULL, Format.TEXT): full_text}
 
 
 class Session:
     __slots__ = (
+        "_move_text",
         "address",
         "arena",
         "detail",
         "format",
         "is_admin",
+        "live",
         "player",
         "send_events",
-        "table",
         "token_hash",
         "watching",
     )
@@ -40,142 +43,146 @@ class Session:
         self.arena = arena
         self.address = address  # None is exempt from rate limits.
         self.send_events = send_events
-        self.detail = "board"
-        self.format = "text"
+        self.set_style(Detail.BOARD, Format.TEXT)
         self.player: str | None = None
         self.token_hash = b""
         self.is_admin = False
-        self.table: Table | None = None
+        self.live: LiveGame | None = None
         self.watching: tuple[str, ...] = ()
 
-    def end(self) -> None:
-        self.sit(None)
-        self.arena.gallery.leave(self, self.watching)
-        self.send_events = _drop  # Or it and its connection wait for a full collection.
+    def set_style(self, detail: Detail, format: Format) -> None:
+        self.detail = detail
+        self.format = format
+        self._move_text = _DIRECT_TEXTS.get((detail, format))
 
-    def sit(self, table: Table | None) -> None:
-        tables = self.arena.tables
-        if self.table and tables.get(self.table.id) is self.table:
-            del tables[self.table.id]
-        self.table = table
-        if table:
-            tables[table.id] = table
+    def end(self) -> None:
+        self.attach(None)
+        self.arena.spectators.leave(self, self.watching)
+        # Break the reference cycle with the connection, so that both are freed at once.
+        self.send_events = _drop
+
+    def attach(self, live: LiveGame | None) -> None:
+        live_games = self.arena.live_games
+        if self.live and live_games.get(self.live.id) is self.live:
+            del live_games[self.live.id]
+        self.live = live
+        if live:
+            live_games[live.id] = live
 
     async def logged_in(self) -> str | None:
         """The player, if their token has not been reset since, on any node."""
         if self.player:
-            current = await self.arena.store.players.token_hash(self.player)
+            current = await self.arena.players.token_hash(self.player)
             if not hmac.compare_digest(current or b"", self.token_hash):
                 self.player = None
         return self.player
 
-    # Moves in bulk: `open_round`, then `play` or `play_all`, then `close_round`. No reply of a
-    # round may be sent before its waiter is told DONE.
+    # A round is the moves of one connection that share a commit: call `open_round`, then `play`
+    # or `play_all`, then `close_round`. Its replies may be sent only once the commit is DONE.
 
     def open_round(self) -> bool:
-        """False if the move must go the slow way, through `at_table`."""
-        table = self.table
-        if table is None or table.stale:
+        """False if the move must go the slow way, through `act_on_game`."""
+        live = self.live
+        if live is None or live.stale:
             return False
-        if table.deadline is not None:
-            table.pause_clock(self.arena.clock.uptime())
+        if live.deadline is not None:
+            live.pause_clock(self.arena.clock.uptime())
         return True
 
     def play(self, move: Move, n: int | None = None, game: str | None = None) -> str:
-        table = self.table
-        assert table
+        live = self.live
+        assert live
         try:
-            card = table.play(move, n, game)
+            card = live.play(move, n, game)
         except Refusal as refusal:
             return self.refuse(refusal)
-        if self.detail == "board" or self.format == "json" or table.deadline is not None:
-            return encode(self.after_move(table, move, card), self.format)
-        return (brief_text if self.detail == "brief" else full_text)(table.game, move, card)
+        if self._move_text and live.deadline is None:
+            return self._move_text(live.game, move, card)
+        return encode(self.after_move(live, move, card), self.format)
 
     def play_all(self, moves: list[Move]) -> list[str]:
         """As `play` for each. Pipelined brief moves go through the rules in one call."""
-        table = self.table
-        assert table
+        live = self.live
+        assert live
         texts = []
-        is_plain = self.detail == "brief" and self.format == "text" and table.deadline is None
-        if is_plain and UNDO not in moves:
-            game, cards = table.game, list[int]()
+        if self._move_text is brief_text and live.deadline is None and UNDO not in moves:
+            game, cards = live.game, list[int]()
             n, score = game.n, game.score
-            with contextlib.suppress(Refusal):  # `play` meets it again below.
+            with contextlib.suppress(Refusal):  # `play` refuses the same move again below.
                 game.advance(moves, cards)
             if texts := brief_texts(n, score, moves, cards):
                 texts[-1] = brief_text(game, moves[len(cards) - 1], cards[-1])
         return texts + [self.play(move) for move in moves[len(texts) :]]
 
-    def close_round(self, waiter: Waiter) -> None:
-        assert self.table
-        self.arena.committer.save(self.table, waiter)
+    def close_round(self, on_commit: OnCommit) -> None:
+        assert self.live
+        self.arena.committer.save(self.live, on_commit)
 
-    async def at_table(self, act: Callable[[Table], Reply]) -> Reply:
-        """Act on the current game, and give the reply once the store vouches for it.
+    async def act_on_game(self, act: Callable[[LiveGame], Reply]) -> Reply:
+        """Act on the current game, and give the reply once the store has confirmed the game.
 
-        Even a look or a refusal asks the store, since the game may have been resumed elsewhere.
+        Even `state` or a refused move asks the store, since the game may have been resumed elsewhere.
         """
         while True:
-            table = await self._fresh_table()
-            table.pause_clock(self.arena.clock.uptime())
+            live = await self._current_game()
+            live.pause_clock(self.arena.clock.uptime())
             result: Reply | Refusal
             try:
-                result = act(table)
+                result = act(live)
             except Refusal as refusal:
                 result = refusal
-            if await self.arena.committer.saved(table) is Outcome.DONE:
+            if await self.arena.committer.saved(live) is DONE:
                 if isinstance(result, Refusal):
                     raise result
                 return result
 
-    async def table_for(self, record: GameRecord, key: str | None) -> Table:
+    async def load_game(self, record: GameRecord, key: str | None) -> LiveGame:
         await self.wait_if_long(record.n)
-        return Table(record, restore(record), key)
+        return LiveGame(record, restore(record), key)
 
     async def wait_if_long(self, items: int) -> None:
         """Call before work on that many moves or rows."""
-        if items > _LONG:
+        if items > _MANY_ITEMS:
             await self.arena.take_turn()
 
-    async def _fresh_table(self) -> Table:
-        table = self.table
-        if table is None:
+    async def _current_game(self) -> LiveGame:
+        live = self.live
+        if live is None:
             raise Refusal(ErrorCode.NO_GAME, "there is no game yet: type new to start one")
-        if not table.stale:
-            return table
-        if table.tournament:
-            await self.arena.closer.current(table.tournament)
-        records = await self.arena.store.games.load([table.id])
+        if not live.stale:
+            return live
+        if live.tournament:
+            await self.arena.closer.current(live.tournament)
+        records = await self.arena.games.load([live.id])
         if not records:
             raise Unavailable("the game is missing from the store")
-        if records[0].epoch != table.epoch:
+        if records[0].epoch != live.epoch:
             if self.player and not await self.logged_in():
                 raise Refusal(
                     ErrorCode.TAKEN, "your token was reset: log in with the new one, and resume"
                 )
             raise Refusal(
                 ErrorCode.TAKEN,
-                f"game {table.id} was resumed on another connection: resume takes it back",
+                f"game {live.id} was resumed on another connection: resume takes it back",
             )
-        table = await self.table_for(records[0], table.key)
-        self.sit(table)
-        return table
+        live = await self.load_game(records[0], live.key)
+        self.attach(live)
+        return live
 
     def refuse(self, refusal: Refusal) -> str:
-        self.arena.tally.errors[refusal.code] += 1
+        self.arena.counters.errors[refusal.code] += 1
         return encode([Err.of(refusal)], self.format)
 
-    def after_move(self, table: Table, move: Move | None, card: int = 0) -> Reply:
+    def after_move(self, live: LiveGame, move: Move | None, card: int = 0) -> Reply:
         """The reply to a change of the game, in the chosen detail. Its last line is the `ok`."""
-        line = (GameLine.position if self.detail == "full" else GameLine.brief)(table.game)
+        line = (GameLine.position if self.detail == Detail.FULL else GameLine.brief)(live.game)
         line.move, line.card = (move.text, NAMES[card]) if move else (None, None)
-        return [*self.drawn(table), with_clock(line, table)]
+        return [*self.board_notes(live), with_clock(line, live)]
 
-    def drawn(self, table: Table, always: bool = False) -> Reply:
-        if self.detail != "board" and not always:
+    def board_notes(self, live: LiveGame, always: bool = False) -> Reply:
+        if self.detail != Detail.BOARD and not always:
             return []
-        game = table.game
+        game = live.game
         return [Note(text) for text in draw_table(game.view(), game.n, game.status, game.score)]
 
 
@@ -183,10 +190,10 @@ def _drop(events: str) -> None:
     pass
 
 
-def with_clock(line: GameLine, table: Table) -> GameLine:
+def with_clock(line: GameLine, live: LiveGame) -> GameLine:
     """Add the clock, and why the game ended, where there are such."""
-    if (left := table.clock_left()) is not None:
+    if (left := live.clock_left()) is not None:
         line.clock_left = left
-    if table.reason:
-        line.reason = table.reason
+    if live.reason:
+        line.reason = live.reason
     return line

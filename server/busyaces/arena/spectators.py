@@ -1,4 +1,4 @@
-"""Spectators. Events are made from what the store has, so they are synced and cross nodes."""
+"""Watching games. Events are read from the store, so they are synced and reach every node."""
 
 import asyncio
 import contextlib
@@ -13,36 +13,37 @@ from busyaces.game.cards import NAMES
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.moves import unpack
 from busyaces.game.rules import Game
-from busyaces.game.status import DECLARED_ENDS, Status
+from busyaces.game.status import DECLARED_ENDS, PLAYING
 from busyaces.protocol.encode import encode
 from busyaces.protocol.replies import GameEvent, Line, WatchEnded
+from busyaces.protocol.styles import Format
 
 MAX_WATCHED = 100
-_POLL = 0.2  # For moves made on other nodes. Those made here are fetched at once.
-_REST = 0.01
+_POLL_SECONDS = 0.2  # For moves made on other nodes. Those made here are fetched at once.
+_PAUSE_SECONDS = 0.01
 _GAMES_A_READ = 200
 _WRITES_A_TURN = 200
 
 
 class Watcher(Protocol):
-    format: str
+    format: Format
     player: str | None
     watching: tuple[str, ...]
     send_events: Callable[[str], None]
 
 
-class Gallery:
+class Spectators:
     def __init__(self, store: GameStore) -> None:
         self._store = store
-        self._shows: dict[str, tuple[Game, set[Watcher]]] = {}
+        self._watched: dict[str, tuple[Game, set[Watcher]]] = {}
         self._changed: set[str] = set()
         self._wake = asyncio.Event()
 
     def __len__(self) -> int:
-        return len(self._shows)
+        return len(self._watched)
 
     def join(self, watcher: Watcher, record: GameRecord) -> Game:
-        """The game as of which the watcher gets every move. It is at least as new as `record`."""
+        """Start watching. Gives the game so far, and each later move comes as an event."""
         if record.id in watcher.watching:
             self.leave(watcher, [record.id])
         elif len(watcher.watching) >= MAX_WATCHED:
@@ -50,24 +51,24 @@ class Gallery:
                 ErrorCode.LIMIT, f"you can watch {MAX_WATCHED} games at most: send unwatch"
             )
         self._catch_up(record)
-        if record.id not in self._shows:
-            self._shows[record.id] = (restore(record), set())
+        if record.id not in self._watched:
+            self._watched[record.id] = (restore(record), set())
             self._wake.set()
-        game, watchers = self._shows[record.id]
+        game, watchers = self._watched[record.id]
         watchers.add(watcher)
         watcher.watching += (record.id,)
         return game
 
     def leave(self, watcher: Watcher, games: Sequence[str]) -> None:
         for game in games:
-            watchers = self._shows[game][1]
+            watchers = self._watched[game][1]
             watchers.discard(watcher)
             if not watchers:
-                del self._shows[game]
+                del self._watched[game]
         watcher.watching = tuple(game for game in watcher.watching if game not in games)
 
     def changed(self, appends: list[Append]) -> None:
-        if self._shows and (games := self._shows.keys() & {append.game for append in appends}):
+        if self._watched and (games := self._watched.keys() & {append.game for append in appends}):
             self._changed |= games
             self._wake.set()
 
@@ -75,17 +76,17 @@ class Gallery:
         poll_at = 0.0
         while True:
             with contextlib.suppress(TimeoutError):
-                async with asyncio.timeout(_POLL if self._shows else None):
+                async with asyncio.timeout(_POLL_SECONDS if self._watched else None):
                     await self._wake.wait()
             self._wake.clear()
             began = time.monotonic()
-            games = list(self._shows if began >= poll_at else self._changed)
+            games = list(self._watched if began >= poll_at else self._changed)
             self._changed.clear()
             with contextlib.suppress(Unavailable):
                 await self._refresh(games)
             if began >= poll_at:
-                poll_at = began + max(_POLL, 10 * (time.monotonic() - began))
-            await asyncio.sleep(_REST)
+                poll_at = began + max(_POLL_SECONDS, 10 * (time.monotonic() - began))
+            await asyncio.sleep(_PAUSE_SECONDS)
 
     async def _refresh(self, games: list[str]) -> None:
         writes = 0
@@ -98,18 +99,18 @@ class Gallery:
 
     def _end_for_strangers(self, record: GameRecord) -> None:
         ended = WatchEnded(game=record.id, message="its seed is now in a running tournament")
-        for watcher in list(self._shows[record.id][1]):
+        for watcher in list(self._watched[record.id][1]):
             if watcher.player is None or watcher.player != record.player:
                 self.leave(watcher, [record.id])
                 watcher.send_events(encode([ended], watcher.format))
 
     def _catch_up(self, record: GameRecord) -> int:
         """Tell the watchers what is new, and count the lines sent."""
-        if record.hidden and record.id in self._shows:
+        if record.hidden and record.id in self._watched:
             self._end_for_strangers(record)
-        if record.id not in self._shows:
+        if record.id not in self._watched:
             return 0
-        game, watchers = self._shows[record.id]
+        game, watchers = self._watched[record.id]
         events: list[Line] = []
 
         def note(move: str | None, card: str | None) -> None:
@@ -121,8 +122,8 @@ class Gallery:
         if record.n > game.n:
             for move in unpack(record.moves)[game.n :]:
                 note(move.text, NAMES[game.advance((move,))])
-        if record.status in DECLARED_ENDS and game.status == "playing":
-            game.end(Status(record.status))
+        if record.status in DECLARED_ENDS and game.status == PLAYING:
+            game.end(record.status)
             note(None, None)
         if not events:
             return 0

@@ -14,6 +14,7 @@ from busyaces.arena.arena import Arena
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.net.connection import Connection
 from busyaces.net.proxy import read_client_address
+from busyaces.net.request_queue import RequestQueue
 from busyaces.protocol.encode import encode
 from busyaces.protocol.replies import Err
 
@@ -24,7 +25,7 @@ _OPENING_SECONDS = 10.0
 _FINISH_SECONDS = 8.0
 _RETRY_SECONDS = 0.1
 # Descriptors kept for the store, metrics and hints, and for telling clients that we are full.
-_KEPT_FILES = 48
+_RESERVED_FILES = 48
 _POLITE_REFUSALS = 16
 
 
@@ -62,7 +63,7 @@ class Listener:
         self._turned_away: set[Connection] = set()
         self._per_address: Counter[str] = Counter()
         self._opening: set[asyncio.Task[None]] = set()
-        self._unnamed = 0  # Accepted, and in neither of the collections above yet.
+        self._unadmitted = 0  # Accepted, and in neither of the collections above yet.
         self._all_gone = asyncio.Event()
         self._warned_at = -60.0
         self._idle_watch = asyncio.create_task(self._end_idle())
@@ -75,13 +76,13 @@ class Listener:
         for task in (self._idle_watch, *self._opening):
             task.cancel()
         for connection in list(self.connections):
-            connection.end()
+            connection.queue.finish()
         self._all_gone.clear()
         if self.connections:
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(self._all_gone.wait(), _FINISH_SECONDS)
         for connection in (*self.connections, *self._turned_away):
-            connection.abort()
+            connection.queue.abort()
 
     def _listen(self) -> None:
         if self._sock.fileno() >= 0:
@@ -90,7 +91,7 @@ class Listener:
     def _capacity(self) -> int:
         files = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
         most = self._arena.limits.max_connections
-        return most if files < 0 else min(most, max(files - _KEPT_FILES, files // 4))
+        return most if files < 0 else min(most, max(files - _RESERVED_FILES, files // 4))
 
     def _accept(self) -> None:
         most = self._capacity() + _POLITE_REFUSALS
@@ -107,10 +108,10 @@ class Listener:
                 self._loop.call_later(_RETRY_SECONDS, self._listen)
                 return
             sock.setblocking(False)
-            if len(self.connections) + len(self._turned_away) + self._unnamed >= most:
+            if len(self.connections) + len(self._turned_away) + self._unadmitted >= most:
                 self._drop(sock, self._full())
                 continue
-            self._unnamed += 1
+            self._unadmitted += 1
             task = asyncio.create_task(self._open(sock, peer[0]))
             self._opening.add(task)
             task.add_done_callback(self._opening.discard)
@@ -129,7 +130,7 @@ class Listener:
             sock.close()
             raise
         finally:
-            self._unnamed -= 1
+            self._unadmitted -= 1
         connection = self._admit(self._limited_address(host))
         try:
             await self._loop.connect_accepted_socket(
@@ -147,11 +148,11 @@ class Listener:
         if len(self.connections) >= self._capacity():
             refusal = self._full()
         elif address and self._per_address[address] >= most:
-            self._arena.tally.limited["connections_per_address"] += 1
+            self._arena.counters.limited["connections_per_address"] += 1
             refusal = Refusal(
                 ErrorCode.LIMIT, f"your address has {most:,} connections: close one first"
             )
-        connection = Connection(self._arena, address, refusal, self._lost)
+        connection = Connection(RequestQueue(self._arena, address), refusal, self._lost)
         if refusal:
             self._turned_away.add(connection)
         else:
@@ -180,7 +181,7 @@ class Listener:
 
     def _full(self) -> Refusal:
         most = self._capacity()
-        self._arena.tally.limited["connections"] += 1
+        self._arena.counters.limited["connections"] += 1
         bound = "ulimit -n" if most < self._arena.limits.max_connections else "--max-connections"
         self._warn(f"full at {most:,} connections: raise {bound}")
         return Refusal(
@@ -188,7 +189,7 @@ class Listener:
         )
 
     def _drop(self, sock: socket.socket, refusal: Refusal) -> None:
-        self._arena.tally.errors[refusal.code] += 1
+        self._arena.counters.errors[refusal.code] += 1
         with sock, contextlib.suppress(OSError):
             if not self._tls:
                 sock.send(encode([Err.of(refusal)]).encode())
@@ -206,7 +207,7 @@ class Listener:
             await asyncio.sleep(min(seconds / 4, 30))
             since = time.monotonic() - seconds
             for connection in [
-                c for c in (*self.connections, *self._turned_away) if c.active_at < since
+                c for c in (*self.connections, *self._turned_away) if c.queue.active_at < since
             ]:
-                self._arena.tally.limited["idle"] += 1
-                connection.time_out(Refusal(ErrorCode.LIMIT, message))
+                self._arena.counters.limited["idle"] += 1
+                connection.queue.time_out(Refusal(ErrorCode.LIMIT, message))

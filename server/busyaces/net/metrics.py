@@ -1,4 +1,4 @@
-"""The tally as Prometheus metrics, read only when they are scraped."""
+"""The counters as Prometheus metrics, read only when they are scraped."""
 
 import asyncio
 import time
@@ -11,10 +11,11 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Histo
 from prometheus_client.registry import Collector
 
 from busyaces.arena.arena import Arena
-from busyaces.arena.counters import Histogram, Tally
+from busyaces.arena.counters import Counters, Histogram
 from busyaces.game.errors import ErrorCode
+from busyaces.game.status import PLAYING, Status
 
-_OUTCOMES = ("won", "lost", "resigned", "timeout", "sealed")
+_OUTCOMES = (*(status for status in Status if status is not PLAYING), "sealed")
 _LIMITS = (
     *("connections", "connections_per_address", "idle", "slow_watcher", "hints"),
     *("new_games", "new_accounts", "failed_logins", "abandoned"),
@@ -29,11 +30,11 @@ def registry_for(arena: Arena, connections: Sized) -> CollectorRegistry:
     return registry
 
 
-async def measure_loop_lag(tally: Tally) -> None:
+async def measure_loop_lag(counters: Counters) -> None:
     while True:
         due = time.monotonic() + _LAG_EVERY
         await asyncio.sleep(_LAG_EVERY)
-        tally.loop_lag_seconds.observe(max(0.0, time.monotonic() - due))
+        counters.loop_lag_seconds.observe(max(0.0, time.monotonic() - due))
 
 
 class _ArenaCollector(Collector):
@@ -42,33 +43,45 @@ class _ArenaCollector(Collector):
         self._connections = connections
 
     def collect(self) -> Iterator[Metric]:
-        arena, tally = self._arena, self._arena.tally
+        arena, counters = self._arena, self._arena.counters
         for name, text, value in (
             ("connections", "Open connections.", len(self._connections)),
-            ("live_games", "Games that a connection has in memory.", len(arena.tables)),
-            ("watched_games", "Games that somebody is watching.", len(arena.gallery)),
+            ("live_games", "Games that a connection has in memory.", len(arena.live_games)),
+            ("watched_games", "Games that somebody is watching.", len(arena.spectators)),
             ("store_up", "1 while the store works.", int(not arena.health.fault)),
         ):
             yield GaugeMetricFamily(f"busyaces_{name}", text, value)
-        yield CounterMetricFamily("busyaces_moves", "Moves synced to the store.", tally.moves)
-        yield CounterMetricFamily("busyaces_games_started", "Games dealt.", tally.games_started)
-        yield _by("games_finished", "Games ended.", "outcome", _OUTCOMES, tally.games_finished)
-        yield _by("errors", "Requests refused.", "code", tuple(ErrorCode), tally.errors)
-        yield _by("limited", "Times that a limit applied.", "limit", _LIMITS, tally.limited)
-        yield _spread("reply_seconds", "From taking a request to its reply.", tally.reply_seconds)
-        yield _spread("commit_seconds", "From a batch's start to its sync.", tally.commit_seconds)
-        yield _spread("commit_batch_size", "Moves in a batch.", tally.batch_size)
-        yield _spread("event_loop_lag_seconds", "How late timers run.", tally.loop_lag_seconds)
+        yield CounterMetricFamily("busyaces_moves", "Moves synced to the store.", counters.moves)
+        yield CounterMetricFamily("busyaces_games_started", "Games dealt.", counters.games_started)
+        yield _labelled(
+            "games_finished", "Games ended.", "outcome", _OUTCOMES, counters.games_finished
+        )
+        yield _labelled("errors", "Requests refused.", "code", tuple(ErrorCode), counters.errors)
+        yield _labelled(
+            "limited", "Times that a limit applied.", "limit", _LIMITS, counters.limited
+        )
+        yield _histogram(
+            "reply_seconds", "From taking a request to its reply.", counters.reply_seconds
+        )
+        yield _histogram(
+            "commit_seconds", "From a batch's start to its sync.", counters.commit_seconds
+        )
+        yield _histogram("commit_batch_size", "Moves in a batch.", counters.batch_size)
+        yield _histogram(
+            "event_loop_lag_seconds", "How late timers run.", counters.loop_lag_seconds
+        )
 
 
-def _by(name: str, text: str, label: str, values: tuple[str, ...], counts: Counter[str]) -> Metric:
+def _labelled(
+    name: str, text: str, label: str, values: tuple[str, ...], counts: Counter[str]
+) -> Metric:
     family = CounterMetricFamily(f"busyaces_{name}", text, labels=[label])
     for value in values:
         family.add_metric([value], counts[value])
     return family
 
 
-def _spread(name: str, text: str, histogram: Histogram) -> Metric:
+def _histogram(name: str, text: str, histogram: Histogram) -> Metric:
     bounds = [*(str(float(bound)) for bound in histogram.bounds), "+Inf"]
     buckets = list(zip(bounds, accumulate(histogram.counts), strict=True))
     return HistogramMetricFamily(f"busyaces_{name}", text, buckets, histogram.sum)

@@ -1,4 +1,4 @@
-"""`/metrics` and `/healthz`. Served on the event loop, so an answer also shows that it turns."""
+"""`/metrics` and `/healthz`. They are served on the event loop, so they fail if it is stuck."""
 
 import asyncio
 import contextlib

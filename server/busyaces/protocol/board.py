@@ -4,15 +4,16 @@ from itertools import zip_longest
 
 from busyaces.game.cards import DECK_SIZE, NAMES
 from busyaces.game.moves import COLUMNS
+from busyaces.game.status import PLAYING, Status
 from busyaces.game.view import View
 
 _LABEL = 13
 _ROOM = 78 - _LABEL
-_ENDS = {
-    "won": "You won! Type new for another game.",
-    "lost": "Lost: no move can make progress. Type u to take one back, or new.",
-    "resigned": "The game was resigned.",
-    "timeout": "The game's time ran out.",
+_ENDS: dict[str, str] = {
+    Status.WON: "You won! Type new for another game.",
+    Status.LOST: "Lost: no move can make progress. Type u to take one back, or new.",
+    Status.RESIGNED: "The game was resigned.",
+    Status.TIMEOUT: "The game's time ran out.",
 }
 
 
@@ -32,7 +33,7 @@ def draw_table(view: View, n: int, status: str, score: int) -> list[str]:
         *("".join(f"{card:>5}" for card in row) for row in zip_longest(*columns, fillvalue="")),
         "",
     ]
-    if status != "playing":
+    if status != PLAYING:
         return [*lines, _ENDS[status]]
     return lines + _labelled("You can play", [move.text for move in view.legal()])
 

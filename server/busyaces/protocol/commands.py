@@ -1,56 +1,91 @@
-"""The command table. It drives parsing, dispatch and `help`, and a test holds protocol.md to it.
+"""The command table. It drives parsing, permissions and `help`, and a test holds protocol.md to it.
 
-Each request is a struct, and its docstring is its help. `values.VALUES` reads its fields.
+Each request is a struct, and its docstring is its help. `fields.py` gives its fields' types.
 """
 
-from collections.abc import Callable
-from typing import NamedTuple, TypeVar
+from collections.abc import Callable, Mapping
+from datetime import datetime
+from enum import Enum, auto
+from typing import Any, NamedTuple, TypeVar
 
 from msgspec import Struct
 
 from busyaces.game.moves import Move
-from busyaces.protocol.values import VALUES
+from busyaces.protocol.fields import FIELD_TYPES
+from busyaces.protocol.styles import Detail, Format
+from busyaces.tournament.settings import SETTINGS
 
 
 class Request(Struct):
     pass
 
 
+class Access(Enum):
+    """Who may send a command."""
+
+    ANYONE = auto()
+    PLAYER = auto()  # A connection that has logged in.
+    ADMIN = auto()  # A connection that has sent the admin token.
+
+
+class Topic(Enum):
+    """The heading under which `help` lists a command."""
+
+    PLAYING = "Playing"
+    LOOKING = "Looking"
+    TOURNAMENTS = "Tournaments"
+    ORGANISING = "Organising"
+    OTHER = "Other"
+
+
 class Command(NamedTuple):
     verb: str
     request: type[Request]
     arguments: tuple[str, ...]  # The fields that may be given without `key=`, in order.
-    topic: str
+    topic: Topic
+    access: Access
+
+    @property
+    def fields(self) -> tuple[str, ...]:
+        """The request's fields. One called `settings` stands for all of a tournament's settings."""
+        own = self.request.__struct_fields__
+        return tuple(f for name in own for f in (SETTINGS if name == "settings" else [name]))
 
     @property
     def required(self) -> tuple[str, ...]:
-        fields = self.request.__struct_fields__
-        return fields[: len(fields) - len(self.request.__struct_defaults__)]
+        own = self.request.__struct_fields__
+        own = own[: len(own) - len(self.request.__struct_defaults__)]
+        return tuple("kind" if name == "settings" else name for name in own)
 
     @property
     def usage(self) -> str:
         words = [self.verb]
-        for name in self.request.__struct_fields__:
-            word = VALUES[name].shown if name in self.arguments else f"{name}={VALUES[name].shown}"
+        for name in self.fields:
+            value = FIELD_TYPES[name].placeholder
+            word = value if name in self.arguments else f"{name}={value}"
             words.append(word if name in self.required else f"[{word}]")
         return " ".join(words)
 
+    def request_with(self, fields: Mapping[str, object]) -> Request:
+        if "settings" not in self.request.__struct_fields__:
+            return self.request(**fields)
+        settings = {name: value for name, value in fields.items() if name in SETTINGS}
+        others = {name: value for name, value in fields.items() if name not in SETTINGS}
+        return self.request(**others | {"settings": settings})
+
 
 COMMANDS: dict[str, Command] = {}
-PLAYING, LOOKING, CONTESTS, ADMIN, OTHER = TOPICS = (
-    "Playing",
-    "Looking",
-    "Tournaments",
-    "Organising",
-    "Other",
-)
 
 R = TypeVar("R", bound=type[Request])
 
 
-def command(topic: str, verb: str, *arguments: str) -> Callable[[R], R]:
+def command(form: str, topic: Topic, access: Access) -> Callable[[R], R]:
+    """Add a row to the table. In `form`, the words in capitals are the positional arguments."""
+    verb = " ".join(word for word in form.split() if word.islower())
+    arguments = tuple(word.lower() for word in form.split() if word.isupper())
+
     def register(request: R) -> R:
-        COMMANDS[verb] = Command(verb, request, arguments, topic)
+        COMMANDS[verb] = Command(verb, request, arguments, topic, access)
         return request
 
     return register
@@ -64,7 +99,7 @@ class Play(Request):
     game: str | None = None
 
 
-@command(PLAYING, "new", "seed", "variant")
+@command("new SEED VARIANT", Topic.PLAYING, Access.ANYONE)
 class New(Request):
     """Deal a game.
 
@@ -76,7 +111,7 @@ class New(Request):
     variant: str = "classic"
 
 
-@command(PLAYING, "auto")
+@command("auto", Topic.PLAYING, Access.ANYONE)
 class Auto(Request):
     """Send up the cards that nothing could still need.
 
@@ -87,29 +122,29 @@ class Auto(Request):
     game: str | None = None
 
 
-@command(PLAYING, "hint")
+@command("hint", Topic.PLAYING, Access.ANYONE)
 class Hint(Request):
     """Suggest a move, from the cards that you can see."""
 
 
-@command(PLAYING, "board")
+@command("board", Topic.PLAYING, Access.ANYONE)
 class Board(Request):
     """Draw the table."""
 
 
-@command(PLAYING, "state")
+@command("state", Topic.PLAYING, Access.ANYONE)
 class State(Request):
     """Give the whole position, and how to resume it."""
 
 
-@command(PLAYING, "resign")
+@command("resign", Topic.PLAYING, Access.ANYONE)
 class Resign(Request):
     """Give up. The score stands."""
 
     game: str | None = None
 
 
-@command(PLAYING, "resume", "game")
+@command("resume GAME", Topic.PLAYING, Access.ANYONE)
 class Resume(Request):
     """Go on with a game.
 
@@ -120,7 +155,7 @@ class Resume(Request):
     key: str | None = None
 
 
-@command(LOOKING, "journal", "game")
+@command("journal GAME", Topic.LOOKING, Access.ANYONE)
 class ShowJournal(Request):
     """Give the moves of your game, or of another."""
 
@@ -128,7 +163,7 @@ class ShowJournal(Request):
     key: str | None = None
 
 
-@command(LOOKING, "verify")
+@command("verify", Topic.LOOKING, Access.ANYONE)
 class Verify(Request):
     """Replay moves and say how the game stands.
 
@@ -140,7 +175,7 @@ class Verify(Request):
     variant: str = "classic"
 
 
-@command(LOOKING, "games")
+@command("games", Topic.LOOKING, Access.ANYONE)
 class Games(Request):
     """List casual games, newest first.
 
@@ -152,19 +187,19 @@ class Games(Request):
     after: str | None = None
 
 
-@command(LOOKING, "watch", "game")
+@command("watch GAME", Topic.LOOKING, Access.ANYONE)
 class Watch(Request):
     """Follow a game, with an event for each move."""
 
     game: str
 
 
-@command(LOOKING, "unwatch")
+@command("unwatch", Topic.LOOKING, Access.ANYONE)
 class Unwatch(Request):
     """Stop following."""
 
 
-@command(CONTESTS, "register", "name")
+@command("register NAME", Topic.TOURNAMENTS, Access.ANYONE)
 class Register(Request):
     """Make an account and log in.
 
@@ -174,7 +209,7 @@ class Register(Request):
     name: str
 
 
-@command(CONTESTS, "login", "name", "token")
+@command("login NAME TOKEN", Topic.TOURNAMENTS, Access.ANYONE)
 class Login(Request):
     """Log in."""
 
@@ -182,21 +217,21 @@ class Login(Request):
     token: str
 
 
-@command(CONTESTS, "tournaments")
+@command("tournaments", Topic.TOURNAMENTS, Access.ANYONE)
 class Tournaments(Request):
     """List the tournaments."""
 
     after: str | None = None
 
 
-@command(CONTESTS, "tournament show", "name")
+@command("tournament show NAME", Topic.TOURNAMENTS, Access.ANYONE)
 class ShowTournament(Request):
     """Give a tournament's settings."""
 
     name: str
 
 
-@command(CONTESTS, "tournament games", "name")
+@command("tournament games NAME", Topic.TOURNAMENTS, Access.ANYONE)
 class TournamentGames(Request):
     """List your games, or all once it has closed."""
 
@@ -204,14 +239,14 @@ class TournamentGames(Request):
     after: str | None = None
 
 
-@command(CONTESTS, "standings", "name")
+@command("standings NAME", Topic.TOURNAMENTS, Access.ANYONE)
 class Standings(Request):
     """Give the ranking."""
 
     name: str
 
 
-@command(CONTESTS, "next", "name")
+@command("next NAME", Topic.TOURNAMENTS, Access.PLAYER)
 class Next(Request):
     """Play your next deal of a blind tournament.
 
@@ -221,14 +256,14 @@ class Next(Request):
     name: str
 
 
-@command(CONTESTS, "enter", "name")
+@command("enter NAME", Topic.TOURNAMENTS, Access.PLAYER)
 class Enter(Request):
     """Begin a further attempt. The latest counts."""
 
     name: str
 
 
-@command(CONTESTS, "submit", "name")
+@command("submit NAME", Topic.TOURNAMENTS, Access.PLAYER)
 class Submit(Request):
     """Send in a solution to an open tournament.
 
@@ -241,14 +276,14 @@ class Submit(Request):
     variant: str | None = None
 
 
-@command(ADMIN, "admin", "token")
+@command("admin TOKEN", Topic.ORGANISING, Access.ANYONE)
 class Admin(Request):
     """Unlock the commands below."""
 
     token: str
 
 
-@command(ADMIN, "tournament create", "name")
+@command("tournament create NAME", Topic.ORGANISING, Access.ADMIN)
 class CreateTournament(Request):
     """Start a tournament.
 
@@ -257,18 +292,10 @@ class CreateTournament(Request):
     """
 
     name: str
-    kind: str
-    deals: int | None = None
-    seeds: list[str] | None = None
-    variant: str = "classic"
-    entry: str = "invite"
-    dealing: str | None = None
-    attempts: int | None = None
-    clock: float | None = None
-    closes: float | None = None
+    settings: dict[str, Any]  # Those that were given.
 
 
-@command(ADMIN, "tournament invite", "name", "player")
+@command("tournament invite NAME PLAYER", Topic.ORGANISING, Access.ADMIN)
 class Invite(Request):
     """Let a player in, making the account if need be."""
 
@@ -276,7 +303,7 @@ class Invite(Request):
     player: str
 
 
-@command(ADMIN, "tournament remove", "name", "player")
+@command("tournament remove NAME PLAYER", Topic.ORGANISING, Access.ADMIN)
 class Remove(Request):
     """Take a player out of the standings.
 
@@ -287,29 +314,29 @@ class Remove(Request):
     player: str
 
 
-@command(ADMIN, "tournament set", "name")
+@command("tournament set NAME", Topic.ORGANISING, Access.ADMIN)
 class SetTournament(Request):
     """Move the deadline. closes=- lifts it."""
 
     name: str
-    closes: float | None
+    closes: datetime | None
 
 
-@command(ADMIN, "tournament close", "name")
+@command("tournament close NAME", Topic.ORGANISING, Access.ADMIN)
 class CloseTournament(Request):
     """End all games, and publish everything."""
 
     name: str
 
 
-@command(ADMIN, "player reset", "name")
+@command("player reset NAME", Topic.ORGANISING, Access.ADMIN)
 class ResetPlayer(Request):
     """Give a player a new token. The old one stops working."""
 
     name: str
 
 
-@command(OTHER, "set")
+@command("set", Topic.OTHER, Access.ANYONE)
 class Set(Request):
     """Choose how replies look.
 
@@ -317,16 +344,16 @@ class Set(Request):
     and brief is the fastest. format=json makes each reply line one object.
     """
 
-    detail: str | None = None
-    format: str | None = None
+    detail: Detail | None = None
+    format: Format | None = None
 
 
-@command(OTHER, "rules")
+@command("rules", Topic.OTHER, Access.ANYONE)
 class Rules(Request):
     """Explain the game."""
 
 
-@command(OTHER, "help", "verb", "subverb")
+@command("help VERB SUBVERB", Topic.OTHER, Access.ANYONE)
 class Help(Request):
     """List the commands, or explain one."""
 
@@ -334,11 +361,11 @@ class Help(Request):
     subverb: str | None = None
 
 
-@command(OTHER, "ping")
+@command("ping", Topic.OTHER, Access.ANYONE)
 class Ping(Request):
     """Answer ok."""
 
 
-@command(OTHER, "quit")
+@command("quit", Topic.OTHER, Access.ANYONE)
 class Quit(Request):
     """Leave. Your game is kept."""

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable
+from datetime import datetime
 from typing import Any
 
 import msgspec
@@ -10,12 +11,14 @@ from msgspec import UNSET
 from msgspec.structs import astuple
 
 from busyaces.protocol.replies import Line, Note
+from busyaces.protocol.styles import Format
+from busyaces.values import format_time
 
 _FIELD = re.compile(r'(\w+)=("(?:[^"\\]|\\.)*"|\S*)')
 
 
-def encode(lines: Iterable[Line], format: str = "text") -> str:
-    return "".join(map(_json if format == "json" else _text, lines))
+def encode(lines: Iterable[Line], format: Format = Format.TEXT) -> str:
+    return "".join(map(_json if format == Format.JSON else _text, lines))
 
 
 def _json(line: Line) -> str:
@@ -45,6 +48,8 @@ def text_value(value: Any) -> str:
         if value and isinstance(value[0], tuple):
             return "/".join([",".join(column) or "-" for column in value])
         return ",".join([item or "-" for item in value]) or "-"
+    if isinstance(value, datetime):
+        return str(format_time(value))
     return "-" if value is None else str(value).removesuffix(".0")
 
 

@@ -3,7 +3,7 @@
 import inspect
 import textwrap
 
-from busyaces.protocol.commands import COMMANDS, TOPICS, Command
+from busyaces.protocol.commands import COMMANDS, Command, Topic
 from busyaces.protocol.parse import is_move_like, unknown_command
 
 MOVES_HELP = """\
@@ -48,10 +48,10 @@ def help_lines(verb: str | None) -> list[str]:
 
 def _overview() -> list[str]:
     lines = []
-    for topic in reversed(TOPICS):  # What a newcomer needs comes last, and so stays on the screen.
-        lines.append(topic)
+    for topic in reversed(Topic):  # What a newcomer needs comes last, and so stays on the screen.
+        lines.append(topic.value)
         for command in COMMANDS.values():
-            if command.topic == topic:
+            if command.topic is topic:
                 lines.append(f"  {command.verb:<19}{_doc(command).splitlines()[0]}")
     return [*lines, *MOVES_HELP.splitlines(), "Start with new. For more on a command: help new"]
 

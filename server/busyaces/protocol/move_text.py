@@ -10,6 +10,7 @@ from operator import getitem, itemgetter
 from busyaces.game.cards import DECK_SIZE, NAMES
 from busyaces.game.moves import MAX_MOVES, Move
 from busyaces.game.rules import Game
+from busyaces.game.status import PLAYING
 from busyaces.game.view import RUNS
 
 _COLUMNS = [[",".join(run) or "-" for run in runs] for runs in RUNS]
@@ -40,7 +41,7 @@ def full_text(game: Game, move: Move, card: int) -> str:
     view = game.view()
     _, stock, waste, foundations, tops, bottoms = view
     columns = "/".join(map(getitem, itemgetter(*bottoms)(_COLUMNS), tops))[2:]
-    legal = ",".join([move.text for move in view.legal()]) if game.status == "playing" else "-"
+    legal = ",".join([move.text for move in view.legal()]) if game.status == PLAYING else "-"
     return (
         f"{brief_text(game, move, card)[:-1]} stock={stock} waste={_listed(waste)} "
         f"foundations={','.join(itemgetter(*foundations)(NAMES))} "

@@ -9,8 +9,8 @@ from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.moves import MOVES, parse_move
 from busyaces.game.seeds import VARIANTS
 from busyaces.protocol.commands import COMMANDS, Command, New, Play, Request
+from busyaces.protocol.fields import FIELD_TYPES
 from busyaces.protocol.lines import MAX_LINE, TOO_LONG
-from busyaces.protocol.values import VALUES
 from busyaces.text import quoted
 
 _MAX_WORDS = 32
@@ -19,7 +19,7 @@ _MOVE_LIKE = re.compile(r"(?:d|u|draw|undo)$|[0-9]|[wf](?:$|[^a-z])|[^\x00-\x7f]
 _HTTP = re.compile(rb"(?:[A-Z]{3,7} \S+ HTTP/[0-9.]+|Host: \S+)\r?")
 _GROUPS = {verb.split()[0] for verb in COMMANDS if " " in verb}
 _VERBS = sorted({verb.split()[0] for verb in COMMANDS} | {"draw", "undo"})
-_NEWCOMERS_WORDS = (
+_GUESSED_VERBS = (
     dict.fromkeys(("start", "play", "deal", "restart"), "new")
     | dict.fromkeys(("exit", "q", "bye", "stop"), "quit")
     | dict.fromkeys(("look", "show"), "board")
@@ -30,6 +30,7 @@ _NEWCOMERS_WORDS = (
 BARE_MOVES = {(text + end).encode(): move for text, move in MOVES.items() for end in ("", "\r")}
 _GUARDED = re.compile(rb"([-0-9a-z]{1,9}) n=([0-9]{1,5})(?: game=([0-9a-z]{1,64}))?\r?")
 
+# A line that may be a move in another spelling, and is short enough to parse on the spot.
 _SPELLED_OTHERWISE = re.compile(rb"[ \t]{0,9}(?:[0-9du]|w[^a]).{0,99}", re.IGNORECASE)
 
 
@@ -76,7 +77,7 @@ def parse_request(line: bytes) -> Request | None:
     if verb not in COMMANDS:
         raise unknown_command(verb)
     command = COMMANDS[verb]
-    return command.request(**_fields(command, words[verb.count(" ") + 1 :]))
+    return command.request_with(_fields(command, words[verb.count(" ") + 1 :]))
 
 
 def unknown_command(verb: str) -> Refusal:
@@ -84,8 +85,8 @@ def unknown_command(verb: str) -> Refusal:
     if group in _GROUPS:
         choices = ", ".join(known for known in COMMANDS if known.startswith(group + " "))
         advice = f"use one of {choices}"
-    elif verb in _NEWCOMERS_WORDS:
-        advice = f"did you mean {_NEWCOMERS_WORDS[verb]}? help lists them all"
+    elif verb in _GUESSED_VERBS:
+        advice = f"did you mean {_GUESSED_VERBS[verb]}? help lists them all"
     elif alike := difflib.get_close_matches(verb[:20], _VERBS, 1, 0.7):
         advice = f"did you mean {alike[0]}? help lists them all"
     else:
@@ -138,7 +139,7 @@ def _play(words: list[str]) -> Play:
             raise Refusal(
                 ErrorCode.BAD_REQUEST, f"{quoted(word)} is extra: a move takes n=K and game=G"
             )
-        setattr(play, key, VALUES[key].parse(_unquoted(value)))
+        setattr(play, key, FIELD_TYPES[key].parse(_unquoted(value)))
     return play
 
 
@@ -146,7 +147,7 @@ def _fields(command: Command, words: list[str]) -> dict[str, object]:
     def misuse(cause: str) -> Refusal:
         return Refusal(ErrorCode.BAD_REQUEST, f"{cause}: the form is {command.usage}")
 
-    known = command.request.__struct_fields__
+    known = command.fields
     given: dict[str, str] = {}
     bare = []
     for word in words:
@@ -168,4 +169,4 @@ def _fields(command: Command, words: list[str]) -> dict[str, object]:
     given |= zip(free, bare, strict=False)
     if missing := [name for name in command.required if name not in given]:
         raise misuse(f"{missing[0]} is missing")
-    return {name: VALUES[name].parse(_unquoted(value)) for name, value in given.items()}
+    return {name: FIELD_TYPES[name].parse(_unquoted(value)) for name, value in given.items()}

@@ -1,5 +1,6 @@
 """The lines that the server sends, as structs. A field that is UNSET is left out."""
 
+from datetime import datetime
 from typing import ClassVar
 
 from msgspec import UNSET, Struct, UnsetType
@@ -7,6 +8,10 @@ from msgspec import UNSET, Struct, UnsetType
 from busyaces.game.cards import NAMES
 from busyaces.game.errors import Refusal
 from busyaces.game.rules import Game
+from busyaces.game.status import PLAYING
+from busyaces.protocol.styles import Detail, Format
+from busyaces.tournament.ranking import Standing
+from busyaces.tournament.settings import TournamentSettings, TournamentStatus
 
 
 class Line(Struct, kw_only=True):
@@ -88,7 +93,7 @@ class GameLine(Line, kw_only=True):
             waste=[NAMES[card] for card in view.waste],
             foundations=[NAMES[top] if top else None for top in view.foundations],
             tableau=view.tableau(),
-            legal=[move.text for move in view.legal()] if game.status == "playing" else [],
+            legal=[move.text for move in view.legal()] if game.status == PLAYING else [],
         )
 
 
@@ -107,22 +112,22 @@ class WatchEnded(Line, kw_only=True):
     message: str
 
 
-class Hinted(Line):
+class HintLine(Line):
     move: str
     reason: str
 
 
-class Chosen(Line):
-    detail: str
-    format: str
+class StyleLine(Line):
+    detail: Detail
+    format: Format
 
 
-class Listed(Line):
+class ListEnd(Line):
     count: int
     more: str | UnsetType = UNSET
 
 
-class Account(Line, kw_only=True):
+class AccountLine(Line, kw_only=True):
     tournament: str | UnsetType = UNSET
     player: str
     token: str | UnsetType = UNSET
@@ -130,22 +135,15 @@ class Account(Line, kw_only=True):
     attempt: int | UnsetType = UNSET
 
 
-class TournamentLine(Line, kw_only=True):
+class TournamentLine(TournamentSettings, Line, kw_only=True):
     name: str
-    kind: str
-    status: str  # running or closed
-    variant: str
-    entry: str
-    deals: int
-    dealing: str | None
-    attempts: int
-    clock: float | None
-    closes: str | None
-    closed: str | None
+    status: TournamentStatus
+    closed: datetime | None
     commitment: str | None
     secret: str | UnsetType = UNSET
     digest: str | UnsetType = UNSET
-    seeds: list[str] | UnsetType = UNSET  # A range such as 1-100 is one item.
+    # On the wire the seeds are a list, in which a range such as 1-100 is one item.
+    seeds: list[str] | UnsetType = UNSET  # type: ignore[assignment]
 
 
 class TournamentRow(TournamentLine):
@@ -159,13 +157,5 @@ class EntrantRow(Line):
     removed: str
 
 
-class Standing(Line, kw_only=True):
-    """An entrant's totals. What a blind tournament still hides is None."""
-
+class StandingRow(Standing, Line):
     TYPE = "row"
-    rank: int | None
-    player: str
-    played: int
-    wins: int | None
-    score: int | None
-    moves: int | None

@@ -19,14 +19,14 @@ from busyaces.store.store import is_postgres, postgres_module
 Writer = Callable[[str, Rows], Awaitable[object]]
 
 
-async def back_up(place: str, path: str) -> Counter[str]:
+async def back_up(location: str, path: str) -> Counter[str]:
     """Copy a live store of either kind to a new SQLite file. Gives the rows in each table."""
     if any(os.path.lexists(path + end) for end in ("", "-wal")):
         raise StoreError(f"{path} exists: a backup never overwrites, so choose another name")
     folder = os.path.dirname(os.path.abspath(path))
     if not os.path.isdir(folder):
         raise StoreError(f"there is no folder {folder}")
-    async with snapshot(place) as source:
+    async with snapshot(location) as source:
         # Under another name until it is whole, so that half a backup never passes for one.
         with tempfile.TemporaryDirectory(dir=folder, prefix=".busyaces-") as scratch:
             partial = os.path.join(scratch, "backup")
@@ -53,7 +53,7 @@ async def move_to_postgres(path: str, url: str) -> Counter[str]:
                 await pg.execute(f"LOCK TABLE {', '.join(schema.COLUMNS)}")
                 if await pg.fetchval(_IS_IN_USE):
                     raise StoreError(
-                        f"{postgres.named(url)} has games or players, or a server is using it: "
+                        f"{postgres.safe_url(url)} has games or players, or a server is using it: "
                         "give an empty database"
                     )
                 await pg.execute("DELETE FROM heartbeat")

@@ -1,4 +1,4 @@
-"""The little that the shared queries need of a database.
+"""What the shared queries need of a database.
 
 They are written in PostgreSQL's dialect, within the part that `sqlite.dialect` can translate.
 """
@@ -6,7 +6,7 @@ They are written in PostgreSQL's dialect, within the part that `sqlite.dialect` 
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from typing import Any, Protocol, TypeVar
 
-from busyaces.arena.records import Append, GameRecord, Outcome
+from busyaces.arena.records import Append, AppendResult, GameRecord
 
 T = TypeVar("T")
 
@@ -16,11 +16,14 @@ class Transaction(Protocol):
 
     async def many(self, sql: str, rows: Iterable[Sequence[object]]) -> None: ...
 
-    async def settle(self, games: Sequence[str]) -> None:
-        """Bring these games' rows up to date. Call it before changing a game."""
+    async def flush_moves(self, games: Sequence[str]) -> None:
+        """Write these games' logged moves to their rows. Call it before changing a game."""
 
-    async def gate(self, *, alone: bool) -> None:
-        """Call first in a write that adds a game. With `alone`, in one that changes many."""
+    async def lock_games(self, *, alone: bool) -> None:
+        """Take the lock that keeps a tournament from closing in the middle of a write.
+
+        A write that adds a game shares the lock. One that changes many games takes it `alone`.
+        """
 
 
 Work = Callable[[Transaction], Awaitable[T]]
@@ -37,15 +40,19 @@ class Database(Protocol):
 
     async def commit(
         self, appends: Sequence[Append], dealt: Sequence[GameRecord], now: float
-    ) -> list[Outcome]: ...
+    ) -> list[AppendResult]: ...
 
     async def load(self, games: Sequence[str]) -> list[GameRecord]:
         """Up to date, in any order."""
 
-    async def beat(self, uptime: float) -> float: ...
+    async def heartbeat(self, uptime: float) -> float: ...
 
     async def close(self) -> None: ...
 
 
-def places(count: int) -> str:
-    return ", ".join(f"${place}" for place in range(1, count + 1))
+def insert_into(table: str, columns: Sequence[str]) -> str:
+    return f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({placeholders(len(columns))})"
+
+
+def placeholders(count: int, first: int = 1) -> str:
+    return ", ".join(f"${number}" for number in range(first, first + count))

@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from busyaces.arena.records import Entrant, GameRecord, not_entrant
 from busyaces.game.errors import ErrorCode, Refusal
+from busyaces.game.status import EndReason, Status
 from busyaces.store import game_rows
 from busyaces.store.database import Database, Transaction
 from busyaces.store.games import end_games
@@ -40,7 +41,8 @@ class Entrants:
                     ErrorCode.LIMIT, f"a tournament takes {MAX_ENTRANTS:,} entrants at most"
                 )
             await tx.rows(
-                f"""INSERT INTO entrants VALUES ($1, $2, 1, 0) ON CONFLICT (tournament, player)
+                f"""INSERT INTO entrants (tournament, player, attempt, removed)
+                    VALUES ($1, $2, 1, 0) ON CONFLICT (tournament, player)
                     DO {"UPDATE SET removed = 0" if invitation else "NOTHING"}""",
                 tournament,
                 player,
@@ -54,17 +56,17 @@ class Entrants:
             await require_running(tx, tournament, now)
             sql = f"UPDATE entrants SET removed = 1 WHERE {_THEIRS} RETURNING player"
             found = await tx.rows(sql, tournament, player)
-            await _resign(tx, tournament, player, "removed", now)
+            await _resign(tx, tournament, player, EndReason.REMOVED, now)
             return bool(found)
 
         return await self._database.write(work)
 
     async def begin_attempt(self, tournament: str, player: str, attempt: int, now: float) -> None:
         async def work(tx: Transaction) -> None:
-            if await _held(tx, tournament, player, now) < attempt:
+            if await _lock_entrant(tx, tournament, player, now) < attempt:
                 sql = f"UPDATE entrants SET attempt = $3 WHERE {_THEIRS}"
                 await tx.rows(sql, tournament, player, attempt)
-                await _resign(tx, tournament, player, "new-attempt", now)
+                await _resign(tx, tournament, player, EndReason.NEW_ATTEMPT, now)
 
         await self._database.write(work)
 
@@ -75,7 +77,7 @@ class Entrants:
 
     async def add_deal(self, game: GameRecord, now: float) -> bool:
         async def work(tx: Transaction) -> bool:
-            if await _held(tx, game.tournament, game.player, now) != game.attempt:
+            if await _lock_entrant(tx, game.tournament, game.player, now) != game.attempt:
                 return False
             sql = f"{game_rows.INSERT} ON CONFLICT DO NOTHING RETURNING id"
             return bool(await tx.rows(sql, *game_rows.row_of(game, now)))
@@ -84,7 +86,7 @@ class Entrants:
 
     async def submit(self, game: GameRecord, now: float) -> bool:
         async def work(tx: Transaction) -> bool:
-            await _held(tx, game.tournament, game.player, now)
+            await _lock_entrant(tx, game.tournament, game.player, now)
             sql = f"SELECT id, score, n FROM games WHERE {_THEIRS} AND attempt = $3 AND deal = $4"
             kept = game
             for best, score, n in await tx.rows(
@@ -106,7 +108,9 @@ class Entrants:
         return await self._database.write(work)
 
 
-async def _held(tx: Transaction, tournament: str | None, player: str | None, now: float) -> int:
+async def _lock_entrant(
+    tx: Transaction, tournament: str | None, player: str | None, now: float
+) -> int:
     """The entrant's attempt. Their other connections wait until the transaction ends."""
     assert tournament
     assert player
@@ -117,7 +121,9 @@ async def _held(tx: Transaction, tournament: str | None, player: str | None, now
     return int(rows[0][1])
 
 
-async def _resign(tx: Transaction, tournament: str, player: str, reason: str, now: float) -> None:
+async def _resign(
+    tx: Transaction, tournament: str, player: str, reason: EndReason, now: float
+) -> None:
     sql = f"SELECT id FROM games WHERE {_THEIRS} AND status = 'playing' AND sequence IS NULL"
     games = [row[0] for row in await tx.rows(sql, tournament, player)]
-    await end_games(tx, games, "resigned", reason, now)
+    await end_games(tx, games, Status.RESIGNED, reason, now)

@@ -1,14 +1,15 @@
 """A game's row, and the rule that says whether an append may be written to it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from operator import attrgetter
 from typing import Any
 
-from msgspec.structs import astuple
+from busyaces.arena.records import DONE, Append, AppendResult, GameRecord
+from busyaces.game.status import PLAYING, EndReason, Status
+from busyaces.store.database import insert_into
 
-from busyaces.arena.records import Append, GameRecord, Outcome
-from busyaces.store.database import places
-
-COLUMNS = GameRecord.__struct_fields__[:-1]
+COLUMNS = tuple(name for name in GameRecord.__struct_fields__ if name != "hidden")
+INSERT_COLUMNS = (*COLUMNS, "touched")
 
 SEED_IS_HIDDEN = "EXISTS (SELECT 1 FROM open_seeds o WHERE o.seed = games.seed)"
 SELECT = f"""
@@ -17,20 +18,21 @@ SELECT = f"""
         ELSE (SELECT closed IS NULL FROM tournaments t WHERE t.name = games.tournament) END
     FROM games"""
 LOAD = f"{SELECT} WHERE id = ANY($1)"
-INSERT = f"INSERT INTO games ({', '.join(COLUMNS)}, touched) VALUES ({places(len(COLUMNS) + 1)})"
+INSERT = insert_into("games", INSERT_COLUMNS)
+
+fields_of: Callable[[GameRecord], tuple[object, ...]] = attrgetter(*COLUMNS)
 
 
 def record_of(row: Sequence[Any]) -> GameRecord:
     record = GameRecord(*row)
+    record.status = Status(record.status)
+    record.reason = record.reason and EndReason(record.reason)
     record.hidden = bool(record.hidden)
     return record
 
 
-def fields_of(record: GameRecord) -> tuple[object, ...]:
-    return astuple(record)[:-1]
-
-
 def row_of(record: GameRecord, now: float) -> tuple[object, ...]:
+    """The values for `INSERT_COLUMNS`."""
     return (*fields_of(record), minute(now))
 
 
@@ -39,12 +41,12 @@ def minute(now: float) -> int:
     return int(now) // 60 * 60 + 60
 
 
-def judge(append: Append, epoch: int, n: int, status: str, is_over: bool) -> Outcome:
+def check_append(append: Append, epoch: int, n: int, status: Status, is_over: bool) -> AppendResult:
     """What becomes of an append, given the stored game and whether its tournament is over."""
     if append.epoch != epoch or append.expected_n != n:
-        return Outcome.TAKEN
-    if status == "playing":
-        return Outcome.CLOSED if is_over else Outcome.DONE
+        return AppendResult.TAKEN
+    if status == PLAYING:
+        return AppendResult.CLOSED if is_over else DONE
     if not append.moves:
-        return Outcome.DONE if append.status == status else Outcome.CLOSED
-    return Outcome.DONE if status == "lost" and not is_over else Outcome.CLOSED
+        return DONE if append.status == status else AppendResult.CLOSED
+    return DONE if status == Status.LOST and not is_over else AppendResult.CLOSED

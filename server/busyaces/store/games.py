@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from busyaces.arena.records import GameRecord
+from busyaces.game.status import EndReason, Status
 from busyaces.store import game_rows
 from busyaces.store.database import Database, Transaction
 
@@ -18,7 +19,7 @@ class Games:
 
     async def claim(self, game: str, now: float) -> GameRecord:
         async def work(tx: Transaction) -> GameRecord:
-            await tx.settle([game])
+            await tx.flush_moves([game])
             await tx.rows(
                 "UPDATE games SET epoch = epoch + 1, touched = $2 WHERE id = $1",
                 game,
@@ -48,39 +49,39 @@ class Games:
         sql = f"SELECT id FROM games WHERE {where} ORDER BY serial DESC LIMIT $1"
         return [row[0] for row in await self._database.query(sql, *args)]
 
-    async def expire(self, uptime: float, spare: Collection[str], now: float) -> int:
-        return await self._time_out(_EXPIRED, uptime, "clock", spare, now)
+    async def expire(self, uptime: float, skip: Collection[str], now: float) -> int:
+        return await self._time_out(_EXPIRED, uptime, EndReason.CLOCK, skip, now)
 
-    async def abandon(self, before: float, spare: Collection[str], now: float) -> int:
-        return await self._time_out(_ABANDONED, int(before), "abandoned", spare, now)
+    async def abandon(self, before: float, skip: Collection[str], now: float) -> int:
+        return await self._time_out(_ABANDONED, int(before), EndReason.ABANDONED, skip, now)
 
     async def _time_out(
-        self, where: str, bound: float, reason: str, spare: Collection[str], now: float
+        self, where: str, bound: float, reason: EndReason, skip: Collection[str], now: float
     ) -> int:
         # Look first: nearly always there is nothing to do, and a write would cost a sync.
-        most = _ENDS_AT_ONCE + len(spare)
+        most = _ENDS_AT_ONCE + len(skip)
         found = await self._database.query(
             f"SELECT id FROM games WHERE {where} LIMIT $2", bound, most
         )
-        games = [row[0] for row in found if row[0] not in spare][:_ENDS_AT_ONCE]
+        games = [row[0] for row in found if row[0] not in skip][:_ENDS_AT_ONCE]
 
         async def work(tx: Transaction) -> int:
-            await tx.settle(games)
+            await tx.flush_moves(games)
             still = await tx.rows(
                 f"SELECT id FROM games WHERE {where} AND id = ANY($2) FOR UPDATE SKIP LOCKED",
                 bound,
                 games,
             )
-            return await end_games(tx, [row[0] for row in still], "timeout", reason, now)
+            return await end_games(tx, [row[0] for row in still], Status.TIMEOUT, reason, now)
 
         return await self._database.write(work) if games else 0
 
 
 async def end_games(
-    tx: Transaction, games: Sequence[str], status: str, reason: str, now: float
+    tx: Transaction, games: Sequence[str], status: Status, reason: EndReason, now: float
 ) -> int:
     """End those that are still being played, and count them. Scores stand."""
-    await tx.settle(games)
+    await tx.flush_moves(games)
     ended = await tx.rows(
         """UPDATE games SET status = $2, reason = $3, finished = coalesce(finished, $4)
            WHERE id = ANY($1) AND status = 'playing' RETURNING id""",

@@ -1,6 +1,6 @@
 """The queries about accounts."""
 
-from busyaces.store.database import Database, Transaction
+from busyaces.store.database import Database, Transaction, insert_into
 
 
 class Players:
@@ -16,12 +16,12 @@ class Players:
 
     async def reset(self, name: str, token_hash: bytes) -> bool:
         async def work(tx: Transaction) -> bool:
-            await tx.gate(alone=True)
+            await tx.lock_games(alone=True)
             rows = await tx.rows(
                 "SELECT id FROM games WHERE player = $1 AND status = 'playing'", name
             )
             games = [row[0] for row in rows]
-            await tx.settle(games)
+            await tx.flush_moves(games)
             await tx.rows("UPDATE games SET epoch = epoch + 1 WHERE id = ANY($1)", games)
             sql = "UPDATE players SET token_hash = $2 WHERE name = $1 RETURNING name"
             return bool(await tx.rows(sql, name, token_hash))
@@ -30,5 +30,5 @@ class Players:
 
 
 async def add_player(tx: Transaction, name: str, token_hash: bytes) -> bool:
-    sql = "INSERT INTO players VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING name"
+    sql = insert_into("players", ("name", "token_hash")) + " ON CONFLICT DO NOTHING RETURNING name"
     return bool(await tx.rows(sql, name, token_hash))

@@ -1,4 +1,4 @@
-"""PostgreSQL as the queries see it: the store that several nodes share."""
+"""The `Database` on PostgreSQL, which several nodes can share."""
 
 import asyncio
 import contextlib
@@ -10,9 +10,9 @@ import asyncpg
 from msgspec.structs import astuple
 
 from busyaces.arena.ports import StoreError, Unavailable, UnknownOutcome
-from busyaces.arena.records import Append, GameRecord, Outcome
+from busyaces.arena.records import DONE, Append, AppendResult, GameRecord
 from busyaces.store import game_rows, schema
-from busyaces.store.database import Work, places
+from busyaces.store.database import Work, placeholders
 
 T = TypeVar("T")
 
@@ -26,10 +26,16 @@ _SETTINGS = {
     "idle_in_transaction_session_timeout": "2s",  # A frozen node must not keep its locks.
 }
 _FAILURES = (asyncpg.PostgresError, asyncpg.InterfaceError, asyncpg.InternalClientError, OSError)
-_COMMIT = f"SELECT * FROM commit_batch({places(13)})"
+_NEW_GAME_COLUMNS = ", ".join(game_rows.INSERT_COLUMNS)
+# After the first three parameters comes an array for each field of `Append`.
+_COMMIT = f"""
+    WITH added AS (
+        INSERT INTO games ({_NEW_GAME_COLUMNS}) SELECT {_NEW_GAME_COLUMNS} FROM unnest($3::games[]))
+    SELECT * FROM commit_batch(
+        {_GATE}, $1, $2, '{{}}', {placeholders(len(Append.__struct_fields__), first=4)})"""
 
 
-class Lane:
+class Pool:
     """Connections, made when needed. One that has failed in any way is never used again."""
 
     def __init__(self, url: str, size: int) -> None:
@@ -65,7 +71,7 @@ class PostgresDatabase:
 
     def __init__(self, url: str) -> None:
         # Moves and the heartbeat never queue behind other work.
-        self._commits, self._beats, self._rest = Lane(url, 1), Lane(url, 1), Lane(url, 6)
+        self._commits, self._beats, self._rest = Pool(url, 1), Pool(url, 1), Pool(url, 6)
 
     @classmethod
     async def open(cls, url: str) -> "PostgresDatabase":
@@ -78,50 +84,57 @@ class PostgresDatabase:
             return await _Transaction(connection).rows(sql, *args)
 
     async def write(self, work: Work[T]) -> T:
-        async with _Doubt() as doubt, self._rest.connection() as connection:
+        async with _CommitGuard() as guard, self._rest.connection() as connection:
             await connection.execute("BEGIN ISOLATION LEVEL READ COMMITTED")
             result = await work(_Transaction(connection))
-            await doubt.commit(connection, "COMMIT")
+            await guard.commit(connection, "COMMIT")
         return result
 
     async def commit(
         self, appends: Sequence[Append], dealt: Sequence[GameRecord], now: float
-    ) -> list[Outcome]:
-        columns = list(zip(*map(astuple, appends), strict=True)) or [()] * 9
-        games = [(None, *astuple(game)[:-2], 0, game.moves) for game in dealt]
-        async with _Doubt() as doubt, self._commits.connection() as connection:
-            unwritten = await doubt.commit(
-                connection, _COMMIT, _GATE, now, game_rows.minute(now), games, *columns
+    ) -> list[AppendResult]:
+        columns = list(zip(*map(astuple, appends), strict=True)) or [()] * len(
+            Append.__struct_fields__
+        )
+        games = [
+            dict(zip(game_rows.INSERT_COLUMNS, game_rows.row_of(game, now), strict=True))
+            for game in dealt
+        ]
+        async with _CommitGuard() as guard, self._commits.connection() as connection:
+            unwritten = await guard.commit(
+                connection, _COMMIT, now, game_rows.minute(now), games, *columns
             )
-        outcomes = [Outcome.DONE] * len(appends)
+        outcomes = [DONE] * len(appends)
         for place, epoch, n, status, is_over in unwritten:
             append = appends[place - 1]
-            outcome = game_rows.judge(append, epoch, n, status, is_over)
-            if outcome is Outcome.DONE and (append.moves or append.status != status):
-                outcome = Outcome.CLOSED  # The deadline had passed, and was moved a moment later.
+            outcome = game_rows.check_append(append, epoch, n, status, is_over)
+            if outcome is DONE and (append.moves or append.status != status):
+                outcome = (
+                    AppendResult.CLOSED
+                )  # The deadline had passed, and was moved a moment later.
             outcomes[place - 1] = outcome
         return outcomes
 
     async def load(self, games: Sequence[str]) -> list[GameRecord]:
         return [game_rows.record_of(row) for row in await self.query(game_rows.LOAD, list(games))]
 
-    async def beat(self, uptime: float) -> float:
+    async def heartbeat(self, uptime: float) -> float:
         sql = "UPDATE heartbeat SET uptime = greatest(uptime, $1) RETURNING uptime"
         async with self._beats.connection() as connection:
             return float(await connection.fetchval(sql, uptime))
 
     async def close(self) -> None:
-        for lane in (self._commits, self._beats, self._rest):
-            lane.close()
+        for pool in (self._commits, self._beats, self._rest):
+            pool.close()
 
 
-class _Doubt:
+class _CommitGuard:
     """Turns `Unavailable` into `UnknownOutcome` if a commit was sent and not plainly refused."""
 
     def __init__(self) -> None:
         self._sent = False
 
-    async def __aenter__(self) -> "_Doubt":
+    async def __aenter__(self) -> "_CommitGuard":
         return self
 
     async def __aexit__(self, kind: object, error: object, traceback: object) -> None:
@@ -149,10 +162,10 @@ class _Transaction:
     async def many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
         await self._connection.executemany(sql, rows)
 
-    async def settle(self, games: Sequence[str]) -> None:
+    async def flush_moves(self, games: Sequence[str]) -> None:
         """Rows here are always up to date."""
 
-    async def gate(self, *, alone: bool) -> None:
+    async def lock_games(self, *, alone: bool) -> None:
         await self.rows(f"SELECT pg_advisory_xact_lock{'' if alone else '_shared'}($1)", _GATE)
 
 
@@ -174,7 +187,7 @@ async def connect(url: str) -> Any:
 @contextlib.asynccontextmanager
 async def session(url: str) -> AsyncIterator[Any]:
     """A connection for long work outside a server. A failure becomes `StoreError`."""
-    name = named(url)
+    name = safe_url(url)
     try:
         try:
             connection = await connect(url)
@@ -197,7 +210,7 @@ async def migrate(connection: Any, url: str) -> None:
     async with connection.transaction():
         await connection.execute("SELECT pg_advisory_xact_lock($1)", _GATE + 1)
         await connection.execute("CREATE TABLE IF NOT EXISTS migrations (version integer NOT NULL)")
-        for migration in schema.pending(schema.POSTGRES, await version(connection), named(url)):
+        for migration in schema.pending(schema.POSTGRES, await version(connection), safe_url(url)):
             await connection.execute(migration)
             await connection.execute("INSERT INTO migrations SELECT count(*) + 1 FROM migrations")
 
@@ -206,7 +219,7 @@ async def version(connection: Any) -> int:
     return int(await connection.fetchval("SELECT coalesce(max(version), 0) FROM migrations"))
 
 
-def named(url: str) -> str:
+def safe_url(url: str) -> str:
     """The URL without its user, password and options."""
     try:
         parts = urlsplit(url)

@@ -1,8 +1,7 @@
 """The tables, as numbered migrations. A released migration is never edited: add another."""
 
 from busyaces.arena.ports import StoreError
-from busyaces.arena.records import Tournament
-from busyaces.store import game_rows
+from busyaces.store import game_rows, tournament_rows
 
 _FIRST = """
 CREATE TABLE games (
@@ -140,7 +139,7 @@ POSTGRES = (
 # All that a store holds. A test keeps this in step with the migrations.
 COLUMNS = {
     "players": ("name", "token_hash"),
-    "tournaments": (*Tournament.__struct_fields__, "submissions"),
+    "tournaments": (*tournament_rows.COLUMNS, "submissions"),
     "entrants": ("tournament", "player", "attempt", "removed"),
     "open_seeds": ("seed", "tournament", "deal"),
     "games": ("serial", "touched", *game_rows.COLUMNS),

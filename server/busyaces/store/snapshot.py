@@ -9,7 +9,7 @@ from busyaces.arena.ports import StoreError
 from busyaces.arena.records import GameRecord
 from busyaces.store import game_rows, schema
 from busyaces.store.sqlite import file
-from busyaces.store.sqlite.log import Log
+from busyaces.store.sqlite.log import MoveLog
 from busyaces.store.store import is_postgres, postgres_module
 
 Rows = list[tuple[Any, ...]]
@@ -19,7 +19,7 @@ _ROWS_A_PAGE = 2000
 
 
 class Snapshot:
-    def __init__(self, read: Reader, log: Log | None = None) -> None:
+    def __init__(self, read: Reader, log: MoveLog | None = None) -> None:
         self._read = read
         self._log = log
 
@@ -37,7 +37,11 @@ class Snapshot:
 
     def _game_row(self, row: Sequence[Any]) -> tuple[Any, ...]:
         serial, touched, *fields = row
-        return (serial, touched, *game_rows.fields_of(self._up_to_date(GameRecord(*fields))))
+        return (
+            serial,
+            touched,
+            *game_rows.fields_of(self._up_to_date(game_rows.record_of(fields))),
+        )
 
     def _up_to_date(self, record: GameRecord) -> GameRecord:
         if self._log and (heads := self._log.heads([record.id])):
@@ -53,7 +57,7 @@ def of_sqlite(connection: sqlite3.Connection) -> Snapshot:
         while page := cursor.fetchmany(_ROWS_A_PAGE):
             yield page
 
-    log = Log(connection)
+    log = MoveLog(connection)
     log.recover()
     return Snapshot(read, log)
 
@@ -70,15 +74,18 @@ def of_postgres(connection: Any) -> Snapshot:
 
 
 @contextlib.asynccontextmanager
-async def snapshot(place: str) -> AsyncIterator[Snapshot]:
-    if not is_postgres(place):
-        with contextlib.closing(file.open_to_read(place)) as connection, file.explained(place):
+async def snapshot(location: str) -> AsyncIterator[Snapshot]:
+    if not is_postgres(location):
+        with (
+            contextlib.closing(file.open_to_read(location)) as connection,
+            file.explained(location),
+        ):
             connection.execute("BEGIN")
             yield of_sqlite(connection)
         return
     postgres = postgres_module()
-    async with postgres.session(place) as pg, pg.transaction(isolation="repeatable_read"):
-        name = postgres.named(place)
+    async with postgres.session(location) as pg, pg.transaction(isolation="repeatable_read"):
+        name = postgres.safe_url(location)
         if schema.pending(schema.POSTGRES, await postgres.version(pg), name):
             raise StoreError(f"{name} is from an older release: run serve on it once")
         yield of_postgres(pg)

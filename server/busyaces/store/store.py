@@ -23,15 +23,15 @@ class SqlStore:
         self.tournaments = Tournaments(database)
         self.entrants = Entrants(database)
 
-    async def beat(self, uptime: float) -> float:
-        return await self.database.beat(uptime)
+    async def heartbeat(self, uptime: float) -> float:
+        return await self.database.heartbeat(uptime)
 
 
-def is_postgres(place: str) -> bool:
-    if place.lower().startswith(("postgresql://", "postgres://")):
+def is_postgres(location: str) -> bool:
+    if location.lower().startswith(("postgresql://", "postgres://")):
         return True
-    if "://" in place:
-        scheme = place.partition("://")[0]
+    if "://" in location:
+        scheme = location.partition("://")[0]
         raise StoreError(f"{scheme}:// is no store: give a file, :memory: or postgresql://...")
     return False
 
@@ -45,13 +45,13 @@ def postgres_module() -> ModuleType:
 
 
 @contextlib.asynccontextmanager
-async def open_store(place: str) -> AsyncIterator[SqlStore]:
+async def open_store(location: str) -> AsyncIterator[SqlStore]:
     """A file, `:memory:` or a `postgresql://` URL. Raises `StoreError` with the cause."""
     database: Database
-    if is_postgres(place):
-        database = await postgres_module().PostgresDatabase.open(place)
+    if is_postgres(location):
+        database = await postgres_module().PostgresDatabase.open(location)
     else:
-        database = SqliteDatabase(place)
+        database = SqliteDatabase(location)
     try:
         yield SqlStore(database)
     finally:

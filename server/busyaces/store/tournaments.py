@@ -1,17 +1,16 @@
 """The queries about tournaments as a whole."""
 
 from collections.abc import Sequence
-
-from msgspec.structs import astuple
+from datetime import datetime
 
 from busyaces.arena.records import Tournament, tournament_over
-from busyaces.store.database import Database, Transaction, places
+from busyaces.game.status import EndReason, Status
+from busyaces.store import tournament_rows
+from busyaces.store.database import Database, Transaction, insert_into
 from busyaces.store.games import end_games
+from busyaces.store.tournament_rows import tournament_of
 from busyaces.tournament.ranking import Totals
-
-_FIELDS = Tournament.__struct_fields__
-_COLUMNS = ", ".join(_FIELDS)
-_BUT_SEEDS = ", ".join("NULL" if name == "seeds" else name for name in _FIELDS)
+from busyaces.tournament.settings import Kind
 
 
 class Tournaments:
@@ -21,25 +20,24 @@ class Tournaments:
     async def add(self, tournament: Tournament, seeds: Sequence[str]) -> bool:
         async def work(tx: Transaction) -> bool:
             added = await tx.rows(
-                f"""INSERT INTO tournaments ({_COLUMNS}) VALUES ({places(len(_FIELDS))})
-                    ON CONFLICT DO NOTHING RETURNING name""",
-                *astuple(tournament),
+                f"{tournament_rows.INSERT} ON CONFLICT DO NOTHING RETURNING name",
+                *tournament_rows.row_of(tournament),
             )
             if added:
                 rows = [(seed, tournament.name, deal) for deal, seed in enumerate(seeds, 1)]
-                await tx.many("INSERT INTO open_seeds VALUES ($1, $2, $3)", rows)
+                await tx.many(insert_into("open_seeds", ("seed", "tournament", "deal")), rows)
             return bool(added)
 
         return await self._database.write(work)
 
     async def find(self, name: str) -> Tournament | None:
-        sql = f"SELECT {_COLUMNS} FROM tournaments WHERE name = $1"
+        sql = f"{tournament_rows.SELECT} WHERE name = $1"
         rows = await self._database.query(sql, name)
-        return Tournament(*rows[0]) if rows else None
+        return tournament_of(rows[0]) if rows else None
 
     async def listed(self, after: str, most: int) -> list[Tournament]:
-        sql = f"SELECT {_BUT_SEEDS} FROM tournaments WHERE name > $1 ORDER BY name LIMIT $2"
-        return [Tournament(*row) for row in await self._database.query(sql, after, most)]
+        sql = f"{tournament_rows.SELECT_WITHOUT_SEEDS} WHERE name > $1 ORDER BY name LIMIT $2"
+        return [tournament_of(row) for row in await self._database.query(sql, after, most)]
 
     async def due(self, now: float) -> list[str]:
         rows = await self._database.query(
@@ -49,25 +47,26 @@ class Tournaments:
         )
         return [row[0] for row in rows]
 
-    async def set_closes(self, name: str, closes: float | None, now: float) -> None:
+    async def set_closes(self, name: str, closes: datetime | None, now: float) -> None:
         async def work(tx: Transaction) -> None:
             await require_running(tx, name, now)
-            await tx.rows("UPDATE tournaments SET closes = $2 WHERE name = $1", name, closes)
+            sql = "UPDATE tournaments SET closes = $2 WHERE name = $1"
+            await tx.rows(sql, name, tournament_rows.stored(closes))
 
         await self._database.write(work)
 
     async def close(self, name: str, now: float, *, only_if_due: bool) -> int:
         async def work(tx: Transaction) -> int:
-            await tx.gate(alone=True)
+            await tx.lock_games(alone=True)
             t = await _settings(tx, name)
             if t.closed is not None or (only_if_due and not t.is_over(now)):
                 return 0
-            closed = float(int(now if t.closes is None else min(now, t.closes)))
+            closed = float(int(now if t.closes is None else min(now, t.closes.timestamp())))
             await tx.rows("UPDATE tournaments SET closed = $2 WHERE name = $1", name, closed)
             await tx.rows("DELETE FROM open_seeds WHERE tournament = $1", name)
             sql = "SELECT id FROM games WHERE tournament = $1 AND status = 'playing'"
             games = [row[0] for row in await tx.rows(sql, name)]
-            return await end_games(tx, games, "timeout", "closed", closed)
+            return await end_games(tx, games, Status.TIMEOUT, EndReason.CLOSED, closed)
 
         return await self._database.write(work)
 
@@ -96,7 +95,7 @@ class Tournaments:
 
     async def totals(self, tournament: Tournament) -> list[Totals]:
         # A submission counts as it stands. A game being played counts once it has ended.
-        ended = "AND g.status <> 'playing'" if tournament.kind == "blind" else ""
+        ended = "AND g.status <> 'playing'" if tournament.kind is Kind.BLIND else ""
         rows = await self._database.query(
             f"""SELECT e.player, count(g.n), count(CASE WHEN g.status = 'won' THEN 1 END),
                     coalesce(sum(g.score), 0), coalesce(sum(g.n), 0), coalesce(max(g.sequence), 0)
@@ -115,12 +114,11 @@ class Tournaments:
 
 async def require_running(tx: Transaction, name: str, now: float) -> None:
     """After this, the tournament cannot close before the transaction ends."""
-    await tx.gate(alone=False)
+    await tx.lock_games(alone=False)
     if (await _settings(tx, name)).is_over(now):
         raise tournament_over(name)
 
 
 async def _settings(tx: Transaction, name: str) -> Tournament:
-    return Tournament(
-        *(await tx.rows(f"SELECT {_BUT_SEEDS} FROM tournaments WHERE name = $1", name))[0]
-    )
+    sql = f"{tournament_rows.SELECT_WITHOUT_SEEDS} WHERE name = $1"
+    return tournament_of((await tx.rows(sql, name))[0])

@@ -1,4 +1,4 @@
-"""What lets anybody audit a tournament. Exports depend on every byte of this: it never changes."""
+"""The hashes that let anybody audit a tournament. Exports depend on them, so they never change."""
 
 import hashlib
 import hmac
@@ -6,8 +6,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from busyaces.game.journal import Journal, write_journal
+from busyaces.tournament.settings import Dealing
 
-_SEALED_HEADERS = (
+_DIGESTED_HEADERS = (
     *("seed", "variant", "player", "game", "tournament", "attempt", "deal", "sequence"),
     *("finished", "status", "score", "n", "reason"),
 )
@@ -17,14 +18,16 @@ def commitment(secret: str) -> str:
     return hashlib.sha256(secret.encode()).hexdigest()
 
 
-def blind_seed(secret: str, dealing: str, player: str, attempt: int, deal: int) -> str:
-    message = str(deal) if dealing == "shared" else f"{player}:{attempt}:{deal}"
+def blind_seed(secret: str, dealing: Dealing | None, player: str, attempt: int, deal: int) -> str:
+    message = str(deal) if dealing == Dealing.SHARED else f"{player}:{attempt}:{deal}"
     return "t" + hmac.new(secret.encode(), message.encode(), "sha256").hexdigest()[:32]
 
 
 def journal_of(fields: Mapping[str, Any]) -> Journal:
     """The journal that a reply to `journal` describes, given its fields as JSON has them."""
-    headers = {name: str(fields[name]) for name in _SEALED_HEADERS if fields.get(name) is not None}
+    headers = {
+        name: str(fields[name]) for name in _DIGESTED_HEADERS if fields.get(name) is not None
+    }
     return Journal(headers, list(fields["moves"]))
 
 

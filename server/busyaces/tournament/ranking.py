@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from busyaces.protocol.replies import Standing
+from busyaces.tournament.settings import Kind
 
 
 class Totals(Struct):
@@ -18,11 +18,25 @@ class Totals(Struct):
     sequence: int = 0  # Of their latest kept submission.
 
 
-def rank(kind: str, totals: Iterable[Totals]) -> list[Standing]:
-    """Blind: wins, then score. Open: then fewer moves, then earlier. Equals share a rank."""
+class Standing(Struct, kw_only=True):
+    """A row of the standings. What a running blind tournament hides is None."""
 
-    def merit(entrant: Totals) -> tuple[int, ...]:
-        if kind == "open":
+    rank: int | None
+    player: str
+    played: int
+    wins: int | None
+    score: int | None
+    moves: int | None
+
+
+def rank(kind: Kind, totals: Iterable[Totals]) -> list[Standing]:
+    """By wins, then score. An open tournament goes on by fewer moves, then earlier submission.
+
+    Equals share a rank.
+    """
+
+    def sort_key(entrant: Totals) -> tuple[int, ...]:
+        if kind is Kind.OPEN:
             return (
                 -entrant.wins,
                 -entrant.score,
@@ -34,12 +48,12 @@ def rank(kind: str, totals: Iterable[Totals]) -> list[Standing]:
 
     standings = []
     ranks: dict[tuple[int, ...], int] = {}
-    for place, entrant in enumerate(sorted(totals, key=lambda e: (merit(e), e.player)), 1):
-        standings.append(_standing(entrant, ranks.setdefault(merit(entrant), place)))
+    for place, entrant in enumerate(sorted(totals, key=lambda e: (sort_key(e), e.player)), 1):
+        standings.append(_standing(entrant, ranks.setdefault(sort_key(entrant), place)))
     return standings
 
 
-def sealed(totals: Iterable[Totals], viewer: str | None) -> list[Standing]:
+def concealed(totals: Iterable[Totals], viewer: str | None) -> list[Standing]:
     """A running blind tournament as one player may see it. Even the order tells nothing."""
     return [
         _standing(e, None)

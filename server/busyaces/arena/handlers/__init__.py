@@ -1,8 +1,9 @@
-"""What each request does. A module for each group of them, and here the table that finds them."""
+"""What each request does. This module checks permission and finds the handler."""
 
 from collections.abc import Awaitable, Callable
 from typing import Any
 
+from busyaces.arena.arena import Arena
 from busyaces.arena.handlers import accounts, admin, entrant, general, playing, queries
 from busyaces.arena.ports import Unavailable
 from busyaces.arena.session import Session
@@ -11,7 +12,7 @@ from busyaces.protocol import commands as c
 from busyaces.protocol.encode import encode
 from busyaces.protocol.replies import Reply
 
-HANDLERS: dict[type[c.Request], Callable[[Session, Any], Awaitable[Reply]]] = {
+HANDLERS: dict[type[c.Request], Callable[[Arena, Session, Any], Awaitable[Reply]]] = {
     c.Play: playing.play,
     c.New: playing.new,
     c.Auto: playing.auto,
@@ -43,19 +44,18 @@ HANDLERS: dict[type[c.Request], Callable[[Session, Any], Awaitable[Reply]]] = {
     c.ResetPlayer: admin.reset,
     c.Set: general.set_style,
     c.Rules: general.rules,
-    c.Help: general.explain,
+    c.Help: general.show_help,
     c.Ping: general.ping,
-    c.Quit: general.leave,
+    c.Quit: general.quit_session,
 }
-_ADMIN_ONLY = {cmd.request for cmd in c.COMMANDS.values() if cmd.topic == c.ADMIN} - {c.Admin}
+_ACCESS = {command.request: command.access for command in c.COMMANDS.values()}
 
 
 async def answer(session: Session, request: c.Request) -> str:
     """The reply, as text that may be sent at once. `UnknownOutcome` means that there is none."""
     try:
-        if type(request) in _ADMIN_ONLY:
-            accounts.require_admin(session)
-        reply = await HANDLERS[type(request)](session, request)
+        await accounts.require(session.arena, session, _ACCESS.get(type(request), c.Access.ANYONE))
+        reply = await HANDLERS[type(request)](session.arena, session, request)
     except Refusal as refusal:
         return session.refuse(refusal)
     except Unavailable:

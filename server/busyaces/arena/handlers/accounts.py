@@ -1,54 +1,57 @@
 """Requests that say who the connection is."""
 
 from busyaces.arena import tokens
+from busyaces.arena.arena import Arena
 from busyaces.arena.session import Session
 from busyaces.game.errors import ErrorCode, Refusal
-from busyaces.protocol.commands import Admin, Login, Register
-from busyaces.protocol.replies import Account, Note, Ok, Reply
+from busyaces.protocol.commands import Access, Admin, Login, Register
+from busyaces.protocol.replies import AccountLine, Note, Ok, Reply
+from busyaces.protocol.styles import Detail
 
 
-async def register(session: Session, request: Register) -> Reply:
-    session.arena.new_accounts.spend(session.address)
+async def register(arena: Arena, session: Session, request: Register) -> Reply:
+    arena.new_accounts.spend(session.address)
     token = tokens.new_token()
-    if not await session.arena.store.players.add(request.name, tokens.hashed(token)):
+    if not await arena.players.add(request.name, tokens.hashed(token)):
         raise Refusal(
             ErrorCode.EXISTS, f"the name {request.name} is taken: choose another, or log in"
         )
-    _become(session, request.name, token)
-    advice = [Note("Keep this token: it is shown only once.")] if session.detail == "board" else []
-    return [*advice, Account(player=request.name, token=token)]
+    _log_in(session, request.name, token)
+    advice = (
+        [Note("Keep this token: it is shown only once.")] if session.detail == Detail.BOARD else []
+    )
+    return [*advice, AccountLine(player=request.name, token=token)]
 
 
-async def login(session: Session, request: Login) -> Reply:
-    token_hash = await session.arena.store.players.token_hash(request.name)
-    _try(session, request.token, token_hash, "the name or the token is wrong")
-    _become(session, request.name, request.token)
-    return [Account(player=request.name)]
+async def login(arena: Arena, session: Session, request: Login) -> Reply:
+    token_hash = await arena.players.token_hash(request.name)
+    _check_token(arena, session, request.token, token_hash, "the name or the token is wrong")
+    _log_in(session, request.name, request.token)
+    return [AccountLine(player=request.name)]
 
 
-async def admin(session: Session, request: Admin) -> Reply:
-    _require_admin_token(session)
-    _try(session, request.token, session.arena.admin_hash, "that is not the admin token")
+async def admin(arena: Arena, session: Session, request: Admin) -> Reply:
+    _require_admin_token(arena)
+    _check_token(arena, session, request.token, arena.admin_hash, "that is not the admin token")
     session.is_admin = True
     return [Ok()]
 
 
-def require_admin(session: Session) -> None:
-    _require_admin_token(session)
-    if not session.is_admin:
-        raise Refusal(ErrorCode.DENIED, "only the organiser may do that: first send admin TOKEN")
+async def require(arena: Arena, session: Session, access: Access) -> None:
+    if access is Access.ADMIN:
+        _require_admin_token(arena)
+        if not session.is_admin:
+            raise Refusal(
+                ErrorCode.DENIED, "only the organiser may do that: first send admin TOKEN"
+            )
+    elif access is Access.PLAYER and not await session.logged_in():
+        raise Refusal(
+            ErrorCode.DENIED, "that needs an account: send login NAME TOKEN, or register NAME"
+        )
 
 
-async def require_player(session: Session) -> str:
-    if player := await session.logged_in():
-        return player
-    raise Refusal(
-        ErrorCode.DENIED, "that needs an account: send login NAME TOKEN, or register NAME"
-    )
-
-
-def _require_admin_token(session: Session) -> None:
-    if session.arena.admin_hash is None:
+def _require_admin_token(arena: Arena) -> None:
+    if arena.admin_hash is None:
         raise Refusal(
             ErrorCode.DENIED,
             "this server has no admin token: start it with --admin-token T, "
@@ -56,16 +59,18 @@ def _require_admin_token(session: Session) -> None:
         )
 
 
-def _try(session: Session, token: str, token_hash: bytes | None, fault: str) -> None:
-    # Paid before the comparison, so that past the limit a right guess looks like a wrong one.
-    failed_logins = session.arena.failed_logins
+def _check_token(
+    arena: Arena, session: Session, token: str, token_hash: bytes | None, fault: str
+) -> None:
+    # The attempt is counted first, so that past the limit a right guess looks like a wrong one.
+    failed_logins = arena.failed_logins
     failed_logins.spend(session.address)
     if not tokens.matches(token, token_hash):
         raise Refusal(ErrorCode.DENIED, fault)
     failed_logins.refund(session.address)
 
 
-def _become(session: Session, player: str, token: str) -> None:
-    if player != session.player and session.table and not session.table.key:
-        session.sit(None)  # That game was theirs only through the former login.
+def _log_in(session: Session, player: str, token: str) -> None:
+    if player != session.player and session.live and not session.live.key:
+        session.attach(None)  # That game was theirs only through the former login.
     session.player, session.token_hash = player, tokens.hashed(token)

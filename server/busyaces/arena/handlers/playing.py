@@ -3,21 +3,22 @@
 from msgspec import UNSET
 
 from busyaces.arena import tokens
-from busyaces.arena.live_game import Table
+from busyaces.arena.arena import Arena
+from busyaces.arena.live_game import LiveGame
 from busyaces.arena.records import GameRecord
 from busyaces.arena.session import Session, with_clock
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.moves import MAX_MOVES, Move
 from busyaces.game.rules import Game
 from busyaces.game.seeds import random_seed
-from busyaces.game.status import Status
+from busyaces.game.status import PLAYING, EndReason, Status
 from busyaces.game.view import View
 from busyaces.protocol.commands import Auto, Board, Hint, New, Play, Resign, Resume, State
-from busyaces.protocol.replies import GameLine, Hinted, Note, Reply
+from busyaces.protocol.replies import GameLine, HintLine, Note, Reply
+from busyaces.protocol.styles import Detail
 
 
-async def new(session: Session, request: New) -> Reply:
-    arena = session.arena
+async def new(arena: Arena, session: Session, request: New) -> Reply:
     arena.new_games.spend(session.address)
     game = Game(request.seed or random_seed(), request.variant)
     key = tokens.new_token()
@@ -30,13 +31,12 @@ async def new(session: Session, request: New) -> Reply:
         score=game.score,
     )
     await arena.committer.add(record)
-    arena.tally.games_started += 1
-    return seat(session, Table(record, game, key))
+    arena.counters.games_started += 1
+    return start_playing(session, LiveGame(record, game, key))
 
 
-async def resume(session: Session, request: Resume) -> Reply:
-    arena = session.arena
-    record = await find_game(session, request.game)
+async def resume(arena: Arena, session: Session, request: Resume) -> Reply:
+    record = await find_game(arena, request.game)
     has_key = tokens.matches(request.key, record.key_hash)
     if not has_key and not await owns(session, record):
         how = (
@@ -50,116 +50,115 @@ async def resume(session: Session, request: Resume) -> Reply:
         raise Refusal(
             ErrorCode.DENIED, f"game {record.id} is a submission: submit a better one instead"
         )
-    if record.reason == "abandoned":
+    if record.reason == EndReason.ABANDONED:
         raise Refusal(
             ErrorCode.LIMIT,
             f"game {record.id} was left for too long and has ended: journal still gives its moves",
         )
     if record.tournament:
         await arena.closer.current(record.tournament)
-    return await take_over(session, record.id, request.key if has_key else None)
+    return await take_over(arena, session, record.id, request.key if has_key else None)
 
 
-async def take_over(session: Session, game: str, key: str | None) -> Reply:
-    arena = session.arena
-    record = await arena.store.games.claim(game, arena.clock.now())
-    table = await session.table_for(record, key)
-    table.pause_clock(arena.clock.uptime())
-    if table.game.status == record.status:
-        return seat(session, table)
-    session.sit(table)  # Its clock has run out, which must be stored before it is said.
-    return await session.at_table(lambda table: seat(session, table))
+async def take_over(arena: Arena, session: Session, game: str, key: str | None) -> Reply:
+    record = await arena.games.claim(game, arena.clock.now())
+    live = await session.load_game(record, key)
+    live.pause_clock(arena.clock.uptime())
+    if live.game.status == record.status:
+        return start_playing(session, live)
+    session.attach(live)  # Its clock has run out, which must be stored before it is said.
+    return await session.act_on_game(lambda table: start_playing(session, live))
 
 
-def seat(session: Session, table: Table) -> Reply:
-    session.sit(table)
-    line = _position(table)
-    line.key = table.key
-    reply = session.drawn(table)
-    if reply and not table.game.n:
+def start_playing(session: Session, live: LiveGame) -> Reply:
+    session.attach(live)
+    line = _position(live)
+    line.key = live.key
+    reply = session.board_notes(live)
+    if reply and not live.game.n:
         reply.append(Note("Type a move: d draws, w-7 puts the waste's card on column 7, 3-f sends"))
         reply.append(Note("column 3's card to a foundation. Also: hint, auto, rules, help."))
     return [*reply, line]
 
 
-async def play(session: Session, request: Play) -> Reply:
-    def act(table: Table) -> Reply:
-        card = table.play(request.move, request.n, request.game)
-        return session.after_move(table, request.move, card)
+async def play(arena: Arena, session: Session, request: Play) -> Reply:
+    def act(live: LiveGame) -> Reply:
+        card = live.play(request.move, request.n, request.game)
+        return session.after_move(live, request.move, card)
 
-    return await session.at_table(act)
+    return await session.act_on_game(act)
 
 
-async def auto(session: Session, request: Auto) -> Reply:
-    def act(table: Table) -> Reply:
-        table.check(request.n, request.game)
-        game = table.game
+async def auto(arena: Arena, session: Session, request: Auto) -> Reply:
+    def act(live: LiveGame) -> Reply:
+        live.check(request.n, request.game)
+        game = live.game
         game.require_playing()
         moves: list[Move] = []
         card = 0
         while (not moves or game.n < MAX_MOVES) and (move := game.view().safe_move()):
-            card = table.play(move)
+            card = live.play(move)
             moves.append(move)
-        reply = session.after_move(table, moves[-1] if moves else None, card)
+        reply = session.after_move(live, moves[-1] if moves else None, card)
         assert isinstance(reply[-1], GameLine)
         reply[-1].moves = [move.text for move in moves]
         return reply
 
-    return await session.at_table(act)
+    return await session.act_on_game(act)
 
 
-async def resign(session: Session, request: Resign) -> Reply:
-    def act(table: Table) -> Reply:
-        table.check(None, request.game)
-        table.game.require_playing()
-        table.game.end(Status.RESIGNED)
-        return session.after_move(table, None)
+async def resign(arena: Arena, session: Session, request: Resign) -> Reply:
+    def act(live: LiveGame) -> Reply:
+        live.check(None, request.game)
+        live.game.require_playing()
+        live.game.end(Status.RESIGNED)
+        return session.after_move(live, None)
 
-    return await session.at_table(act)
+    return await session.act_on_game(act)
 
 
-async def hint(session: Session, request: Hint) -> Reply:
+async def hint(arena: Arena, session: Session, request: Hint) -> Reply:
     views: list[View] = []
 
-    def look(table: Table) -> Reply:
-        if table.tournament:
+    def look(live: LiveGame) -> Reply:
+        if live.tournament:
             raise Refusal(ErrorCode.DENIED, "there are no hints in a tournament")
-        table.game.require_playing()
-        views.append(table.game.view())
+        live.game.require_playing()
+        views.append(live.game.view())
         return []
 
-    await session.at_table(look)
+    await session.act_on_game(look)
     try:
-        return [Hinted(*await session.arena.advisor.advise(views[-1]))]
+        return [HintLine(*await arena.advisor.advise(views[-1]))]
     except Refusal as refusal:
-        session.arena.tally.limited["hints"] += refusal.code == ErrorCode.LIMIT
+        arena.counters.limited["hints"] += refusal.code == ErrorCode.LIMIT
         raise
 
 
-async def state(session: Session, request: State) -> Reply:
-    return await session.at_table(lambda table: [*how_to_resume(session), _position(table)])
+async def state(arena: Arena, session: Session, request: State) -> Reply:
+    return await session.act_on_game(lambda table: [*how_to_resume(session), _position(live)])
 
 
-async def board(session: Session, request: Board) -> Reply:
-    def look(table: Table) -> Reply:
-        line = GameLine.brief(table.game)
-        line.game = table.id
-        return [*session.drawn(table, always=True), with_clock(line, table)]
+async def board(arena: Arena, session: Session, request: Board) -> Reply:
+    def look(live: LiveGame) -> Reply:
+        line = GameLine.brief(live.game)
+        line.game = live.id
+        return [*session.board_notes(live, always=True), with_clock(line, live)]
 
-    return await session.at_table(look)
+    return await session.act_on_game(look)
 
 
 def how_to_resume(session: Session) -> Reply:
-    table = session.table
-    if not table or session.detail != "board" or table.game.status not in ("playing", "lost"):
+    live = session.live
+    if not live or session.detail != Detail.BOARD or live.game.status not in (PLAYING, Status.LOST):
         return []
-    first = "" if table.key else "log in and "
-    key = f" key={table.key}" if table.key else ""
-    return [Note(f"To go on later, {first}type:"), Note(f"resume {table.id}{key}")]
+    first = "" if live.key else "log in and "
+    key = f" key={live.key}" if live.key else ""
+    return [Note(f"To go on later, {first}type:"), Note(f"resume {live.id}{key}")]
 
 
-async def find_game(session: Session, game: str) -> GameRecord:
-    for record in await session.arena.store.games.load([game]):
+async def find_game(arena: Arena, game: str) -> GameRecord:
+    for record in await arena.games.load([game]):
         return record
     raise Refusal(ErrorCode.NOT_FOUND, f"there is no game {game} on this server")
 
@@ -168,10 +167,10 @@ async def owns(session: Session, record: GameRecord) -> bool:
     return record.player is not None and record.player == await session.logged_in()
 
 
-def _position(table: Table) -> GameLine:
-    line = GameLine.position(table.game)
-    line.game, line.variant = table.id, table.game.variant
-    line.seed = table.shown_seed
-    line.tournament = table.tournament or UNSET
-    line.attempt, line.deal = table.attempt or UNSET, table.deal or UNSET
-    return with_clock(line, table)
+def _position(live: LiveGame) -> GameLine:
+    line = GameLine.position(live.game)
+    line.game, line.variant = live.id, live.game.variant
+    line.seed = live.shown_seed
+    line.tournament = live.tournament or UNSET
+    line.attempt, line.deal = live.attempt or UNSET, live.deal or UNSET
+    return with_clock(line, live)

@@ -1,4 +1,4 @@
-"""SQLite as the queries see it. One thread writes. Another reads, so long reads delay no move."""
+"""The `Database` on SQLite. One thread writes and another reads, so reads delay no move."""
 
 import asyncio
 import contextlib
@@ -7,18 +7,18 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar, cast
 
 from busyaces.arena.ports import Unavailable, UnknownOutcome
-from busyaces.arena.records import Append, GameRecord, Outcome
+from busyaces.arena.records import Append, AppendResult, GameRecord
 from busyaces.store import game_rows
 from busyaces.store.database import Work
 from busyaces.store.sqlite import dialect, file
 from busyaces.store.sqlite.lock import Lock
-from busyaces.store.sqlite.log import Log
+from busyaces.store.sqlite.log import MoveLog
 from busyaces.store.sqlite.worker import Worker
 
 T = TypeVar("T")
 
-_AHEAD_OF_A_COMMIT = 4  # Other jobs that may be queued on the writer at once.
-_CHORES_EVERY = 0.25
+_MAX_QUEUED_WRITES = 4  # Other jobs that may be queued on the writer at once.
+_TASKS_EVERY = 0.25
 # After any other I/O error, the commit record may be on the disk though SQLite reported failure.
 _SURELY_UNWRITTEN = ("SQLITE_IOERR_WRITE", "SQLITE_IOERR_READ", "SQLITE_IOERR_SHORT_READ")
 
@@ -34,12 +34,12 @@ class SqliteDatabase:
             if path != file.MEMORY:
                 self._reading = undo.enter_context(contextlib.closing(file.open_to_read(path)))
             self._files = undo.pop_all()
-        self._log = Log(self._writing)
+        self._log = MoveLog(self._writing)
         self._lost_files: str | None = None
         self._writer = Worker("store-writer")
         self._reader = self._writer if path == file.MEMORY else Worker("store-reader")
-        self._places = asyncio.Semaphore(_AHEAD_OF_A_COMMIT)
-        self._chores = [
+        self._write_slots = asyncio.Semaphore(_MAX_QUEUED_WRITES)
+        self._tasks = [
             asyncio.create_task(self._watch_for_stalls()),
             asyncio.create_task(self._fold()),
         ]
@@ -54,12 +54,12 @@ class SqliteDatabase:
         return await self._reader.run(read, writes=False)
 
     async def write(self, work: Work[T]) -> T:
-        async with self._places:
+        async with self._write_slots:
             return await self._on_writer(lambda: self._transact(work))
 
     async def commit(
         self, appends: Sequence[Append], dealt: Sequence[GameRecord], now: float
-    ) -> list[Outcome]:
+    ) -> list[AppendResult]:
         return await self._on_writer(lambda: self._log.commit(appends, dealt, now))
 
     async def load(self, games: Sequence[str]) -> list[GameRecord]:
@@ -73,7 +73,7 @@ class SqliteDatabase:
                 head.bring_up_to_date(record)
         return records
 
-    async def beat(self, uptime: float) -> float:
+    async def heartbeat(self, uptime: float) -> float:
         def work() -> float:
             sql = "UPDATE heartbeat SET uptime = max(uptime, ?) RETURNING uptime"
             return float(self._writing.execute(sql, [uptime]).fetchall()[0][0])
@@ -82,7 +82,7 @@ class SqliteDatabase:
         return await self._on_writer(work)
 
     async def close(self) -> None:
-        watch, fold = self._chores
+        watch, fold = self._tasks
         fold.cancel()
         try:
             with contextlib.suppress(Unavailable, UnknownOutcome):  # The log keeps what is left.
@@ -99,7 +99,7 @@ class SqliteDatabase:
     def _check_files(self) -> None:
         self._lost_files = self._lock.renew() if self._lock else None
         if self._lost_files:
-            self._log.distrust()
+            self._log.invalidate()
 
     def _on_writer(self, work: Callable[[], T], *, writes: bool = True) -> asyncio.Future[T]:
         def guarded() -> T:
@@ -111,7 +111,7 @@ class SqliteDatabase:
             except sqlite3.Error as error:
                 name = getattr(error, "sqlite_errorname", "")
                 if writes and name.startswith("SQLITE_IOERR") and name not in _SURELY_UNWRITTEN:
-                    self._log.distrust()
+                    self._log.invalidate()
                     raise UnknownOutcome(f"{error} ({name})") from None
                 raise Unavailable(f"{error} ({name})") from None
 
@@ -127,28 +127,28 @@ class SqliteDatabase:
                 result = cast(T, end.value)
             else:
                 raise RuntimeError("a transaction awaited something else")
-        self._log.forget(transaction.settled)
+        self._log.forget(transaction.flushed)
         return result
 
     async def _watch_for_stalls(self) -> None:
         while True:
-            await asyncio.sleep(_CHORES_EVERY)
+            await asyncio.sleep(_TASKS_EVERY)
             self._writer.check()
             self._reader.check()
 
     async def _fold(self) -> None:
         while True:
-            await asyncio.sleep(_CHORES_EVERY)
+            await asyncio.sleep(_TASKS_EVERY)
             with contextlib.suppress(Unavailable, UnknownOutcome):  # The heartbeat reports these.
                 while await self._on_writer(self._log.fold):
                     pass
 
 
 class _Transaction:
-    def __init__(self, connection: sqlite3.Connection, log: Log) -> None:
+    def __init__(self, connection: sqlite3.Connection, log: MoveLog) -> None:
         self._connection = connection
         self._log = log
-        self.settled: set[str] = set()
+        self.flushed: set[str] = set()
 
     async def rows(self, sql: str, *args: object) -> Sequence[Sequence[Any]]:
         return dialect.rows(self._connection, sql, args)
@@ -156,9 +156,9 @@ class _Transaction:
     async def many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
         self._connection.executemany(dialect.translate(sql), rows)
 
-    async def settle(self, games: Sequence[str]) -> None:
-        self._log.write_rows(set(games) - self.settled)
-        self.settled.update(games)
+    async def flush_moves(self, games: Sequence[str]) -> None:
+        self._log.write_rows(set(games) - self.flushed)
+        self.flushed.update(games)
 
-    async def gate(self, *, alone: bool) -> None:
+    async def lock_games(self, *, alone: bool) -> None:
         """A transaction here is always alone."""

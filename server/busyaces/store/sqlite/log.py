@@ -1,6 +1,6 @@
 """Moves go to a log, one row a batch, and are folded into their games' rows later.
 
-A row for each move makes a commit dirty a page for each game. A row for the batch dirties one.
+Updating each game's row would write a page for each game. One log row writes one page in all.
 A change of status goes straight to the game's row, so results never wait in the log.
 
 Memory changes only after the transaction that it mirrors has committed. Many rows are read or
@@ -17,7 +17,8 @@ from collections.abc import Iterable, Iterator, Sequence
 import msgspec
 from msgspec.structs import replace
 
-from busyaces.arena.records import Append, GameRecord, Outcome
+from busyaces.arena.records import DONE, Append, AppendResult, GameRecord
+from busyaces.game.status import PLAYING, Status
 from busyaces.store import game_rows
 
 _FOLD_AFTER_ENTRIES = 50_000
@@ -30,7 +31,7 @@ Entry = tuple[str, int, bytes, int, int, float | None]
 _encode = msgspec.msgpack.Encoder().encode
 _decode = msgspec.msgpack.Decoder(tuple[int, list[Entry]]).decode
 
-_INSERT_GAMES = f"INSERT INTO games ({', '.join(game_rows.COLUMNS)}, touched) VALUES {{}}"
+_INSERT_GAMES = f"INSERT INTO games ({', '.join(game_rows.INSERT_COLUMNS)}) VALUES {{}}"
 _UPDATE_GAMES = """
     UPDATE games SET moves = CAST(moves || column2 AS blob), n = column3, score = column4,
         deadline = column5, touched = column6, status = column7, reason = column8,
@@ -42,11 +43,14 @@ _SELECT_HEADS = """
 
 
 class Head(msgspec.Struct, frozen=True, array_like=True, gc=False):
-    """A game as it stands. Frozen, because the event loop reads these while the writer works."""
+    """A game's latest state, which may be ahead of its row.
+
+    It is frozen because the event loop reads heads while the writer thread works.
+    """
 
     epoch: int
     n: int
-    status: str
+    status: Status
     score: int
     deadline: float | None
     tournament: str | None
@@ -62,7 +66,7 @@ class Head(msgspec.Struct, frozen=True, array_like=True, gc=False):
             record.deadline = max(record.deadline, self.deadline)
 
 
-class Log:
+class MoveLog:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
         self._heads: dict[str, Head] = {}
@@ -72,7 +76,7 @@ class Log:
         self._fold_through: int | None = None
         self._recovered = False
 
-    def distrust(self) -> None:
+    def invalidate(self) -> None:
         """A transaction may or may not have committed: read everything from the file again."""
         self._recovered = False
 
@@ -96,28 +100,30 @@ class Log:
 
     def commit(
         self, appends: Sequence[Append], dealt: Sequence[GameRecord], now: float
-    ) -> list[Outcome]:
-        heads, done, minute = self._heads, Outcome.DONE, game_rows.minute(now)
+    ) -> list[AppendResult]:
+        heads, minute = self._heads, game_rows.minute(now)
         self._fetch_heads([a.game for a in appends if a.game not in heads])
         over: dict[str, bool] = {}
-        outcomes: list[Outcome] = []
+        outcomes: list[AppendResult] = []
         entries: list[Entry] = []
         ends: list[tuple[object, ...]] = []
         for a in appends:
             if not (head := heads.get(a.game)):
-                outcomes.append(Outcome.TAKEN)
+                outcomes.append(AppendResult.TAKEN)
                 continue
             if (name := head.tournament) and name not in over:
                 over[name] = self._is_over(name, now)
-            outcome = game_rows.judge(a, head.epoch, head.n, head.status, bool(name and over[name]))
+            outcome = game_rows.check_append(
+                a, head.epoch, head.n, head.status, bool(name and over[name])
+            )
             outcomes.append(outcome)
-            if outcome is not done:
+            if outcome is not DONE:
                 continue
-            if a.status != head.status or (a.moves and a.status != "playing"):
+            if a.status != head.status or (a.moves and a.status != PLAYING):
                 moves = (head.tail or b"") + a.moves
-                end = (a.status, a.reason, None if a.status == "playing" else int(now))
+                end = (a.status, a.reason, None if a.status == PLAYING else int(now))
                 ends.append((a.game, moves, a.n, a.score, a.deadline, minute, *end))
-            elif a.status == "playing" and (a.moves or a.deadline != head.deadline):
+            elif a.status == PLAYING and (a.moves or a.deadline != head.deadline):
                 entries.append((a.game, a.expected_n, a.moves, a.n, a.score, a.deadline))
         if dealt or ends:
             with self.transaction():
@@ -136,7 +142,7 @@ class Log:
         """Call inside a transaction, once for each game, and `forget` them when it commits."""
         # Only a game being played has a tail, and such a game has no reason and no finish.
         rows = [
-            (game, h.tail, h.n, h.score, h.deadline, h.touched, "playing", None, None)
+            (game, h.tail, h.n, h.score, h.deadline, h.touched, PLAYING, None, None)
             for game in games
             if (h := self._heads.get(game)) and h.tail is not None
         ]
@@ -199,12 +205,12 @@ class Log:
         self._entries += len(entries)
         for game, n_before, moves, n, score, deadline in entries:
             h = heads[game]
-            if h.n != n_before or h.status != "playing":
+            if h.n != n_before or h.status != PLAYING:
                 continue  # Its row has this entry already.
             if deadline is not None and h.deadline is not None:
                 deadline = max(deadline, h.deadline)
             tail = h.tail + moves if h.tail else moves
-            heads[game] = Head(h.epoch, n, "playing", score, deadline, h.tournament, minute, tail)
+            heads[game] = Head(h.epoch, n, PLAYING, score, deadline, h.tournament, minute, tail)
 
     def _fetch_heads(self, games: list[str]) -> None:
         if games:

@@ -1,0 +1,278 @@
+"""One client's requests, answered in order, with no reply sent before its commit.
+
+There is no socket here. `connection.py` feeds the queue and carries out what it asks of its `Peer`.
+"""
+
+import asyncio
+import logging
+from enum import Enum, auto
+from itertools import takewhile
+from time import monotonic
+from typing import Protocol, cast
+
+from busyaces.arena.arena import Arena
+from busyaces.arena.committer import CommitResult
+from busyaces.arena.handlers import answer, unavailable
+from busyaces.arena.ports import Unavailable, UnknownOutcome
+from busyaces.arena.records import DONE
+from busyaces.arena.session import Session
+from busyaces.game.errors import ErrorCode, Refusal
+from busyaces.game.moves import Move
+from busyaces.net.pending_lines import LINES_A_TURN, PendingLines
+from busyaces.protocol.commands import Quit
+from busyaces.protocol.encode import encode
+from busyaces.protocol.parse import BARE_MOVES, is_http, move_in, parse_request
+from busyaces.protocol.replies import Hello
+
+log = logging.getLogger("busyaces")
+
+_HELLO = encode([Hello()]).encode()
+_MAX_UNCUT = 64 * 1024  # Past this we stop reading, and TCP holds the client back.
+_MAX_UNSENT_EVENTS = 1024 * 1024
+_LONG_LINE = 2048
+
+
+class State(Enum):
+    """OPENING -> IDLE <-> BUSY -> FINISHING, and from any of those to CLOSED."""
+
+    OPENING = auto()  # The greeting has not been sent, as during a TLS handshake.
+    IDLE = auto()  # Waiting for a request, or for the client to read its replies.
+    BUSY = auto()  # With one round of moves or one other request, or waiting for its turn.
+    FINISHING = auto()  # Busy with the last request that it will answer.
+    CLOSED = auto()
+
+
+OPENING, IDLE, BUSY, FINISHING, CLOSED = State
+
+
+class Peer(Protocol):
+    """The client's end, as the queue needs it."""
+
+    is_full: bool  # Whether too many replies wait for the client to read them.
+
+    def write(self, data: bytes) -> None: ...
+
+    def unsent_bytes(self) -> int: ...
+
+    def pause_reading(self) -> None: ...
+
+    def resume_reading(self) -> None: ...
+
+    def close(self, *, linger: bool) -> None:
+        """Send what is left first. With `linger`, more input may be on its way."""
+
+    def abort(self) -> None: ...
+
+
+class RequestQueue:
+    __slots__ = ("_held", "_input", "_peer", "_session", "_task", "active_at", "state")
+
+    def __init__(self, arena: Arena, address: str | None) -> None:
+        self.state = OPENING
+        self.active_at = monotonic()  # When it last took up a request, or sent an event.
+        self._session = Session(arena, address, self._send_events)
+        self._peer: Peer = _NOBODY
+        self._input = PendingLines()
+        self._held: list[str] = []  # The replies of a round that is not synced yet.
+        self._task: asyncio.Task[None] | None = None
+
+    def start(self, peer: Peer, refusal: Refusal | None = None) -> None:
+        """Greet the client, or turn it away."""
+        self._peer = peer
+        if refusal or self.state is CLOSED:
+            self._close(refusal)
+        else:
+            self.state = IDLE
+            peer.write(_HELLO)
+
+    def receive(self, data: bytes) -> None:
+        if self.state is IDLE:
+            self._input.add(data)
+            self._begin_next()
+        elif self.state is BUSY:
+            self._input.add(data)
+        else:
+            return
+        if len(self._input.uncut) > _MAX_UNCUT:
+            self._peer.pause_reading()
+
+    def input_ended(self) -> None:
+        self._input.ended = True
+        if self.state is IDLE:
+            self._begin_next()
+
+    def peer_has_room(self) -> None:
+        if self.state is IDLE:
+            self._wait_for_turn()
+
+    def finish(self, refusal: Refusal | None = None) -> None:
+        """Answer the request in hand, if there is one, and close."""
+        if self.state is BUSY:
+            self.state = FINISHING
+        elif self.state in (OPENING, IDLE):
+            self._close(refusal)
+
+    def time_out(self, refusal: Refusal) -> None:
+        if self.state in (FINISHING, CLOSED) or self._peer.is_full:
+            self.abort()
+        else:
+            self.finish(refusal)
+
+    def abort(self) -> None:
+        self.state = CLOSED
+        self._peer.abort()
+
+    def peer_lost(self) -> None:
+        self.state = CLOSED
+        self._peer = _NOBODY  # This breaks a reference cycle, so both are freed at once.
+        if not self._task:
+            self._session.end()
+
+    def _close(self, refusal: Refusal | None = None) -> None:
+        self.state = CLOSED
+        self._session.end()
+        if refusal:
+            self._peer.write(self._session.refuse(refusal).encode())
+        self._peer.close(linger=not self._input.ended)
+
+    def _begin_next(self) -> None:
+        """Call when idle."""
+        if self._peer.is_full:
+            return
+        pending = self._input
+        if pending.uncut:
+            pending.cut_more()
+            if not pending.uncut:
+                self._peer.resume_reading()
+        if pending.lines:
+            self.state = BUSY
+            self.active_at = monotonic()
+            if not self._play_round(pending.lines):
+                self._task = asyncio.create_task(self._run_request())
+        elif pending.ended:
+            self._close()
+
+    def _play_round(self, lines: list[bytes]) -> bool:
+        """Play the moves that come next, if any do, and hold their replies until the commit."""
+        session = self._session
+        if len(lines) == 1 and (move := BARE_MOVES.get(lines[0])) and session.open_round():
+            held = [session.play(move)]
+        elif move_in(lines[0]) and session.open_round():
+            lines = lines[:LINES_A_TURN]
+            bare = cast("list[Move]", list(takewhile(bool, map(BARE_MOVES.get, lines))))
+            held = session.play_all(bare) if bare else []
+            for line in lines[len(bare) :]:
+                if not (request := move_in(line)):
+                    break
+                held.append(session.play(request.move, request.n, request.game))
+        else:
+            return False
+        self._held = held
+        session.close_round(self._round_committed)
+        return True
+
+    def _round_committed(self, result: CommitResult) -> None:
+        held, self._held = self._held, []
+        if result is not DONE:
+            if isinstance(result, UnknownOutcome):
+                return self.abort()  # Neither `ok` nor `err` would be true. `resume` will tell.
+            if isinstance(result, Unavailable):
+                held = [self._session.refuse(unavailable()) for _ in held]
+            else:
+                held = []  # The game was not as we thought, so the same lines run again.
+        del self._input.lines[: len(held)]
+        return self._reply("".join(held), len(held))
+
+    async def _run_request(self) -> None:
+        try:
+            text = await self._answer_next_line()
+        except Exception as error:
+            if not isinstance(error, UnknownOutcome):
+                log.exception("a request failed")
+            text = ""
+            self.abort()
+        self._task = None
+        if self.state is CLOSED:
+            self._session.end()
+        self._reply(text, 1 if text else 0)
+
+    async def _answer_next_line(self) -> str:
+        """Skips blank lines and comments. Gives nothing if it finds only those."""
+        session, lines = self._session, self._input.lines
+        for _ in range(min(len(lines), LINES_A_TURN)):
+            line = lines.pop(0)
+            if len(line) > _LONG_LINE:
+                await session.arena.take_turn()
+            try:
+                request = parse_request(line)
+            except Refusal as refusal:
+                if not is_http(line):
+                    return session.refuse(refusal)
+                self.finish()
+                message = "this is a Busy Aces server, not a web server: connect with netcat"
+                return session.refuse(Refusal(ErrorCode.BAD_REQUEST, message))
+            if isinstance(request, Quit):
+                self.finish()
+            if request:
+                return await answer(session, request)
+        return ""
+
+    def _reply(self, text: str, count: int) -> None:
+        if self.state is CLOSED:
+            return
+        if count:
+            self._peer.write(text.encode())
+            seconds = monotonic() - self.active_at
+            self._session.arena.counters.reply_seconds.observe(seconds, count)
+        pending = self._input
+        if self.state is FINISHING:
+            self._close()
+        elif pending.lines or pending.uncut or pending.ended:
+            self._wait_for_turn()
+        else:
+            self.state = IDLE
+
+    def _wait_for_turn(self) -> None:
+        """Let other connections go first. A client that pipelines also sends more meanwhile."""
+        self.state = BUSY
+        asyncio.get_running_loop().call_soon(self._take_turn)
+
+    def _take_turn(self) -> None:
+        if self.state is BUSY:
+            self.state = IDLE
+            self._begin_next()
+        elif self.state is FINISHING:
+            self._close()
+
+    def _send_events(self, text: str) -> None:
+        if self.state not in (IDLE, BUSY):
+            return
+        if self._peer.unsent_bytes() > _MAX_UNSENT_EVENTS:
+            self._session.arena.counters.limited["slow_watcher"] += 1
+            self.abort()
+            return
+        if self.state is IDLE:  # While it is busy, `active_at` times the reply.
+            self.active_at = monotonic()
+        self._peer.write(text.encode())
+
+
+class _Nobody:
+    """The peer before the connection is made, and after it is lost."""
+
+    is_full = False
+
+    def write(self, data: bytes) -> None: ...
+
+    def unsent_bytes(self) -> int:
+        return 0
+
+    def pause_reading(self) -> None: ...
+
+    def resume_reading(self) -> None: ...
+
+    def close(self, *, linger: bool) -> None: ...
+
+    def abort(self) -> None: ...
+
+
+_NOBODY = _Nobody()

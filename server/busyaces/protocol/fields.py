@@ -1,0 +1,47 @@
+"""The type of each field that a request can carry, by the field's name."""
+
+from busyaces import values
+from busyaces.game.errors import ErrorCode, Refusal
+from busyaces.game.seeds import parse_seed
+from busyaces.protocol.styles import Detail, Format
+from busyaces.tournament.settings import SETTINGS
+from busyaces.values import ValueType
+
+MAX_SECRET = 1024
+
+
+def _game_id(text: str) -> str:
+    if text.isascii() and text.isprintable() and 0 < len(text) <= 64:
+        return text.lower()
+    raise values.not_a("a game's id", text)
+
+
+def _secret(text: str) -> str:
+    if len(text) <= MAX_SECRET and text.isprintable():
+        return text
+    raise Refusal(
+        ErrorCode.BAD_REQUEST, f"a key or token has at most {MAX_SECRET} printable characters"
+    )
+
+
+def _moves(text: str) -> list[str]:
+    return [] if text == "-" else text.replace(",", " ").split()
+
+
+FIELD_TYPES = {name: setting.type for name, setting in SETTINGS.items()} | {
+    "after": ValueType("CURSOR", _game_id),
+    "detail": values.one_of(*Detail),
+    "format": values.one_of(*Format),
+    "game": ValueType("GAME", _game_id),
+    "key": ValueType("KEY", _secret),
+    "moves": ValueType("MOVES", _moves),
+    "n": values.number(0, 10**20, "K"),
+    "name": ValueType("NAME", values.parse_name),
+    "player": ValueType("PLAYER", values.parse_name),
+    "seed": ValueType("SEED", parse_seed),
+    "status": values.one_of("playing", "any"),
+    "subverb": ValueType("WORD", str.lower),
+    "token": ValueType("TOKEN", _secret),
+    "variant": values.VARIANT,
+    "verb": ValueType("VERB", str.lower),
+}
