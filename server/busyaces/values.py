@@ -57,7 +57,7 @@ def time_at(seconds: float | None) -> datetime | None:
 
 
 def format_time(time: datetime | None) -> str | None:
-    return time and time.isoformat().replace("+00:00", "Z")
+    return time.isoformat().replace("+00:00", "Z") if time else None
 
 
 def number(least: int, most: int, placeholder: str = "N") -> ValueType:

@@ -10,6 +10,7 @@ import click
 from busyaces.cli.options import Failure
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.text import counted
+from busyaces.tournament.settings import Kind
 from busyaces_client.cli.connecting import (
     BOT,
     NAME,
@@ -94,7 +95,7 @@ def bot(
             endings = practise(client, program, variant)
             return await _follow(endings, games or _PRACTICE_GAMES, None, as_json)
         shown = await client.tournament(tournament)
-        if shown.kind == "open":
+        if shown.kind == Kind.OPEN:
             endings = play_open(client, program, tournament, shown.seeds or [], shown.variant)
             return await _follow(endings, games, None, as_json)
         return await _follow(play_blind(client, program, tournament), games, shown.deals, as_json)

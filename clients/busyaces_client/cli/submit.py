@@ -12,6 +12,7 @@ from busyaces.game.journal import Journal
 from busyaces.game.moves import parse_move
 from busyaces.game.verify import UNREADABLE, Fault, Verdict, verify_journal
 from busyaces.text import counted, printable
+from busyaces.tournament.settings import Kind
 from busyaces_client.cli.connecting import (
     NAME,
     connect_option,
@@ -54,7 +55,7 @@ def submit(
 
     async def send_all(client: "InternalClient") -> int:
         shown = await client.tournament(name)
-        if shown.kind != "open":
+        if shown.kind != Kind.OPEN:
             raise Failure(f"{name} is blind, and takes no solutions: play it with `busyaces bot`")
         worst = 0
         for file in find_files(paths):

@@ -8,9 +8,10 @@ from typing import NamedTuple
 from busyaces.game.errors import JournalError, Refusal
 from busyaces.game.seeds import parse_seeds
 from busyaces.game.verify import verify_journal
-from busyaces.protocol.replies import Standing
 from busyaces.text import counted, decode, printable, quoted
 from busyaces.tournament.commitments import Digest, blind_seed, commitment
+from busyaces.tournament.ranking import Standing
+from busyaces.tournament.settings import Dealing, Kind
 from busyaces_client.files.sheets import rows_of
 from busyaces_client.results import folder as files
 from busyaces_client.results.folder import MANIFEST, RESULTS, STANDINGS, Result
@@ -51,7 +52,7 @@ class Audit:
         for claim in claims:
             digest.add(files.load_journal(self._folder / claim.file))
         self.digest = digest.hex()
-        if self.manifest.kind == "local" and self.manifest.digest is None:
+        if self.manifest.kind == Kind.LOCAL and self.manifest.digest is None:
             self._fault(MANIFEST, "the run is not finished: run its command again to resume it")
             return
         self._check_none_missing(claims)
@@ -89,11 +90,11 @@ class Audit:
         for player, attempt in self._attempts.items():
             if attempt > manifest.attempts:
                 yield f"{player} is on attempt {attempt}, and {manifest.attempts} is the most"
-        if manifest.kind == "blind":
+        if manifest.kind == Kind.BLIND:
             if not manifest.secret or commitment(manifest.secret) != manifest.commitment:
                 yield "the secret does not match the commitment"
-            must_be_private = manifest.entry == "anyone" or manifest.attempts > 1
-            if not manifest.dealing or (must_be_private and manifest.dealing != "private"):
+            must_be_private = manifest.needs_private_deals
+            if not manifest.dealing or (must_be_private and manifest.dealing != Dealing.PRIVATE):
                 yield f"its dealing, {manifest.dealing}, does not fit its entry and attempts"
             return
         try:
@@ -139,8 +140,8 @@ class Audit:
             return f"it is of attempt {result.attempt}, but the manifest's latest is {counts}"
         if not 1 <= result.deal <= manifest.deals:
             return f"it is deal {result.deal} of {manifest.deals}"
-        if manifest.kind == "blind":
-            seed = blind_seed(manifest.secret or "", manifest.dealing or "", *result.place)
+        if manifest.kind == Kind.BLIND:
+            seed = blind_seed(manifest.secret or "", manifest.dealing, *result.place)
         else:
             seed = self._seeds[result.deal - 1] if result.deal <= len(self._seeds) else "unknown"
         if result.seed != seed:
@@ -151,9 +152,9 @@ class Audit:
         """A local run plays every deal, and a blind tournament deals them in order."""
         manifest = self.manifest
         last = {(claim.player, claim.attempt): claim.deal for claim in claims}
-        if manifest.kind == "local":
+        if manifest.kind == Kind.LOCAL:
             last = {(player, 1): manifest.deals for player in self._attempts}
-        elif manifest.kind == "open":
+        elif manifest.kind == Kind.OPEN:
             return
         there = {claim.place for claim in claims}
         named = {fault.file for fault in self.faults}

@@ -7,8 +7,8 @@ import msgspec
 
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.journal import write_journal
-from busyaces.protocol.replies import Standing
 from busyaces.tournament.commitments import Digest
+from busyaces.tournament.ranking import Standing
 from busyaces_client.results import folder as files
 from busyaces_client.results.folder import FolderError, Manifest, Name, Result
 from busyaces_client.sdk.connection import WrongServer

@@ -6,7 +6,7 @@ import io
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import msgspec
 from msgspec import Meta, Struct
@@ -14,10 +14,9 @@ from msgspec.structs import astuple
 
 from busyaces.game.errors import JournalError
 from busyaces.game.journal import Journal, read_journals, write_journal
-from busyaces.game.seeds import MAX_SEEDS
-from busyaces.protocol.replies import Standing
 from busyaces.text import cell, decode, is_number, quoted
-from busyaces.tournament.ranking import Totals, rank
+from busyaces.tournament.ranking import Standing, Totals, rank
+from busyaces.tournament.settings import TournamentSettings
 
 MANIFEST, STANDINGS, RESULTS = "manifest.json", "standings.csv", "results.csv"
 JOURNALS = "journals"
@@ -41,19 +40,9 @@ class Entrant(Struct, omit_defaults=True):
     command: str | None = None  # Of a local run's bot.
 
 
-class Manifest(Struct, kw_only=True):
+class Manifest(TournamentSettings, kw_only=True):
     format: int = FORMAT
-    name: str | None = None
-    kind: Literal["blind", "open", "local"]
-    variant: Literal["classic", "soft"]
-    deals: Annotated[int, Meta(ge=1, le=MAX_SEEDS)]
-    seeds: str | None = None
-    dealing: Literal["shared", "private"] | None = None
-    entry: str | None = None
-    attempts: int = 1
-    clock: float | None = None
     move_timeout: float | None = None
-    closes: str | None = None
     closed: str | None = None
     commitment: str | None = None
     secret: str | None = None
@@ -136,7 +125,7 @@ def standings_of(manifest: Manifest, results: Iterable[Result]) -> list[Standing
         )
         for player, games in counting(manifest, results).items()
     ]
-    return rank("open" if manifest.kind == "open" else "blind", totals)
+    return rank(manifest.kind, totals)
 
 
 def table(kind: type[Struct], rows: Iterable[Struct]) -> list[list[str]]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Set
 from itertools import combinations, pairwise
 
+from busyaces.tournament.settings import Dealing
 from busyaces.tournament.statistics import Comparison
 from busyaces_client.results.folder import Manifest, Result, counting, standings_of
 
@@ -16,7 +17,7 @@ class Outcome:
         self.games = counting(manifest, results)
         self.standings = standings_of(manifest, (g for gs in self.games.values() for g in gs))
         self.players = [standing.player for standing in self.standings]
-        self.is_paired = manifest.dealing != "private" and len(self.players) > 1
+        self.is_paired = manifest.dealing != Dealing.PRIVATE and len(self.players) > 1
         self._won: dict[str, Set[int]] = {
             player: {game.deal for game in games if game.status == "won"}
             for player, games in self.games.items()

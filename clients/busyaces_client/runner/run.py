@@ -13,6 +13,7 @@ from busyaces.game.seeds import format_seeds
 from busyaces.game.verify import verify_journal
 from busyaces.text import quoted
 from busyaces.tournament.commitments import Digest
+from busyaces.tournament.settings import Kind
 from busyaces_client.bots.bot_spec import Entry
 from busyaces_client.bots.player import CannotStart
 from busyaces_client.results import folder as files
@@ -32,7 +33,7 @@ class Run:
         self._results: dict[Task, Result] = {}
         self.size = len(bots) * len(seeds)
         self.manifest = Manifest(
-            kind="local",
+            kind=Kind.LOCAL,
             variant="soft" if variant == "soft" else "classic",
             deals=len(seeds),
             seeds=format_seeds(seeds),
@@ -60,7 +61,7 @@ class Run:
             except OSError:
                 pass  # Some network file systems have no locks.
             earlier = files.earlier_manifest(self._folder)
-            if earlier and (earlier.kind != "local" or (self._folder / files.JOURNALS).exists()):
+            if earlier and (earlier.kind != Kind.LOCAL or (self._folder / files.JOURNALS).exists()):
                 self._require_same(earlier)
                 self._recall()
             files.save_manifest(self._folder, self.manifest)
@@ -124,7 +125,7 @@ class Run:
                     self._results[task] = result
 
     def _require_same(self, earlier: Manifest) -> None:
-        if earlier.kind != "local":
+        if earlier.kind != Kind.LOCAL:
             raise FolderError(f"{self._folder} holds an export: choose another --out")
         for (flag, was), now in zip(_flags(earlier), _flags(self.manifest), strict=True):
             if (flag, was) != now:

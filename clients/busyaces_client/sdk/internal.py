@@ -7,16 +7,16 @@ import msgspec
 
 from busyaces.game.journal import Journal
 from busyaces.protocol.replies import (
-    Account,
+    AccountLine,
     EntrantRow,
     GameLine,
     GameRow,
-    Standing,
     TournamentLine,
     WatchEnded,
 )
 from busyaces.protocol.request_lines import request_line
 from busyaces.tournament.commitments import journal_of
+from busyaces.tournament.ranking import Standing
 from busyaces_client.sdk.client import Client
 from busyaces_client.sdk.connection import Reply, WrongServer
 
@@ -56,10 +56,10 @@ class InternalClient(Client):
         replies = await self._link.pipeline([request_line("journal", game) for game in games])
         return [journal_of(reply.fields) for reply in replies]
 
-    async def invite(self, tournament: str, player: str) -> Account:
+    async def invite(self, tournament: str, player: str) -> AccountLine:
         """This is never resent, because the reply is the only copy of a new player's token."""
         reply = await self.request(request_line("tournament invite", tournament, player))
-        return typed(reply.fields, Account)
+        return typed(reply.fields, AccountLine)
 
     async def submit(self, tournament: str, seed: str, moves: Sequence[str]) -> bool:
         """Send a solution to an open tournament. True if it is now the entrant's best."""

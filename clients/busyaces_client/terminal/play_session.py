@@ -11,7 +11,7 @@ from itertools import pairwise
 from busyaces.game.cards import CARDS
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.text import printable
-from busyaces.values import MAX_CLOCK
+from busyaces.values import MAX_SECONDS
 from busyaces_client.sdk.client import Client
 from busyaces_client.sdk.connection import WrongServer
 from busyaces_client.sdk.position import Position
@@ -241,7 +241,7 @@ class Sitting:
 
 
 def _can_be(position: Position) -> bool:
-    return 0 <= (position.clock_left or 0) <= MAX_CLOCK and all(
+    return 0 <= (position.clock_left or 0) <= MAX_SECONDS and all(
         CARDS[below] == CARDS[above] + 1
         for column in position.tableau
         for below, above in pairwise(column)

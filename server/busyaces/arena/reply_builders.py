@@ -1,4 +1,4 @@
-"""Reply lines for stored games and tournaments. What a running tournament hides is left out here."""
+"""Reply lines for stored games and tournaments, without what a running tournament hides."""
 
 from typing import TypeVar
 
@@ -48,8 +48,10 @@ def journal_line(record: GameRecord) -> GameLine:
 
 def tournament_line(line_type: type[T], t: Tournament) -> T:
     is_closed = t.closed is not None
+    settings = settings_of(t)
+    settings["seeds"] = t.seeds.split(",") if t.seeds else UNSET
     return line_type(
-        **settings_of(t) | {"seeds": t.seeds.split(",") if t.seeds else UNSET},
+        **settings,
         name=t.name,
         status=TournamentStatus.CLOSED if is_closed else TournamentStatus.RUNNING,
         closed=t.closed,

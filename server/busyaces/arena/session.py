@@ -119,9 +119,9 @@ class Session:
         self.arena.committer.save(self.live, on_commit)
 
     async def act_on_game(self, act: Callable[[LiveGame], Reply]) -> Reply:
-        """Act on the current game, and give the reply once the store has confirmed the game.
+        """Act on the current game, and give the reply once that is committed.
 
-        Even `state` or a refused move asks the store, since the game may have been resumed elsewhere.
+        Even `state` or a refused move is committed, to learn whether the game is still ours.
         """
         while True:
             live = await self._current_game()

@@ -9,7 +9,7 @@ import msgspec
 from busyaces.arena.records import Tournament
 from busyaces.store.database import insert_into
 
-COLUMNS = ("name", *(field for field in Tournament.__struct_fields__ if field != "name"))
+COLUMNS = Tournament.__struct_fields__
 INSERT = insert_into("tournaments", COLUMNS)
 SELECT = f"SELECT {', '.join(COLUMNS)} FROM tournaments"
 # The list of seeds can be 128 KiB long, and few requests need it.

@@ -51,6 +51,7 @@ class Setting(NamedTuple):
 class TournamentSettings(Struct, kw_only=True):
     """A field's own default is what a manifest or a reply means by leaving the field out."""
 
+    name: str | None = None  # This is no setting, but it leads them wherever they are shown.
     kind: Annotated[
         Kind, Setting(values.one_of(Kind.BLIND, Kind.OPEN), "Implied by --deals or --seeds.")
     ]
@@ -99,6 +100,7 @@ class TournamentSettings(Struct, kw_only=True):
 SETTINGS: dict[str, Setting] = {
     name: hint.__metadata__[-1]
     for name, hint in get_type_hints(TournamentSettings, include_extras=True).items()
+    if name != "name"
 }
 
 

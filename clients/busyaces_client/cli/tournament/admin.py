@@ -13,8 +13,9 @@ from busyaces.game.errors import Refusal
 from busyaces.game.seeds import format_seeds, parse_seeds
 from busyaces.protocol.lines import MAX_LINE
 from busyaces.text import cell
+from busyaces.tournament.settings import SETTINGS
 from busyaces_client.cli.connecting import NAME, connect_option, on_server, say
-from busyaces_client.cli.options import SEEDS, VARIANT, json_option
+from busyaces_client.cli.options import SEEDS, json_option
 from busyaces_client.files.reading import read_file
 
 if TYPE_CHECKING:
@@ -25,6 +26,21 @@ T = TypeVar("T")
 
 def _admin_command(function: Callable[..., None]) -> click.Command:
     return click.command()(connect_option(admin_token_option(json_option(function))))
+
+
+def _setting_options(function: Callable[..., None]) -> Callable[..., None]:
+    """A flag for each setting. The server checks the values."""
+    for name, setting in reversed(SETTINGS.items()):
+        placeholder, _, choices = setting.type
+        how: dict[str, Any] = {"metavar": placeholder}
+        if choices:
+            how = {"type": click.Choice(choices, case_sensitive=False)}
+        elif name == "seeds":
+            how = {"type": SEEDS}  # It also takes @FILE.
+        kind = f" Only for {setting.only_for} tournaments." if setting.only_for else ""
+        default = f"  [default: {setting.default}]" if setting.default else ""
+        function = click.option(f"--{name}", help=setting.help + kind + default, **how)(function)
+    return function
 
 
 def _as_admin(
@@ -63,19 +79,7 @@ def _order(
 @_admin_command
 @click.argument("name", type=NAME)
 @click.argument("pairs", metavar="[SETTING=VALUE]...", nargs=-1)
-@click.option("--kind", type=click.Choice(["blind", "open"]), help="Implied by --deals or --seeds.")
-@click.option("--deals", metavar="N", help="Blind: the number of secret deals.")
-@click.option("--seeds", type=SEEDS, help="Open: the published seeds, such as 1-100 or @FILE.")
-@click.option("--variant", type=VARIANT, help="[default: classic]")
-@click.option("--entry", type=click.Choice(["invite", "anyone"]), help="[default: invite]")
-@click.option(
-    "--dealing",
-    type=click.Choice(["shared", "private"]),
-    help="Blind: the same deals for all, or each entrant's own.",
-)
-@click.option("--attempts", metavar="N", help="Blind: tries at the tournament.  [default: 1]")
-@click.option("--clock", metavar="SECONDS", help="Blind: the time for each deal.")
-@click.option("--closes", metavar="TIME", help="A deadline, such as 2030-01-31T18:00:00Z.")
+@_setting_options
 def create(name: str, pairs: tuple[str, ...], **options: Any) -> None:
     """Start a tournament. Publish the commitment that this prints.
 

@@ -11,6 +11,7 @@ import click
 from busyaces.cli.options import Failure
 from busyaces.cli.progress import progress
 from busyaces.text import counted, needs_extra, printable
+from busyaces.tournament.settings import Kind
 from busyaces_client.cli.connecting import say
 from busyaces_client.cli.options import json_option
 
@@ -67,7 +68,7 @@ def audit(folder: Path, commitment: str | None, digest: str | None, as_json: boo
         lines.append(f"The audit FAILED, with {counted(len(faults), 'fault')}.")
     else:
         lines.append(f"The audit passed: {counted(len(checked.paths), 'journal')} replayed.")
-        if manifest.kind != "local" and not (digest and (commitment or not manifest.commitment)):
+        if manifest.kind != Kind.LOCAL and not (digest and (commitment or not manifest.commitment)):
             what = "commitment and the digest" if manifest.commitment else "digest"
             lines.append(f"Now compare the {what} with what the organiser published.")
     print("\n".join(map(printable, lines)), file=sys.stderr if as_json else sys.stdout, flush=True)

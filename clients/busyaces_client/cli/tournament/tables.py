@@ -7,8 +7,8 @@ from typing import TextIO
 
 from msgspec.structs import asdict
 
-from busyaces.protocol.replies import Standing
 from busyaces.text import printable
+from busyaces.tournament.ranking import Standing
 from busyaces.tournament.statistics import win_rate
 from busyaces_client.results.outcome import Outcome
 

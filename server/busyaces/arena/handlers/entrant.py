@@ -2,7 +2,7 @@
 
 from busyaces.arena import tokens
 from busyaces.arena.arena import Arena
-from busyaces.arena.handlers.playing import find_game, take_over
+from busyaces.arena.handlers.playing import find_game, start_playing, take_over
 from busyaces.arena.handlers.queries import replayed
 from busyaces.arena.live_game import LiveGame
 from busyaces.arena.records import Entrant, GameRecord, Tournament, not_entrant, tournament_over

@@ -67,7 +67,7 @@ async def take_over(arena: Arena, session: Session, game: str, key: str | None) 
     if live.game.status == record.status:
         return start_playing(session, live)
     session.attach(live)  # Its clock has run out, which must be stored before it is said.
-    return await session.act_on_game(lambda table: start_playing(session, live))
+    return await session.act_on_game(lambda live: start_playing(session, live))
 
 
 def start_playing(session: Session, live: LiveGame) -> Reply:
@@ -136,7 +136,7 @@ async def hint(arena: Arena, session: Session, request: Hint) -> Reply:
 
 
 async def state(arena: Arena, session: Session, request: State) -> Reply:
-    return await session.act_on_game(lambda table: [*how_to_resume(session), _position(live)])
+    return await session.act_on_game(lambda live: [*how_to_resume(session), _position(live)])
 
 
 async def board(arena: Arena, session: Session, request: Board) -> Reply:

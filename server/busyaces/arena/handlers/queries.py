@@ -38,7 +38,7 @@ ROWS_A_PAGE = 1000
 async def journal(arena: Arena, session: Session, request: c.ShowJournal) -> Reply:
     game = request.game
     if game is None:
-        await session.act_on_game(lambda table: [])
+        await session.act_on_game(lambda live: [])
         assert session.live
         game = session.live.id
     record = await _readable(arena, session, game, request.key)

@@ -1,0 +1,140 @@
+"""The order of requests and the holding of replies, with no socket."""
+
+import asyncio
+
+import pytest
+
+from busyaces.arena.arena import Arena
+from busyaces.arena.limits import Limits
+from busyaces.arena.ports import Unavailable, UnknownOutcome
+from busyaces.game.errors import ErrorCode, Refusal
+from busyaces.net.request_queue import RequestQueue, State
+from busyaces.store.store import open_store
+from tests.wire import Answer, until
+
+
+class RecordingPeer:
+    def __init__(self):
+        self.is_full = self.is_paused = False
+        self.replies = []
+        self.end = None
+
+    def write(self, data):
+        self.replies += [Answer(line) for line in data.decode().splitlines() if line[0] != "#"]
+
+    def unsent_bytes(self):
+        return 0
+
+    def pause_reading(self):
+        self.is_paused = True
+
+    def resume_reading(self):
+        self.is_paused = False
+
+    def close(self, *, linger):
+        self.end = "lingering" if linger else "closed"
+
+    def abort(self):
+        self.end = "aborted"
+
+
+@pytest.fixture
+async def arena():
+    async with open_store(":memory:") as store:
+        arena = Arena(store, None, Limits(), None)
+        yield arena
+        await arena.committer.finish()
+
+
+@pytest.fixture
+def peer():
+    return RecordingPeer()
+
+
+@pytest.fixture
+async def queue(arena, peer):
+    """Idle, with a game on deal 1."""
+    queue = RequestQueue(arena, None)
+    queue.start(peer)
+    queue.receive(b"new 1\n")
+    await until(lambda: queue.state is State.IDLE)
+    peer.replies.clear()
+    return queue
+
+
+@pytest.fixture
+async def commit(arena, queue, monkeypatch):
+    """Commits wait for this future, and raise its exception if it gets one."""
+    future, real = asyncio.get_running_loop().create_future(), arena.games.commit
+
+    async def held(*args):
+        await future
+        return await real(*args)
+
+    monkeypatch.setattr(arena.games, "commit", held)
+    return future
+
+
+async def test_nothing_overtakes_a_move_that_waits_for_its_commit(queue, peer, commit):
+    queue.receive(b"d\nw-11\nping\n")
+    queue.receive(b"d\n")
+    for _ in range(20):
+        await asyncio.sleep(0)
+    assert (queue.state, peer.replies) == (State.BUSY, [])
+    commit.set_result(None)
+    await until(lambda: queue.state is State.IDLE)
+    assert [reply.get("n") for reply in peer.replies] == ["1", "2", None, "3"]
+
+
+async def test_a_failed_commit_refuses_each_move_of_its_round(queue, peer, commit):
+    queue.receive(b"d\nd\nping\n")
+    commit.set_exception(Unavailable("the disk is full"))
+    await until(lambda: queue.state is State.IDLE)
+    assert [reply.code for reply in peer.replies] == ["unavailable", "unavailable", None]
+
+
+async def test_a_commit_that_may_have_failed_gets_no_reply(queue, peer, commit):
+    queue.receive(b"d\nping\n")
+    commit.set_exception(UnknownOutcome("the disk has stalled"))
+    await until(lambda: peer.end)
+    assert (queue.state, peer.end, peer.replies) == (State.CLOSED, "aborted", [])
+
+
+async def test_finishing_answers_the_request_in_hand_and_no_more(queue, peer, commit):
+    queue.receive(b"d\nping\n")
+    queue.finish()
+    assert (queue.state, peer.end) == (State.FINISHING, None)
+    commit.set_result(None)
+    await until(lambda: peer.end)
+    assert ([reply["n"] for reply in peer.replies], peer.end) == (["1"], "lingering")
+
+
+async def test_the_end_of_input_closes_after_the_last_whole_line(queue, peer):
+    queue.receive(b"d\nping\n1-1")
+    queue.input_ended()
+    await until(lambda: peer.end)
+    assert (len(peer.replies), peer.end) == (2, "closed")
+
+
+async def test_a_client_that_does_not_read_is_neither_read_nor_answered(queue, peer):
+    peer.is_full = True
+    queue.receive(b"# " + b"x" * 70_000 + b"\nping\n")
+    assert (queue.state, peer.is_paused, peer.replies) == (State.IDLE, True, [])
+    peer.is_full = False
+    queue.peer_has_room()
+    await until(lambda: peer.replies)
+    assert (peer.replies[0].line, peer.is_paused) == ("ok", False)
+
+
+async def test_a_queue_that_is_finished_before_it_starts_sends_no_greeting(arena, peer):
+    queue = RequestQueue(arena, None)
+    queue.finish()
+    queue.start(peer)
+    assert (peer.replies, peer.end) == ([], "lingering")
+
+
+async def test_a_client_that_is_turned_away_is_told_why_and_not_served(arena, peer):
+    queue = RequestQueue(arena, None)
+    queue.start(peer, Refusal(ErrorCode.LIMIT, "full"))
+    queue.receive(b"ping\n")
+    assert ([reply.code for reply in peer.replies], queue.state) == (["limit"], State.CLOSED)
