@@ -6,7 +6,7 @@ import subprocess
 import pytest
 from hypothesis import HealthCheck, settings
 
-from busyaces.app import Settings, running
+from busyaces.app import ServerOptions, running
 from tests.postgres import postgres, postgres_url  # noqa: F401
 from tests.spawned import BUSYACES, Spawned
 from tests.wire import ADMIN, Wire
@@ -47,7 +47,9 @@ def cli(tmp_path):
 async def server(tmp_path):
     """In this process, with `address`, `metrics_address` and the admin token `wire.ADMIN`."""
     store = str(tmp_path / "server.db")
-    async with running(Settings(port=0, metrics_port=0, store=store, admin_token=ADMIN)) as server:
+    async with running(
+        ServerOptions(port=0, metrics_port=0, store=store, admin_token=ADMIN)
+    ) as server:
         yield server
 
 

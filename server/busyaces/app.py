@@ -16,7 +16,7 @@ from busyaces.store.store import open_store
 
 
 @dataclass(frozen=True)
-class Settings:
+class ServerOptions:
     host: str = "127.0.0.1"
     port: int = DEFAULT_PORT
     metrics_port: int | None = DEFAULT_PORT + 1
@@ -42,25 +42,25 @@ class Server:
 
 
 @contextlib.asynccontextmanager
-async def running(settings: Settings) -> AsyncIterator[Server]:
+async def running(options: ServerOptions) -> AsyncIterator[Server]:
     """A server that takes connections. What keeps it from starting is raised as an OSError."""
     async with contextlib.AsyncExitStack() as stack:
-        tls = _tls(settings)
-        sock = stack.enter_context(bind(settings.host, settings.port, "--port"))
+        tls = _tls(options)
+        sock = stack.enter_context(bind(options.host, options.port, "--port"))
         metrics_sock = None
-        if settings.metrics_port is not None:
-            metrics_sock = bind(settings.host, settings.metrics_port, "--metrics-port")
+        if options.metrics_port is not None:
+            metrics_sock = bind(options.host, options.metrics_port, "--metrics-port")
             stack.enter_context(metrics_sock)
-        store = await stack.enter_async_context(open_store(settings.store))
+        store = await stack.enter_async_context(open_store(options.store))
         hints = HintProcess()
         stack.push_async_callback(hints.close)
-        arena = Arena(store, hints, settings.limits, settings.admin_token)
+        arena = Arena(store, hints, options.limits, options.admin_token)
         try:
             await stack.enter_async_context(arena.running())
         except (Unavailable, UnknownOutcome) as error:
             raise StoreError(f"cannot write to the store: {error}") from None
         server = Server(address_of(sock), address_of(metrics_sock) if metrics_sock else None, arena)
-        listener = Listener(arena, sock, tls, settings.proxy_protocol)
+        listener = Listener(arena, sock, tls, options.proxy_protocol)
         if metrics_sock:
             # An embedded server has no metrics, and starts sooner without their library.
             from busyaces.net.metrics import measure_loop_lag, registry_for
@@ -76,12 +76,12 @@ async def running(settings: Settings) -> AsyncIterator[Server]:
             await listener.close()
 
 
-def _tls(settings: Settings) -> ssl.SSLContext | None:
-    if not settings.tls_cert:
+def _tls(options: ServerOptions) -> ssl.SSLContext | None:
+    if not options.tls_cert:
         return None
     context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     try:
-        context.load_cert_chain(settings.tls_cert, settings.tls_key, password="")
+        context.load_cert_chain(options.tls_cert, options.tls_key, password="")
     except OSError as error:
         cause = "they are not a PEM certificate and its unencrypted key"
         cause = cause if isinstance(error, ssl.SSLError) else str(error.strerror)

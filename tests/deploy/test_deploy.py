@@ -42,6 +42,12 @@ def test_the_cluster_has_no_default_password():
     assert b"choose a password" in compose(DEPLOY / "cluster.yml").stderr
 
 
+def test_the_github_workflow_is_valid():
+    if not shutil.which("actionlint"):
+        pytest.skip("needs actionlint")
+    subprocess.run(["actionlint", ROOT / ".github/workflows/ci.yml"], check=True)
+
+
 def test_every_alert_fires_when_it_should():
     test = Path(__file__).with_name("alerts.test.yml")
     subprocess.run([program("promtool"), "test", "rules", test], check=True)

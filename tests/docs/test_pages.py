@@ -12,7 +12,7 @@ import pytest
 from busyaces import read_journals, verify_journal
 from tests.wire import ROOT
 
-PAGES = [ROOT / "README.md", ROOT / "protocol.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def blocks(name, kind):

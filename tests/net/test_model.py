@@ -8,7 +8,7 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
 
-from busyaces.app import Settings, running
+from busyaces.app import ServerOptions, running
 from tests.game.plain import PlainGame
 from tests.wire import Wire
 
@@ -38,7 +38,7 @@ class Clients(RuleBasedStateMachine):
         self.start()
 
     def start(self):
-        self.running = running(Settings(port=0, metrics_port=None, store=self.store))
+        self.running = running(ServerOptions(port=0, metrics_port=None, store=self.store))
         self.server = self.run(self.running.__aenter__())
         self.wires = [self.run(Wire.open(self.server.address)) for _ in range(3)]
         self.seats = [None] * 3

@@ -86,7 +86,7 @@ async def test_nothing_overtakes_a_move_that_waits_for_its_commit(queue, peer, c
     assert [reply.get("n") for reply in peer.replies] == ["1", "2", None, "3"]
 
 
-async def test_a_failed_commit_refuses_each_move_of_its_round(queue, peer, commit):
+async def test_a_failed_commit_refuses_each_move_of_its_burst(queue, peer, commit):
     queue.receive(b"d\nd\nping\n")
     commit.set_exception(Unavailable("the disk is full"))
     await until(lambda: queue.state is State.IDLE)

@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from busyaces.app import Settings, running
+from busyaces.app import ServerOptions, running
 from busyaces_client.bots.builtin import BuiltIn
 from busyaces_client.bots.online import play_blind
 from busyaces_client.results.export import export, fetch_manifest
@@ -11,7 +11,7 @@ from busyaces_client.sdk.internal import InternalClient
 
 
 async def _hold_cup(folder):
-    settings = Settings(port=0, metrics_port=0, store=":memory:", admin_token="organiser")
+    settings = ServerOptions(port=0, metrics_port=0, store=":memory:", admin_token="organiser")
     async with running(settings) as server, InternalClient(server.address) as client:
         await client.admin("organiser")
         await client.request("tournament create cup kind=blind deals=3")

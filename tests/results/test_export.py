@@ -1,6 +1,6 @@
 import pytest
 
-from busyaces.app import Settings, running
+from busyaces.app import ServerOptions, running
 from busyaces_client.results.audit import Audit
 from busyaces_client.results.export import export, fetch_manifest
 from busyaces_client.results.folder import FolderError
@@ -10,7 +10,7 @@ from busyaces_client.sdk.internal import InternalClient
 
 @pytest.fixture
 async def client():
-    settings = Settings(port=0, metrics_port=0, store=":memory:", admin_token="organiser")
+    settings = ServerOptions(port=0, metrics_port=0, store=":memory:", admin_token="organiser")
     async with running(settings) as server, InternalClient(server.address) as client:
         await client.admin("organiser")
         await client.register("ada")

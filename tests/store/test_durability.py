@@ -10,7 +10,7 @@ import threading
 
 import pytest
 
-from busyaces.store.sqlite.log import MoveLog
+from busyaces.store.sqlite.move_log import MoveLog
 from tests.postgres import program
 from tests.store.crashes import crash_repeatedly
 from tests.wire import ADMIN, health, until, winning_moves

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 
-from busyaces.app import Settings, running
+from busyaces.app import ServerOptions, running
 from busyaces.arena.ports import StoreInUse
 
 MAX_WINDOWS = 32
@@ -22,7 +22,7 @@ async def embedded(folder: Path) -> AsyncIterator[tuple[str, str]]:
     async with AsyncExitStack() as stack:
         for window in range(1, MAX_WINDOWS + 1):
             store = folder / ("games.db" if window == 1 else f"games-{window}.db")
-            settings = Settings(port=0, metrics_port=None, store=str(store))
+            settings = ServerOptions(port=0, metrics_port=None, store=str(store))
             try:
                 server = await stack.enter_async_context(running(settings))
             except StoreInUse:

@@ -86,7 +86,7 @@ class Arena:
     async def take_turn(self) -> None:
         """Call before work of a millisecond or more.
 
-        However many connections want such work done, one piece runs between two rounds of moves.
+        However many connections want such work done, one piece runs between two bursts of moves.
         """
         async with self._long_work:
             await asyncio.sleep(0)

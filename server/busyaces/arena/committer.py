@@ -80,7 +80,7 @@ class Committer:
                 moves = self._counters.moves + 2 * len(self._gathering)
                 await self._commit()
                 if self._counters.moves > moves:
-                    # Those clients pipeline, so their next rounds are two turns of the loop away.
+                    # Those clients pipeline, so their next bursts are two turns of the loop away.
                     # Waiting for them makes fewer, fuller batches: a tenth more moves a second.
                     await asyncio.sleep(0)
                     await asyncio.sleep(0)

@@ -77,10 +77,10 @@ class Session:
                 self.player = None
         return self.player
 
-    # A round is the moves of one connection that share a commit: call `open_round`, then `play`
-    # or `play_all`, then `close_round`. Its replies may be sent only once the commit is DONE.
+    # A burst is the moves of one connection that share a commit: call `open_burst`, then `play`
+    # or `play_all`, then `close_burst`. Its replies may be sent only once the commit is DONE.
 
-    def open_round(self) -> bool:
+    def open_burst(self) -> bool:
         """False if the move must go the slow way, through `act_on_game`."""
         live = self.live
         if live is None or live.stale:
@@ -114,7 +114,7 @@ class Session:
                 texts[-1] = brief_text(game, moves[len(cards) - 1], cards[-1])
         return texts + [self.play(move) for move in moves[len(texts) :]]
 
-    def close_round(self, on_commit: OnCommit) -> None:
+    def close_burst(self, on_commit: OnCommit) -> None:
         assert self.live
         self.arena.committer.save(self.live, on_commit)
 

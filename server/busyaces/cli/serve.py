@@ -15,7 +15,7 @@ from busyaces.cli.options import admin_token_option, store_option
 from busyaces.protocol.lines import DEFAULT_PORT
 
 if TYPE_CHECKING:
-    from busyaces.app import Settings
+    from busyaces.app import ServerOptions
 
 _PORT = click.IntRange(0, 65535)
 _MOST = 10**9
@@ -71,7 +71,7 @@ def serve(drain_seconds: float, **options: Any) -> None:
     import asyncio
     import logging
 
-    from busyaces.app import Settings
+    from busyaces.app import ServerOptions
 
     if options["tls_key"] and not options["tls_cert"]:
         raise click.UsageError("--tls-key needs --tls-cert")
@@ -83,10 +83,10 @@ def serve(drain_seconds: float, **options: Any) -> None:
     except ImportError:
         new_event_loop = asyncio.new_event_loop  # type: ignore[assignment]
     with asyncio.Runner(loop_factory=new_event_loop) as runner:
-        runner.run(_serve(Settings(**options, limits=limits), drain_seconds))
+        runner.run(_serve(ServerOptions(**options, limits=limits), drain_seconds))
 
 
-async def _serve(settings: "Settings", drain_seconds: float) -> None:
+async def _serve(options: "ServerOptions", drain_seconds: float) -> None:
     import asyncio
     import logging
 
@@ -96,7 +96,7 @@ async def _serve(settings: "Settings", drain_seconds: float) -> None:
     signals: asyncio.Queue[int] = asyncio.Queue()
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, signals.put_nowait, number)
-    async with running(settings) as server:
+    async with running(options) as server:
         # A full collection walks every connection, and all players would wait for it.
         gc.freeze()
         gc.set_threshold(20_000, 20, 1000)

@@ -37,7 +37,7 @@ class State(Enum):
 
     OPENING = auto()  # The greeting has not been sent, as during a TLS handshake.
     IDLE = auto()  # Waiting for a request, or for the client to read its replies.
-    BUSY = auto()  # With one round of moves or one other request, or waiting for its turn.
+    BUSY = auto()  # With one burst of moves or one other request, or waiting for its turn.
     FINISHING = auto()  # Busy with the last request that it will answer.
     CLOSED = auto()
 
@@ -73,7 +73,7 @@ class RequestQueue:
         self._session = Session(arena, address, self._send_events)
         self._peer: Peer = _NOBODY
         self._input = PendingLines()
-        self._held: list[str] = []  # The replies of a round that is not synced yet.
+        self._held: list[str] = []  # The replies of a burst that is not synced yet.
         self._task: asyncio.Task[None] | None = None
 
     def start(self, peer: Peer, refusal: Refusal | None = None) -> None:
@@ -147,17 +147,17 @@ class RequestQueue:
         if pending.lines:
             self.state = BUSY
             self.active_at = monotonic()
-            if not self._play_round(pending.lines):
+            if not self._play_burst(pending.lines):
                 self._task = asyncio.create_task(self._run_request())
         elif pending.ended:
             self._close()
 
-    def _play_round(self, lines: list[bytes]) -> bool:
+    def _play_burst(self, lines: list[bytes]) -> bool:
         """Play the moves that come next, if any do, and hold their replies until the commit."""
         session = self._session
-        if len(lines) == 1 and (move := BARE_MOVES.get(lines[0])) and session.open_round():
+        if len(lines) == 1 and (move := BARE_MOVES.get(lines[0])) and session.open_burst():
             held = [session.play(move)]
-        elif move_in(lines[0]) and session.open_round():
+        elif move_in(lines[0]) and session.open_burst():
             lines = lines[:LINES_A_TURN]
             bare = cast("list[Move]", list(takewhile(bool, map(BARE_MOVES.get, lines))))
             held = session.play_all(bare) if bare else []
@@ -168,10 +168,10 @@ class RequestQueue:
         else:
             return False
         self._held = held
-        session.close_round(self._round_committed)
+        session.close_burst(self._burst_committed)
         return True
 
-    def _round_committed(self, result: CommitResult) -> None:
+    def _burst_committed(self, result: CommitResult) -> None:
         held, self._held = self._held, []
         if result is not DONE:
             if isinstance(result, UnknownOutcome):

@@ -9,7 +9,7 @@ from busyaces.arena.ports import StoreError
 from busyaces.arena.records import GameRecord
 from busyaces.store import game_rows, schema
 from busyaces.store.sqlite import file
-from busyaces.store.sqlite.log import MoveLog
+from busyaces.store.sqlite.move_log import MoveLog
 from busyaces.store.store import is_postgres, postgres_module
 
 Rows = list[tuple[Any, ...]]

@@ -12,7 +12,7 @@ from busyaces.store import game_rows
 from busyaces.store.database import Work
 from busyaces.store.sqlite import dialect, file
 from busyaces.store.sqlite.lock import Lock
-from busyaces.store.sqlite.log import MoveLog
+from busyaces.store.sqlite.move_log import MoveLog
 from busyaces.store.sqlite.worker import Worker
 
 T = TypeVar("T")

@@ -5,12 +5,12 @@ import pytest
 from busyaces.arena.records import DONE, Append, GameRecord
 from busyaces.store import game_rows
 from busyaces.store.sqlite import dialect, file
-from busyaces.store.sqlite.log import MoveLog
+from busyaces.store.sqlite.move_log import MoveLog
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_a_crash_at_any_point_of_folding_loses_and_doubles_nothing(seed, monkeypatch):
-    monkeypatch.setattr("busyaces.store.sqlite.log._GAMES_A_FOLD", 2)
+    monkeypatch.setattr("busyaces.store.sqlite.move_log._GAMES_A_FOLD", 2)
     rng, connection = random.Random(seed), file.open_to_write(":memory:")
     log = MoveLog(connection)
     model = {f"g{i}": GameRecord(f"g{i}", "1", "classic", deadline=0.0) for i in range(7)}
