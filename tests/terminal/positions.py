@@ -8,6 +8,8 @@ from busyaces.game.view import View
 
 ROOT = Path(__file__).parents[2]
 EXAMPLES = ROOT / "examples"
+WIN = EXAMPLES / "deal-1.aces"
+BAD = "busyaces: 1\nseed: 1\nplayer: [b]eve\x1b[2J\n\nd w-11\n2-3 d\n"
 
 
 def table(*columns, waste="", stock=10, foundations=(), variant="classic"):

@@ -1,4 +1,4 @@
-"""The real command on a real pseudo-terminal, and its way of starting."""
+"""The real command on a real pseudo-terminal, its imports and its shell completion."""
 
 import os
 import pty

@@ -9,8 +9,8 @@ import pytest
 
 from busyaces import Refusal
 from busyaces_client.sdk.connection import WrongServer
-from busyaces_client.terminal.play_session import Wish, daily_seed, sit_down
-from busyaces_client.terminal.saved_state import Memory, Results
+from busyaces_client.terminal.play_session import PlayOptions, daily_seed, open_session
+from busyaces_client.terminal.saved_state import PlayerResults, StateFile
 from tests.terminal.positions import losing_game, winning_moves
 
 VERSION_1 = """{"version": 1, "four_colours": true,
@@ -20,11 +20,11 @@ VERSION_1 = """{"version": 1, "four_colours": true,
  "results": {"soft": {"played": 4, "won": 3, "streak": 1, "best_streak": 2, "best_length": 250}}}"""
 
 
-async def visit(*moves, **wish):
-    async with sit_down(Wish(**wish), 60) as sitting:
+async def visit(*moves, **options):
+    async with open_session(PlayOptions(**options), 60) as session:
         for move in moves:
-            await sitting.play(move)
-    return sitting
+            await session.play(move)
+    return session
 
 
 def test_the_deal_of_the_day_never_changes_and_ignores_the_time_zone():
@@ -33,7 +33,7 @@ def test_the_deal_of_the_day_never_changes_and_ignores_the_time_zone():
 
 
 @pytest.mark.parametrize(
-    ("wish", "resumed"),
+    ("options", "resumed"),
     [
         ({}, True),
         ({"seed": "7"}, True),
@@ -41,15 +41,15 @@ def test_the_deal_of_the_day_never_changes_and_ignores_the_time_zone():
         ({"seed": "8"}, False),
         ({"variant": "classic"}, False),
         ({"seed": "7", "variant": "classic"}, False),
-        ({"seed": "7", "afresh": True}, False),
+        ({"seed": "7", "from_start": True}, False),
     ],
 )
-async def test_a_saved_game_is_resumed_or_set_aside(wish, resumed):
+async def test_a_saved_game_is_resumed_or_set_aside(options, resumed):
     first = await visit("d", seed="7", variant="soft")
-    second = await visit(**wish)
+    second = await visit(**options)
     assert (second.position.game == first.position.game) == resumed
     if not resumed:
-        assert [saved.game for saved in second.set_aside()] == [first.position.game]
+        assert [saved.game for saved in second.other_games()] == [first.position.game]
         assert second.notices == ["Your unfinished game (deal 7) is set aside."]
 
 
@@ -60,17 +60,17 @@ async def test_results_count_each_game_once():
     await visit(*moves[5:])
     untouched = await visit()
     assert untouched.position.n == 0
-    assert untouched.results() == Results(2, 1, 1, 1, len(moves))
+    assert untouched.results() == PlayerResults(2, 1, 1, 1, len(moves))
     longer = await visit("d", "u", *moves, seed="1")
-    assert longer.results() == Results(3, 2, 2, 2, len(moves))
+    assert longer.results() == PlayerResults(3, 2, 2, 2, len(moves))
     lost = await visit(*"d" * 92, seed=losing_game().seed)
-    assert lost.results() == Results(4, 2, 0, 2, len(moves))
-    assert lost.results("soft") == Results()
-    assert [saved.seed for saved in (await visit()).set_aside()] == ["9"]
+    assert lost.results() == PlayerResults(4, 2, 0, 2, len(moves))
+    assert lost.results("soft") == PlayerResults()
+    assert [saved.seed for saved in (await visit()).other_games()] == ["9"]
 
 
 async def test_two_windows_each_have_a_game_and_share_the_results():
-    async with sit_down(Wish(), 60) as first:
+    async with open_session(PlayOptions(), 60) as first:
         await first.play("d")
         second = await visit("d", "d")
         await first.play("d")
@@ -105,8 +105,8 @@ async def test_a_game_that_the_server_forgot_gives_a_new_one_and_says_so(folder)
 async def test_a_damaged_file_is_kept_and_play_goes_on(folder, damage):
     folder.mkdir(parents=True)
     (folder / "state.json").write_bytes(damage)
-    sitting = await visit("d")
-    assert "damaged" in sitting.notices[0]
+    session = await visit("d")
+    assert "damaged" in session.notices[0]
     assert (folder / "state.damaged-1").read_bytes() == damage
     assert (await visit()).position.n == 1
 
@@ -122,17 +122,17 @@ async def test_a_file_from_a_later_release_is_left_alone(folder):
 async def test_a_folder_that_cannot_be_made_does_not_stop_a_remote_game(server, folder):
     folder.parent.mkdir(parents=True)
     folder.write_text("in the way")
-    sitting = await visit("d", connect=server.address)
-    assert sitting.position.n == 1
-    assert sitting.notices[0].startswith("Games and results are not being remembered")
+    session = await visit("d", connect=server.address)
+    assert session.position.n == 1
+    assert session.notices[0].startswith("Games and results are not being remembered")
 
 
 def test_the_first_releases_file_still_opens(folder):
     folder.mkdir(parents=True)
     (folder / "state.json").write_text(VERSION_1)
-    state = Memory(folder, pytest.fail).state
-    assert state.results["soft"] == Results(4, 3, 1, 2, 250)
-    assert (state.venues["games.db"].games[0].key, state.venues["games.db"].token) == ("k1", "t1")
+    state = StateFile(folder, pytest.fail).state
+    assert state.results["soft"] == PlayerResults(4, 3, 1, 2, 250)
+    assert (state.servers["games.db"].games[0].key, state.servers["games.db"].token) == ("k1", "t1")
 
 
 async def test_a_position_that_cannot_be_is_not_shown():

@@ -1,4 +1,4 @@
-"""A run's single moves, against plain search."""
+"""The single moves that carry a run, compared with a breadth-first search."""
 
 import random
 from collections import deque

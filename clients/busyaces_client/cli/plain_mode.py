@@ -1,4 +1,4 @@
-"""Choosing between the full screen and plain lines."""
+"""The `--plain` option, and the check that a terminal can show the full screen."""
 
 import os
 import sys

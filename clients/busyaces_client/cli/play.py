@@ -10,9 +10,11 @@ from busyaces_client.cli.options import ADDRESS, SEED, VARIANT
 from busyaces_client.cli.plain_mode import can_draw, plain_option
 
 if TYPE_CHECKING:
-    from busyaces_client.terminal.play_session import Wish
+    from busyaces_client.terminal.play_session import PlayOptions
 
-_PATIENCE = 60.0  # A script must end some time. The full screen tries until it is closed.
+# The line client stops reconnecting after this many seconds, so that a script always ends. The full
+# screen keeps trying until the player closes it.
+_PATIENCE = 60.0
 
 
 @click.command()
@@ -24,42 +26,42 @@ _PATIENCE = 60.0  # A script must end some time. The full screen tries until it 
 @click.option("--name", metavar="NAME", help="Who you are. Without a token, this registers you.")
 @click.option("--token", metavar="TOKEN", help="Your token. It is remembered, with the name.")
 @plain_option
-def play(seed: str | None, daily: bool, plain: bool, **wishes: Any) -> None:
+def play(seed: str | None, daily: bool, plain: bool, **flags: Any) -> None:
     """Play Busy Aces.
 
     It takes up the game that you left. If you ask for another, that one is set aside, not lost.
     """
     import asyncio
 
-    from busyaces_client.terminal.play_session import Wish, daily_seed
+    from busyaces_client.terminal.play_session import PlayOptions, daily_seed
 
     if daily and seed:
         raise Failure("choose one of --seed and --daily")
-    if wishes["tournament"] and (daily or seed or wishes["variant"]):
+    if flags["tournament"] and (daily or seed or flags["variant"]):
         raise Failure("a tournament chooses the deal: leave out --seed, --daily and --variant")
-    if wishes["tournament"] and not wishes["connect"]:
+    if flags["tournament"] and not flags["connect"]:
         raise Failure("--tournament needs its server: add --connect HOST:PORT")
     seed = daily_seed() if daily else seed
-    # A script that names a deal means it from the first move.
+    # A script that names a deal expects its first position, not a game left half played.
     scripted = not (sys.stdin and sys.stdin.isatty())
-    wish = Wish(seed=seed, afresh=scripted and seed is not None, **wishes)
-    asyncio.run(_on_screen(wish) if can_draw() and not plain else _by_lines(wish))
+    options = PlayOptions(seed=seed, from_start=scripted and seed is not None, **flags)
+    asyncio.run(_play_full_screen(options) if can_draw() and not plain else _play_by_lines(options))
 
 
-async def _by_lines(wish: "Wish") -> None:
+async def _play_by_lines(options: "PlayOptions") -> None:
     from busyaces_client.terminal.line_client import LineClient
-    from busyaces_client.terminal.play_session import sit_down
+    from busyaces_client.terminal.play_session import open_session
 
-    async with sit_down(wish, _PATIENCE) as sitting:
-        await LineClient(sitting).run()
+    async with open_session(options, _PATIENCE) as session:
+        await LineClient(session).run()
 
 
-async def _on_screen(wish: "Wish") -> None:
+async def _play_full_screen(options: "PlayOptions") -> None:
     from functools import partial
 
-    from busyaces_client.terminal.play_session import sit_down
-    from busyaces_client.terminal.screens.play_screen import Playing
+    from busyaces_client.terminal.play_session import open_session
+    from busyaces_client.terminal.screens.play_screen import PlayScreen
     from busyaces_client.terminal.screens.window import Window
 
-    async with sit_down(wish, float("inf")) as sitting:
-        await Window(partial(Playing.run, sitting), sitting.memory).open()
+    async with open_session(options, float("inf")) as session:
+        await Window(partial(PlayScreen.run, session), session.state_file).open()

@@ -18,7 +18,7 @@ from busyaces_client.cli.plain_mode import can_draw, plain_option
 from busyaces_client.files.journals import journals_in
 
 if TYPE_CHECKING:
-    from busyaces_client.terminal.replay import Reel
+    from busyaces_client.terminal.replay import Replay
     from busyaces_client.terminal.screens.window import Window
 
 MAX_LISTED = 1000
@@ -40,12 +40,12 @@ def replay(
 
     An invalid one opens at its fault, and exits 1. A file with several gives a list.
     """
-    from busyaces_client.terminal.replay import Reel
+    from busyaces_client.terminal.replay import Replay
 
-    def load(journal: Found) -> Reel:
+    def load(journal: Found) -> Replay:
         if isinstance(journal, JournalError):
             raise journal
-        return Reel.of(journal, **demands)
+        return Replay.of(journal, **demands)
 
     first, last = (index - 1, index) if index else (0, MAX_LISTED + 1)
     found = list(islice(journals_in(file), first, last))
@@ -57,31 +57,31 @@ def replay(
             raise Failure(f"{file} has several journals: choose one with --index")
         sys.exit(_list(found, load, on_screen, demands))
     try:
-        reel = load(found[0])
+        loaded = load(found[0])
     except JournalError as error:
         raise Failure(f"{file}: {error}") from None
-    if move is not None and move > reel.game.n:
-        raise Failure(f"{file} has {counted(reel.game.n, 'legal move')}, not {move}")
+    if move is not None and move > loaded.game.n:
+        raise Failure(f"{file} has {counted(loaded.game.n, 'legal move')}, not {move}")
     if on_screen:
         from busyaces_client.terminal.screens.game_lists import replay_one
 
-        _open(lambda window: replay_one(reel, move, window))
+        _open(lambda window: replay_one(loaded, move, window))
     else:
-        from busyaces_client.terminal.line_viewer import narrate
+        from busyaces_client.terminal.line_viewer import print_replay
 
-        narrate(reel, move)
-    sys.exit(1 if reel.fault else 0)
+        print_replay(loaded, move)
+    sys.exit(1 if loaded.fault else 0)
 
 
 def _list(
     found: list[Found],
-    load: Callable[[Found], "Reel"],
+    load: Callable[[Found], "Replay"],
     on_screen: bool,
     demands: dict[str, str | None],
 ) -> int:
     """Gives the exit status, as `verify` would."""
     from busyaces_client.terminal.printing import say
-    from busyaces_client.terminal.wording import listed
+    from busyaces_client.terminal.wording import game_summary
 
     labels, status = [], 0
     for index, journal in enumerate(found[:MAX_LISTED], 1):
@@ -92,14 +92,14 @@ def _list(
         fault = 0 if not verdict.error else 2 if verdict.error.code == UNREADABLE else 1
         status = max(status, fault)
         word = (verdict.status, "invalid", "unreadable")[fault]
-        labels.append(f"{index:>4} {listed(asdict(verdict))}  {word}")
+        labels.append(f"{index:>4} {game_summary(asdict(verdict))}  {word}")
     heading = f"{len(labels):,} journals"
     if len(found) > MAX_LISTED:
         heading = f"The first {heading}"
     if on_screen:
-        from busyaces_client.terminal.screens.game_lists import replay_any
+        from busyaces_client.terminal.screens.game_lists import replay_from_list
 
-        _open(lambda window: replay_any(heading, labels, lambda i: load(found[i]), window))
+        _open(lambda window: replay_from_list(heading, labels, lambda i: load(found[i]), window))
     else:
         say(*labels, f"{heading}. Choose one with --index N.")
     return status

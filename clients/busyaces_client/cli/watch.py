@@ -25,19 +25,19 @@ def watch(game: str | None, connect: str, plain: bool) -> None:
     import asyncio
 
     if can_draw() and not plain:
-        asyncio.run(_on_screen(connect, game))
+        asyncio.run(_watch_full_screen(connect, game))
     else:
-        from busyaces_client.terminal.line_viewer import narrate_live
+        from busyaces_client.terminal.line_viewer import print_live
 
-        asyncio.run(narrate_live(connect, game))
+        asyncio.run(print_live(connect, game))
 
 
-async def _on_screen(address: str, game: str | None) -> None:
+async def _watch_full_screen(address: str, game: str | None) -> None:
     from functools import partial
 
-    from busyaces_client.terminal.screens.game_lists import Watching
+    from busyaces_client.terminal.screens.game_lists import LiveGameBrowser
     from busyaces_client.terminal.screens.window import Window
 
-    watching = Watching(address)
-    async with watching.client:
-        await Window(partial(watching.run, game)).open()
+    browser = LiveGameBrowser(address)
+    async with browser.client:
+        await Window(partial(browser.run, game)).open()

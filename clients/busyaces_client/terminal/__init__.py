@@ -1,1 +1,5 @@
-"""Playing, replaying and watching in a terminal. Only `screens` imports Textual."""
+"""The terminal client: playing, replaying and watching games.
+
+`line_client` and `line_viewer` print plain lines. `screens` is the full-screen interface, and the
+only part that imports Textual. The other modules serve both.
+"""

@@ -1,4 +1,4 @@
-"""A server of the player's own, inside the client's process."""
+"""Starts a server inside the client's process, for a player who names no other."""
 
 import logging
 from collections.abc import AsyncIterator
@@ -12,10 +12,10 @@ MAX_WINDOWS = 32
 
 
 @asynccontextmanager
-async def embedded(folder: Path) -> AsyncIterator[tuple[str, str]]:
-    """Gives the store's name and the server's address.
+async def embedded_server(folder: Path) -> AsyncIterator[tuple[str, str]]:
+    """Run a server on a loopback port, and yield its store's file name and its address.
 
-    Each window that is open has a store to itself, so closing one never disturbs another.
+    Each open window has a store of its own, so closing one never disturbs another.
     """
     logging.getLogger("busyaces").addHandler(logging.NullHandler())
     folder.mkdir(0o700, parents=True, exist_ok=True)

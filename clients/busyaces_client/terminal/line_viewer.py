@@ -1,53 +1,54 @@
-"""Replays and watched games as lines of text."""
+"""Prints replays and watched games as plain lines."""
 
 from msgspec import to_builtins
 
+from busyaces.game.status import Status
 from busyaces.text import counted
 from busyaces_client.sdk.internal import InternalClient
 from busyaces_client.sdk.reconnect_notice import ReconnectNotice
-from busyaces_client.terminal.printing import say, table
-from busyaces_client.terminal.replay import Reel
-from busyaces_client.terminal.watching import MAX_LISTED, follow
-from busyaces_client.terminal.wording import listed, reconnecting, sentence
+from busyaces_client.terminal.printing import say, table_lines
+from busyaces_client.terminal.replay import Replay
+from busyaces_client.terminal.watching import MAX_LISTED, follow_game
+from busyaces_client.terminal.wording import game_summary, reconnecting, sentence
 
 
-def narrate(reel: Reel, move: int | None) -> None:
-    """The deal, each move, and the table at the end. Or only the table after one move."""
-    say(sentence(reel.title))
+def print_replay(replay: Replay, move: int | None) -> None:
+    """Print the deal, each move and the last table. With `move`, print only the table after it."""
+    say(sentence(replay.title))
     if move is None:
-        _table(reel, 0)
-        if moves := [str(frame) for frame in reel.frames[1:]]:
+        _print_table(replay, 0)
+        if moves := [str(frame) for frame in replay.frames[1:]]:
             say(*moves)
-            _table(reel, reel.game.n)
+            _print_table(replay, replay.game.n)
     else:
-        say(str(reel.frames[move]))
-        _table(reel, move)
-    say(reel.verdict)
+        say(str(replay.frames[move]))
+        _print_table(replay, move)
+    say(replay.verdict)
 
 
-async def narrate_live(address: str, game: str | None) -> None:
-    """A game until it ends, or with none named, the list of live games."""
+async def print_live(address: str, game: str | None) -> None:
+    """Print a game's moves until it ends. With no game named, list the live games."""
     async with InternalClient(address, on_trouble=ReconnectNotice(reconnecting)) as client:
         if game is None:
             rows = await client.live_games(MAX_LISTED)
-            lines = [f"{row.game} {listed(to_builtins(row))}" for row in rows]
+            lines = [f"{row.game} {game_summary(to_builtins(row))}" for row in rows]
             say(*lines, counted(len(rows), "live game"))
             return
-        told = None
-        async for reel in follow(client, game):
-            if told is None:
-                say(f"Watching {reel.title}.")
-            elif moves := [str(frame) for frame in reel.frames[told + 1 :]]:
+        printed = None
+        async for replay in follow_game(client, game):
+            if printed is None:
+                say(f"Watching {replay.title}.")
+            elif moves := [str(frame) for frame in replay.frames[printed + 1 :]]:
                 say(*moves)
-            over = reel.game.status != "playing"
-            if told is None or over:
-                _table(reel, reel.game.n)
+            over = replay.game.status != Status.PLAYING
+            if printed is None or over:
+                _print_table(replay, replay.game.n)
             if over:
-                say(reel.verdict)
+                say(replay.verdict)
                 return
-            told = reel.game.n
+            printed = replay.game.n
 
 
-def _table(reel: Reel, n: int) -> None:
-    frame = reel.frames[n]
-    say(*table(frame.view, n, frame.score))
+def _print_table(replay: Replay, n: int) -> None:
+    frame = replay.frames[n]
+    say(*table_lines(frame.view, n, frame.score))

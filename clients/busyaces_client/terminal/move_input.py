@@ -1,7 +1,4 @@
-"""Picking cards up and putting them down: by typing, with the arrows, or with the mouse.
-
-Each method gives the moves that the player has now asked for, or raises `Refusal`.
-"""
+"""Turns typed keys, arrow keys and mouse clicks into moves."""
 
 import re
 
@@ -12,42 +9,50 @@ from busyaces.game.view import View
 from busyaces_client.terminal.places import (
     COLUMN_PLACES,
     Spot,
-    best_route,
-    ends,
-    pile,
-    route,
+    cards_at,
+    moves_to,
+    moves_to_best_place,
+    places_of,
     targets,
 )
-from busyaces_client.terminal.wording import cards_from
+from busyaces_client.terminal.wording import describe_run
 
 TYPED_KEYS = frozenset("0123456789wf-x")
 
-_RING = ("d", "w", *COLUMN_PLACES, "f")
+_CURSOR_ORDER = ("d", "w", *COLUMN_PLACES, "f")
 _MAX_TYPED = len("12-11x13")
-# The dash may be left out. So 12 is a column, and column 1 to column 2 is 1-2.
-_TYPED = re.compile(r"(w|1[0-2]|[1-9])-?(?:(f|[0-9]+)(x[0-9]*)?)?")
+# The dash may be left out, except that 12 means column 12. From column 1 to column 2 is 1-2.
+_TYPED_MOVE = re.compile(r"(w|1[0-2]|[1-9])-?(?:(f|[0-9]+)(x[0-9]*)?)?")
 
 
-class Hand:
+class MoveInput:
+    """The move that a player is partway through: the text typed, the cards picked, the cursor.
+
+    Each method that takes a key or a click returns the moves that are now to be played, which may
+    be none, or raises `Refusal`.
+    """
+
     def __init__(self) -> None:
         self.typed = ""
         self.picked: Spot | None = None
-        self.cursor: Spot | None = None  # Shown only while the arrows are in use.
+        self.cursor: Spot | None = None  # It is set only while the arrow keys are in use.
 
-    def __bool__(self) -> bool:
+    @property
+    def is_active(self) -> bool:
         return bool(self.typed or self.picked or self.cursor)
 
-    def drop(self) -> None:
+    def put_back(self) -> None:
+        """Forget the typed text and the picked cards. The cursor stays where it is."""
         self.typed, self.picked = "", None
 
-    def type(self, view: View, key: str) -> list[str]:
-        """A move is played as soon as no further key could change its meaning."""
+    def type_key(self, view: View, key: str) -> list[str]:
+        """Add a typed key. The move is played as soon as no further key could change it."""
         self.cursor = None
         if not self.typed and self.picked:
             self.typed = self.picked.place + "-"
         typed = self.typed[:-1] if key == "backspace" else (self.typed + key)[:_MAX_TYPED]
         self.typed = typed.replace("--", "-")
-        parts = _TYPED.fullmatch(self.typed)
+        parts = _TYPED_MOVE.fullmatch(self.typed)
         if not parts:
             self.picked = None
             return []
@@ -56,107 +61,114 @@ class Hand:
             self.picked = Spot(source)
         if not target or run is not None or target == "1":
             return []
-        cards = pile(view, source)
+        cards = cards_at(view, source)
         if len(cards) > 1 and target in COLUMN_PLACES and target != source:
-            below = pile(view, target)
+            below = cards_at(view, target)
             if not below or below[0] - 1 in cards[1:]:
-                return []  # A length may follow.
+                return []  # Wait, since the run's length may follow, as in 3-7x4.
         return self.enter(view)
 
     def enter(self, view: View) -> list[str]:
+        """Play the typed move, act on the cursor, or send the picked cards to their best place."""
         if self.typed and not self.cursor:
             return self._typed_move(view)
         if not self.cursor:
-            return self.send(view, self.picked) if self.picked else []
-        held, moves = self.picked, self.touch(view, self.cursor)
+            return self.send_to_best_place(view, self.picked) if self.picked else []
+        held, moves = self.picked, self.select(view, self.cursor)
         if self.picked and not held:
-            best_route(view, self.picked)  # To say so, if it has nowhere to go.
+            moves_to_best_place(view, self.picked)  # This raises if they cannot move.
             self.cursor = Spot(next(iter(targets(view, self.picked))))
         return moves
 
-    def is_whole(self) -> bool:
-        """Whether what is typed is a move already, and only waits in case more follows."""
-        parts = _TYPED.fullmatch(self.typed)
+    def is_complete_move(self) -> bool:
+        """Whether the typed text is already a move, which waits only in case more is typed."""
+        parts = _TYPED_MOVE.fullmatch(self.typed)
         return bool(parts and parts[2])
 
     def prompt(self, view: View, places: list[str]) -> str:
-        """What has been said so far, and what can follow."""
+        """The message that shows what has been entered so far, and what can follow."""
         typed = f"> {self.typed}   " if self.typed else ""
-        if self.is_whole():
+        if self.is_complete_move():
             return f"{typed}Enter plays it."
-        cards = pile(view, self.picked.place)[: self.picked.cards] if self.picked else ()
+        cards = cards_at(view, self.picked.place)[: self.picked.cards] if self.picked else ()
         if not cards:
             return f"{typed}{'There is no card there.' if self.picked else 'That is no move.'}"
-        held = cards_from(NAMES[cards[-1]], len(cards))
+        held = describe_run(NAMES[cards[-1]], len(cards))
         if not places:
             return f"{typed}{held}: nowhere to go."
         choice = "chooses" if self.cursor else f"takes {places[0]}"
         return f"{typed}{held} can go to {', '.join(places)}. Enter {choice}."
 
-    def step(self, view: View, by: int) -> list[str]:
-        """Left or right. With cards in hand, the cursor stops only where they can go."""
+    def move_sideways(self, view: View, by: int) -> list[str]:
+        """Move the cursor left or right. With cards picked, it stops only where they can go."""
         self.typed = ""
-        stops = set(targets(view, self.picked) if self.picked else ()) or set(_RING[:-1])
+        stops = set(targets(view, self.picked) if self.picked else ()) or set(_CURSOR_ORDER[:-1])
         here = self.cursor or self.picked
-        start = _RING.index(here.place) if here else _RING.index("1") - by
-        onward = (_RING[(start + by * i) % len(_RING)] for i in range(1, len(_RING) + 1))
+        start = _CURSOR_ORDER.index(here.place) if here else _CURSOR_ORDER.index("1") - by
+        onward = (
+            _CURSOR_ORDER[(start + by * i) % len(_CURSOR_ORDER)]
+            for i in range(1, len(_CURSOR_ORDER) + 1)
+        )
         self.cursor = Spot(next(place for place in onward if place in stops))
         return []
 
-    def reach(self, view: View, by: int) -> list[str]:
-        """Up or down: take more or fewer of a column's cards, or go between the rows."""
+    def move_vertically(self, view: View, by: int) -> list[str]:
+        """Handle up or down: take more or fewer of a column's cards, or go to the other row."""
         if self.picked:
-            most = max(1, len(pile(view, self.picked.place)))
+            most = max(1, len(cards_at(view, self.picked.place)))
             self.picked = Spot(self.picked.place, min(max(self.picked.cards + by, 1), most))
         elif not self.cursor or self.cursor.place not in COLUMN_PLACES:
             self.cursor = Spot("1" if by < 0 else "w")
-        elif by > 0 and self.cursor.cards >= len(pile(view, self.cursor.place)):
+        elif by > 0 and self.cursor.cards >= len(cards_at(view, self.cursor.place)):
             self.cursor = Spot("w")
         else:
             self.cursor = Spot(self.cursor.place, max(self.cursor.cards + by, 1))
         return []
 
-    def touch(self, view: View, spot: Spot | None) -> list[str]:
-        """Pick up, or put down what is held. Touching that again sends it to its best place."""
+    def select(self, view: View, spot: Spot | None) -> list[str]:
+        """Pick cards up, or put the picked cards down here.
+
+        Selecting the picked cards again sends them to their best place.
+        """
         held = self.picked
-        self.drop()
+        self.put_back()
         if spot is None:
             return []
         if spot.place == "d":
             return ["d"]
         if spot == held:
-            return best_route(view, spot)
+            return moves_to_best_place(view, spot)
         if held and spot.place not in (held.place, "w"):
             try:
-                return route(view, held, spot.place)
+                return moves_to(view, held, spot.place)
             except Refusal:
-                if not pile(view, spot.place) or not targets(view, spot):
+                if not cards_at(view, spot.place) or not targets(view, spot):
                     raise
-        if cards := pile(view, spot.place):
+        if cards := cards_at(view, spot.place):
             self.picked = Spot(spot.place, min(spot.cards, len(cards)))
         return []
 
-    def release(self, view: View, spot: Spot | None) -> list[str]:
-        """The end of a drag."""
+    def end_drag(self, view: View, spot: Spot | None) -> list[str]:
+        """Put the dragged cards down where the mouse button was released."""
         held = self.picked
         if not held or (spot and spot.place == held.place):
             return []
-        self.drop()
-        return route(view, held, spot.place) if spot and spot.place not in ("d", "w") else []
+        self.put_back()
+        return moves_to(view, held, spot.place) if spot and spot.place not in ("d", "w") else []
 
-    def send(self, view: View, spot: Spot) -> list[str]:
-        self.drop()
-        return ["d"] if spot.place == "d" else best_route(view, spot)
+    def send_to_best_place(self, view: View, spot: Spot) -> list[str]:
+        self.put_back()
+        return ["d"] if spot.place == "d" else moves_to_best_place(view, spot)
 
     def _typed_move(self, view: View) -> list[str]:
         typed, held = self.typed, self.picked
-        self.drop()
-        parts = _TYPED.fullmatch(typed)
+        self.put_back()
+        parts = _TYPED_MOVE.fullmatch(typed)
         if not parts or not held:
             return [parse_move(typed).text]
         source, target, run = parts.groups()
         if not target:
-            return best_route(view, held)
+            return moves_to_best_place(view, held)
         move = parse_move(f"{source}-{target}{run or ''}")
         spot = Spot(source, move.count) if run else held
-        return route(view, spot, ends(move)[1], exactly=bool(run))
+        return moves_to(view, spot, places_of(move)[1], exactly=bool(run))

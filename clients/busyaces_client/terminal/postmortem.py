@@ -1,6 +1,7 @@
-"""Asking the solver where a game was lost.
+"""Asks the solver where a game was lost.
 
-It runs as a process of its own, which leaves the screen lively and can be stopped at once.
+The solver runs in a child process, which executes this module. That keeps the screen responsive,
+and lets the search be stopped at once.
 """
 
 import asyncio
@@ -11,28 +12,29 @@ from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.journal import Journal, read_journals, write_journal
 from busyaces.game.verify import opening, replay
 
-SECONDS = 20
+SOLVER_SECONDS = 20
 
 
 async def where_lost(journal: Journal) -> str:
+    """The solver's answer, as text for the player. Cancelling this kills the solver."""
     if "seed" not in journal.headers:
         raise Refusal(
             ErrorCode.DENIED, "the solver needs the deal, which is secret until the close"
         )
     solver = await asyncio.create_subprocess_exec(
-        *(sys.executable, "-P", "-m", __name__, str(SECONDS)),
+        *(sys.executable, "-P", "-m", __name__, str(SOLVER_SECONDS)),
         stdin=PIPE,
         stdout=PIPE,
         stderr=PIPE,
     )
     try:
-        answer, complaint = await solver.communicate(write_journal(journal).encode())
+        answer, stderr = await solver.communicate(write_journal(journal).encode())
     finally:
         if solver.returncode is None:
             solver.kill()
             await solver.wait()
     if solver.returncode:
-        cause = complaint.decode(errors="replace").strip().rpartition("\n")[2] or "it was killed"
+        cause = stderr.decode(errors="replace").strip().rpartition("\n")[2] or "it was killed"
         raise Refusal(ErrorCode.UNAVAILABLE, f"the solver failed: {cause}")
     return answer.decode().strip()
 
@@ -40,7 +42,7 @@ async def where_lost(journal: Journal) -> str:
 if __name__ == "__main__":
     from busyaces.solver.postmortem import postmortem
 
-    [asked] = read_journals(sys.stdin.buffer.read())
-    game = opening(asked)
-    replay(game, asked.moves)
+    [journal] = read_journals(sys.stdin.buffer.read())
+    game = opening(journal)
+    replay(game, journal.moves)
     sys.stdout.buffer.write(str(postmortem(game, float(sys.argv[1]))).encode())

@@ -1,10 +1,11 @@
-"""Lines for a pipe or a screen reader. Cards are coloured only on a terminal."""
+"""Prints plain lines, for a pipe or a screen reader. Cards are coloured only on a terminal."""
 
 import re
 import sys
 from functools import cache
 from typing import TYPE_CHECKING
 
+from busyaces.game.status import Status
 from busyaces.game.view import View
 from busyaces.protocol.board import draw_table
 from busyaces.text import printable
@@ -12,13 +13,14 @@ from busyaces.text import printable
 if TYPE_CHECKING:
     from rich.console import Console
 
-_INKS = {
+_CARD_STYLES = {
     re.compile(r"\b[A2-9TJQK][DH]\b"): "bold red",
     re.compile(r"\b[A2-9TJQK][CS]\b"): "bold",
 }
 
 
 def say(*lines: str) -> None:
+    """Print lines, with control characters and anything the output cannot encode as escapes."""
     text = "\n".join(map(printable, lines))
     if not sys.stdout.isatty():
         encoding = sys.stdout.encoding
@@ -27,14 +29,14 @@ def say(*lines: str) -> None:
     from rich.text import Text
 
     coloured = Text(text)
-    for cards, ink in _INKS.items():
-        coloured.highlight_regex(cards, ink)
+    for cards, style in _CARD_STYLES.items():
+        coloured.highlight_regex(cards, style)
     _console().print(coloured)
 
 
-def table(view: View, n: int, score: int) -> list[str]:
-    """The table without its last words, which are for whoever is playing."""
-    lines = draw_table(view, n, "playing", score)
+def table_lines(view: View, n: int, score: int) -> list[str]:
+    """The table as text, without the closing lines that speak to its player."""
+    lines = draw_table(view, n, Status.PLAYING, score)
     return lines[: len(lines) - lines[::-1].index("")]
 
 

@@ -1,4 +1,4 @@
-"""Every position of a game, to step through."""
+"""Holds every position of a game, so that a viewer can step through them."""
 
 from typing import NamedTuple
 
@@ -10,21 +10,27 @@ from busyaces.game.status import DECLARED_ENDS, Status
 from busyaces.game.verify import Fault, opening, verify_journal
 from busyaces.game.view import View
 from busyaces.text import printable
-from busyaces_client.terminal.wording import deal_name, outcome, told
+from busyaces_client.terminal.wording import deal_name, describe_move, describe_outcome
 
 
 class Frame(NamedTuple):
+    """The position after `n` moves, with the move that led to it and the card that moved."""
+
     view: View
     n: int
     score: int
-    move: str | None = None  # The one that led here.
+    move: str | None = None
     card: str | None = None
 
     def __str__(self) -> str:
-        return f"{self.n}. {self.move}: {told(self.move, self.card)}" if self.n else "The deal."
+        if not self.n:
+            return "The deal."
+        return f"{self.n}. {self.move}: {describe_move(self.move, self.card)}"
 
 
-class Reel:
+class Replay:
+    """A game and its frames. `frames[n]` is the position after `n` moves."""
+
     def __init__(self, game: Game, player: str | None = None) -> None:
         self.game = game
         self.player = player
@@ -33,17 +39,17 @@ class Reel:
         self.bad_move: str | None = None
 
     @classmethod
-    def of(cls, journal: Journal, seed: str | None = None, variant: str | None = None) -> "Reel":
-        """As far as the journal's moves are legal. Raises `JournalError` if it has no deal."""
-        reel = cls(opening(journal, seed, variant), journal.headers.get("player"))
+    def of(cls, journal: Journal, seed: str | None = None, variant: str | None = None) -> "Replay":
+        """Replay a journal's legal moves. Raises `JournalError` if it names no deal."""
+        replay = cls(opening(journal, seed, variant), journal.headers.get("player"))
         verdict = verify_journal(journal, seed=seed, variant=variant)
         for move in journal.moves[: verdict.n]:
-            reel.add(move)
-        reel.end(verdict.status)
-        reel.fault = verdict.error
-        if reel.game.n < len(journal.moves):
-            reel.bad_move = journal.moves[reel.game.n]
-        return reel
+            replay.add(move)
+        replay.end(verdict.status)
+        replay.fault = verdict.error
+        if replay.game.n < len(journal.moves):
+            replay.bad_move = journal.moves[replay.game.n]
+        return replay
 
     @property
     def title(self) -> str:
@@ -52,22 +58,23 @@ class Reel:
 
     @property
     def verdict(self) -> str:
+        """One sentence on how the game stands, or on why its journal is invalid."""
         if not self.fault:
-            return outcome(self.game.status, self.game.score, self.game.n)
+            return describe_outcome(self.game.status, self.game.score, self.game.n)
         line = f" (line {self.fault.line})" if self.fault.line else ""
         return f"Invalid{line}: {self.fault}"
 
     def add(self, text: str) -> None:
-        """Raises `Refusal` if the move is not legal."""
+        """Play one more move. Raises `Refusal` if it is not legal."""
         game, move = self.game, parse_move(text)
         card = game.advance((move,))
         self.frames.append(Frame(game.view(), game.n, game.score, move.text, NAMES[card]))
 
     def end(self, status: object) -> None:
-        """Take over an end that moves cannot show."""
+        """Record a resignation or a timeout, which the moves alone do not show."""
         if status in DECLARED_ENDS:
             self.game.end(Status(str(status)))
 
     def journal(self) -> Journal:
-        """Of the moves that were legal."""
+        """A journal of the moves that were legal."""
         return Journal.of(self.game, player=self.player)

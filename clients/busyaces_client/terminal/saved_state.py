@@ -1,4 +1,4 @@
-"""What the client keeps between runs: unfinished games, accounts, results and preferences."""
+"""`state.json`, which keeps unfinished games, accounts, results and preferences between runs."""
 
 import fcntl
 import itertools
@@ -12,36 +12,45 @@ import platformdirs
 from msgspec import Struct
 
 from busyaces.text import describe_os_error
+from busyaces_client.files.atomic import write_atomically
 
 VERSION = 1
 MAX_BYTES = 16 * 2**20
 
 
 class SavedGame(Struct):
+    """What is needed to list and resume a game. Its moves are on the server."""
+
     game: str
     key: str | None = None
     seed: str | None = None
     variant: str = "classic"
     tournament: str | None = None
-    n: int = 0  # As last noted. The server has the game itself.
+    n: int = 0  # The move count and the score may lag behind the server.
     score: int = 0
     lost: bool = False
 
     def fields(self) -> dict[str, object]:
+        """The game as a row for `game_summary`."""
         return msgspec.structs.asdict(self) | {"player": self.tournament or "you"}
 
 
-class Venue(Struct):
-    """What is kept for one server."""
+class ServerState(Struct):
+    """The player's games and account on one server."""
 
-    games: list[SavedGame] = []  # The latest is last.
+    games: list[SavedGame] = []  # The most recently played comes last.
     current: str | None = None  # The game that was last on the table.
-    tournament: str | None = None  # And its tournament.
+    tournament: str | None = None  # That game's tournament, if it has one.
     name: str | None = None
     token: str | None = None
 
+    def find(self, game: str | None) -> SavedGame | None:
+        return next((saved for saved in self.games if saved.game == game), None)
 
-class Results(Struct):
+
+class PlayerResults(Struct):
+    """The player's record in one variant."""
+
     played: int = 0
     won: int = 0
     streak: int = 0
@@ -54,16 +63,19 @@ class Results(Struct):
         return f"Played {self.played:,}, won {self.won:,}, {streak}.{best}"
 
 
-class State(Struct):
-    """The file. A new field needs a default, so that older files still open."""
+class SavedState(Struct):
+    """The contents of the file. A new field needs a default, so that older files still open."""
 
     version: int
-    venues: dict[str, Venue] = {}
-    results: dict[str, Results] = {}  # By variant.
+    # The key is a server's address, or the name of the store for an embedded server.
+    servers: dict[str, ServerState] = msgspec.field(default_factory=dict, name="venues")
+    results: dict[str, PlayerResults] = {}  # By variant.
     four_colours: bool = False
 
 
 class _Versioned(Struct):
+    """Only the version, which can be read even from the file of a later release."""
+
     version: int
 
 
@@ -75,37 +87,40 @@ def data_folder() -> Path:
     return platformdirs.user_data_path("busyaces")
 
 
-class Memory:
-    """A file that several windows share. If it cannot be used, `warn` says so and play goes on."""
+class StateFile:
+    """Reads and writes `state.json` under a lock, since several windows may share it.
+
+    If the file cannot be used, `warn` is called once and play goes on with the state in memory.
+    """
 
     def __init__(self, folder: Path, warn: Callable[[str], None]) -> None:
         self.path = folder / "state.json"
-        self.state = State(VERSION)
+        self.state = SavedState(VERSION)
         self.warn = warn
         self._failing = False
-        with self.changing():
-            pass
+        with self.editing():
+            pass  # Entering the block reads the file.
 
     @contextmanager
-    def changing(self) -> Iterator[State]:
-        """The state as it is on disk now, which is written back if the block changed it."""
-        with ExitStack() as held:
+    def editing(self) -> Iterator[SavedState]:
+        """Lock the file and yield its current state. Write that back if the block changed it."""
+        with ExitStack() as stack:
             before = None
-            with self._or_warn():
+            with self._warn_on_failure():
                 self.path.parent.mkdir(0o700, parents=True, exist_ok=True)
-                lock = held.enter_context(
-                    open(self.path.with_suffix(".lock"), "ab", opener=_for_owner)
+                lock = stack.enter_context(
+                    open(self.path.with_suffix(".lock"), "ab", opener=_open_private)
                 )
                 fcntl.flock(lock, fcntl.LOCK_EX)
                 self._read()
                 before = msgspec.json.encode(self.state)
             yield self.state
             if before not in (None, after := msgspec.json.encode(self.state)):
-                with self._or_warn():
+                with self._warn_on_failure():
                     self._write(msgspec.json.format(after) + b"\n")
 
     @contextmanager
-    def _or_warn(self) -> Iterator[None]:
+    def _warn_on_failure(self) -> Iterator[None]:
         try:
             yield
         except OSError as error:
@@ -122,21 +137,16 @@ class Memory:
         try:
             if msgspec.json.decode(data, type=_Versioned).version > VERSION:
                 raise _FromLaterRelease(f"{self.path} is from a later release of busyaces")
-            self.state = msgspec.json.decode(data, type=State)
+            self.state = msgspec.json.decode(data, type=SavedState)
         except (msgspec.MsgspecError, ValueError, RecursionError):
             names = (self.path.with_suffix(f".damaged-{i}") for i in itertools.count(1))
             aside = self.path.rename(next(name for name in names if not name.exists()))
             self.warn(f"The list of your games was damaged, and is kept as {aside}")
 
     def _write(self, data: bytes) -> None:
-        draft = self.path.with_suffix(".new")
-        with open(draft, "wb", opener=_for_owner) as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(self.path)
+        write_atomically(self.path, data, private=True, sync=True)
         self._failing = False
 
 
-def _for_owner(path: str, flags: int) -> int:
+def _open_private(path: str, flags: int) -> int:
     return os.open(path, flags, 0o600)

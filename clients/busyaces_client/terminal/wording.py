@@ -1,4 +1,4 @@
-"""Games and moves in the players' words."""
+"""Describes deals, moves and results in the players' words."""
 
 import re
 from collections.abc import Mapping
@@ -6,32 +6,33 @@ from typing import Any
 
 from busyaces.game.cards import DECK_SIZE
 from busyaces.game.moves import DRAW, MOVES, UNDO
+from busyaces.game.status import Status
 from busyaces.text import counted, printable
 
-_DAILY = re.compile(r"daily-([0-9]{4}-[0-9]{2}-[0-9]{2})")
-_INVENTED = re.compile(r"[st][0-9a-f]{32}")
-_ENDS = {
-    "won": "Won",
-    "lost": "Lost: no move can make progress",
-    "resigned": "Resigned",
-    "timeout": "Out of time",
+_DAILY_SEED = re.compile(r"daily-([0-9]{4}-[0-9]{2}-[0-9]{2})")
+_RANDOM_SEED = re.compile(r"[st][0-9a-f]{32}")
+_ENDINGS: dict[str, str] = {
+    Status.WON: "Won",
+    Status.LOST: "Lost: no move can make progress",
+    Status.RESIGNED: "Resigned",
+    Status.TIMEOUT: "Out of time",
 }
 
 
 def deal_name(seed: str | None) -> str:
     if seed is None:
         return "a secret deal"
-    if day := _DAILY.fullmatch(seed):
+    if day := _DAILY_SEED.fullmatch(seed):
         return f"deal of {day[1]}"
-    return "a random deal" if _INVENTED.fullmatch(seed) else f"deal {seed}"
+    return "a random deal" if _RANDOM_SEED.fullmatch(seed) else f"deal {seed}"
 
 
-def cards_from(card: str, count: int) -> str:
+def describe_run(card: str, count: int) -> str:
     return card if count == 1 else f"{card} and {counted(count - 1, 'card')} on it"
 
 
-def told(move: str | None, card: str | None) -> str:
-    """Such as `5H from the waste to column 7`."""
+def describe_move(move: str | None, card: str | None) -> str:
+    """A move in words, such as `5H from the waste to column 7`."""
     played = MOVES.get(move or "")
     if played is None:
         return ""
@@ -41,22 +42,22 @@ def told(move: str | None, card: str | None) -> str:
         return f"took back {card}"
     source = f"column {played.source}" if played.source else "the waste"
     target = f"column {played.target}" if played.target else "a foundation"
-    return f"{cards_from(str(card), played.count)} from {source} to {target}"
+    return f"{describe_run(str(card), played.count)} from {source} to {target}"
 
 
-def outcome(status: str, score: int, n: int) -> str:
-    if status == "won":
+def describe_outcome(status: str, score: int, n: int) -> str:
+    if status == Status.WON:
         return f"Won in {counted(n, 'move')}."
-    end = _ENDS.get(status, "Unfinished")
+    end = _ENDINGS.get(status, "Unfinished")
     return f"{end}. Score {score}/{DECK_SIZE} after {counted(n, 'move')}."
 
 
-def listed(fields: Mapping[str, Any]) -> str:
-    """One game in a list, from a journal's headers or a server's row."""
+def game_summary(fields: Mapping[str, Any]) -> str:
+    """One line for a list of games, made from a journal's headers or a server's row."""
 
-    def field(name: str, most: int, missing: str = "-") -> str:
+    def field(name: str, max_length: int, missing: str = "-") -> str:
         value = fields.get(name)
-        return printable(missing if value is None else str(value))[:most]
+        return printable(missing if value is None else str(value))[:max_length]
 
     deal = deal_name(field("seed", 64))[:18]
     return (
@@ -71,7 +72,7 @@ def reconnecting(cause: str | None) -> str:
 
 
 def sentence(text: str) -> str:
-    """With a capital and a full stop, unless it begins with an address or a path."""
+    """The text with a capital and a full stop. A leading address or path keeps its case."""
     if text.partition(" ")[0].rstrip(":,").isalpha():
         text = text[:1].upper() + text[1:]
     return text if not text or text.endswith((".", "!", "?")) else text + "."

@@ -1,4 +1,4 @@
-"""Somebody in front of the full screen, who reads it, types and clicks."""
+"""Drives the full screen as a player would: reads it, types and clicks."""
 
 import re
 from contextlib import asynccontextmanager
@@ -6,13 +6,13 @@ from functools import partial
 
 from textual import events
 
-from busyaces_client.terminal.play_session import Wish, sit_down
-from busyaces_client.terminal.screens.play_screen import Playing
+from busyaces_client.terminal.play_session import PlayOptions, open_session
+from busyaces_client.terminal.screens.play_screen import PlayScreen
 from busyaces_client.terminal.screens.window import Window
 from tests.wire import until
 
 
-class Seat:
+class ScreenDriver:
     def __init__(self, pilot):
         self.pilot, self.app = pilot, pilot.app
 
@@ -32,7 +32,7 @@ class Seat:
             raise AssertionError(f"{pattern!r} is not on the screen:\n{self.text}") from None
 
     def type(self, text):
-        """All at once, without waiting for the screen."""
+        """Send all the keys at once, without waiting for the screen."""
         for character in text:
             self.app.post_message(
                 events.Key("enter" if character == "\n" else character, character)
@@ -49,7 +49,7 @@ class Seat:
         )
 
     def places(self):
-        """A point in each place, found by the labels. In a column, that is its label."""
+        """A point to click in each place, found from the labels. A column's is its label."""
         y, row = next((y, row) for y, row in enumerate(self.lines) if re.match(r" +1 +2 +3 ", row))
         columns = {label[0]: (label.start(), y) for label in re.finditer(r"\d+", row)}
         top = self.find("stock")[1]
@@ -73,17 +73,17 @@ class Seat:
 
 
 @asynccontextmanager
-async def seated(script, size=(80, 24), memory=None):
-    async with Window(script, memory).run_test(size=size) as pilot:
-        yield Seat(pilot)
+async def open_window(script, size=(80, 24), state_file=None):
+    async with Window(script, state_file).run_test(size=size) as pilot:
+        yield ScreenDriver(pilot)
 
 
 @asynccontextmanager
-async def playing(size=(80, 24), **wish):
+async def playing(size=(80, 24), **options):
     async with (
-        sit_down(Wish(**wish), 60) as sitting,
-        seated(partial(Playing.run, sitting), size, sitting.memory) as seat,
+        open_session(PlayOptions(**options), 60) as session,
+        open_window(partial(PlayScreen.run, session), size, session.state_file) as screen,
     ):
-        seat.sitting = sitting
-        await seat.sees("Score|Too small")
-        yield seat
+        screen.session = session
+        await screen.sees("Score|Too small")
+        yield screen

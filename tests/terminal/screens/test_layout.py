@@ -5,22 +5,22 @@ import pytest
 from busyaces import Game
 from busyaces.game.cards import CARDS
 from busyaces_client.terminal.places import Spot
-from busyaces_client.terminal.screens.layout import picture
+from busyaces_client.terminal.screens.layout import draw_scene
 from busyaces_client.terminal.screens.scene import Scene
-from busyaces_client.terminal.screens.theme import Look
+from busyaces_client.terminal.screens.theme import CardState, Theme
 from tests.terminal.positions import table
 
 SUIT = [rank + "H" for rank in "KQJT98765432A"]
 
 
-def drawn(view, size=(80, 24), look=None, **scene):
+def drawn(view, size=(80, 24), theme=None, **scene):
     scene = Scene(view=view, **{"title": "", "figures": [], "keys": []} | scene)
-    canvas = picture(scene, look or Look(), *size)
+    canvas = draw_scene(scene, theme or Theme(), *size)
     return canvas, ["".join(s.text for s in canvas.segments(y)) for y in range(size[1])]
 
 
 def shown(cards):
-    return [Look().name(CARDS[card]) for card in cards]
+    return [Theme().name(CARDS[card]) for card in cards]
 
 
 @pytest.mark.parametrize("size", [(80, 24), (80, 28), (111, 31), (112, 32), (150, 42), (300, 90)])
@@ -51,13 +51,13 @@ def test_unseen_counts_the_stock():
 
 def test_four_colours_tell_every_suit_apart():
     aces = [CARDS["A" + suit] for suit in "CDHS"]
-    assert len({Look().paper(ace, "top").color for ace in aces}) == 2
-    assert len({Look(four_colours=True).paper(ace, "top").color for ace in aces}) == 4
+    assert len({Theme().card_face(ace, CardState.TOP).color for ace in aces}) == 2
+    assert len({Theme(four_colours=True).card_face(ace, CardState.TOP).color for ace in aces}) == 4
 
 
 def test_without_colour_the_marks_still_show_what_is_picked_and_lit():
-    look = Look(colourless=True)
-    canvas, lines = drawn(table("5H", "6H"), look=look, picked=Spot("1"), lit=["2"])
+    theme = Theme(colourless=True)
+    canvas, lines = drawn(table("5H", "6H"), theme=theme, picked=Spot("1"), lit=["2"])
     assert lines[7].split()[:3] == ["[1]", "▼2", "3"]
     assert not any(style.color or style.bgcolor for row in canvas.rows for _, style in row)
 

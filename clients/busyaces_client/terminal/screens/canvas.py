@@ -1,4 +1,4 @@
-"""A grid of character cells to paint on, which remembers what lies under each."""
+"""A grid of character cells to paint on, which also records what a click on each means."""
 
 from functools import lru_cache
 from itertools import groupby
@@ -14,25 +14,29 @@ Row = list[tuple[str, Style]]
 
 
 class Canvas:
-    def __init__(self, width: int, height: int, ground: Style) -> None:
+    def __init__(self, width: int, height: int, background: Style) -> None:
         self.width, self.height = width, height
-        self.rows: list[Row] = [[(" ", ground)] * width for _ in range(height)]
-        self._areas: list[tuple[range, range, Spot | str]] = []
+        self.rows: list[Row] = [[(" ", background)] * width for _ in range(height)]
+        self._click_areas: list[tuple[range, range, Spot | str]] = []
 
     def put(self, x: int, y: int, text: str, style: Style) -> int:
-        """Write what fits, and give the column after it."""
+        """Write as much of the text as fits, and return the x position after its end."""
         cells = _cells(text, style)
         start, end = max(x, 0), min(x + len(cells), self.width)
         if 0 <= y < self.height and start < end:
             self.rows[y][start:end] = cells[start - x : end - x]
         return x + len(cells)
 
-    def mark(self, x: int, y: int, width: int, height: int, what: Spot | str) -> None:
-        """A click here means those cards, or that key. A later mark covers an earlier one."""
-        self._areas.append((range(x, x + width), range(y, y + height), what))
+    def mark(self, x: int, y: int, width: int, height: int, meaning: Spot | str) -> None:
+        """Make a click in this area mean a spot or a key. Later areas cover earlier ones."""
+        self._click_areas.append((range(x, x + width), range(y, y + height), meaning))
 
     def at(self, x: int, y: int) -> Spot | str | None:
-        return next((what for xs, ys, what in reversed(self._areas) if x in xs and y in ys), None)
+        """The spot or key that a click on this cell means, if any."""
+        return next(
+            (meaning for xs, ys, meaning in reversed(self._click_areas) if x in xs and y in ys),
+            None,
+        )
 
     def segments(self, y: int) -> list[Segment]:
         return [
@@ -43,5 +47,5 @@ class Canvas:
 
 @lru_cache(4096)
 def _cells(text: str, style: Style) -> Row:
-    """A wide character takes two cells, of which the second is blank."""
+    """Split text into cells. A wide character takes two, and the second is empty."""
     return [(part, style) for c in printable(text) for part in (c, "")[: cell_len(c)]]

@@ -1,7 +1,7 @@
-"""Keys and clicks, waiting in one line for whichever screen is next to listen.
+"""One queue of keys and clicks, read by whichever screen or dialog is in front.
 
-So each is read against the table or the dialog that it was meant for, however fast it was typed
-and however slow the server is.
+Each is handled only after the one before it has finished. So it reaches the position or dialog that
+it was meant for, however fast the player types and however slow the server is.
 """
 
 import asyncio
@@ -11,25 +11,27 @@ from contextlib import suppress
 
 MAX_WAITING = 5000
 
-Deed = Callable[[], Awaitable[None]]
+# Work that runs later, such as the response to a click or to a choice in a menu.
+Action = Callable[[], Awaitable[None]]
 
 
-class Inbox:
+class InputQueue:
     def __init__(self) -> None:
-        # A key is its character, or else Textual's name for it.
-        self.waiting: deque[str | Deed] = deque()
+        # A key is held as its character, or as Textual's name for it if it has none.
+        self.waiting: deque[str | Action] = deque()
         self._woken = asyncio.Event()
 
-    def put(self, item: str | Deed) -> None:
+    def put(self, item: str | Action) -> None:
         if len(self.waiting) < MAX_WAITING:
             self.waiting.append(item)
         self.wake()
 
     def wake(self) -> None:
+        """Make a waiting `get` return, even if the queue is empty."""
         self._woken.set()
 
-    async def get(self, seconds: float | None = None) -> str | Deed | None:
-        """None if the time ran out, or after `wake`."""
+    async def get(self, seconds: float | None = None) -> str | Action | None:
+        """The next item. Returns None if the time runs out or `wake` is called first."""
         if not self.waiting:
             self._woken.clear()
             with suppress(TimeoutError):

@@ -1,4 +1,4 @@
-"""All that is on the screen at one moment."""
+"""A description of everything on the screen at one moment."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -6,21 +6,21 @@ from dataclasses import dataclass
 from busyaces.game.view import View
 from busyaces_client.terminal.places import Spot
 
-CHEER_STEPS = 80
+WIN_ANIMATION_STEPS = 80
 
 
 @dataclass(kw_only=True)
 class Scene:
     view: View
     title: str
-    figures: Sequence[tuple[str, str]]  # Each with its label: the score, the moves, the clock.
-    keys: Sequence[tuple[str, str]]  # Each key, and what it does.
+    figures: Sequence[tuple[str, str]]  # The labels and values in the top bar.
+    keys: Sequence[tuple[str, str]]  # The keys in the bottom bar, with their labels.
     message: str = ""
-    alarm: bool = False
-    move: str | None = None  # The latest, whose card stands out.
+    alarm: bool = False  # Whether the message is shown as an error.
+    move: str | None = None  # The latest move, whose cards are highlighted.
     picked: Spot | None = None
     cursor: Spot | None = None
-    lit: Collection[str] = ()
+    lit: Collection[str] = ()  # The places that the picked cards can go to.
     dragged_to: tuple[int, int] | None = None
-    cheer: int = 0  # Steps since a win, up to CHEER_STEPS.
-    progress: float | None = None  # From 0 to 1, in a replay.
+    win_step: int = 0  # How far the animation of a win has run, up to WIN_ANIMATION_STEPS.
+    progress: float | None = None  # How full a replay's progress bar is, from 0 to 1.

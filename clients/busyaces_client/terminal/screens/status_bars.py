@@ -1,17 +1,20 @@
-"""What the bars around the table say during a game."""
+"""The text around the table during a game: the figures, the message and the key bar."""
 
 import math
 
 from busyaces.game.cards import DECK_SIZE, NAMES
 from busyaces.game.moves import DRAW, MOVES
+from busyaces.game.status import Status
 from busyaces_client.sdk.position import Position, view_of
-from busyaces_client.terminal.move_input import Hand
-from busyaces_client.terminal.places import ends, finish, obvious_move, pile
-from busyaces_client.terminal.wording import outcome, sentence, told
+from busyaces_client.terminal.auto_moves import finishing_moves, obvious_move
+from busyaces_client.terminal.move_input import MoveInput
+from busyaces_client.terminal.places import cards_at, places_of
+from busyaces_client.terminal.wording import describe_move, describe_outcome, sentence
 
 
-def figures(at: Position, clock_left: float | None) -> list[tuple[str, str]]:
-    shown = [("Score", f"{at.score}/{DECK_SIZE}"), ("Moves", str(at.n))]
+def figures(position: Position, clock_left: float | None) -> list[tuple[str, str]]:
+    """The labels and values for the top bar: the score, the moves and any clock."""
+    shown = [("Score", f"{position.score}/{DECK_SIZE}"), ("Moves", str(position.n))]
     if clock_left is None:
         return shown
     minutes, second = divmod(math.ceil(clock_left), 60)
@@ -20,34 +23,38 @@ def figures(at: Position, clock_left: float | None) -> list[tuple[str, str]]:
     return [*shown, ("Clock", clock)]
 
 
-def advice(at: Position, hand: Hand, lit: list[str]) -> str:
-    if hand.typed or hand.picked:
-        return hand.prompt(view_of(at), lit)
-    if at.status != "playing":
-        return outcome(at.status, at.score, at.n)
-    if finish(view_of(at)):
+def status_message(position: Position, move_input: MoveInput, lit: list[str]) -> str:
+    """What the message line says when there is no error or notice to show."""
+    if move_input.typed or move_input.picked:
+        return move_input.prompt(view_of(position), lit)
+    if position.status != Status.PLAYING:
+        return describe_outcome(position.status, position.score, position.n)
+    if finishing_moves(view_of(position)):
         return "Every card can go up now. Press space to finish."
-    return sentence(told(at.move, at.card))
+    return sentence(describe_move(position.move, position.card))
 
 
-def key_bar(at: Position, hand: Hand) -> list[tuple[str, str]]:
-    """The key whose meaning changes comes last, so that the others keep their places."""
-    practice = [] if at.tournament else [("u", "undo"), ("h", "hint")]
-    keys = [("d", "draw"), *practice, ("a", "auto"), ("n", "new"), ("?", "help"), ("q", "quit")]
-    if hand.typed or hand.picked:
+def key_bar(position: Position, move_input: MoveInput) -> list[tuple[str, str]]:
+    """The keys for the bottom bar, with their labels.
+
+    The one that changes comes last, so that the others keep their places.
+    """
+    casual_keys = [] if position.tournament else [("u", "undo"), ("h", "hint")]
+    keys = [("d", "draw"), *casual_keys, ("a", "auto"), ("n", "new"), ("?", "help"), ("q", "quit")]
+    if move_input.typed or move_input.picked:
         return [*keys, ("escape", "put back")]
-    return [*keys, (" ", deed)] if (deed := _what_space_does(at)) else keys
+    return [*keys, (" ", label)] if (label := _what_space_does(position)) else keys
 
 
-def _what_space_does(at: Position) -> str | None:
-    view = view_of(at)
-    if at.status != "playing":
+def _what_space_does(position: Position) -> str | None:
+    view = view_of(position)
+    if position.status != Status.PLAYING:
         return "what next"
-    if finish(view):
+    if finishing_moves(view):
         return "finish"
     move = MOVES.get(obvious_move(view) or "")
     if move is None or move is DRAW:
         return "draw" if move else None
-    source, target = ends(move)
-    card = NAMES[pile(view, source)[move.count - 1]]
+    source, target = places_of(move)
+    card = NAMES[cards_at(view, source)[move.count - 1]]
     return f"{card} up" if target == "f" else f"{card} to {target}"

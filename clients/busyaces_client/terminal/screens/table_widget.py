@@ -1,26 +1,26 @@
-"""The widget that shows a scene."""
+"""The Textual widget that displays a `Scene`."""
 
 from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
 from busyaces_client.terminal.screens.canvas import Canvas
-from busyaces_client.terminal.screens.layout import picture
+from busyaces_client.terminal.screens.layout import draw_scene
 from busyaces_client.terminal.screens.scene import Scene
-from busyaces_client.terminal.screens.theme import Look
+from busyaces_client.terminal.screens.theme import Part, Theme
 
 
-class Felt(Widget):
+class TableWidget(Widget):
     ALLOW_SELECT = False
-    DEFAULT_CSS = "Felt { width: 100%; height: 100%; }"
+    DEFAULT_CSS = "TableWidget { width: 100%; height: 100%; }"
 
     def __init__(self) -> None:
         super().__init__()
-        self.canvas = Canvas(0, 0, Look().part("felt"))
-        self._shown: tuple[Scene, Look] | None = None
+        self.canvas = Canvas(0, 0, Theme().part(Part.FELT))
+        self._shown: tuple[Scene, Theme] | None = None
 
     def show(self, scene: Scene, four_colours: bool) -> None:
-        shown = scene, Look(four_colours, self.app.no_color)
+        shown = scene, Theme(four_colours, self.app.no_color)
         if shown != self._shown:
             self._shown = shown
             self._paint()
@@ -37,8 +37,8 @@ class Felt(Widget):
     def _paint(self) -> None:
         if not self._shown:
             return
-        before, self.canvas = self.canvas, picture(*self._shown, *self.size)
-        # Only the rows that changed are sent, which is what keeps it quick over ssh.
+        before, self.canvas = self.canvas, draw_scene(*self._shown, *self.size)
+        # Redraw only the rows that changed, which keeps play quick over ssh.
         for y, row in enumerate(self.canvas.rows):
             if y >= before.height or row != before.rows[y]:
                 self.refresh(Region(0, y, self.canvas.width, 1))

@@ -1,4 +1,4 @@
-"""The Textual application, and what its screens have in common."""
+"""The Textual application, with the dialogs and preferences that all its screens share."""
 
 import asyncio
 import os
@@ -14,11 +14,11 @@ from textual.theme import Theme
 
 from busyaces.game.errors import Refusal
 from busyaces.game.journal import Journal
-from busyaces_client.terminal.postmortem import SECONDS, where_lost
-from busyaces_client.terminal.save_journal import MAX_PATH, free_name, save
-from busyaces_client.terminal.saved_state import Memory, data_folder
+from busyaces_client.terminal.postmortem import SOLVER_SECONDS, where_lost
+from busyaces_client.terminal.save_journal import MAX_PATH, save_journal, unused_path
+from busyaces_client.terminal.saved_state import StateFile, data_folder
 from busyaces_client.terminal.screens.dialogs import Dialog, Page, Question
-from busyaces_client.terminal.screens.input_queue import Inbox
+from busyaces_client.terminal.screens.input_queue import InputQueue
 from busyaces_client.terminal.screens.theme import CHALK, DARK, FELT, GOLD
 
 T = TypeVar("T")
@@ -29,7 +29,7 @@ _THEME = Theme(
 
 
 class Window(App[None]):
-    """Runs `script`, which opens the screens, and closes when that ends."""
+    """Runs the coroutine function `script`, which opens the screens, and closes when it ends."""
 
     TITLE = "Busy Aces"
     ENABLE_COMMAND_PALETTE = False
@@ -60,22 +60,22 @@ class Window(App[None]):
     """
 
     def __init__(
-        self, script: Callable[["Window"], Awaitable[object]], memory: Memory | None = None
+        self, script: Callable[["Window"], Awaitable[object]], state_file: StateFile | None = None
     ) -> None:
-        if os.environ.get("NO_COLOR") == "":  # Empty means unset, but not to Textual.
+        if os.environ.get("NO_COLOR") == "":  # Textual would count an empty value as set.
             del os.environ["NO_COLOR"]
-        # With the terminal's own colours Textual sends none for NO_COLOR, rather than greys.
+        # Under NO_COLOR, Textual sends greys by default. With ansi_color it sends no colour.
         super().__init__(ansi_color="NO_COLOR" in os.environ)
         self.register_theme(_THEME)
         self.theme = _THEME.name
-        self.memory = memory or Memory(data_folder(), partial(print, file=sys.stderr))
-        self.inbox = Inbox()
+        self.state_file = state_file or StateFile(data_folder(), partial(print, file=sys.stderr))
+        self.input_queue = InputQueue()
         self.stalled = False  # Whether keys are waiting for a server that cannot be reached.
         self._script = script
         self._failure: Exception | None = None
 
     async def open(self) -> None:
-        """A fault that the script could not get past is raised once the terminal is restored."""
+        """Run the application. A script's error is raised once the terminal is restored."""
         loop = asyncio.get_running_loop()
         for number in (signal.SIGTERM, signal.SIGHUP):
             loop.add_signal_handler(number, self.exit)
@@ -95,16 +95,18 @@ class Window(App[None]):
             self.press(event.character if event.is_printable and event.character else event.key)
 
     def press(self, key: str) -> None:
+        """Queue a key, unless it must act at once: quitting, or escape during an outage."""
         if key in ("ctrl+c", "ctrl+q") or (self.stalled and key == "q"):
             self.exit()
         elif self.stalled and key == "escape":
-            self.inbox.waiting.clear()
+            self.input_queue.waiting.clear()
         else:
-            self.inbox.put(key)
+            self.input_queue.put(key)
 
     async def ask(self, dialog: Dialog[T]) -> T | None:
+        """Open a dialog, wait for its answer, and close it."""
         await self.push_screen(dialog)
-        answer = await dialog.answer(self.inbox)
+        answer = await dialog.answer(self.input_queue)
         await self.pop_screen()
         return answer
 
@@ -117,20 +119,20 @@ class Window(App[None]):
 
     @property
     def four_colours(self) -> bool:
-        return self.memory.state.four_colours
+        return self.state_file.state.four_colours
 
     def switch_colours(self) -> None:
         wanted = not self.four_colours
-        with self.memory.changing() as state:
+        with self.state_file.editing() as state:
             state.four_colours = wanted
 
     async def save_journal(self, journal: Journal) -> str:
-        """Says what was done."""
-        read = partial(save, journal)
-        question = Question("Save the journal", "File:", read, str(free_name(journal)), MAX_PATH)
+        """Ask for a file name and save. Returns a message, which is empty if nothing was saved."""
+        save = partial(save_journal, journal)
+        question = Question("Save the journal", "File:", save, str(unused_path(journal)), MAX_PATH)
         return await self.ask(question) or ""
 
     async def ask_solver(self, journal: Journal) -> None:
-        waiting = f"The solver is looking, for up to {SECONDS} seconds…"
+        waiting = f"The solver is looking, for up to {SOLVER_SECONDS} seconds…"
         page = Page("Where was the game lost?", waiting, partial(where_lost, journal))
         await self.ask(page)
