@@ -8,7 +8,7 @@ from busyaces import Game
 from busyaces.game.seeds import parse_seeds
 from busyaces.tournament.statistics import win_rate
 from busyaces_client.bots.builtin import BuiltIn
-from busyaces_client.bots.referee import play_out
+from busyaces_client.bots.local import play_out
 
 FRESH = [f"fresh-{number}" for number in range(1, 2001)]  # Never used to fit or tune anything.
 

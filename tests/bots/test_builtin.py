@@ -2,7 +2,7 @@ import pytest
 
 from busyaces import Game
 from busyaces_client.bots.builtin import STRATEGIES, BuiltIn
-from busyaces_client.bots.referee import play_out
+from busyaces_client.bots.local import play_out
 
 
 def played(name, seed, variant="classic"):

@@ -10,9 +10,9 @@ import pytest
 
 from busyaces import Game
 from busyaces.protocol.encode import text_fields
+from busyaces_client.bots.local import play_out
 from busyaces_client.bots.player import CannotStart
 from busyaces_client.bots.program import Program
-from busyaces_client.bots.referee import play_out
 from busyaces_client.bots.stopwatch import Stopwatch
 from tests.bots.scripts import EXAMPLES, at_move, eventually, pids_in, running, shell_bot
 

@@ -1,28 +1,34 @@
-"""A bot's games on a server."""
+"""A bot's games on a server: practice games, blind tournaments and open tournaments."""
 
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import suppress
-from functools import partial
 from itertools import count
 from typing import NamedTuple
 
 from busyaces.game.errors import ErrorCode, Refusal
+from busyaces.game.moves import Move
 from busyaces.game.rules import Game
 from busyaces.game.seeds import parse_seeds
+from busyaces.game.status import Status
 from busyaces.protocol.replies import GameLine
-from busyaces_client.bots.player import Forfeit, Player, Turn
-from busyaces_client.bots.referee import check_length, play_out
+from busyaces_client.bots.local import play_out
+from busyaces_client.bots.player import Player, Turn
+from busyaces_client.bots.referee import referee
+from busyaces_client.sdk.client import Client
 from busyaces_client.sdk.internal import InternalClient
 from busyaces_client.sdk.position import Position, view_of
 
-# Not `game`, `key` or `seed`: each of them leads to the hidden cards of a practice game.
-_ALSO_SHOWN = ("move", "card", "reason", "tournament", "deal", "clock_left")
-_LOST_THE_GAME = ("taken", "stale", "game-over", "closed")
-_PAUSE_WHEN_TAKEN = 0.2
+# A bot is never shown `game`, `key` or `seed`. Each would let it find a practice game's stock.
+_OPTIONAL_FIELDS = ("move", "card", "reason", "tournament", "deal", "clock_left")
+_ENDED_BY_SERVER = (ErrorCode.GAME_OVER, ErrorCode.CLOSED)
+_PLAYED_ELSEWHERE = (ErrorCode.TAKEN, ErrorCode.STALE)
+_PAUSE_BEFORE_RESUMING = 0.2
 
 
-class Ending(NamedTuple):
+class GameSummary(NamedTuple):
+    """How a game ended. These are the fields of `busyaces bot --json`."""
+
     deal: int
     status: str
     score: int
@@ -32,84 +38,90 @@ class Ending(NamedTuple):
     forfeited: bool = False
 
 
-async def practise(client: InternalClient, player: Player, variant: str) -> AsyncIterator[Ending]:
+async def practise(client: Client, bot: Player, variant: str) -> AsyncIterator[GameSummary]:
+    """Play casual games on random deals, without end."""
     for number in count(1):
         dealt = position = await client.new(variant=variant)
         while True:
             try:
-                yield await _play(client, player, position, number)
+                yield await _play(client, bot, position, number)
                 break
             except Refusal as refusal:
-                if refusal.code != ErrorCode.TAKEN:  # As it can be once, by a node that was frozen.
+                # A node that was frozen may carry out our old `resume` late, and so take the game.
+                if refusal.code != ErrorCode.TAKEN:
                     raise
-            await asyncio.sleep(_PAUSE_WHEN_TAKEN)
+            await asyncio.sleep(_PAUSE_BEFORE_RESUMING)
             position = await client.resume(str(dealt.game), dealt.key)
 
 
-async def play_blind(client: InternalClient, player: Player, name: str) -> AsyncIterator[Ending]:
+async def play_blind(client: Client, bot: Player, name: str) -> AsyncIterator[GameSummary]:
+    """Play the deals that are left in a blind tournament, beginning with an unfinished one."""
     while position := await client.next(name):
         deal = position.deal or 0
         try:
-            yield await _play(client, player, position, deal)
+            yield await _play(client, bot, position, deal)
         except Refusal as refusal:
-            if refusal.code not in _LOST_THE_GAME:
-                raise
-            if refusal.code in ("game-over", "closed"):  # Its clock ran out, or the tournament's.
+            if refusal.code in _ENDED_BY_SERVER:  # The clock ran out, or the tournament closed.
                 with suppress(Refusal):
-                    if (position := await client.state()).status != "playing":
-                        player.game_over(_turn(position))
-                        yield _ending(position, deal)
+                    if (position := await client.state()).status != Status.PLAYING:
+                        bot.game_over(_OnlineGame(client, position).turn())
+                        yield _summary(position, deal)
                         continue
-                player.stop()  # There is no last position to show it.
-            await asyncio.sleep(_PAUSE_WHEN_TAKEN)
+                bot.stop()  # With no last position to show it, only a restart ends its game.
+            elif refusal.code not in _PLAYED_ELSEWHERE:
+                raise
+            await asyncio.sleep(_PAUSE_BEFORE_RESUMING)
 
 
 async def play_open(
-    client: InternalClient, player: Player, name: str, seeds: list[str], variant: str
-) -> AsyncIterator[Ending]:
+    client: InternalClient, bot: Player, name: str, seeds: list[str], variant: str
+) -> AsyncIterator[GameSummary]:
+    """Play each seed of an open tournament in this process, and submit the game."""
     for deal, seed in enumerate(parse_seeds(",".join(seeds)), 1):
         game = Game(seed, variant)
-        reason = play_out(game, player)
+        reason = play_out(game, bot)
         await client.submit(name, seed, [move.text for move in game.history])
-        yield Ending(deal, game.status, game.score, game.n, reason, forfeited=bool(reason))
+        yield GameSummary(deal, game.status, game.score, game.n, reason, forfeited=bool(reason))
 
 
-async def _play(client: InternalClient, player: Player, position: Position, deal: int) -> Ending:
-    try:
-        while position.status == "playing":
-            check_length(position.n)
-            move = player.choose(_turn(position))
-            try:
-                position = await (client.play(move.text) if move else client.resign())
-            except Refusal as refusal:
-                if move and refusal.code == ErrorCode.ILLEGAL_MOVE:
-                    raise Forfeit(f"illegal move {move.text}: {refusal}") from None
-                raise
-    except Forfeit as forfeit:
-        player.stop()
-        return _ending(await client.resign(), deal)._replace(reason=forfeit.reason, forfeited=True)
-    player.game_over(_turn(position))
-    return _ending(position, deal)
+async def _play(client: Client, bot: Player, position: Position, deal: int) -> GameSummary:
+    game = _OnlineGame(client, position)
+    reason = await referee(game, bot)
+    summary = _summary(game.position, deal)
+    return summary._replace(reason=reason, forfeited=True) if reason else summary
 
 
-def _ending(last: Position, deal: int) -> Ending:
-    return Ending(deal, last.status, last.score, last.n, last.reason, last.game)
+def _summary(last: Position, deal: int) -> GameSummary:
+    return GameSummary(deal, last.status, last.score, last.n, last.reason, last.game)
 
 
-def _turn(position: Position) -> Turn:
-    return Turn(position.n, view_of(position), partial(_shown, position))
+class _OnlineGame:
+    def __init__(self, client: Client, position: Position) -> None:
+        self._client = client
+        self.position = position
 
+    def turn(self) -> Turn:
+        return Turn(self.position.n, self.position.status, view_of(self.position), self._line)
 
-def _shown(position: Position) -> GameLine:
-    return GameLine(
-        variant=position.variant,
-        n=position.n,
-        status=position.status,
-        score=position.score,
-        stock=position.stock,
-        waste=list(position.waste),
-        foundations=list(position.foundations),
-        tableau=list(position.tableau),
-        legal=list(position.legal),
-        **{name: value for name in _ALSO_SHOWN if (value := getattr(position, name)) is not None},
-    )
+    async def play(self, move: Move) -> None:
+        self.position = await self._client.play(move.text)
+
+    async def end(self, status: Status) -> None:
+        # Only the server can time a game out, so a bot that is too slow resigns here.
+        self.position = await self._client.resign()
+
+    def _line(self) -> GameLine:
+        position = self.position
+        optional = {name: getattr(position, name) for name in _OPTIONAL_FIELDS}
+        return GameLine(
+            variant=position.variant,
+            n=position.n,
+            status=position.status,
+            score=position.score,
+            stock=position.stock,
+            waste=list(position.waste),
+            foundations=list(position.foundations),
+            tableau=list(position.tableau),
+            legal=list(position.legal),
+            **{name: value for name, value in optional.items() if value is not None},
+        )

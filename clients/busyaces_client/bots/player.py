@@ -13,6 +13,7 @@ class Turn(NamedTuple):
     """All that a bot is shown. Built-in bots read the view, so the line is made on demand."""
 
     n: int
+    status: str
     view: View
     line: Callable[[], GameLine]
 

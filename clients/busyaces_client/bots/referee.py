@@ -1,50 +1,48 @@
-"""One game, played here and not on a server."""
+"""The loop that has a bot play one game, and decides when it forfeits, here or on a server."""
 
-from functools import partial
+from typing import Protocol
 
-from busyaces.game.cards import NAMES, NONE
-from busyaces.game.errors import Refusal
-from busyaces.game.moves import MAX_MOVES
-from busyaces.game.rules import Game
-from busyaces.game.status import Status
-from busyaces.protocol.replies import GameLine
+from busyaces.game.errors import ErrorCode, Refusal
+from busyaces.game.moves import MAX_MOVES, Move
+from busyaces.game.status import PLAYING, Status
 from busyaces_client.bots.player import Forfeit, Player, Turn
 
 
-def play_out(game: Game, player: Player) -> str | None:
-    """Play the game to its end. Gives the reason if the bot forfeits it."""
-    card = NONE
+class RefereedGame(Protocol):
+    """A game in this process (see local.py) or on a server (see online.py)."""
+
+    def turn(self) -> Turn:
+        """The position now, as the bot may see it."""
+
+    async def play(self, move: Move) -> None:
+        """Raises `Refusal` if the move cannot be played."""
+
+    async def end(self, status: Status) -> None:
+        """End the game as resigned or timed out."""
+
+
+async def referee(game: RefereedGame, bot: Player) -> str | None:
+    """Play the game to its end. Returns the reason if the bot forfeits it, and otherwise None."""
     try:
-        while game.status == "playing":
-            check_length(game.n)
-            if move := player.choose(_turn(game, card)):
-                try:
-                    card = game.advance((move,))
-                except Refusal as refusal:
-                    raise Forfeit(f"illegal move {move.text}: {refusal}") from None
+        while (turn := game.turn()).status == PLAYING:
+            if turn.n >= MAX_MOVES:
+                raise Forfeit(f"reached the limit of {MAX_MOVES:,} moves")
+            if move := bot.choose(turn):
+                await _play(game, move)
             else:
-                game.end(Status.RESIGNED)
-                card = NONE
+                await game.end(Status.RESIGNED)
     except Forfeit as forfeit:
-        player.stop()  # So that a late answer never reaches another game.
-        game.end(forfeit.status)
+        bot.stop()  # If it kept running, a late answer could be taken for a move in its next game.
+        await game.end(forfeit.status)
         return forfeit.reason
-    player.game_over(_turn(game, card))
+    bot.game_over(turn)
     return None
 
 
-def check_length(n: int) -> None:
-    if n >= MAX_MOVES:
-        raise Forfeit(f"reached the limit of {MAX_MOVES:,} moves")
-
-
-def _turn(game: Game, card: int) -> Turn:
-    return Turn(game.n, game.view(), partial(_line, game, card))
-
-
-def _line(game: Game, card: int) -> GameLine:
-    line = GameLine.position(game)
-    line.variant = game.variant
-    if card:
-        line.move, line.card = game.history[-1].text, NAMES[card]
-    return line
+async def _play(game: RefereedGame, move: Move) -> None:
+    try:
+        await game.play(move)
+    except Refusal as refusal:
+        if refusal.code == ErrorCode.ILLEGAL_MOVE:
+            raise Forfeit(f"illegal move {move.text}: {refusal}") from None
+        raise

@@ -27,7 +27,7 @@ from busyaces_client.cli.options import json_option, variant_option
 
 if TYPE_CHECKING:
     from busyaces_client.bots.bot_spec import Entry
-    from busyaces_client.bots.online import Ending
+    from busyaces_client.bots.online import GameSummary
     from busyaces_client.sdk.internal import InternalClient
 
 _PRACTICE_GAMES = 10
@@ -114,7 +114,7 @@ def _pass_on(said: bytes) -> None:
 
 
 async def _follow(
-    endings: AsyncIterator["Ending"], most: int | None, sealed_deals: int | None, as_json: bool
+    endings: AsyncIterator["GameSummary"], most: int | None, sealed_deals: int | None, as_json: bool
 ) -> None:
     played = wins = score = false_starts = 0
     try:
@@ -139,7 +139,7 @@ async def _follow(
     say(summary if played else "There is no deal left to play.")
 
 
-def _described(ending: "Ending") -> str:
+def _described(ending: "GameSummary") -> str:
     game = f", game {ending.game}" if ending.game else ""
     reason = f" ({ending.reason})" if ending.reason else ""
     return (

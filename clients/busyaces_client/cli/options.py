@@ -6,11 +6,9 @@ from typing import Any
 
 import click
 
-from busyaces.game.journal import MAX_FILE_BYTES
 from busyaces.game.seeds import VARIANTS, parse_seed, parse_seeds
-from busyaces.text import decode, describe_os_error, printable
-from busyaces_client.files.reading import read_file
-from busyaces_client.files.seed_lists import read_seeds
+from busyaces.text import describe_os_error, printable
+from busyaces_client.files.seed_lists import read_seed_file
 from busyaces_client.sdk.address import parse_address
 
 
@@ -37,12 +35,7 @@ class Parsed(click.ParamType[Any]):
 
 
 def _seed_list(text: str) -> list[str]:
-    if not text.startswith("@"):
-        return parse_seeds(text)
-    data = read_file(text[1:])
-    if len(data) > MAX_FILE_BYTES:
-        raise ValueError(f"{text[1:]} is larger than {MAX_FILE_BYTES >> 20} MiB")
-    return read_seeds(decode(data))
+    return read_seed_file(text[1:]) if text.startswith("@") else parse_seeds(text)
 
 
 ADDRESS = Parsed("host:port", lambda text: str(parse_address(text)))

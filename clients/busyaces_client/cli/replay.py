@@ -3,19 +3,18 @@
 import sys
 from collections.abc import Awaitable, Callable
 from dataclasses import asdict
-from itertools import islice
 from typing import TYPE_CHECKING
 
 import click
 
 from busyaces.cli.options import Failure
 from busyaces.game.errors import JournalError
-from busyaces.game.journal import Journal
-from busyaces.game.verify import UNREADABLE, Verdict, verify_journal
+from busyaces.game.verify import UNREADABLE
 from busyaces.text import counted
+from busyaces_client.cli.journal_picker import index_option, only_journal, pick_journals
 from busyaces_client.cli.options import SEED, VARIANT
 from busyaces_client.cli.plain_mode import can_draw, plain_option
-from busyaces_client.files.journals import journals_in
+from busyaces_client.files.journals import JournalOrError, verdict_on
 
 if TYPE_CHECKING:
     from busyaces_client.terminal.replay import Replay
@@ -23,12 +22,10 @@ if TYPE_CHECKING:
 
 MAX_LISTED = 1000
 
-Found = Journal | JournalError
-
 
 @click.command()
 @click.argument("file", type=click.Path(dir_okay=False, allow_dash=True, readable=False))
-@click.option("--index", type=click.IntRange(1, 10**9), metavar="N", help="The file's Nth journal.")
+@index_option
 @click.option("--move", type=click.IntRange(0), metavar="N", help="Open after the Nth move.")
 @click.option("--seed", type=SEED, help="The seed, for a journal that has none.")
 @click.option("--variant", type=VARIANT, help="The variant, for a journal that has none.")
@@ -42,22 +39,17 @@ def replay(
     """
     from busyaces_client.terminal.replay import Replay
 
-    def load(journal: Found) -> Replay:
+    def load(journal: JournalOrError) -> Replay:
         if isinstance(journal, JournalError):
             raise journal
         return Replay.of(journal, **demands)
 
-    first, last = (index - 1, index) if index else (0, MAX_LISTED + 1)
-    found = list(islice(journals_in(file), first, last))
-    if not found:
-        raise Failure(f"{file} has no journal {index}")
+    found = pick_journals(file, index, MAX_LISTED + 1)
     on_screen = can_draw() and not plain
-    if len(found) > 1:
-        if move is not None:
-            raise Failure(f"{file} has several journals: choose one with --index")
+    if len(found) > 1 and move is None:
         sys.exit(_list(found, load, on_screen, demands))
     try:
-        loaded = load(found[0])
+        loaded = load(only_journal(file, found))
     except JournalError as error:
         raise Failure(f"{file}: {error}") from None
     if move is not None and move > loaded.game.n:
@@ -74,8 +66,8 @@ def replay(
 
 
 def _list(
-    found: list[Found],
-    load: Callable[[Found], "Replay"],
+    found: list[JournalOrError],
+    load: Callable[[JournalOrError], "Replay"],
     on_screen: bool,
     demands: dict[str, str | None],
 ) -> int:
@@ -85,10 +77,7 @@ def _list(
 
     labels, status = [], 0
     for index, journal in enumerate(found[:MAX_LISTED], 1):
-        if isinstance(journal, JournalError):
-            verdict = Verdict.unreadable(journal)
-        else:
-            verdict = verify_journal(journal, seed=demands["seed"], variant=demands["variant"])
+        verdict = verdict_on(journal, **demands)
         fault = 0 if not verdict.error else 2 if verdict.error.code == UNREADABLE else 1
         status = max(status, fault)
         word = (verdict.status, "invalid", "unreadable")[fault]

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from busyaces.cli.options import Failure
-from busyaces.game.errors import JournalError, Refusal
+from busyaces.game.errors import Refusal
 from busyaces.game.journal import Journal
 from busyaces.game.moves import parse_move
-from busyaces.game.verify import UNREADABLE, Fault, Verdict, verify_journal
+from busyaces.game.verify import UNREADABLE, Fault, Verdict
 from busyaces.text import counted, printable
 from busyaces.tournament.settings import Kind
 from busyaces_client.cli.connecting import (
@@ -22,7 +22,7 @@ from busyaces_client.cli.connecting import (
     token_option,
 )
 from busyaces_client.cli.options import SEED, json_option
-from busyaces_client.files.journals import find_files, journals_in
+from busyaces_client.files.journals import find_files, journals_in, verdict_on
 
 if TYPE_CHECKING:
     from busyaces_client.sdk.internal import InternalClient
@@ -60,11 +60,10 @@ def submit(
         worst = 0
         for file in find_files(paths):
             for index, journal in enumerate(journals_in(file), 1):
-                if isinstance(journal, JournalError):
-                    verdict, kept = Verdict.unreadable(journal), False
-                else:
-                    verdict = verify_journal(journal, seed=seed, variant=shown.variant)
-                    kept = verdict.valid and await _send(client, name, journal, verdict)
+                verdict = verdict_on(journal, seed=seed, variant=shown.variant)
+                kept = False
+                if isinstance(journal, Journal) and verdict.valid:
+                    kept = await _send(client, name, journal, verdict)
                 print((_as_json if as_json else _as_text)(file, index, verdict, kept), flush=True)
                 if verdict.error:
                     worst = max(worst, 2 if verdict.error.code == UNREADABLE else 1)

@@ -4,25 +4,35 @@ import csv
 import json
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
+from contextlib import closing
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import click
 
 from busyaces.cli.progress import progress
-from busyaces.game.errors import JournalError
-from busyaces.game.verify import UNREADABLE, Verdict, verify_journal
+from busyaces.game.status import Status
+from busyaces.game.verify import UNREADABLE, Verdict
 from busyaces.text import cell, counted, printable
 from busyaces_client.cli.options import SEED, VARIANT, jobs_option, json_option
-from busyaces_client.files.journals import find_files, journals_in
+from busyaces_client.files.journals import find_files, journals_in, verdict_on
 
 _FIELDS = ("valid", "seed", "variant", "player", "status", "score", "n", "undos")
 _ERROR_FIELDS = ("code", "n", "line", "message")
-_FILES_A_TASK = 250
-_FILES_WORTH_A_POOL = 2000  # Fewer are done before the processes have started.
+_FILES_PER_TASK = 250
+_MIN_FILES_FOR_WORKERS = 2000  # Fewer are verified in less time than workers take to start.
 
-Format = Callable[[str, int, Verdict], Any]
+# Turns a file's name, a journal's index in it and its verdict into a line of text or a CSV row.
+Formatter = Callable[[str, int, Verdict], Any]
+
+
+class _Batch(NamedTuple):
+    """The output for some of the files, and how many journals of each category they held."""
+
+    files: int
+    lines: list[Any]
+    counts: Counter[str]
 
 
 @click.command()
@@ -33,7 +43,9 @@ Format = Callable[[str, int, Verdict], Any]
 @json_option
 @click.option("--csv", "as_csv", is_flag=True, help="Print a table for a spreadsheet.")
 @jobs_option
-def verify(paths: tuple[str, ...], as_json: bool, as_csv: bool, jobs: int, **demands: Any) -> None:
+def verify(
+    paths: tuple[str, ...], as_json: bool, as_csv: bool, jobs: int, **requirements: Any
+) -> None:
     """Replay journals and say which are valid.
 
     A PATH is a file, a folder (its .aces and .txt files, at any depth), or - for stdin.
@@ -42,67 +54,58 @@ def verify(paths: tuple[str, ...], as_json: bool, as_csv: bool, jobs: int, **dem
     if as_json and as_csv:
         raise click.UsageError("choose one of --json and --csv")
     files = find_files(paths)
-    form: Format = _as_json if as_json else _as_row if as_csv else _as_text
-    table = csv.writer(sys.stdout, lineterminator="\n")
+    formatter: Formatter = _as_json if as_json else _as_row if as_csv else _as_text
+    writer = csv.writer(sys.stdout, lineterminator="\n")
     if as_csv:
-        table.writerow(["file", "index", *_FIELDS, *(f"error_{name}" for name in _ERROR_FIELDS)])
-    tally: Counter[str] = Counter()
-    with progress("Verifying", len(files)) as advance:
-        for done, lines, counts in _in_tasks(partial(_judge, form, demands), files, jobs):
+        writer.writerow(["file", "index", *_FIELDS, *(f"error_{name}" for name in _ERROR_FIELDS)])
+    counts: Counter[str] = Counter()
+    batches = _in_batches(partial(_verify_files, formatter, requirements), files, jobs)
+    with progress("Verifying", len(files)) as advance, closing(batches):
+        for batch in batches:
             if as_csv:
-                table.writerows(lines)
+                writer.writerows(batch.lines)
             else:
-                print("\n".join(lines))
-            tally += counts
-            advance(done)
-    if tally.total() > 1 or as_json or as_csv:
-        print(_summary(tally), file=sys.stderr if as_json or as_csv else sys.stdout)
+                print("\n".join(batch.lines))
+            counts += batch.counts
+            advance(batch.files)
+    if counts.total() > 1 or as_json or as_csv:
+        print(_summary(counts), file=sys.stderr if as_json or as_csv else sys.stdout)
     sys.stdout.flush()
-    sys.exit(2 if tally[UNREADABLE] else 1 if tally["invalid"] else 0)
+    sys.exit(2 if counts[UNREADABLE] else 1 if counts["invalid"] else 0)
 
 
-Judged = tuple[int, list[Any], Counter[str]]
+def _in_batches(
+    verify_files: Callable[[list[str]], _Batch], files: list[str], jobs: int
+) -> Generator[_Batch, None, None]:
+    tasks = (files[i : i + _FILES_PER_TASK] for i in range(0, len(files), _FILES_PER_TASK))
+    if jobs == 1 or len(files) < _MIN_FILES_FOR_WORKERS or "-" in files:  # Workers have no stdin.
+        yield from map(verify_files, tasks)
+    else:
+        from busyaces_client.process_pool import parallel_map
+
+        yield from parallel_map(verify_files, tasks, jobs)
 
 
-def _in_tasks(
-    judge: Callable[[list[str]], Judged], files: list[str], jobs: int
-) -> Iterator[Judged]:
-    tasks = [files[i : i + _FILES_A_TASK] for i in range(0, len(files), _FILES_A_TASK)]
-    if jobs == 1 or len(files) < _FILES_WORTH_A_POOL or "-" in files:
-        yield from map(judge, tasks)
-        return
-    import multiprocessing
-    import signal
-
-    ignore_ctrl_c = (signal.SIGINT, signal.SIG_IGN)
-    with multiprocessing.get_context("spawn").Pool(jobs, signal.signal, ignore_ctrl_c) as pool:
-        yield from pool.imap(judge, tasks)
-
-
-def _judge(form: Format, demands: dict[str, Any], files: list[str]) -> Judged:
-    lines = []
-    tally: Counter[str] = Counter()
+def _verify_files(formatter: Formatter, requirements: dict[str, Any], files: list[str]) -> _Batch:
+    batch = _Batch(len(files), [], Counter())
     for file in files:
         for index, journal in enumerate(journals_in(file), 1):
-            if isinstance(journal, JournalError):
-                verdict = Verdict.unreadable(journal)
-            else:
-                verdict = verify_journal(journal, **demands)
-            lines.append(form(file, index, verdict))
-            tally[_kind(verdict)] += 1
-    return len(files), lines, tally
+            verdict = verdict_on(journal, **requirements)
+            batch.lines.append(formatter(file, index, verdict))
+            batch.counts[_category(verdict)] += 1
+    return batch
 
 
-def _kind(verdict: Verdict) -> str:
+def _category(verdict: Verdict) -> str:
     if verdict.error:
         return UNREADABLE if verdict.error.code == UNREADABLE else "invalid"
-    return "won" if verdict.status == "won" else "valid"
+    return "won" if verdict.status == Status.WON else "valid"
 
 
-def _summary(tally: Counter[str]) -> str:
+def _summary(counts: Counter[str]) -> str:
     return (
-        f"{counted(tally.total(), 'journal')}: {tally['valid'] + tally['won']:,} valid "
-        f"({tally['won']:,} won), {tally['invalid']:,} invalid, {tally[UNREADABLE]:,} unreadable"
+        f"{counted(counts.total(), 'journal')}: {counts['valid'] + counts['won']:,} valid "
+        f"({counts['won']:,} won), {counts['invalid']:,} invalid, {counts[UNREADABLE]:,} unreadable"
     )
 
 
@@ -110,7 +113,7 @@ def _as_text(file: str, index: int, verdict: Verdict) -> str:
     which = f"journal {index}: " if index > 1 else ""
     if error := verdict.error:
         place = f"{file}:{error.line}" if error.line else file
-        return printable(f"{place}: {which}{_kind(verdict)}: {error}")
+        return printable(f"{place}: {which}{_category(verdict)}: {error}")
     player = f", player {verdict.player}" if verdict.player else ""
     undos = f" with {counted(verdict.undos, 'undo')}" if verdict.undos else ""
     return printable(

@@ -2,10 +2,14 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from busyaces.game.errors import JournalError
 from busyaces.game.journal import Journal, scan_journals
-from busyaces_client.files.reading import read_file
+from busyaces.game.verify import Verdict, verify_journal
+from busyaces_client.files.reading import OFFICE_SIGNATURES, read_file
+
+JournalOrError = Journal | JournalError
 
 _SUFFIXES = (".aces", ".txt")
 
@@ -37,7 +41,7 @@ def _is_journal(name: str) -> bool:
     return name.lower().endswith(_SUFFIXES) and not name.startswith("._")
 
 
-def journals_in(path: str) -> Iterator[Journal | JournalError]:
+def journals_in(path: str) -> Iterator[JournalOrError]:
     """Each journal of a file, or what is wrong with it. Gives at least one thing."""
     try:
         data = read_file(path)
@@ -47,9 +51,16 @@ def journals_in(path: str) -> Iterator[Journal | JournalError]:
     except OSError as error:
         yield JournalError(f"cannot be read: {error.strerror}")
         return
-    if data.startswith((b"{\\rtf", b"PK\3\4", b"\xd0\xcf\x11\xe0", b"%PDF")):
+    if data.startswith((*OFFICE_SIGNATURES, b"{\\rtf", b"%PDF")):
         yield JournalError("this is a formatted document or an archive: save it as plain text")
         return
     journals = scan_journals(data)
     yield next(journals, None) or JournalError("the file has no journal in it")
     yield from journals
+
+
+def verdict_on(journal: JournalOrError, **requirements: Any) -> Verdict:
+    """Verify what `journals_in` gave. The requirements are those of `verify_journal`."""
+    if isinstance(journal, JournalError):
+        return Verdict.unreadable(journal)
+    return verify_journal(journal, **requirements)

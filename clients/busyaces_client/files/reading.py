@@ -5,6 +5,9 @@ import sys
 
 from busyaces.game.journal import MAX_FILE_BYTES
 
+# How the files of Word and Excel begin: the current formats are ZIP, and the old ones are OLE.
+OFFICE_SIGNATURES = (b"PK\3\4", b"\xd0\xcf\x11\xe0")
+
 
 def read_file(path: str | os.PathLike[str]) -> bytes:
     """A file that a user named, or stdin for `-`. A file past the limit is cut just beyond it."""

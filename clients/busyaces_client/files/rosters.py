@@ -5,6 +5,7 @@ import re
 from busyaces.game.errors import Refusal
 from busyaces.text import decode, is_number, quoted
 from busyaces.values import parse_name
+from busyaces_client.files.reading import OFFICE_SIGNATURES
 from busyaces_client.files.sheets import MOST_TITLE_ROWS, Row, rows_of
 
 MAX_ROSTER_BYTES = 16 * 2**20
@@ -22,7 +23,7 @@ def read_roster(data: bytes, column: str | None = None) -> list[str]:
 
     `column` is a heading or, for a table that has none, a number from 1.
     """
-    if data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
+    if data.startswith(OFFICE_SIGNATURES):
         raise ValueError("this is a workbook: save the sheet as CSV")
     if len(data) > MAX_ROSTER_BYTES:
         raise ValueError(f"a roster has {MAX_ROSTER_BYTES >> 20} MiB at most")

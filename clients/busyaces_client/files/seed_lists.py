@@ -2,12 +2,21 @@
 
 import re
 
+from busyaces.game.journal import MAX_FILE_BYTES
 from busyaces.game.seeds import parse_seeds
-from busyaces.text import is_number, quoted
+from busyaces.text import decode, is_number, quoted
+from busyaces_client.files.reading import read_file
 from busyaces_client.files.sheets import MOST_TITLE_ROWS, rows_of
 
 _HEADINGS = ("seed", "seeds")
 _MARKS = re.compile(r'[\s",;]+')
+
+
+def read_seed_file(path: str) -> list[str]:
+    data = read_file(path)
+    if len(data) > MAX_FILE_BYTES:
+        raise ValueError(f"{path} is larger than {MAX_FILE_BYTES >> 20} MiB")
+    return read_seeds(decode(data))
 
 
 def read_seeds(text: str) -> list[str]:

@@ -3,7 +3,6 @@
 import csv
 import hashlib
 import io
-import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Annotated
@@ -17,6 +16,7 @@ from busyaces.game.journal import Journal, read_journals, write_journal
 from busyaces.text import cell, decode, is_number, quoted
 from busyaces.tournament.ranking import Standing, Totals, rank
 from busyaces.tournament.settings import TournamentSettings
+from busyaces_client.files.atomic import write_atomically
 
 MANIFEST, STANDINGS, RESULTS = "manifest.json", "standings.csv", "results.csv"
 JOURNALS = "journals"
@@ -133,11 +133,8 @@ def table(kind: type[Struct], rows: Iterable[Struct]) -> list[list[str]]:
 
 
 def save(path: Path, text: str) -> None:
-    """Whole or not at all, wherever the program is killed."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(path.name + ".part")
-    draft.write_bytes(text.encode())
-    os.replace(draft, path)
+    write_atomically(path, text.encode())
 
 
 def save_manifest(folder: Path, manifest: Manifest) -> None:

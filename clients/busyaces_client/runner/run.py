@@ -5,6 +5,7 @@ import os
 import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from busyaces.game.errors import JournalError
@@ -16,10 +17,11 @@ from busyaces.tournament.commitments import Digest
 from busyaces.tournament.settings import Kind
 from busyaces_client.bots.bot_spec import Entry
 from busyaces_client.bots.player import CannotStart
+from busyaces_client.process_pool import run_workers
 from busyaces_client.results import folder as files
 from busyaces_client.results.folder import Entrant, FolderError, Manifest, Result
 from busyaces_client.runner.logs import append_log
-from busyaces_client.runner.workers import Task, play_all
+from busyaces_client.runner.workers import Task, play_games
 
 
 class Run:
@@ -72,9 +74,10 @@ class Run:
     def play(self, jobs: int, on_game: Callable[[Result], None]) -> None:
         """Play the games that are left, then write the tables and the digest."""
         is_new = not (self._folder / files.JOURNALS).exists()
-        jobs = min(jobs, self.size - len(self._results))
         tasks = (task for task in self._tasks() if task not in self._results)
-        games = play_all(tasks, self._bots, self.manifest.variant, self._timeout, jobs)
+        work = partial(play_games, self._bots, self.manifest.variant, self._timeout)
+        advice = "run the same command again to resume"
+        games = run_workers(work, tasks, jobs, in_order=False, advice_if_killed=advice)
         try:
             with closing(games):
                 for bot, journal, said in games:

@@ -1,0 +1,46 @@
+"""A bot's game in this process, with no server."""
+
+from busyaces.game.cards import NAMES, NONE
+from busyaces.game.moves import Move
+from busyaces.game.rules import Game
+from busyaces.game.status import Status
+from busyaces.protocol.replies import GameLine
+from busyaces_client.bots.player import Player, Turn
+from busyaces_client.bots.referee import referee
+
+
+def play_out(game: Game, bot: Player) -> str | None:
+    """Play the game to its end. Returns the reason if the bot forfeits it, and otherwise None."""
+    # The referee is a coroutine for the sake of online games. A local game never has to wait, so
+    # the coroutine finishes in its first step, and needs no event loop.
+    try:
+        referee(_LocalGame(game), bot).send(None)
+    except StopIteration as finished:
+        reason: str | None = finished.value
+        return reason
+    raise AssertionError("a local game waited for something")
+
+
+class _LocalGame:
+    def __init__(self, game: Game) -> None:
+        self._game = game
+        self._card_moved = NONE
+
+    def turn(self) -> Turn:
+        game = self._game
+        return Turn(game.n, game.status, game.view(), self._line)
+
+    async def play(self, move: Move) -> None:
+        self._card_moved = self._game.advance((move,))
+
+    async def end(self, status: Status) -> None:
+        self._game.end(status)
+        self._card_moved = NONE
+
+    def _line(self) -> GameLine:
+        game = self._game
+        line = GameLine.position(game)
+        line.variant = game.variant
+        if self._card_moved:
+            line.move, line.card = game.history[-1].text, NAMES[self._card_moved]
+        return line
