@@ -6,6 +6,7 @@ import time
 from bench.harness import benchmark
 from busyaces import Game
 from busyaces.game.seeds import parse_seeds
+from busyaces.game.status import Status
 from busyaces.tournament.statistics import win_rate
 from busyaces_client.bots.builtin import BuiltIn
 from busyaces_client.bots.local import play_out
@@ -20,7 +21,7 @@ def played(bot: str, seeds: list[str], variant: str) -> tuple[float, float]:
         game, began = Game(seed, variant), time.process_time()
         play_out(game, BuiltIn(bot))
         times.append(time.process_time() - began)
-        wins += game.status == "won"
+        wins += game.status == Status.WON
         moves += game.n
     rate, low, high = win_rate(wins, len(seeds))
     mean = sum(times) / len(seeds)

@@ -10,7 +10,7 @@ from bench.harness import benchmark
 from bench.solver_peer import plain_beam_wins
 from busyaces import Game, Journal, verify_journal
 from busyaces.game.seeds import format_seeds, parse_seeds
-from busyaces.solver.solve import Solution, solve
+from busyaces.solver.solve import UNKNOWN, UNWINNABLE, WINNABLE, Solution, solve
 from busyaces.tournament.statistics import win_rate
 
 SECONDS = 10
@@ -18,12 +18,12 @@ COMPARED = 200  # The plain beam is slow where it fails, so it gets only the fir
 
 
 def solved(seed: str, variant: str, *, shortest: bool = False) -> tuple[Solution, float, float]:
-    """With the seconds of the wall clock and of the CPU. A win that is not one ends the run."""
+    """A solution, with its wall and CPU seconds. A win that does not verify ends the run."""
     began, used = time.perf_counter(), time.process_time()
     solution = solve(Game(seed, variant), SECONDS, shortest=shortest)
     times = time.perf_counter() - began, time.process_time() - used
     journal = Journal({"seed": seed, "variant": variant}, [move.text for move in solution.moves])
-    if solution.verdict == "winnable" and not verify_journal(journal, require_win=True).valid:
+    if solution.verdict == WINNABLE and not verify_journal(journal, require_win=True).valid:
         sys.exit(f"the moves for {seed} do not win")
     return solution, *times
 
@@ -40,11 +40,11 @@ if __name__ == "__main__":
         by_verdict = defaultdict(list)
         for seed, solution in zip(seeds, solutions, strict=True):
             by_verdict[solution.verdict].append(seed)
-        wins, unknown = len(by_verdict["winnable"]), len(by_verdict["unknown"])
+        wins, unknown = len(by_verdict[WINNABLE]), len(by_verdict[UNKNOWN])
         low, high = win_rate(wins, len(seeds)).low, win_rate(wins + unknown, len(seeds)).high
         moves = sum(len(solution.moves) for solution in solutions) / max(wins, 1)
         print(f"{variant}: {wins:,} of {len(seeds):,} won, in {moves:.0f} moves on average")
-        for verdict in ("unwinnable", "unknown"):
+        for verdict in (UNWINNABLE, UNKNOWN):
             print(f"{verdict}: {format_seeds(by_verdict[verdict]) or 'none'}")
         print(f"the share that can be won is {low:.2%} to {high:.2%}")
         print(f"CPU seconds: median {median(cpu):.3f}, mean {sum(cpu) / len(cpu):.3f}")
@@ -56,10 +56,10 @@ if __name__ == "__main__":
         began = time.process_time()
         peer_wins = sum(plain_beam_wins(Game(seed, variant), SECONDS) for seed in seeds[:COMPARED])
         ratio = (time.process_time() - began) / sum(cpu[:COMPARED])
-        own_wins = len(set(seeds[:COMPARED]) & set(by_verdict["winnable"]))
+        own_wins = len(set(seeds[:COMPARED]) & set(by_verdict[WINNABLE]))
         print(
             f"of the first {len(seeds[:COMPARED])}, the solver won {own_wins} and a plain beam "
             f"{peer_wins}, in {ratio:.1f} times the CPU time"
         )
-        if any(plain_beam_wins(Game(seed, variant), 1) for seed in by_verdict["unwinnable"]):
+        if any(plain_beam_wins(Game(seed, variant), 1) for seed in by_verdict[UNWINNABLE]):
             sys.exit("the plain beam won a deal that was called unwinnable")

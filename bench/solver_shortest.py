@@ -19,12 +19,12 @@ if __name__ == "__main__":
             )
             if first.moves and short.lower_bound:
                 rows.append((len(first.moves), len(short.moves), short.lower_bound, wall, cpu))
-        firsts, shorts, floors, walls, cpus = zip(*rows, strict=True)
+        firsts, shorts, bounds, walls, cpus = zip(*rows, strict=True)
         print(
             f"{variant}: {len(rows)} of {len(seeds)} won, in {min(shorts)} to {max(shorts)} moves"
         )
         print(f"the first win found has {mean(firsts) / mean(shorts):.2f} times as many")
-        print(f"the lower bound is {mean(floors):.1f} on average")
+        print(f"the lower bound is {mean(bounds):.1f} on average")
         print(
             f"seconds: {mean(cpus):.1f} of the CPU on average, {max(walls):.2f} of the wall at most"
         )

@@ -9,21 +9,21 @@ import struct
 import subprocess
 import tempfile
 import zlib
-from importlib import import_module
 from pathlib import Path
 
 from busyaces.game.deals import deal
-from busyaces.solver import network
+from busyaces.solver.expert import evaluation, network
+from busyaces.solver.shortest import stock_features
 
 HERE = Path(__file__).parent
-# By network: the module that lays out its rows, the games to play, and the first learning rate.
-PLANS = {"expert": ("outlook", 320_000, 0.0015), "length": ("foresight", 150_000, 0.002)}
+# For each network: the module of its features, the games to play, and the initial learning rate.
+PLANS = {"expert": (evaluation, 320_000, 0.0015), "length": (stock_features, 150_000, 0.002)}
 
 
 def compiled(name: str, folder: str) -> Path:
-    layout = import_module(f"busyaces.solver.{PLANS[name][0]}")
-    constants = layout.SUIT_ROWS | layout.TABLE_ROWS
-    constants |= {"SUIT_LANES": network.SUIT_LANES, "TABLE_LANES": network.TABLE_LANES}
+    layout = PLANS[name][0]
+    constants = layout.SUIT_ROWS | layout.BOARD_ROWS
+    constants |= {"SUIT_LANES": network.SUIT_LANES, "BOARD_LANES": network.BOARD_LANES}
     header = Path(folder, "layout.h")
     header.write_text("".join(f"constexpr int {k} = {v};\n" for k, v in constants.items()))
     program = Path(folder, name)
@@ -59,13 +59,13 @@ def main() -> None:
     parser.add_argument("--rate", type=float)
     parser.add_argument("--out", type=Path)
     asked = parser.parse_args()
-    _, games, rate = PLANS[asked.network]
+    layout, games, rate = PLANS[asked.network]
     if asked.games is not None and asked.games < 20:
         parser.error("--games is 20 at least")
     with tempfile.TemporaryDirectory() as folder:
         weights = fitted(compiled(asked.network, folder), asked.games or games, asked.rate or rate)
     stored = struct.pack(f"<{len(weights)}h", *(round(w * network.SCALE) for w in weights))
-    out = asked.out or Path(network.__file__).with_name(f"{asked.network}.weights")
+    out = asked.out or Path(layout.__file__).with_name(f"{asked.network}.weights")
     out.write_bytes(zlib.compress(stored, 9))
 
 

@@ -1,11 +1,11 @@
-// The network of busyaces.solver.network in floats, with its gradient.
+// The network of busyaces.solver.expert.network in floats, with its gradient.
 #pragma once
 #include <algorithm>
 #include <cmath>
 #include <random>
 
 // A row of weights, which the compiler keeps in vector registers.
-// SUIT_LANES, TABLE_LANES, SUIT_ROWS and TABLE_ROWS are constants that fit.py supplies.
+// SUIT_LANES, BOARD_LANES, SUIT_ROWS and BOARD_ROWS are constants that fit.py supplies.
 typedef float Block __attribute__((vector_size(64)));
 template <int LANES> struct Row {
     Block blocks[LANES / 16] = {};
@@ -30,18 +30,19 @@ template <int LANES> struct Row {
     }
 };
 using SuitRow = Row<SUIT_LANES>;
-using TableRow = Row<TABLE_LANES>;
+using BoardRow = Row<BOARD_LANES>;
 
 struct Weights {
     SuitRow suit[SUIT_ROWS];
-    TableRow table[TABLE_ROWS], middle[SUIT_LANES], last;
+    BoardRow board[BOARD_ROWS], hidden[SUIT_LANES], output;
 
-    static constexpr int SIZE = SUIT_ROWS * SUIT_LANES + (TABLE_ROWS + SUIT_LANES + 1) * TABLE_LANES;
+    static constexpr int SIZE =
+        SUIT_ROWS * SUIT_LANES + (BOARD_ROWS + SUIT_LANES + 1) * BOARD_LANES;
     float* all() { return reinterpret_cast<float*>(this); }
 };
 inline Weights weights, gradient;
 
-// Lists of rows: one for each suit, and the last for the table.
+// The rows that a position selects: a list for each suit, and a fifth for the whole board.
 struct Rows {
     short of[5][320];
     int sizes[5] = {};
@@ -52,40 +53,41 @@ struct Rows {
     }
 };
 
+// The sums in each layer of the network, for one position.
 struct Sums {
     SuitRow suit[4], pooled;
-    TableRow table;
+    BoardRow board;
 
-    void take(const Rows& rows) {
+    void add_rows(const Rows& rows) {
         for (int s = 0; s < 4; s++) {
             SuitRow sum = suit[s];
             for (int i = 0; i < rows.sizes[s]; i++) sum.add(weights.suit[rows.of[s][i]]);
             suit[s] = sum;
         }
-        TableRow sum = table;
-        for (int i = 0; i < rows.sizes[4]; i++) sum.add(weights.table[rows.of[4][i]]);
-        table = sum;
+        BoardRow sum = board;
+        for (int i = 0; i < rows.sizes[4]; i++) sum.add(weights.board[rows.of[4][i]]);
+        board = sum;
     }
     float finish() {
         pooled = {};
         for (auto& sum : suit) pooled.add(sum.where(sum));
-        TableRow parts[4] = {table};  // Four sums, so that no addition waits for the last.
+        BoardRow parts[4] = {board};  // Four sums, so that no addition waits for the last.
         for (int i = 0; i < SUIT_LANES; i += 4)
-            for (int k = 0; k < 4; k++) parts[k].add(weights.middle[i + k], pooled[i + k]);
+            for (int k = 0; k < 4; k++) parts[k].add(weights.hidden[i + k], pooled[i + k]);
         for (int k = 1; k < 4; k++) parts[0].add(parts[k]);
-        table = parts[0];
-        return table.where(table).dot(weights.last);
+        board = parts[0];
+        return board.where(board).dot(weights.output);
     }
-    // After `finish`: add to the gradient, given the loss's slope in the value.
-    void blame(const Rows& rows, float slope) const {
-        gradient.last.add(table.where(table), slope);
-        TableRow back;
-        back.add(weights.last.where(table), slope);
-        for (int i = 0; i < rows.sizes[4]; i++) gradient.table[rows.of[4][i]].add(back);
+    // Adds to the gradient, given the loss's derivative by the value. Call `finish` first.
+    void backpropagate(const Rows& rows, float slope) const {
+        gradient.output.add(board.where(board), slope);
+        BoardRow back;
+        back.add(weights.output.where(board), slope);
+        for (int i = 0; i < rows.sizes[4]; i++) gradient.board[rows.of[4][i]].add(back);
         SuitRow pooled_back;
         for (int i = 0; i < SUIT_LANES; i++) {
-            gradient.middle[i].add(back, pooled[i]);
-            pooled_back[i] = back.dot(weights.middle[i]);
+            gradient.hidden[i].add(back, pooled[i]);
+            pooled_back[i] = back.dot(weights.hidden[i]);
         }
         for (int s = 0; s < 4; s++) {
             SuitRow suit_back = pooled_back.where(suit[s]);
@@ -97,14 +99,14 @@ struct Sums {
 inline void randomize(std::mt19937& random) {
     std::normal_distribution<float> normal;
     for (int i = 0; i < Weights::SIZE; i++) weights.all()[i] = 0.03f * normal(random);
-    for (int lane = 0; lane < TABLE_LANES; lane++) {
-        for (auto& row : weights.middle) row[lane] = 0.1f * normal(random);
-        weights.last[lane] = 0.2f * normal(random);
+    for (int lane = 0; lane < BOARD_LANES; lane++) {
+        for (auto& row : weights.hidden) row[lane] = 0.1f * normal(random);
+        weights.output[lane] = 0.2f * normal(random);
     }
 }
 
 // One step of Adam with weight decay. Clears the gradient.
-inline void descend(float rate) {
+inline void adam_step(float rate) {
     static Weights mean, square;
     static int steps;
     rate *= std::min(1.f, ++steps / 300.f);

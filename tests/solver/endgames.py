@@ -54,7 +54,7 @@ def last_cards(seed, variant):
     return view, bytes(cards[:stock])
 
 
-def onward(position, soft):
+def successors(position, soft):
     """Each position one move away, with 1 if that is a move to a column."""
     stock, waste, wanted, columns = position
     if stock:
@@ -67,8 +67,8 @@ def onward(position, soft):
     for cards, left, others in picks:
         if len(cards) == 1 and cards[0] in wanted:
             i = wanted.index(cards[0])
-            raised = tuple(sorted((*wanted[:i], cards[0] + 1, *wanted[i + 1 :])))
-            yield 0, (stock, left, raised, tuple(sorted(others)))
+            with_card_up = tuple(sorted((*wanted[:i], cards[0] + 1, *wanted[i + 1 :])))
+            yield 0, (stock, left, with_card_up, tuple(sorted(others)))
         for i, column in enumerate(others):
             if column[-1] == cards[0] + 1:
                 built = (*others[:i], column + cards, *others[i + 1 :])
@@ -90,7 +90,7 @@ def can_win(view, stock, most):
     while positions:
         if not (positions[-1][0] or positions[-1][1]):
             return True
-        found = {after for _, after in onward(positions.pop(), view.variant == "soft")} - seen
+        found = {after for _, after in successors(positions.pop(), view.variant == "soft")} - seen
         seen |= found
         positions += sorted(found, key=lambda p: (-len(p[1]) - 2 * len(p[0]), -len(p[3]), p))
         if len(seen) > most:
@@ -106,8 +106,8 @@ def fewest_to_columns(view, stock, most):
             return moves
         if position not in done:
             done.add(position)
-            for price, after in onward(position, view.variant == "soft"):
-                (queue.append if price else queue.appendleft)((moves + price, after))
+            for cost, after in successors(position, view.variant == "soft"):
+                (queue.append if cost else queue.appendleft)((moves + cost, after))
     raise TooLarge
 
 

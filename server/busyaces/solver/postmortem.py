@@ -13,7 +13,7 @@ from busyaces.text import counted
 class Postmortem:
     """What was proved. Moves are numbered as in the journal, and 0 stands for the deal."""
 
-    end: Solution  # Of the game's last position.
+    end: Solution  # The solution of the game's last position.
     open_until: int | None = None  # The last move after which a win is known.
     lost_by: int | None = None  # The first move after which there is proved to be none.
     mistake: Move | None = None  # That move, if it is proved to be the one that lost the game.
@@ -46,49 +46,52 @@ class Postmortem:
 
 
 def postmortem(game: Game, seconds: float) -> Postmortem:
-    """Bisects the moves that stand: a position before one that can be won can be won too."""
+    """Find the losing move within `seconds`, by bisecting the moves that were not taken back.
+
+    Bisection works because every position before a winnable one is winnable too.
+    """
     budget = TimeBudget(seconds)
     end = solve(game, seconds / 3)
     if end.verdict == WINNABLE:
         return Postmortem(end, game.n)
-    standing = _standing(game.history)
+    kept = _kept_moves(game.history)
     # Moves between columns can be played backwards, so none of them ever loses a game.
-    # Stretch k is the positions between the kth of the other moves and the next.
-    final = [i for i, (_, move) in enumerate(standing) if _is_final(move)]
-    ends = [*final, len(standing)]
-    won, lost = -1, len(final) + (end.verdict == UNKNOWN)
+    # Stretch k is the positions between the kth irreversible move and the next.
+    irreversible = [i for i, (_, move) in enumerate(kept) if _is_irreversible(move)]
+    ends = [*irreversible, len(kept)]
+    won, lost = -1, len(irreversible) + (end.verdict == UNKNOWN)
     win: tuple[Move, ...] = ()
-    tried = {len(final)}
+    tried = {len(irreversible)}
     while (untried := [k for k in range(won + 1, lost) if k not in tried]) and budget.left():
         stretch = untried[len(untried) // 2]
         position = Game(game.seed, game.variant)
-        position.advance([move for _, move in standing[: ends[stretch]]])
+        position.advance([move for _, move in kept[: ends[stretch]]])
         solution = solve(position, budget.left() / min(3, len(untried)))
         tried.add(stretch)
         if solution.verdict == WINNABLE:
             won, win = stretch, solution.moves
         elif solution.verdict == UNWINNABLE:
             lost = stretch
-    numbers = [0, *(n for n, _ in standing)]
+    numbers = [0, *(n for n, _ in kept)]
     open_until = numbers[ends[won]] if won >= 0 else None
-    if lost > len(final):
+    if lost > len(irreversible):
         return Postmortem(end, open_until)
-    lost_by, mistake = standing[final[lost - 1]] if lost else (0, None)
+    lost_by, mistake = kept[irreversible[lost - 1]] if lost else (0, None)
     if lost == won + 1 and mistake:
         return Postmortem(Solution(UNWINNABLE), open_until, lost_by, mistake, win[0])
     return Postmortem(Solution(UNWINNABLE), open_until, lost_by)
 
 
-def _standing(history: list[Move]) -> list[tuple[int, Move]]:
+def _kept_moves(history: list[Move]) -> list[tuple[int, Move]]:
     """The moves that were not taken back, with their numbers."""
-    standing: list[tuple[int, Move]] = []
+    kept: list[tuple[int, Move]] = []
     for numbered in enumerate(history, 1):
         if numbered[1] is UNDO:
-            standing.pop()
+            kept.pop()
         else:
-            standing.append(numbered)
-    return standing
+            kept.append(numbered)
+    return kept
 
 
-def _is_final(move: Move) -> bool:
+def _is_irreversible(move: Move) -> bool:
     return move is DRAW or move.source == WASTE or move.target == FOUNDATION

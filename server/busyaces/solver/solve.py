@@ -1,4 +1,4 @@
-"""Whether a game can be won by somebody who sees the stock."""
+"""The solver: whether a game can be won by somebody who sees the stock, and how."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -7,14 +7,15 @@ from itertools import count
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.moves import Move
 from busyaces.game.rules import Game
-from busyaces.solver import suits
-from busyaces.solver.beam import beam
-from busyaces.solver.floor import floor, unavoidable
-from busyaces.solver.loose import LooseGame
-from busyaces.solver.moving import play_line
-from busyaces.solver.shortest import play_short
-from busyaces.solver.strict import StrictGame
-from busyaces.solver.tables import Position, settled, table_of
+from busyaces.game.status import Status
+from busyaces.solver.beam import beam_search
+from busyaces.solver.model import suits
+from busyaces.solver.model.board import Position, board_of, settled
+from busyaces.solver.model.playback import play_path
+from busyaces.solver.proof.loose_game import LooseGame
+from busyaces.solver.proof.strict_game import StrictGame
+from busyaces.solver.shortest.lower_bound import lower_bound, required_moves
+from busyaces.solver.shortest.search import play_short_win
 from busyaces.solver.time_budget import OutOfTime, TimeBudget
 from busyaces.text import Word
 
@@ -27,16 +28,16 @@ class Verdict(Word):
 
 WINNABLE, UNWINNABLE, UNKNOWN = Verdict.WINNABLE, Verdict.UNWINNABLE, Verdict.UNKNOWN
 
-_ATTEMPT = 5000  # The work in the strict game's shortest attempts.
-_ATTEMPTS_A_BEAM = 4
+_ATTEMPT_WORK = 5000  # The work allowed to the strict game's shortest attempts.
+_ATTEMPTS_PER_BEAM = 4
 _MAX_WIDTH = 2000
 
 
 @dataclass(frozen=True, slots=True)
 class Solution:
     verdict: Verdict
-    moves: tuple[Move, ...] = ()  # From the position that was asked about.
-    lower_bound: int | None = None  # With `shortest`: no win from there has fewer moves.
+    moves: tuple[Move, ...] = ()  # The win, from the position that was asked about.
+    lower_bound: int | None = None  # No win has fewer moves. Only `shortest` computes it.
 
 
 def solve(game: Game, seconds: float, *, shortest: bool = False) -> Solution:
@@ -45,76 +46,79 @@ def solve(game: Game, seconds: float, *, shortest: bool = False) -> Solution:
     With `shortest`, the time that is left goes to finding a win in fewer moves.
     """
     budget = TimeBudget(seconds)
-    if game.status == "won":
+    if game.status == Status.WON:
         return Solution(WINNABLE, (), 0 if shortest else None)
-    if game.status == "lost":
+    if game.status == Status.LOST:
         return Solution(UNWINNABLE)
     game = game.copy()
     game.reopen()
     view = game.view()
     loose = LooseGame(bytes(game.stock[::-1]), budget)
     try:
-        line = _decide((settled(table_of(view)), view.waste), loose, budget)
-        if not line:
+        path = _decide((settled(board_of(view)), view.waste), loose, budget)
+        if not path:
             return Solution(UNWINNABLE)
         played = game.copy()
-        play_line(played, line)
-        moves = _finished(played)[game.n :]
+        play_path(played, path)
+        moves = _finish(played)[game.n :]
     except OutOfTime:
         return Solution(UNKNOWN)
     except Refusal as refusal:
         if refusal.code != ErrorCode.LIMIT:
             raise
         return Solution(UNKNOWN)  # This win is too long for the game, but another may not be.
-    return _shortened(game, moves, loose, budget) if shortest else Solution(WINNABLE, moves)
+    return _shorten(game, moves, loose, budget) if shortest else Solution(WINNABLE, moves)
 
 
 def _decide(start: Position, loose: LooseGame, budget: TimeBudget) -> list[Position] | None:
-    """A winning line, or None on a proof that there is none. The methods take turns."""
-    suits.trim()
-    if line := beam(start, loose, 0, budget) or beam(start, loose, 1, budget):
-        return line
+    """A winning path, or None if there is proved to be none.
+
+    Two quick beams go first. Then the strict game and wider beams take turns, with growing work.
+    """
+    suits.trim_cache()
+    if path := beam_search(start, loose, 0, budget) or beam_search(start, loose, 1, budget):
+        return path
     strict = StrictGame(start, loose, budget)
     for attempt in count(1):
-        if not strict.is_spent:
-            # Most attempts are short, and each longer length gets as much work in all.
-            with budget.share(_ATTEMPT * (attempt & -attempt)):
+        if not strict.is_exhausted:
+            # The lengths go 1, 2, 1, 4, 1, 2, 1, 8, so each length gets the same work in total.
+            with budget.share(_ATTEMPT_WORK * (attempt & -attempt)):
                 strict.attempt()
-            if strict.line or strict.is_lost:
-                return strict.line
-        rounds, rest = divmod(attempt, _ATTEMPTS_A_BEAM)
-        if not rest and not rounds & rounds - 1:
-            with budget.share(4 * _ATTEMPT * attempt):
-                line = beam(start, loose, min(_MAX_WIDTH, 2 * attempt), budget)
-            if line:
-                return line
+            if strict.path or strict.is_lost:
+                return strict.path
+        cycles, rest = divmod(attempt, _ATTEMPTS_PER_BEAM)
+        if not rest and not cycles & cycles - 1:  # A beam runs at each power of two.
+            with budget.share(4 * _ATTEMPT_WORK * attempt):
+                path = beam_search(start, loose, min(_MAX_WIDTH, 2 * attempt), budget)
+            if path:
+                return path
         budget.check(0)
     raise AssertionError
 
 
-def _finished(game: Game) -> tuple[Move, ...]:
-    """With stock and waste empty, put the rest up. The rules have then accepted every move."""
+def _finish(game: Game) -> tuple[Move, ...]:
+    """Put the rest up once stock and waste are empty, and return all of the game's moves."""
     while move := game.view().safe_move():
         game.advance([move])
-    assert game.status == "won"
+    assert game.status == Status.WON
     return tuple(game.history)
 
 
-def _shortened(
-    game: Game, moves: tuple[Move, ...], loose: LooseGame, budget: TimeBudget
-) -> Solution:
-    least = unavoidable(game.view())
+def _shorten(game: Game, moves: tuple[Move, ...], loose: LooseGame, budget: TimeBudget) -> Solution:
+    """Spend the time that is left on a win shorter than `moves`, and on the lower bound."""
+    bound = required_moves(game.view())
     with suppress(OutOfTime, Refusal):  # The refusal is the limit on a game's moves.
-        # A narrow search first: it makes sure of a fair answer, and shows if the deal is tight.
-        wary = False
+        # A quick search goes first. It makes sure of a fair answer, and if it fails, the later
+        # searches prune with the loose game.
+        prune_losses = False
         for share in (0.03, 0.96, 0.9):
-            if len(moves) == least:
+            if len(moves) == bound:
                 break
             played = game.copy()
-            if play_short(played, loose, wary, share * budget.left() - 0.05, budget):
-                moves = min(moves, _finished(played)[game.n :], key=len)
+            if play_short_win(played, loose, prune_losses, share * budget.left() - 0.05, budget):
+                moves = min(moves, _finish(played)[game.n :], key=len)
             else:
-                wary = True
+                prune_losses = True
             if share < 0.5:
-                least = floor(game.view(), loose.stock, budget)
-    return Solution(WINNABLE, moves, least)
+                bound = lower_bound(game.view(), loose.stock, budget)
+    return Solution(WINNABLE, moves, bound)

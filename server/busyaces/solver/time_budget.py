@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 MAX_SECONDS = 86_400
-_USED = 0.98  # The rest is for freeing what the search built.
+_USABLE_FRACTION = 0.98  # The rest of the time is for freeing what the search built.
 
 
 class OutOfTime(Exception):
-    """Ends a search from any depth."""
+    """The time is up. It is an exception so that it ends a search from any depth."""
 
 
 class _ShareSpent(Exception):
@@ -18,17 +18,20 @@ class _ShareSpent(Exception):
 
 
 class TimeBudget:
+    """A limit on a search's wall time. Searches call `check` often, which enforces it."""
+
     def __init__(self, seconds: float) -> None:
         if not 0 <= seconds <= MAX_SECONDS:
             raise ValueError(f"a search takes from 0 to {MAX_SECONDS:,} seconds, not {seconds}")
-        self._end = time.monotonic() + _USED * seconds
+        self._end = time.monotonic() + _USABLE_FRACTION * seconds
         self._share = math.inf
 
     def left(self) -> float:
+        """The seconds that are left."""
         return max(0.0, self._end - time.monotonic())
 
     def check(self, work: int = 1) -> None:
-        """Count some work, in units of about ten microseconds."""
+        """Count work, in units of about ten microseconds, and raise if time or share is used up."""
         if time.monotonic() >= self._end:
             raise OutOfTime
         self._share -= work
@@ -37,7 +40,7 @@ class TimeBudget:
 
     @contextmanager
     def share(self, work: int) -> Iterator[None]:
-        """Cut the block short after so much work. Unlike time, that is the same on every run."""
+        """Cut the block short after this much work. Unlike time, work is the same on every run."""
         self._share = work
         try:
             yield

@@ -1,4 +1,4 @@
-"""The expert: a move for any position, from what a player can see."""
+"""The expert's advice: a move for any position, and a phrase that explains it."""
 
 from functools import lru_cache
 from itertools import pairwise
@@ -8,27 +8,28 @@ from typing import NamedTuple
 from busyaces.game.cards import NAMES, NONE
 from busyaces.game.moves import BETWEEN, COLUMNS, DRAW, FOUNDATION, WASTE, Move
 from busyaces.game.view import View
-from busyaces.solver import suits
-from busyaces.solver.crowding import tally
-from busyaces.solver.ending import best_ending
-from busyaces.solver.moving import spare_move, step_between, toward
-from busyaces.solver.network import ONE
-from busyaces.solver.outlook import Outlook
-from busyaces.solver.tables import (
+from busyaces.solver.expert.endgame import search_endgame
+from busyaces.solver.expert.evaluation import Evaluator
+from busyaces.solver.expert.network import ONE
+from busyaces.solver.expert.turn_search import draw_points
+from busyaces.solver.model import suits
+from busyaces.solver.model.board import (
+    Board,
     Position,
-    Table,
+    after_lift,
+    board_of,
+    canonical,
     cards_out,
+    path_to,
     settled,
-    standard,
-    table_of,
-    taking,
 )
-from busyaces.solver.turn import stops, unrolled
+from busyaces.solver.model.card_sets import card_set
+from busyaces.solver.model.playback import next_move_toward, spare_move, step_between
 
-KEPT = 3
-ROUNDS = 2
-_ENDING_POSITIONS = 3000
-_HOPELESS = 4 * ONE  # Digging stops where the odds are this far below the best.
+_BOARDS_KEPT = 3
+_EXPANSIONS = 2
+_ENDGAME_POSITIONS = 3000
+_VALUE_CUTOFF = 4 * ONE  # Lifting stops where the log odds are this far below the best.
 
 
 class Advice(NamedTuple):
@@ -37,57 +38,61 @@ class Advice(NamedTuple):
 
 
 def advise(view: View) -> Advice:
-    """The same advice for the same view. Following it ends any game that is still playing."""
-    suits.trim()
-    # Only moves between columns can go round in a circle, so follow those to see that they end.
-    passed = set()
+    """The expert's move, which depends on the view alone. Following it ends every game."""
+    suits.trim_cache()
+    # Only moves between columns can repeat for ever, so follow the advice until it gives another.
+    visited = set()
     ahead = view
-    while ahead not in passed and (advice := _first_choice(ahead)):
+    while ahead not in visited and (advice := _planned_advice(ahead)):
         if advice.move.source <= WASTE or advice.move.target == FOUNDATION:
-            return _first_choice(view) or advice
-        passed.add(ahead)
+            return _planned_advice(view) or advice
+        visited.add(ahead)
         ahead = _after(ahead, advice.move)
-    return _plain_choice(view)
+    return _fallback_advice(view)
 
 
 @lru_cache(maxsize=256)
-def _first_choice(view: View) -> Advice | None:
-    table = table_of(view)
-    if view.waste and table[view.waste[-1] >> 4].is_spare(view.waste[-1] & 15):
-        return Advice(BETWEEN[WASTE][FOUNDATION][0], _spare(view.waste[-1]))
-    if move := spare_move(view, table):
-        return Advice(move, _spare(view.tops[move.source]))
-    line = _plan((standard(settled(table)), view.waste), view.stock)
-    for before, after in pairwise(line):
+def _planned_advice(view: View) -> Advice | None:
+    """The first move of the plan for this turn, or None if no move leads toward it."""
+    board = board_of(view)
+    if view.waste and board[view.waste[-1] >> 4].is_spare(view.waste[-1] & 15):
+        return Advice(BETWEEN[WASTE][FOUNDATION][0], _why_spare(view.waste[-1]))
+    if move := spare_move(view, board):
+        return Advice(move, _why_spare(view.tops[move.source]))
+    path = _plan((canonical(settled(board)), view.waste), view.stock)
+    for before, after in pairwise(path):
         index, step = step_between(before, after)
-        # Rearranging can wait for a card that depends on it: a draw takes no chance of it away.
+        # Skip steps that only rearrange. They are still possible after a draw, so they can wait
+        # until a card needs them.
         if step.rank:
-            if not (move := toward(view, table, before[0], index, step)):
+            if not (move := next_move_toward(view, board, before[0], index, step)):
                 return None
-            return Advice(move, _reason(view, move, 16 * index + step.rank, line[-1][1]))
+            return Advice(move, _why_move(view, move, 16 * index + step.rank, path[-1][1]))
     if not view.stock:
         return None
-    return Advice(DRAW, _why_draw(view, line[0][0]))
+    return Advice(DRAW, _why_draw(view, path[0][0]))
 
 
 @lru_cache(maxsize=4)
-def _outlook(seen: int, stock: int, soft: bool) -> Outlook:
-    return Outlook(seen, stock, soft)
+def _evaluator(seen: int, stock: int, soft: bool) -> Evaluator:
+    return Evaluator(seen, stock, soft)
 
 
 @lru_cache(maxsize=64)
 def _plan(start: Position, stock: int) -> list[Position]:
-    """The positions from here to the next draw, or to the end."""
-    table, waste = start
+    """The best path from here to the next draw, or to the end if the stock is empty."""
+    board, waste = start
     if not stock:
-        return unrolled(best_ending((start, None), _ENDING_POSITIONS, {start}))
-    outlook = _outlook(cards_out(table) + tally(waste), stock, table[0].soft)
-    found = stops((start, None), outlook.judge, KEPT, ROUNDS, _HOPELESS)
-    return unrolled(max(found, key=itemgetter(0))[1])
+        return path_to(search_endgame((start, None), _ENDGAME_POSITIONS, {start}))
+    evaluator = _evaluator(cards_out(board) + card_set(waste), stock, board[0].soft)
+    found = draw_points(
+        (start, None), evaluator.for_waste, _BOARDS_KEPT, _EXPANSIONS, _VALUE_CUTOFF
+    )
+    return path_to(max(found, key=itemgetter(0))[1])
 
 
-def _plain_choice(view: View) -> Advice:
-    """Any progress at all, for when there is no plan or its moves would never end."""
+def _fallback_advice(view: View) -> Advice:
+    """A move that makes some progress, for when there is no plan or its moves would never end."""
     legal = view.legal()
     if not legal:
         raise ValueError("the game is over, so there is no move to advise")
@@ -116,20 +121,20 @@ def _after(view: View, move: Move) -> View:
     return view._replace(tops=bytes(tops), bottoms=bytes(bottoms))
 
 
-def _spare(card: int) -> str:
+def _why_spare(card: int) -> str:
     return f"nothing needs {NAMES[card]} on the table"
 
 
-def _why_draw(view: View, table: Table) -> str:
-    if not view.waste or not (ways := taking(table, view.waste[-1])):
+def _why_draw(view: View, board: Board) -> str:
+    if not view.waste or not (lifts := after_lift(board, view.waste[-1])):
         return "no other move gains anything now"
-    if all(step.empties for _, step in ways):
+    if all(step.empties for _, step in lifts):
         return f"a column is worth more kept free than spent on {NAMES[view.waste[-1]]}"
     return f"{NAMES[view.waste[-1]]} is better left in the waste for now"
 
 
-def _reason(view: View, move: Move, card: int, waste: bytes) -> str:
-    """`card` is the next that the plan plays for good, and `waste` is what the plan leaves."""
+def _why_move(view: View, move: Move, card: int, waste: bytes) -> str:
+    """Explain a move. The plan next plays `card` irreversibly, and it ends with `waste`."""
     lifted = view.waste[len(waste) :]
     if move.source == WASTE:
         if len(lifted) > 1:

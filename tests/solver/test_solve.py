@@ -4,7 +4,8 @@ import pytest
 
 from busyaces import Game, read_journals, verify_journal
 from busyaces.game.moves import DRAW, MAX_MOVES, UNDO
-from busyaces.solver import strict, suits
+from busyaces.solver.model import suits
+from busyaces.solver.proof import strict_game
 from busyaces.solver.solve import Solution, solve
 from busyaces.solver.time_budget import MAX_SECONDS
 
@@ -27,7 +28,7 @@ def test_a_win_comes_with_its_moves_and_leaves_the_game_alone(variant):
 
 
 @pytest.mark.parametrize("seed", [94, 127])
-def test_tight_deals(seed):
+def test_hard_deals(seed):
     assert wins(Game(seed), solve(Game(seed), 100))
 
 
@@ -66,13 +67,13 @@ def test_a_win_past_the_limit_on_moves_is_not_offered():
 
 def test_answers_survive_running_out_of_memory(monkeypatch):
     monkeypatch.setattr(suits, "MAX_SUITS", 50)
-    monkeypatch.setattr(strict, "_MAX_SIZE", 50_000)
+    monkeypatch.setattr(strict_game, "_MAX_SIZE", 50_000)
     for seed in (4, 94):
         assert wins(Game(seed), solve(Game(seed), 100))
 
 
 @VARIANTS
-def test_shortest_is_no_longer_and_no_shorter_than_its_floor(variant):
+def test_shortest_is_no_longer_and_no_shorter_than_its_lower_bound(variant):
     game = Game(1, variant)
     game.advance(solve(game, 60).moves[:200])
     plain, short = solve(game, 60), solve(game, 2, shortest=True)

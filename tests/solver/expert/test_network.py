@@ -5,13 +5,14 @@ from importlib.resources import files
 
 import pytest
 
-from busyaces.solver import foresight, outlook
-from busyaces.solver.network import SCALE, SUIT_LANES, TABLE_LANES, positive
+from busyaces.solver.expert import evaluation
+from busyaces.solver.expert.network import BOARD_LANES, SCALE, SUIT_LANES, relu
+from busyaces.solver.shortest import stock_features
 
 
-@pytest.mark.parametrize(("layout", "name"), [(outlook, "expert"), (foresight, "length")])
+@pytest.mark.parametrize(("layout", "name"), [(evaluation, "expert"), (stock_features, "length")])
 def test_packed_rows_give_what_plain_lists_give(layout, name):
-    data = zlib.decompress(files("busyaces.solver").joinpath(f"{name}.weights").read_bytes())
+    data = zlib.decompress(files(layout.__package__).joinpath(f"{name}.weights").read_bytes())
     weights = (weight for (weight,) in struct.iter_unpack("<h", data))
 
     def rows(count, lanes):
@@ -21,16 +22,16 @@ def test_packed_rows_give_what_plain_lists_give(layout, name):
         return [sum(lane) for lane in zip(*rows, strict=True)]
 
     suit = rows(layout.SUIT_ROWS["SUIT_ROWS"], SUIT_LANES)
-    table = rows(layout.TABLE_ROWS["TABLE_ROWS"], TABLE_LANES)
-    *middle, last = rows(SUIT_LANES + 1, TABLE_LANES)
+    board = rows(layout.BOARD_ROWS["BOARD_ROWS"], BOARD_LANES)
+    *middle, last = rows(SUIT_LANES + 1, BOARD_LANES)
     assert next(weights, None) is None
     net, rng = layout.network(), random.Random(1)
     for size in (1, 20, 160):
-        *picks, own = (rng.choices(range(len(table)), k=size) for _ in range(5))
+        *picks, own = (rng.choices(range(len(board)), k=size) for _ in range(5))
         pooled = added([max(0, x) for x in added(suit[i] for i in pick)] for pick in picks)
         hidden = [[x * weight for weight in row] for x, row in zip(pooled, middle, strict=True)]
-        hidden = added(hidden + [[SCALE * weight for weight in table[i]] for i in own])
-        packed = sum(positive(sum(net.suit[i] for i in pick)) for pick in picks)
-        assert net.value(packed, sum(net.table[i] for i in own)) == sum(
+        hidden = added(hidden + [[SCALE * weight for weight in board[i]] for i in own])
+        packed = sum(relu(sum(net.suit_rows[i] for i in pick)) for pick in picks)
+        assert net.value(packed, sum(net.board_rows[i] for i in own)) == sum(
             max(0, x) * weight for x, weight in zip(hidden, last, strict=True)
         )

@@ -5,9 +5,9 @@ import pytest
 from busyaces import Game
 from busyaces.game.moves import MOVES
 from busyaces.game.view import View
-from busyaces.solver import suits
 from busyaces.solver.expert import advisor
 from busyaces.solver.expert.advisor import advise
+from busyaces.solver.model import suits
 
 VARIANTS = pytest.mark.parametrize("variant", ["classic", "soft"])
 
@@ -22,11 +22,11 @@ def follow(game, moves=2000):
 
 
 def forget(monkeypatch):
-    for cached in (advisor._first_choice, advisor._plan, advisor._outlook):
+    for cached in (advisor._planned_advice, advisor._plan, advisor._evaluator):
         cached.cache_clear()
     with monkeypatch.context() as patch:
         patch.setattr(suits, "MAX_SUITS", 0)
-        suits.trim()
+        suits.trim_cache()
 
 
 @VARIANTS
@@ -63,7 +63,7 @@ def test_it_ends_a_game_even_if_its_plans_go_round_in_circles(variant, monkeypat
         moves = [move for move in view.legal() if move.source > 0 and move.target > 0]
         return advisor.Advice(moves[-1], "it goes nowhere") if moves else None
 
-    monkeypatch.setattr(advisor, "_first_choice", circling)
+    monkeypatch.setattr(advisor, "_planned_advice", circling)
     for seed in range(1, 11):
         assert follow(Game(seed, variant)).status in ("won", "lost")
 

@@ -1,4 +1,4 @@
-// The steps of busyaces.solver (suits.py, tables.py, crowding.py), fast enough for self-play.
+// A copy of busyaces.solver.model that is fast enough for self-play. See there for explanations.
 #pragma once
 #include <algorithm>
 #include <array>
@@ -6,7 +6,7 @@
 #include <cstring>
 #include <vector>
 
-constexpr int WIDTH = 12, NEVER = 99;
+constexpr int COLUMN_COUNT = 12, NEVER = 99;
 inline bool soft;
 
 inline int empties_to_move(int count) {
@@ -34,15 +34,16 @@ struct Suit {
     }
     void cut(int run, int new_top) { remove(run), add(new_top, bottom(run)); }
     void shift(int run, int onto) { cut(run, top(onto)), cut(onto, top(run)); }
-    bool wants(int rank) const { return rank == high + 1 || rank == low + 1; }
-    bool is_spare(int rank) const { return wants(rank) && rank <= low + 2; }
-    void raise(int rank) { (rank == high + 1 ? high : low) = rank; }
-    void clear() {
+    bool can_go_up(int rank) const { return rank == high + 1 || rank == low + 1; }
+    bool is_spare(int rank) const { return can_go_up(rank) && rank <= low + 2; }
+    void put_up(int rank) { (rank == high + 1 ? high : low) = rank; }
+    void put_spares_up() {
         for (int i = 0; i < columns && top(runs[i]) <= low + 2; i++)
-            if (int rank = top(runs[i]); wants(rank)) raise(rank), cut(runs[i], rank + 1), i = -1;
+            if (int rank = top(runs[i]); can_go_up(rank))
+                put_up(rank), cut(runs[i], rank + 1), i = -1;
     }
-    // The empty columns that the easiest join takes.
-    int asks(int* run = nullptr, int* onto = nullptr) const {
+    // The empty columns that the easiest join needs. It also gives that join's two runs, if asked.
+    int empties_to_join(int* run = nullptr, int* onto = nullptr) const {
         int shortest = NEVER;
         for (int i = 0; i < columns; i++)
             for (int j = i + 1; j < columns; j++) {
@@ -55,29 +56,31 @@ struct Suit {
     }
 };
 
-struct Table {
+struct Board {
     Suit suits[4];
 
-    bool operator==(const Table& other) const { return !memcmp(this, &other, sizeof other); }
+    bool operator==(const Board& other) const { return !memcmp(this, &other, sizeof other); }
     int empties() const {
-        return WIDTH - suits[0].columns - suits[1].columns - suits[2].columns - suits[3].columns;
+        return COLUMN_COUNT - suits[0].columns - suits[1].columns - suits[2].columns -
+               suits[3].columns;
     }
     void join() {
         for (int s = 0, run, onto; s < 4; s++)
-            if (suits[s].asks(&run, &onto) <= empties()) suits[s].shift(run, onto), s = -1;
+            if (suits[s].empties_to_join(&run, &onto) <= empties())
+                suits[s].shift(run, onto), s = -1;
     }
-    Table with(int s, Suit suit) const {
-        Table table = *this;
-        suit.clear();
-        table.suits[s] = suit;
-        table.join();
-        return table;
+    Board with(int s, Suit suit) const {
+        Board board = *this;
+        suit.put_spares_up();
+        board.suits[s] = suit;
+        board.join();
+        return board;
     }
-    template <class Visit> void takes(int card, Visit visit) const {
+    template <class Visit> void waste_steps(int card, Visit visit) const {
         int s = card >> 4, rank = card & 15;
         const Suit& suit = suits[s];
         Suit next = suit;
-        if (suit.wants(rank)) next.raise(rank), visit(with(s, next));
+        if (suit.can_go_up(rank)) next.put_up(rank), visit(with(s, next));
         if (suit.is_spare(rank)) return;
         bool held = false;
         for (int i = 0; i < suit.columns; i++)
@@ -85,14 +88,14 @@ struct Table {
                 held = true, next = suit, next.cut(suit.runs[i], rank), visit(with(s, next));
         if (!held && empties()) next = suit, next.add(rank, rank), visit(with(s, next));
     }
-    template <class Visit> void steps(int s, Visit visit) const {
+    template <class Visit> void column_steps(int s, Visit visit) const {
         const Suit& suit = suits[s];
         int rank = suit.high + 1, spare = empties();
         for (int i = 0; i < suit.columns; i++) {
             int run = suit.runs[i], t = top(run), b = bottom(run);
             Suit next = suit;
             if (t == rank || (t < rank && rank <= b && empties_to_move(rank - t) < spare)) {
-                next.raise(rank), next.cut(run, rank + 1), next.add(t, rank - 1);
+                next.put_up(rank), next.cut(run, rank + 1), next.add(t, rank - 1);
                 visit(with(s, next));
             }
             for (int j = i + 1; j < suit.columns; j++) {
@@ -105,8 +108,8 @@ struct Table {
     }
 };
 
-// By suit, two bits for each rank that count its copies.
-struct Cards {
+// A number for each suit, with two bits for each rank that count its copies.
+struct CardSet {
     uint32_t suits[4] = {};
     void add(int card, int count) { suits[card >> 4] += uint32_t(count) << 2 * (card & 15); }
     int copies(int card) const { return suits[card >> 4] >> 2 * (card & 15) & 3; }
@@ -126,7 +129,7 @@ inline int fewest_columns(uint32_t out, uint32_t card) {
     }
 }
 
-inline int columns_to_lift(const Cards& out, int card) {
+inline int columns_to_lift(const CardSet& out, int card) {
     int columns = 0;
     for (int s = 0; s < 4; s++)
         columns += fewest_columns(out.suits[s], s == card >> 4 ? 1 << 2 * (card & 15) : 0);
