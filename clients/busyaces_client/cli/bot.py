@@ -10,7 +10,7 @@ import click
 from busyaces.cli.options import Failure
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.text import counted
-from busyaces.tournament.settings import Kind
+from busyaces.tournament.choices import Kind
 from busyaces_client.cli.connecting import (
     BOT,
     NAME,

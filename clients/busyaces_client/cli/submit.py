@@ -12,7 +12,7 @@ from busyaces.game.journal import Journal
 from busyaces.game.moves import parse_move
 from busyaces.game.verify import UNREADABLE, Fault, Verdict
 from busyaces.text import counted, printable
-from busyaces.tournament.settings import Kind
+from busyaces.tournament.choices import Kind
 from busyaces_client.cli.connecting import (
     NAME,
     connect_option,

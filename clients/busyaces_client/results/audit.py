@@ -9,9 +9,9 @@ from busyaces.game.errors import JournalError, Refusal
 from busyaces.game.seeds import parse_seeds
 from busyaces.game.verify import verify_journal
 from busyaces.text import counted, decode, printable, quoted
+from busyaces.tournament.choices import Dealing, Kind
 from busyaces.tournament.commitments import Digest, blind_seed, commitment
 from busyaces.tournament.ranking import Standing
-from busyaces.tournament.settings import Dealing, Kind
 from busyaces_client.files.sheets import rows_of
 from busyaces_client.results import folder as files
 from busyaces_client.results.folder import MANIFEST, RESULTS, STANDINGS, Result

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Set
 from itertools import combinations, pairwise
 
-from busyaces.tournament.settings import Dealing
+from busyaces.tournament.choices import Dealing
 from busyaces.tournament.statistics import Comparison
 from busyaces_client.results.folder import Manifest, Result, counting, standings_of
 

@@ -13,8 +13,8 @@ from busyaces.game.journal import Journal, write_journal
 from busyaces.game.seeds import format_seeds
 from busyaces.game.verify import verify_journal
 from busyaces.text import quoted
+from busyaces.tournament.choices import Kind
 from busyaces.tournament.commitments import Digest
-from busyaces.tournament.settings import Kind
 from busyaces_client.bots.bot_spec import Entry
 from busyaces_client.bots.player import CannotStart
 from busyaces_client.process_pool import run_workers

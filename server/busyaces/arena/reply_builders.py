@@ -9,8 +9,9 @@ from busyaces.arena.records import GameRecord, Tournament
 from busyaces.game.journal import Journal
 from busyaces.game.moves import unpack
 from busyaces.protocol.replies import GameLine, TournamentLine
+from busyaces.tournament.choices import TournamentStatus
 from busyaces.tournament.commitments import commitment, journal_of
-from busyaces.tournament.settings import TournamentStatus, settings_of
+from busyaces.tournament.settings import settings_of
 from busyaces.values import format_time, time_at
 
 G = TypeVar("G", bound=GameLine)

@@ -10,8 +10,9 @@ from busyaces.game.errors import Refusal
 from busyaces.game.rules import Game
 from busyaces.game.status import PLAYING
 from busyaces.protocol.styles import Detail, Format
+from busyaces.tournament.choices import TournamentStatus
 from busyaces.tournament.ranking import Standing
-from busyaces.tournament.settings import TournamentSettings, TournamentStatus
+from busyaces.tournament.settings import TournamentSettings
 
 
 class Line(Struct, kw_only=True):

@@ -14,7 +14,7 @@ from busyaces.store import schema
 from busyaces.store.snapshot import Rows, Snapshot, of_postgres, of_sqlite, snapshot
 from busyaces.store.sqlite import file
 from busyaces.store.sqlite.lock import Lock
-from busyaces.store.store import is_postgres, postgres_module
+from busyaces.store.store import is_postgres, require_asyncpg
 
 Writer = Callable[[str, Rows], Awaitable[object]]
 
@@ -45,16 +45,18 @@ async def move_to_postgres(path: str, url: str) -> Counter[str]:
     if is_postgres(path) or not is_postgres(url):
         raise StoreError("--store must be an SQLite file, and --to a postgresql:// URL")
     file.open_to_read(path).close()
-    postgres = postgres_module()
+    require_asyncpg()
+    from busyaces.store.postgres import connecting, migrating
+
     with Lock(path):  # Moves made after the copy would be lost.
-        async with snapshot(path) as source, postgres.session(url) as pg:
-            await postgres.migrate(pg, url)
+        async with snapshot(path) as source, connecting.session(url) as pg:
+            await migrating.migrate(pg, url)
             async with pg.transaction():
                 await pg.execute(f"LOCK TABLE {', '.join(schema.COLUMNS)}")
                 if await pg.fetchval(_IS_IN_USE):
                     raise StoreError(
-                        f"{postgres.safe_url(url)} has games or players, or a server is using it: "
-                        "give an empty database"
+                        f"{connecting.safe_url(url)} has games or players, or a server is using "
+                        "it: give an empty database"
                     )
                 await pg.execute("DELETE FROM heartbeat")
 

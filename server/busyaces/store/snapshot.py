@@ -10,7 +10,7 @@ from busyaces.arena.records import GameRecord
 from busyaces.store import game_rows, schema
 from busyaces.store.sqlite import file
 from busyaces.store.sqlite.move_log import MoveLog
-from busyaces.store.store import is_postgres, postgres_module
+from busyaces.store.store import is_postgres, require_asyncpg
 
 Rows = list[tuple[Any, ...]]
 Reader = Callable[[str], AsyncIterator[Rows]]
@@ -83,9 +83,11 @@ async def snapshot(location: str) -> AsyncIterator[Snapshot]:
             connection.execute("BEGIN")
             yield of_sqlite(connection)
         return
-    postgres = postgres_module()
-    async with postgres.session(location) as pg, pg.transaction(isolation="repeatable_read"):
-        name = postgres.safe_url(location)
-        if schema.pending(schema.POSTGRES, await postgres.version(pg), name):
+    require_asyncpg()
+    from busyaces.store.postgres import connecting, migrating
+
+    async with connecting.session(location) as pg, pg.transaction(isolation="repeatable_read"):
+        name = connecting.safe_url(location)
+        if schema.pending(schema.POSTGRES, await migrating.version(pg), name):
             raise StoreError(f"{name} is from an older release: run serve on it once")
         yield of_postgres(pg)

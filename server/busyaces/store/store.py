@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import AsyncIterator
-from types import ModuleType
+from importlib.util import find_spec
 
 from busyaces.arena.ports import StoreError
 from busyaces.store.database import Database
@@ -36,12 +36,10 @@ def is_postgres(location: str) -> bool:
     return False
 
 
-def postgres_module() -> ModuleType:
-    try:
-        from busyaces.store import postgres
-    except ModuleNotFoundError:
-        raise StoreError(needs_extra("PostgreSQL", "postgres")) from None
-    return postgres
+def require_asyncpg() -> None:
+    """Call before importing from `postgres`."""
+    if not find_spec("asyncpg"):
+        raise StoreError(needs_extra("PostgreSQL", "postgres"))
 
 
 @contextlib.asynccontextmanager
@@ -49,7 +47,10 @@ async def open_store(location: str) -> AsyncIterator[SqlStore]:
     """A file, `:memory:` or a `postgresql://` URL. Raises `StoreError` with the cause."""
     database: Database
     if is_postgres(location):
-        database = await postgres_module().PostgresDatabase.open(location)
+        require_asyncpg()
+        from busyaces.store.postgres.database import PostgresDatabase
+
+        database = await PostgresDatabase.open(location)
     else:
         database = SqliteDatabase(location)
     try:

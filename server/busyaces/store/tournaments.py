@@ -9,8 +9,8 @@ from busyaces.store import tournament_rows
 from busyaces.store.database import Database, Transaction, insert_into
 from busyaces.store.games import end_games
 from busyaces.store.tournament_rows import tournament_of
+from busyaces.tournament.choices import Kind
 from busyaces.tournament.ranking import Totals
-from busyaces.tournament.settings import Kind
 
 
 class Tournaments:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from busyaces.game.journal import Journal, write_journal
-from busyaces.tournament.settings import Dealing
+from busyaces.tournament.choices import Dealing
 
 _DIGESTED_HEADERS = (
     *("seed", "variant", "player", "game", "tournament", "attempt", "deal", "sequence"),

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from busyaces.tournament.settings import Kind
+from busyaces.tournament.choices import Kind
 
 
 class Totals(Struct):

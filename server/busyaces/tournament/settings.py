@@ -13,32 +13,11 @@ from msgspec import Meta, Struct
 from busyaces import values
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.seeds import MAX_SEEDS, format_seeds, parse_seeds
-from busyaces.text import Word
+from busyaces.tournament.choices import Dealing, Entry, Kind
 from busyaces.values import ValueType
 
 MAX_DEALS = 100_000
 MAX_ATTEMPTS = 1000
-
-
-class Kind(Word):
-    BLIND = "blind"
-    OPEN = "open"
-    LOCAL = "local"  # Only in the manifest of a local run.
-
-
-class TournamentStatus(Word):
-    RUNNING = "running"
-    CLOSED = "closed"
-
-
-class Entry(Word):
-    INVITE = "invite"
-    ANYONE = "anyone"
-
-
-class Dealing(Word):
-    SHARED = "shared"
-    PRIVATE = "private"
 
 
 class Setting(NamedTuple):

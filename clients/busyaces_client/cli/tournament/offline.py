@@ -11,7 +11,7 @@ import click
 from busyaces.cli.options import Failure
 from busyaces.cli.progress import progress
 from busyaces.text import counted, needs_extra, printable
-from busyaces.tournament.settings import Kind
+from busyaces.tournament.choices import Kind
 from busyaces_client.cli.connecting import say
 from busyaces_client.cli.options import json_option
 

@@ -12,7 +12,8 @@ from busyaces.arena.session import Session
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.protocol import commands as c
 from busyaces.protocol.replies import AccountLine, Reply, TournamentLine
-from busyaces.tournament.settings import Kind, new_settings, settings_of
+from busyaces.tournament.choices import Kind
+from busyaces.tournament.settings import new_settings, settings_of
 from busyaces.values import format_time
 
 log = logging.getLogger("busyaces")

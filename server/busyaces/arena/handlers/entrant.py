@@ -14,8 +14,8 @@ from busyaces.game.status import PLAYING
 from busyaces.protocol.commands import Enter, Next, Submit
 from busyaces.protocol.replies import AccountLine, GameLine, Reply
 from busyaces.text import counted
+from busyaces.tournament.choices import Entry, Kind
 from busyaces.tournament.commitments import blind_seed
-from busyaces.tournament.settings import Entry, Kind
 
 _OTHER_KIND = {
     Kind.BLIND: "is blind: play its deals with next",

@@ -29,7 +29,7 @@ from busyaces.protocol.replies import (
 )
 from busyaces.protocol.styles import Detail
 from busyaces.tournament import ranking
-from busyaces.tournament.settings import Kind
+from busyaces.tournament.choices import Kind
 
 GAMES_A_PAGE = 100
 ROWS_A_PAGE = 1000

@@ -1,0 +1,1 @@
+"""The store that several nodes can share. Importing its modules needs the extra `postgres`."""

@@ -1,0 +1,126 @@
+"""The `Database` on PostgreSQL, which several nodes can share."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeVar
+
+import asyncpg
+from msgspec.structs import astuple
+
+from busyaces.arena.ports import Unavailable, UnknownOutcome
+from busyaces.arena.records import DONE, Append, AppendResult, GameRecord
+from busyaces.store import game_rows
+from busyaces.store.database import Work, placeholders
+from busyaces.store.postgres.connecting import session
+from busyaces.store.postgres.migrating import GAMES_LOCK, migrate
+from busyaces.store.postgres.pool import Pool
+
+T = TypeVar("T")
+
+_NEW_GAME_COLUMNS = ", ".join(game_rows.INSERT_COLUMNS)
+_NO_APPENDS = [()] * len(Append.__struct_fields__)
+# After the first three parameters comes an array for each field of `Append`.
+_COMMIT = f"""
+    WITH added AS (
+        INSERT INTO games ({_NEW_GAME_COLUMNS}) SELECT {_NEW_GAME_COLUMNS} FROM unnest($3::games[]))
+    SELECT * FROM commit_batch(
+        {GAMES_LOCK}, $1, $2, '{{}}', {placeholders(len(Append.__struct_fields__), first=4)})"""
+
+
+class PostgresDatabase:
+    shared = True
+
+    def __init__(self, url: str) -> None:
+        # Moves and the heartbeat never queue behind other work.
+        self._commits, self._beats, self._rest = Pool(url, 1), Pool(url, 1), Pool(url, 6)
+
+    @classmethod
+    async def open(cls, url: str) -> "PostgresDatabase":
+        async with session(url) as connection:
+            await migrate(connection, url)
+        return cls(url)
+
+    async def query(self, sql: str, *args: object) -> Sequence[Sequence[Any]]:
+        async with self._rest.connection() as connection:
+            return await _Transaction(connection).rows(sql, *args)
+
+    async def write(self, work: Work[T]) -> T:
+        async with _CommitGuard() as guard, self._rest.connection() as connection:
+            await connection.execute("BEGIN ISOLATION LEVEL READ COMMITTED")
+            result = await work(_Transaction(connection))
+            await guard.commit(connection, "COMMIT")
+        return result
+
+    async def commit(
+        self, appends: Sequence[Append], dealt: Sequence[GameRecord], now: float
+    ) -> list[AppendResult]:
+        columns = list(zip(*map(astuple, appends), strict=True)) or _NO_APPENDS
+        games = [
+            dict(zip(game_rows.INSERT_COLUMNS, game_rows.row_of(game, now), strict=True))
+            for game in dealt
+        ]
+        async with _CommitGuard() as guard, self._commits.connection() as connection:
+            unwritten = await guard.commit(
+                connection, _COMMIT, now, game_rows.minute(now), games, *columns
+            )
+        outcomes = [DONE] * len(appends)
+        for place, epoch, n, status, is_over in unwritten:
+            append = appends[place - 1]
+            outcome = game_rows.check_append(append, epoch, n, status, is_over)
+            if outcome is DONE and (append.moves or append.status != status):
+                # The deadline had passed, and was moved a moment later.
+                outcome = AppendResult.CLOSED
+            outcomes[place - 1] = outcome
+        return outcomes
+
+    async def load(self, games: Sequence[str]) -> list[GameRecord]:
+        return [game_rows.record_of(row) for row in await self.query(game_rows.LOAD, list(games))]
+
+    async def heartbeat(self, uptime: float) -> float:
+        sql = "UPDATE heartbeat SET uptime = greatest(uptime, $1) RETURNING uptime"
+        async with self._beats.connection() as connection:
+            return float(await connection.fetchval(sql, uptime))
+
+    async def close(self) -> None:
+        for pool in (self._commits, self._beats, self._rest):
+            pool.close()
+
+
+class _CommitGuard:
+    """Turns `Unavailable` into `UnknownOutcome` if a commit was sent and not plainly refused."""
+
+    def __init__(self) -> None:
+        self._sent = False
+
+    async def __aenter__(self) -> "_CommitGuard":
+        return self
+
+    async def __aexit__(self, kind: object, error: object, traceback: object) -> None:
+        if self._sent and isinstance(error, Unavailable):
+            raise UnknownOutcome(str(error)) from None
+
+    async def commit(self, connection: Any, sql: str, *args: object) -> Any:
+        self._sent = True
+        try:
+            return await connection.fetch(sql, *args)
+        except asyncpg.PostgresError as error:
+            # An ERROR rolled it back. A FATAL, or a lost connection, may have come after it.
+            self._sent = getattr(error, "severity_en", None) != "ERROR"
+            raise
+
+
+class _Transaction:
+    def __init__(self, connection: Any) -> None:
+        self._connection = connection
+
+    async def rows(self, sql: str, *args: object) -> Sequence[Sequence[Any]]:
+        rows: Sequence[Sequence[Any]] = await self._connection.fetch(sql, *args)
+        return rows
+
+    async def many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
+        await self._connection.executemany(sql, rows)
+
+    async def flush_moves(self, games: Sequence[str]) -> None:
+        """Rows here are always up to date."""
+
+    async def lock_games(self, *, alone: bool) -> None:
+        await self.rows(f"SELECT pg_advisory_xact_lock{'' if alone else '_shared'}($1)", GAMES_LOCK)

@@ -1,0 +1,27 @@
+"""The words that a tournament's settings and status can take.
+
+They are apart from `settings.py` so that the command line can start without loading msgspec.
+"""
+
+from busyaces.text import Word
+
+
+class Kind(Word):
+    BLIND = "blind"
+    OPEN = "open"
+    LOCAL = "local"  # Only in the manifest of a local run.
+
+
+class TournamentStatus(Word):
+    RUNNING = "running"
+    CLOSED = "closed"
+
+
+class Entry(Word):
+    INVITE = "invite"
+    ANYONE = "anyone"
+
+
+class Dealing(Word):
+    SHARED = "shared"
+    PRIVATE = "private"
