@@ -5,7 +5,7 @@ import hashlib
 import os
 import tempfile
 from collections import Counter
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 
 import msgspec
 
@@ -16,7 +16,7 @@ from busyaces.store.sqlite import file
 from busyaces.store.sqlite.lock import Lock
 from busyaces.store.store import is_postgres, require_asyncpg
 
-Writer = Callable[[str, Rows], Awaitable[object]]
+Writer = Callable[[str, Sequence[str], Rows], Awaitable[object]]
 
 
 async def back_up(location: str, path: str) -> Counter[str]:
@@ -60,12 +60,10 @@ async def move_to_postgres(path: str, url: str) -> Counter[str]:
                     )
                 await pg.execute("DELETE FROM heartbeat")
 
-                async def write(table: str, rows: Rows) -> None:
-                    await pg.copy_records_to_table(
-                        table, records=rows, columns=schema.COLUMNS[table]
-                    )
+                async def write(table: str, columns: Sequence[str], rows: Rows) -> None:
+                    await pg.copy_records_to_table(table, records=rows, columns=columns)
 
-                counts = await _copy(source, write, lambda: of_postgres(pg))
+                counts = await _copy(source, write, await of_postgres(pg))
                 await pg.execute(
                     """SELECT setval(pg_get_serial_sequence('games', 'serial'), max(serial))
                        FROM games; ANALYZE games"""
@@ -83,8 +81,7 @@ _IS_IN_USE = """
 async def _to_sqlite(source: Snapshot, path: str) -> Counter[str]:
     with contextlib.closing(file.open_to_write(path)) as connection, file.explained(path):
 
-        async def write(table: str, rows: Rows) -> None:
-            columns = schema.COLUMNS[table]
+        async def write(table: str, columns: Sequence[str], rows: Rows) -> None:
             marks = ", ".join("?" * len(columns))
             connection.executemany(
                 f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({marks})", rows
@@ -93,20 +90,21 @@ async def _to_sqlite(source: Snapshot, path: str) -> Counter[str]:
         connection.execute("PRAGMA journal_mode = DELETE")  # So the copy is one file, always.
         connection.execute("BEGIN")
         connection.execute("DELETE FROM heartbeat")
-        counts = await _copy(source, write, lambda: of_sqlite(connection))
+        counts = await _copy(source, write, of_sqlite(connection))
         connection.execute("COMMIT")
     return counts
 
 
-async def _copy(source: Snapshot, write: Writer, copy: Callable[[], Snapshot]) -> Counter[str]:
+async def _copy(source: Snapshot, write: Writer, copy: Snapshot) -> Counter[str]:
+    """Columns that an older source lacks take their defaults in the copy."""
     counts: Counter[str] = Counter()
-    for table in schema.COLUMNS:
+    for table, columns in source.columns.items():
         sent, found = hashlib.sha256(), hashlib.sha256()
-        async for page in source.rows(table):
-            await write(table, page)
+        async for page in source.rows(table, columns):
+            await write(table, columns, page)
             sent.update(msgspec.msgpack.encode(page))
             counts[table] += len(page)
-        async for page in copy().rows(table):
+        async for page in copy.rows(table, columns):
             found.update(msgspec.msgpack.encode(page))
         if sent.digest() != found.digest():
             raise StoreError(f"the copy of {table} differs from the original, so it was not kept")

@@ -12,11 +12,10 @@ COLUMNS = tuple(name for name in GameRecord.__struct_fields__ if name != "hidden
 INSERT_COLUMNS = (*COLUMNS, "touched")
 
 SEED_IS_HIDDEN = "EXISTS (SELECT 1 FROM open_seeds o WHERE o.seed = games.seed)"
-SELECT = f"""
-    SELECT {", ".join(COLUMNS)},
-        CASE WHEN tournament IS NULL THEN {SEED_IS_HIDDEN}
-        ELSE (SELECT closed IS NULL FROM tournaments t WHERE t.name = games.tournament) END
-    FROM games"""
+IS_HIDDEN = f"""
+    CASE WHEN tournament IS NULL THEN {SEED_IS_HIDDEN}
+    ELSE (SELECT closed IS NULL FROM tournaments t WHERE t.name = games.tournament) END"""
+SELECT = f"SELECT {', '.join(COLUMNS)}, {IS_HIDDEN} FROM games"
 LOAD = f"{SELECT} WHERE id = ANY($1)"
 INSERT = insert_into("games", INSERT_COLUMNS)
 

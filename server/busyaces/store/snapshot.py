@@ -2,8 +2,10 @@
 
 import contextlib
 import sqlite3
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from typing import Any
+
+import msgspec
 
 from busyaces.arena.ports import StoreError
 from busyaces.arena.records import GameRecord
@@ -16,34 +18,49 @@ Rows = list[tuple[Any, ...]]
 Reader = Callable[[str], AsyncIterator[Rows]]
 
 _ROWS_A_PAGE = 2000
+_SQLITE_COLUMNS = """
+    SELECT t.name, c.name FROM sqlite_master t, pragma_table_info(t.name) c
+    WHERE t.type = 'table'"""
+_POSTGRES_COLUMNS = """
+    SELECT name, attname FROM unnest($1::text[]) name
+    JOIN pg_attribute ON attrelid = to_regclass(name) AND NOT attisdropped"""
 
 
 class Snapshot:
-    def __init__(self, read: Reader, log: MoveLog | None = None) -> None:
+    """It may be of an older schema, so it reads only the tables and columns that the store has."""
+
+    def __init__(
+        self, read: Reader, found: Iterable[Sequence[str]], log: MoveLog | None = None
+    ) -> None:
+        """`found` has a table's name and a column's name for every column in the store."""
         self._read = read
         self._log = log
+        has = {(table, column) for table, column in found}
+        self.columns = {
+            table: kept
+            for table, columns in schema.COLUMNS.items()
+            if (kept := tuple(column for column in columns if (table, column) in has))
+        }
 
     async def games(self) -> AsyncIterator[GameRecord]:
-        async for page in self._read(f"{game_rows.SELECT} ORDER BY serial"):
+        columns = self.columns["games"]
+        sql = f"SELECT {', '.join(columns)}, {game_rows.IS_HIDDEN} FROM games ORDER BY serial"
+        async for page in self._read(sql):
             for row in page:
-                yield self._up_to_date(game_rows.record_of(row))
+                yield self._record((*columns, "hidden"), row)
 
-    async def rows(self, table: str) -> AsyncIterator[Rows]:
-        """Pages of `schema.COLUMNS[table]`, in an order that both databases agree on."""
-        columns = ", ".join(schema.COLUMNS[table])
+    async def rows(self, table: str, columns: Sequence[str]) -> AsyncIterator[Rows]:
+        """Pages of a table, in an order that both databases agree on."""
         order = "1" if table in ("games", "heartbeat") else "1, 2"
-        async for page in self._read(f"SELECT {columns} FROM {table} ORDER BY {order}"):
-            yield [self._game_row(row) for row in page] if table == "games" else page
+        async for page in self._read(f"SELECT {', '.join(columns)} FROM {table} ORDER BY {order}"):
+            yield [self._game_row(columns, row) for row in page] if table == "games" else page
 
-    def _game_row(self, row: Sequence[Any]) -> tuple[Any, ...]:
-        serial, touched, *fields = row
-        return (
-            serial,
-            touched,
-            *game_rows.fields_of(self._up_to_date(game_rows.record_of(fields))),
-        )
+    def _game_row(self, columns: Sequence[str], row: Sequence[Any]) -> tuple[Any, ...]:
+        record = self._record(columns, row)
+        return tuple(getattr(record, name, was) for name, was in zip(columns, row, strict=True))
 
-    def _up_to_date(self, record: GameRecord) -> GameRecord:
+    def _record(self, columns: Sequence[str], row: Sequence[Any]) -> GameRecord:
+        record = msgspec.convert(dict(zip(columns, row, strict=True)), GameRecord, strict=False)
         if self._log and (heads := self._log.heads([record.id])):
             heads[record.id].bring_up_to_date(record)
         return record
@@ -59,10 +76,10 @@ def of_sqlite(connection: sqlite3.Connection) -> Snapshot:
 
     log = MoveLog(connection)
     log.recover()
-    return Snapshot(read, log)
+    return Snapshot(read, connection.execute(_SQLITE_COLUMNS), log)
 
 
-def of_postgres(connection: Any) -> Snapshot:
+async def of_postgres(connection: Any) -> Snapshot:
     """The connection must be in a transaction."""
 
     async def read(sql: str) -> AsyncIterator[Rows]:
@@ -70,7 +87,7 @@ def of_postgres(connection: Any) -> Snapshot:
         while page := await cursor.fetch(_ROWS_A_PAGE):
             yield [tuple(row) for row in page]
 
-    return Snapshot(read)
+    return Snapshot(read, await connection.fetch(_POSTGRES_COLUMNS, list(schema.COLUMNS)))
 
 
 @contextlib.asynccontextmanager
@@ -88,6 +105,6 @@ async def snapshot(location: str) -> AsyncIterator[Snapshot]:
 
     async with connecting.session(location) as pg, pg.transaction(isolation="repeatable_read"):
         name = connecting.safe_url(location)
-        if schema.pending(schema.POSTGRES, await migrating.version(pg), name):
-            raise StoreError(f"{name} is from an older release: run serve on it once")
-        yield of_postgres(pg)
+        if schema.pending(schema.POSTGRES, await migrating.version(pg), name) == schema.POSTGRES:
+            raise StoreError(f"{name} is empty: no server has used it")
+        yield await of_postgres(pg)

@@ -41,14 +41,14 @@ def open_to_write(path: str) -> sqlite3.Connection:
 
 
 def open_to_read(path: str) -> sqlite3.Connection:
-    """Safe beside a running server."""
+    """Safe beside a running server. The store may be of an older schema."""
     if not os.path.isfile(path):
         raise StoreError(f"there is no store at {path}")
     with explained(path):
         connection = _connect(path, "?mode=ro")
         try:
-            if _pending(connection, path):
-                raise StoreError(f"{path} is empty or from an older release: run serve on it once")
+            if _pending(connection, path) == schema.SQLITE:
+                raise StoreError(f"{path} is empty: no server has used it")
         except BaseException:
             connection.close()
             raise
