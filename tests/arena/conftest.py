@@ -10,7 +10,7 @@ from busyaces.arena.clock import Clock
 from busyaces.arena.handlers import answer
 from busyaces.arena.limits import Limits
 from busyaces.arena.session import Session
-from busyaces.protocol.parse import parse_request
+from busyaces.protocol.parse import split_line
 from busyaces.protocol.styles import Detail, Format
 from busyaces.store.store import open_store
 from tests.wire import ADMIN, Answer
@@ -28,7 +28,7 @@ class Seat:
 
     async def ask(self, line):
         try:
-            text = await answer(self.session, parse_request(line.encode()))
+            text = await answer(self.session, split_line(line.encode()))
         except Refusal as refusal:
             text = self.session.refuse(refusal)
         *before, last = text.splitlines()
@@ -66,8 +66,9 @@ class Cluster:
         await self.b.heartbeat()
 
     async def stop(self):
-        await self.a.committer.finish()
-        await self.b.committer.finish()
+        for arena in (self.a, self.b):
+            await arena.jobs.stop()
+            await arena.committer.finish()
         await self._stack.aclose()
 
     async def wait(self, seconds):

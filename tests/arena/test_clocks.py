@@ -1,5 +1,7 @@
 import pytest
 
+from tests.wire import until
+
 CLOSES = "closes=2030-03-17T17:46:50Z"  # Ten seconds after the tests' start.
 
 
@@ -105,10 +107,18 @@ async def test_a_deadline_that_passed_during_downtime_closes_at_start(nodes):
     nodes.time += 60
     await nodes.start()
     async with nodes.a.running():
-        assert (await nodes.b.store.tournaments.find("late")).digest
+
+        async def digest():
+            return (await nodes.b.store.tournaments.find("late")).digest
+
+        assert await until(digest)
 
 
 async def test_a_close_that_was_cut_short_is_finished(nodes, ada):
     await nodes.a.store.tournaments.close("cup", nodes.time, only_if_due=False)
-    await nodes.b.expire_clocks()
-    assert "digest" in (await ada.ok("tournaments")).rows[0]
+    await nodes.b.jobs.start_due()
+
+    async def has_digest():
+        return "digest" in (await ada.ok("tournaments")).rows[0]
+
+    assert await until(has_digest)

@@ -18,7 +18,7 @@ async def test_nodes_that_start_together_migrate_once(postgres_url):
             return await store.database.query("SELECT version FROM migrations")
 
     for versions in await asyncio.gather(*(start() for _ in range(6))):
-        assert [row[0] for row in versions] == [1]
+        assert [row[0] for row in versions] == [1, 2]
 
 
 async def test_a_database_that_does_not_sync_by_default_is_made_to(postgres_url):

@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 
 from busyaces.arena import tokens
 from busyaces.arena.clock import HEARTBEAT_SECONDS, Clock
-from busyaces.arena.closing import Closer
+from busyaces.arena.clock_credits import ClockCredits
 from busyaces.arena.committer import UNSAVED_CLOCK, Committer
 from busyaces.arena.counters import Counters
 from busyaces.arena.health import Health
@@ -16,8 +16,12 @@ from busyaces.arena.limits import Limits
 from busyaces.arena.live_game import LiveGame
 from busyaces.arena.ports import Advisor, Store, Unavailable, UnknownOutcome
 from busyaces.arena.rates import RateLimit
+from busyaces.arena.records import Append
+from busyaces.arena.scheduler import Scheduler, Share, current_priority
 from busyaces.arena.spectators import Spectators
+from busyaces.arena.tournament_jobs import TournamentJobs
 from busyaces.game.status import Status
+from busyaces.protocol.commands import Priority
 
 log = logging.getLogger("busyaces")
 
@@ -45,11 +49,11 @@ class Arena:
         self.clock = clock = clock or Clock()
         self.counters = counters = Counters()
         self.health = Health(clock.monotonic)
-        self.spectators = Spectators(store.games)
-        self.committer = Committer(
-            store.games, clock, counters, self.health, self.spectators.changed
-        )
-        self.closer = Closer(store, clock, counters)
+        self.scheduler = Scheduler()
+        self.clock_credits = ClockCredits(clock.uptime)
+        self.spectators = Spectators(store, Share(self.scheduler))
+        self.committer = Committer(store.games, clock, counters, self.health, self._committed)
+        self.jobs = TournamentJobs(store, clock, counters, self.health, self.scheduler)
         self.live_games: dict[str, LiveGame] = {}  # The games being played here.
         self.new_games = RateLimit("new games", limits.games_per_minute, counters, clock.monotonic)
         self.new_accounts = RateLimit(
@@ -58,17 +62,16 @@ class Arena:
         self.failed_logins = RateLimit(
             "failed logins", limits.failed_logins_per_minute, counters, clock.monotonic
         )
-        self._long_work = asyncio.Lock()
 
     @contextlib.asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         await self.heartbeat()
-        await self.closer.close_due()
         tasks = [
             asyncio.create_task(job)
             for job in (
                 self._repeat(HEARTBEAT_SECONDS, self.heartbeat),
                 self._repeat(HEARTBEAT_SECONDS, self.expire_clocks),
+                self._repeat(HEARTBEAT_SECONDS, self.jobs.start_due),
                 self._repeat(_ABANDON_EVERY, self.end_abandoned_games),
                 self._repeat(HEARTBEAT_SECONDS, self.spectators.run),
             )
@@ -79,40 +82,49 @@ class Arena:
             for task in tasks:
                 task.cancel()
             await asyncio.wait(tasks)
+            await self.jobs.stop()
             await self.committer.finish()
             with contextlib.suppress(Unavailable, UnknownOutcome):
                 await self.heartbeat()
-
-    async def take_turn(self) -> None:
-        """Call before work of a millisecond or more.
-
-        However many connections want such work done, one piece runs between two bursts of moves.
-        """
-        async with self._long_work:
-            await asyncio.sleep(0)
 
     async def heartbeat(self) -> None:
         await self.clock.heartbeat(self.store)
         self.health.heartbeat()
 
     async def expire_clocks(self) -> None:
-        """End the games and tournaments whose time has run out, even if nobody is playing them."""
+        """End the games whose time has run out, even if nobody is playing them."""
         grace = _OTHER_NODES_GRACE if self.store.shared else 2 * UNSAVED_CLOCK
-        uptime, now = self.clock.uptime() - grace, self.clock.now()
-        ended = await self.games.expire(uptime, self.committer.unsynced_games(), now)
-        self.counters.games_finished["sealed"] += ended
-        await self.closer.close_due()
+        share = Share(self.scheduler)
+        while True:
+            async with share.turn(Priority.BACKGROUND):
+                uptime = self.clock_credits.settled_until() - grace
+                unsynced = self.committer.unsynced_games()
+                ended = await self.games.expire(uptime, unsynced, self.clock.now())
+            if not ended:
+                return
+            self.counters.games_finished["sealed"] += ended
 
     async def end_abandoned_games(self) -> None:
         for rate in (self.new_games, self.new_accounts, self.failed_logins):
             rate.forget_idle()
         now = self.clock.now()
         before = now - self.limits.abandoned_days * _DAY
-        while ended := await self.games.abandon(before, self.live_games.keys(), now):
+        share = Share(self.scheduler)
+        while True:
+            async with share.turn(Priority.BACKGROUND):
+                ended = await self.games.abandon(before, self.live_games.keys(), now)
+            if not ended:
+                return
             self.counters.games_finished[Status.TIMEOUT] += ended
             self.counters.limited["abandoned"] += ended
 
+    def _committed(self, appends: list[Append]) -> None:
+        if appends:
+            self.scheduler.note_play()
+            self.spectators.changed(appends)
+
     async def _repeat(self, seconds: float, job: Callable[[], Awaitable[None]]) -> None:
+        current_priority.set(Priority.BACKGROUND)
         while True:
             try:
                 await job()

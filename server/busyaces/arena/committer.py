@@ -21,6 +21,8 @@ OnCommit = Callable[[CommitResult], None]
 # The time that a commit takes is given back to the player's clock, and stored with their next move.
 # More than this many seconds are stored at once, so that `resume` or expiry cannot miss them.
 UNSAVED_CLOCK = 0.05
+# The time that the bursts of one batch share, so that many clients who pipeline delay nobody.
+_PLAY_SECONDS_A_BATCH = 0.004
 
 
 class Committer:
@@ -40,6 +42,7 @@ class Committer:
         self._gathering: dict[LiveGame, OnCommit | None] = {}
         self._in_flight: dict[LiveGame, OnCommit | None] = {}
         self._dealt: list[tuple[GameRecord, OnCommit]] = []
+        self._last_batch_size = 0
         self._task: asyncio.Task[None] | None = None
 
     def save(self, live: LiveGame, on_commit: OnCommit | None) -> None:
@@ -66,6 +69,9 @@ class Committer:
         if live.deadline - live.saved_deadline > UNSAVED_CLOCK and live not in self._gathering:
             self.save(live, None)
 
+    def seconds_for_a_burst(self) -> float:
+        return _PLAY_SECONDS_A_BATCH / max(self._last_batch_size, len(self._gathering) + 1)
+
     def unsynced_games(self) -> set[str]:
         """The games with changes that are not synced yet."""
         return {live.id for live in (*self._gathering, *self._in_flight)}
@@ -90,6 +96,7 @@ class Committer:
     async def _commit(self) -> None:
         batch = self._in_flight = self._gathering
         dealt, self._gathering, self._dealt = self._dealt, {}, []
+        self._last_batch_size = len(batch)
         appends = [live.append() for live in batch]
         began = time.perf_counter()
         batch_result: CommitResult = DONE

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Protocol
 
-from busyaces.arena.records import Append, AppendResult, Entrant, GameRecord, Tournament
+from busyaces.arena.records import Append, AppendResult, Entrant, GameRecord, Progress, Tournament
 from busyaces.game.view import View
 from busyaces.tournament.ranking import Totals
 
@@ -34,19 +34,28 @@ class GameStore(Protocol):
     async def claim(self, game: str, now: float) -> GameRecord:
         """Raise the game's epoch, so that its former owner can append no more."""
 
-    async def load(self, games: Sequence[str]) -> list[GameRecord]:
-        """Those that exist, in the order asked for."""
+    async def load(self, games: Sequence[str], *, moves: bool = True) -> list[GameRecord]:
+        """Those that exist, in the order asked for. Without `moves`, ignore that field."""
 
     async def casual(
         self, playing: bool, player: str | None, viewer: str | None, after: str | None, most: int
-    ) -> list[str]:
-        """The casual games that the viewer may see, newest first."""
+    ) -> tuple[list[str], str | None]:
+        """The casual games that the viewer may see, newest first, and a cursor if more may follow.
+
+        A page with a cursor can be short, since only so many hidden games are passed over.
+        """
 
     async def expire(self, uptime: float, skip: Collection[str], now: float) -> int:
-        """End the games whose clocks ran out before `uptime`, and count them."""
+        """End some games whose clocks ran out before `uptime`, and count them."""
 
     async def abandon(self, before: float, skip: Collection[str], now: float) -> int:
-        """End casual games that were last touched before that time, and count them."""
+        """End some casual games that were last touched before that time, and count them."""
+
+    async def end_by_close(self, game: str, closed: datetime) -> int:
+        """End a game of a closed tournament. Gives 0 if it had ended already, and else 1."""
+
+    async def end_some_by_close(self, tournament: str, closed: datetime) -> int | None:
+        """End some games of a closed tournament, and count them. None if none is left."""
 
 
 class PlayerStore(Protocol):
@@ -55,43 +64,68 @@ class PlayerStore(Protocol):
 
     async def token_hash(self, name: str) -> bytes | None: ...
 
+    async def token_hashes(self, names: Sequence[str]) -> dict[str, bytes]: ...
+
     async def reset(self, name: str, token_hash: bytes) -> bool:
-        """Also raises the epochs of their unfinished games. False if there is no such player."""
+        """False if there is no such player."""
+
+    async def take_games(self, name: str, before: int | None) -> int | None:
+        """Raise the epochs of some of their unfinished games, newest first.
+
+        Gives the `before` for the next call, or None after the last game.
+        """
 
 
 class TournamentStore(Protocol):
     """A change to a tournament that is over raises the `Refusal` `closed`."""
 
-    async def add(self, tournament: Tournament, seeds: Sequence[str]) -> bool:
+    async def add(self, tournament: Tournament) -> bool:
         """False if the name is taken."""
 
-    async def find(self, name: str) -> Tournament | None: ...
+    async def find(self, name: str) -> Tournament | None:
+        """Without its list of seeds, which can be long."""
+
+    async def seeds(self, name: str) -> str:
+        """An open tournament's list. Any other has the empty text."""
 
     async def listed(self, after: str, most: int) -> list[Tournament]: ...
 
     async def due(self, now: float) -> list[str]:
-        """Those that are over and have no digest yet."""
+        """Those that are not prepared, or are over and have no digest yet."""
 
     async def set_closes(self, name: str, closes: datetime | None, now: float) -> None: ...
 
-    async def close(self, name: str, now: float, *, only_if_due: bool) -> int:
-        """End every unfinished game in one transaction, and count them. May be repeated."""
+    async def close(self, name: str, now: float, *, only_if_due: bool) -> None:
+        """From now on no move counts. Its games are ended later. It may be repeated."""
 
     async def publish(self, name: str, digest: str) -> None: ...
 
     async def games(self, name: str, player: str | None, after: str | None, most: int) -> list[str]:
         """By player, attempt and deal."""
 
-    async def totals(self, tournament: Tournament) -> list[Totals]: ...
+    async def ended_games(self, name: str, after: GameRecord | None, most: int) -> list[GameRecord]:
+        """In the same order, for a tournament all of whose games have ended."""
+
+    async def totals(self, name: str) -> list[Totals]: ...
 
     async def deal_of(self, name: str, seed: str) -> int | None:
         """The seed's place in a running open tournament."""
+
+    async def count_listed_seeds(self, name: str) -> int: ...
+
+    async def list_seeds(
+        self, name: str, first_deal: int, seeds: Sequence[str], now: float, *, is_last: bool
+    ) -> None:
+        """Make some seeds known to `deal_of`. The last call marks the tournament as prepared."""
+
+    async def unlist_seeds(self, name: str, most: int) -> bool:
+        """Undo `list_seeds` for some of them. True if more are left."""
 
 
 class EntrantStore(Protocol):
     """As for tournaments, and a change for a removed entrant raises the `Refusal` `denied`."""
 
-    async def find(self, tournament: str, player: str) -> Entrant | None: ...
+    async def progress(self, tournament: str, player: str) -> Progress | None: ...
 
     async def listed(self, tournament: str) -> list[Entrant]: ...
 
@@ -109,8 +143,6 @@ class EntrantStore(Protocol):
     async def begin_attempt(self, tournament: str, player: str, attempt: int, now: float) -> None:
         """Move on to that attempt, resigning an unfinished game. Never moves back."""
 
-    async def latest_game(self, tournament: str, player: str, attempt: int) -> str | None: ...
-
     async def add_deal(self, game: GameRecord, now: float) -> bool:
         """False if that deal was dealt already, or its attempt is past."""
 
@@ -122,6 +154,7 @@ class Store(Protocol):
     """Every write is synced before it returns, and every read sees only what is synced.
 
     Any call may raise `Unavailable`, and a write `UnknownOutcome`. None waits without end.
+    Calls of different `scheduler.current_priority` do not wait for each other's connections.
     """
 
     @property

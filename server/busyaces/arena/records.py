@@ -60,6 +60,7 @@ class Tournament(TournamentSettings, kw_only=True):
     secret: str | None = None
     closed: datetime | None = None
     digest: str | None = None
+    prepared: bool = True  # False until the job that follows its creation is done.
 
     def is_over(self, now: float) -> bool:
         is_due = self.closes is not None and self.closes.timestamp() <= now
@@ -70,6 +71,15 @@ class Entrant(Struct):
     player: str
     attempt: int
     removed: bool
+
+
+class Progress(Struct):
+    """How far an entrant has got in their current attempt."""
+
+    attempt: int
+    removed: bool
+    deal: int  # The latest that was dealt, or 0.
+    unfinished_game: str | None
 
 
 def tournament_over(name: str) -> Refusal:

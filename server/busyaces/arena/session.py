@@ -9,16 +9,18 @@ from busyaces.arena.committer import OnCommit
 from busyaces.arena.live_game import LiveGame, restore
 from busyaces.arena.ports import Unavailable
 from busyaces.arena.records import DONE, GameRecord
+from busyaces.arena.scheduler import Share
 from busyaces.game.cards import NAMES
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.moves import UNDO, Move
 from busyaces.protocol.board import draw_table
+from busyaces.protocol.commands import Priority
 from busyaces.protocol.encode import encode
 from busyaces.protocol.move_text import brief_text, brief_texts, full_text
 from busyaces.protocol.replies import Err, GameLine, Note, Reply
 from busyaces.protocol.styles import Detail, Format
 
-_MANY_ITEMS = 500
+_LONG_GAME = 500  # Replaying more moves than this takes a turn.
 _DIRECT_TEXTS = {(Detail.BRIEF, Format.TEXT): brief_text, (Detail.FULL, Format.TEXT): full_text}
 
 
@@ -33,6 +35,7 @@ class Session:
         "live",
         "player",
         "send_events",
+        "share",
         "token_hash",
         "watching",
     )
@@ -47,6 +50,7 @@ class Session:
         self.player: str | None = None
         self.token_hash = b""
         self.is_admin = False
+        self.share = Share(arena.scheduler)
         self.live: LiveGame | None = None
         self.watching: tuple[str, ...] = ()
 
@@ -78,7 +82,7 @@ class Session:
         return self.player
 
     # A burst is the moves of one connection that share a commit: call `open_burst`, then `play`
-    # or `play_all`, then `close_burst`. Its replies may be sent only once the commit is DONE.
+    # and `play_plain`, then `close_burst`. Its replies may be sent only once the commit is DONE.
 
     def open_burst(self) -> bool:
         """False if the move must go the slow way, through `act_on_game`."""
@@ -100,19 +104,19 @@ class Session:
             return self._move_text(live.game, move, card)
         return encode(self.after_move(live, move, card), self.format)
 
-    def play_all(self, moves: list[Move]) -> list[str]:
-        """As `play` for each. Pipelined brief moves go through the rules in one call."""
+    def play_plain(self, moves: list[Move]) -> list[str]:
+        """Play as many as can go through the rules in one call, which may be none."""
         live = self.live
         assert live
-        texts = []
-        if self._move_text is brief_text and live.deadline is None and UNDO not in moves:
-            game, cards = live.game, list[int]()
-            n, score = game.n, game.score
-            with contextlib.suppress(Refusal):  # `play` refuses the same move again below.
-                game.advance(moves, cards)
-            if texts := brief_texts(n, score, moves, cards):
-                texts[-1] = brief_text(game, moves[len(cards) - 1], cards[-1])
-        return texts + [self.play(move) for move in moves[len(texts) :]]
+        if self._move_text is not brief_text or live.deadline is not None or UNDO in moves:
+            return []
+        game, cards = live.game, list[int]()
+        n, score = game.n, game.score
+        with contextlib.suppress(Refusal):  # `play` refuses the same move again.
+            game.advance(moves, cards)
+        if texts := brief_texts(n, score, moves, cards):
+            texts[-1] = brief_text(game, moves[len(cards) - 1], cards[-1])
+        return texts
 
     def close_burst(self, on_commit: OnCommit) -> None:
         assert self.live
@@ -137,13 +141,10 @@ class Session:
                 return result
 
     async def load_game(self, record: GameRecord, key: str | None) -> LiveGame:
-        await self.wait_if_long(record.n)
-        return LiveGame(record, restore(record), key)
-
-    async def wait_if_long(self, items: int) -> None:
-        """Call before work on that many moves or rows."""
-        if items > _MANY_ITEMS:
-            await self.arena.take_turn()
+        if record.n <= _LONG_GAME:
+            return LiveGame(record, restore(record), key)
+        async with self.share.turn(Priority.PLAY):
+            return LiveGame(record, restore(record), key)
 
     async def _current_game(self) -> LiveGame:
         live = self.live
@@ -151,8 +152,6 @@ class Session:
             raise Refusal(ErrorCode.NO_GAME, "there is no game yet: type new to start one")
         if not live.stale:
             return live
-        if live.tournament:
-            await self.arena.closer.current(live.tournament)
         records = await self.arena.games.load([live.id])
         if not records:
             raise Unavailable("the game is missing from the store")
@@ -165,7 +164,8 @@ class Session:
                 ErrorCode.TAKEN,
                 f"game {live.id} was resumed on another connection: resume takes it back",
             )
-        live = await self.load_game(records[0], live.key)
+        record = await self.arena.jobs.current_game(records[0])
+        live = await self.load_game(record, live.key)
         self.attach(live)
         return live
 

@@ -7,13 +7,15 @@ from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from busyaces.arena.live_game import restore
-from busyaces.arena.ports import GameStore, Unavailable
+from busyaces.arena.ports import Store, Unavailable
 from busyaces.arena.records import Append, GameRecord
+from busyaces.arena.scheduler import Share
 from busyaces.game.cards import NAMES
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.moves import unpack
 from busyaces.game.rules import Game
 from busyaces.game.status import DECLARED_ENDS, PLAYING
+from busyaces.protocol.commands import Priority
 from busyaces.protocol.encode import encode
 from busyaces.protocol.replies import GameEvent, Line, WatchEnded
 from busyaces.protocol.styles import Format
@@ -22,19 +24,22 @@ MAX_WATCHED = 100
 _POLL_SECONDS = 0.2  # For moves made on other nodes. Those made here are fetched at once.
 _PAUSE_SECONDS = 0.01
 _GAMES_A_READ = 200
-_WRITES_A_TURN = 200
+_WRITES_A_PIECE = 200
+_MOVES_UNPACKED_A_LINE = 100
 
 
 class Watcher(Protocol):
     format: Format
     player: str | None
+    token_hash: bytes
     watching: tuple[str, ...]
     send_events: Callable[[str], None]
 
 
 class Spectators:
-    def __init__(self, store: GameStore) -> None:
+    def __init__(self, store: Store, share: Share) -> None:
         self._store = store
+        self._share = share
         self._watched: dict[str, tuple[Game, set[Watcher]]] = {}
         self._changed: set[str] = set()
         self._wake = asyncio.Event()
@@ -43,14 +48,17 @@ class Spectators:
         return len(self._watched)
 
     def join(self, watcher: Watcher, record: GameRecord) -> Game:
-        """Start watching. Gives the game so far, and each later move comes as an event."""
+        """Start watching. Gives the game so far, and each later move comes as an event.
+
+        If the game is hidden, the watcher must be its player, with a login that was just checked.
+        """
         if record.id in watcher.watching:
             self.leave(watcher, [record.id])
         elif len(watcher.watching) >= MAX_WATCHED:
             raise Refusal(
                 ErrorCode.LIMIT, f"you can watch {MAX_WATCHED} games at most: send unwatch"
             )
-        self._catch_up(record)
+        self._catch_up(record, watcher.token_hash)
         if record.id not in self._watched:
             self._watched[record.id] = (restore(record), set())
             self._wake.set()
@@ -89,25 +97,38 @@ class Spectators:
             await asyncio.sleep(_PAUSE_SECONDS)
 
     async def _refresh(self, games: list[str]) -> None:
-        writes = 0
         for start in range(0, len(games), _GAMES_A_READ):
-            for record in await self._store.load(games[start : start + _GAMES_A_READ]):
-                writes += self._catch_up(record)
-                if writes > _WRITES_A_TURN:
-                    writes = 0
-                    await asyncio.sleep(0)  # Players go first.
+            async with self._share.turn(Priority.LOOK):
+                await self._refresh_some(games[start : start + _GAMES_A_READ])
 
-    def _end_for_strangers(self, record: GameRecord) -> None:
-        ended = WatchEnded(game=record.id, message="its seed is now in a running tournament")
+    async def _refresh_some(self, games: list[str]) -> None:
+        records = await self._store.games.load(games)
+        # Tokens are read after the games, so no move made after a reset reaches the old token.
+        owners = [record.player for record in records if record.hidden and record.player]
+        token_hashes = await self._store.players.token_hashes(owners) if owners else {}
+        work = 0
+        for record in records:
+            work += self._catch_up(record, token_hashes.get(record.player or ""))
+            if work > _WRITES_A_PIECE:
+                work = 0
+                await asyncio.sleep(0)  # Players go first.
+
+    def _end_for_strangers(self, record: GameRecord, owners_token_hash: bytes | None) -> None:
         for watcher in list(self._watched[record.id][1]):
             if watcher.player is None or watcher.player != record.player:
-                self.leave(watcher, [record.id])
-                watcher.send_events(encode([ended], watcher.format))
+                message = "its seed is now in a running tournament"
+            elif watcher.token_hash != owners_token_hash:
+                message = "your token was reset: log in with the new one, and watch again"
+            else:
+                continue
+            self.leave(watcher, [record.id])
+            ended = WatchEnded(game=record.id, message=message)
+            watcher.send_events(encode([ended], watcher.format))
 
-    def _catch_up(self, record: GameRecord) -> int:
-        """Tell the watchers what is new, and count the lines sent."""
+    def _catch_up(self, record: GameRecord, owners_token_hash: bytes | None) -> int:
+        """Tell the watchers what is new. Gives the work done, counted in lines."""
         if record.hidden and record.id in self._watched:
-            self._end_for_strangers(record)
+            self._end_for_strangers(record, owners_token_hash)
         if record.id not in self._watched:
             return 0
         game, watchers = self._watched[record.id]
@@ -130,4 +151,4 @@ class Spectators:
         texts = {format: encode(events, format) for format in {w.format for w in watchers}}
         for watcher in list(watchers):
             watcher.send_events(texts[watcher.format])
-        return len(events) + len(watchers)
+        return len(events) + len(watchers) + record.n // _MOVES_UNPACKED_A_LINE

@@ -2,7 +2,9 @@
 
 import re
 import secrets
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.text import is_number, quoted
@@ -43,24 +45,50 @@ def random_seed() -> str:
 
 def parse_seeds(text: str, most: int = MAX_SEEDS) -> list[str]:
     """Every seed of a list. Its size is checked first, so a huge range costs nothing."""
+    return list(_expanded(_checked_items(text, most)))
+
+
+def shortest_list(text: str, most: int) -> str:
+    """The list as `format_seeds` writes it. The cost follows the text and not the seeds."""
+    return _joined(_checked_items(text, most))
+
+
+def each_seed(checked: str) -> Iterator[str]:
+    """The seeds of a list that `shortest_list` gave."""
+    return _expanded(map(_item, checked.split(",")))
+
+
+def count_seeds(checked: str) -> int:
+    ranges = [item.split("-") for item in checked.split(",") if "-" in item and item[0].isdigit()]
+    return checked.count(",") + 1 + sum(int(last) - int(first) for first, last in ranges)
+
+
+def _checked_items(text: str, most: int) -> list[str | range]:
     items = [_item(item) for item in text.replace(",", " ").split()]
-    size = sum(1 if isinstance(item, str) else item.stop - item.start for item in items)
+    words = [item for item in items if isinstance(item, str)]
+    ranges = sorted((item.start, item.stop) for item in items if isinstance(item, range))
+    size = len(words) + sum(stop - start for start, stop in ranges)
     if not size:
         raise Refusal(ErrorCode.BAD_SEED, "the list has no seeds: write it like 1-1000,xmas")
     if size > most:
         raise Refusal(ErrorCode.LIMIT, f"the list has {size:,} seeds, and {most:,} is the most")
-    seeds: dict[str, None] = {}
+    overlaps = (start for (_, stop), (start, _) in pairwise(ranges) if start < stop)
+    repeats = (word for word, count in Counter(words).items() if count > 1)
+    if seed := next(overlaps, None) or next(repeats, None):
+        raise Refusal(ErrorCode.BAD_SEED, f"seed {seed} is in the list twice")
+    return items
+
+
+def _expanded(items: Iterable[str | range]) -> Iterator[str]:
     for item in items:
-        for seed in [item] if isinstance(item, str) else map(str, item):
-            if seed in seeds:
-                raise Refusal(ErrorCode.BAD_SEED, f"seed {seed} is in the list twice")
-            seeds[seed] = None
-    return list(seeds)
+        yield from [item] if isinstance(item, str) else map(str, item)
 
 
 def _item(text: str) -> str | range:
+    """A word, or a range of numbers, which may be just one."""
     if not (ends := _RANGE.fullmatch(text)):
-        return parse_seed(text)
+        seed = parse_seed(text)
+        return range(int(seed), int(seed) + 1) if seed.isdigit() else seed
     first, last = (int(parse_seed(end)) for end in ends.groups())
     if first > last:
         raise Refusal(ErrorCode.BAD_SEED, f"the range {text} runs backwards: write {last}-{first}")
@@ -69,10 +97,21 @@ def _item(text: str) -> str | range:
 
 def format_seeds(seeds: Iterable[str]) -> str:
     """The shortest list that `parse_seeds` reads back in the same order."""
-    runs: list[list[str]] = []
-    for seed in seeds:
-        if runs and seed.isdigit() and runs[-1][1] == str(int(seed) - 1):
-            runs[-1][1] = seed
+    return _joined(map(_item, seeds))
+
+
+def _joined(items: Iterable[str | range]) -> str:
+    merged: list[str | range] = []
+    for item in items:
+        last = merged[-1] if merged else None
+        if isinstance(item, range) and isinstance(last, range) and last.stop == item.start:
+            merged[-1] = range(last.start, item.stop)
         else:
-            runs.append([seed, seed])
-    return ",".join(first if first == last else f"{first}-{last}" for first, last in runs)
+            merged.append(item)
+    return ",".join(map(_written, merged))
+
+
+def _written(item: str | range) -> str:
+    if isinstance(item, str):
+        return item
+    return str(item.start) if item.stop == item.start + 1 else f"{item.start}-{item.stop - 1}"

@@ -12,16 +12,16 @@ from typing import Protocol, cast
 
 from busyaces.arena.arena import Arena
 from busyaces.arena.committer import CommitResult
-from busyaces.arena.handlers import answer, unavailable
+from busyaces.arena.handlers import LONG_LINE, answer, unavailable
 from busyaces.arena.ports import Unavailable, UnknownOutcome
 from busyaces.arena.records import DONE
 from busyaces.arena.session import Session
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.moves import Move
 from busyaces.net.pending_lines import LINES_A_TURN, PendingLines
-from busyaces.protocol.commands import Quit
+from busyaces.protocol.commands import Priority, Quit
 from busyaces.protocol.encode import encode
-from busyaces.protocol.parse import BARE_MOVES, is_http, move_in, parse_request
+from busyaces.protocol.parse import BARE_MOVES, SplitLine, is_http, move_in, split_line
 from busyaces.protocol.replies import Hello
 
 log = logging.getLogger("busyaces")
@@ -29,7 +29,6 @@ log = logging.getLogger("busyaces")
 _HELLO = encode([Hello()]).encode()
 _MAX_UNCUT = 64 * 1024  # Past this we stop reading, and TCP holds the client back.
 _MAX_UNSENT_EVENTS = 1024 * 1024
-_LONG_LINE = 2048
 
 
 class State(Enum):
@@ -159,10 +158,11 @@ class RequestQueue:
             held = [session.play(move)]
         elif move_in(lines[0]) and session.open_burst():
             lines = lines[:LINES_A_TURN]
+            stop_at = self.active_at + session.arena.committer.seconds_for_a_burst()
             bare = cast("list[Move]", list(takewhile(bool, map(BARE_MOVES.get, lines))))
-            held = session.play_all(bare) if bare else []
-            for line in lines[len(bare) :]:
-                if not (request := move_in(line)):
+            held = session.play_plain(bare)
+            for line in lines[len(held) :]:
+                if (held and monotonic() > stop_at) or not (request := move_in(line)):
                     break
                 held.append(session.play(request.move, request.n, request.game))
         else:
@@ -201,21 +201,25 @@ class RequestQueue:
         session, lines = self._session, self._input.lines
         for _ in range(min(len(lines), LINES_A_TURN)):
             line = lines.pop(0)
-            if len(line) > _LONG_LINE:
-                await session.arena.take_turn()
             try:
-                request = parse_request(line)
+                split = await self._split(line)
             except Refusal as refusal:
                 if not is_http(line):
                     return session.refuse(refusal)
                 self.finish()
                 message = "this is a Busy Aces server, not a web server: connect with netcat"
                 return session.refuse(Refusal(ErrorCode.BAD_REQUEST, message))
-            if isinstance(request, Quit):
-                self.finish()
-            if request:
-                return await answer(session, request)
+            if split:
+                if split.command.request is Quit:
+                    self.finish()
+                return await answer(session, split)
         return ""
+
+    async def _split(self, line: bytes) -> SplitLine | None:
+        if len(line) <= LONG_LINE:
+            return split_line(line)
+        async with self._session.share.turn(Priority.PLAY):
+            return split_line(line)
 
     def _reply(self, text: str, count: int) -> None:
         if self.state is CLOSED:

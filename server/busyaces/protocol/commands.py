@@ -1,11 +1,12 @@
-"""The command table. It drives parsing, permissions and `help`, and a test holds protocol.md to it.
+"""The command table. It drives parsing, permissions, scheduling and `help`.
 
 Each request is a struct, and its docstring is its help. `fields.py` gives its fields' types.
+A test holds protocol.md to the table.
 """
 
 from collections.abc import Callable, Mapping
 from datetime import datetime
-from enum import Enum, auto
+from enum import Enum, IntEnum, auto
 from typing import Any, NamedTuple, TypeVar
 
 from msgspec import Struct
@@ -28,6 +29,14 @@ class Access(Enum):
     ADMIN = auto()  # A connection that has sent the admin token.
 
 
+class Priority(IntEnum):
+    """A command's class of work. A lower class never makes a higher one wait for long."""
+
+    PLAY = 0  # Its cost is small and does not grow with the store, so it runs at once.
+    LOOK = 1  # Its cost follows the size of its reply. Connections take turns.
+    BACKGROUND = 2  # It works in short steps, or waits for work that does.
+
+
 class Topic(Enum):
     """The heading under which `help` lists a command."""
 
@@ -44,6 +53,7 @@ class Command(NamedTuple):
     arguments: tuple[str, ...]  # The fields that may be given without `key=`, in order.
     topic: Topic
     access: Access
+    priority: Priority
 
     @property
     def fields(self) -> tuple[str, ...]:
@@ -79,27 +89,30 @@ COMMANDS: dict[str, Command] = {}
 R = TypeVar("R", bound=type[Request])
 
 
-def command(form: str, topic: Topic, access: Access) -> Callable[[R], R]:
+def command(form: str, topic: Topic, access: Access, priority: Priority) -> Callable[[R], R]:
     """Add a row to the table. In `form`, the words in capitals are the positional arguments."""
     verb = " ".join(word for word in form.split() if word.islower())
     arguments = tuple(word.lower() for word in form.split() if word.isupper())
 
     def register(request: R) -> R:
-        COMMANDS[verb] = Command(verb, request, arguments, topic, access)
+        COMMANDS[verb] = Command(verb, request, arguments, topic, access, priority)
         return request
 
     return register
 
 
 class Play(Request):
-    """A move. It is its own verb, so it has no row in the table."""
+    """A move. It is its own verb, so it has no row in `COMMANDS`."""
 
     move: Move
     n: int | None = None
     game: str | None = None
 
 
-@command("new SEED VARIANT", Topic.PLAYING, Access.ANYONE)
+MOVE = Command("move", Play, (), Topic.PLAYING, Access.ANYONE, Priority.PLAY)
+
+
+@command("new SEED VARIANT", Topic.PLAYING, Access.ANYONE, Priority.PLAY)
 class New(Request):
     """Deal a game.
 
@@ -111,7 +124,7 @@ class New(Request):
     variant: str = "classic"
 
 
-@command("auto", Topic.PLAYING, Access.ANYONE)
+@command("auto", Topic.PLAYING, Access.ANYONE, Priority.PLAY)
 class Auto(Request):
     """Send up the cards that nothing could still need.
 
@@ -122,29 +135,29 @@ class Auto(Request):
     game: str | None = None
 
 
-@command("hint", Topic.PLAYING, Access.ANYONE)
+@command("hint", Topic.PLAYING, Access.ANYONE, Priority.BACKGROUND)
 class Hint(Request):
     """Suggest a move, from the cards that you can see."""
 
 
-@command("board", Topic.PLAYING, Access.ANYONE)
+@command("board", Topic.PLAYING, Access.ANYONE, Priority.PLAY)
 class Board(Request):
     """Draw the table."""
 
 
-@command("state", Topic.PLAYING, Access.ANYONE)
+@command("state", Topic.PLAYING, Access.ANYONE, Priority.PLAY)
 class State(Request):
     """Give the whole position, and how to resume it."""
 
 
-@command("resign", Topic.PLAYING, Access.ANYONE)
+@command("resign", Topic.PLAYING, Access.ANYONE, Priority.PLAY)
 class Resign(Request):
     """Give up. The score stands."""
 
     game: str | None = None
 
 
-@command("resume GAME", Topic.PLAYING, Access.ANYONE)
+@command("resume GAME", Topic.PLAYING, Access.ANYONE, Priority.PLAY)
 class Resume(Request):
     """Go on with a game.
 
@@ -155,7 +168,7 @@ class Resume(Request):
     key: str | None = None
 
 
-@command("journal GAME", Topic.LOOKING, Access.ANYONE)
+@command("journal GAME", Topic.LOOKING, Access.ANYONE, Priority.LOOK)
 class ShowJournal(Request):
     """Give the moves of your game, or of another."""
 
@@ -163,7 +176,7 @@ class ShowJournal(Request):
     key: str | None = None
 
 
-@command("verify", Topic.LOOKING, Access.ANYONE)
+@command("verify", Topic.LOOKING, Access.ANYONE, Priority.LOOK)
 class Verify(Request):
     """Replay moves and say how the game stands.
 
@@ -175,7 +188,7 @@ class Verify(Request):
     variant: str = "classic"
 
 
-@command("games", Topic.LOOKING, Access.ANYONE)
+@command("games", Topic.LOOKING, Access.ANYONE, Priority.LOOK)
 class Games(Request):
     """List casual games, newest first.
 
@@ -187,19 +200,19 @@ class Games(Request):
     after: str | None = None
 
 
-@command("watch GAME", Topic.LOOKING, Access.ANYONE)
+@command("watch GAME", Topic.LOOKING, Access.ANYONE, Priority.LOOK)
 class Watch(Request):
     """Follow a game, with an event for each move."""
 
     game: str
 
 
-@command("unwatch", Topic.LOOKING, Access.ANYONE)
+@command("unwatch", Topic.LOOKING, Access.ANYONE, Priority.PLAY)
 class Unwatch(Request):
     """Stop following."""
 
 
-@command("register NAME", Topic.TOURNAMENTS, Access.ANYONE)
+@command("register NAME", Topic.TOURNAMENTS, Access.ANYONE, Priority.PLAY)
 class Register(Request):
     """Make an account and log in.
 
@@ -209,7 +222,7 @@ class Register(Request):
     name: str
 
 
-@command("login NAME TOKEN", Topic.TOURNAMENTS, Access.ANYONE)
+@command("login NAME TOKEN", Topic.TOURNAMENTS, Access.ANYONE, Priority.PLAY)
 class Login(Request):
     """Log in."""
 
@@ -217,21 +230,21 @@ class Login(Request):
     token: str
 
 
-@command("tournaments", Topic.TOURNAMENTS, Access.ANYONE)
+@command("tournaments", Topic.TOURNAMENTS, Access.ANYONE, Priority.LOOK)
 class Tournaments(Request):
     """List the tournaments."""
 
     after: str | None = None
 
 
-@command("tournament show NAME", Topic.TOURNAMENTS, Access.ANYONE)
+@command("tournament show NAME", Topic.TOURNAMENTS, Access.ANYONE, Priority.LOOK)
 class ShowTournament(Request):
     """Give a tournament's settings."""
 
     name: str
 
 
-@command("tournament games NAME", Topic.TOURNAMENTS, Access.ANYONE)
+@command("tournament games NAME", Topic.TOURNAMENTS, Access.ANYONE, Priority.LOOK)
 class TournamentGames(Request):
     """List your games, or all once it has closed."""
 
@@ -239,14 +252,14 @@ class TournamentGames(Request):
     after: str | None = None
 
 
-@command("standings NAME", Topic.TOURNAMENTS, Access.ANYONE)
+@command("standings NAME", Topic.TOURNAMENTS, Access.ANYONE, Priority.LOOK)
 class Standings(Request):
     """Give the ranking."""
 
     name: str
 
 
-@command("next NAME", Topic.TOURNAMENTS, Access.PLAYER)
+@command("next NAME", Topic.TOURNAMENTS, Access.PLAYER, Priority.PLAY)
 class Next(Request):
     """Play your next deal of a blind tournament.
 
@@ -256,14 +269,14 @@ class Next(Request):
     name: str
 
 
-@command("enter NAME", Topic.TOURNAMENTS, Access.PLAYER)
+@command("enter NAME", Topic.TOURNAMENTS, Access.PLAYER, Priority.PLAY)
 class Enter(Request):
     """Begin a further attempt. The latest counts."""
 
     name: str
 
 
-@command("submit NAME", Topic.TOURNAMENTS, Access.PLAYER)
+@command("submit NAME", Topic.TOURNAMENTS, Access.PLAYER, Priority.PLAY)
 class Submit(Request):
     """Send in a solution to an open tournament.
 
@@ -276,14 +289,14 @@ class Submit(Request):
     variant: str | None = None
 
 
-@command("admin TOKEN", Topic.ORGANISING, Access.ANYONE)
+@command("admin TOKEN", Topic.ORGANISING, Access.ANYONE, Priority.PLAY)
 class Admin(Request):
     """Unlock the commands below."""
 
     token: str
 
 
-@command("tournament create NAME", Topic.ORGANISING, Access.ADMIN)
+@command("tournament create NAME", Topic.ORGANISING, Access.ADMIN, Priority.BACKGROUND)
 class CreateTournament(Request):
     """Start a tournament.
 
@@ -295,7 +308,7 @@ class CreateTournament(Request):
     settings: dict[str, Any]  # Those that were given.
 
 
-@command("tournament invite NAME PLAYER", Topic.ORGANISING, Access.ADMIN)
+@command("tournament invite NAME PLAYER", Topic.ORGANISING, Access.ADMIN, Priority.LOOK)
 class Invite(Request):
     """Let a player in, making the account if need be."""
 
@@ -303,7 +316,7 @@ class Invite(Request):
     player: str
 
 
-@command("tournament remove NAME PLAYER", Topic.ORGANISING, Access.ADMIN)
+@command("tournament remove NAME PLAYER", Topic.ORGANISING, Access.ADMIN, Priority.LOOK)
 class Remove(Request):
     """Take a player out of the standings.
 
@@ -314,7 +327,7 @@ class Remove(Request):
     player: str
 
 
-@command("tournament set NAME", Topic.ORGANISING, Access.ADMIN)
+@command("tournament set NAME", Topic.ORGANISING, Access.ADMIN, Priority.LOOK)
 class SetTournament(Request):
     """Move the deadline. closes=- lifts it."""
 
@@ -322,21 +335,21 @@ class SetTournament(Request):
     closes: datetime | None
 
 
-@command("tournament close NAME", Topic.ORGANISING, Access.ADMIN)
+@command("tournament close NAME", Topic.ORGANISING, Access.ADMIN, Priority.BACKGROUND)
 class CloseTournament(Request):
     """End all games, and publish everything."""
 
     name: str
 
 
-@command("player reset NAME", Topic.ORGANISING, Access.ADMIN)
+@command("player reset NAME", Topic.ORGANISING, Access.ADMIN, Priority.BACKGROUND)
 class ResetPlayer(Request):
     """Give a player a new token. The old one stops working."""
 
     name: str
 
 
-@command("set", Topic.OTHER, Access.ANYONE)
+@command("set", Topic.OTHER, Access.ANYONE, Priority.PLAY)
 class Set(Request):
     """Choose how replies look.
 
@@ -348,12 +361,12 @@ class Set(Request):
     format: Format | None = None
 
 
-@command("rules", Topic.OTHER, Access.ANYONE)
+@command("rules", Topic.OTHER, Access.ANYONE, Priority.LOOK)
 class Rules(Request):
     """Explain the game."""
 
 
-@command("help VERB SUBVERB", Topic.OTHER, Access.ANYONE)
+@command("help VERB SUBVERB", Topic.OTHER, Access.ANYONE, Priority.LOOK)
 class Help(Request):
     """List the commands, or explain one."""
 
@@ -361,11 +374,11 @@ class Help(Request):
     subverb: str | None = None
 
 
-@command("ping", Topic.OTHER, Access.ANYONE)
+@command("ping", Topic.OTHER, Access.ANYONE, Priority.PLAY)
 class Ping(Request):
     """Answer ok."""
 
 
-@command("quit", Topic.OTHER, Access.ANYONE)
+@command("quit", Topic.OTHER, Access.ANYONE, Priority.PLAY)
 class Quit(Request):
     """Leave. Your game is kept."""

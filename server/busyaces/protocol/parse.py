@@ -4,11 +4,12 @@ import contextlib
 import difflib
 import json
 import re
+from typing import NamedTuple
 
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.moves import MOVES, parse_move
 from busyaces.game.seeds import VARIANTS
-from busyaces.protocol.commands import COMMANDS, Command, New, Play, Request
+from busyaces.protocol.commands import COMMANDS, MOVE, Command, New, Play, Request
 from busyaces.protocol.fields import FIELD_TYPES
 from busyaces.protocol.lines import MAX_LINE, TOO_LONG
 from busyaces.text import quoted
@@ -54,8 +55,26 @@ def move_in(line: bytes) -> Play | None:
     return None
 
 
+class SplitLine(NamedTuple):
+    """A line whose command is known. Its values are read only once the command is allowed."""
+
+    command: Command
+    words: list[str]
+    size: int
+
+    def parse(self) -> Request:
+        if self.command is MOVE:
+            return _play(self.words)
+        return self.command.request_with(_fields(self.command, self.words))
+
+
 def parse_request(line: bytes) -> Request | None:
     """None for a line that gets no reply. Raises `Refusal` for one that cannot be run."""
+    split = split_line(line)
+    return split.parse() if split else None
+
+
+def split_line(line: bytes) -> SplitLine | None:
     if line == TOO_LONG:
         raise Refusal(
             ErrorCode.TOO_LONG, f"a line may have {MAX_LINE >> 10} KiB at most: it was skipped"
@@ -71,13 +90,12 @@ def parse_request(line: bytes) -> Request | None:
     words = _words(text)
     verb = words[0].lower()
     if is_move_like(verb):
-        return _play(words)
+        return SplitLine(MOVE, words, len(line))
     if verb in _GROUPS:
         verb = " ".join(words[:2]).lower()
     if verb not in COMMANDS:
         raise unknown_command(verb)
-    command = COMMANDS[verb]
-    return command.request_with(_fields(command, words[verb.count(" ") + 1 :]))
+    return SplitLine(COMMANDS[verb], words[verb.count(" ") + 1 :], len(line))
 
 
 def unknown_command(verb: str) -> Refusal:

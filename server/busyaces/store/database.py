@@ -3,7 +3,7 @@
 They are written in PostgreSQL's dialect, within the part that `sqlite.dialect` can translate.
 """
 
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, Protocol, TypeVar
 
 from busyaces.arena.records import Append, AppendResult, GameRecord
@@ -13,8 +13,6 @@ T = TypeVar("T")
 
 class Transaction(Protocol):
     async def rows(self, sql: str, *args: object) -> Sequence[Sequence[Any]]: ...
-
-    async def many(self, sql: str, rows: Iterable[Sequence[object]]) -> None: ...
 
     async def flush_moves(self, games: Sequence[str]) -> None:
         """Write these games' logged moves to their rows. Call it before changing a game."""
@@ -42,8 +40,8 @@ class Database(Protocol):
         self, appends: Sequence[Append], dealt: Sequence[GameRecord], now: float
     ) -> list[AppendResult]: ...
 
-    async def load(self, games: Sequence[str]) -> list[GameRecord]:
-        """Up to date, in any order."""
+    async def load(self, sql: str, games: Sequence[str]) -> list[GameRecord]:
+        """Run one of the `LOAD` queries of `game_rows`. The games are up to date, in any order."""
 
     async def heartbeat(self, uptime: float) -> float: ...
 

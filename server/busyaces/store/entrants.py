@@ -2,18 +2,20 @@
 
 from msgspec.structs import replace
 
-from busyaces.arena.records import Entrant, GameRecord, not_entrant
+from busyaces.arena.records import Entrant, GameRecord, Progress, not_entrant
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.status import EndReason, Status
-from busyaces.store import game_rows
+from busyaces.store import game_rows, totals
 from busyaces.store.database import Database, Transaction
 from busyaces.store.games import end_games
 from busyaces.store.players import add_player
 from busyaces.store.tournaments import require_running
-
-MAX_ENTRANTS = 10_000
+from busyaces.tournament.settings import MAX_ENTRANTS
 
 _THEIRS = "tournament = $1 AND player = $2"
+_COUNT_OTHERS = (
+    "SELECT count(*) FROM entrants WHERE tournament = $1 AND player <> $2 AND removed = 0"
+)
 _SELECT = "SELECT player, attempt, removed FROM entrants"
 
 
@@ -21,9 +23,18 @@ class Entrants:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    async def find(self, tournament: str, player: str) -> Entrant | None:
-        rows = await self._database.query(f"{_SELECT} WHERE {_THEIRS}", tournament, player)
-        return Entrant(player, rows[0][1], bool(rows[0][2])) if rows else None
+    async def progress(self, tournament: str, player: str) -> Progress | None:
+        rows = await self._database.query(
+            f"""SELECT e.attempt, e.removed, coalesce(g.deal, 0),
+                    CASE WHEN g.status = 'playing' THEN g.id END
+                FROM entrants e LEFT JOIN games g ON g.serial = (
+                    SELECT serial FROM games WHERE {_THEIRS} AND attempt = e.attempt
+                    ORDER BY deal DESC LIMIT 1)
+                WHERE e.tournament = $1 AND e.player = $2""",
+            tournament,
+            player,
+        )
+        return Progress(rows[0][0], bool(rows[0][1]), *rows[0][2:]) if rows else None
 
     async def listed(self, tournament: str) -> list[Entrant]:
         sql = f"{_SELECT} WHERE tournament = $1 ORDER BY player"
@@ -35,8 +46,11 @@ class Entrants:
     ) -> bool:
         async def work(tx: Transaction) -> bool:
             await require_running(tx, tournament, now)
-            others = "SELECT count(*) FROM entrants WHERE tournament = $1 AND player <> $2"
-            if (await tx.rows(others, tournament, player))[0][0] >= MAX_ENTRANTS:
+            # Admissions on other nodes wait for this lock, so that the count holds. It comes
+            # after the entrant's, which is the order in which `submit` takes them.
+            await tx.rows(f"{_SELECT} WHERE {_THEIRS} FOR UPDATE", tournament, player)
+            await tx.rows("SELECT name FROM tournaments WHERE name = $1 FOR UPDATE", tournament)
+            if (await tx.rows(_COUNT_OTHERS, tournament, player))[0][0] >= MAX_ENTRANTS:
                 raise Refusal(
                     ErrorCode.LIMIT, f"a tournament takes {MAX_ENTRANTS:,} entrants at most"
                 )
@@ -70,11 +84,6 @@ class Entrants:
 
         await self._database.write(work)
 
-    async def latest_game(self, tournament: str, player: str, attempt: int) -> str | None:
-        sql = f"SELECT id FROM games WHERE {_THEIRS} AND attempt = $3 ORDER BY deal DESC LIMIT 1"
-        rows = await self._database.query(sql, tournament, player, attempt)
-        return rows[0][0] if rows else None
-
     async def add_deal(self, game: GameRecord, now: float) -> bool:
         async def work(tx: Transaction) -> bool:
             if await _lock_entrant(tx, game.tournament, game.player, now) != game.attempt:
@@ -87,22 +96,23 @@ class Entrants:
     async def submit(self, game: GameRecord, now: float) -> bool:
         async def work(tx: Transaction) -> bool:
             await _lock_entrant(tx, game.tournament, game.player, now)
-            sql = f"SELECT id, score, n FROM games WHERE {_THEIRS} AND attempt = $3 AND deal = $4"
-            kept = game
-            for best, score, n in await tx.rows(
-                sql, game.tournament, game.player, game.attempt, game.deal
-            ):
-                if (game.score, -game.n) <= (score, -n):
+            rows = await tx.rows(
+                f"{game_rows.SELECT} WHERE {_THEIRS} AND attempt = $3 AND deal = $4",
+                *(game.tournament, game.player, game.attempt, game.deal),
+            )
+            best = game_rows.record_of(rows[0]) if rows else None
+            if best:
+                if (game.score, -game.n) <= (best.score, -best.n):
                     return False
-                await tx.rows("DELETE FROM games WHERE id = $1", best)
-                kept = replace(game, id=best)
+                await tx.rows("DELETE FROM games WHERE id = $1", best.id)
             counted = await tx.rows(
                 """UPDATE tournaments SET submissions = submissions + 1 WHERE name = $1
                    RETURNING submissions""",
                 game.tournament,
             )
-            row = game_rows.row_of(replace(kept, sequence=counted[0][0]), now)
-            await tx.rows(game_rows.INSERT, *row)
+            kept = replace(game, id=(best or game).id, sequence=counted[0][0])
+            await tx.rows(game_rows.INSERT, *game_rows.row_of(kept, now))
+            await totals.count_submission(tx, kept, best)
             return True
 
         return await self._database.write(work)

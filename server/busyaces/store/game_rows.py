@@ -17,6 +17,7 @@ IS_HIDDEN = f"""
     ELSE (SELECT closed IS NULL FROM tournaments t WHERE t.name = games.tournament) END"""
 SELECT = f"SELECT {', '.join(COLUMNS)}, {IS_HIDDEN} FROM games"
 LOAD = f"{SELECT} WHERE id = ANY($1)"
+LOAD_WITHOUT_MOVES = LOAD.replace(" moves,", " NULL,")
 INSERT = insert_into("games", INSERT_COLUMNS)
 
 fields_of: Callable[[GameRecord], tuple[object, ...]] = attrgetter(*COLUMNS)
@@ -26,6 +27,7 @@ def record_of(row: Sequence[Any]) -> GameRecord:
     record = GameRecord(*row)
     record.status = Status(record.status)
     record.reason = record.reason and EndReason(record.reason)
+    record.moves = record.moves or b""
     record.hidden = bool(record.hidden)
     return record
 

@@ -1,14 +1,19 @@
 """The queries about games."""
 
 from collections.abc import Collection, Sequence
+from datetime import datetime
+from typing import Any
 
 from busyaces.arena.records import GameRecord
 from busyaces.game.status import EndReason, Status
 from busyaces.store import game_rows
 from busyaces.store.database import Database, Transaction
 
-_ENDS_AT_ONCE = 500
-_EXPIRED = "deadline IS NOT NULL AND status = 'playing' AND deadline < $1"
+_ENDS_AT_ONCE = 200
+_MOST_LOOKED_AT = 2000  # For one page, since any number of hidden games may come in a row.
+_EXPIRED = """deadline IS NOT NULL AND status = 'playing' AND deadline < $1
+    AND (SELECT closed IS NULL FROM tournaments t WHERE t.name = games.tournament)"""
+_UNFINISHED = "tournament = $1 AND status = 'playing'"
 _ABANDONED = "tournament IS NULL AND status = 'playing' AND touched < $1"
 
 
@@ -29,52 +34,101 @@ class Games:
 
         return await self._database.write(work)
 
-    async def load(self, games: Sequence[str]) -> list[GameRecord]:
-        found = {record.id: record for record in await self._database.load(games)}
+    async def load(self, games: Sequence[str], *, moves: bool = True) -> list[GameRecord]:
+        sql = game_rows.LOAD if moves else game_rows.LOAD_WITHOUT_MOVES
+        found = {record.id: record for record in await self._database.load(sql, games)}
         return [found[game] for game in games if game in found]
 
     async def casual(
         self, playing: bool, player: str | None, viewer: str | None, after: str | None, most: int
-    ) -> list[str]:
-        args: list[object] = [most, viewer]
-        where = f"tournament IS NULL AND (player = $2 OR NOT {game_rows.SEED_IS_HIDDEN})"
+    ) -> tuple[list[str], str | None]:
+        found: list[str] = []
+        for _ in range(_MOST_LOOKED_AT // most):
+            rows = await self._newest_casual(playing, player, after, most + 1)
+            for game, owner, tournament, is_hidden in rows:
+                if not tournament and (not is_hidden or (owner and owner == viewer)):
+                    if len(found) == most:
+                        return found, found[-1]
+                    found.append(game)
+            if len(rows) <= most:
+                return found, None
+            after = rows[-1][0]
+        return found, after
+
+    async def _newest_casual(
+        self, playing: bool, player: str | None, after: str | None, most: int
+    ) -> Sequence[Sequence[Any]]:
+        """Each case has an index with just these conditions, so no row is read in vain."""
+        args: list[object] = [most]
+        where = "tournament IS NULL"
         if playing:
-            where += " AND status = 'playing'"
+            where = f"status = 'playing' AND {'sequence IS NULL' if player else where}"
         if player:
             args.append(player)
             where += f" AND player = ${len(args)}"
         if after:
             args.append(after)
             where += f" AND serial < (SELECT serial FROM games WHERE id = ${len(args)})"
-        sql = f"SELECT id FROM games WHERE {where} ORDER BY serial DESC LIMIT $1"
-        return [row[0] for row in await self._database.query(sql, *args)]
+        return await self._database.query(
+            f"""SELECT id, player, tournament, {game_rows.SEED_IS_HIDDEN} FROM games
+                WHERE {where} ORDER BY serial DESC LIMIT $1""",
+            *args,
+        )
 
     async def expire(self, uptime: float, skip: Collection[str], now: float) -> int:
-        return await self._time_out(_EXPIRED, uptime, EndReason.CLOCK, skip, now)
+        return await self._time_out(_EXPIRED, "deadline", uptime, EndReason.CLOCK, skip, now)
 
     async def abandon(self, before: float, skip: Collection[str], now: float) -> int:
-        return await self._time_out(_ABANDONED, int(before), EndReason.ABANDONED, skip, now)
+        return await self._time_out(
+            _ABANDONED, "touched", int(before), EndReason.ABANDONED, skip, now
+        )
+
+    async def end_by_close(self, game: str, closed: datetime) -> int:
+        return await self._database.write(
+            lambda tx: end_games(tx, [game], Status.TIMEOUT, EndReason.CLOSED, closed.timestamp())
+        )
+
+    async def end_some_by_close(self, tournament: str, closed: datetime) -> int | None:
+        sql = f"SELECT id FROM games WHERE {_UNFINISHED} ORDER BY sequence, player LIMIT $2"
+        games = [row[0] for row in await self._database.query(sql, tournament, _ENDS_AT_ONCE)]
+        if not games:
+            return None
+        return await self._end(games, _UNFINISHED, tournament, EndReason.CLOSED, closed.timestamp())
 
     async def _time_out(
-        self, where: str, bound: float, reason: EndReason, skip: Collection[str], now: float
+        self,
+        where: str,
+        order: str,
+        bound: float,
+        reason: EndReason,
+        skip: Collection[str],
+        now: float,
     ) -> int:
         # Look first: nearly always there is nothing to do, and a write would cost a sync.
         most = _ENDS_AT_ONCE + len(skip)
         found = await self._database.query(
-            f"SELECT id FROM games WHERE {where} LIMIT $2", bound, most
+            f"SELECT id FROM games WHERE {where} ORDER BY {order} LIMIT $2", bound, most
         )
         games = [row[0] for row in found if row[0] not in skip][:_ENDS_AT_ONCE]
+        return await self._end(games, where, bound, reason, now) if games else 0
+
+    async def _end(
+        self, games: list[str], where: str, bound: object, reason: EndReason, now: float
+    ) -> int:
+        """Time out those that still meet the condition, and that no other node is changing."""
 
         async def work(tx: Transaction) -> int:
             await tx.flush_moves(games)
-            still = await tx.rows(
-                f"SELECT id FROM games WHERE {where} AND id = ANY($2) FOR UPDATE SKIP LOCKED",
+            # As a column, the condition cannot draw the planner away from the index on `id`.
+            rows = await tx.rows(
+                f"SELECT id, {where} FROM games WHERE id = ANY($2) FOR UPDATE SKIP LOCKED",
                 bound,
                 games,
             )
-            return await end_games(tx, [row[0] for row in still], Status.TIMEOUT, reason, now)
+            still = [game for game, is_met in rows if is_met]
+            return await end_games(tx, still, Status.TIMEOUT, reason, now)
 
-        return await self._database.write(work) if games else 0
+        return await self._database.write(work)
 
 
 async def end_games(

@@ -1,6 +1,10 @@
 """The queries about accounts."""
 
+from collections.abc import Sequence
+
 from busyaces.store.database import Database, Transaction, insert_into
+
+_GAMES_AT_ONCE = 200
 
 
 class Players:
@@ -14,17 +18,29 @@ class Players:
         rows = await self._database.query("SELECT token_hash FROM players WHERE name = $1", name)
         return rows[0][0] if rows else None
 
+    async def token_hashes(self, names: Sequence[str]) -> dict[str, bytes]:
+        sql = "SELECT name, token_hash FROM players WHERE name = ANY($1)"
+        return {row[0]: row[1] for row in await self._database.query(sql, list(names))}
+
     async def reset(self, name: str, token_hash: bytes) -> bool:
-        async def work(tx: Transaction) -> bool:
+        sql = "UPDATE players SET token_hash = $2 WHERE name = $1 RETURNING name"
+        return bool(await self._database.write(lambda tx: tx.rows(sql, name, token_hash)))
+
+    async def take_games(self, name: str, before: int | None) -> int | None:
+        async def work(tx: Transaction) -> int | None:
             await tx.lock_games(alone=True)
             rows = await tx.rows(
-                "SELECT id FROM games WHERE player = $1 AND status = 'playing'", name
+                """SELECT id, serial FROM games
+                   WHERE player = $1 AND status = 'playing' AND sequence IS NULL AND serial < $2
+                   ORDER BY serial DESC LIMIT $3""",
+                name,
+                before or 2**63 - 1,
+                _GAMES_AT_ONCE,
             )
             games = [row[0] for row in rows]
             await tx.flush_moves(games)
             await tx.rows("UPDATE games SET epoch = epoch + 1 WHERE id = ANY($1)", games)
-            sql = "UPDATE players SET token_hash = $2 WHERE name = $1 RETURNING name"
-            return bool(await tx.rows(sql, name, token_hash))
+            return rows[-1][1] if len(rows) == _GAMES_AT_ONCE else None
 
         return await self._database.write(work)
 

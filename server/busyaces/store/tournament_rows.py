@@ -1,4 +1,7 @@
-"""A tournament's row. It has a column for each field of `Tournament`, settings included."""
+"""A tournament's row. A field of `Tournament` that has no column goes into `extra`, as JSON.
+
+So a new setting needs no migration, unless a query must read it.
+"""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -9,21 +12,31 @@ import msgspec
 from busyaces.arena.records import Tournament
 from busyaces.store.database import insert_into
 
-COLUMNS = Tournament.__struct_fields__
+_FIELD_COLUMNS = (
+    *("name", "kind", "deals", "seeds", "variant", "entry", "dealing", "attempts", "clock"),
+    *("closes", "secret", "closed", "digest", "prepared"),
+)
+_EXTRA_FIELDS = [name for name in Tournament.__struct_fields__ if name not in _FIELD_COLUMNS]
+
+COLUMNS = (*_FIELD_COLUMNS, "extra")
 INSERT = insert_into("tournaments", COLUMNS)
-SELECT = f"SELECT {', '.join(COLUMNS)} FROM tournaments"
-# The list of seeds can be 128 KiB long, and few requests need it.
-SELECT_WITHOUT_SEEDS = SELECT.replace(" seeds,", " NULL,")
+# This leaves the list of seeds out, since it can be 128 KiB long and few requests need it.
+SELECT = f"SELECT {', '.join('NULL' if c == 'seeds' else c for c in COLUMNS)} FROM tournaments"
 
 
 def tournament_of(row: Sequence[Any]) -> Tournament:
-    # Without `strict`, msgspec reads seconds since 1970 as a time.
-    return msgspec.convert(dict(zip(COLUMNS, row, strict=True)), Tournament, strict=False)
+    fields = dict(zip(COLUMNS, row, strict=True))
+    fields |= msgspec.json.decode(fields.pop("extra"))
+    # Without `strict`, msgspec reads seconds since 1970 as a time, and 0 or 1 as a bool.
+    return msgspec.convert(fields, Tournament, strict=False)
 
 
 def row_of(tournament: Tournament) -> list[object]:
-    return [stored(getattr(tournament, name)) for name in COLUMNS]
+    extra = msgspec.json.encode({name: getattr(tournament, name) for name in _EXTRA_FIELDS})
+    return [*(stored(getattr(tournament, name)) for name in _FIELD_COLUMNS), extra.decode()]
 
 
 def stored(value: object) -> object:
-    return value.timestamp() if isinstance(value, datetime) else value
+    if isinstance(value, datetime):
+        return value.timestamp()
+    return int(value) if isinstance(value, bool) else value

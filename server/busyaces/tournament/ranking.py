@@ -6,6 +6,8 @@ from msgspec import Struct
 
 from busyaces.tournament.choices import Kind
 
+MAX_WINNING_MOVES = 500  # Stored totals depend on this, so it never changes.
+
 
 class Totals(Struct):
     """The sums over the games that count for an entrant."""
@@ -15,6 +17,7 @@ class Totals(Struct):
     wins: int = 0
     score: int = 0
     moves: int = 0
+    winning_moves: int = 0  # In won games, of which each adds `MAX_WINNING_MOVES` at most.
     sequence: int = 0  # Of their latest kept submission.
 
 

@@ -12,12 +12,13 @@ from msgspec import Meta, Struct
 
 from busyaces import values
 from busyaces.game.errors import ErrorCode, Refusal
-from busyaces.game.seeds import MAX_SEEDS, format_seeds, parse_seeds
+from busyaces.game.seeds import MAX_SEEDS, count_seeds, shortest_list
 from busyaces.tournament.choices import Dealing, Entry, Kind
 from busyaces.values import ValueType
 
 MAX_DEALS = 100_000
 MAX_ATTEMPTS = 1000
+MAX_ENTRANTS = 10_000
 
 
 class Setting(NamedTuple):
@@ -42,7 +43,7 @@ class TournamentSettings(Struct, kw_only=True):
     seeds: Annotated[
         str | None,
         Setting(
-            ValueType("SEEDS", lambda text: parse_seeds(text, MAX_DEALS)),
+            ValueType("SEEDS", lambda text: shortest_list(text, MAX_DEALS)),
             "The published seeds, such as 1-100 or @FILE.",
             Kind.OPEN,
         ),
@@ -101,7 +102,7 @@ def new_settings(given: Mapping[str, Any]) -> TournamentSettings:
             raise _bad(f"{name}= is for {setting.only_for} tournaments only")
         fields[name] = given.get(name, setting.default)
     if kind is Kind.OPEN:
-        fields |= {"deals": len(given["seeds"]), "seeds": format_seeds(given["seeds"])}
+        fields["deals"] = count_seeds(given["seeds"])
     settings = TournamentSettings(**fields)
     if kind is Kind.BLIND:
         settings.dealing = _dealing(settings)

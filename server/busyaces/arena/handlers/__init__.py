@@ -1,5 +1,6 @@
-"""What each request does. This module checks permission and finds the handler."""
+"""What each request does. This module checks permission, takes a turn and finds the handler."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from typing import Any
 
@@ -10,6 +11,7 @@ from busyaces.arena.session import Session
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.protocol import commands as c
 from busyaces.protocol.encode import encode
+from busyaces.protocol.parse import SplitLine
 from busyaces.protocol.replies import Reply
 
 HANDLERS: dict[type[c.Request], Callable[[Arena, Session, Any], Awaitable[Reply]]] = {
@@ -48,19 +50,43 @@ HANDLERS: dict[type[c.Request], Callable[[Arena, Session, Any], Awaitable[Reply]
     c.Ping: general.ping,
     c.Quit: general.quit_session,
 }
-_ACCESS = {command.request: command.access for command in c.COMMANDS.values()}
+LONG_LINE = 2048  # Reading a longer line takes a turn.
+_LINES_A_PIECE = 200
+_BACK_TO_A_GAME = (c.Login, c.Next, c.Resume)
 
 
-async def answer(session: Session, request: c.Request) -> str:
+async def answer(session: Session, line: SplitLine) -> str:
     """The reply, as text that may be sent at once. `UnknownOutcome` means that there is none."""
+    request = line.command.request
     try:
-        await accounts.require(session.arena, session, _ACCESS.get(type(request), c.Access.ANYONE))
-        reply = await HANDLERS[type(request)](session.arena, session, request)
+        if request not in _BACK_TO_A_GAME:
+            return await _schedule(session.arena, session, line)
+        with session.arena.clock_credits.timing(session, is_login=request is c.Login):
+            return await _schedule(session.arena, session, line)
     except Refusal as refusal:
         return session.refuse(refusal)
     except Unavailable:
         return session.refuse(unavailable())
-    return encode(reply, session.format)
+
+
+async def _schedule(arena: Arena, session: Session, line: SplitLine) -> str:
+    await accounts.require(arena, session, line.command.access)
+    if line.command.priority is c.Priority.PLAY:
+        arena.scheduler.note_play()
+        if line.size <= LONG_LINE:
+            return await _run(arena, session, line)
+    async with session.share.turn(line.command.priority):
+        return await _run(arena, session, line)
+
+
+async def _run(arena: Arena, session: Session, line: SplitLine) -> str:
+    reply = await HANDLERS[line.command.request](arena, session, line.parse())
+    pieces = []
+    for start in range(0, len(reply), _LINES_A_PIECE):
+        if start:
+            await asyncio.sleep(0)
+        pieces.append(encode(reply[start : start + _LINES_A_PIECE], session.format))
+    return "".join(pieces)
 
 
 def unavailable() -> Refusal:

@@ -1,11 +1,13 @@
 """The organiser's requests. Only a connection that gave the admin token gets here."""
 
+import asyncio
 import logging
 import secrets
 from datetime import datetime
 
 from busyaces.arena import tokens
 from busyaces.arena.arena import Arena
+from busyaces.arena.ports import Unavailable, UnknownOutcome
 from busyaces.arena.records import Tournament
 from busyaces.arena.reply_builders import tournament_line
 from busyaces.arena.session import Session
@@ -23,17 +25,21 @@ async def create(arena: Arena, session: Session, request: c.CreateTournament) ->
     t = Tournament(name=request.name, **settings_of(new_settings(request.settings)))
     if t.kind is Kind.BLIND:
         t.secret = secrets.token_hex(32)
+    else:
+        t.prepared = False
     _require_future(arena, t.closes)
-    if not await arena.tournaments.add(t, request.settings.get("seeds", ())):
+    if not await arena.tournaments.add(t):
         raise Refusal(
             ErrorCode.EXISTS, f"there is a tournament {t.name} already: choose another name"
         )
     log.info("tournament %s created (%s)", t.name, t.kind)
+    if not t.prepared:
+        await session.share.wait_for(arena.jobs.wait_until_prepared(t.name))
     return [tournament_line(TournamentLine, t)]
 
 
 async def invite(arena: Arena, session: Session, request: c.Invite) -> Reply:
-    t = await arena.closer.current(request.name)
+    t = await arena.jobs.current(request.name)
     token = tokens.new_token()
     line = AccountLine(tournament=t.name, player=request.player)
     now = arena.clock.now()
@@ -45,7 +51,7 @@ async def invite(arena: Arena, session: Session, request: c.Invite) -> Reply:
 
 
 async def remove(arena: Arena, session: Session, request: c.Remove) -> Reply:
-    t = await arena.closer.current(request.name)
+    t = await arena.jobs.current(request.name)
     if not await arena.entrants.remove(t.name, request.player, arena.clock.now()):
         raise Refusal(
             ErrorCode.NOT_FOUND, f"{request.player} is not in {t.name}: standings lists who is"
@@ -55,9 +61,10 @@ async def remove(arena: Arena, session: Session, request: c.Remove) -> Reply:
 
 
 async def set_closes(arena: Arena, session: Session, request: c.SetTournament) -> Reply:
-    t = await arena.closer.current(request.name)
+    t = await arena.jobs.current(request.name)
     if t.closed is None:
         _require_future(arena, request.closes)
+    t.seeds = await arena.tournaments.seeds(t.name)
     await arena.tournaments.set_closes(t.name, request.closes, arena.clock.now())
     t.closes = request.closes
     log.info("tournament %s now closes at %s", t.name, format_time(t.closes))
@@ -65,7 +72,10 @@ async def set_closes(arena: Arena, session: Session, request: c.SetTournament) -
 
 
 async def close(arena: Arena, session: Session, request: c.CloseTournament) -> Reply:
-    return [tournament_line(TournamentLine, await arena.closer.close(request.name))]
+    seeds = await arena.tournaments.seeds(request.name)
+    t = await session.share.wait_for(arena.jobs.close(request.name))
+    t.seeds = seeds
+    return [tournament_line(TournamentLine, t)]
 
 
 async def reset(arena: Arena, session: Session, request: c.ResetPlayer) -> Reply:
@@ -73,6 +83,13 @@ async def reset(arena: Arena, session: Session, request: c.ResetPlayer) -> Reply
     if not await arena.players.reset(request.name, tokens.hashed(token)):
         raise Refusal(ErrorCode.NOT_FOUND, f"there is no player {request.name}")
     log.info("the token of %s was reset", request.name)
+    try:
+        before = await arena.players.take_games(request.name, None)
+        while before:
+            await session.share.wait_for(asyncio.sleep(0))
+            before = await arena.players.take_games(request.name, before)
+    except Unavailable as error:
+        raise UnknownOutcome(str(error)) from None  # An `err` would say that nothing changed.
     return [AccountLine(player=request.name, token=token)]
 
 

@@ -2,10 +2,16 @@
 
 from busyaces.arena import tokens
 from busyaces.arena.arena import Arena
-from busyaces.arena.handlers.playing import find_game, start_playing, take_over
+from busyaces.arena.handlers.playing import start_playing, take_over
 from busyaces.arena.handlers.queries import replayed
 from busyaces.arena.live_game import LiveGame
-from busyaces.arena.records import Entrant, GameRecord, Tournament, not_entrant, tournament_over
+from busyaces.arena.records import (
+    GameRecord,
+    Progress,
+    Tournament,
+    not_entrant,
+    tournament_over,
+)
 from busyaces.arena.session import Session
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.moves import UNDO, pack
@@ -25,27 +31,26 @@ _OTHER_KIND = {
 
 async def next_deal(arena: Arena, session: Session, request: Next) -> Reply:
     while True:  # It repeats if the clock, or another connection of this entrant, came first.
-        t, entrant = await _entered(arena, session, request.name, Kind.BLIND)
-        latest = await _latest_game(arena, t, entrant)
-        if latest and latest.status == PLAYING:
-            reply = await take_over(arena, session, latest.id, None)
-            if session.live and session.live.game.status == PLAYING:
+        t = await _running(arena, request.name, Kind.BLIND)
+        progress = await _progress(arena, session, t)
+        if progress.unfinished_game:
+            reply = await take_over(arena, session, progress.unfinished_game, None)
+            if session.live and session.live.game.status is PLAYING:
                 return reply
-            continue
-        deal = (latest.deal or 0) + 1 if latest else 1
-        if deal > t.deals:
-            again = ": enter begins a further attempt" if entrant.attempt < t.attempts else ""
+        elif progress.deal >= t.deals:
+            again = ": enter begins a further attempt" if progress.attempt < t.attempts else ""
             raise Refusal(ErrorCode.DONE, f"you have played every deal{again}")
-        if dealt := await _deal(arena, session, t, entrant, deal):
+        elif dealt := await _deal(arena, session, t, progress.attempt, progress.deal + 1):
             return dealt
 
 
 async def _deal(
-    arena: Arena, session: Session, t: Tournament, entrant: Entrant, deal: int
+    arena: Arena, session: Session, t: Tournament, attempt: int, deal: int
 ) -> Reply | None:
+    assert session.player
     assert t.secret
-    game = Game(blind_seed(t.secret, t.dealing, entrant.player, entrant.attempt, deal), t.variant)
-    record = _record(t, entrant, deal, game)
+    game = Game(blind_seed(t.secret, t.dealing, session.player, attempt, deal), t.variant)
+    record = _record(t, session, attempt, deal, game)
     uptime = arena.clock.uptime()
     record.deadline = t.clock and uptime + t.clock
     if not await arena.entrants.add_deal(record, arena.clock.now()):
@@ -59,21 +64,27 @@ async def _deal(
 
 
 async def enter(arena: Arena, session: Session, request: Enter) -> Reply:
-    t, entrant = await _entered(arena, session, request.name, None)
+    assert session.player
+    t = await _running(arena, request.name, None)
+    progress = await _progress(arena, session, t)
+    attempt = progress.attempt
     # An attempt with no deal yet is as good as new, which also makes `enter` safe to resend.
-    if t.kind is Kind.BLIND and await _latest_game(arena, t, entrant):
-        if entrant.attempt >= t.attempts:
+    if t.kind is Kind.BLIND and progress.deal:
+        if attempt >= t.attempts:
             raise Refusal(
                 ErrorCode.LIMIT, f"{t.name} allows {counted(t.attempts, 'attempt')}, no more"
             )
-        entrant.attempt += 1
-        now = arena.clock.now()
-        await arena.entrants.begin_attempt(t.name, entrant.player, entrant.attempt, now)
-    return [AccountLine(tournament=t.name, player=entrant.player, attempt=entrant.attempt)]
+        attempt += 1
+        await arena.entrants.begin_attempt(t.name, session.player, attempt, arena.clock.now())
+    return [AccountLine(tournament=t.name, player=session.player, attempt=attempt)]
 
 
 async def submit(arena: Arena, session: Session, request: Submit) -> Reply:
     t = await _running(arena, request.name, Kind.OPEN)
+    # A stranger is refused before any replay. With `entry=anyone`, only a valid solution enters.
+    progress = None if t.entry is Entry.ANYONE else await _progress(arena, session, t)
+    if not t.prepared:
+        raise Refusal(ErrorCode.UNAVAILABLE, f"{t.name} is being prepared: try again shortly")
     deal = await arena.tournaments.deal_of(t.name, request.seed)
     if deal is None:
         raise Refusal(
@@ -83,11 +94,12 @@ async def submit(arena: Arena, session: Session, request: Submit) -> Reply:
         raise Refusal(
             ErrorCode.BAD_REQUEST, f"{t.name} is played in {t.variant}, not {request.variant}"
         )
-    game = await replayed(session, request.seed, t.variant, request.moves)
+    game = replayed(request.seed, t.variant, request.moves)
     if game.undos:
         n = game.history.index(UNDO) + 1
         raise Refusal(ErrorCode.DENIED, f"move {n}: there is no undo in a tournament", n)
-    record = _record(t, await _entrant(arena, session, t), deal, game)
+    progress = progress or await _progress(arena, session, t)
+    record = _record(t, session, progress.attempt, deal, game)
     now = arena.clock.now()
     record.finished = int(now)
     line = GameLine.brief(game)
@@ -96,14 +108,14 @@ async def submit(arena: Arena, session: Session, request: Submit) -> Reply:
     return [line]
 
 
-def _record(t: Tournament, entrant: Entrant, deal: int, game: Game) -> GameRecord:
+def _record(t: Tournament, session: Session, attempt: int, deal: int, game: Game) -> GameRecord:
     return GameRecord(
         tokens.new_game_id(),
         game.seed,
         game.variant,
-        player=entrant.player,
+        player=session.player,
         tournament=t.name,
-        attempt=entrant.attempt,
+        attempt=attempt,
         deal=deal,
         n=game.n,
         status=game.status,
@@ -113,15 +125,8 @@ def _record(t: Tournament, entrant: Entrant, deal: int, game: Game) -> GameRecor
     )
 
 
-async def _entered(
-    arena: Arena, session: Session, name: str, kind: Kind | None
-) -> tuple[Tournament, Entrant]:
-    t = await _running(arena, name, kind)
-    return t, await _entrant(arena, session, t)
-
-
 async def _running(arena: Arena, name: str, kind: Kind | None) -> Tournament:
-    t = await arena.closer.current(name)
+    t = await arena.jobs.current(name)
     if t.closed is not None:
         raise tournament_over(name)
     if kind not in (None, t.kind):
@@ -129,19 +134,14 @@ async def _running(arena: Arena, name: str, kind: Kind | None) -> Tournament:
     return t
 
 
-async def _entrant(arena: Arena, session: Session, t: Tournament) -> Entrant:
+async def _progress(arena: Arena, session: Session, t: Tournament) -> Progress:
+    """Makes the player an entrant if anybody may enter, and refuses them if not."""
     player = session.player
     assert player
-    entrants = arena.entrants
-    entrant = await entrants.find(t.name, player)
-    if entrant is None and t.entry is Entry.ANYONE:
-        await entrants.admit(t.name, player, None, arena.clock.now())
-        entrant = await entrants.find(t.name, player)
-    if entrant is None or entrant.removed:
+    progress = await arena.entrants.progress(t.name, player)
+    if progress is None and t.entry is Entry.ANYONE:
+        await arena.entrants.admit(t.name, player, None, arena.clock.now())
+        progress = await arena.entrants.progress(t.name, player)
+    if progress is None or progress.removed:
         raise not_entrant(t.name, player)
-    return entrant
-
-
-async def _latest_game(arena: Arena, t: Tournament, entrant: Entrant) -> GameRecord | None:
-    game = await arena.entrants.latest_game(t.name, entrant.player, entrant.attempt)
-    return await find_game(arena, game) if game else None
+    return progress

@@ -4,6 +4,7 @@ from msgspec import UNSET
 
 from busyaces.arena import tokens
 from busyaces.arena.arena import Arena
+from busyaces.arena.clock_credits import MAX_CREDITED_TAKEOVERS
 from busyaces.arena.live_game import LiveGame
 from busyaces.arena.records import GameRecord
 from busyaces.arena.session import Session, with_clock
@@ -55,17 +56,21 @@ async def resume(arena: Arena, session: Session, request: Resume) -> Reply:
             ErrorCode.LIMIT,
             f"game {record.id} was left for too long and has ended: journal still gives its moves",
         )
-    if record.tournament:
-        await arena.closer.current(record.tournament)
+    await arena.jobs.current_game(record)
     return await take_over(arena, session, record.id, request.key if has_key else None)
 
 
 async def take_over(arena: Arena, session: Session, game: str, key: str | None) -> Reply:
     record = await arena.games.claim(game, arena.clock.now())
     live = await session.load_game(record, key)
-    live.pause_clock(arena.clock.uptime())
-    if live.game.status == record.status:
-        return start_playing(session, live)
+    is_credited = record.status is PLAYING and record.epoch <= 1 + MAX_CREDITED_TAKEOVERS
+    uptime = arena.clock_credits.waiting_since(session) if is_credited else arena.clock.uptime()
+    live.pause_clock(uptime)
+    if live.game.status is record.status:
+        reply = start_playing(session, live)
+        if is_credited:
+            arena.committer.restart_clock(live)
+        return reply
     session.attach(live)  # Its clock has run out, which must be stored before it is said.
     return await session.act_on_game(lambda live: start_playing(session, live))
 
@@ -127,9 +132,9 @@ async def hint(arena: Arena, session: Session, request: Hint) -> Reply:
         views.append(live.game.view())
         return []
 
-    await session.act_on_game(look)
+    await session.share.wait_for(session.act_on_game(look))
     try:
-        return [HintLine(*await arena.advisor.advise(views[-1]))]
+        return [HintLine(*await session.share.wait_for(arena.advisor.advise(views[-1])))]
     except Refusal as refusal:
         arena.counters.limited["hints"] += refusal.code == ErrorCode.LIMIT
         raise

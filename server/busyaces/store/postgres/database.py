@@ -1,6 +1,6 @@
 """The `Database` on PostgreSQL, which several nodes can share."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, TypeVar
 
 import asyncpg
@@ -8,6 +8,8 @@ from msgspec.structs import astuple
 
 from busyaces.arena.ports import Unavailable, UnknownOutcome
 from busyaces.arena.records import DONE, Append, AppendResult, GameRecord
+from busyaces.arena.scheduler import current_priority
+from busyaces.protocol.commands import Priority
 from busyaces.store import game_rows
 from busyaces.store.database import Work, placeholders
 from busyaces.store.postgres.connecting import session
@@ -30,8 +32,10 @@ class PostgresDatabase:
     shared = True
 
     def __init__(self, url: str) -> None:
-        # Moves and the heartbeat never queue behind other work.
-        self._commits, self._beats, self._rest = Pool(url, 1), Pool(url, 1), Pool(url, 6)
+        # No kind of work queues for another's connections. The docs promise eight in all.
+        self._commits, self._beats = Pool(url, 1), Pool(url, 1)
+        sizes = {Priority.PLAY: 3, Priority.LOOK: 1, Priority.BACKGROUND: 2}
+        self._pools = {priority: Pool(url, size) for priority, size in sizes.items()}
 
     @classmethod
     async def open(cls, url: str) -> "PostgresDatabase":
@@ -40,11 +44,14 @@ class PostgresDatabase:
         return cls(url)
 
     async def query(self, sql: str, *args: object) -> Sequence[Sequence[Any]]:
-        async with self._rest.connection() as connection:
+        async with self._pools[current_priority.get()].connection() as connection:
             return await _Transaction(connection).rows(sql, *args)
 
     async def write(self, work: Work[T]) -> T:
-        async with _CommitGuard() as guard, self._rest.connection() as connection:
+        async with (
+            _CommitGuard() as guard,
+            self._pools[current_priority.get()].connection() as connection,
+        ):
             await connection.execute("BEGIN ISOLATION LEVEL READ COMMITTED")
             result = await work(_Transaction(connection))
             await guard.commit(connection, "COMMIT")
@@ -72,8 +79,8 @@ class PostgresDatabase:
             outcomes[place - 1] = outcome
         return outcomes
 
-    async def load(self, games: Sequence[str]) -> list[GameRecord]:
-        return [game_rows.record_of(row) for row in await self.query(game_rows.LOAD, list(games))]
+    async def load(self, sql: str, games: Sequence[str]) -> list[GameRecord]:
+        return [game_rows.record_of(row) for row in await self.query(sql, list(games))]
 
     async def heartbeat(self, uptime: float) -> float:
         sql = "UPDATE heartbeat SET uptime = greatest(uptime, $1) RETURNING uptime"
@@ -81,7 +88,7 @@ class PostgresDatabase:
             return float(await connection.fetchval(sql, uptime))
 
     async def close(self) -> None:
-        for pool in (self._commits, self._beats, self._rest):
+        for pool in (self._commits, self._beats, *self._pools.values()):
             pool.close()
 
 
@@ -115,9 +122,6 @@ class _Transaction:
     async def rows(self, sql: str, *args: object) -> Sequence[Sequence[Any]]:
         rows: Sequence[Sequence[Any]] = await self._connection.fetch(sql, *args)
         return rows
-
-    async def many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
-        await self._connection.executemany(sql, rows)
 
     async def flush_moves(self, games: Sequence[str]) -> None:
         """Rows here are always up to date."""

@@ -1,13 +1,15 @@
-"""The `Database` on SQLite. One thread writes and another reads, so reads delay no move."""
+"""The `Database` on SQLite. One thread writes, and each class of work has its own to read."""
 
 import asyncio
 import contextlib
 import sqlite3
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar, cast
 
 from busyaces.arena.ports import Unavailable, UnknownOutcome
 from busyaces.arena.records import Append, AppendResult, GameRecord
+from busyaces.arena.scheduler import current_priority
+from busyaces.protocol.commands import Priority
 from busyaces.store import game_rows
 from busyaces.store.database import Work
 from busyaces.store.sqlite import dialect, file
@@ -17,7 +19,8 @@ from busyaces.store.sqlite.worker import Worker
 
 T = TypeVar("T")
 
-_MAX_QUEUED_WRITES = 4  # Other jobs that may be queued on the writer at once.
+# The writes of each class that may be queued on the writer at once, ahead of a commit.
+_MAX_QUEUED_WRITES = {Priority.PLAY: 4, Priority.LOOK: 1, Priority.BACKGROUND: 1}
 _TASKS_EVERY = 0.25
 # After any other I/O error, the commit record may be on the disk though SQLite reported failure.
 _SURELY_UNWRITTEN = ("SQLITE_IOERR_WRITE", "SQLITE_IOERR_READ", "SQLITE_IOERR_SHORT_READ")
@@ -30,31 +33,40 @@ class SqliteDatabase:
         with contextlib.ExitStack() as undo:
             self._lock = None if path == file.MEMORY else undo.enter_context(Lock(path))
             self._writing = undo.enter_context(contextlib.closing(file.open_to_write(path)))
-            self._reading = self._writing
-            if path != file.MEMORY:
-                self._reading = undo.enter_context(contextlib.closing(file.open_to_read(path)))
+            reading = [
+                undo.enter_context(contextlib.closing(file.open_to_read(path)))
+                for _ in (Priority if path != file.MEMORY else ())
+            ]
             self._files = undo.pop_all()
         self._log = MoveLog(self._writing)
         self._lost_files: str | None = None
         self._writer = Worker("store-writer")
-        self._reader = self._writer if path == file.MEMORY else Worker("store-reader")
-        self._write_slots = asyncio.Semaphore(_MAX_QUEUED_WRITES)
+        self._readers = {
+            priority: (Worker(f"store-reader-{priority.name.lower()}"), reading[priority])
+            if reading
+            else (self._writer, self._writing)
+            for priority in Priority
+        }
+        self._workers = {self._writer, *(worker for worker, _ in self._readers.values())}
+        self._write_slots = {p: asyncio.Semaphore(most) for p, most in _MAX_QUEUED_WRITES.items()}
         self._tasks = [
             asyncio.create_task(self._watch_for_stalls()),
             asyncio.create_task(self._fold()),
         ]
 
     async def query(self, sql: str, *args: object) -> Sequence[Sequence[Any]]:
+        reader, connection = self._readers[current_priority.get()]
+
         def read() -> list[Any]:
             try:
-                return dialect.rows(self._reading, sql, args)
+                return dialect.rows(connection, sql, args)
             except sqlite3.Error as error:
                 raise Unavailable(str(error)) from None
 
-        return await self._reader.run(read, writes=False)
+        return await reader.run(read, writes=False)
 
     async def write(self, work: Work[T]) -> T:
-        async with self._write_slots:
+        async with self._write_slots[current_priority.get()]:
             return await self._on_writer(lambda: self._transact(work))
 
     async def commit(
@@ -62,12 +74,10 @@ class SqliteDatabase:
     ) -> list[AppendResult]:
         return await self._on_writer(lambda: self._log.commit(appends, dealt, now))
 
-    async def load(self, games: Sequence[str]) -> list[GameRecord]:
+    async def load(self, sql: str, games: Sequence[str]) -> list[GameRecord]:
         while (heads := self._log.heads(games)) is None:
             await self._on_writer(lambda: None, writes=False)
-        records = [
-            game_rows.record_of(row) for row in await self.query(game_rows.LOAD, list(games))
-        ]
+        records = [game_rows.record_of(row) for row in await self.query(sql, list(games))]
         for record in records:
             if head := heads.get(record.id):
                 head.bring_up_to_date(record)
@@ -89,12 +99,13 @@ class SqliteDatabase:
                 while await self._on_writer(lambda: self._log.fold(at_once=True)):
                     pass
             with contextlib.suppress(Unavailable):
-                await self._reader.run(lambda: None, writes=False)
+                for worker in self._workers:
+                    await worker.run(lambda: None, writes=False)
                 await self._writer.run(self._files.close, writes=False)
         finally:
             watch.cancel()
-            self._writer.stop()
-            self._reader.stop()
+            for worker in self._workers:
+                worker.stop()
 
     def _check_files(self) -> None:
         self._lost_files = self._lock.renew() if self._lock else None
@@ -133,8 +144,8 @@ class SqliteDatabase:
     async def _watch_for_stalls(self) -> None:
         while True:
             await asyncio.sleep(_TASKS_EVERY)
-            self._writer.check()
-            self._reader.check()
+            for worker in self._workers:
+                worker.check()
 
     async def _fold(self) -> None:
         while True:
@@ -152,9 +163,6 @@ class _Transaction:
 
     async def rows(self, sql: str, *args: object) -> Sequence[Sequence[Any]]:
         return dialect.rows(self._connection, sql, args)
-
-    async def many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
-        self._connection.executemany(dialect.translate(sql), rows)
 
     async def flush_moves(self, games: Sequence[str]) -> None:
         self._log.write_rows(set(games) - self.flushed)

@@ -11,6 +11,11 @@ from typing import Any
 @lru_cache(maxsize=256)
 def translate(sql: str) -> str:
     sql = re.sub(r"= ANY\((\$\d+)\)", r"IN (SELECT value FROM json_each(\1))", sql)
+    sql = re.sub(
+        r"unnest\((\$\d+)::text\[\]\) WITH ORDINALITY AS items \(value, number\)",
+        r"(SELECT value, key + 1 AS number FROM json_each(\1))",
+        sql,
+    )
     sql = re.sub(r" FOR UPDATE( SKIP LOCKED)?", "", sql)  # There is only one writer.
     return sql.replace("$", "?")
 
