@@ -19,6 +19,8 @@ jobs:
       options: --init
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0  # A test runs the released commit beside this one.
       - name: Let git use a checkout that another user owns
         run: git config --global --add safe.directory '*'
       - run: .ci/run

@@ -122,3 +122,38 @@ async def test_a_close_that_was_cut_short_is_finished(nodes, ada):
         return "digest" in (await ada.ok("tournaments")).rows[0]
 
     assert await until(has_digest)
+
+
+def slow_down(nodes, monkeypatch, port, method, seconds):
+    real = getattr(port, method)
+
+    async def slow(*args):
+        await nodes.wait(seconds)
+        await nodes.a.expire_clocks()
+        return await real(*args)
+
+    monkeypatch.setattr(port, method, slow)
+
+
+@pytest.mark.parametrize("way_back", ["next cup", "resume {game}"])
+async def test_the_servers_time_over_a_reconnect_is_not_charged(nodes, ada, monkeypatch, way_back):
+    game = (await ada.ok("state"))["game"]
+    await nodes.wait(3)
+    slow_down(nodes, monkeypatch, nodes.a.players, "token_hash", 20)
+    slow_down(nodes, monkeypatch, nodes.a.games, "claim", 20)
+    back = await nodes.player("ada")
+    await nodes.wait(1)
+    await nodes.a.expire_clocks()
+    assert (await back.ok(way_back.format(game=game)))["clock_left"] == "6"
+    await nodes.a.committer.finish()
+    await nodes.b.expire_clocks()
+    assert (await back.ok("d"))["clock_left"] == "6"
+
+
+async def test_sending_next_without_end_does_not_stop_the_clock(nodes, ada, monkeypatch):
+    slow_down(nodes, monkeypatch, nodes.a.games, "claim", 1)
+    left = []
+    for _ in range(13):
+        left.append((await ada.ok("next cup"))["clock_left"])
+        await nodes.a.committer.finish()
+    assert left == ["10"] * 10 + ["9", "8", "7"]

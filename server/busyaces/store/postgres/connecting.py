@@ -8,10 +8,12 @@ from urllib.parse import urlsplit
 import asyncpg
 
 from busyaces.arena.ports import StoreError
+from busyaces.store import schema
 
 STALL_SECONDS = 5.0
 _SETTINGS = {
     "application_name": "busyaces",
+    "busyaces.schema": str(len(schema.POSTGRES)),  # The schema refuses older nodes by this.
     "lock_timeout": "4s",  # Before we give up, so that the outcome is known.
     "idle_in_transaction_session_timeout": "2s",  # A frozen node must not keep its locks.
 }

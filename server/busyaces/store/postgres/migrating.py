@@ -15,6 +15,8 @@ async def migrate(connection: Any, url: str) -> None:
         await connection.execute("SELECT pg_advisory_xact_lock($1)", GAMES_LOCK + 1)
         await connection.execute("CREATE TABLE IF NOT EXISTS migrations (version integer NOT NULL)")
         for migration in schema.pending(schema.POSTGRES, await version(connection), safe_url(url)):
+            # Running nodes lock games after taking this lock, so they cannot deadlock with us.
+            await connection.execute("SELECT pg_advisory_xact_lock($1)", GAMES_LOCK)
             await connection.execute(migration)
             await connection.execute("INSERT INTO migrations SELECT count(*) + 1 FROM migrations")
 

@@ -1,0 +1,44 @@
+"""A request of each kind, for the tests and the benchmark that walk the command table.
+
+They expect the tournaments `big` (blind), `opened` and `past` (closed), the entrants p0 and p1,
+a login as p0, the admin token, and a casual game in hand, whose id and key fill the braces.
+"""
+
+from tests.big_store import token_of
+from tests.wire import ADMIN
+
+EXAMPLES = {
+    "new": "new",
+    "auto": "auto",
+    "hint": "hint",
+    "board": "board",
+    "state": "state",
+    "resign": "resign",
+    "resume": "resume {game} key={key}",
+    "journal": "journal {game}",
+    "verify": "verify seed=1 moves=d",
+    "games": "games player=p1",
+    "watch": "watch {game}",
+    "unwatch": "unwatch",
+    "register": "register newcomer",
+    "login": f"login p0 {token_of('p0')}",
+    "tournaments": "tournaments",
+    "tournament show": "tournament show past",
+    "tournament games": "tournament games past",
+    "standings": "standings big",
+    "next": "next big",
+    "enter": "enter opened",
+    "submit": "submit opened seed=1 moves=-",
+    "admin": f"admin {ADMIN}",
+    "tournament create": "tournament create further kind=blind deals=100000",
+    "tournament invite": "tournament invite big p1",
+    "tournament remove": "tournament remove opened p1",
+    "tournament set": "tournament set big closes=-",
+    "tournament close": "tournament close past",
+    "player reset": "player reset p1",
+    "set": "set format=text",
+    "rules": "rules",
+    "help": "help",
+    "ping": "ping",
+    "quit": "quit",
+}
