@@ -10,7 +10,7 @@ from collections.abc import Awaitable, Callable, Sequence
 import msgspec
 
 from busyaces.arena.ports import StoreError
-from busyaces.store import schema
+from busyaces.store import schema, totals
 from busyaces.store.snapshot import Rows, Snapshot, of_postgres, of_sqlite, snapshot
 from busyaces.store.sqlite import file
 from busyaces.store.sqlite.lock import Lock
@@ -64,6 +64,7 @@ async def move_to_postgres(path: str, url: str) -> Counter[str]:
                     await pg.copy_records_to_table(table, records=rows, columns=columns)
 
                 counts = await _copy(source, write, await of_postgres(pg))
+                await pg.execute(totals.REBUILD)
                 await pg.execute(
                     """SELECT setval(pg_get_serial_sequence('games', 'serial'), max(serial))
                        FROM games; ANALYZE games"""
@@ -91,6 +92,7 @@ async def _to_sqlite(source: Snapshot, path: str) -> Counter[str]:
         connection.execute("BEGIN")
         connection.execute("DELETE FROM heartbeat")
         counts = await _copy(source, write, of_sqlite(connection))
+        connection.execute(totals.REBUILD)
         connection.execute("COMMIT")
     return counts
 
