@@ -73,7 +73,7 @@ async def sabotage(nodes: list[Spawned], postgres: Postgres, troubles: Counter[s
             node.start()
 
 
-async def contest(bench: Bench, nodes: list[Spawned], postgres: Postgres) -> None:
+async def run_tournament(bench: Bench, nodes: list[Spawned], postgres: Postgres) -> None:
     seen: Seen = {}
     troubles: Counter[str] = Counter()
     out = bench.folder / "export"
@@ -111,6 +111,6 @@ if __name__ == "__main__":
         flags = ("--proxy-protocol", "--drain-seconds", 3, "--admin-token", ADMIN)
         url = postgres.new_database()
         nodes = [stack.enter_context(bench.server(*flags, store=url)) for _ in range(3)]
-        asyncio.run(contest(bench, nodes, postgres))
+        asyncio.run(run_tournament(bench, nodes, postgres))
         if any("Traceback" in node.log for node in nodes):
             sys.exit("\n".join(node.log for node in nodes))

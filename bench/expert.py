@@ -8,7 +8,7 @@ from busyaces import Game
 from busyaces.game.seeds import parse_seeds
 from busyaces.game.status import Status
 from busyaces.tournament.statistics import win_rate
-from busyaces_client.bots.builtin import BuiltIn
+from busyaces_client.bots.builtin import BuiltInBot
 from busyaces_client.bots.local import play_out
 
 FRESH = [f"fresh-{number}" for number in range(1, 2001)]  # Never used to fit or tune anything.
@@ -19,7 +19,7 @@ def played(bot: str, seeds: list[str], variant: str) -> tuple[float, float]:
     wins, moves, times = 0, 0, []
     for seed in seeds:
         game, began = Game(seed, variant), time.process_time()
-        play_out(game, BuiltIn(bot))
+        play_out(game, BuiltInBot(bot))
         times.append(time.process_time() - began)
         wins += game.status == Status.WON
         moves += game.n

@@ -11,11 +11,11 @@ if TYPE_CHECKING:
 
 __all__ = ["Bot", "Client", "Position", "Reply"]
 
-# Imported on first use, so that the command line starts without asyncio.
-_HOMES = {"Bot": "bot", "Client": "client", "Position": "position", "Reply": "connection"}
+# These are imported on first use, so that the command line starts without loading asyncio.
+_MODULES = {"Bot": "bot", "Client": "client", "Position": "position", "Reply": "connection"}
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.sdk.{_HOMES[name]}"), name)
+    return getattr(import_module(f"{__name__}.sdk.{_MODULES[name]}"), name)

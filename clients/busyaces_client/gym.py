@@ -17,6 +17,7 @@ from busyaces.game.journal import Journal
 from busyaces.game.moves import BETWEEN, COLUMNS, DRAW, FOUNDATION, MAX_MOVES, WASTE, Move
 from busyaces.game.rules import Game
 from busyaces.game.seeds import parse_variant
+from busyaces.game.status import Status
 from busyaces.protocol.board import draw_table
 
 __all__ = ["BusyAcesEnv"]
@@ -24,12 +25,12 @@ __all__ = ["BusyAcesEnv"]
 Observation = dict[str, NDArray[np.int64]]
 
 _STOCK = DECK_SIZE - len(COLUMNS)
-# Without gaps: 0 is no card, then ace to king of clubs, diamonds, hearts and spades.
+# Observations number the cards: 0 is none, then ace to king of clubs, diamonds, hearts and spades.
 _NUMBERS = np.array([["-", *CARDS].index(name) for name in NAMES], dtype=np.int64)
 
 
 def _actions(variant: str) -> list[Move]:
-    """Trained agents depend on this order. `soft` only adds to that of `classic`."""
+    """Trained agents depend on this order. The actions of `soft` begin with those of `classic`."""
     pairs = [(s, t) for s in (WASTE, *COLUMNS) for t in (FOUNDATION, *COLUMNS) if s != t or not s]
     runs = [move for s, t in pairs for move in BETWEEN[s][t][1:]] if variant == "soft" else []
     return [DRAW, *(BETWEEN[s][t][0] for s, t in pairs), *runs]
@@ -85,7 +86,7 @@ class BusyAcesEnv(gymnasium.Env[Any, np.int64]):
         if legal := self._steps < MAX_MOVES and self.moves[action] in game.legal():
             game.advance((self._actions[action],))
         self._steps += 1
-        over = game.status != "playing"
+        over = game.status != Status.PLAYING
         cut_short = not over and self._steps >= MAX_MOVES
         reward = float(game.score - before)
         return self._observation(), reward, over, cut_short, self._info(illegal=not legal)
@@ -93,7 +94,7 @@ class BusyAcesEnv(gymnasium.Env[Any, np.int64]):
     def action_masks(self) -> NDArray[np.bool_]:
         """True for each legal action, under the name that maskable learners look for."""
         mask = np.zeros(len(self.moves), dtype=np.bool_)
-        if self._game.status == "playing":
+        if self._game.status == Status.PLAYING:
             mask[[self._index[move] for move in self._game.view().legal()]] = True
         return mask
 
@@ -109,7 +110,7 @@ class BusyAcesEnv(gymnasium.Env[Any, np.int64]):
     def _observation(self) -> Observation:
         view = self._game.view()
         piles = {
-            "waste": view.waste[::-1].ljust(_STOCK, b"\0"),  # The card in play is always first.
+            "waste": view.waste[::-1].ljust(_STOCK, b"\0"),  # The top card comes first.
             "foundations": view.foundations,
             "tops": view.tops[1:],
             "bottoms": view.bottoms[1:],

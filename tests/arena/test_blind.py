@@ -25,7 +25,7 @@ async def play_out(seat, position):
     return position
 
 
-async def test_a_contest_from_commitment_to_digest(nodes):
+async def test_a_tournament_from_commitment_to_digest(nodes):
     admin = await nodes.admin("tournament create cup kind=blind deals=2")
     commitment = admin.last["commitment"]
     invited = await admin.ok("tournament invite cup ada")

@@ -1,10 +1,10 @@
 import pytest
 
-from busyaces_client.bots.bot_spec import parse_entry
+from busyaces_client.bots.bot_spec import parse_bot_spec
 
 
 @pytest.mark.parametrize(
-    ("text", "name", "words"),
+    ("text", "name", "argv"),
     [
         ("Greedy", "greedy", ()),
         ("again=greedy", "again", ()),
@@ -15,12 +15,12 @@ from busyaces_client.bots.bot_spec import parse_entry
         ('a=sh "José\'s bot (2)" -x', "a", ("sh", "José's bot (2)", "-x")),
     ],
 )
-def test_a_bot_is_a_built_in_or_a_command(text, name, words, tmp_path, monkeypatch):
+def test_a_bot_is_a_built_in_or_a_command(text, name, argv, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "José's bot (2)").touch(0o755)
     (tmp_path / "José's bot (2)").write_text("#!/bin/sh\n")
-    entry = parse_entry(text)
-    assert (entry.name, entry.words) == (name, words)
+    spec = parse_bot_spec(text)
+    assert (spec.name, spec.argv) == (name, argv)
 
 
 @pytest.mark.parametrize(
@@ -42,7 +42,7 @@ def test_a_bot_that_could_not_run_is_refused(text, cause, tmp_path, monkeypatch)
     (tmp_path / "plain.py").touch(0o644)
     (tmp_path / "here").touch(0o755)
     with pytest.raises(ValueError, match=cause):
-        parse_entry(text)
+        parse_bot_spec(text)
 
 
 @pytest.mark.parametrize(("text", "cause"), [("#!/bin/sh\r\n", "line ends"), ("echo d\n", "#!")])
@@ -50,4 +50,4 @@ def test_a_script_that_the_system_cannot_start_is_told_why(tmp_path, text, cause
     (tmp_path / "bot").write_bytes(text.encode())
     (tmp_path / "bot").chmod(0o755)
     with pytest.raises(ValueError, match=cause):
-        parse_entry(f"a={tmp_path}/bot")
+        parse_bot_spec(f"a={tmp_path}/bot")

@@ -1,13 +1,13 @@
 import pytest
 
 from busyaces import Game
-from busyaces_client.bots.builtin import STRATEGIES, BuiltIn
+from busyaces_client.bots.builtin import STRATEGIES, BuiltInBot
 from busyaces_client.bots.local import play_out
 
 
 def played(name, seed, variant="classic"):
     game = Game(seed, variant)
-    assert play_out(game, BuiltIn(name)) is None
+    assert play_out(game, BuiltInBot(name)) is None
     return game
 
 

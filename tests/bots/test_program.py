@@ -10,9 +10,9 @@ import pytest
 
 from busyaces import Game
 from busyaces.protocol.encode import text_fields
+from busyaces_client.bots.interface import CannotStart
 from busyaces_client.bots.local import play_out
-from busyaces_client.bots.player import CannotStart
-from busyaces_client.bots.program import Program
+from busyaces_client.bots.program import ProgramBot
 from busyaces_client.bots.stopwatch import Stopwatch
 from tests.bots.scripts import EXAMPLES, at_move, eventually, pids_in, running, shell_bot
 
@@ -27,7 +27,7 @@ def play(tmp_path, monkeypatch):
 
     def play(bot, seeds=(1,), timeout=30, variant="classic"):
         command = ["sh", "-c", bot] if isinstance(bot, str) else bot
-        program = Program("test", command, timeout, play.log.extend)
+        program = ProgramBot("test", command, timeout, play.log.extend)
         play.games = [Game(seed, variant) for seed in seeds]
         try:
             reasons = [play_out(game, program) for game in play.games]
@@ -93,7 +93,7 @@ def test_answers_are_read_as_the_server_reads_them(play):
 
 
 @pytest.mark.parametrize(
-    ("deed", "reason"),
+    ("misstep", "reason"),
     [
         ("exit 3", "crashed: exit status 3"),
         ("exit 127", "crashed: exit status 127"),
@@ -101,7 +101,7 @@ def test_answers_are_read_as_the_server_reads_them(play):
         ("kill -9 0", "crashed: it was killed"),
         ("sleep 600 & exit 1", "crashed: exit status 1"),
         ("printf d; exit", "crashed: exit status 0"),
-        ("echo u", "illegal answer 'u': a contest has no undo"),
+        ("echo u", "illegal answer 'u': a tournament has no undo"),
         ("echo hint", "illegal answer 'hint': it is not a move or resign"),
         ("echo d n=9", "illegal answer 'd n=9': this is move 4"),
         (r"printf '\033[2J\377\n'", r"illegal answer '\x1b[2J"),
@@ -109,8 +109,8 @@ def test_answers_are_read_as_the_server_reads_them(play):
         ("cat /dev/zero", "illegal answer: a line longer than 128 KiB"),
     ],
 )
-def test_a_fault_forfeits_that_game_alone(play, deed, reason):
-    (n, given), second = play(shell_bot("ulimit -c 0", at_move(3, once(deed))), (1, 2))
+def test_a_fault_forfeits_that_game_alone(play, misstep, reason):
+    (n, given), second = play(shell_bot("ulimit -c 0", at_move(3, once(misstep))), (1, 2))
     assert (n, play.games[0].status) == (3, "resigned")
     assert given.startswith(reason)
     assert second == DREW_ALL

@@ -70,7 +70,7 @@ def test_the_promised_names_are_those_exported():
 
 
 @pytest.mark.skipif(not all(map(shutil.which, ("node", "sha256sum"))), reason="a tool is missing")
-def test_running_a_contest(shell, tmp_path):
+def test_running_a_tournament(shell, tmp_path):
     said = shell("".join(blocks("tournaments.md", "sh")))
     assert said.count("Played 3 games") == 3
     assert "The audit passed: 9 journals replayed." in said

@@ -6,7 +6,7 @@ import pytest
 
 from busyaces import Game, Journal, read_journals, write_journal
 from busyaces.tournament.commitments import Digest
-from busyaces_client.results import folder as files
+from busyaces_client.results import folder as results_folder
 from busyaces_client.results.audit import Audit
 
 ADA, CY = "journals/ada/2.aces", "journals/cy/1.aces"
@@ -36,13 +36,13 @@ def replay_with(path, moves, **changes):
 
 def cover_up(folder):
     """As a careful forger would: make the tables and the digest fit the journals."""
-    manifest, digest, results = files.load_manifest(folder), Digest(), []
+    manifest, digest, results = results_folder.load_manifest(folder), Digest(), []
     for path in sorted(folder.rglob("*.aces")):
-        digest.add(journal := files.load_journal(path))
-        results.append(files.Result.of(journal, path.relative_to(folder).as_posix()))
+        digest.add(journal := results_folder.load_journal(path))
+        results.append(results_folder.GameResult.of(journal, path.relative_to(folder).as_posix()))
     manifest.digest = digest.hex()
-    files.save_manifest(folder, manifest)
-    files.save_tables(folder, files.standings_of(manifest, results), results)
+    results_folder.save_manifest(folder, manifest)
+    results_folder.save_csv_files(folder, results_folder.standings_of(manifest, results), results)
 
 
 def test_an_export_passes_also_after_a_trip_through_windows(cup):
@@ -55,7 +55,7 @@ def test_an_export_passes_also_after_a_trip_through_windows(cup):
     )
     (cup / "README.txt").write_text("Thanks to all: see you next year")
     audit = audited(cup)
-    assert (audit.faults, len(audit.results), list(audit.on_trust())) == ([], 7, [])
+    assert (audit.faults, len(audit.results), list(audit.unverified_claims())) == ([], 7, [])
 
 
 @pytest.mark.parametrize(
@@ -117,7 +117,7 @@ def test_a_forged_game_fails_even_with_tables_and_digest_to_match(cup, moves, ch
 
 
 def test_only_the_published_digest_shows_a_perfect_forgery(cup, cli):
-    published = files.load_manifest(cup)
+    published = results_folder.load_manifest(cup)
     flags = ("--commitment", published.commitment.upper(), "--digest", published.digest)
     honest = cli("tournament", "audit", cup, *flags)
     assert honest.returncode == 0
@@ -142,18 +142,18 @@ def test_what_rests_on_the_manifest_alone_is_said(cup, cli):
 @pytest.mark.parametrize(
     ("pattern", "replacement", "cause"),
     [
-        (r"(?s).*", "[1", "is not a contest's manifest"),
-        (r'"ada"', '"../ada"', "is not a contest's manifest"),
+        (r"(?s).*", "[1", "is not a results folder's manifest"),
+        (r'"ada"', '"../ada"', "is not a results folder's manifest"),
         (r'"format": 1', '"format": 2', "newer format"),
     ],
 )
 def test_an_unreadable_manifest_is_bad_input(cup, pattern, replacement, cause):
     edit(cup / "manifest.json", pattern, replacement)
-    with pytest.raises(files.FolderError, match=cause):
+    with pytest.raises(results_folder.FolderError, match=cause):
         Audit(cup)
 
 
-def test_a_folder_that_is_no_contest_exits_2(cli):
+def test_a_folder_that_is_no_results_folder_exits_2(cli):
     done = cli("tournament", "audit", ".")
     assert (done.returncode, done.stderr.count("\n")) == (2, 1)
     assert "has no manifest.json" in done.stderr

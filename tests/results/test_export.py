@@ -39,8 +39,8 @@ async def test_a_tournament_that_nobody_played_can_be_exported_twice(client, tmp
     assert cli("tournament", "audit", ".").returncode == 0
 
 
-async def test_another_contest_is_not_overwritten(client, cup):
-    with pytest.raises(FolderError, match="holds another contest"):
+async def test_another_tournament_is_not_overwritten(client, cup):
+    with pytest.raises(FolderError, match="holds another tournament"):
         await close_and_export(client, cup)
 
 

@@ -43,11 +43,11 @@ def test_pairing_narrows_the_interval():
     assert together.high - together.low < (apart.high - apart.low) / 3
 
 
-def test_the_verdict_is_a_plain_sentence():
+def test_the_conclusion_is_a_plain_sentence():
     won = {"ada": {1, 2, 3, 4, 5, 6, 7}, "bob": {7}, "cy": {6, 7}}
-    assert Comparison.of("ada", "cy", won, 200).verdict() == (
+    assert Comparison.of("ada", "cy", won, 200).conclusion() == (
         "There is no clear difference after 200 deals."
     )
-    assert Comparison.of("bob", "ada", won, 200).verdict() == (
+    assert Comparison.of("bob", "ada", won, 200).conclusion() == (
         "ada wins clearly more often than bob after 200 deals."
     )

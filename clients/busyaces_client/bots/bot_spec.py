@@ -10,26 +10,30 @@ from typing import NamedTuple
 
 from busyaces.text import quoted
 from busyaces.values import parse_name
-from busyaces_client.bots.builtin import STRATEGIES, BuiltIn
-from busyaces_client.bots.player import Player
-from busyaces_client.bots.program import Program
+from busyaces_client.bots.builtin import STRATEGIES, BuiltInBot
+from busyaces_client.bots.interface import RunningBot
+from busyaces_client.bots.program import ProgramBot
 
 _QUOTED = re.compile(r"""\\.|'[^']*'|"(?:[^"\\$`]|\\.)*\"""", re.DOTALL)
 _SHELL_SYNTAX = re.compile(r"[|&;<>()$`*\n]|(?:^|\s)~|^\s*(?:\w+=|exec\s)")
 _INTERPRETER = re.compile(r"(python|pypy|node|(ba|da|z)?sh|ruby|perl|lua|php)[0-9.]*")
 
 
-class Entry(NamedTuple):
+class BotSpec(NamedTuple):
     name: str
-    command: str  # As it was typed.
-    words: tuple[str, ...] = ()  # What is run. A built-in has none.
+    command: str  # The command as the user typed it, or a built-in bot's name.
+    argv: tuple[str, ...] = ()  # The program to run, with its arguments. Empty for a built-in.
 
-    def player(self, timeout: float, log: Callable[[bytes], object]) -> Player:
-        return Program(self.name, self.words, timeout, log) if self.words else BuiltIn(self.command)
+    def make_bot(self, timeout: float, log: Callable[[bytes], object]) -> RunningBot:
+        return (
+            ProgramBot(self.name, self.argv, timeout, log)
+            if self.argv
+            else BuiltInBot(self.command)
+        )
 
 
-def parse_entry(text: str) -> Entry:
-    """Raises ValueError for a bot that could not run, so that no game is played in vain."""
+def parse_bot_spec(text: str) -> BotSpec:
+    """Raises ValueError if the bot plainly cannot run, so that this shows before any game."""
     name, named, command = text.partition("=")
     if not named and text.lower() not in STRATEGIES:
         raise ValueError(
@@ -38,45 +42,41 @@ def parse_entry(text: str) -> Entry:
         )
     name = parse_name(name)
     if not named or command in STRATEGIES:
-        return Entry(name, command or name)
+        return BotSpec(name, command or name)
     try:
-        return Entry(name, command, _words(command))
+        return BotSpec(name, command, _argv_of(command))
     except ValueError as error:
         raise ValueError(f"bot {name} cannot run: {error}") from None
 
 
-def _words(command: str) -> tuple[str, ...]:
+def _argv_of(command: str) -> tuple[str, ...]:
     if os.path.isfile(command) and os.sep in command:
-        words = [command]  # A path needs no quotes, whatever is in it.
+        argv = [command]  # The path of an existing file needs no quotes, even with spaces.
     elif _SHELL_SYNTAX.search(_QUOTED.sub("_", command)):
-        # A pipeline would hide the failure of its first program.
+        # A pipeline hides the failure of its first program, so check that this exists.
         if first := re.match(r"\s*([\w./+-]+)(?:\s[^|&;]*)?\|(?!\|)", command):
             look_up = ["sh", "-c", 'command -v "$0"', first[1]]
             if subprocess.run(look_up, capture_output=True).returncode:
                 raise ValueError(f"there is no command {quoted(first[1], 200)}")
         return ("sh", "-c", command)
     else:
-        words = shlex.split(command)
-    if not words:
+        argv = shlex.split(command)
+    if not argv:
         raise ValueError("its command is empty")
-    if shutil.which(words[0]) is None:
-        if not os.path.isfile(words[0]):
-            raise ValueError(f"there is no command {quoted(words[0], 200)}")
-        if os.access(words[0], os.X_OK):
-            raise ValueError(f"write ./{words[0]} for a program in this folder")
-        raise ValueError(f"{words[0]} is not executable: name its interpreter, or use chmod +x")
-    if os.sep in words[0] and os.access(words[0], os.R_OK):
-        _check_script(words[0])
-    # An interpreter starts well enough without its script, and would then lose every game.
-    script = next((word for word in words[1:3] if word != "-u"), "")
+    if shutil.which(argv[0]) is None:
+        if not os.path.isfile(argv[0]):
+            raise ValueError(f"there is no command {quoted(argv[0], 200)}")
+        if os.access(argv[0], os.X_OK):
+            raise ValueError(f"write ./{argv[0]} for a program in this folder")
+        raise ValueError(f"{argv[0]} is not executable: name its interpreter, or use chmod +x")
+    if os.sep in argv[0] and os.access(argv[0], os.R_OK):
+        _check_script(argv[0])
+    # An interpreter starts even if its script is missing, and would then forfeit every game.
+    script = next((word for word in argv[1:3] if word != "-u"), "")
     is_path = not script.startswith("-") and (os.sep in script or "." in script)
-    if (
-        _INTERPRETER.fullmatch(os.path.basename(words[0]))
-        and is_path
-        and not os.path.exists(script)
-    ):
+    if _INTERPRETER.fullmatch(os.path.basename(argv[0])) and is_path and not os.path.exists(script):
         raise ValueError(f"there is no file {quoted(script, 200)}")
-    return tuple(words)
+    return tuple(argv)
 
 
 def _check_script(path: str) -> None:

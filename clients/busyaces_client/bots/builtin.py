@@ -1,22 +1,22 @@
-"""The built-in bots. Each move follows from the position alone, so every run agrees."""
+"""The built-in bots. Their moves depend only on the position, so runs can be repeated."""
 
 from collections.abc import Callable
 from hashlib import blake2b
 
 from busyaces.game.moves import DRAW, FOUNDATION, WASTE, Move
 from busyaces.game.view import View
-from busyaces_client.bots.player import Turn
+from busyaces_client.bots.interface import Turn
 
 
 def _random(turn: Turn) -> Move:
     legal = turn.view.legal()
-    # With the move number in it, a position that comes round again gets a new throw.
-    dice = blake2b(b"%d %b %b" % (turn.n, turn.view.tops, turn.view.waste), digest_size=8)
-    return legal[int.from_bytes(dice.digest()) % len(legal)]
+    # The hash includes the move number, so a position that recurs can get another move.
+    random_bytes = blake2b(b"%d %b %b" % (turn.n, turn.view.tops, turn.view.waste), digest_size=8)
+    return legal[int.from_bytes(random_bytes.digest()) % len(legal)]
 
 
 def _greedy(turn: Turn) -> Move | None:
-    """Score, build from the waste, empty a column, fill a space, draw: the first that it can."""
+    """In order of choice: score, build from the waste, empty a column, fill a space, draw."""
     view = turn.view
     legal = view.legal()
     if legal[0].target == FOUNDATION:
@@ -25,18 +25,19 @@ def _greedy(turn: Turn) -> Move | None:
     if builds and builds[0].source == WASTE:
         return builds[0]
     if clearing := [move for move in builds if _can_empty(view, move)]:
-        # The column with the fewest cards left goes on getting shorter, so this never circles.
+        # Always shortening the shortest such column means that the bot cannot go in circles.
         return min(clearing, key=lambda m: view.bottoms[m.source] - view.tops[m.source] - m.count)
     return legal[0] if legal[0] is DRAW or legal[0].source == WASTE else None
 
 
 def _can_empty(view: View, move: Move) -> bool:
+    """Whether each card that the move leaves in its column has another column to go to."""
     rest = range(view.tops[move.source] + move.count, view.bottoms[move.source] + 1)
     return all(card + 1 in view.tops for card in rest)
 
 
 def _expert(turn: Turn) -> Move | None:
-    from busyaces.solver.expert.advisor import advise  # Only runs with this bot pay for loading it.
+    from busyaces.solver.expert.advisor import advise  # Imported late, since it is slow to load.
 
     return advise(turn.view).move
 
@@ -48,7 +49,9 @@ STRATEGIES: dict[str, Callable[[Turn], Move | None]] = {
 }
 
 
-class BuiltIn:
+class BuiltInBot:
+    """One of `STRATEGIES` as a `RunningBot`."""
+
     def __init__(self, name: str) -> None:
         self._strategy = STRATEGIES[name]
 

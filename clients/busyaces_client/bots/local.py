@@ -5,11 +5,11 @@ from busyaces.game.moves import Move
 from busyaces.game.rules import Game
 from busyaces.game.status import Status
 from busyaces.protocol.replies import GameLine
-from busyaces_client.bots.player import Player, Turn
+from busyaces_client.bots.interface import RunningBot, Turn
 from busyaces_client.bots.referee import referee
 
 
-def play_out(game: Game, bot: Player) -> str | None:
+def play_out(game: Game, bot: RunningBot) -> str | None:
     """Play the game to its end. Returns the reason if the bot forfeits it, and otherwise None."""
     # The referee is a coroutine for the sake of online games. A local game never has to wait, so
     # the coroutine finishes in its first step, and needs no event loop.

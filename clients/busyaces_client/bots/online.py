@@ -12,8 +12,8 @@ from busyaces.game.rules import Game
 from busyaces.game.seeds import parse_seeds
 from busyaces.game.status import Status
 from busyaces.protocol.replies import GameLine
+from busyaces_client.bots.interface import RunningBot, Turn
 from busyaces_client.bots.local import play_out
-from busyaces_client.bots.player import Player, Turn
 from busyaces_client.bots.referee import referee
 from busyaces_client.sdk.client import Client
 from busyaces_client.sdk.internal import InternalClient
@@ -26,7 +26,7 @@ _PLAYED_ELSEWHERE = (ErrorCode.TAKEN, ErrorCode.STALE)
 _PAUSE_BEFORE_RESUMING = 0.2
 
 
-class GameSummary(NamedTuple):
+class FinishedGame(NamedTuple):
     """How a game ended. These are the fields of `busyaces bot --json`."""
 
     deal: int
@@ -38,7 +38,7 @@ class GameSummary(NamedTuple):
     forfeited: bool = False
 
 
-async def practise(client: Client, bot: Player, variant: str) -> AsyncIterator[GameSummary]:
+async def practise(client: Client, bot: RunningBot, variant: str) -> AsyncIterator[FinishedGame]:
     """Play casual games on random deals, without end."""
     for number in count(1):
         dealt = position = await client.new(variant=variant)
@@ -54,7 +54,7 @@ async def practise(client: Client, bot: Player, variant: str) -> AsyncIterator[G
             position = await client.resume(str(dealt.game), dealt.key)
 
 
-async def play_blind(client: Client, bot: Player, name: str) -> AsyncIterator[GameSummary]:
+async def play_blind(client: Client, bot: RunningBot, name: str) -> AsyncIterator[FinishedGame]:
     """Play the deals that are left in a blind tournament, beginning with an unfinished one."""
     while position := await client.next(name):
         deal = position.deal or 0
@@ -65,7 +65,7 @@ async def play_blind(client: Client, bot: Player, name: str) -> AsyncIterator[Ga
                 with suppress(Refusal):
                     if (position := await client.state()).status != Status.PLAYING:
                         bot.game_over(_OnlineGame(client, position).turn())
-                        yield _summary(position, deal)
+                        yield _finished(position, deal)
                         continue
                 bot.stop()  # With no last position to show it, only a restart ends its game.
             elif refusal.code not in _PLAYED_ELSEWHERE:
@@ -74,25 +74,25 @@ async def play_blind(client: Client, bot: Player, name: str) -> AsyncIterator[Ga
 
 
 async def play_open(
-    client: InternalClient, bot: Player, name: str, seeds: list[str], variant: str
-) -> AsyncIterator[GameSummary]:
+    client: InternalClient, bot: RunningBot, name: str, seeds: list[str], variant: str
+) -> AsyncIterator[FinishedGame]:
     """Play each seed of an open tournament in this process, and submit the game."""
     for deal, seed in enumerate(parse_seeds(",".join(seeds)), 1):
         game = Game(seed, variant)
         reason = play_out(game, bot)
         await client.submit(name, seed, [move.text for move in game.history])
-        yield GameSummary(deal, game.status, game.score, game.n, reason, forfeited=bool(reason))
+        yield FinishedGame(deal, game.status, game.score, game.n, reason, forfeited=bool(reason))
 
 
-async def _play(client: Client, bot: Player, position: Position, deal: int) -> GameSummary:
+async def _play(client: Client, bot: RunningBot, position: Position, deal: int) -> FinishedGame:
     game = _OnlineGame(client, position)
     reason = await referee(game, bot)
-    summary = _summary(game.position, deal)
-    return summary._replace(reason=reason, forfeited=True) if reason else summary
+    finished = _finished(game.position, deal)
+    return finished._replace(reason=reason, forfeited=True) if reason else finished
 
 
-def _summary(last: Position, deal: int) -> GameSummary:
-    return GameSummary(deal, last.status, last.score, last.n, last.reason, last.game)
+def _finished(last: Position, deal: int) -> FinishedGame:
+    return FinishedGame(deal, last.status, last.score, last.n, last.reason, last.game)
 
 
 class _OnlineGame:

@@ -1,4 +1,4 @@
-"""One life of a bot's program: its pipes, which never block us, and its end."""
+"""A running bot program: starting it, talking to it without blocking, and killing it."""
 
 import fcntl
 import os
@@ -15,14 +15,14 @@ from pathlib import Path
 
 from busyaces.protocol.lines import LineSplitter
 
-_WARDEN = [sys.executable, "-I", "-S", str(Path(__file__).with_name("supervisor.py"))]
-_NOT_FOR_BOTS = ("BUSYACES_TOKEN", "BUSYACES_ADMIN_TOKEN", "BUSYACES_SEEDS", "BUSYACES_STORE")
+_SUPERVISOR = [sys.executable, "-I", "-S", str(Path(__file__).with_name("supervisor.py"))]
+_SECRET_VARIABLES = ("BUSYACES_TOKEN", "BUSYACES_ADMIN_TOKEN", "BUSYACES_SEEDS", "BUSYACES_STORE")
 _CHUNK = 1 << 16
-_WARDEN_SECONDS = 5
+_SUPERVISOR_SECONDS = 5
 
 
-class Process:
-    """`lines` gathers what it prints, and `log` is given its stderr."""
+class BotProcess:
+    """The bot runs under supervisor.py. `lines` gathers its stdout, and `log` gets its stderr."""
 
     def __init__(self, command: Sequence[str], log: Callable[[bytes], object]) -> None:
         self.lines: list[bytes] = []
@@ -30,19 +30,19 @@ class Process:
         self._log = log
         self._splitter = LineSplitter()
         self._unsent = b""
-        self._lifeline, wardens_end = socket.socketpair()
-        with wardens_end:
-            self._warden = subprocess.Popen(
-                [*_WARDEN, str(wardens_end.fileno()), *command],
+        self._control, supervisors_end = socket.socketpair()
+        with supervisors_end:
+            self._supervisor = subprocess.Popen(
+                [*_SUPERVISOR, str(supervisors_end.fileno()), *command],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
-                env={k: v for k, v in os.environ.items() if k not in _NOT_FOR_BOTS},
-                pass_fds=[wardens_end.fileno()],
+                env={k: v for k, v in os.environ.items() if k not in _SECRET_VARIABLES},
+                pass_fds=[supervisors_end.fileno()],
                 start_new_session=True,
             )
-        self.pid = self._warden.pid
-        pipes = (self._warden.stdin, self._warden.stdout, self._warden.stderr)
+        self.pid = self._supervisor.pid
+        pipes = (self._supervisor.stdin, self._supervisor.stdout, self._supervisor.stderr)
         self._stdin, self._stdout, self._stderr = (pipe.fileno() for pipe in pipes if pipe)
         self._poll = select.poll()
         for pipe in (self._stdin, self._stdout, self._stderr):
@@ -56,12 +56,12 @@ class Process:
             self._unsent = self._unsent[os.write(self._stdin, self._unsent) :]
 
     def unread(self) -> int:
-        """How many of the bytes sent it has not taken yet."""
+        """How many of the bytes that we sent the bot has not read yet."""
         waiting = fcntl.ioctl(self._stdin, termios.FIONREAD, bytes(4))
         return len(self._unsent) + int.from_bytes(waiting, sys.byteorder)
 
     def listen(self, seconds: float) -> None:
-        """Take in some output, waiting no longer than this for it."""
+        """Read some of the bot's output, waiting at most `seconds` for it."""
         if self._unsent:
             self.send(b"")
         for pipe, _ in self._poll.poll(seconds * 1000):
@@ -75,21 +75,24 @@ class Process:
                 self._log(data)
 
     def end(self, grace: float = 0) -> int | None:
-        """Close its input, and kill it and all it started. Gives its exit status, if known."""
-        with self._warden as warden, self._lifeline as lifeline:
+        """Close the bot's input, give it `grace` seconds, and kill it and all that it started.
+
+        Returns its exit status, if that is known.
+        """
+        with self._supervisor as supervisor, self._control as control:
             try:
-                assert warden.stdin
-                warden.stdin.close()
+                assert supervisor.stdin
+                supervisor.stdin.close()
                 deadline = time.monotonic() + grace
-                while time.monotonic() < deadline and not select.select([lifeline], [], [], 0)[0]:
+                while time.monotonic() < deadline and not select.select([control], [], [], 0)[0]:
                     self.listen(0.002)
                     self.lines.clear()
-                lifeline.settimeout(_WARDEN_SECONDS)
+                control.settimeout(_SUPERVISOR_SECONDS)
                 with suppress(OSError):
-                    lifeline.shutdown(socket.SHUT_WR)
-                status = int(lifeline.recv(16))
+                    control.shutdown(socket.SHUT_WR)
+                status = int(control.recv(16))
             except (OSError, ValueError):
-                status = None  # The bot has stopped or killed its warden.
+                status = None  # The bot has stopped or killed its supervisor.
             finally:
                 with suppress(OSError):
                     os.killpg(self.pid, signal.SIGKILL)

@@ -5,7 +5,7 @@ from typing import Protocol
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.moves import MAX_MOVES, Move
 from busyaces.game.status import PLAYING, Status
-from busyaces_client.bots.player import Forfeit, Player, Turn
+from busyaces_client.bots.interface import Forfeit, RunningBot, Turn
 
 
 class RefereedGame(Protocol):
@@ -21,7 +21,7 @@ class RefereedGame(Protocol):
         """End the game as resigned or timed out."""
 
 
-async def referee(game: RefereedGame, bot: Player) -> str | None:
+async def referee(game: RefereedGame, bot: RunningBot) -> str | None:
     """Play the game to its end. Returns the reason if the bot forfeits it, and otherwise None."""
     try:
         while (turn := game.turn()).status == PLAYING:

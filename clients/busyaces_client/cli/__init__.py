@@ -13,19 +13,19 @@ from busyaces.text import describe_os_error
 
 
 class LazyGroup(click.Group):
-    """`homes` maps a command to the module that defines a function of that name."""
+    """`modules` maps a command to the module that defines a function of that name."""
 
-    def __init__(self, *args: Any, homes: dict[str, str], **kwargs: Any) -> None:
+    def __init__(self, *args: Any, modules: dict[str, str], **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.homes = homes
+        self.modules = modules
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.homes)
+        return list(self.modules)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self.homes:
+        if cmd_name not in self.modules:
             return None
-        module = import_module(self.homes[cmd_name], __name__)
+        module = import_module(self.modules[cmd_name], __name__)
         command: click.Command = getattr(module, cmd_name)
         for option in command.params:
             if isinstance(option, click.Option):
@@ -40,7 +40,7 @@ class LazyGroup(click.Group):
             return super().invoke(ctx)
         except BrokenPipeError:
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            ctx.exit(141)  # As a shell reports a reader that left.
+            ctx.exit(141)  # A shell gives this status to a program that SIGPIPE ended.
         except KeyboardInterrupt:
             ctx.exit(130)
         except (Refusal, JournalError) as error:
@@ -51,7 +51,7 @@ class LazyGroup(click.Group):
 
 @click.group(
     cls=LazyGroup,
-    homes={
+    modules={
         "play": ".play",
         "replay": ".replay",
         "watch": ".watch",

@@ -9,35 +9,34 @@ import click
 
 from busyaces.cli.options import Failure
 from busyaces.game.errors import ErrorCode, Refusal
+from busyaces.game.status import Status
 from busyaces.text import counted
 from busyaces.tournament.choices import Kind
+from busyaces_client.cli.bot_options import BOT, SECONDS, exit_cleanly_on_signals
 from busyaces_client.cli.connecting import (
-    BOT,
     NAME,
-    SECONDS,
     connect_option,
     credentials,
     name_option,
     on_server,
-    say,
     token_option,
-    unwind_on_signals,
 )
 from busyaces_client.cli.options import json_option, variant_option
+from busyaces_client.cli.output import print_note
 
 if TYPE_CHECKING:
-    from busyaces_client.bots.bot_spec import Entry
-    from busyaces_client.bots.online import GameSummary
+    from busyaces_client.bots.bot_spec import BotSpec
+    from busyaces_client.bots.online import FinishedGame
     from busyaces_client.sdk.internal import InternalClient
 
 _PRACTICE_GAMES = 10
 _WAIT_FOR_START = 10
-# A deal is tried only once, so a bot that is plainly broken must not use them all up.
-_MOST_FALSE_STARTS = 5
+# A blind deal can be played only once, so stop a bot that keeps forfeiting before its first move.
+_MAX_FALSE_STARTS = 5
 
 
 @click.command()
-@click.argument("entry", metavar="BOT", type=BOT)
+@click.argument("spec", metavar="BOT", type=BOT)
 @connect_option
 @name_option
 @token_option
@@ -66,7 +65,7 @@ _MOST_FALSE_STARTS = 5
 )
 @json_option
 def bot(
-    entry: "Entry",
+    spec: "BotSpec",
     connect: str,
     player: str | None,
     token: str | None,
@@ -88,45 +87,52 @@ def bot(
     if practice == bool(tournament):
         raise Failure("give one of --tournament NAME and --practice")
     login = credentials(player, token, needed=not practice)
-    program = entry.player(move_timeout, _pass_on)
+    running_bot = spec.make_bot(move_timeout, _copy_to_stderr)
 
     async def play(client: "InternalClient") -> None:
+        limit, blind_deals = games, None
         if not tournament:
-            endings = practise(client, program, variant)
-            return await _follow(endings, games or _PRACTICE_GAMES, None, as_json)
-        shown = await client.tournament(tournament)
-        if shown.kind == Kind.OPEN:
-            endings = play_open(client, program, tournament, shown.seeds or [], shown.variant)
-            return await _follow(endings, games, None, as_json)
-        return await _follow(play_blind(client, program, tournament), games, shown.deals, as_json)
+            limit = games or _PRACTICE_GAMES
+            finished_games = practise(client, running_bot, variant)
+        elif (settings := await client.tournament(tournament)).kind == Kind.OPEN:
+            seeds = settings.seeds or []
+            finished_games = play_open(client, running_bot, tournament, seeds, settings.variant)
+        else:
+            blind_deals = settings.deals
+            finished_games = play_blind(client, running_bot, tournament)
+        await _report_games(finished_games, limit, blind_deals, as_json)
 
-    unwind_on_signals()
+    exit_cleanly_on_signals()
     try:
         on_server(connect, play, login=login, patience=patience, wait_for_start=_WAIT_FOR_START)
-        program.stop(gently=True)
+        running_bot.stop(gently=True)
     finally:
-        program.stop()
+        running_bot.stop()
 
 
-def _pass_on(said: bytes) -> None:
-    sys.stderr.buffer.write(said)
+def _copy_to_stderr(data: bytes) -> None:
+    sys.stderr.buffer.write(data)
     sys.stderr.flush()
 
 
-async def _follow(
-    endings: AsyncIterator["GameSummary"], most: int | None, sealed_deals: int | None, as_json: bool
+async def _report_games(
+    finished_games: AsyncIterator["FinishedGame"],
+    limit: int | None,
+    blind_deals: int | None,
+    as_json: bool,
 ) -> None:
+    """Print each game as it ends, and then a summary. Stop after `limit` games."""
     played = wins = score = false_starts = 0
     try:
-        async for ending in endings:
+        async for finished in finished_games:
             played += 1
-            wins += ending.status == "won"
-            score += ending.score
-            print(json.dumps(ending._asdict()) if as_json else _described(ending), flush=True)
-            false_starts = false_starts + 1 if ending.forfeited and not ending.n else 0
-            if played == most:
+            wins += finished.status == Status.WON
+            score += finished.score
+            print(json.dumps(finished._asdict()) if as_json else _as_text(finished), flush=True)
+            false_starts = false_starts + 1 if finished.forfeited and not finished.n else 0
+            if played == limit:
                 break
-            if sealed_deals and ending.deal < sealed_deals and false_starts == _MOST_FALSE_STARTS:
+            if blind_deals and finished.deal < blind_deals and false_starts == _MAX_FALSE_STARTS:
                 raise Failure(
                     f"the bot made no move in {false_starts} games running, so its other deals "
                     "are spared: mend it, try it with --practice, and run this again"
@@ -134,15 +140,15 @@ async def _follow(
     except Refusal as refusal:
         if refusal.code != ErrorCode.CLOSED or not played:
             raise
-        say(f"Stopped: {refusal}")
+        print_note(f"Stopped: {refusal}")
     summary = f"Played {counted(played, 'game')}: {wins:,} won, score {score:,}."
-    say(summary if played else "There is no deal left to play.")
+    print_note(summary if played else "There is no deal left to play.")
 
 
-def _described(ending: "GameSummary") -> str:
-    game = f", game {ending.game}" if ending.game else ""
-    reason = f" ({ending.reason})" if ending.reason else ""
+def _as_text(finished: "FinishedGame") -> str:
+    game = f", game {finished.game}" if finished.game else ""
+    reason = f" ({finished.reason})" if finished.reason else ""
     return (
-        f"deal {ending.deal}: {ending.status}, score {ending.score}, "
-        f"{counted(ending.n, 'move')}{game}{reason}"
+        f"deal {finished.deal}: {finished.status}, score {finished.score}, "
+        f"{counted(finished.n, 'move')}{game}{reason}"
     )

@@ -1,17 +1,13 @@
-"""What the commands for bots and tournaments share: options, signals, and a link to a server."""
+"""What the commands that talk to a server have in common: their options, and connecting."""
 
-import signal
-import sys
 from collections.abc import Awaitable, Callable
-from importlib import import_module
 from typing import TYPE_CHECKING, TypeVar
 
 import click
 
 from busyaces.cli.options import Failure
 from busyaces.protocol.lines import DEFAULT_PORT
-from busyaces.text import printable
-from busyaces.values import parse_name, parse_seconds
+from busyaces.values import parse_name
 from busyaces_client.cli.options import ADDRESS, Parsed
 from busyaces_client.sdk.reconnect_notice import ReconnectNotice
 
@@ -20,14 +16,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-
-class _Bots(Parsed):
-    envvar_list_splitter = "\n"  # Commands have spaces in them.
-
-
 NAME = Parsed("name", parse_name)
-SECONDS = Parsed("seconds", parse_seconds)
-BOT = _Bots("bot", lambda text: import_module("busyaces_client.bots.bot_spec").parse_entry(text))
 
 connect_option = click.option(
     "--connect",
@@ -38,21 +27,6 @@ connect_option = click.option(
 )
 name_option = click.option("--name", "player", type=NAME, help="Your name on the server.")
 token_option = click.option("--token", metavar="TOKEN", help="The token that goes with the name.")
-
-
-def say(text: str) -> None:
-    """For the person, beside the command's output."""
-    print(printable(text), file=sys.stderr)
-
-
-def unwind_on_signals() -> None:
-    """Make each way of asking us to stop an exception, so that bots are ended before we go.
-
-    It also keeps asyncio from putting Ctrl-C off for as long as a bot thinks.
-    """
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(number) != signal.SIG_IGN:  # As it is under nohup.
-            signal.signal(number, lambda number, frame: sys.exit(128 + number))
 
 
 def credentials(player: str | None, token: str | None, *, needed: bool) -> tuple[str, str] | None:
@@ -74,7 +48,10 @@ def on_server(
     patience: float = 60,
     wait_for_start: float = 0,
 ) -> T:
-    """Connect, and do some work. Only a server that has answered once gets the full patience."""
+    """Connect, log in, and run `work`.
+
+    The first connection is tried for `wait_for_start` seconds, and later ones for `patience`.
+    """
     import asyncio
     import time
     from contextlib import AsyncExitStack

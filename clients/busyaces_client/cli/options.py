@@ -1,4 +1,4 @@
-"""Option types and errors that several commands share."""
+"""Options and their types that several commands share."""
 
 import os
 from collections.abc import Callable

@@ -31,7 +31,7 @@ MAX_LISTED = 1000
 @click.option("--variant", type=VARIANT, help="The variant, for a journal that has none.")
 @plain_option
 def replay(
-    file: str, index: int | None, move: int | None, plain: bool, **demands: str | None
+    file: str, index: int | None, move: int | None, plain: bool, **requirements: str | None
 ) -> None:
     """Step through a journal.
 
@@ -42,12 +42,12 @@ def replay(
     def load(journal: JournalOrError) -> Replay:
         if isinstance(journal, JournalError):
             raise journal
-        return Replay.of(journal, **demands)
+        return Replay.of(journal, **requirements)
 
     found = pick_journals(file, index, MAX_LISTED + 1)
     on_screen = can_draw() and not plain
     if len(found) > 1 and move is None:
-        sys.exit(_list(found, load, on_screen, demands))
+        sys.exit(_list(found, load, on_screen, requirements))
     try:
         loaded = load(only_journal(file, found))
     except JournalError as error:
@@ -69,18 +69,18 @@ def _list(
     found: list[JournalOrError],
     load: Callable[[JournalOrError], "Replay"],
     on_screen: bool,
-    demands: dict[str, str | None],
+    requirements: dict[str, str | None],
 ) -> int:
-    """Gives the exit status, as `verify` would."""
+    """List a file's journals. Returns the exit status that `verify` would have."""
     from busyaces_client.terminal.printing import say
     from busyaces_client.terminal.wording import game_summary
 
     labels, status = [], 0
     for index, journal in enumerate(found[:MAX_LISTED], 1):
-        verdict = verdict_on(journal, **demands)
-        fault = 0 if not verdict.error else 2 if verdict.error.code == UNREADABLE else 1
-        status = max(status, fault)
-        word = (verdict.status, "invalid", "unreadable")[fault]
+        verdict = verdict_on(journal, **requirements)
+        severity = 0 if not verdict.error else 2 if verdict.error.code == UNREADABLE else 1
+        status = max(status, severity)
+        word = (verdict.status, "invalid", "unreadable")[severity]
         labels.append(f"{index:>4} {game_summary(asdict(verdict))}  {word}")
     heading = f"{len(labels):,} journals"
     if len(found) > MAX_LISTED:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from busyaces.cli.options import Failure
-from busyaces.game.errors import Refusal
+from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.journal import Journal
 from busyaces.game.moves import parse_move
 from busyaces.game.verify import UNREADABLE, Fault, Verdict
@@ -27,7 +27,8 @@ from busyaces_client.files.journals import find_files, journals_in, verdict_on
 if TYPE_CHECKING:
     from busyaces_client.sdk.internal import InternalClient
 
-_NO_USE_GOING_ON = ("denied", "closed", "unavailable")
+# The other journals would be refused in the same way, so these end the command.
+_FATAL_CODES = (ErrorCode.DENIED, ErrorCode.CLOSED, ErrorCode.UNAVAILABLE)
 
 
 @click.command()
@@ -54,34 +55,34 @@ def submit(
     """
 
     async def send_all(client: "InternalClient") -> int:
-        shown = await client.tournament(name)
-        if shown.kind != Kind.OPEN:
+        settings = await client.tournament(name)
+        if settings.kind != Kind.OPEN:
             raise Failure(f"{name} is blind, and takes no solutions: play it with `busyaces bot`")
-        worst = 0
+        exit_status = 0
         for file in find_files(paths):
             for index, journal in enumerate(journals_in(file), 1):
-                verdict = verdict_on(journal, seed=seed, variant=shown.variant)
+                verdict = verdict_on(journal, seed=seed, variant=settings.variant)
                 kept = False
                 if isinstance(journal, Journal) and verdict.valid:
                     kept = await _send(client, name, journal, verdict)
                 print((_as_json if as_json else _as_text)(file, index, verdict, kept), flush=True)
                 if verdict.error:
-                    worst = max(worst, 2 if verdict.error.code == UNREADABLE else 1)
-        return worst
+                    exit_status = max(exit_status, 2 if verdict.error.code == UNREADABLE else 1)
+        return exit_status
 
     sys.exit(on_server(connect, send_all, login=credentials(player, token, needed=True)))
 
 
 async def _send(client: "InternalClient", name: str, journal: Journal, verdict: Verdict) -> bool:
-    """Gives whether it is the entrant's new best. A refusal goes into the verdict."""
+    """Returns whether this is the entrant's new best. A refusal becomes the verdict's error."""
     moves = [parse_move(move).text for move in journal.moves]
     try:
         return await client.submit(name, str(verdict.seed), moves)
     except Refusal as refusal:
-        if refusal.code in _NO_USE_GOING_ON and not verdict.undos:
+        if refusal.code in _FATAL_CODES and not verdict.undos:  # An undo is `denied` too.
             raise
-        at = journal.line_of(refusal.n) if refusal.n else None
-        verdict.error = Fault(refusal.code, refusal.n, at, refusal.message)
+        line = journal.line_of(refusal.n) if refusal.n else None
+        verdict.error = Fault(refusal.code, refusal.n, line, refusal.message)
         return False
 
 

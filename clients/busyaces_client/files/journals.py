@@ -17,16 +17,16 @@ _SUFFIXES = (".aces", ".txt")
 def find_files(paths: Iterable[str]) -> list[str]:
     """The paths, with each folder replaced by its journal files at any depth.
 
-    A folder that is empty or cannot be listed stays, so that reading it reports the fault.
+    A folder that is empty or cannot be listed stays, so that reading it reports the error.
     """
     found: list[str] = []
 
-    def unlisted(error: OSError) -> None:
+    def on_error(error: OSError) -> None:
         found.append(error.filename)
 
     for path in paths:
         before = len(found)
-        walk = os.walk(path, onerror=unlisted)
+        walk = os.walk(path, onerror=on_error)
         for folder, folders, names in walk if path != "-" and os.path.isdir(path) else ():
             folders.sort()
             prefix = os.path.join(folder, "")
@@ -42,7 +42,7 @@ def _is_journal(name: str) -> bool:
 
 
 def journals_in(path: str) -> Iterator[JournalOrError]:
-    """Each journal of a file, or what is wrong with it. Gives at least one thing."""
+    """Yield each journal of a file, or the error in its place. This yields at least once."""
     try:
         data = read_file(path)
     except IsADirectoryError:

@@ -10,9 +10,9 @@ OFFICE_SIGNATURES = (b"PK\3\4", b"\xd0\xcf\x11\xe0")
 
 
 def read_file(path: str | os.PathLike[str]) -> bytes:
-    """A file that a user named, or stdin for `-`. A file past the limit is cut just beyond it."""
+    """Read a file, or stdin for `-`. Reading stops soon after the limit, so check the length."""
     if path == "-":
         return sys.stdin.buffer.read(MAX_FILE_BYTES + 1)
     with open(path, "rb") as file:
-        start = file.read(1 << 16)  # Asking for the limit at once would allocate it.
+        start = file.read(1 << 16)  # Asking for the whole limit would allocate that much memory.
         return start if len(start) < 1 << 16 else start + file.read(MAX_FILE_BYTES)

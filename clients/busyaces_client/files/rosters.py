@@ -6,12 +6,12 @@ from busyaces.game.errors import Refusal
 from busyaces.text import decode, is_number, quoted
 from busyaces.values import parse_name
 from busyaces_client.files.reading import OFFICE_SIGNATURES
-from busyaces_client.files.sheets import MOST_TITLE_ROWS, Row, rows_of
+from busyaces_client.files.sheets import MAX_TITLE_ROWS, Row, rows_of
 
 MAX_ROSTER_BYTES = 16 * 2**20
 MAX_PLAYERS = 100_000
 
-# The likeliest first: beside a column of user names, `name` holds people's full names.
+# In order of preference. If a roster has both `username` and `name`, the latter has full names.
 _HEADINGS = (
     *("player", "playername", "username", "user", "login", "handle", "nickname", "account"),
     *("entrant", "bot", "botname", "name", "team", "teamname"),
@@ -19,7 +19,7 @@ _HEADINGS = (
 
 
 def read_roster(data: bytes, column: str | None = None) -> list[str]:
-    """Each name once. Raises ValueError at the first fault, so that nobody is half invited.
+    """The names, each once. Any bad row raises ValueError, so that no roster is half invited.
 
     `column` is a heading or, for a table that has none, a number from 1.
     """
@@ -28,19 +28,19 @@ def read_roster(data: bytes, column: str | None = None) -> list[str]:
     if len(data) > MAX_ROSTER_BYTES:
         raise ValueError(f"a roster has {MAX_ROSTER_BYTES >> 20} MiB at most")
     rows = rows_of(decode(data))
-    start, index = _names_begin(rows, column)
+    start, index = _locate_names(rows, column)
     names: dict[str, Row] = {}
     for line, cells in rows[start:]:
         if start and cells == rows[start - 1][1]:
-            continue  # Two rosters were joined.
+            continue  # The headings come again where two rosters were joined.
         try:
             name = parse_name(cells[index] if index < len(cells) else "")
         except Refusal as refusal:
             raise ValueError(f"line {line}: {refusal}") from None
-        first, same = names.setdefault(name, (line, cells))
-        if list(map(str.casefold, same)) != list(map(str.casefold, cells)):
+        first_line, first_cells = names.setdefault(name, (line, cells))
+        if list(map(str.casefold, first_cells)) != list(map(str.casefold, cells)):
             raise ValueError(
-                f"line {line}: {name} is on line {first} too, with other details: "
+                f"line {line}: {name} is on line {first_line} too, with other details: "
                 "two players cannot share a name"
             )
     if not 0 < len(names) <= MAX_PLAYERS:
@@ -48,19 +48,21 @@ def read_roster(data: bytes, column: str | None = None) -> list[str]:
     return list(names)
 
 
-def _names_begin(rows: list[Row], column: str | None) -> tuple[int, int]:
-    """The first row of names, and their column."""
+def _locate_names(rows: list[Row], column: str | None) -> tuple[int, int]:
+    """The index of the first row of names, and that of their column."""
     if column and is_number(column) and int(column):
         return 0, int(column) - 1
     used = {index for _, cells in rows for index, cell in enumerate(cells) if cell}
-    for number, (line, cells) in enumerate(rows[:MOST_TITLE_ROWS]):
-        plain = [_plain(cell) for cell in cells]
-        for heading in [_plain(column)] if column else _HEADINGS:
-            index = next((i for i, c in enumerate(plain) if c in (heading, heading + "s")), None)
+    for number, (line, cells) in enumerate(rows[:MAX_TITLE_ROWS]):
+        normalised = [_normalised(cell) for cell in cells]
+        for heading in [_normalised(column)] if column else _HEADINGS:
+            index = next(
+                (i for i, c in enumerate(normalised) if c in (heading, heading + "s")), None
+            )
             if index is None:
                 continue
             if not column and len(used) > 1 and sum(map(bool, cells)) == 1:
-                break  # A title such as "Players", above the real headings.
+                break  # This row is a title such as "Players", above the real headings.
             if not column and number and len(used) == 1 and _is_name(rows[number - 1][1][index]):
                 raise ValueError(
                     f"line {line}: {quoted(cells[index])} may be a heading or a player: "
@@ -77,7 +79,7 @@ def _names_begin(rows: list[Row], column: str | None) -> tuple[int, int]:
     return 0, min(used, default=0)
 
 
-def _plain(heading: str) -> str:
+def _normalised(heading: str) -> str:
     return re.sub(r"[\W_]", "", heading.casefold())
 
 

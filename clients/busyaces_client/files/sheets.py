@@ -4,16 +4,16 @@ import csv
 import io
 import re
 
-Row = tuple[int, list[str]]  # With its line.
+Row = tuple[int, list[str]]  # A row's line number, and its cells.
 
-MOST_TITLE_ROWS = 20
+MAX_TITLE_ROWS = 20
 
 
 def rows_of(text: str) -> list[Row]:
-    """The rows that hold something. Raises ValueError if the text is no table."""
+    """The rows that are not empty. Raises ValueError if the text cannot be read as CSV."""
     # csv.Sniffer is misled by titles and by single columns, which most of our tables are.
-    bare = re.sub(r'"[^"]*"', "", text[:100_000]).split("\n")
-    delimiter = max("\t;,|", key=lambda mark: sum(mark in line for line in bare))
+    unquoted = re.sub(r'"[^"]*"', "", text[:100_000]).split("\n")
+    delimiter = max("\t;,|", key=lambda mark: sum(mark in line for line in unquoted))
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
     rows = []
     try:

@@ -1,1 +1,1 @@
-"""A contest's folder: filling it by a local run or an export, auditing it, and reporting on it."""
+"""The results folder of a local run or an export: its files, its audit and its report."""

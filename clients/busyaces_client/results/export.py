@@ -1,4 +1,4 @@
-"""Fetching a closed tournament from its server into a folder."""
+"""Fetching a closed tournament from its server into a results folder."""
 
 from collections.abc import AsyncIterator, Callable
 from pathlib import Path
@@ -7,19 +7,20 @@ import msgspec
 
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.journal import write_journal
+from busyaces.tournament.choices import TournamentStatus
 from busyaces.tournament.commitments import Digest
 from busyaces.tournament.ranking import Standing
-from busyaces_client.results import folder as files
-from busyaces_client.results.folder import FolderError, Manifest, Name, Result
+from busyaces_client.results import folder as results_folder
+from busyaces_client.results.folder import FolderError, GameResult, Manifest, Name
 from busyaces_client.sdk.connection import WrongServer
 from busyaces_client.sdk.internal import InternalClient, typed
 
-_PIPELINED = 200
+_BATCH_SIZE = 200
 
 
 async def fetch_manifest(client: InternalClient, name: str) -> Manifest:
     shown, entrants = await client.tournament_with_entrants(name)
-    if shown.status != "closed":
+    if shown.status != TournamentStatus.CLOSED:
         raise Refusal(
             ErrorCode.DENIED, f"{name} is still running: it can be exported once it is closed"
         )
@@ -37,23 +38,23 @@ async def export(
     folder: Path,
     advance: Callable[[int], None],
 ) -> int:
-    """Gives the number of journals. The standings are the server's, for the audit to check."""
-    earlier = files.earlier_manifest(folder)
+    """Returns the number of journals. It saves the server's standings, for the audit to check."""
+    earlier = results_folder.earlier_manifest(folder)
     if earlier and (earlier.name, earlier.digest) != (manifest.name, manifest.digest):
-        raise FolderError(f"{folder} holds another contest: choose another --out")
-    files.save_manifest(folder, manifest)
+        raise FolderError(f"{folder} holds another tournament: choose another --out")
+    results_folder.save_manifest(folder, manifest)
     results = []
     digest = Digest()
     async for games in _batches_of_games(client, str(manifest.name)):
         for journal in await client.journals(games):
-            result = Result.of(journal, "")
+            result = GameResult.of(journal, "")
             typed(result.player, Name)  # The name is about to become part of a path.
-            result.file = manifest.path_of(*result.place)
-            files.save(folder / result.file, write_journal(journal))
+            result.file = manifest.path_of(*result.slot)
+            results_folder.save_file(folder / result.file, write_journal(journal))
             digest.add(journal)
             results.append(result)
         advance(len(games))
-    files.save_tables(folder, standings, results)
+    results_folder.save_csv_files(folder, standings, results)
     if digest.hex() != manifest.digest:
         raise WrongServer(f"the journals that the server sent to {folder} do not have its digest")
     return len(results)
@@ -62,5 +63,5 @@ async def export(
 async def _batches_of_games(client: InternalClient, name: str) -> AsyncIterator[list[str]]:
     async for page in client.tournament_games(name):
         games = typed([row.game for row in page], list[str])
-        for start in range(0, len(games), _PIPELINED):
-            yield games[start : start + _PIPELINED]
+        for start in range(0, len(games), _BATCH_SIZE):
+            yield games[start : start + _BATCH_SIZE]

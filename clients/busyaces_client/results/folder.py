@@ -1,4 +1,4 @@
-"""The files of a contest's folder. A local run and an export write the same kinds."""
+"""The files of a results folder. A local run and an export write the same ones."""
 
 import csv
 import hashlib
@@ -13,6 +13,7 @@ from msgspec.structs import astuple
 
 from busyaces.game.errors import JournalError
 from busyaces.game.journal import Journal, read_journals, write_journal
+from busyaces.game.status import Status
 from busyaces.text import cell, decode, is_number, quoted
 from busyaces.tournament.ranking import Standing, Totals, rank
 from busyaces.tournament.settings import TournamentSettings
@@ -33,11 +34,11 @@ class FolderError(OSError):
     """A folder that cannot be used as asked."""
 
 
-class Entrant(Struct, omit_defaults=True):
+class ManifestEntrant(Struct, omit_defaults=True):
     player: Name
-    attempt: int  # The one that counts.
+    attempt: int  # The attempt that counts in the standings.
     removed: bool
-    command: str | None = None  # Of a local run's bot.
+    command: str | None = None  # The bot's command, in a local run.
 
 
 class Manifest(TournamentSettings, kw_only=True):
@@ -47,15 +48,15 @@ class Manifest(TournamentSettings, kw_only=True):
     commitment: str | None = None
     secret: str | None = None
     digest: str | None = None  # A local run has none until it is finished.
-    entrants: list[Entrant]
+    entrants: list[ManifestEntrant]
 
     def path_of(self, player: str, attempt: int, deal: int) -> str:
-        further = f"attempt-{attempt}/" if self.attempts > 1 else ""
-        return f"{JOURNALS}/{player}/{further}{deal:0{len(str(self.deals))}}.aces"
+        attempt_folder = f"attempt-{attempt}/" if self.attempts > 1 else ""
+        return f"{JOURNALS}/{player}/{attempt_folder}{deal:0{len(str(self.deals))}}.aces"
 
 
-class Result(Struct, gc=False):
-    """A game, as its journal's headers tell it. These are the columns of results.csv."""
+class GameResult(Struct, gc=False):
+    """A game's result, as its journal's headers claim it. These are the columns of results.csv."""
 
     player: str
     attempt: int
@@ -67,15 +68,16 @@ class Result(Struct, gc=False):
     reason: str | None
     sequence: int | None
     file: str
-    sha256: str  # The digest can only say that some journal changed. This says which.
+    sha256: str  # The digest shows only that some journal changed, and this shows which one.
 
     @property
-    def place(self) -> tuple[str, int, int]:
+    def slot(self) -> tuple[str, int, int]:
+        """No two games of a folder may have the same slot. The digest takes them in this order."""
         return self.player, self.attempt, self.deal
 
     @classmethod
-    def of(cls, journal: Journal, file: str) -> "Result":
-        """Raises `JournalError` if a header is lacking."""
+    def of(cls, journal: Journal, file: str) -> "GameResult":
+        """Raises `JournalError` if a header is missing."""
         headers = {"attempt": "1"} | journal.headers
 
         def text(name: str) -> str:
@@ -103,49 +105,53 @@ class Result(Struct, gc=False):
         )
 
 
-def counting(manifest: Manifest, results: Iterable[Result]) -> dict[str, list[Result]]:
+def games_that_count(
+    manifest: Manifest, results: Iterable[GameResult]
+) -> dict[str, list[GameResult]]:
     """For each entrant in the standings, the games that count."""
     attempts = {e.player: e.attempt for e in manifest.entrants if not e.removed}
-    games: dict[str, list[Result]] = {player: [] for player in attempts}
+    games: dict[str, list[GameResult]] = {player: [] for player in attempts}
     for result in results:
         if attempts.get(result.player) == result.attempt:
             games[result.player].append(result)
     return games
 
 
-def standings_of(manifest: Manifest, results: Iterable[Result]) -> list[Standing]:
+def standings_of(manifest: Manifest, results: Iterable[GameResult]) -> list[Standing]:
     totals = [
         Totals(
             player,
             played=len(games),
-            wins=sum(game.status == "won" for game in games),
+            wins=sum(game.status == Status.WON for game in games),
             score=sum(game.score for game in games),
             moves=sum(game.moves for game in games),
             sequence=max((game.sequence or 0 for game in games), default=0),
         )
-        for player, games in counting(manifest, results).items()
+        for player, games in games_that_count(manifest, results).items()
     ]
     return rank(manifest.kind, totals)
 
 
-def table(kind: type[Struct], rows: Iterable[Struct]) -> list[list[str]]:
+def csv_rows(kind: type[Struct], rows: Iterable[Struct]) -> list[list[str]]:
     return [list(kind.__struct_fields__), *([cell(v) for v in astuple(row)] for row in rows)]
 
 
-def save(path: Path, text: str) -> None:
+def save_file(path: Path, text: str) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     write_atomically(path, text.encode())
 
 
 def save_manifest(folder: Path, manifest: Manifest) -> None:
-    save(folder / MANIFEST, msgspec.json.format(msgspec.json.encode(manifest)).decode() + "\n")
+    save_file(folder / MANIFEST, msgspec.json.format(msgspec.json.encode(manifest)).decode() + "\n")
 
 
-def save_tables(folder: Path, standings: Sequence[Standing], results: Sequence[Result]) -> None:
-    for name, kind, rows in ((STANDINGS, Standing, standings), (RESULTS, Result, results)):
+def save_csv_files(
+    folder: Path, standings: Sequence[Standing], results: Sequence[GameResult]
+) -> None:
+    for name, kind, rows in ((STANDINGS, Standing, standings), (RESULTS, GameResult, results)):
         text = io.StringIO()
-        csv.writer(text, lineterminator="\n").writerows(table(kind, rows))
-        save(folder / name, text.getvalue())
+        csv.writer(text, lineterminator="\n").writerows(csv_rows(kind, rows))
+        save_file(folder / name, text.getvalue())
 
 
 def load_manifest(folder: Path) -> Manifest:
@@ -160,11 +166,14 @@ def load_manifest(folder: Path) -> Manifest:
             raise FolderError(f"{path} is in a newer format than this program reads: upgrade it")
         return msgspec.convert(fields, Manifest)
     except (msgspec.MsgspecError, RecursionError) as error:
-        raise FolderError(f"{path} is not a contest's manifest: {error}") from None
+        raise FolderError(f"{path} is not a results folder's manifest: {error}") from None
 
 
 def earlier_manifest(folder: Path) -> Manifest | None:
-    """What a folder that we are about to fill holds already. Others' files are never replaced."""
+    """The manifest in a folder that we are about to fill, if it has one.
+
+    Raises `FolderError` if filling the folder would overwrite files that are not ours.
+    """
     if (folder / MANIFEST).exists():
         return load_manifest(folder)
     for name in (JOURNALS, STANDINGS, RESULTS):
@@ -174,7 +183,7 @@ def earlier_manifest(folder: Path) -> Manifest | None:
 
 
 def load_journal(path: Path) -> Journal:
-    """Raises `JournalError` unless the file holds just one."""
+    """Raises `JournalError` unless the file holds exactly one journal."""
     try:
         if not path.is_file() or path.stat().st_size > _MAX_JOURNAL_BYTES:
             raise JournalError(f"it is not a file of {_MAX_JOURNAL_BYTES >> 20} MiB or less")

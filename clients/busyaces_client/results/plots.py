@@ -10,12 +10,12 @@ from matplotlib.ticker import PercentFormatter
 
 from busyaces.game.cards import DECK_SIZE
 from busyaces.tournament.statistics import win_rate
-from busyaces_client.results.outcome import Outcome
+from busyaces_client.results.scoreboard import Scoreboard
 
-# Okabe and Ito's, which people with any colour vision can tell apart.
+# Okabe and Ito's colours, which people with any colour vision can tell apart.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
 _DASHES = ("-", "--")
-MOST_PLAYERS = len(_COLOURS) * len(_DASHES)
+MAX_PLOTTED = len(_COLOURS) * len(_DASHES)
 _WIDTH = 8.5
 
 
@@ -29,16 +29,17 @@ def _axes(height: float) -> Axes:
 def _svg(axes: Axes) -> bytes:
     out = io.BytesIO()
     assert isinstance(axes.figure, Figure)
-    with matplotlib.rc_context({"svg.hashsalt": "busyaces"}):  # The same games, the same bytes.
+    # With a fixed salt and no date, the same games always give the same bytes.
+    with matplotlib.rc_context({"svg.hashsalt": "busyaces"}):
         axes.figure.savefig(out, format="svg", metadata={"Date": None, "Creator": None})
     return out.getvalue()
 
 
-def win_rates(outcome: Outcome) -> bytes:
-    standings = outcome.standings[:MOST_PLAYERS]
+def win_rates(scoreboard: Scoreboard) -> bytes:
+    standings = scoreboard.standings[:MAX_PLOTTED]
     axes = _axes(0.9 + 0.36 * len(standings))
     for i, standing in enumerate(standings):
-        rate = win_rate(standing.wins or 0, outcome.manifest.deals)
+        rate = win_rate(standing.wins or 0, scoreboard.manifest.deals)
         colour = _COLOURS[i % len(_COLOURS)]
         axes.plot([rate.low, rate.high], [i, i], "|-", color=colour, markersize=9, clip_on=False)
         axes.plot([rate.value], [i], "o", color=colour, clip_on=False)
@@ -51,17 +52,17 @@ def win_rates(outcome: Outcome) -> bytes:
     return _svg(axes)
 
 
-def scores(outcome: Outcome) -> bytes:
-    """Cumulative, because histograms of several players hide one another."""
+def scores(scoreboard: Scoreboard) -> bytes:
+    """The plot is cumulative, because the histograms of several players would hide one another."""
     axes = _axes(3.6)
     marks = range(DECK_SIZE + 1)
-    players = outcome.players[:MOST_PLAYERS]
+    players = scoreboard.players[:MAX_PLOTTED]
     for i, player in enumerate(players):
-        reached = [game.score for game in outcome.games[player]]
-        shares = [sum(s >= mark for s in reached) / outcome.manifest.deals for mark in marks]
+        reached = [game.score for game in scoreboard.games[player]]
+        shares = [sum(s >= mark for s in reached) / scoreboard.manifest.deals for mark in marks]
         dash, colour = divmod(i, len(_COLOURS))
         (line,) = axes.step(marks, shares, _DASHES[dash], color=_COLOURS[colour], label=player)
-        # Each thinner than the last, so that equal players both show.
+        # Each line is thinner than the one before, so that lines which coincide both show.
         line.set(linewidth=3.5 - 2.5 * i / max(1, len(players) - 1), clip_on=False)
     axes.set(xlim=(0, DECK_SIZE), ylim=(0, 1), xticks=marks[::13])
     axes.set(xlabel="Cards on the foundations", ylabel="Deals with at least this score")
@@ -71,9 +72,9 @@ def scores(outcome: Outcome) -> bytes:
     return _svg(axes)
 
 
-def head_to_head(outcome: Outcome, players: Sequence[str]) -> bytes:
+def head_to_head(scoreboard: Scoreboard, players: Sequence[str]) -> bytes:
     axes = _axes(1.2 + 0.45 * len(players))
-    pairs = [[outcome.compare(row, column) for column in players] for row in players]
+    pairs = [[scoreboard.compare(row, column) for column in players] for row in players]
     gaps = [[100 * pair.difference.value for pair in row] for row in pairs]
     widest = max(1, *map(max, gaps))
     axes.pcolormesh(gaps, cmap="RdBu", vmin=-2 * widest, vmax=2 * widest, edgecolors="white")

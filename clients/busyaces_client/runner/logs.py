@@ -1,11 +1,11 @@
-"""Bots' stderr, kept within bounds. The start and the end tell the most, so the middle goes."""
+"""Logs of what bots write to stderr. Long output loses its middle, and keeps its start and end."""
 
 from pathlib import Path
 
 from busyaces.text import printable
 
-_GAME_BYTES = 64 * 2**10
-LOG_BYTES = 512 * 2**10
+_MAX_GAME_BYTES = 64 * 2**10
+MAX_LOG_BYTES = 512 * 2**10
 _GAP = b"\n[busyaces: some output is left out here]\n"
 
 
@@ -13,7 +13,7 @@ def _shortened(data: bytes, size: int) -> bytes:
     return data[: size // 4] + _GAP + data[-size // 4 :]
 
 
-class Excerpt:
+class StderrExcerpt:
     """What a bot wrote during one game."""
 
     def __init__(self) -> None:
@@ -21,20 +21,22 @@ class Excerpt:
 
     def add(self, data: bytes) -> None:
         self._data += data
-        if len(self._data) > _GAME_BYTES:
-            self._data = _shortened(self._data, _GAME_BYTES)
+        if len(self._data) > _MAX_GAME_BYTES:
+            self._data = _shortened(self._data, _MAX_GAME_BYTES)
 
     def take(self) -> bytes:
         data, self._data = self._data, b""
         return data
 
 
-def append_log(path: Path, heading: str, said: bytes) -> None:
-    """Somebody will `cat` this, so nothing in it may act on a terminal."""
-    lines = [f"--- {heading}", *said.decode(errors="replace").expandtabs().splitlines()]
+def append_log(path: Path, heading: str, stderr: bytes) -> None:
+    """Control characters are escaped, because people will print the log in a terminal."""
+    lines = [f"--- {heading}", *stderr.decode(errors="replace").expandtabs().splitlines()]
     path.parent.mkdir(exist_ok=True)
     with path.open("ab") as log:
         log.write("".join(printable(line) + "\n" for line in lines).encode())
         size = log.tell()
-    if size > LOG_BYTES:
-        path.write_bytes(_shortened(path.read_bytes(), LOG_BYTES).decode(errors="ignore").encode())
+    if size > MAX_LOG_BYTES:
+        path.write_bytes(
+            _shortened(path.read_bytes(), MAX_LOG_BYTES).decode(errors="ignore").encode()
+        )

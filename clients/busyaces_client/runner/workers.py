@@ -7,29 +7,29 @@ from typing import NamedTuple
 
 from busyaces.game.journal import Journal
 from busyaces.game.rules import Game
-from busyaces_client.bots.bot_spec import Entry
+from busyaces_client.bots.bot_spec import BotSpec
 from busyaces_client.bots.local import play_out
-from busyaces_client.runner.logs import Excerpt
+from busyaces_client.runner.logs import StderrExcerpt
 
 
-class Task(NamedTuple):
+class GameTask(NamedTuple):
     bot: str
     deal: int
     seed: str
 
 
-class Played(NamedTuple):
+class PlayedGame(NamedTuple):
     bot: str
     journal: Journal | None  # None when this only carries what the bot wrote after its last game.
     stderr: bytes
 
 
 def play_games(
-    specs: Sequence[Entry], variant: str, move_timeout: float, tasks: Iterator[Task]
-) -> Generator[Played, None, None]:
+    specs: Sequence[BotSpec], variant: str, move_timeout: float, tasks: Iterator[GameTask]
+) -> Generator[PlayedGame, None, None]:
     """Play a game for each task, and then stop the bots. This is for `run_workers`."""
-    stderr = {spec.name: Excerpt() for spec in specs}
-    bots = {spec.name: spec.player(move_timeout, stderr[spec.name].add) for spec in specs}
+    stderr = {spec.name: StderrExcerpt() for spec in specs}
+    bots = {spec.name: spec.make_bot(move_timeout, stderr[spec.name].add) for spec in specs}
     with ExitStack() as cleanup:
         for bot in bots.values():
             cleanup.callback(bot.stop)
@@ -39,8 +39,8 @@ def play_games(
             game = Game(task.seed, variant)
             reason = play_out(game, bots[task.bot])
             journal = Journal.of(game, player=task.bot, deal=task.deal, reason=reason)
-            yield Played(task.bot, journal, stderr[task.bot].take())
+            yield PlayedGame(task.bot, journal, stderr[task.bot].take())
         for bot in bots.values():
             bot.stop(gently=True)
         for name, excerpt in stderr.items():
-            yield Played(name, None, excerpt.take())
+            yield PlayedGame(name, None, excerpt.take())

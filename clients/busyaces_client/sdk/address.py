@@ -1,4 +1,4 @@
-"""Where a server is: `HOST`, `HOST:PORT` or `[::1]:PORT`, with `tls://` in front for TLS."""
+"""A server's address: `HOST`, `HOST:PORT` or `[::1]:PORT`, with `tls://` in front for TLS."""
 
 import re
 from typing import NamedTuple

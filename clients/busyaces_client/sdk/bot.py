@@ -1,9 +1,10 @@
-"""The base for a bot in Python."""
+"""The base class for a bot that is written in Python."""
 
 import sys
 from abc import ABC, abstractmethod
 from contextlib import redirect_stdout
 
+from busyaces.game.status import Status
 from busyaces_client.sdk.position import Position, from_line
 
 
@@ -14,8 +15,8 @@ class Bot(ABC):
     def choose(self, position: Position) -> str:
         """One of `position.legal`, or `resign`."""
 
-    def game_over(self, position: Position) -> None:  # noqa: B027 (most bots need none)
-        """Told the last position of each game."""
+    def game_over(self, position: Position) -> None:  # noqa: B027 (overriding it is optional)
+        """Called with the last position of each game."""
 
     def run(self) -> None:
         """Play on stdin and stdout until the input ends. What you `print` goes to stderr."""
@@ -23,7 +24,7 @@ class Bot(ABC):
         with redirect_stdout(sys.stderr):
             for line in sys.stdin:
                 position = from_line(line)
-                if position.status == "playing":
+                if position.status == Status.PLAYING:
                     print(self.choose(position), file=answers, flush=True)
                 else:
                     self.game_over(position)

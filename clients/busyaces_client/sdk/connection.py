@@ -1,4 +1,4 @@
-"""One socket to a server: requests out, replies and events in."""
+"""One socket to a server. It sends requests, and reads replies and events."""
 
 import asyncio
 import contextlib
@@ -26,12 +26,12 @@ class ConnectionLost(ConnectionError):
 
 
 class WrongServer(OSError):
-    """What answers is no Busy Aces server that this client can use."""
+    """The other end is not a Busy Aces server that this client can use. Retrying cannot help."""
 
 
 @dataclass(slots=True)
 class Reply:
-    """An `ok` and what came before it. `reply["n"]` is a field of the `ok` line."""
+    """An `ok` line, with the rows and notes before it. `reply["n"]` is a field of the `ok`."""
 
     fields: dict[str, Any] = field(default_factory=dict)
     rows: list[dict[str, Any]] = field(default_factory=list)
@@ -42,7 +42,7 @@ class Reply:
 
 
 class Connection:
-    """Speaks JSON with `detail=full`. Text from the server comes out safe to print."""
+    """Asks for JSON replies with `detail=full`, and makes the server's text safe to print."""
 
     def __init__(
         self, address: Address, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
@@ -54,7 +54,7 @@ class Connection:
 
     @classmethod
     async def open(cls, address: Address) -> "Connection":
-        with _as_lost(f"cannot connect to {address}"):
+        with _connection_errors(f"cannot connect to {address}"):
             async with asyncio.timeout(_GREETING_SECONDS):
                 streams = await asyncio.open_connection(
                     address.host, address.port, ssl=address.tls or None, limit=_MAX_REPLY_LINE
@@ -68,9 +68,9 @@ class Connection:
         return connection
 
     async def _greet(self) -> None:
-        with _as_lost(f"{self._address} sent no Busy Aces greeting"):
+        with _connection_errors(f"{self._address} sent no Busy Aces greeting"):
             async with asyncio.timeout(_GREETING_SECONDS):
-                hello = (await self._line()).decode(errors="replace").strip()
+                hello = (await self._read_line()).decode(errors="replace").strip()
         if hello.startswith("err code="):
             with contextlib.suppress(ValueError):
                 hello = text_fields(hello).get("message") or hello
@@ -97,10 +97,10 @@ class Connection:
     async def reply(self, timeout: float) -> Reply:
         """The next reply. An `err` raises `Refusal`."""
         reply = Reply()
-        with _as_lost(f"lost the connection to {self._address}"):
+        with _connection_errors(f"lost the connection to {self._address}"):
             async with asyncio.timeout(timeout):
                 for _ in range(_MAX_REPLY_LINES):
-                    kind, fields = await self._object()
+                    kind, fields = await self._read_object()
                     if kind == "ok":
                         reply.fields = fields
                         return reply
@@ -117,10 +117,13 @@ class Connection:
 
     async def event(self, timeout: float) -> dict[str, Any] | None:
         """The next event, or None if none comes in time. No reply may be outstanding."""
-        with _as_lost(f"lost the connection to {self._address}"), contextlib.suppress(TimeoutError):
+        with (
+            _connection_errors(f"lost the connection to {self._address}"),
+            contextlib.suppress(TimeoutError),
+        ):
             async with asyncio.timeout(timeout):
                 while not self._events:
-                    kind, fields = await self._object()
+                    kind, fields = await self._read_object()
                     if kind == "event":
                         self._events.append(fields)
         return self._events.popleft() if self._events else None
@@ -128,34 +131,35 @@ class Connection:
     def close(self) -> None:
         self._writer.transport.abort()
 
-    async def _line(self) -> bytes:
+    async def _read_line(self) -> bytes:
         try:
             return await self._reader.readuntil()
         except asyncio.LimitOverrunError:
             raise WrongServer(f"{self._address} sent a line without end") from None
 
-    async def _object(self) -> tuple[object, dict[str, Any]]:
-        line = await self._line()
+    async def _read_object(self) -> tuple[object, dict[str, Any]]:
+        line = await self._read_line()
         try:
             fields = msgspec.json.decode(line, type=dict[str, Any])
         except (ValueError, msgspec.MsgspecError, RecursionError):
             said = quoted(line.decode(errors="replace").strip())
             raise WrongServer(f"{self._address} said {said}, which is no Busy Aces reply") from None
         if b"\\" in line or b"\x7f" in line or not line.isascii():
-            fields = _safe(fields)
+            fields = _made_printable(fields)
         return fields.pop("type", None), fields
 
 
-def _safe(value: Any) -> Any:
+def _made_printable(value: Any) -> Any:
     if isinstance(value, dict):
-        return {printable(name): _safe(item) for name, item in value.items()}
+        return {printable(name): _made_printable(item) for name, item in value.items()}
     if isinstance(value, list):
-        return [_safe(item) for item in value]
+        return [_made_printable(item) for item in value]
     return printable(value) if isinstance(value, str) else value
 
 
 @contextlib.contextmanager
-def _as_lost(what: str) -> Iterator[None]:
+def _connection_errors(what: str) -> Iterator[None]:
+    """Turn a socket's error into `ConnectionLost` or `WrongServer`, with `what` in front."""
     try:
         yield
     except WrongServer:
@@ -171,6 +175,6 @@ def _as_lost(what: str) -> Iterator[None]:
     except EOFError:
         raise ConnectionLost(f"{what}: it was closed at the other end") from None
     except OSError as error:
-        number = error.errno or 0  # Negative for a failed name look-up.
+        number = error.errno or 0  # It is negative if the host's name was not found.
         cause = os.strerror(number) if number > 0 else error.strerror or error
         raise ConnectionLost(f"{what}: {cause}") from None

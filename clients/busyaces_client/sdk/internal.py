@@ -6,6 +6,7 @@ from typing import TypeVar
 import msgspec
 
 from busyaces.game.journal import Journal
+from busyaces.game.status import Status
 from busyaces.protocol.replies import (
     AccountLine,
     EntrantRow,
@@ -45,7 +46,7 @@ class InternalClient(Client):
     async def live_games(self, limit: int) -> list[GameRow]:
         """The casual games that are being played, the newest first."""
         games: list[GameRow] = []
-        async for page in self._pages_of_games("games", status="playing"):
+        async for page in self._pages_of_games("games", status=Status.PLAYING):
             games += page
             if len(games) >= limit:
                 break

@@ -1,4 +1,4 @@
-"""A position, typed."""
+"""A game's position as a typed object, and reading one from a reply."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -14,7 +14,7 @@ class Position(msgspec.Struct, frozen=True, kw_only=True):
     """What a player sees. Cards are names such as `TH`, and every pile is listed bottom first."""
 
     n: int
-    status: str
+    status: str  # Not a `Status`, so that a word from a newer server is accepted.
     score: int
     stock: int
     waste: tuple[str, ...]
@@ -44,7 +44,7 @@ def view_of(position: Position) -> View:
 
 
 def from_fields(fields: Mapping[str, Any]) -> Position:
-    """From a reply in JSON. Raises ValueError if it is no position."""
+    """Read the fields of a JSON reply. Raises ValueError if they are not a position."""
     try:
         position = msgspec.convert(fields, Position, strict=False)
         view_of(position)
@@ -56,7 +56,7 @@ def from_fields(fields: Mapping[str, Any]) -> Position:
 
 
 def from_line(line: str) -> Position:
-    """From a reply in text, with `detail=full`."""
+    """Read a text reply that was sent with `detail=full`."""
     fields = text_fields(line)
     return from_fields(
         {

@@ -1,4 +1,4 @@
-"""How sure a result is. Every interval is for 95%."""
+"""Win rates, and comparisons of two players. All confidence intervals are at 95%."""
 
 from collections.abc import Set
 from math import exp, fsum, lgamma, log, sqrt
@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from busyaces.text import counted
 
-_LEVEL = 0.05
-_Z = NormalDist().inv_cdf(1 - _LEVEL / 2)
+_SIGNIFICANCE_LEVEL = 0.05
+_Z = NormalDist().inv_cdf(1 - _SIGNIFICANCE_LEVEL / 2)
 
 
 class Estimate(NamedTuple):
@@ -24,15 +24,20 @@ class Estimate(NamedTuple):
 
 
 def win_rate(wins: int, deals: int) -> Estimate:
-    """With Wilson's score interval, which holds up near 0% and 100%."""
+    """The win rate with Wilson's score interval, which stays accurate near 0% and 100%."""
     rate = wins / deals
     middle = (wins + _Z**2 / 2) / (deals + _Z**2)
-    reach = _Z * sqrt(wins * (1 - rate) + _Z**2 / 4) / (deals + _Z**2)
-    return Estimate(rate, middle - reach if wins else 0.0, middle + reach if wins < deals else 1.0)
+    half_width = _Z * sqrt(wins * (1 - rate) + _Z**2 / 4) / (deals + _Z**2)
+    return Estimate(
+        rate, middle - half_width if wins else 0.0, middle + half_width if wins < deals else 1.0
+    )
 
 
 def mcnemar(only_first: int, only_second: int) -> float:
-    """The exact two-sided p: how often a fair coin splits the decisive deals this unevenly."""
+    """The two-sided p-value of the exact McNemar test, given the deals that each won alone.
+
+    It is the chance that a fair coin would split those deals at least this unevenly.
+    """
     n = only_first + only_second
     tail = fsum(
         exp(lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1) - n * log(2))
@@ -42,7 +47,7 @@ def mcnemar(only_first: int, only_second: int) -> float:
 
 
 class Comparison(NamedTuple):
-    """Two players on the same deals."""
+    """Two players on the same deals: how many both won, and how many each won alone."""
 
     first: str
     second: str
@@ -62,38 +67,38 @@ class Comparison(NamedTuple):
 
     @property
     def is_clear(self) -> bool:
-        return self.p < _LEVEL
+        return self.p < _SIGNIFICANCE_LEVEL
 
     @property
     def difference(self) -> Estimate:
-        """In win rate, first less second, with Newcombe's interval for paired proportions.
+        """The first's win rate less the second's, with Newcombe's interval for paired data.
 
-        It joins the two Wilson intervals, narrowed by how much the two players' wins go together.
+        That combines the two Wilson intervals, and allows for the correlation between the wins.
         """
         n, both = self.deals, self.both
         wins, rival_wins = both + self.only_first, both + self.only_second
         neither = n - wins - self.only_second
-        together: float = both * neither - self.only_first * self.only_second
-        if together > 0:
-            together = max(together - n / 2, 0)  # The correction for continuity.
+        covariance: float = both * neither - self.only_first * self.only_second
+        if covariance > 0:
+            covariance = max(covariance - n / 2, 0)  # This is the continuity correction.
         margins = wins * (n - wins) * rival_wins * (n - rival_wins)
-        phi = together / sqrt(margins) if margins else 0
+        phi = covariance / sqrt(margins) if margins else 0
 
-        def joined(x: float, y: float) -> float:
+        def combined(x: float, y: float) -> float:
             return sqrt(max(0, x * x - 2 * phi * x * y + y * y))
 
         a, b = win_rate(wins, n), win_rate(rival_wins, n)
         gap = a.value - b.value
         return Estimate(
             gap,
-            gap - joined(a.value - a.low, b.high - b.value),
-            gap + joined(a.high - a.value, b.value - b.low),
+            gap - combined(a.value - a.low, b.high - b.value),
+            gap + combined(a.high - a.value, b.value - b.low),
         )
 
     def p_text(self) -> str:
         return "p < 0.0001" if (p := self.p) < 0.0001 else f"p = {p:.2g}"
 
-    def verdict(self) -> str:
+    def conclusion(self) -> str:
         after = f"after {counted(self.deals, 'deal')}"
         if not self.is_clear:
             return f"There is no clear difference {after}."

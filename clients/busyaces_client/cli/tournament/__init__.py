@@ -7,7 +7,7 @@ from busyaces_client.cli import LazyGroup
 
 @click.group(
     cls=LazyGroup,
-    homes={
+    modules={
         "run": ".tournament.run",
         **dict.fromkeys(
             ("create", "invite", "remove", "reset", "deadline", "close"), ".tournament.admin"
@@ -17,4 +17,4 @@ from busyaces_client.cli import LazyGroup
     },
 )
 def tournament() -> None:
-    """Compare bots, or hold a contest on a server."""
+    """Compare bots, or hold a tournament on a server."""

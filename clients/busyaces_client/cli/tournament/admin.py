@@ -14,8 +14,9 @@ from busyaces.game.seeds import format_seeds, parse_seeds
 from busyaces.protocol.lines import MAX_LINE
 from busyaces.text import cell
 from busyaces.tournament.settings import SETTINGS
-from busyaces_client.cli.connecting import NAME, connect_option, on_server, say
+from busyaces_client.cli.connecting import NAME, connect_option, on_server
 from busyaces_client.cli.options import SEEDS, json_option
+from busyaces_client.cli.output import print_fields, print_note
 from busyaces_client.files.reading import read_file
 
 if TYPE_CHECKING:
@@ -49,15 +50,15 @@ def _as_admin(
     if not token:
         raise Failure("give --admin-token, or set BUSYACES_ADMIN_TOKEN, to the server's own")
 
-    async def unlocked(client: "InternalClient") -> T:
+    async def logged_in(client: "InternalClient") -> T:
         await client.admin(token)
         return await work(client)
 
-    return on_server(connect, unlocked)
+    return on_server(connect, logged_in)
 
 
-def _order(
-    verb: str,
+def _send_as_admin(
+    command: str,
     *arguments: str,
     connect: str,
     admin_token: str | None,
@@ -67,9 +68,8 @@ def _order(
 ) -> None:
     """Send one request, and print its reply."""
     from busyaces.protocol.request_lines import request_line
-    from busyaces_client.cli.tournament.tables import print_fields
 
-    line = request_line(verb, *arguments, **fields)
+    line = request_line(command, *arguments, **fields)
     if len(line) > MAX_LINE:
         raise Failure(f"a request has {MAX_LINE >> 10} KiB at most: use fewer seeds, or ranges")
     reply = _as_admin(connect, admin_token, lambda c: c.request(line, repeatable=repeatable))
@@ -85,7 +85,7 @@ def create(name: str, pairs: tuple[str, ...], **options: Any) -> None:
 
     Settings may also be written as on the wire: kind=blind deals=100.
     """
-    link = {key: options.pop(key) for key in ("connect", "admin_token", "as_json")}
+    common = {key: options.pop(key) for key in ("connect", "admin_token", "as_json")}
     for pair in pairs:
         key, _, value = pair.partition("=")
         if key not in options or not value:
@@ -95,7 +95,7 @@ def create(name: str, pairs: tuple[str, ...], **options: Any) -> None:
         raise Failure("give --deals N for a blind tournament, or --seeds SEEDS for an open one")
     options["kind"] = options["kind"] or ("blind" if options["deals"] else "open")
     options["seeds"] = options["seeds"] and format_seeds(options["seeds"])
-    _order("tournament create", name, repeatable=False, **link, **options)
+    _send_as_admin("tournament create", name, repeatable=False, **common, **options)
 
 
 @_admin_command
@@ -125,12 +125,12 @@ def invite(
         raise Failure(f"{roster}: {error}") from None
     if not names:
         raise Failure("name some players, or give --roster FILE")
-    table = csv.writer(sys.stdout, lineterminator="\n")
+    writer = csv.writer(sys.stdout, lineterminator="\n")
 
     async def invite_all(client: "InternalClient") -> None:
         if not as_json:
-            table.writerow(["player", "token", "existing"])
-            sys.stdout.flush()  # A full disk should show before there is a token to lose.
+            writer.writerow(["player", "token", "existing"])
+            sys.stdout.flush()  # If the disk is full, fail before any token is made.
         for player in dict.fromkeys(names):
             try:
                 account = await client.invite(name, player)
@@ -146,10 +146,10 @@ def invite(
             if as_json:
                 print(json.dumps(row))
             else:
-                table.writerow(map(cell, row.values()))
-            sys.stdout.flush()  # Each token is out before the next is asked for.
+                writer.writerow(map(cell, row.values()))
+            sys.stdout.flush()  # Write each token before asking for the next one.
             if not token:
-                say(
+                print_note(
                     f"Warning: {player} is an existing account, and keeps its token. If somebody "
                     f"else may have taken the name, run: busyaces tournament reset {player}"
                 )
@@ -160,31 +160,31 @@ def invite(
 @_admin_command
 @click.argument("name", type=NAME)
 @click.argument("player", type=NAME)
-def remove(name: str, player: str, **link: Any) -> None:
+def remove(name: str, player: str, **common: Any) -> None:
     """Take a player out of the standings.
 
     Their games are kept, and an invitation lets them back in.
     """
-    _order("tournament remove", name, player, **link)
+    _send_as_admin("tournament remove", name, player, **common)
 
 
 @_admin_command
 @click.argument("player", type=NAME)
-def reset(player: str, **link: Any) -> None:
+def reset(player: str, **common: Any) -> None:
     """Give a player a new token. The old one stops working."""
-    _order("player reset", player, **link)
+    _send_as_admin("player reset", player, **common)
 
 
 @_admin_command
 @click.argument("name", type=NAME)
 @click.argument("time")
-def deadline(name: str, time: str, **link: Any) -> None:
+def deadline(name: str, time: str, **common: Any) -> None:
     """Move the deadline to a TIME, or lift it with -."""
-    _order("tournament set", name, closes=time, **link)
+    _send_as_admin("tournament set", name, closes=time, **common)
 
 
 @_admin_command
 @click.argument("name", type=NAME)
-def close(name: str, **link: Any) -> None:
+def close(name: str, **common: Any) -> None:
     """End all games. Publish the digest that this prints."""
-    _order("tournament close", name, **link)
+    _send_as_admin("tournament close", name, **common)

@@ -1,4 +1,4 @@
-"""`busyaces tournament audit` and `report`, which need only a folder."""
+"""`busyaces tournament audit` and `report`, which need only a results folder."""
 
 import json
 import sys
@@ -12,13 +12,13 @@ from busyaces.cli.options import Failure
 from busyaces.cli.progress import progress
 from busyaces.text import counted, needs_extra, printable
 from busyaces.tournament.choices import Kind
-from busyaces_client.cli.connecting import say
 from busyaces_client.cli.options import json_option
+from busyaces_client.cli.output import print_note
 
 if TYPE_CHECKING:
     from busyaces_client.results.audit import Audit
 
-_MOST_FAULTS_SHOWN = 50
+_MAX_FAULTS_SHOWN = 50
 
 _folder_argument = click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
 
@@ -43,24 +43,24 @@ def audit(folder: Path, commitment: str | None, digest: str | None, as_json: boo
     It derives every seed, replays every journal, and rebuilds the standings and the digest.
     Exits 0 if all agree, and 1 if not.
     """
-    from busyaces_client.cli.tournament.tables import print_outcome
-    from busyaces_client.results.outcome import Outcome
+    from busyaces_client.cli.tournament.standings_output import print_scoreboard
+    from busyaces_client.results.scoreboard import Scoreboard
 
     checked = _audited(folder)
     checked.compare_with_published(commitment, digest)
     manifest, faults = checked.manifest, checked.faults
-    on_trust = list(checked.on_trust())
+    unverified_claims = list(checked.unverified_claims())
     if as_json:
         found = {"journals": len(checked.paths), "commitment": manifest.commitment}
-        lists = {"faults": [fault._asdict() for fault in faults], "on_trust": on_trust}
+        lists = {"faults": [fault._asdict() for fault in faults], "on_trust": unverified_claims}
         print(json.dumps({"passed": not faults, **found, "digest": checked.digest, **lists}))
     elif not faults:
-        print_outcome(Outcome(manifest, checked.results), as_json=False)
+        print_scoreboard(Scoreboard(manifest, checked.results), as_json=False)
         print()
-    lines = [str(fault) for fault in faults[:_MOST_FAULTS_SHOWN]]
-    if len(faults) > _MOST_FAULTS_SHOWN:
-        lines.append(f"... and {len(faults) - _MOST_FAULTS_SHOWN:,} more, which --json lists")
-    lines += [f"On the manifest's word alone: {note}." for note in on_trust]
+    lines = [str(fault) for fault in faults[:_MAX_FAULTS_SHOWN]]
+    if len(faults) > _MAX_FAULTS_SHOWN:
+        lines.append(f"... and {len(faults) - _MAX_FAULTS_SHOWN:,} more, which --json lists")
+    lines += [f"On the manifest's word alone: {note}." for note in unverified_claims]
     if manifest.commitment:
         lines.append(f"commitment: {manifest.commitment}")
     lines.append(f"digest: {checked.digest}")
@@ -95,7 +95,7 @@ def report(folder: Path, out: Path | None) -> None:
         out /= "report.html"
     out.write_bytes(page(checked).encode())
     if checked.faults:
-        say(
+        print_note(
             f"Warning: the folder fails its audit, and the page says so. First: {checked.faults[0]}"
         )
     print(printable(str(out)))

@@ -8,31 +8,33 @@ import click
 
 from busyaces.cli.progress import progress
 from busyaces.text import counted
+from busyaces.tournament.choices import TournamentStatus
 from busyaces_client.cli.connecting import (
     NAME,
     connect_option,
     credentials,
     name_option,
     on_server,
-    say,
     token_option,
 )
 from busyaces_client.cli.options import json_option
+from busyaces_client.cli.output import print_fields, print_note
 
 if TYPE_CHECKING:
     from busyaces_client.sdk.internal import InternalClient
 
-# So that an organiser can pass the same flags to every command. The admin sees no more than others.
-_spare_admin_token = click.option("--admin-token", hidden=True, expose_value=False)
+# This lets an organiser pass the same flags to every command. It would show them nothing more.
+_ignored_admin_token = click.option("--admin-token", hidden=True, expose_value=False)
 
 
-def _ask(
-    connect: str, as_json: bool, verb: str, name: str, login: tuple[str, str] | None = None
+def _send(
+    connect: str, as_json: bool, command: str, name: str, login: tuple[str, str] | None = None
 ) -> None:
     from busyaces.protocol.request_lines import request_line
-    from busyaces_client.cli.tournament.tables import print_fields
 
-    reply = on_server(connect, lambda client: client.request(request_line(verb, name)), login=login)
+    reply = on_server(
+        connect, lambda client: client.request(request_line(command, name)), login=login
+    )
     print_fields(reply.fields, as_json)
 
 
@@ -42,7 +44,7 @@ def _ask(
 @json_option
 def register(player: str, connect: str, as_json: bool) -> None:
     """Make an account. Keep the token: it is shown once."""
-    _ask(connect, as_json, "register", player)
+    _send(connect, as_json, "register", player)
 
 
 @click.command()
@@ -53,17 +55,17 @@ def register(player: str, connect: str, as_json: bool) -> None:
 @json_option
 def enter(name: str, connect: str, player: str | None, token: str | None, as_json: bool) -> None:
     """Begin a further attempt. Only the latest counts."""
-    _ask(connect, as_json, "enter", name, credentials(player, token, needed=True))
+    _send(connect, as_json, "enter", name, credentials(player, token, needed=True))
 
 
 @click.command()
 @click.argument("name", type=NAME)
 @connect_option
-@_spare_admin_token
+@_ignored_admin_token
 @json_option
 def show(name: str, connect: str, as_json: bool) -> None:
     """Print a tournament's settings and commitment."""
-    _ask(connect, as_json, "tournament show", name)
+    _send(connect, as_json, "tournament show", name)
 
 
 @click.command()
@@ -71,7 +73,7 @@ def show(name: str, connect: str, as_json: bool) -> None:
 @connect_option
 @name_option
 @token_option
-@_spare_admin_token
+@_ignored_admin_token
 @json_option
 def standings(
     name: str, connect: str, player: str | None, token: str | None, as_json: bool
@@ -80,11 +82,11 @@ def standings(
 
     Until a blind tournament closes, it shows only how many deals others have played.
     """
-    from busyaces_client.cli.tournament.tables import print_standings
+    from busyaces_client.cli.tournament.standings_output import print_standings
 
     async def fetch(client: "InternalClient") -> None:
-        shown = await client.tournament(name)
-        deals = shown.deals if shown.status == "closed" else None
+        settings = await client.tournament(name)
+        deals = settings.deals if settings.status == TournamentStatus.CLOSED else None
         print_standings(await client.standings(name), deals, as_json)
 
     on_server(connect, fetch, login=credentials(player, token, needed=False))
@@ -100,7 +102,7 @@ def standings(
     help="The folder to fill.",
 )
 @connect_option
-@_spare_admin_token
+@_ignored_admin_token
 @json_option
 def export(name: str, out: Path, connect: str, as_json: bool) -> None:
     """Save a closed tournament for audit. It needs no login."""
@@ -113,6 +115,8 @@ def export(name: str, out: Path, connect: str, as_json: bool) -> None:
             count = await export(client, manifest, ranking, out, advance)
         if as_json:
             print(json.dumps({"name": name, "journals": count, "digest": manifest.digest}))
-        say(f"Saved {counted(count, 'journal')} in {out}. `busyaces tournament audit` checks them.")
+        print_note(
+            f"Saved {counted(count, 'journal')} in {out}. `busyaces tournament audit` checks them."
+        )
 
     on_server(connect, fetch)

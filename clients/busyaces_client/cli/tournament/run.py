@@ -10,13 +10,15 @@ import click
 
 from busyaces.cli.options import Failure
 from busyaces.cli.progress import progress
+from busyaces.game.status import Status
 from busyaces.text import counted
-from busyaces_client.cli.connecting import BOT, SECONDS, say, unwind_on_signals
+from busyaces_client.cli.bot_options import BOT, SECONDS, exit_cleanly_on_signals
 from busyaces_client.cli.options import SEEDS, jobs_option, json_option, variant_option
+from busyaces_client.cli.output import print_note
 
 if TYPE_CHECKING:
-    from busyaces_client.bots.bot_spec import Entry
-    from busyaces_client.results.folder import Result
+    from busyaces_client.bots.bot_spec import BotSpec
+    from busyaces_client.results.folder import GameResult
 
 _MAX_BOTS = 100
 
@@ -49,7 +51,7 @@ _MAX_BOTS = 100
 )
 @json_option
 def run(
-    bots: tuple["Entry", ...],
+    bots: tuple["BotSpec", ...],
     seeds: list[str],
     out: Path,
     variant: str,
@@ -61,42 +63,45 @@ def run(
 
     The same command on the same folder resumes the run. Bots are not sandboxed.
     """
-    from busyaces_client.cli.tournament.tables import print_outcome
-    from busyaces_client.results.outcome import Outcome
-    from busyaces_client.runner.run import Run
+    from busyaces_client.cli.tournament.standings_output import print_scoreboard
+    from busyaces_client.results.scoreboard import Scoreboard
+    from busyaces_client.runner.local_run import LocalRun
 
     name, times = Counter(bot.name for bot in bots).most_common(1)[0]
     if times > 1:
         raise Failure(f"{times} bots are called {name}: tell them apart with --bot NAME=COMMAND")
     if len(bots) > _MAX_BOTS:
         raise Failure(f"a run takes {_MAX_BOTS} bots at most")
-    unwind_on_signals()
-    contest = Run(out, bots, seeds, variant, move_timeout)
-    faulty = set()
+    exit_cleanly_on_signals()
+    local_run = LocalRun(out, bots, seeds, variant, move_timeout)
+    warned_about = set()
 
-    def on_game(advance: Callable[[int], None], game: "Result") -> None:
+    def on_game(advance: Callable[[int], None], game: "GameResult") -> None:
         advance(1)
-        if game.reason and game.player not in faulty:  # At once: it may do so for hours.
-            faulty.add(game.player)
-            hint = " (does it flush its output?)" * (game.status == "timeout" and not game.moves)
-            say(f"{game.player} forfeits deal {game.deal}: {game.reason}{hint}")
+        # Report a bot's first forfeit at once, since the run may go on for hours.
+        if game.reason and game.player not in warned_about:
+            warned_about.add(game.player)
+            hint = " (does it flush its output?)" * (
+                game.status == Status.TIMEOUT and not game.moves
+            )
+            print_note(f"{game.player} forfeits deal {game.deal}: {game.reason}{hint}")
 
-    with contest.opened() as done:
+    with local_run.opened() as done:
         if done:
-            say(
-                f"Resuming: {done:,} of {counted(contest.size, 'game')} were played already. "
+            games = counted(local_run.total_games, "game")
+            print_note(
+                f"Resuming: {done:,} of {games} were played already. "
                 "If you have changed a bot, choose another --out."
             )
         try:
-            with progress("Playing", contest.size, done) as advance:
-                contest.play(jobs, partial(on_game, advance))
+            with progress("Playing", local_run.total_games, done) as advance:
+                local_run.play(jobs, partial(on_game, advance))
         except SystemExit:
-            say("Stopped. The same command resumes the run.")
+            print_note("Stopped. The same command resumes the run.")
             raise
-    outcome = Outcome(contest.manifest, contest.results)
-    for player in outcome.players:
-        if forfeits := outcome.forfeits(player):
-            say(
-                f"{player} forfeited {counted(len(forfeits), 'game')}: see {contest.log_of(player)}"
-            )
-    print_outcome(outcome, as_json)
+    scoreboard = Scoreboard(local_run.manifest, local_run.results)
+    for player in scoreboard.players:
+        if forfeits := scoreboard.forfeits(player):
+            games = counted(len(forfeits), "game")
+            print_note(f"{player} forfeited {games}: see {local_run.log_of(player)}")
+    print_scoreboard(scoreboard, as_json)

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from busyaces import read_journals
-from busyaces_client.runner.logs import LOG_BYTES
+from busyaces_client.runner.logs import MAX_LOG_BYTES
 from tests.bots.scripts import at_move, eventually, pids_in, running, shell_bot
 
 RUN = ("tournament", "run")
@@ -136,7 +136,7 @@ def test_a_flood_on_stderr_leaves_a_bounded_log_of_plain_text(cli, tmp_path):
     done = cli(*RUN, "--bot", "a=sh bot.sh", "--seeds", "1-20", "--out", "o", "--jobs", 1, "--json")
     assert rows(done)[0]["moves"] == 20 * 92
     log = (tmp_path / "o/logs/a.log").read_bytes()
-    assert len(log) <= LOG_BYTES
+    assert len(log) <= MAX_LOG_BYTES
     assert log.splitlines()[1] == b"hello"
     assert log.endswith("é\\x1b[2J\n--- after its last game\ngoodbye\n".encode())
 

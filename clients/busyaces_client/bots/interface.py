@@ -1,4 +1,4 @@
-"""What a referee needs from a bot, built in or not."""
+"""What the referee needs from a bot, whether it is built in or a program."""
 
 from collections.abc import Callable
 from typing import NamedTuple, Protocol
@@ -10,7 +10,7 @@ from busyaces.protocol.replies import GameLine
 
 
 class Turn(NamedTuple):
-    """All that a bot is shown. Built-in bots read the view, so the line is made on demand."""
+    """All that a bot is shown. Only programs read the line, so it is built on demand."""
 
     n: int
     status: str
@@ -19,7 +19,7 @@ class Turn(NamedTuple):
 
 
 class Forfeit(Exception):
-    """The bot loses this game, and no other."""
+    """The bot misbehaved, so this game ends. It may still play the next one."""
 
     def __init__(self, reason: str, status: Status = Status.RESIGNED) -> None:
         super().__init__(reason)
@@ -28,14 +28,15 @@ class Forfeit(Exception):
 
 
 class CannotStart(OSError):
-    """A bot's command does not run at all, which is a fault of the set-up and not of its play."""
+    """A bot's command does not run at all, which is an error in the set-up and no forfeit."""
 
 
-class Player(Protocol):
+class RunningBot(Protocol):
     def choose(self, turn: Turn) -> Move | None:
         """A move, which may be illegal, or None to resign. Raises `Forfeit`."""
 
-    def game_over(self, turn: Turn) -> None: ...
+    def game_over(self, turn: Turn) -> None:
+        """Show the bot the last position of its game."""
 
     def stop(self, gently: bool = False) -> None:
-        """End whatever it runs. It starts afresh if it is asked again."""
+        """End its processes, or with `gently`, first let them exit. `choose` starts them again."""

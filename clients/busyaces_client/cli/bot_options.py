@@ -1,0 +1,26 @@
+"""What the two commands that run bots, `bot` and `tournament run`, have in common."""
+
+import signal
+import sys
+from importlib import import_module
+
+from busyaces.values import parse_seconds
+from busyaces_client.cli.options import Parsed
+
+
+class _Bots(Parsed):
+    envvar_list_splitter = "\n"  # Click splits at spaces otherwise, and commands contain spaces.
+
+
+BOT = _Bots("bot", lambda text: import_module("busyaces_client.bots.bot_spec").parse_bot_spec(text))
+SECONDS = Parsed("seconds", parse_seconds)
+
+
+def exit_cleanly_on_signals() -> None:
+    """Turn SIGINT, SIGTERM and SIGHUP into `SystemExit`, so that bots are stopped on the way out.
+
+    This also replaces asyncio's handler of Ctrl-C, which would wait until the bot has moved.
+    """
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) != signal.SIG_IGN:  # Under nohup, SIGHUP must stay ignored.
+            signal.signal(number, lambda number, frame: sys.exit(128 + number))
