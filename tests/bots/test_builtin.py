@@ -7,7 +7,7 @@ from busyaces_client.bots.local import play_out
 
 def played(name, seed, variant="classic"):
     game = Game(seed, variant)
-    assert play_out(game, BuiltInBot(name)) is None
+    assert play_out(game, BuiltInBot(name)).reason is None
     return game
 
 

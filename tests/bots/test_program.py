@@ -1,5 +1,6 @@
 """Real programs that behave and misbehave, before the real referee."""
 
+import fcntl
 import os
 import shutil
 import subprocess
@@ -13,6 +14,7 @@ from busyaces.protocol.encode import text_fields
 from busyaces_client.bots.interface import CannotStart
 from busyaces_client.bots.local import play_out
 from busyaces_client.bots.program import ProgramBot
+from busyaces_client.bots.referee import Caps
 from busyaces_client.bots.stopwatch import Stopwatch
 from tests.bots.scripts import EXAMPLES, at_move, eventually, pids_in, running, shell_bot
 
@@ -25,15 +27,15 @@ def play(tmp_path, monkeypatch):
     """Gives (n, reason) for each seed's game."""
     monkeypatch.chdir(tmp_path)
 
-    def play(bot, seeds=(1,), timeout=30, variant="classic"):
+    def play(bot, seeds=(1,), timeout=30, variant="classic", **caps):
         command = ["sh", "-c", bot] if isinstance(bot, str) else bot
         program = ProgramBot("test", command, timeout, play.log.extend)
         play.games = [Game(seed, variant) for seed in seeds]
         try:
-            reasons = [play_out(game, program) for game in play.games]
+            play.reports = [play_out(game, program, Caps(**caps)) for game in play.games]
         finally:
             program.stop(gently=True)
-        return [(game.n, reason) for game, reason in zip(play.games, reasons, strict=True)]
+        return [(game.n, it.reason) for game, it in zip(play.games, play.reports, strict=True)]
 
     play.log = bytearray()
     return play
@@ -105,6 +107,10 @@ def test_answers_are_read_as_the_server_reads_them(play):
         ("echo hint", "illegal answer 'hint': it is not a move or resign"),
         ("echo d n=9", "illegal answer 'd n=9': this is move 4"),
         (r"printf '\033[2J\377\n'", r"illegal answer '\x1b[2J"),
+        ("echo 0-11", "illegal answer '0-11': columns are numbered 1 to 12"),
+        ("echo 3-13", "illegal answer '3-13': columns are numbered 1 to 12"),
+        ("echo f-3", "illegal answer 'f-3': a card never comes back from a foundation"),
+        ("echo 3-w", "illegal answer '3-w': only a draw (d) puts a card on the waste"),
         ("echo 1-1", "illegal move 1-1: "),
         ("cat /dev/zero", "illegal answer: a line longer than 128 KiB"),
     ],
@@ -188,6 +194,75 @@ Chatty().run()
 def test_the_work_of_starting_is_not_charged(play):
     busy = "import time\nwhile time.process_time() < 0.6: pass\ninput(); print('resign')"
     assert play([sys.executable, "-S", "-c", busy], timeout=0.3) == [(0, None)]
+
+
+def test_a_wait_before_the_first_read_is_not_charged(play):
+    assert play(shell_bot("sleep 0.9"), timeout=0.3, seconds=0.8) == [DREW_ALL]
+
+
+def test_a_bot_that_does_not_read_is_not_told_to_flush(play, monkeypatch):
+    monkeypatch.setattr("busyaces_client.bots.program._STARTING_SECONDS", 0.1)
+    assert play("sleep 600", timeout=0.1) == [
+        (0, "no answer within 0.1 s: it did not read its input")
+    ]
+
+
+def test_unread_input_is_known_where_a_pipes_write_end_does_not_tell(play, monkeypatch):
+    """macOS answers 0 to FIONREAD on a write end."""
+    real = fcntl.ioctl
+
+    def ioctl(fd, request, argument):
+        is_write_end = fcntl.fcntl(fd, fcntl.F_GETFL) & os.O_ACCMODE == os.O_WRONLY
+        return bytes(4) if is_write_end else real(fd, request, argument)
+
+    monkeypatch.setattr(fcntl, "ioctl", ioctl)
+    assert play(shell_bot(end="sleep 0.1; exit"), (1, 2, 3)) == [DREW_ALL] * 3
+    with pytest.raises(CannotStart):
+        play("exec ./gone")
+
+
+def test_a_game_can_be_capped_by_moves(play):
+    assert play(shell_bot(), (1, 2), moves=7) == [(7, "reached the limit of 7 moves")] * 2
+    assert play(shell_bot(turn=at_move(6, "echo resign; continue")), moves=7) == [(6, None)]
+
+
+@pytest.mark.parametrize("think", ["sleep 0.005", "sleep 600"])
+def test_a_game_can_be_capped_by_time_however_short_each_move(play, tmp_path, think):
+    turn = f'echo "$l" >>seen; [ -e done ] && [ ! "$slow" ] || {{ slow=1; touch done; {think}; }}'
+    (n, reason), second = play(shell_bot(turn=turn), (1, 2), seconds=0.25)
+    assert (reason, play.games[0].status) == ("used up its 0.25 s for the game", "timeout")
+    assert n < 92
+    assert play.reports[0].think_time >= 0.25
+    assert second == DREW_ALL
+    assert text_fields((tmp_path / "seen").read_text().splitlines()[0])["clock_left"] == "0.25"
+
+
+def test_a_forfeit_reports_the_last_lines_in_both_directions(play):
+    play(shell_bot(turn=at_move(3, once(r"printf '# hm\033\nw-'; exit"))), (1, 2))
+    forfeit, clean = (report.last_lines for report in play.reports)
+    shown = [f"> {text_fields(line[2:])['n']}" if line[0] == ">" else line for line in forfeit]
+    assert shown == ["> 1", "< d", "> 2", "< d", "> 3", r"< # hm\x1b", "< w- (with no line end)"]
+    assert clean == ()
+
+
+@linux_only
+def test_bots_that_share_one_core_are_charged_only_for_their_own_work(cli, tmp_path):
+    (tmp_path / "bot.py").write_text("""
+import sys, time
+for line in sys.stdin:
+    if "status=playing" in line:
+        start = time.process_time()
+        while time.process_time() < start + 0.08: pass
+        print("resign" if " n=2 " in line else "d", flush=True)
+""")
+    core = [min(os.sched_getaffinity(0))]
+    flags = "--seeds", "1-8", "--jobs", 8, "--move-timeout", 0.14, "--out", "out"
+    bot = f"a={sys.executable} -S bot.py"
+    done = cli(
+        "tournament", "run", "--bot", bot, *flags, preexec_fn=lambda: os.sched_setaffinity(0, core)
+    )
+    assert done.returncode == 0
+    assert "forfeits deal" not in done.stderr
 
 
 @linux_only

@@ -1,11 +1,14 @@
 """The built-in bots. Their moves depend only on the position, so runs can be repeated."""
 
+import math
+import time
 from collections.abc import Callable
 from hashlib import blake2b
+from importlib import import_module
 
 from busyaces.game.moves import DRAW, FOUNDATION, WASTE, Move
 from busyaces.game.view import View
-from busyaces_client.bots.interface import Turn
+from busyaces_client.bots.interface import Turn, out_of_time
 
 
 def _random(turn: Turn) -> Move:
@@ -54,9 +57,26 @@ class BuiltInBot:
 
     def __init__(self, name: str) -> None:
         self._strategy = STRATEGIES[name]
+        if name == "expert":
+            import_module("busyaces.solver.expert.advisor")  # Loading is not think time.
+        self._seconds, self._used = math.inf, 0.0
+
+    def begin_game(self, seconds: float) -> None:
+        self._seconds, self._used = seconds, 0.0
 
     def choose(self, turn: Turn) -> Move | None:
-        return self._strategy(turn)
+        start = time.thread_time()
+        move = self._strategy(turn)
+        self._used += time.thread_time() - start
+        if self._used > self._seconds:
+            raise out_of_time(self._seconds)
+        return move
+
+    def think_time(self) -> float:
+        return self._used
+
+    def last_lines(self) -> tuple[str, ...]:
+        return ()
 
     def game_over(self, turn: Turn) -> None:
         pass

@@ -27,16 +27,29 @@ class Forfeit(Exception):
         self.status = status
 
 
+def out_of_time(seconds: float) -> Forfeit:
+    return Forfeit(f"used up its {seconds:g} s for the game", Status.TIMEOUT)
+
+
 class CannotStart(OSError):
     """A bot's command does not run at all, which is an error in the set-up and no forfeit."""
 
 
 class RunningBot(Protocol):
+    def begin_game(self, seconds: float) -> None:
+        """The bot may think for this long in all, which can be `math.inf`."""
+
     def choose(self, turn: Turn) -> Move | None:
         """A move, which may be illegal, or None to resign. Raises `Forfeit`."""
 
     def game_over(self, turn: Turn) -> None:
         """Show the bot the last position of its game."""
+
+    def think_time(self) -> float:
+        """The seconds that it was charged since `begin_game`."""
+
+    def last_lines(self) -> tuple[str, ...]:
+        """The game's last lines, safe to print: `> ` starts one to the bot, `< ` one from it."""
 
     def stop(self, gently: bool = False) -> None:
         """End its processes, or with `gently`, first let them exit. `choose` starts them again."""

@@ -6,18 +6,18 @@ from busyaces.game.rules import Game
 from busyaces.game.status import Status
 from busyaces.protocol.replies import GameLine
 from busyaces_client.bots.interface import RunningBot, Turn
-from busyaces_client.bots.referee import referee
+from busyaces_client.bots.referee import NO_CAPS, Caps, GameReport, referee
 
 
-def play_out(game: Game, bot: RunningBot) -> str | None:
-    """Play the game to its end. Returns the reason if the bot forfeits it, and otherwise None."""
+def play_out(game: Game, bot: RunningBot, caps: Caps = NO_CAPS) -> GameReport:
+    """Play the game to its end."""
     # The referee is a coroutine for the sake of online games. A local game never has to wait, so
     # the coroutine finishes in its first step, and needs no event loop.
     try:
-        referee(_LocalGame(game), bot).send(None)
+        referee(_LocalGame(game), bot, caps).send(None)
     except StopIteration as finished:
-        reason: str | None = finished.value
-        return reason
+        report: GameReport = finished.value
+        return report
     raise AssertionError("a local game waited for something")
 
 

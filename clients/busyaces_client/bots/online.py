@@ -79,14 +79,14 @@ async def play_open(
     """Play each seed of an open tournament in this process, and submit the game."""
     for deal, seed in enumerate(parse_seeds(",".join(seeds)), 1):
         game = Game(seed, variant)
-        reason = play_out(game, bot)
+        reason = play_out(game, bot).reason
         await client.submit(name, seed, [move.text for move in game.history])
         yield FinishedGame(deal, game.status, game.score, game.n, reason, forfeited=bool(reason))
 
 
 async def _play(client: Client, bot: RunningBot, position: Position, deal: int) -> FinishedGame:
     game = _OnlineGame(client, position)
-    reason = await referee(game, bot)
+    reason = (await referee(game, bot)).reason
     finished = _finished(game.position, deal)
     return finished._replace(reason=reason, forfeited=True) if reason else finished
 

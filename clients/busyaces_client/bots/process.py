@@ -14,6 +14,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from busyaces.protocol.lines import LineSplitter
+from busyaces_client.bots.transcript import Transcript
 
 _SUPERVISOR = [sys.executable, "-I", "-S", str(Path(__file__).with_name("supervisor.py"))]
 _SECRET_VARIABLES = ("BUSYACES_TOKEN", "BUSYACES_ADMIN_TOKEN", "BUSYACES_SEEDS", "BUSYACES_STORE")
@@ -24,17 +25,22 @@ _SUPERVISOR_SECONDS = 5
 class BotProcess:
     """The bot runs under supervisor.py. `lines` gathers its stdout, and `log` gets its stderr."""
 
-    def __init__(self, command: Sequence[str], log: Callable[[bytes], object]) -> None:
+    def __init__(
+        self, command: Sequence[str], log: Callable[[bytes], object], transcript: Transcript
+    ) -> None:
+        self._transcript = transcript
         self.lines: list[bytes] = []
         self.ended = False  # Whether its stdout has closed.
         self._log = log
         self._splitter = LineSplitter()
         self._unsent = b""
         self._control, supervisors_end = socket.socketpair()
+        # We keep the bot's end of its input too, since only there does macOS say what is unread.
+        self._bots_input, self._stdin = os.pipe()
         with supervisors_end:
             self._supervisor = subprocess.Popen(
                 [*_SUPERVISOR, str(supervisors_end.fileno()), *command],
-                stdin=subprocess.PIPE,
+                stdin=self._bots_input,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
                 env={k: v for k, v in os.environ.items() if k not in _SECRET_VARIABLES},
@@ -42,8 +48,8 @@ class BotProcess:
                 start_new_session=True,
             )
         self.pid = self._supervisor.pid
-        pipes = (self._supervisor.stdin, self._supervisor.stdout, self._supervisor.stderr)
-        self._stdin, self._stdout, self._stderr = (pipe.fileno() for pipe in pipes if pipe)
+        pipes = (self._supervisor.stdout, self._supervisor.stderr)
+        self._stdout, self._stderr = (pipe.fileno() for pipe in pipes if pipe)
         self._poll = select.poll()
         for pipe in (self._stdin, self._stdout, self._stderr):
             os.set_blocking(pipe, False)
@@ -51,25 +57,30 @@ class BotProcess:
         self._poll.register(self._stderr, select.POLLIN)
 
     def send(self, data: bytes) -> None:
+        self._transcript.sent(data)
         self._unsent += data
-        with suppress(BlockingIOError, BrokenPipeError):
+        self._write()
+
+    def _write(self) -> None:
+        with suppress(BlockingIOError):
             self._unsent = self._unsent[os.write(self._stdin, self._unsent) :]
 
     def unread(self) -> int:
         """How many of the bytes that we sent the bot has not read yet."""
-        waiting = fcntl.ioctl(self._stdin, termios.FIONREAD, bytes(4))
+        waiting = fcntl.ioctl(self._bots_input, termios.FIONREAD, bytes(4))
         return len(self._unsent) + int.from_bytes(waiting, sys.byteorder)
 
     def listen(self, seconds: float) -> None:
         """Read some of the bot's output, waiting at most `seconds` for it."""
         if self._unsent:
-            self.send(b"")
+            self._write()
         for pipe, _ in self._poll.poll(seconds * 1000):
             data = os.read(pipe, _CHUNK)
             if not data:
                 self._poll.unregister(pipe)
                 self.ended |= pipe == self._stdout
             elif pipe == self._stdout:
+                self._transcript.received(data)
                 self.lines += self._splitter.feed(data)
             else:
                 self._log(data)
@@ -79,10 +90,11 @@ class BotProcess:
 
         Returns its exit status, if that is known.
         """
-        with self._supervisor as supervisor, self._control as control:
+        with self._supervisor, self._control as control:
             try:
-                assert supervisor.stdin
-                supervisor.stdin.close()
+                self._unsent = b""
+                os.close(self._stdin)
+                os.close(self._bots_input)
                 deadline = time.monotonic() + grace
                 while time.monotonic() < deadline and not select.select([control], [], [], 0)[0]:
                     self.listen(0.002)

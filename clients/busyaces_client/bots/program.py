@@ -1,5 +1,6 @@
 """Any program as a bot. It reads each position as a line, and prints a move as a line."""
 
+import math
 import signal
 from collections.abc import Callable, Sequence
 from itertools import dropwhile
@@ -10,14 +11,16 @@ from busyaces.game.status import Status
 from busyaces.protocol.commands import Play, Resign
 from busyaces.protocol.encode import encode
 from busyaces.protocol.lines import MAX_LINE, TOO_LONG
-from busyaces.protocol.parse import BARE_MOVES, parse_request
+from busyaces.protocol.parse import BARE_MOVES, is_move_like, parse_request
 from busyaces.text import printable, quoted
-from busyaces_client.bots.interface import CannotStart, Forfeit, Turn
+from busyaces_client.bots.interface import CannotStart, Forfeit, Turn, out_of_time
 from busyaces_client.bots.process import BotProcess
 from busyaces_client.bots.stopwatch import Stopwatch
+from busyaces_client.bots.transcript import Transcript
 
 _NOT_RUNNABLE = (126, 127)  # The exit statuses of a command that cannot be found or run.
 _EXIT_SECONDS = 1.0
+_STARTING_SECONDS = 10.0  # These are free, if the bot spends them before it reads its first line.
 _SILENCE_SECONDS = 0.05
 
 
@@ -35,16 +38,29 @@ class ProgramBot:
         self._stderr_tail = b""
         self._answers = self._games = 0  # Both count from the start of the current process.
         self._between_games = False
+        self._transcript = Transcript()
+        self._game_seconds = math.inf
+        self._game_watch: Stopwatch | None = None
+
+    def begin_game(self, seconds: float) -> None:
+        self._game_seconds, self._game_watch = seconds, None
+        self._transcript.clear()
 
     def choose(self, turn: Turn) -> Move | None:
         if self._process and self._between_games and not self._is_ready(self._process):
             self.stop()
+        is_new_process = self._process is None
         if self._process is None:
             self._answers, self._games, self._stderr_tail = 0, 0, b""
-            self._process = BotProcess(self._command, self._on_stderr)
+            self._process = BotProcess(self._command, self._on_stderr, self._transcript)
         process, is_new_game, self._between_games = self._process, self._between_games, False
-        line = encode([turn.line()]).encode()
+        line = self._line_of(turn)
+        if not is_new_process:
+            self._start_timing(process)
         process.send(line)
+        if is_new_process:
+            _wait_until_it_reads(process, len(line))
+            self._start_timing(process)
         if (answer := self._wait_for_answer(process, len(line))) is not None:
             self._answers += 1
             return _parse_answer(answer, turn.n + 1)
@@ -53,6 +69,7 @@ class ProgramBot:
         status = process.end(_EXIT_SECONDS)
         if line_unread and is_new_game and self._games:
             # It exited after the previous game, so restart it without a forfeit.
+            self.begin_game(self._game_seconds)
             return self.choose(turn)
         if line_unread and not self._answers and status in _NOT_RUNNABLE:
             last_line = self._stderr_tail.decode(errors="replace").strip().rpartition("\n")[2]
@@ -65,6 +82,15 @@ class ProgramBot:
             self._games += 1
             self._between_games = True
 
+    def think_time(self) -> float:
+        if self._game_watch is None:
+            return 0
+        self._game_watch.read()
+        return self._game_watch.used
+
+    def last_lines(self) -> tuple[str, ...]:
+        return self._transcript.lines()
+
     def stop(self, gently: bool = False) -> None:
         process, self._process = self._process, None
         if process:
@@ -74,15 +100,33 @@ class ProgramBot:
         self._stderr_tail = (self._stderr_tail + data)[-300:]
         self._log(data)
 
+    def _line_of(self, turn: Turn) -> bytes:
+        line = turn.line()
+        if self._game_seconds < math.inf:
+            left = self._game_watch.left if self._game_watch else self._game_seconds
+            line.clock_left = round(max(0, left), 3)
+        return encode([line]).encode()
+
+    def _start_timing(self, process: BotProcess) -> None:
+        if self._game_watch is None:
+            self._game_watch = Stopwatch(process.pid, self._game_seconds)
+            self._game_watch.read()
+        self._game_watch.resume()
+
     def _wait_for_answer(self, process: BotProcess, sent: int) -> bytes | None:
         """The next line that is not blank or a comment, or None if the bot closes its output."""
-        stopwatch = Stopwatch(process.pid, self._timeout)
-        while not (_has_answered(process) or process.ended):
-            if stopwatch.left <= 0:
-                raise Forfeit(f"no answer within {self._timeout:g} s", Status.TIMEOUT)
-            stopwatch.tick(starting=not self._answers and process.unread() >= sent)
+        move_watch, game_watch = Stopwatch(process.pid, self._timeout), self._game_watch
+        assert game_watch
+        while not (_has_answered(process) or process.ended or game_watch.left <= 0):
+            if move_watch.left <= 0:
+                unread = ": it did not read its input" * (process.unread() >= sent)
+                raise Forfeit(f"no answer within {self._timeout:g} s{unread}", Status.TIMEOUT)
+            move_watch.tick()
             # Read after charging the time, so that our own delay cannot hide a ready answer.
-            process.listen(stopwatch.pause)
+            process.listen(min(move_watch.pause, game_watch.pause))
+            game_watch.tick()
+        if game_watch.left <= 0:
+            raise out_of_time(self._game_seconds)
         return process.lines.pop(0) if process.lines else None
 
     def _is_ready(self, process: BotProcess) -> bool:
@@ -110,6 +154,15 @@ class ProgramBot:
         return False
 
 
+def _wait_until_it_reads(process: BotProcess, sent: int) -> None:
+    stopwatch = Stopwatch(process.pid, _STARTING_SECONDS)
+    while stopwatch.left > 0 and process.unread() >= sent:
+        if _has_answered(process) or process.ended:
+            return
+        process.listen(0.002)
+        stopwatch.tick()
+
+
 def _has_answered(process: BotProcess) -> bool:
     process.lines[:] = dropwhile(_is_blank_or_comment, process.lines)
     return bool(process.lines)
@@ -122,20 +175,22 @@ def _is_blank_or_comment(line: bytes) -> bool:
 def _parse_answer(answer: bytes, number: int) -> Move | None:
     if answer == TOO_LONG:
         raise Forfeit(f"illegal answer: a line longer than {MAX_LINE >> 10} KiB")
+    problem = "it is not a move or resign"
     try:
         request = Play(BARE_MOVES[answer]) if answer in BARE_MOVES else parse_request(answer)
-    except Refusal:
+    except Refusal as refusal:
         request = None
+        if is_move_like(answer.decode(errors="replace").strip().lower().partition(" ")[0]):
+            problem = refusal.message.rpartition(" is not a move: ")[2]
     if isinstance(request, Resign):
         return None
-    if not isinstance(request, Play):
-        problem = "it is not a move or resign"
-    elif request.move is UNDO:
-        problem = "a tournament has no undo"
-    elif request.n not in (None, number):
-        problem = f"this is move {number}"
-    else:
-        return request.move
+    if isinstance(request, Play):
+        if request.move is UNDO:
+            problem = "a tournament has no undo"
+        elif request.n not in (None, number):
+            problem = f"this is move {number}"
+        else:
+            return request.move
     raise Forfeit(f"illegal answer {quoted(answer.decode(errors='replace').strip())}: {problem}")
 
 

@@ -1,11 +1,31 @@
 """The loop that has a bot play one game, and decides when it forfeits, here or on a server."""
 
-from typing import Protocol
+import math
+from typing import NamedTuple, Protocol
 
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.moves import MAX_MOVES, Move
 from busyaces.game.status import PLAYING, Status
+from busyaces.text import counted
 from busyaces_client.bots.interface import Forfeit, RunningBot, Turn
+
+
+class Caps(NamedTuple):
+    """A bot that reaches one of these forfeits the game."""
+
+    moves: int = MAX_MOVES
+    seconds: float = math.inf  # The bot's think time in the whole game.
+
+
+NO_CAPS = Caps()
+
+
+class GameReport(NamedTuple):
+    """What the referee knows of a finished game, besides its moves."""
+
+    reason: str | None  # Why the bot forfeited, or None if it did not.
+    think_time: float  # Seconds, charged as they are for the move timeout.
+    last_lines: tuple[str, ...] = ()  # Only for a forfeit. See `RunningBot.last_lines`.
 
 
 class RefereedGame(Protocol):
@@ -21,22 +41,26 @@ class RefereedGame(Protocol):
         """End the game as resigned or timed out."""
 
 
-async def referee(game: RefereedGame, bot: RunningBot) -> str | None:
-    """Play the game to its end. Returns the reason if the bot forfeits it, and otherwise None."""
+async def referee(game: RefereedGame, bot: RunningBot, caps: Caps = NO_CAPS) -> GameReport:
+    """Play the game to its end."""
+    max_moves = min(caps.moves, MAX_MOVES)
+    bot.begin_game(caps.seconds)
     try:
         while (turn := game.turn()).status == PLAYING:
-            if turn.n >= MAX_MOVES:
-                raise Forfeit(f"reached the limit of {MAX_MOVES:,} moves")
+            if turn.n >= max_moves:
+                raise Forfeit(f"reached the limit of {counted(max_moves, 'move')}")
             if move := bot.choose(turn):
                 await _play(game, move)
             else:
                 await game.end(Status.RESIGNED)
     except Forfeit as forfeit:
+        report = GameReport(forfeit.reason, bot.think_time(), bot.last_lines())
         bot.stop()  # If it kept running, a late answer could be taken for a move in its next game.
         await game.end(forfeit.status)
-        return forfeit.reason
+        return report
+    report = GameReport(None, bot.think_time())
     bot.game_over(turn)
-    return None
+    return report
 
 
 async def _play(game: RefereedGame, move: Move) -> None:

@@ -1,56 +1,85 @@
-"""Timing a bot's move, without charging it for the time that it waits for a busy CPU."""
+"""Timing a bot, without charging it for the time that it waits for a busy CPU."""
 
 import os
+import threading
 import time
 from contextlib import suppress
 from pathlib import Path
 
 _FIRST_TICK = 0.01
 _TICK = 0.05
-_STARTING_ALLOWANCE = 10.0  # Seconds of work that are free before the bot reads its first line.
 
 ThreadTimes = dict[str, tuple[float, float]]
 
 
 class Stopwatch:
-    """Call `tick` at least every `pause` seconds. The bot is out of time when `left` is 0."""
+    """Call `tick` at least every `pause` seconds. The bot is out of time when `left` is 0.
+
+    Reading the scheduler's figures takes longer than most moves do. So `used` changes only every
+    `pause` seconds or at a `read`, and nothing is charged before the first reading.
+    """
 
     def __init__(self, pid: int, seconds: float) -> None:
-        self.left = seconds
+        self.used = 0.0
         self.pause = _FIRST_TICK
         self._pid = pid
-        self._allowance = _STARTING_ALLOWANCE
+        self._seconds = seconds
         self._since = time.monotonic()
         self._times: ThreadTimes | None = None
+        self._unread = 0.0  # The seconds since the last reading.
+        self._passed = self._ran = self._queued = self._queueing = self._own_queued = 0.0
 
-    def tick(self, starting: bool = False) -> None:
-        """`starting` says that the bot has yet to read its first line."""
+    @property
+    def left(self) -> float:
+        return self._seconds - self.used
+
+    def resume(self) -> None:
+        """Do not count the time since the last `tick`."""
+        self._since = time.monotonic()
+
+    def tick(self) -> None:
         now = time.monotonic()
-        if now - self._since < self.pause:
-            return
         # A longer gap means that this process was held up, which is not the bot's fault.
-        passed = min(now - self._since, 2 * _TICK)
-        before, self._times, self._since = self._times, _thread_times(self._pid), now
-        # The first tick only takes a reading. Most moves end before it, and never read /proc.
-        if before is not None:
-            self._charge(passed, before, self._times, starting)
-        self.pause = max(0, min(_TICK, self.left))
+        self._unread += min(now - self._since, 2 * _TICK)
+        self._since = now
+        if self._unread >= self.pause:
+            self.read()
 
-    def _charge(
-        self, passed: float, before: ThreadTimes, after: ThreadTimes, starting: bool
-    ) -> None:
-        ran = queued = 0.0
+    def read(self) -> None:
+        """Bring `used` up to date."""
+        before, self._times = self._times, _thread_times(self._pid)
+        own_queued = _own_time_in_queue()
+        if before is not None:
+            # While we queue for a core, the bot's answer may be waiting for us.
+            self._queued += min(own_queued - self._own_queued, self._unread)
+            self._charge(before, self._times)
+        self._own_queued, self._unread = own_queued, 0
+        self.pause = max(0.001, min(_TICK, self.left))
+
+    def _charge(self, before: ThreadTimes, after: ThreadTimes) -> None:
+        ran = 0.0
         for thread, (running, waiting) in after.items():
             ran += running - before.get(thread, (0, 0))[0]
-            queued += waiting - before.get(thread, (0, 0))[1]
+            self._queued += waiting - before.get(thread, (0, 0))[1]
+        self._ran += ran
+        self._passed += self._unread
+        # Linux reports a wait for a core only when it ends, so allow for one that is going on.
+        is_queueing = _is_runnable(after)
+        self._queueing = self._unread + (0 if ran else self._queueing) if is_queueing else 0
         # A bot that keeps a core busy pays in full, even if its own threads queue for more.
-        owed = min(passed, max(ran, passed - queued))
-        if ran == queued == 0 and _is_runnable(after):
-            owed = 0  # It is still queueing, and Linux counts such a wait only when it ends.
-        if starting and self._allowance > 0 and ran > 0:
-            self._allowance -= owed
-        else:
-            self.left -= owed
+        owed = max(self._ran, self._passed - self._queued - self._queueing)
+        self.used = max(self.used, min(self._passed, owed))
+
+
+def _own_time_in_queue() -> float:
+    with suppress(OSError, ValueError):
+        return _times_of(f"/proc/self/task/{threading.get_native_id()}")[1]
+    return 0
+
+
+def _times_of(thread: str) -> tuple[float, float]:
+    running, waiting, _ = Path(thread, "schedstat").read_bytes().split()
+    return int(running) / 1e9, int(waiting) / 1e9
 
 
 def _thread_times(pid: int) -> ThreadTimes:
@@ -64,8 +93,7 @@ def _thread_times(pid: int) -> ThreadTimes:
         with suppress(OSError, ValueError):
             for name in os.listdir(f"/proc/{process}/task"):
                 thread = f"/proc/{process}/task/{name}"
-                running, waiting, _ = Path(thread, "schedstat").read_bytes().split()
-                times[thread] = int(running) / 1e9, int(waiting) / 1e9
+                times[thread] = _times_of(thread)
                 processes += Path(thread, "children").read_text().split()
     return times
 

@@ -37,7 +37,7 @@ def play_games(
         cleanup.callback(signal.signal, signal.SIGTERM, signal.SIG_IGN)
         for task in tasks:
             game = Game(task.seed, variant)
-            reason = play_out(game, bots[task.bot])
+            reason = play_out(game, bots[task.bot]).reason
             journal = Journal.of(game, player=task.bot, deal=task.deal, reason=reason)
             yield PlayedGame(task.bot, journal, stderr[task.bot].take())
         for bot in bots.values():

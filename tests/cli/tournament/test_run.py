@@ -142,7 +142,7 @@ def test_a_flood_on_stderr_leaves_a_bounded_log_of_plain_text(cli, tmp_path):
 
 
 def test_a_silent_bot_times_out_with_a_reason(cli, tmp_path):
-    args = ("--bot", "a=sleep 600", "--seeds", "1", "--out", "out", "--move-timeout", "0.2")
+    args = ("--bot", "a=wc", "--seeds", "1", "--out", "out", "--move-timeout", "0.2")
     said = cli(*RUN, *args).stderr
     assert "a forfeits deal 1: no answer within 0.2 s (does it flush its output?)" in said
     (journal,) = read_journals((tmp_path / "out/journals/a/1.aces").read_text())

@@ -82,7 +82,7 @@ def run(
         if game.reason and game.player not in warned_about:
             warned_about.add(game.player)
             hint = " (does it flush its output?)" * (
-                game.status == Status.TIMEOUT and not game.moves
+                game.status == Status.TIMEOUT and not game.moves and game.reason.endswith(" s")
             )
             print_note(f"{game.player} forfeits deal {game.deal}: {game.reason}{hint}")
 
