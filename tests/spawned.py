@@ -1,10 +1,16 @@
 """The server as a process of its own, for tests and benchmarks."""
 
 import re
+import resource
 import subprocess
 import sys
 
 BUSYACES = [sys.executable, "-m", "busyaces_client"]
+
+
+def memory_cap(megabytes):
+    """A `preexec_fn` that does what `ulimit -v` does."""
+    return lambda: resource.setrlimit(resource.RLIMIT_AS, (megabytes * 10**6,) * 2)
 
 
 class Spawned:

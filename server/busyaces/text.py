@@ -1,6 +1,8 @@
 """Text to and from people: decoding what editors save, and making text safe to show."""
 
 import codecs
+import io
+from collections.abc import Iterator
 from enum import StrEnum
 
 _BOMS = (
@@ -23,6 +25,17 @@ def decode(data: bytes) -> str:
     return tidy(_characters(data))
 
 
+def decode_lines(file: io.BufferedReader, longest: int) -> Iterator[str]:
+    """As `decode`, a line at a time. A line of over `longest` characters comes in pieces."""
+    wide = _wide_encoding(file.peek(200))
+    text = io.TextIOWrapper(file, wide or "utf-8", "replace" if wide else "surrogateescape")
+    with text:
+        while line := text.readline(longest):
+            if not wide and not line.isascii():
+                line = _line(line.encode(errors="surrogateescape"))
+            yield tidy(line)
+
+
 def tidy(text: str) -> str:
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
@@ -30,14 +43,21 @@ def tidy(text: str) -> str:
     return text.replace("\ufeff", "").rstrip("\x1a")
 
 
-def _characters(data: bytes) -> str:
+def _wide_encoding(data: bytes) -> str | None:
+    """The kind of UTF-16 or UTF-32 in which a file begins, if it does."""
     for mark, encoding in _BOMS:
         if data.startswith(mark):
-            return data.decode(encoding, "replace")
+            return encoding
     if 0 in data[:200]:
         even, odd = data[0:200:2].count(0), data[1:200:2].count(0)
         if max(even, odd) > len(data[:200]) // 4:
-            return data.decode("utf-16-le" if odd > even else "utf-16-be", "replace")
+            return "utf-16-le" if odd > even else "utf-16-be"
+    return None
+
+
+def _characters(data: bytes) -> str:
+    if encoding := _wide_encoding(data):
+        return data.decode(encoding, "replace")
     try:
         return data.decode()
     except UnicodeDecodeError:

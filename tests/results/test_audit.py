@@ -7,7 +7,8 @@ import pytest
 from busyaces import Game, Journal, read_journals, write_journal
 from busyaces.tournament.commitments import Digest
 from busyaces_client.results import folder as results_folder
-from busyaces_client.results.audit import Audit
+from busyaces_client.results.audit import MAX_FAULTS_KEPT, Audit
+from tests.spawned import memory_cap
 
 ADA, CY = "journals/ada/2.aces", "journals/cy/1.aces"
 
@@ -55,7 +56,7 @@ def test_an_export_passes_also_after_a_trip_through_windows(cup):
     )
     (cup / "README.txt").write_text("Thanks to all: see you next year")
     audit = audited(cup)
-    assert (audit.faults, len(audit.results), list(audit.unverified_claims())) == ([], 7, [])
+    assert (audit.faults, audit.journal_count, list(audit.unverified_claims())) == ([], 7, [])
 
 
 @pytest.mark.parametrize(
@@ -114,6 +115,45 @@ def test_a_forged_game_fails_even_with_tables_and_digest_to_match(cup, moves, ch
     first = audited(cup).faults[0]
     assert first.file == CY
     assert cause in first.message
+
+
+def test_journals_may_have_any_names_and_their_rows_any_order(cup):
+    (cup / ADA).rename(cup / "journals/zed.aces")
+    heading, *rows = (cup / "results.csv").read_text().splitlines(keepends=True)
+    rows = "".join(reversed(rows)).replace(ADA, "journals/zed.aces")
+    (cup / "results.csv").write_text(heading + rows, "utf-16")
+    assert audited(cup).faults == []
+
+
+def test_a_gap_is_named_even_with_tables_and_digest_to_match(cup):
+    (cup / ADA).unlink()
+    cover_up(cup)
+    assert list(map(str, audited(cup).faults)) == [f"{ADA}: missing: ada's deal 2 has no journal"]
+
+
+def test_a_number_of_twenty_digits_is_only_a_fault(cup):
+    edit(cup / ADA, "deal: 2", "deal: " + "9" * 20)
+    assert audited(cup).faults[0] == (ADA, f"it is deal {'9' * 20} of 3")
+
+
+def test_a_small_manifest_that_claims_twenty_million_games(tmp_path, cli):
+    entrants = [{"player": f"p{i}", "attempt": 1, "removed": False} for i in range(20)]
+    manifest = {"kind": "local", "variant": "classic", "deals": 10**6, "seeds": "1-1000000"}
+    manifest |= {"digest": "0", "entrants": entrants}
+    (tmp_path / "manifest.json").write_text(json.dumps(manifest))
+    done = cli("tournament", "audit", ".", preexec_fn=memory_cap(300))
+    assert done.returncode == 1
+    assert "missing: p19's deals 1 to 1000000 have no journal" in done.stdout
+
+
+def test_every_fault_is_counted_and_the_first_are_listed(cup, cli):
+    for number in range(MAX_FAULTS_KEPT + 5):
+        (cup / f"{number}.aces").touch()
+    done = cli("tournament", "audit", cup, "--json")
+    found = json.loads(done.stdout)
+    assert (len(found["faults"]), found["fault_count"]) == (1000, 1005)
+    assert "and 955 more" in done.stderr
+    assert "FAILED, with 1,005 faults" in done.stderr
 
 
 def test_only_the_published_digest_shows_a_perfect_forgery(cup, cli):

@@ -31,7 +31,7 @@ async def test_more_games_than_a_page_holds(client, tmp_path):
     assert await close_and_export(client, tmp_path) == 1050
     audit = Audit(tmp_path)
     audit.run()
-    assert (audit.faults, len(audit.results)) == ([], 1050)
+    assert (audit.faults, len(audit.scoreboard.games["ada"])) == ([], 1050)
 
 
 async def test_a_tournament_that_nobody_played_can_be_exported_twice(client, tmp_path, cli):

@@ -1,5 +1,6 @@
 """The players' names in a roster, as a spreadsheet or a person saved it."""
 
+import io
 import re
 
 from busyaces.game.errors import Refusal
@@ -27,7 +28,7 @@ def read_roster(data: bytes, column: str | None = None) -> list[str]:
         raise ValueError("this is a workbook: save the sheet as CSV")
     if len(data) > MAX_ROSTER_BYTES:
         raise ValueError(f"a roster has {MAX_ROSTER_BYTES >> 20} MiB at most")
-    rows = rows_of(decode(data))
+    rows = list(rows_of(io.StringIO(decode(data))))
     start, index = _locate_names(rows, column)
     names: dict[str, Row] = {}
     for line, cells in rows[start:]:

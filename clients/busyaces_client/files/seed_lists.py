@@ -1,5 +1,6 @@
 """A list of seeds in a file: typed freely, or the column of a table that is headed `seed`."""
 
+import io
 import re
 
 from busyaces.game.journal import MAX_FILE_BYTES
@@ -34,7 +35,7 @@ def _seed_column(text: str) -> list[str] | None:
 
     The rest of a table must be skipped, because any word in it would be accepted as a seed.
     """
-    rows = rows_of(text) if "seed" in text[:10_000].lower() else []
+    rows = list(rows_of(io.StringIO(text))) if "seed" in text[:10_000].lower() else []
     for start, (_, headings) in enumerate(rows[:MAX_TITLE_ROWS], 1):
         named = [i for i, heading in enumerate(headings) if heading.lower() in _HEADINGS]
         if any(map(is_number, headings)):

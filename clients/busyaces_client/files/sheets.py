@@ -1,26 +1,55 @@
 """The rows of a table, as a spreadsheet or a person saved it."""
 
 import csv
-import io
 import re
+from collections.abc import Iterable, Iterator
+from itertools import chain
 
 Row = tuple[int, list[str]]  # A row's line number, and its cells.
 
 MAX_TITLE_ROWS = 20
+MAX_ROW_CHARACTERS = 2**20
+
+_SAMPLE_CHARACTERS = 100_000
 
 
-def rows_of(text: str) -> list[Row]:
-    """The rows that are not empty. Raises ValueError if the text cannot be read as CSV."""
+def rows_of(lines: Iterable[str]) -> Iterator[Row]:
+    """The rows that are not empty, one at a time. Raises ValueError where the text is not CSV.
+
+    The lines keep their ends. One that is too long for a row may come in pieces.
+    """
+    sample, lines = peek_text(lines, _SAMPLE_CHARACTERS)
     # csv.Sniffer is misled by titles and by single columns, which most of our tables are.
-    unquoted = re.sub(r'"[^"]*"', "", text[:100_000]).split("\n")
+    unquoted = re.sub(r'"[^"]*"', "", sample).split("\n")
     delimiter = max("\t;,|", key=lambda mark: sum(mark in line for line in unquoted))
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-    rows = []
+    row_size = 0
+
+    def measured() -> Iterator[str]:
+        nonlocal row_size
+        for number, line in enumerate(lines, 1):
+            row_size += len(line)
+            if row_size > MAX_ROW_CHARACTERS:
+                most = f"{MAX_ROW_CHARACTERS:,} characters"
+                raise ValueError(f"line {number}: a row of a table has {most} at most")
+            yield line
+
+    reader = csv.reader(measured(), delimiter=delimiter, skipinitialspace=True)
     try:
         for row in reader:
+            row_size = 0
             cells = [cell.strip().strip("\u200b") for cell in row]
             if any(cells) and not cells[0].startswith(("sep=", "# ")):
-                rows.append((reader.line_num, cells))
+                yield reader.line_num, cells
     except csv.Error as error:
         raise ValueError(f"line {reader.line_num}: {error}") from None
-    return rows
+
+
+def peek_text(lines: Iterable[str], characters: int) -> tuple[str, Iterator[str]]:
+    """The start of the text, and all of its lines still to be read."""
+    rest = iter(lines)
+    first: list[str] = []
+    size = 0
+    while size < characters and (line := next(rest, None)) is not None:
+        first.append(line)
+        size += len(line) or 1
+    return "".join(first)[:characters], chain(first, rest)

@@ -11,7 +11,14 @@ from busyaces.tournament.choices import TournamentStatus
 from busyaces.tournament.commitments import Digest
 from busyaces.tournament.ranking import Standing
 from busyaces_client.results import folder as results_folder
-from busyaces_client.results.folder import FolderError, GameResult, Manifest, Name
+from busyaces_client.results.folder import (
+    RESULTS,
+    STANDINGS,
+    FolderError,
+    GameResult,
+    Manifest,
+    Name,
+)
 from busyaces_client.sdk.connection import WrongServer
 from busyaces_client.sdk.internal import InternalClient, typed
 
@@ -43,21 +50,23 @@ async def export(
     if earlier and (earlier.name, earlier.digest) != (manifest.name, manifest.digest):
         raise FolderError(f"{folder} holds another tournament: choose another --out")
     results_folder.save_manifest(folder, manifest)
-    results = []
+    count = 0
     digest = Digest()
-    async for games in _batches_of_games(client, str(manifest.name)):
-        for journal in await client.journals(games):
-            result = GameResult.of(journal, "")
-            typed(result.player, Name)  # The name is about to become part of a path.
-            result.file = manifest.path_of(*result.slot)
-            results_folder.save_file(folder / result.file, write_journal(journal))
-            digest.add(journal)
-            results.append(result)
-        advance(len(games))
-    results_folder.save_csv_files(folder, standings, results)
+    with results_folder.csv_writer(folder / RESULTS, GameResult) as write_row:
+        async for games in _batches_of_games(client, str(manifest.name)):
+            for journal in await client.journals(games):
+                result = GameResult.of(journal, "")
+                typed(result.player, Name)  # The name is about to become part of a path.
+                result.file = manifest.path_of(*result.slot)
+                results_folder.save_file(folder / result.file, write_journal(journal))
+                digest.add(journal)
+                write_row(result)
+            count += len(games)
+            advance(len(games))
+    results_folder.save_csv(folder / STANDINGS, Standing, standings)
     if digest.hex() != manifest.digest:
         raise WrongServer(f"the journals that the server sent to {folder} do not have its digest")
-    return len(results)
+    return count
 
 
 async def _batches_of_games(client: InternalClient, name: str) -> AsyncIterator[list[str]]:

@@ -1,9 +1,10 @@
 """The files of a results folder. A local run and an export write the same ones."""
 
+import codecs
 import csv
 import hashlib
-import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -15,9 +16,10 @@ from busyaces.game.errors import JournalError
 from busyaces.game.journal import Journal, read_journals, write_journal
 from busyaces.game.status import Status
 from busyaces.text import cell, decode, is_number, quoted
-from busyaces.tournament.ranking import Standing, Totals, rank
+from busyaces.tournament.ranking import Standing, rank
 from busyaces.tournament.settings import TournamentSettings
-from busyaces_client.files.atomic import write_atomically
+from busyaces_client.files.atomic import open_atomically, write_atomically
+from busyaces_client.results.entrant_games import CountedGame, EntrantGames
 
 MANIFEST, STANDINGS, RESULTS = "manifest.json", "standings.csv", "results.csv"
 JOURNALS = "journals"
@@ -39,6 +41,12 @@ class ManifestEntrant(Struct, omit_defaults=True):
     attempt: int  # The attempt that counts in the standings.
     removed: bool
     command: str | None = None  # The bot's command, in a local run.
+
+
+class _Format(Struct):
+    """The one field that the manifests of all formats have."""
+
+    format: int = FORMAT
 
 
 class Manifest(TournamentSettings, kw_only=True):
@@ -105,35 +113,27 @@ class GameResult(Struct, gc=False):
         )
 
 
-def games_that_count(
-    manifest: Manifest, results: Iterable[GameResult]
-) -> dict[str, list[GameResult]]:
-    """For each entrant in the standings, the games that count."""
+def games_that_count(manifest: Manifest, results: Iterable[GameResult]) -> dict[str, EntrantGames]:
+    """For each entrant in the standings, the games that count. The results must be verified."""
     attempts = {e.player: e.attempt for e in manifest.entrants if not e.removed}
-    games: dict[str, list[GameResult]] = {player: [] for player in attempts}
+    games = {player: EntrantGames(player) for player in attempts}
     for result in results:
         if attempts.get(result.player) == result.attempt:
-            games[result.player].append(result)
+            game = CountedGame(result.deal, Status(result.status), result.score, result.moves)
+            games[result.player].add(game, result.reason, result.sequence)
     return games
 
 
 def standings_of(manifest: Manifest, results: Iterable[GameResult]) -> list[Standing]:
-    totals = [
-        Totals(
-            player,
-            played=len(games),
-            wins=sum(game.status == Status.WON for game in games),
-            score=sum(game.score for game in games),
-            moves=sum(game.moves for game in games),
-            sequence=max((game.sequence or 0 for game in games), default=0),
-        )
-        for player, games in games_that_count(manifest, results).items()
-    ]
-    return rank(manifest.kind, totals)
+    return ranked(manifest, games_that_count(manifest, results))
 
 
-def csv_rows(kind: type[Struct], rows: Iterable[Struct]) -> list[list[str]]:
-    return [list(kind.__struct_fields__), *([cell(v) for v in astuple(row)] for row in rows)]
+def ranked(manifest: Manifest, games: dict[str, EntrantGames]) -> list[Standing]:
+    return rank(manifest.kind, (entrant.totals for entrant in games.values()))
+
+
+def csv_row(row: Struct) -> list[str]:
+    return [cell(value) for value in astuple(row)]
 
 
 def save_file(path: Path, text: str) -> None:
@@ -145,13 +145,26 @@ def save_manifest(folder: Path, manifest: Manifest) -> None:
     save_file(folder / MANIFEST, msgspec.json.format(msgspec.json.encode(manifest)).decode() + "\n")
 
 
+@contextmanager
+def csv_writer(path: Path, kind: type[Struct]) -> Iterator[Callable[[Struct], object]]:
+    """Gives a function that writes a row. The file is in place only once the block has ended."""
+    with open_atomically(path) as file:
+        writer = csv.writer(codecs.getwriter("utf-8")(file), lineterminator="\n")
+        writer.writerow(kind.__struct_fields__)
+        yield lambda row: writer.writerow(csv_row(row))
+
+
+def save_csv(path: Path, kind: type[Struct], rows: Iterable[Struct]) -> None:
+    with csv_writer(path, kind) as write_row:
+        for row in rows:
+            write_row(row)
+
+
 def save_csv_files(
-    folder: Path, standings: Sequence[Standing], results: Sequence[GameResult]
+    folder: Path, standings: Iterable[Standing], results: Iterable[GameResult]
 ) -> None:
-    for name, kind, rows in ((STANDINGS, Standing, standings), (RESULTS, GameResult, results)):
-        text = io.StringIO()
-        csv.writer(text, lineterminator="\n").writerows(csv_rows(kind, rows))
-        save_file(folder / name, text.getvalue())
+    save_csv(folder / STANDINGS, Standing, standings)
+    save_csv(folder / RESULTS, GameResult, results)
 
 
 def load_manifest(folder: Path) -> Manifest:
@@ -161,10 +174,10 @@ def load_manifest(folder: Path) -> Manifest:
     if path.stat().st_size > _MAX_MANIFEST_BYTES:
         raise FolderError(f"{path} is larger than {_MAX_MANIFEST_BYTES >> 20} MiB")
     try:
-        fields = msgspec.json.decode(decode(path.read_bytes()), type=dict)
-        if fields.get("format", FORMAT) != FORMAT:
+        text = decode(path.read_bytes())
+        if msgspec.json.decode(text, type=_Format).format != FORMAT:
             raise FolderError(f"{path} is in a newer format than this program reads: upgrade it")
-        return msgspec.convert(fields, Manifest)
+        return msgspec.json.decode(text, type=Manifest)
     except (msgspec.MsgspecError, RecursionError) as error:
         raise FolderError(f"{path} is not a results folder's manifest: {error}") from None
 

@@ -1,6 +1,7 @@
 """The report's plots, as SVG. Only this module needs matplotlib."""
 
 import io
+from collections import Counter
 from collections.abc import Sequence
 
 import matplotlib
@@ -58,8 +59,10 @@ def scores(scoreboard: Scoreboard) -> bytes:
     marks = range(DECK_SIZE + 1)
     players = scoreboard.players[:MAX_PLOTTED]
     for i, player in enumerate(players):
-        reached = [game.score for game in scoreboard.games[player]]
-        shares = [sum(s >= mark for s in reached) / scoreboard.manifest.deals for mark in marks]
+        counts = Counter(game.score for game in scoreboard.games[player])
+        shares = [
+            sum(counts[s] for s in marks[mark:]) / scoreboard.manifest.deals for mark in marks
+        ]
         dash, colour = divmod(i, len(_COLOURS))
         (line,) = axes.step(marks, shares, _DASHES[dash], color=_COLOURS[colour], label=player)
         # Each line is thinner than the one before, so that lines which coincide both show.

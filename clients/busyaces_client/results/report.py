@@ -1,19 +1,22 @@
 """A results folder as one HTML page, with no scripts and nothing to fetch."""
 
 import base64
-from collections import defaultdict
+import heapq
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from html import escape
+from itertools import groupby, islice
 
 from busyaces.game.status import Status
 from busyaces.text import counted, printable
 from busyaces.tournament.statistics import win_rate
 from busyaces_client.results import plots
 from busyaces_client.results.audit import Audit
-from busyaces_client.results.folder import RESULTS, GameResult, Manifest
+from busyaces_client.results.entrant_games import MAX_FORFEITS_KEPT, CountedGame
+from busyaces_client.results.folder import RESULTS, Manifest
 from busyaces_client.results.scoreboard import Scoreboard
 
-_MAX_ROWS = 200
+_MAX_ROWS = MAX_FORFEITS_KEPT
 _CONTENT_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #1c1c1c; background: #fff;
@@ -33,7 +36,7 @@ th { position: sticky; top: 0; background: #f3f3f3; }
 
 
 def page(audit: Audit) -> str:
-    scoreboard = Scoreboard(audit.manifest, audit.results)
+    scoreboard = audit.scoreboard
     title = _escaped(f"Busy Aces: {audit.manifest.name or 'a local run'}")
     return "\n".join(
         [
@@ -46,7 +49,7 @@ def page(audit: Audit) -> str:
             *_standings(scoreboard),
             *(_plots(scoreboard) if scoreboard.players else ()),
             *(_head_to_head(scoreboard) if scoreboard.is_paired else ()),
-            *(_differing_deals(scoreboard) if scoreboard.is_paired else ()),
+            *(_differing_deals(audit) if scoreboard.is_paired else ()),
             *_forfeits(scoreboard),
             "</html>\n",
         ]
@@ -101,12 +104,12 @@ def _settings(manifest: Manifest) -> str:
 def _audit_section(audit: Audit) -> Iterator[str]:
     if audit.faults:
         yield '<div class="failed"><p><b>This folder fails its audit</b>, with'
-        yield f"{counted(len(audit.faults), 'fault')}. Only sound games count here.</p><ul>"
+        yield f"{counted(audit.fault_count, 'fault')}. Only sound games count here.</p><ul>"
         yield from (f"<li>{_escaped(fault)}</li>" for fault in audit.faults[:10])
         yield "</ul>"
     else:
         yield '<div class="passed"><p><b>The audit passed</b>, with'
-        yield f"{counted(len(audit.paths), 'journal')} replayed.</p>"
+        yield f"{counted(audit.journal_count, 'journal')} replayed.</p>"
     for name, value in (("Commitment", audit.manifest.commitment), ("Digest", audit.digest)):
         if value:
             yield f"<p>{name}: <code>{_escaped(value)}</code></p>"
@@ -121,7 +124,7 @@ def _standings(scoreboard: Scoreboard) -> Iterator[str]:
     deals = scoreboard.manifest.deals
     yield "<h2>Standings</h2>"
     yield _table(
-        ["Rank", "Player", "PlayedGame", "Wins", "Win rate (95% interval)", "Score", "Moves"],
+        ["Rank", "Player", "Played", "Wins", "Win rate (95% interval)", "Score", "Moves"],
         (
             [
                 s.rank,
@@ -173,40 +176,48 @@ def _head_to_head(scoreboard: Scoreboard) -> Iterator[str]:
     )
 
 
-def _differing_deals(scoreboard: Scoreboard) -> Iterator[str]:
-    players = scoreboard.players[: plots.MAX_PLOTTED]
-    by_deal: dict[int, dict[str, GameResult]] = defaultdict(dict)
-    for player in players:
-        for game in scoreboard.games[player]:
-            by_deal[game.deal][player] = game
-    rows = []
-    for deal, games in by_deal.items():
-        scores = [games[player].score if player in games else 0 for player in players]
-        if spread := max(scores) - min(scores):
-            is_split = 0 < sum(game.status == Status.WON for game in games.values()) < len(players)
-            cells = [_score(games.get(player)) for player in players]
-            rows.append((not is_split, -spread, deal, next(iter(games.values())).seed, *cells))
+def _differing_deals(audit: Audit) -> Iterator[str]:
+    players = audit.scoreboard.players[: plots.MAX_PLOTTED]
+    entrants = [audit.scoreboard.games[player] for player in players]
+    counts: Counter[bool] = Counter()  # Of deals that differ, by whether only some won them.
+
+    def sort_keys() -> Iterator[tuple[bool, int, int]]:
+        for deal, group in groupby(heapq.merge(*entrants), key=lambda game: game.deal):
+            games = list(group)
+            scores = [game.score for game in games] + [0] * (len(players) - len(games))
+            if spread := max(scores) - min(scores):
+                is_split = 0 < sum(game.status == Status.WON for game in games) < len(players)
+                counts[is_split] += 1
+                yield not is_split, -spread, deal
+
+    deals = [deal for _, _, deal in heapq.nsmallest(_MAX_ROWS, sort_keys())]
     yield "<h2>Deals on which the players differ</h2>"
     yield _aside(
-        f"The scores differ on {counted(len(rows), 'deal')}. First come those that only some "
-        f"players won, {sum(not row[0] for row in rows):,} in all, and the widest gaps lead."
-        + _truncation_note(len(rows))
+        f"The scores differ on {counted(counts.total(), 'deal')}. First come those that only some "
+        f"players won, {counts[True]:,} in all, and the widest gaps lead."
+        + _truncation_note(counts.total())
     )
-    if rows:
-        shown = (row[2:] for row in sorted(rows)[:_MAX_ROWS])
-        yield _table(["Deal", "Seed", *players], shown, text_columns=[1])
+    if deals:
+        rows = (
+            [deal, audit.seed_of(players[0], 1, deal), *(_score(e.get(deal)) for e in entrants)]
+            for deal in deals
+        )
+        yield _table(["Deal", "Seed", *players], rows, text_columns=[1])
 
 
-def _score(game: GameResult | None) -> object:
+def _score(game: CountedGame | None) -> object:
     return "not played" if game is None else "won" if game.status == Status.WON else game.score
 
 
 def _forfeits(scoreboard: Scoreboard) -> Iterator[str]:
-    games = [game for player in scoreboard.players for game in scoreboard.forfeits(player)]
-    if games:
+    if total := sum(games.forfeit_count for games in scoreboard.games.values()):
         yield "<h2>Games cut short</h2>"
-        yield _aside(
-            f"{counted(len(games), 'game')}, with the score kept.{_truncation_note(len(games))}"
+        yield _aside(f"{counted(total, 'game')}, with the score kept.{_truncation_note(total)}")
+        rows = (
+            [player, deal, game.status, game.score, reason]
+            for player in scoreboard.players
+            for deal, reason in scoreboard.games[player].first_forfeits.items()
+            if (game := scoreboard.games[player].get(deal))
         )
-        rows = ([g.player, g.deal, g.status, g.score, g.reason] for g in games[:_MAX_ROWS])
-        yield _table(["Player", "Deal", "Status", "Score", "Reason"], rows, text_columns=[0, 2, 4])
+        headings = ["Player", "Deal", "Status", "Score", "Reason"]
+        yield _table(headings, islice(rows, _MAX_ROWS), text_columns=[0, 2, 4])

@@ -27,7 +27,7 @@ def _audited(folder: Path) -> "Audit":
     from busyaces_client.results.audit import Audit
 
     checked = Audit(folder)
-    with progress("Replaying", len(checked.paths)) as advance:
+    with progress("Replaying", checked.journal_count) as advance:
         checked.run(advance)
     return checked
 
@@ -44,30 +44,30 @@ def audit(folder: Path, commitment: str | None, digest: str | None, as_json: boo
     Exits 0 if all agree, and 1 if not.
     """
     from busyaces_client.cli.tournament.standings_output import print_scoreboard
-    from busyaces_client.results.scoreboard import Scoreboard
 
     checked = _audited(folder)
     checked.compare_with_published(commitment, digest)
     manifest, faults = checked.manifest, checked.faults
     unverified_claims = list(checked.unverified_claims())
     if as_json:
-        found = {"journals": len(checked.paths), "commitment": manifest.commitment}
+        found = {"journals": checked.journal_count, "commitment": manifest.commitment}
         lists = {"faults": [fault._asdict() for fault in faults], "on_trust": unverified_claims}
-        print(json.dumps({"passed": not faults, **found, "digest": checked.digest, **lists}))
+        summary = {"passed": not faults, **found, "digest": checked.digest, **lists}
+        print(json.dumps(summary | {"fault_count": checked.fault_count}))
     elif not faults:
-        print_scoreboard(Scoreboard(manifest, checked.results), as_json=False)
+        print_scoreboard(checked.scoreboard, as_json=False)
         print()
     lines = [str(fault) for fault in faults[:_MAX_FAULTS_SHOWN]]
-    if len(faults) > _MAX_FAULTS_SHOWN:
-        lines.append(f"... and {len(faults) - _MAX_FAULTS_SHOWN:,} more, which --json lists")
+    if more := checked.fault_count - len(lines):
+        lines.append(f"... and {more:,} more. --json lists the first {len(faults):,}.")
     lines += [f"On the manifest's word alone: {note}." for note in unverified_claims]
     if manifest.commitment:
         lines.append(f"commitment: {manifest.commitment}")
     lines.append(f"digest: {checked.digest}")
     if faults:
-        lines.append(f"The audit FAILED, with {counted(len(faults), 'fault')}.")
+        lines.append(f"The audit FAILED, with {counted(checked.fault_count, 'fault')}.")
     else:
-        lines.append(f"The audit passed: {counted(len(checked.paths), 'journal')} replayed.")
+        lines.append(f"The audit passed: {counted(checked.journal_count, 'journal')} replayed.")
         if manifest.kind != Kind.LOCAL and not (digest and (commitment or not manifest.commitment)):
             what = "commitment and the digest" if manifest.commitment else "digest"
             lines.append(f"Now compare the {what} with what the organiser published.")

@@ -101,7 +101,7 @@ def run(
             raise
     scoreboard = Scoreboard(local_run.manifest, local_run.results)
     for player in scoreboard.players:
-        if forfeits := scoreboard.forfeits(player):
-            games = counted(len(forfeits), "game")
+        if forfeits := scoreboard.games[player].forfeit_count:
+            games = counted(forfeits, "game")
             print_note(f"{player} forfeited {games}: see {local_run.log_of(player)}")
     print_scoreboard(scoreboard, as_json)
