@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from multiprocessing.synchronize import Event
 from statistics import median
 
-from bench.harness import Bench, benchmark, memory_of
+from bench.harness import Bench, benchmark, cpu_of, memory_of
 from busyaces.protocol.commands import COMMANDS, Access
 from tests import big_store
 from tests.arena.examples import EXAMPLES
@@ -103,6 +103,10 @@ def flooded(server: Spawned, first: str, line: str) -> Iterator[None]:
         flooder.join()
     if flooder.exitcode:
         raise RuntimeError("the flood stopped early")
+    cpu = -1.0
+    while cpu_of(server) - cpu > 0.05:  # The flood's last requests must not count in the next.
+        cpu = cpu_of(server)
+        time.sleep(0.3)
 
 
 async def play(server: Spawned, is_done: Callable[[], bool]) -> dict[str, list[float]]:

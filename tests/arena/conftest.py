@@ -99,6 +99,12 @@ class Cluster:
         return seat
 
 
+@pytest.fixture(autouse=True)
+def _turns_are_never_stuck(monkeypatch):
+    """Some tests hold a turn, to see what goes on without one."""
+    monkeypatch.setattr("busyaces.arena.scheduler._STUCK_SECONDS", 600)
+
+
 @pytest.fixture(params=["sqlite", "postgres"])
 async def nodes(request, tmp_path):
     is_file = request.param == "sqlite"

@@ -9,7 +9,7 @@ import pytest
 from busyaces import Game
 from busyaces.arena.arena import Arena
 from busyaces.arena.limits import Limits
-from busyaces.arena.scheduler import Share
+from busyaces.arena.scheduler import Share, current_priority
 from busyaces.protocol.commands import COMMANDS, Access, Priority
 from busyaces.store.store import open_store
 from tests import big_store
@@ -99,8 +99,8 @@ async def test_only_play_goes_on_while_other_work_has_its_turns(stores, tmp_path
     async with seated(shutil.copy(stores[0], tmp_path)) as (seat, dealt):
         arena = seat.session.arena
         async with (
-            Share(arena.scheduler).turn(Priority.LOOK),
-            Share(arena.scheduler).turn(Priority.BACKGROUND),
+            Share().turn(arena.scheduler.looks),
+            Share().turn(arena.scheduler.background),
         ):
             asked = asyncio.create_task(seat.ok(EXAMPLES[verb].format(**dealt)))
             if COMMANDS[verb].priority is Priority.PLAY:
@@ -112,10 +112,10 @@ async def test_only_play_goes_on_while_other_work_has_its_turns(stores, tmp_path
 
 
 @pytest.mark.parametrize("verb", [v for v, c in COMMANDS.items() if c.access is not Access.ANYONE])
-async def test_permission_is_checked_before_a_value_is_read_or_a_turn_taken(verb):
+async def test_permission_is_checked_before_any_value_is_read_or_any_wait(verb):
     async with open_store(":memory:") as store:
         arena = Arena(store, None, Limits(), ADMIN)
-        async with Share(arena.scheduler).turn(COMMANDS[verb].priority):
+        async with Share().turn(arena.scheduler.looks), Share().turn(arena.scheduler.background):
             assert await Seat(arena).code(f"{verb} ! seeds=9-1") == "denied"
 
 
@@ -124,9 +124,10 @@ async def test_play_does_not_wait_for_the_stores_connections_of_other_work(nodes
     await nodes.admin("tournament create cup kind=blind deals=1 entry=anyone")
     endless = "WITH RECURSIVE c(x) AS (SELECT 1 UNION ALL SELECT x + 1 FROM c) SELECT max(x) FROM c"
     database = nodes.a.store.database
-    async with Share(nodes.a.scheduler).turn(priority):
-        sql = "SELECT pg_sleep(60)" if database.shared else endless
-        slow = [asyncio.create_task(database.query(sql)) for _ in range(8)]
+    sql = "SELECT pg_sleep(60)" if database.shared else endless
+    before = current_priority.set(priority)
+    slow = [asyncio.create_task(database.query(sql)) for _ in range(8)]
+    current_priority.reset(before)
     try:
         ada = await nodes.player("ada")
         for line in (f"login ada {nodes.tokens['ada']}", "next cup", "d"):

@@ -7,7 +7,6 @@ import pytest
 
 from busyaces.arena.ports import Unavailable, UnknownOutcome
 from busyaces.arena.scheduler import Share
-from busyaces.protocol.commands import Priority
 from busyaces.store import totals
 from tests.wire import until, winning_moves
 
@@ -39,7 +38,7 @@ async def assert_totals_follow_from_games(nodes):
 
 
 async def test_no_move_counts_from_the_moment_of_the_close(nodes, entrants):
-    async with Share(nodes.a.scheduler).turn(Priority.BACKGROUND):  # The job cannot run.
+    async with Share().turn(nodes.a.scheduler.background):  # The job cannot run.
         await nodes.b.tournaments.close("cup", nodes.time, only_if_due=False)
         await nodes.a.jobs.start_due()
         await nodes.wait(20)
@@ -102,11 +101,7 @@ async def test_a_close_that_fails_at_any_step_is_finished_by_the_next(
     await nodes.stop()
     await nodes.start()
     closed = await asyncio.gather(*(node.jobs.close("cup") for node in (nodes.a, nodes.b)))
-    assert (
-        closed[0].digest
-        == closed[1].digest
-        == await nodes.a.jobs._digest(Share(nodes.a.scheduler), "cup")
-    )
+    assert closed[0].digest == closed[1].digest == await nodes.a.jobs._digest(Share(), "cup")
     await assert_totals_follow_from_games(nodes)
 
 

@@ -1,11 +1,10 @@
 import asyncio
 
 from busyaces.arena.scheduler import Scheduler, Share, Turns
-from busyaces.protocol.commands import Priority
 
 
 async def test_whoever_has_used_least_goes_next_and_equals_go_in_order():
-    turns, order = Turns(lambda: False), []
+    turns, order = Turns(1), []
 
     async def take(name, used):
         await turns.take(used)
@@ -20,11 +19,11 @@ async def test_whoever_has_used_least_goes_next_and_equals_go_in_order():
     assert order == ["ada", "bob", "heavy"]
 
 
-async def test_idling_saves_no_time_up():
-    turns = Turns(lambda: False)
+async def test_idling_earns_only_a_short_head_start():
+    turns = Turns(1)
     await turns.take(9)
     turns.give_back(0)
-    assert await turns.take(0) == 9
+    assert await turns.take(0) == 8.98
 
 
 async def test_a_turn_is_followed_by_a_pause_only_while_somebody_plays(monkeypatch):
@@ -32,22 +31,23 @@ async def test_a_turn_is_followed_by_a_pause_only_while_somebody_plays(monkeypat
     loop = asyncio.get_running_loop()
     monkeypatch.setattr(loop, "call_later", lambda s, then: (pauses.append(s), then()))
     for is_playing in (False, True):
-        turns = Turns(lambda is_playing=is_playing: is_playing)
+        turns = Turns(1, lambda is_playing=is_playing: is_playing)
         for seconds in (0.01, 0.001, 0.001, 5):
             await turns.take(0)
             turns.give_back(seconds)
-    assert pauses == [0.01, 0.002, 0.05]
+            await asyncio.sleep(0)
+    assert pauses == [0.01, 0.002, 0.1]
 
 
 async def test_a_waiter_that_is_cancelled_holds_nobody_up():
     scheduler = Scheduler()
 
     async def look():
-        async with Share(scheduler).turn(Priority.LOOK):
+        async with Share().turn(scheduler.looks):
             return "looked"
 
     for loop_turns in range(3):  # It is cancelled before, as and after its turn comes.
-        async with Share(scheduler).turn(Priority.LOOK):
+        async with Share().turn(scheduler.looks):
             first, second = asyncio.create_task(look()), asyncio.create_task(look())
             await asyncio.sleep(0)
         for _ in range(loop_turns):
@@ -60,9 +60,30 @@ async def test_others_have_turns_while_one_waits():
     scheduler = Scheduler()
 
     async def other():
-        async with Share(scheduler).turn(Priority.LOOK):
+        async with Share().turn(scheduler.looks):
             return "done"
 
-    share = Share(scheduler)
-    async with share.turn(Priority.LOOK):
+    share = Share()
+    async with share.turn(scheduler.looks):
         assert await share.wait_for(other()) == "done"
+
+
+async def test_everybody_goes_ahead_when_a_turn_is_stuck_and_order_returns_after(monkeypatch):
+    monkeypatch.setattr("busyaces.arena.scheduler._STUCK_SECONDS", 0.01)
+    turns = Turns(1)
+    await asyncio.gather(*(turns.take(0) for _ in range(3)))
+    monkeypatch.setattr("busyaces.arena.scheduler._STUCK_SECONDS", 600)
+    later = asyncio.create_task(turns.take(0))
+    for _ in range(3):
+        for _ in range(5):
+            await asyncio.sleep(0)
+        assert not later.done()
+        turns.give_back(0)
+    await later
+
+
+async def test_a_slow_store_does_not_put_a_player_behind_a_flood_of_quick_requests():
+    turns = Turns(2)
+    await turns.take(0)
+    await turns.take(0)
+    assert turns.give_back(0.5) == turns.give_back(0.00001)

@@ -51,9 +51,9 @@ class Arena:
         self.health = Health(clock.monotonic)
         self.scheduler = Scheduler()
         self.clock_credits = ClockCredits(clock.uptime)
-        self.spectators = Spectators(store, Share(self.scheduler))
+        self.spectators = Spectators(store, self.scheduler.looks)
         self.committer = Committer(store.games, clock, counters, self.health, self._committed)
-        self.jobs = TournamentJobs(store, clock, counters, self.health, self.scheduler)
+        self.jobs = TournamentJobs(store, clock, counters, self.health, self.scheduler.background)
         self.live_games: dict[str, LiveGame] = {}  # The games being played here.
         self.new_games = RateLimit("new games", limits.games_per_minute, counters, clock.monotonic)
         self.new_accounts = RateLimit(
@@ -94,9 +94,9 @@ class Arena:
     async def expire_clocks(self) -> None:
         """End the games whose time has run out, even if nobody is playing them."""
         grace = _OTHER_NODES_GRACE if self.store.shared else 2 * UNSAVED_CLOCK
-        share = Share(self.scheduler)
+        share = Share()
         while True:
-            async with share.turn(Priority.BACKGROUND):
+            async with share.turn(self.scheduler.background):
                 uptime = self.clock_credits.settled_until() - grace
                 unsynced = self.committer.unsynced_games()
                 ended = await self.games.expire(uptime, unsynced, self.clock.now())
@@ -109,9 +109,9 @@ class Arena:
             rate.forget_idle()
         now = self.clock.now()
         before = now - self.limits.abandoned_days * _DAY
-        share = Share(self.scheduler)
+        share = Share()
         while True:
-            async with share.turn(Priority.BACKGROUND):
+            async with share.turn(self.scheduler.background):
                 ended = await self.games.abandon(before, self.live_games.keys(), now)
             if not ended:
                 return

@@ -1,7 +1,8 @@
 """Sharing a node between play, looks and background work, so that play always comes first.
 
-Play runs as soon as it arrives. Other work takes turns: one piece of each class at a time, and
-while anybody is playing, each piece is followed by a pause as long as itself.
+Moves run as soon as they arrive. Other work takes turns, in a queue for each class. Play has
+several turns at once. A look or a background step has the only turn of its class and, while
+anybody is playing, is followed by a pause as long as itself.
 """
 
 import asyncio
@@ -20,39 +21,41 @@ T = TypeVar("T")
 # The class of the work that the running task does. The store reads it to choose a connection.
 current_priority = ContextVar("current_priority", default=Priority.PLAY)
 
+_PLAY_AT_ONCE = 4  # As many as play has connections to PostgreSQL.
+_LEAST_CHARGE = 0.001  # Even the smallest request costs time outside its turn.
+_HEAD_START = 20 * _LEAST_CHARGE  # What a light user may spend before it waits with heavy ones.
 _QUIET_SECONDS = 0.5  # With no play for this long, other work runs without pauses.
 _SHORTEST_PAUSE = 0.002  # Timers are coarse, so shorter pauses are added up.
-_LONGEST_PAUSE = 0.05  # A piece that takes longer than this has mostly been waiting.
+_LONGEST_PAUSE = 0.1  # A turn that takes longer than this has mostly been waiting.
+_STUCK_SECONDS = 1.0
 
 
 class Turns:
     """A fair queue. Whoever has lately used the least time goes next."""
 
-    def __init__(self, should_pause: Callable[[], bool]) -> None:
+    def __init__(self, at_once: int, should_pause: Callable[[], bool] = lambda: False) -> None:
+        self._free = at_once
+        self._is_alone = at_once == 1
         self._should_pause = should_pause
         self._waiting: list[tuple[float, int, asyncio.Future[None]]] = []
         self._arrivals = itertools.count()
-        self._is_taken = False
         self._pause = 0.0
-        # The use at which the latest turn began. Nobody starts below it, so idling saves none up.
-        self._floor = 0.0
+        self._most_used = 0.0  # By anybody, as of the start of their turn.
+        self._moved_at = 0.0
+        self._stuck_check: asyncio.TimerHandle | None = None
 
     async def take(self, used: float) -> float:
         """Wait for a turn, given the seconds used so far. Gives the figure to count on from."""
-        used = max(used, self._floor)
-        future = asyncio.get_running_loop().create_future()
-        heapq.heappush(self._waiting, (used, next(self._arrivals), future))
-        if not self._is_taken:
-            self._pass_on()
-        try:
-            await future
-        except asyncio.CancelledError:
-            if not future.cancelled():  # The turn came at the same moment.
-                self._pass_on()
-            raise
+        used = max(used, self._most_used - _HEAD_START)
+        if self._free > 0:
+            self._free -= 1
+        else:
+            await self._wait(used)
+        self._most_used = max(self._most_used, used)
         return used
 
-    def give_back(self, seconds: float) -> None:
+    def give_back(self, seconds: float) -> float:
+        """Gives what the turn is charged. The next begins only after waiting moves have run."""
         self._pause = self._pause + seconds if self._should_pause() else 0.0
         loop = asyncio.get_running_loop()
         if self._pause < _SHORTEST_PAUSE:
@@ -60,21 +63,55 @@ class Turns:
         else:
             loop.call_later(min(self._pause, _LONGEST_PAUSE), self._pass_on)
             self._pause = 0.0
+        # Turns that overlap wait for one another, so their lengths say nothing of their cost.
+        return min(max(seconds, _LEAST_CHARGE), _LONGEST_PAUSE) if self._is_alone else _LEAST_CHARGE
+
+    async def _wait(self, used: float) -> None:
+        loop = asyncio.get_running_loop()
+        future = loop.create_future()
+        heapq.heappush(self._waiting, (used, next(self._arrivals), future))
+        if not self._stuck_check:
+            self._stuck_check = loop.call_later(_STUCK_SECONDS, self._check_if_stuck)
+        try:
+            await future
+        except asyncio.CancelledError:
+            if not future.cancelled():  # The turn came at the same moment.
+                self._pass_on()
+            raise
 
     def _pass_on(self) -> None:
-        self._is_taken = False
-        while self._waiting and not self._is_taken:
-            self._floor, _, future = heapq.heappop(self._waiting)
-            if not future.cancelled():
-                future.set_result(None)
-                self._is_taken = True
+        self._free += 1
+        self._moved_at = monotonic()
+        while self._waiting and self._free > 0:
+            self._start_next()
+
+    def _start_next(self) -> None:
+        if not (future := heapq.heappop(self._waiting)[2]).cancelled():
+            self._free -= 1
+            future.set_result(None)
+
+    def _check_if_stuck(self) -> None:
+        """If the store hangs, everybody goes ahead, so that they fail together and not in turn."""
+        self._stuck_check = None
+        if monotonic() - self._moved_at >= _STUCK_SECONDS:
+            while self._waiting:
+                self._start_next()
+        elif self._waiting:
+            loop = asyncio.get_running_loop()
+            self._stuck_check = loop.call_later(_STUCK_SECONDS, self._check_if_stuck)
 
 
 class Scheduler:
     def __init__(self) -> None:
         self._played_at = -_QUIET_SECONDS
-        # Play has turns only for its rare long pieces, such as resuming a game of 10,000 moves.
-        self.turns = {priority: Turns(self._is_anybody_playing) for priority in Priority}
+        self.play = Turns(_PLAY_AT_ONCE)
+        # For the rare long pieces of play, such as resuming a game of 10,000 moves.
+        self.long_play = Turns(1, self._is_anybody_playing)
+        self.looks = Turns(1, self._is_anybody_playing)
+        self.background = Turns(1, self._is_anybody_playing)
+
+    def turns_for(self, priority: Priority) -> Turns:
+        return (self.play, self.looks, self.background)[priority]
 
     def note_play(self) -> None:
         self._played_at = monotonic()
@@ -84,50 +121,40 @@ class Scheduler:
 
 
 class Share:
-    """One connection's or one job's share of the turns."""
+    """The turn that one connection or job holds, and the time that it has used in each queue."""
 
-    __slots__ = ("_began", "_held", "_scheduler", "_used")
+    __slots__ = ("_began", "_held", "used")
 
-    def __init__(self, scheduler: Scheduler) -> None:
-        self._scheduler = scheduler
-        self._used = (0.0,) * len(Priority)
-        self._held: Priority | None = None
+    def __init__(self) -> None:
+        self.used: dict[Turns, float] = {}
+        self._held: Turns | None = None
         self._began = 0.0
 
+    async def take(self, turns: Turns) -> None:
+        """A turn in another queue is given back first."""
+        if turns is not self._held:
+            self.give_back()
+            self.used[turns] = await turns.take(self.used.get(turns, 0.0))
+            self._held, self._began = turns, monotonic()
+
+    def give_back(self) -> None:
+        turns, self._held = self._held, None
+        if turns:
+            self.used[turns] += turns.give_back(monotonic() - self._began)
+
     @contextlib.asynccontextmanager
-    async def turn(self, priority: Priority) -> AsyncIterator[None]:
-        """Wrap one short piece of work in this. Inside another turn it does nothing."""
-        if self._held is not None:
-            yield
-            return
-        await self._take(priority)
-        before = current_priority.set(priority)
+    async def turn(self, turns: Turns) -> AsyncIterator[None]:
+        await self.take(turns)
         try:
             yield
         finally:
-            current_priority.reset(before)
-            self._give_back()
+            self.give_back()
 
     async def wait_for(self, awaitable: Awaitable[T]) -> T:
         """Wait for something slow, and let others have turns meanwhile."""
-        priority = self._held
-        self._give_back()
+        turns = self._held
+        self.give_back()
         result = await awaitable
-        if priority is not None:
-            await self._take(priority)
+        if turns:
+            await self.take(turns)
         return result
-
-    async def _take(self, priority: Priority) -> None:
-        used = await self._scheduler.turns[priority].take(self._used[priority])
-        self._held, self._began = priority, monotonic()
-        self._set_used(priority, used)
-
-    def _give_back(self) -> None:
-        priority, self._held = self._held, None
-        if priority is not None:
-            seconds = monotonic() - self._began
-            self._set_used(priority, self._used[priority] + seconds)
-            self._scheduler.turns[priority].give_back(seconds)
-
-    def _set_used(self, priority: Priority, seconds: float) -> None:
-        self._used = (*self._used[:priority], seconds, *self._used[priority + 1 :])

@@ -14,7 +14,6 @@ from busyaces.game.cards import NAMES
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.moves import UNDO, Move
 from busyaces.protocol.board import draw_table
-from busyaces.protocol.commands import Priority
 from busyaces.protocol.encode import encode
 from busyaces.protocol.move_text import brief_text, brief_texts, full_text
 from busyaces.protocol.replies import Err, GameLine, Note, Reply
@@ -50,7 +49,7 @@ class Session:
         self.player: str | None = None
         self.token_hash = b""
         self.is_admin = False
-        self.share = Share(arena.scheduler)
+        self.share = Share()
         self.live: LiveGame | None = None
         self.watching: tuple[str, ...] = ()
 
@@ -120,6 +119,8 @@ class Session:
 
     def close_burst(self, on_commit: OnCommit) -> None:
         assert self.live
+        if self.share.used:
+            self.share.used.clear()  # A connection that plays is no flood, so it goes first again.
         self.arena.committer.save(self.live, on_commit)
 
     async def act_on_game(self, act: Callable[[LiveGame], Reply]) -> Reply:
@@ -135,16 +136,16 @@ class Session:
                 result = act(live)
             except Refusal as refusal:
                 result = refusal
+            self.share.give_back()  # Any number can wait for the same commit.
             if await self.arena.committer.saved(live) is DONE:
                 if isinstance(result, Refusal):
                     raise result
                 return result
 
     async def load_game(self, record: GameRecord, key: str | None) -> LiveGame:
-        if record.n <= _LONG_GAME:
-            return LiveGame(record, restore(record), key)
-        async with self.share.turn(Priority.PLAY):
-            return LiveGame(record, restore(record), key)
+        if record.n > _LONG_GAME:
+            await self.share.take(self.arena.scheduler.long_play)
+        return LiveGame(record, restore(record), key)
 
     async def _current_game(self) -> LiveGame:
         live = self.live

@@ -9,7 +9,7 @@ from typing import Protocol
 from busyaces.arena.live_game import restore
 from busyaces.arena.ports import Store, Unavailable
 from busyaces.arena.records import Append, GameRecord
-from busyaces.arena.scheduler import Share
+from busyaces.arena.scheduler import Share, Turns, current_priority
 from busyaces.game.cards import NAMES
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.moves import unpack
@@ -37,9 +37,10 @@ class Watcher(Protocol):
 
 
 class Spectators:
-    def __init__(self, store: Store, share: Share) -> None:
+    def __init__(self, store: Store, turns: Turns) -> None:
         self._store = store
-        self._share = share
+        self._turns = turns
+        self._share = Share()
         self._watched: dict[str, tuple[Game, set[Watcher]]] = {}
         self._changed: set[str] = set()
         self._wake = asyncio.Event()
@@ -81,6 +82,7 @@ class Spectators:
             self._wake.set()
 
     async def run(self) -> None:
+        current_priority.set(Priority.LOOK)
         poll_at = 0.0
         while True:
             with contextlib.suppress(TimeoutError):
@@ -98,7 +100,7 @@ class Spectators:
 
     async def _refresh(self, games: list[str]) -> None:
         for start in range(0, len(games), _GAMES_A_READ):
-            async with self._share.turn(Priority.LOOK):
+            async with self._share.turn(self._turns):
                 await self._refresh_some(games[start : start + _GAMES_A_READ])
 
     async def _refresh_some(self, games: list[str]) -> None:

@@ -17,7 +17,7 @@ from busyaces.arena.health import Health
 from busyaces.arena.ports import Store, Unavailable, UnknownOutcome
 from busyaces.arena.records import GameRecord, Tournament
 from busyaces.arena.reply_builders import stored_journal
-from busyaces.arena.scheduler import Scheduler, Share, current_priority
+from busyaces.arena.scheduler import Share, Turns, current_priority
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.seeds import each_seed
 from busyaces.game.status import PLAYING
@@ -39,13 +39,13 @@ class _Job(NamedTuple):
 
 class TournamentJobs:
     def __init__(
-        self, store: Store, clock: Clock, counters: Counters, health: Health, scheduler: Scheduler
+        self, store: Store, clock: Clock, counters: Counters, health: Health, turns: Turns
     ) -> None:
         self._tournaments, self._games = store.tournaments, store.games
         self._clock = clock
         self._counters = counters
         self._health = health
-        self._scheduler = scheduler
+        self._turns = turns
         self._jobs: dict[str, _Job] = {}
 
     async def current(self, name: str) -> Tournament:
@@ -123,7 +123,7 @@ class TournamentJobs:
 
     async def _run(self, name: str, games_ended: asyncio.Future[None]) -> None:
         current_priority.set(Priority.BACKGROUND)
-        share = Share(self._scheduler)
+        share = Share()
         t = await self.current(name)
         if t.closed is None and not t.prepared:
             with contextlib.suppress(Refusal):  # It has closed meanwhile.
@@ -132,7 +132,7 @@ class TournamentJobs:
         if t.closed is None:
             return
         while True:
-            async with share.turn(Priority.BACKGROUND):
+            async with share.turn(self._turns):
                 if (ended := await self._games.end_some_by_close(name, t.closed)) is None:
                     break
                 self._count(ended)
@@ -145,11 +145,11 @@ class TournamentJobs:
 
     async def _list_seeds(self, share: Share, name: str) -> None:
         """Store a row for each seed of an open tournament, which hides casual games on it."""
-        async with share.turn(Priority.BACKGROUND):
+        async with share.turn(self._turns):
             listed = await self._tournaments.count_listed_seeds(name)
             seeds = islice(each_seed(await self._tournaments.seeds(name)), listed, None)
         while True:
-            async with share.turn(Priority.BACKGROUND):
+            async with share.turn(self._turns):
                 some = list(islice(seeds, _SEEDS_A_STEP))
                 is_last = len(some) < _SEEDS_A_STEP
                 now = self._clock.now()
@@ -160,7 +160,7 @@ class TournamentJobs:
 
     async def _unlist_seeds(self, share: Share, name: str) -> None:
         while True:
-            async with share.turn(Priority.BACKGROUND):
+            async with share.turn(self._turns):
                 if not await self._tournaments.unlist_seeds(name, _SEEDS_A_STEP):
                     return
 
@@ -170,7 +170,7 @@ class TournamentJobs:
         page: deque[GameRecord] = deque()
         last = None
         while True:
-            async with share.turn(Priority.BACKGROUND):
+            async with share.turn(self._turns):
                 if not page:
                     page += await self._tournaments.ended_games(name, last, _GAMES_A_STEP)
                 if not page:

@@ -43,14 +43,23 @@ def random_seed() -> str:
     return "s" + secrets.token_hex(16)
 
 
+# A list's item: a word, or the first and last of a range of numbers, which may be the same.
+_Item = str | tuple[int, int]
+
+
 def parse_seeds(text: str, most: int = MAX_SEEDS) -> list[str]:
     """Every seed of a list. Its size is checked first, so a huge range costs nothing."""
     return list(_expanded(_checked_items(text, most)))
 
 
+def format_seeds(seeds: Iterable[str]) -> str:
+    """The shortest list that `parse_seeds` reads back in the same order."""
+    return _written(_items(seeds))
+
+
 def shortest_list(text: str, most: int) -> str:
-    """The list as `format_seeds` writes it. The cost follows the text and not the seeds."""
-    return _joined(_checked_items(text, most))
+    """As `format_seeds` of `parse_seeds`, but the cost follows the text and not the seeds."""
+    return _written(_checked_items(text, most))
 
 
 def each_seed(checked: str) -> Iterator[str]:
@@ -63,55 +72,51 @@ def count_seeds(checked: str) -> int:
     return checked.count(",") + 1 + sum(int(last) - int(first) for first, last in ranges)
 
 
-def _checked_items(text: str, most: int) -> list[str | range]:
-    items = [_item(item) for item in text.replace(",", " ").split()]
-    words = [item for item in items if isinstance(item, str)]
-    ranges = sorted((item.start, item.stop) for item in items if isinstance(item, range))
-    size = len(words) + sum(stop - start for start, stop in ranges)
+def _checked_items(text: str, most: int) -> list[_Item]:
+    items = _items(text.replace(",", " ").split())
+    words = [item for item in items if type(item) is str]
+    ranges = sorted([item for item in items if type(item) is tuple])
+    size = len(items) + sum([last - first for first, last in ranges])
     if not size:
         raise Refusal(ErrorCode.BAD_SEED, "the list has no seeds: write it like 1-1000,xmas")
     if size > most:
         raise Refusal(ErrorCode.LIMIT, f"the list has {size:,} seeds, and {most:,} is the most")
-    overlaps = (start for (_, stop), (start, _) in pairwise(ranges) if start < stop)
+    overlaps = (later[0] for earlier, later in pairwise(ranges) if later[0] <= earlier[1])
     repeats = (word for word, count in Counter(words).items() if count > 1)
     if seed := next(overlaps, None) or next(repeats, None):
         raise Refusal(ErrorCode.BAD_SEED, f"seed {seed} is in the list twice")
     return items
 
 
-def _expanded(items: Iterable[str | range]) -> Iterator[str]:
-    for item in items:
-        yield from [item] if isinstance(item, str) else map(str, item)
+def _items(texts: Iterable[str]) -> list[_Item]:
+    """Numbers that follow one another become one range."""
+    items: list[_Item] = []
+    before: _Item = ""
+    for item in map(_item, texts):
+        if type(item) is tuple and type(before) is tuple and item[0] == before[1] + 1:
+            before = items[-1] = (before[0], item[1])
+        else:
+            items.append(before := item)
+    return items
 
 
-def _item(text: str) -> str | range:
-    """A word, or a range of numbers, which may be just one."""
+def _item(text: str) -> _Item:
+    if is_number(text) and (number := int(text)):
+        return number, number
     if not (ends := _RANGE.fullmatch(text)):
-        seed = parse_seed(text)
-        return range(int(seed), int(seed) + 1) if seed.isdigit() else seed
-    first, last = (int(parse_seed(end)) for end in ends.groups())
+        return parse_seed(text)
+    first, last = int(parse_seed(ends[1])), int(parse_seed(ends[2]))
     if first > last:
         raise Refusal(ErrorCode.BAD_SEED, f"the range {text} runs backwards: write {last}-{first}")
-    return range(first, last + 1)
+    return first, last
 
 
-def format_seeds(seeds: Iterable[str]) -> str:
-    """The shortest list that `parse_seeds` reads back in the same order."""
-    return _joined(map(_item, seeds))
-
-
-def _joined(items: Iterable[str | range]) -> str:
-    merged: list[str | range] = []
+def _expanded(items: Iterable[_Item]) -> Iterator[str]:
     for item in items:
-        last = merged[-1] if merged else None
-        if isinstance(item, range) and isinstance(last, range) and last.stop == item.start:
-            merged[-1] = range(last.start, item.stop)
-        else:
-            merged.append(item)
-    return ",".join(map(_written, merged))
+        yield from [item] if isinstance(item, str) else map(str, range(item[0], item[1] + 1))
 
 
-def _written(item: str | range) -> str:
-    if isinstance(item, str):
-        return item
-    return str(item.start) if item.stop == item.start + 1 else f"{item.start}-{item.stop - 1}"
+def _written(items: Iterable[_Item]) -> str:
+    return ",".join(
+        [i if isinstance(i, str) else f"{i[0]}-{i[1]}" if i[0] < i[1] else str(i[0]) for i in items]
+    )

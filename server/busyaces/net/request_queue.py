@@ -19,7 +19,7 @@ from busyaces.arena.session import Session
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.moves import Move
 from busyaces.net.pending_lines import LINES_A_TURN, PendingLines
-from busyaces.protocol.commands import Priority, Quit
+from busyaces.protocol.commands import Quit
 from busyaces.protocol.encode import encode
 from busyaces.protocol.parse import BARE_MOVES, SplitLine, is_http, move_in, split_line
 from busyaces.protocol.replies import Hello
@@ -216,10 +216,15 @@ class RequestQueue:
         return ""
 
     async def _split(self, line: bytes) -> SplitLine | None:
-        if len(line) <= LONG_LINE:
+        share, scheduler = self._session.share, self._session.arena.scheduler
+        if len(line) > LONG_LINE:
+            async with share.turn(scheduler.long_play):
+                return split_line(line)
+        try:
             return split_line(line)
-        async with self._session.share.turn(Priority.PLAY):
-            return split_line(line)
+        except Refusal:
+            async with share.turn(scheduler.play):  # A flood of nonsense waits like any other.
+                raise
 
     def _reply(self, text: str, count: int) -> None:
         if self.state is CLOSED:

@@ -1,20 +1,23 @@
 """What each request does. This module checks permission, takes a turn and finds the handler."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable, Iterator
+from itertools import islice
 from typing import Any
 
 from busyaces.arena.arena import Arena
 from busyaces.arena.handlers import accounts, admin, entrant, general, playing, queries
 from busyaces.arena.ports import Unavailable
+from busyaces.arena.scheduler import current_priority
 from busyaces.arena.session import Session
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.protocol import commands as c
 from busyaces.protocol.encode import encode
 from busyaces.protocol.parse import SplitLine
-from busyaces.protocol.replies import Reply
+from busyaces.protocol.replies import Line
+from busyaces.protocol.styles import Format
 
-HANDLERS: dict[type[c.Request], Callable[[Arena, Session, Any], Awaitable[Reply]]] = {
+HANDLERS: dict[type[c.Request], Callable[[Arena, Session, Any], Awaitable[Iterable[Line]]]] = {
     c.Play: playing.play,
     c.New: playing.new,
     c.Auto: playing.auto,
@@ -50,7 +53,7 @@ HANDLERS: dict[type[c.Request], Callable[[Arena, Session, Any], Awaitable[Reply]
     c.Ping: general.ping,
     c.Quit: general.quit_session,
 }
-LONG_LINE = 2048  # Reading a longer line takes a turn.
+LONG_LINE = 2048  # Reading a longer line takes a turn of its own.
 _LINES_A_PIECE = 200
 _BACK_TO_A_GAME = (c.Login, c.Next, c.Resume)
 
@@ -70,23 +73,32 @@ async def answer(session: Session, line: SplitLine) -> str:
 
 
 async def _schedule(arena: Arena, session: Session, line: SplitLine) -> str:
-    await accounts.require(arena, session, line.command.access)
-    if line.command.priority is c.Priority.PLAY:
-        arena.scheduler.note_play()
-        if line.size <= LONG_LINE:
-            return await _run(arena, session, line)
-    async with session.share.turn(line.command.priority):
-        return await _run(arena, session, line)
+    scheduler, priority = arena.scheduler, line.command.priority
+    async with session.share.turn(scheduler.play):
+        await accounts.require(arena, session, line.command.access)
+        if priority is not c.Priority.PLAY:
+            await session.share.take(scheduler.turns_for(priority))
+        else:
+            scheduler.note_play()
+            if line.size > LONG_LINE:
+                await session.share.take(scheduler.long_play)
+        before = current_priority.set(priority)
+        try:
+            reply = await HANDLERS[line.command.request](arena, session, line.parse())
+        finally:
+            current_priority.reset(before)
+        return await _encode_in_pieces(iter(reply), session.format)
 
 
-async def _run(arena: Arena, session: Session, line: SplitLine) -> str:
-    reply = await HANDLERS[line.command.request](arena, session, line.parse())
+async def _encode_in_pieces(lines: Iterator[Line], format: Format) -> str:
+    """A short reply is encoded with no pause, so that no event can overtake the one to `watch`."""
     pieces = []
-    for start in range(0, len(reply), _LINES_A_PIECE):
-        if start:
-            await asyncio.sleep(0)
-        pieces.append(encode(reply[start : start + _LINES_A_PIECE], session.format))
-    return "".join(pieces)
+    while True:
+        some = list(islice(lines, _LINES_A_PIECE))
+        pieces.append(encode(some, format))
+        if len(some) < _LINES_A_PIECE:
+            return "".join(pieces)
+        await asyncio.sleep(0)
 
 
 def unavailable() -> Refusal:

@@ -1,5 +1,8 @@
 """Requests that read: journals, listings, standings and watching."""
 
+from collections.abc import Iterable
+from itertools import chain
+
 from msgspec import UNSET
 from msgspec.structs import asdict
 
@@ -19,6 +22,7 @@ from busyaces.protocol.replies import (
     EntrantRow,
     GameLine,
     GameRow,
+    Line,
     ListEnd,
     Note,
     Ok,
@@ -111,7 +115,7 @@ async def tournament_games(arena: Arena, session: Session, request: c.Tournament
     return await _page(arena, found[:ROWS_A_PAGE], more)
 
 
-async def standings(arena: Arena, session: Session, request: c.Standings) -> Reply:
+async def standings(arena: Arena, session: Session, request: c.Standings) -> Iterable[Line]:
     t = await arena.jobs.current(request.name)
     if t.kind is Kind.BLIND and t.closed and not t.digest:
         await session.share.wait_for(arena.jobs.wait_until_games_ended(t.name))
@@ -119,8 +123,8 @@ async def standings(arena: Arena, session: Session, request: c.Standings) -> Rep
     totals = await arena.tournaments.totals(t.name)
     is_concealed = t.kind is Kind.BLIND and t.closed is None
     found = ranking.concealed(totals, viewer) if is_concealed else ranking.rank(t.kind, totals)
-    rows = [StandingRow(**asdict(standing)) for standing in found]
-    return [*rows, ListEnd(len(rows))]
+    rows = (StandingRow(**asdict(standing)) for standing in found)
+    return chain(rows, [ListEnd(len(found))])
 
 
 async def _finished_or_running(arena: Arena, session: Session, name: str) -> Tournament:

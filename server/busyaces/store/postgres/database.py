@@ -34,7 +34,7 @@ class PostgresDatabase:
     def __init__(self, url: str) -> None:
         # No kind of work queues for another's connections. The docs promise eight in all.
         self._commits, self._beats = Pool(url, 1), Pool(url, 1)
-        sizes = {Priority.PLAY: 3, Priority.LOOK: 1, Priority.BACKGROUND: 2}
+        sizes = {Priority.PLAY: 4, Priority.LOOK: 1, Priority.BACKGROUND: 1}
         self._pools = {priority: Pool(url, size) for priority, size in sizes.items()}
 
     @classmethod
