@@ -57,6 +57,7 @@ class LazyGroup(click.Group):
         "watch": ".watch",
         "serve": "busyaces.cli.serve",
         "deal": ".deal",
+        "seeds": ".seeds",
         "verify": ".verify",
         "solve": ".solve",
         "tournament": ".tournament",
