@@ -221,7 +221,7 @@ class Audit:
                 return
 
     def _check_results(self, index: JournalIndex) -> None:
-        heading = list(GameResult.__struct_fields__)
+        heading = results_folder.csv_columns(GameResult)
         column = heading.index("file")
         try:
             for row in self._read_csv(RESULTS, heading):
@@ -240,7 +240,7 @@ class Audit:
             self._fault(result.file, f"{RESULTS} has no row for it")
 
     def _check_standings(self) -> None:
-        heading = list(Standing.__struct_fields__)
+        heading = results_folder.csv_columns(Standing)
         expected = map(results_folder.csv_row, self.scoreboard.standings)
         count, fault = 0, None
         try:

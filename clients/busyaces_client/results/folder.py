@@ -10,7 +10,6 @@ from typing import Annotated
 
 import msgspec
 from msgspec import Meta, Struct
-from msgspec.structs import astuple
 
 from busyaces.game.errors import JournalError
 from busyaces.game.journal import Journal, read_journals, write_journal
@@ -129,11 +128,16 @@ def standings_of(manifest: Manifest, results: Iterable[GameResult]) -> list[Stan
 
 
 def ranked(manifest: Manifest, games: dict[str, EntrantGames]) -> list[Standing]:
-    return rank(manifest.kind, (entrant.totals for entrant in games.values()))
+    return rank(manifest, (entrant.totals for entrant in games.values()))
+
+
+def csv_columns(kind: type[Struct]) -> list[str]:
+    """These never change, since scripts count them from both ends. So `cost` is left out."""
+    return [name for name in kind.__struct_fields__ if name != "cost"]
 
 
 def csv_row(row: Struct) -> list[str]:
-    return [cell(value) for value in astuple(row)]
+    return [cell(getattr(row, name)) for name in csv_columns(type(row))]
 
 
 def save_file(path: Path, text: str) -> None:
@@ -142,7 +146,8 @@ def save_file(path: Path, text: str) -> None:
 
 
 def save_manifest(folder: Path, manifest: Manifest) -> None:
-    save_file(folder / MANIFEST, msgspec.json.format(msgspec.json.encode(manifest)).decode() + "\n")
+    fields = {"format": manifest.format} | msgspec.to_builtins(manifest)
+    save_file(folder / MANIFEST, msgspec.json.format(msgspec.json.encode(fields)).decode() + "\n")
 
 
 @contextmanager
@@ -150,7 +155,7 @@ def csv_writer(path: Path, kind: type[Struct]) -> Iterator[Callable[[Struct], ob
     """Gives a function that writes a row. The file is in place only once the block has ended."""
     with open_atomically(path) as file:
         writer = csv.writer(codecs.getwriter("utf-8")(file), lineterminator="\n")
-        writer.writerow(kind.__struct_fields__)
+        writer.writerow(csv_columns(kind))
         yield lambda row: writer.writerow(csv_row(row))
 
 

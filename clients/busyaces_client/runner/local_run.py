@@ -40,6 +40,7 @@ class LocalRun:
             variant="soft" if variant == "soft" else "classic",
             deals=len(seeds),
             seeds=format_seeds(seeds),
+            entry=None,
             move_timeout=timeout,
             entrants=[
                 ManifestEntrant(bot.name, 1, False, _as_utf8(bot.command)) for bot in self._bots

@@ -19,7 +19,7 @@ CommitResult = AppendResult | Unavailable | UnknownOutcome
 OnCommit = Callable[[CommitResult], None]
 
 # The time that a commit takes is given back to the player's clock, and stored with their next move.
-# More than this many seconds are stored at once, so that `resume` or expiry cannot miss them.
+# A credit larger than this is stored immediately, so that `resume` or expiry cannot miss it.
 UNSAVED_CLOCK = 0.05
 # The time that the bursts of one batch share, so that many clients who pipeline delay nobody.
 _PLAY_SECONDS_A_BATCH = 0.004

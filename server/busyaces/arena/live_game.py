@@ -43,7 +43,7 @@ class LiveGame:
     def __init__(self, record: GameRecord, game: Game, key: str | None) -> None:
         self.id = record.id
         self.game = game
-        self.key = key  # Only if this connection was given it, or gave it.
+        self.key = key  # Set only if this connection made the game, or resumed it with its key.
         self.shown_seed = shown_seed(record)
         self.tournament = record.tournament
         self.attempt = record.attempt

@@ -35,7 +35,7 @@ class GameStore(Protocol):
         """Raise the game's epoch, so that its former owner can append no more."""
 
     async def load(self, games: Sequence[str], *, moves: bool = True) -> list[GameRecord]:
-        """Those that exist, in the order asked for. Without `moves`, ignore that field."""
+        """The games that exist, in order. If `moves` is false, their moves may be missing."""
 
     async def casual(
         self, playing: bool, player: str | None, viewer: str | None, after: str | None, most: int

@@ -10,7 +10,7 @@ _MINUTE = 60.0
 
 
 class RateLimit:
-    """A token bucket for each address, holding a minute's allowance. None is an exempt address."""
+    """A token bucket for each address, holding a minute's allowance. `None` is never limited."""
 
     def __init__(
         self, what: str, per_minute: int, counters: Counters, monotonic: Callable[[], float]

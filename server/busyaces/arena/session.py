@@ -192,7 +192,7 @@ def _drop(events: str) -> None:
 
 
 def with_clock(line: GameLine, live: LiveGame) -> GameLine:
-    """Add the clock, and why the game ended, where there are such."""
+    """Add the time left and the end reason, if the game has them."""
     if (left := live.clock_left()) is not None:
         line.clock_left = left
     if live.reason:

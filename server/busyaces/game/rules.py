@@ -74,7 +74,7 @@ class Game:
         return f"<Game {self.seed} {self.variant} n={self.n} {self.status} score={self.score}>"
 
     def legal(self) -> list[str]:
-        """Every legal move but `u`. None once the game is over."""
+        """Every legal move but `u`. Empty once the game is over."""
         return [move.text for move in self.view().legal()] if self.status is PLAYING else []
 
     def play(self, move: str) -> str:

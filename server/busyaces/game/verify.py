@@ -9,10 +9,18 @@ from busyaces.game.moves import MAX_MOVES, MOVES, parse_move
 from busyaces.game.rules import Game
 from busyaces.game.seeds import parse_seed, parse_variant
 from busyaces.game.status import DECLARED_ENDS, Status
-from busyaces.text import is_number, quoted
+from busyaces.text import Word, is_number, quoted
 
-# The code of a fault that is no verdict on the play: there was nothing to replay.
-UNREADABLE = "unreadable"
+
+class FaultCode(Word):
+    """The codes of a `Fault` besides the `ErrorCode` of a refused move."""
+
+    MISMATCH = "mismatch"
+    NOT_WON = "not-won"
+    UNREADABLE = "unreadable"  # There was nothing to replay, so this says nothing of the play.
+
+
+UNREADABLE = FaultCode.UNREADABLE
 
 
 @dataclass(slots=True)
@@ -83,7 +91,9 @@ def verify_journal(
         fault = fault or Fault(refusal.code, refusal.n, line, refusal.message)
     fault = fault or _against_claims(journal, game)
     if require_win and not fault and game.status is not Status.WON:
-        fault = Fault("not-won", None, None, f"the game is not won: its score is {game.score}")
+        fault = Fault(
+            FaultCode.NOT_WON, None, None, f"the game is not won: its score is {game.score}"
+        )
     return Verdict(
         not fault,
         game.seed,
@@ -116,12 +126,12 @@ def _against_flags(
     for name, asked, found in (("seed", seed, game.seed), ("variant", variant, game.variant)):
         if asked is not None and asked != found:
             message = f"the journal's {name} is {found}, but {asked} was asked for"
-            return Fault("mismatch", None, journal.line_of(name), message)
+            return Fault(FaultCode.MISMATCH, None, journal.line_of(name), message)
     return None
 
 
 def _against_claims(journal: Journal, game: Game) -> Fault | None:
-    """Compare the headers with the replay, and take over an end that moves cannot show."""
+    """Compare the headers with the replay, and apply a declared resignation or timeout."""
     headers = journal.headers
     status = headers.get("status", game.status).lower()
     if status in DECLARED_ENDS:
@@ -139,4 +149,4 @@ def _against_claims(journal: Journal, game: Game) -> Fault | None:
 def _false_claim(journal: Journal, name: str, found: object) -> Fault:
     claimed = quoted(journal.headers[name])
     message = f"the header says {name} {claimed}, but the replay finds {found}"
-    return Fault("mismatch", None, journal.line_of(name), message)
+    return Fault(FaultCode.MISMATCH, None, journal.line_of(name), message)

@@ -2,8 +2,8 @@
 
 from busyaces.protocol.lines import LineSplitter
 
-LINES_A_TURN = 128
-_BYTES_A_TURN = 2048
+LINES_A_BURST = 128
+_BYTES_A_CUT = 2048
 
 
 class PendingLines:
@@ -13,20 +13,21 @@ class PendingLines:
 
     def __init__(self) -> None:
         self._splitter = LineSplitter()
-        self.lines: list[bytes] = []  # A line stays here until it has been answered.
+        # Moves stay here until they are committed, so that they can be run again.
+        self.lines: list[bytes] = []
         self.uncut = bytearray()
         self.ended = False  # Whether the client has closed its sending side.
 
     def add(self, data: bytes) -> None:
-        if self.lines or self.uncut or len(data) > _BYTES_A_TURN:
+        if self.lines or self.uncut or len(data) > _BYTES_A_CUT:
             self.uncut += data
         else:
             self.lines = self._splitter.feed(data)
 
     def cut_more(self) -> None:
         """Afterwards there is a line, unless the input holds no whole one."""
-        while self.uncut and len(self.lines) < LINES_A_TURN:
-            self.lines += self._splitter.feed(bytes(self.uncut[:_BYTES_A_TURN]))
-            del self.uncut[:_BYTES_A_TURN]
+        while self.uncut and len(self.lines) < LINES_A_BURST:
+            self.lines += self._splitter.feed(bytes(self.uncut[:_BYTES_A_CUT]))
+            del self.uncut[:_BYTES_A_CUT]
             if self.lines:
                 break

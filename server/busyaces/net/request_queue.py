@@ -18,7 +18,7 @@ from busyaces.arena.records import DONE
 from busyaces.arena.session import Session
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.moves import Move
-from busyaces.net.pending_lines import LINES_A_TURN, PendingLines
+from busyaces.net.pending_lines import LINES_A_BURST, PendingLines
 from busyaces.protocol.commands import Quit
 from busyaces.protocol.encode import encode
 from busyaces.protocol.parse import BARE_MOVES, SplitLine, is_http, move_in, split_line
@@ -36,7 +36,7 @@ class State(Enum):
 
     OPENING = auto()  # The greeting has not been sent, as during a TLS handshake.
     IDLE = auto()  # Waiting for a request, or for the client to read its replies.
-    BUSY = auto()  # With one burst of moves or one other request, or waiting for its turn.
+    BUSY = auto()  # With one burst of moves or one other request, or letting other connections go.
     FINISHING = auto()  # Busy with the last request that it will answer.
     CLOSED = auto()
 
@@ -102,7 +102,7 @@ class RequestQueue:
 
     def peer_has_room(self) -> None:
         if self.state is IDLE:
-            self._wait_for_turn()
+            self._let_others_go()
 
     def finish(self, refusal: Refusal | None = None) -> None:
         """Answer the request in hand, if there is one, and close."""
@@ -157,7 +157,7 @@ class RequestQueue:
         if len(lines) == 1 and (move := BARE_MOVES.get(lines[0])) and session.open_burst():
             held = [session.play(move)]
         elif move_in(lines[0]) and session.open_burst():
-            lines = lines[:LINES_A_TURN]
+            lines = lines[:LINES_A_BURST]
             stop_at = self.active_at + session.arena.committer.seconds_for_a_burst()
             bare = cast("list[Move]", list(takewhile(bool, map(BARE_MOVES.get, lines))))
             held = session.play_plain(bare)
@@ -199,7 +199,7 @@ class RequestQueue:
     async def _answer_next_line(self) -> str:
         """Skips blank lines and comments. Gives nothing if it finds only those."""
         session, lines = self._session, self._input.lines
-        for _ in range(min(len(lines), LINES_A_TURN)):
+        for _ in range(min(len(lines), LINES_A_BURST)):
             line = lines.pop(0)
             try:
                 split = await self._split(line)
@@ -237,16 +237,16 @@ class RequestQueue:
         if self.state is FINISHING:
             self._close()
         elif pending.lines or pending.uncut or pending.ended:
-            self._wait_for_turn()
+            self._let_others_go()
         else:
             self.state = IDLE
 
-    def _wait_for_turn(self) -> None:
+    def _let_others_go(self) -> None:
         """Let other connections go first. A client that pipelines also sends more meanwhile."""
         self.state = BUSY
-        asyncio.get_running_loop().call_soon(self._take_turn)
+        asyncio.get_running_loop().call_soon(self._go_on)
 
-    def _take_turn(self) -> None:
+    def _go_on(self) -> None:
         if self.state is BUSY:
             self.state = IDLE
             self._begin_next()

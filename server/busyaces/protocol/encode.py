@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 from msgspec import UNSET
-from msgspec.structs import astuple
+from msgspec.structs import asdict, astuple
 
 from busyaces.protocol.replies import Line, Note
 from busyaces.protocol.styles import Format
@@ -22,19 +22,27 @@ def encode(lines: Iterable[Line], format: Format = Format.TEXT) -> str:
 
 
 def _json(line: Line) -> str:
-    fields = msgspec.json.encode(line).decode()[1:]
+    fields = msgspec.json.encode(_ordered_fields(line) if line.FIRST else line).decode()[1:]
     return f'{{"type":"{line.TYPE}"{"" if fields == "}" else ","}{fields}\n'
 
 
 def _text(line: Line) -> str:
     if isinstance(line, Note):
         return f"# {line.text}".rstrip() + "\n"
+    fields: Iterable[tuple[str, Any]] = zip(line.__struct_fields__, astuple(line), strict=True)
+    if line.FIRST:
+        fields = _ordered_fields(line).items()
     words = [
         f"{name}={value if type(value) is int else text_value(value)}"
-        for name, value in zip(line.__struct_fields__, astuple(line), strict=True)
+        for name, value in fields
         if value is not UNSET
     ]
     return " ".join([line.TYPE, *words]) + "\n"
+
+
+def _ordered_fields(line: Line) -> dict[str, Any]:
+    fields = dict.fromkeys(line.FIRST) | asdict(line)
+    return {name: value for name, value in fields.items() if value is not UNSET}
 
 
 def text_value(value: Any) -> str:

@@ -3,6 +3,7 @@
 from busyaces import values
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.seeds import parse_seed
+from busyaces.game.status import Status
 from busyaces.protocol.styles import Detail, Format
 from busyaces.tournament.settings import SETTINGS
 from busyaces.values import ValueType
@@ -39,7 +40,7 @@ FIELD_TYPES = {name: setting.type for name, setting in SETTINGS.items()} | {
     "name": ValueType("NAME", values.parse_name),
     "player": ValueType("PLAYER", values.parse_name),
     "seed": ValueType("SEED", parse_seed),
-    "status": values.one_of("playing", "any"),
+    "status": values.one_of(Status.PLAYING, "any"),
     "subverb": ValueType("WORD", str.lower),
     "token": ValueType("TOKEN", _secret),
     "variant": values.VARIANT,

@@ -17,6 +17,7 @@ from busyaces.tournament.settings import TournamentSettings
 
 class Line(Struct, kw_only=True):
     TYPE: ClassVar[str] = "ok"
+    FIRST: ClassVar[tuple[str, ...]] = ()  # The fields that lead, if not in the struct's order.
 
 
 # Notes and rows, then one `ok` or `err`.
@@ -137,6 +138,10 @@ class AccountLine(Line, kw_only=True):
 
 
 class TournamentLine(TournamentSettings, Line, kw_only=True):
+    FIRST = (
+        *("name", "kind", "status", "variant", "entry", "deals", "dealing", "attempts", "clock"),
+        *("closes", "closed", "commitment"),
+    )
     name: str
     status: TournamentStatus
     closed: datetime | None

@@ -25,3 +25,8 @@ class Entry(Word):
 class Dealing(Word):
     SHARED = "shared"
     PRIVATE = "private"
+
+
+class Rank(Word):
+    WINS = "wins"
+    MOVES = "moves"

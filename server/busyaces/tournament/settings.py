@@ -13,7 +13,7 @@ from msgspec import Meta, Struct
 from busyaces import values
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.seeds import MAX_SEEDS, count_seeds, shortest_list
-from busyaces.tournament.choices import Dealing, Entry, Kind
+from busyaces.tournament.choices import Dealing, Entry, Kind, Rank
 from busyaces.values import ValueType
 
 MAX_DEALS = 100_000
@@ -25,13 +25,12 @@ class Setting(NamedTuple):
     type: ValueType
     help: str  # For its flag.
     only_for: Kind | None = None
-    default: object = None  # What a new tournament gets if the setting is not given.
 
 
 class TournamentSettings(Struct, kw_only=True):
-    """A field's own default is what a manifest or a reply means by leaving the field out."""
+    """A field's default also holds for tournaments and manifests that are older than the field."""
 
-    name: str | None = None  # This is no setting, but it leads them wherever they are shown.
+    name: str | None = None  # Not a setting, but every struct that has the settings has it too.
     kind: Annotated[
         Kind, Setting(values.one_of(Kind.BLIND, Kind.OPEN), "Implied by --deals or --seeds.")
     ]
@@ -50,11 +49,9 @@ class TournamentSettings(Struct, kw_only=True):
     ] = None
     variant: Annotated[
         Literal["classic", "soft"],
-        Setting(values.VARIANT, "In soft, a run moves as one.", default="classic"),
-    ]
-    entry: Annotated[
-        Entry | None, Setting(values.one_of(*Entry), "Who may play.", default=Entry.INVITE)
-    ] = None
+        Setting(values.VARIANT, "In soft, a run moves as one."),
+    ] = "classic"
+    entry: Annotated[Entry | None, Setting(values.one_of(*Entry), "Who may play.")] = Entry.INVITE
     dealing: Annotated[
         Dealing | None,
         Setting(
@@ -62,7 +59,7 @@ class TournamentSettings(Struct, kw_only=True):
         ),
     ] = None
     attempts: Annotated[
-        int, Setting(values.number(1, MAX_ATTEMPTS), "Tries at the tournament.", Kind.BLIND, 1)
+        int, Setting(values.number(1, MAX_ATTEMPTS), "Tries at the tournament.", Kind.BLIND)
     ] = 1
     clock: Annotated[
         float | None, Setting(values.SECONDS, "The time for each deal.", Kind.BLIND)
@@ -70,6 +67,9 @@ class TournamentSettings(Struct, kw_only=True):
     closes: Annotated[
         datetime | None, Setting(values.TIME, "A deadline, such as 2030-01-31T18:00:00Z.")
     ] = None
+    rank: Annotated[
+        Rank, Setting(values.one_of(*Rank), "By wins, or by the fewest moves.", Kind.BLIND)
+    ] = Rank.WINS
 
     @property
     def needs_private_deals(self) -> bool:
@@ -96,11 +96,10 @@ def new_settings(given: Mapping[str, Any]) -> TournamentSettings:
         raise _bad("a blind tournament takes deals=N, and no seeds: the server keeps those secret")
     if kind is Kind.OPEN and "seeds" not in given:
         raise _bad("an open tournament needs seeds=, such as seeds=1-100")
-    fields = {}
     for name, setting in SETTINGS.items():
         if name in given and setting.only_for not in (None, kind):
             raise _bad(f"{name}= is for {setting.only_for} tournaments only")
-        fields[name] = given.get(name, setting.default)
+    fields = dict(given)
     if kind is Kind.OPEN:
         fields["deals"] = count_seeds(given["seeds"])
     settings = TournamentSettings(**fields)

@@ -7,13 +7,15 @@ from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
+from msgspec import structs
 
 from busyaces.cli.options import Failure, admin_token_option
 from busyaces.game.errors import Refusal
 from busyaces.game.seeds import format_seeds, parse_seeds
 from busyaces.protocol.lines import MAX_LINE
 from busyaces.text import cell
-from busyaces.tournament.settings import SETTINGS
+from busyaces.tournament.choices import Kind
+from busyaces.tournament.settings import SETTINGS, TournamentSettings
 from busyaces_client.cli.connecting import NAME, connect_option, on_server
 from busyaces_client.cli.options import SEEDS, json_option
 from busyaces_client.cli.output import print_fields, print_note
@@ -31,6 +33,7 @@ def _admin_command(function: Callable[..., None]) -> click.Command:
 
 def _setting_options(function: Callable[..., None]) -> Callable[..., None]:
     """A flag for each setting. The server checks the values."""
+    defaults = {f.name: not f.required and f.default for f in structs.fields(TournamentSettings)}
     for name, setting in reversed(SETTINGS.items()):
         placeholder, _, choices = setting.type
         how: dict[str, Any] = {"metavar": placeholder}
@@ -39,8 +42,9 @@ def _setting_options(function: Callable[..., None]) -> Callable[..., None]:
         elif name == "seeds":
             how = {"type": SEEDS}  # It also takes @FILE.
         kind = f" Only for {setting.only_for} tournaments." if setting.only_for else ""
-        default = f"  [default: {setting.default}]" if setting.default else ""
-        function = click.option(f"--{name}", help=setting.help + kind + default, **how)(function)
+        default = f"  [default: {defaults[name]}]" if defaults[name] else ""
+        flag = "--" + name.replace("_", "-")
+        function = click.option(flag, help=setting.help + kind + default, **how)(function)
     return function
 
 
@@ -93,7 +97,7 @@ def create(name: str, pairs: tuple[str, ...], **options: Any) -> None:
         options[key] = parse_seeds(value) if key == "seeds" else value
     if not (options["deals"] or options["seeds"]):
         raise Failure("give --deals N for a blind tournament, or --seeds SEEDS for an open one")
-    options["kind"] = options["kind"] or ("blind" if options["deals"] else "open")
+    options["kind"] = options["kind"] or (Kind.BLIND if options["deals"] else Kind.OPEN)
     options["seeds"] = options["seeds"] and format_seeds(options["seeds"])
     _send_as_admin("tournament create", name, repeatable=False, **common, **options)
 

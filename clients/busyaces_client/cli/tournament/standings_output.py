@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from typing import TextIO
 
-from msgspec.structs import asdict
+from msgspec import to_builtins
 
 from busyaces.tournament.ranking import Standing
 from busyaces.tournament.statistics import win_rate
@@ -23,7 +23,7 @@ def print_standings(standings: Sequence[Standing], deals: int | None, as_json: b
         rate = win_rate(s.wins, out_of) if out_of and s.wins is not None else None
         if as_json:
             names = ("win_rate", "win_rate_low", "win_rate_high")
-            print(json.dumps(asdict(s) | dict(zip(names, rate or (None,) * 3, strict=True))))
+            print(json.dumps(to_builtins(s) | dict(zip(names, rate or (None,) * 3, strict=True))))
         numbers = [
             "-" if n is None else str(n) for n in (s.rank, s.played, s.wins, s.score, s.moves)
         ]

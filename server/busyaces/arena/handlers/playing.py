@@ -72,7 +72,7 @@ async def take_over(arena: Arena, session: Session, game: str, key: str | None) 
         if is_credited:
             arena.committer.restart_clock(live)
         return reply
-    session.attach(live)  # Its clock has run out, which must be stored before it is said.
+    session.attach(live)  # Its clock has run out. The timeout is committed before it is reported.
     return await session.act_on_game(lambda live: start_playing(session, live))
 
 

@@ -122,7 +122,7 @@ async def standings(arena: Arena, session: Session, request: c.Standings) -> Ite
     viewer = await session.logged_in()
     totals = await arena.tournaments.totals(t.name)
     is_concealed = t.kind is Kind.BLIND and t.closed is None
-    found = ranking.concealed(totals, viewer) if is_concealed else ranking.rank(t.kind, totals)
+    found = ranking.concealed(t, totals, viewer) if is_concealed else ranking.rank(t, totals)
     rows = (StandingRow(**asdict(standing)) for standing in found)
     return chain(rows, [ListEnd(len(found))])
 
