@@ -1,4 +1,7 @@
 import asyncio
+import contextlib
+import errno
+import os
 import resource
 import socket
 import ssl
@@ -7,6 +10,10 @@ import subprocess
 
 import pytest
 
+from busyaces.app import ServerOptions, running
+from busyaces.arena.limits import Limits
+from busyaces.net.connection import Connection
+from busyaces.net.request_queue import RequestQueue
 from busyaces_client import Client
 from tests.postgres import program
 from tests.wire import Answer, metric, until
@@ -77,6 +84,122 @@ async def test_limits_see_the_address_that_the_balancer_gives(spawn, dial):
             assert (await wire.answer()).ok
 
 
+@pytest.mark.parametrize(
+    "header",
+    [
+        b"",
+        b"\r\n",
+        from_v1("192.0.2.1"),
+        b"PROXY UNKNOWN\r\n",
+        from_v2("10.13.10.13"),  # Its bytes are line ends.
+        b"\r\n\r\n\x00\r\nQUIT\n\x20\x00\x00\x00",  # LOCAL.
+    ],
+)
+async def test_a_health_check_may_begin_with_a_proxy_header(server, header):
+    reader, writer = await asyncio.open_connection(*server.metrics_address.split(":"))
+    writer.write(header + b"GET /healthz HTTP/1.1\r\nHost: node\r\n\r\n")
+    assert (await reader.read()).startswith(b"HTTP/1.1 200 ")
+    writer.close()
+
+
+@pytest.mark.parametrize("address", [None, "", ("", 0)])
+async def test_a_client_with_no_address_costs_no_place(dial, monkeypatch, address):
+    accept = socket.socket.accept
+    monkeypatch.setattr(socket.socket, "accept", lambda sock: (accept(sock)[0], address))
+    limits = Limits(max_connections=1)
+    options = ServerOptions(port=0, metrics_port=None, store=":memory:", limits=limits)
+    async with running(options) as server:
+
+        async def is_greeted():
+            wire = await dial(server)
+            wire.close()
+            return greeting(wire) == "hello"
+
+        for _ in range(20):
+            await until(is_greeted)
+
+
+async def test_a_client_that_is_gone_as_it_is_accepted_is_no_trouble(
+    server, dial, monkeypatch, caplog
+):
+    errors, accept = [errno.EPROTO, errno.ENOTCONN, errno.ECONNABORTED], socket.socket.accept
+
+    class Reset(socket.socket):
+        def setsockopt(self, *args):
+            monkeypatch.undo()
+            del Reset.setsockopt
+            raise OSError(errno.EINVAL, "as on macOS")
+
+    def failing(sock):
+        if errors:
+            raise OSError(errors[-1], os.strerror(errors.pop()))
+        client, address = accept(sock)
+        return Reset(fileno=client.detach()), address
+
+    monkeypatch.setattr(socket.socket, "accept", failing)
+    assert greeting(await dial(server)) == "hello"
+    assert not caplog.records
+
+
+def reset(sock):
+    sock.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+    sock.close()
+
+
+async def test_closing_on_a_client_that_has_just_reset(server):
+    with socket.create_server(("127.0.0.1", 0)) as door:
+        client, lost = socket.create_connection(door.getsockname()), []
+        connection = Connection(RequestQueue(server.arena, None), None, lost.append)
+        await asyncio.get_running_loop().connect_accepted_socket(
+            lambda: connection, door.accept()[0]
+        )
+    reset(client)
+    connection.queue.finish()
+    await until(lambda: lost == [connection])
+
+
+@pytest.mark.parametrize("loop", ["uvloop", "asyncio"])
+@pytest.mark.parametrize("mode", ["plain", "proxy", "tls"])
+async def test_clients_that_reset_at_any_moment_leave_nothing(
+    spawn, certificate, tmp_path, loop, mode
+):
+    if loop == "asyncio":
+        (tmp_path / "uvloop.py").write_text("raise ImportError")
+    flags = {
+        "plain": [],
+        "proxy": ["--proxy-protocol"],
+        "tls": ["--tls-cert", certificate[0], "--tls-key", certificate[1]],
+    }[mode]
+    server = spawn(*flags, "--max-connections", 5, store=":memory:", cwd=tmp_path)
+    context = ssl.create_default_context(cafile=certificate[0])
+    requests = [b"", b"quit\n", b"new 1\nd\nquit\n", b"GET / HTTP/1.1\r\n\r\n", b"help\n" * 99]
+    for i in range(150):
+        host, port = (server.address if i % 7 else server.metrics_address).split(":")
+        sock = socket.create_connection((host, port), 30)
+        with contextlib.suppress(OSError):  # A full server hangs up first.
+            if mode == "tls" and i % 7 and i % 3 == 0:
+                sock = context.wrap_socket(sock, server_hostname=host)
+            sock.sendall(from_v2("192.0.2.1")[: i % 60] * (mode == "proxy") + requests[i % 5])
+            if i % 7 and i % 6 == 0 and mode != "proxy":
+                sock.recv(1)
+            reset(sock)
+        sock.close()
+
+    async def is_empty():
+        return await metric(server, "busyaces_connections") == 0
+
+    await until(is_empty)
+    server.process.terminate()
+    assert server.process.wait() == 0
+    assert "ERROR" not in server.log
+
+
+async def test_both_families_on_a_system_without_dual_stack(monkeypatch):
+    monkeypatch.setattr(socket, "has_dualstack_ipv6", lambda: False)
+    with pytest.raises(OSError, match=r"cannot listen .* give 0\.0\.0\.0 for IPv4"):
+        await running(ServerOptions(host="::", port=0, store=":memory:")).__aenter__()
+
+
 async def test_an_idle_or_trickling_client_is_told_and_its_game_is_kept(spawn, dial):
     server = spawn("--idle-seconds", 1)
     wire = await dial(server)
@@ -106,9 +229,10 @@ async def test_running_out_of_descriptors_does_not_stop_the_server(spawn, dial):
     assert greeting(await waiting) == "hello"
 
 
-@pytest.fixture
-def certificate(tmp_path):
-    cert, key = tmp_path / "cert.pem", tmp_path / "key.pem"
+@pytest.fixture(scope="module")
+def certificate(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tls")
+    cert, key = folder / "cert.pem", folder / "key.pem"
     request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
     command = [program("openssl"), *request.split(), "-out", cert, "-keyout", key]
     subprocess.run(command, check=True, capture_output=True)

@@ -8,6 +8,7 @@ from busyaces.game.errors import Refusal
 from busyaces.net.request_queue import RequestQueue, State
 
 _LINGER_SECONDS = 2.0
+_DRAIN_SECONDS = 0.01
 
 
 class Connection(asyncio.Protocol):
@@ -70,9 +71,20 @@ class Connection(asyncio.Protocol):
             transport.close()
             return
         # Closing with input unread resets the connection, which can destroy our last replies.
-        transport.write_eof()
-        transport.resume_reading()
+        self.resume_reading()
+        self._send_eof()
         asyncio.get_running_loop().call_later(_LINGER_SECONDS, transport.close)
+
+    def _send_eof(self) -> None:
+        if self._transport.is_closing():
+            return
+        if self.unsent_bytes():  # asyncio would send it later, where we cannot catch its error.
+            asyncio.get_running_loop().call_later(_DRAIN_SECONDS, self._send_eof)
+            return
+        try:
+            self._transport.write_eof()
+        except OSError:  # The client has just reset the connection.
+            self.abort()
 
     def abort(self) -> None:
         self._transport.abort()

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import errno
 import ipaddress
 import logging
 import resource
@@ -27,10 +28,20 @@ _RETRY_SECONDS = 0.1
 # Descriptors kept for the store, metrics and hints, and for telling clients that we are full.
 _RESERVED_FILES = 48
 _POLITE_REFUSALS = 16
+# `accept` passes on these errors of one waiting client. They say nothing about the next.
+_CLIENT_IS_GONE = {
+    *(errno.ECONNABORTED, errno.ECONNRESET, errno.ENOTCONN, errno.ETIMEDOUT, errno.EPROTO),
+    *(errno.ENETDOWN, errno.ENETUNREACH, errno.EHOSTDOWN, errno.EHOSTUNREACH),
+}
+_NO_DUAL_STACK = (
+    "this system has no socket for both IPv6 and IPv4: give 0.0.0.0 for IPv4, or ::0 for IPv6"
+)
 
 
 def bind(host: str, port: int, flag: str) -> socket.socket:
     try:
+        if host == "::" and not socket.has_dualstack_ipv6():
+            raise OSError(_NO_DUAL_STACK)
         found = socket.getaddrinfo(
             host or None, port, type=socket.SOCK_STREAM, flags=socket.AI_PASSIVE
         )
@@ -38,7 +49,7 @@ def bind(host: str, port: int, flag: str) -> socket.socket:
         sock = socket.create_server(
             address, family=family, backlog=65535, dualstack_ipv6=host == "::"
         )
-    except (OSError, UnicodeError) as error:
+    except (OSError, ValueError) as error:
         cause = (getattr(error, "strerror", None) or str(error)).partition(" (while")[0]
         raise OSError(f"cannot listen on {host}:{port}: {cause} (see --host and {flag})") from None
     sock.setblocking(False)
@@ -100,9 +111,10 @@ class Listener:
                 sock, peer = self._sock.accept()
             except BlockingIOError:
                 return
-            except ConnectionError:
-                continue
-            except OSError as error:  # Out of descriptors or memory: clients wait in the backlog.
+            except OSError as error:
+                if error.errno in _CLIENT_IS_GONE:
+                    continue
+                # We are out of descriptors or memory, so clients wait in the backlog.
                 self._warn(f"cannot accept connections for now: {error.strerror}")
                 self._loop.remove_reader(self._sock)
                 self._loop.call_later(_RETRY_SECONDS, self._listen)
@@ -111,8 +123,9 @@ class Listener:
             if len(self.connections) + len(self._turned_away) + self._unadmitted >= most:
                 self._drop(sock, self._full())
                 continue
+            # macOS gives no address for a client that has already gone.
+            task = asyncio.create_task(self._open(sock, peer[0] if peer else ""))
             self._unadmitted += 1
-            task = asyncio.create_task(self._open(sock, peer[0]))
             self._opening.add(task)
             task.add_done_callback(self._opening.discard)
 
@@ -121,7 +134,6 @@ class Listener:
             if self._behind_proxy:
                 async with asyncio.timeout(_OPENING_SECONDS):
                     host = await read_client_address(sock) or host
-            sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         except (ValueError, OSError):
             message = "this port expects a PROXY header: connect through the balancer"
             self._drop(sock, Refusal(ErrorCode.BAD_REQUEST, message))
@@ -131,6 +143,8 @@ class Listener:
             raise
         finally:
             self._unadmitted -= 1
+        with contextlib.suppress(OSError):  # macOS refuses this once the client has reset.
+            sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         connection = self._admit(self._limited_address(host))
         try:
             await self._loop.connect_accepted_socket(
@@ -172,7 +186,10 @@ class Listener:
 
     def _limited_address(self, host: str) -> str | None:
         """What the per-address limits count this host as. None if they do not apply."""
-        ip = ipaddress.ip_address(host)
+        try:
+            ip = ipaddress.ip_address(host)
+        except ValueError:
+            return "unknown"
         if isinstance(ip, ipaddress.IPv6Address):
             ip = ip.ipv4_mapped or ip
         if ip.is_loopback and not self._arena.limits.limit_loopback:

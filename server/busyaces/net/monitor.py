@@ -6,6 +6,8 @@ from collections.abc import Callable
 
 from prometheus_client import CollectorRegistry, generate_latest
 
+from busyaces.net.proxy import first_line
+
 _MAX_CLIENTS = 16
 _REQUEST_SECONDS = 5.0
 _TEXT = "text/plain; version=0.0.4; charset=utf-8"
@@ -24,9 +26,9 @@ class Monitor:
             del self._clients[oldest]
             oldest.transport.abort()
         try:
-            with contextlib.suppress(OSError, ValueError, asyncio.CancelledError):
+            with contextlib.suppress(OSError, EOFError, ValueError, asyncio.CancelledError):
                 async with asyncio.timeout(_REQUEST_SECONDS):
-                    request = (await reader.readline()).split()
+                    request = (await first_line(reader)).split()
                     while (await reader.readline()).strip():
                         pass
                     if not writer.is_closing():

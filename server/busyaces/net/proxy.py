@@ -33,6 +33,19 @@ async def read_client_address(sock: socket.socket) -> str | None:
     raise ValueError("no PROXY header")
 
 
+async def first_line(reader: asyncio.StreamReader) -> bytes:
+    """It skips a header if there is one, as some balancers begin their health checks with it."""
+    line = await reader.readline()
+    if line == _V2[:2]:
+        start = line + await reader.readexactly(16 - len(line))
+        if not start.startswith(_V2):
+            return start[2:] + await reader.readline()
+        await reader.readexactly(int.from_bytes(start[14:]))
+    elif not line.startswith(_V1):
+        return line
+    return await reader.readline()
+
+
 async def _read(sock: socket.socket, count: int) -> bytes:
     data = b""
     while len(data) < count:
