@@ -40,6 +40,8 @@ services:
 
   haproxy:
     image: haproxy:3.2
+    environment:
+      FOLLOW_DNS: "1"
     ports:
       - "${BIND:-127.0.0.1}:7104:7104"
     volumes:

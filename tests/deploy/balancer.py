@@ -20,7 +20,7 @@ def process(*command, **options):
 
 
 @contextlib.asynccontextmanager
-async def balancer(nodes):
+async def balancer(nodes, config=CONFIG, **settings):
     address = f"127.0.0.1:{free_port()}"
     env = {"LISTEN": address}
     for i, node in enumerate(nodes, 1):
@@ -30,6 +30,6 @@ async def balancer(nodes):
         with contextlib.suppress(OSError), contextlib.closing(await Wire.open(address)) as wire:
             return wire.hello
 
-    with process(program("haproxy"), "-db", "-n", "1000", "-f", CONFIG, env=env):
+    with process(program("haproxy"), "-db", "-n", "1000", "-f", config, env=env | settings):
         await until(answers)
         yield SimpleNamespace(address=address)

@@ -1,10 +1,12 @@
 """The deployment files, under the real programs. No test builds or runs the image itself."""
 
+import asyncio
 import contextlib
 import json
 import os
 import re
 import shutil
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -13,7 +15,7 @@ from urllib.parse import quote
 import pytest
 
 from busyaces_client import Client
-from tests.deploy.balancer import balancer, process
+from tests.deploy.balancer import CONFIG, balancer, process
 from tests.postgres import free_port, program
 from tests.wire import ROOT, http_get, metric, until, winning_moves
 
@@ -35,6 +37,7 @@ def test_compose_binds_to_loopback_and_mounts_files_that_exist(file):
     assert len(mounts) >= 5
     assert all(Path(source).exists() for source in mounts)
     assert any(source.endswith("cluster.yml") for source in mounts) == ("cluster" in file)
+    assert any("FOLLOW_DNS" in s.get("environment", {}) for s in services) == ("cluster" in file)
     assert not any(s.get("environment", {}).get("BUSYACES_ADMIN_TOKEN") for s in services)
 
 
@@ -102,3 +105,52 @@ async def test_a_game_goes_on_behind_haproxy_as_its_nodes_die(spawn, postgres_ur
             position = await client.play(move)
         assert position.status == "won"
         assert (await client.journal()).moves == winning_moves()
+
+
+class NameServer(asyncio.DatagramProtocol):
+    """It gives `address` for every name, or with None says that there is no such name."""
+
+    def __init__(self, address):
+        self.address = address
+
+    def connection_made(self, transport):
+        self.transport = transport
+
+    def datagram_received(self, query, asker):
+        question = query[12 : query.index(0, 12) + 5]
+        answer = b""
+        if self.address and question.endswith(b"\0\1\0\1"):
+            answer = b"\xc0\x0c\0\1\0\1\0\0\0\1\0\4" + socket.inet_aton(self.address)
+        flags = b"\x81\x80" if self.address else b"\x81\x83"
+        counts = bytes([0, 1, 0, bool(answer), 0, 0, 0, 0])
+        self.transport.sendto(query[:2] + flags + counts + question + answer, asker)
+
+
+@contextlib.asynccontextmanager
+async def balancer_by_name(node, folder, in_dns, **settings):
+    """The node is called localhost. HAProxy asks our DNS, and its waits of 30 s are 0.1 s."""
+    dns, _ = await asyncio.get_running_loop().create_datagram_endpoint(
+        lambda: NameServer(in_dns), ("127.0.0.1", 0)
+    )
+    lines = [f"nameserver ours 127.0.0.1:{dns.get_extra_info('sockname')[1]}"]
+    lines += [f"{wait} 100ms" for wait in ("hold nx", "timeout resolve", "timeout retry")]
+    config = folder / "haproxy.cfg"
+    config.write_text(CONFIG.read_text().replace("parse-resolv-conf", "\n".join(lines)))
+    settings |= {f"NODE{i}": f"localhost:{node.address.split(':')[1]}" for i in (1, 2, 3)}
+    with contextlib.closing(dns):
+        async with balancer([node] * 3, config, **settings) as front:
+            yield front
+
+
+async def test_haproxy_keeps_a_node_whose_name_is_only_in_etc_hosts(spawn, dial, tmp_path):
+    async with balancer_by_name(spawn("--proxy-protocol"), tmp_path, in_dns=None) as front:
+        for _ in range(15):
+            await asyncio.sleep(0.1)  # What is tested is that time changes nothing.
+            await (await dial(front)).ok("ping")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs 127.0.0.2")
+async def test_haproxy_follows_a_node_to_its_new_address_if_asked(spawn, dial, tmp_path):
+    node = spawn("--proxy-protocol", "--host", "127.0.0.2")
+    async with balancer_by_name(node, tmp_path, in_dns="127.0.0.2", FOLLOW_DNS="1") as front:
+        await (await dial(front)).ok("ping")
