@@ -7,17 +7,33 @@ from typing import Any
 
 import click
 
-from busyaces.cli.options import Failure
+from busyaces.cli.options import Failure, is_unix
 from busyaces.game.errors import JournalError, Refusal
 from busyaces.text import describe_os_error
 
 
 class LazyGroup(click.Group):
-    """`modules` maps a command to the module that defines a function of that name."""
+    """`modules` maps a command to the module that defines a function of that name.
 
-    def __init__(self, *args: Any, modules: dict[str, str], **kwargs: Any) -> None:
+    The commands in `unix_only` lock files, run bots or take signals in ways that Windows lacks.
+    """
+
+    def __init__(
+        self, *args: Any, modules: dict[str, str], unix_only: tuple[str, ...], **kwargs: Any
+    ) -> None:
         super().__init__(*args, **kwargs)
         self.modules = modules
+        self.unix_only = unix_only
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] in self.unix_only and not is_unix():
+            raise Failure(
+                f"`{ctx.command_path} {args[0]}` needs Linux or macOS: on Windows, install "
+                "busyaces in WSL, which `wsl --install` sets up"
+            )
+        return super().resolve_command(ctx, args)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.modules)
@@ -67,6 +83,7 @@ class LazyGroup(click.Group):
         "backup": "busyaces.cli.storage",
         "migrate": "busyaces.cli.storage",
     },
+    unix_only=("play", "serve", "bot", "backup", "restore", "migrate"),
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="busyaces")

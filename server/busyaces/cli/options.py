@@ -1,5 +1,7 @@
 """The error and the options that the server's commands share with one another and the client's."""
 
+import sys
+
 import click
 
 from busyaces.text import printable
@@ -12,6 +14,14 @@ class Failure(click.ClickException):
 
     def format_message(self) -> str:
         return printable(self.message)
+
+
+def is_unix() -> bool:
+    try:
+        import fcntl  # noqa: F401
+    except ImportError:
+        return False
+    return sys.platform != "win32"
 
 
 admin_token_option = click.option("--admin-token", metavar="TOKEN", help="The organiser's token.")

@@ -15,6 +15,7 @@ from busyaces_client.cli import LazyGroup
         **dict.fromkeys(("register", "enter", "show", "standings", "export"), ".tournament.public"),
         **dict.fromkeys(("audit", "report"), ".tournament.offline"),
     },
+    unix_only=("run",),
 )
 def tournament() -> None:
     """Compare bots, or hold a tournament on a server."""

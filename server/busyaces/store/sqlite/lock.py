@@ -1,7 +1,6 @@
 """Keeping other servers off the file."""
 
 import contextlib
-import fcntl
 import os
 from typing import Self
 
@@ -43,6 +42,8 @@ class Lock:
         return None
 
     def _take(self) -> int:
+        import fcntl  # Windows lacks it, and can still read a store.
+
         while True:
             try:
                 descriptor = os.open(self._path, os.O_RDWR | os.O_CREAT, 0o600)
