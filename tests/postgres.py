@@ -11,6 +11,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.wire import until
+
 PASSWORD = "hunter2-of-the-tests"
 
 
@@ -26,6 +28,25 @@ def program(name):
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as sock:
         return sock.getsockname()[1]
+
+
+async def run(url, sql):
+    """One statement on a connection of its own. Gives the first value."""
+    import asyncpg
+
+    connection = await asyncpg.connect(url)
+    try:
+        return await connection.fetchval(sql)
+    finally:
+        await connection.close()
+
+
+async def reload(url, **settings):
+    """Change the whole server's settings, as an operator would while nodes run."""
+    for name, value in settings.items():
+        await run(url, f"ALTER SYSTEM SET {name} = '{value}'")
+    await run(url, "SELECT pg_reload_conf()")
+    await until(lambda: run(url, f"SELECT current_setting('{name}') = '{value}'"))
 
 
 class Postgres:

@@ -2,24 +2,104 @@
 
 from typing import Any
 
+import asyncpg
+
+from busyaces.arena.ports import StoreError
 from busyaces.store import schema
-from busyaces.store.postgres.connecting import safe_url
+from busyaces.store.postgres.connecting import cause_of, safe_url
 
 # Commits hold this advisory lock together. Closing a tournament holds it alone, so that no
 # game is added behind its back and it cannot deadlock with a batch.
 GAMES_LOCK = int.from_bytes(b"busyaces")
 
+TABLES = ("migrations", "totals", *schema.COLUMNS)
+# Every schema has these, and no other program is likely to have them all.
+_MARKS = {"migrations", "open_seeds", "heartbeat"}
+_FIND_TABLES = """
+    SELECT relname, nspname, nspname = current_schema() AS is_in_the_way,
+        has_table_privilege(c.oid, 'SELECT') AS may_read,
+        has_table_privilege(c.oid, 'INSERT, UPDATE') AS may_write
+    FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+    WHERE relname = ANY($1::text[]) AND pg_table_is_visible(c.oid) ORDER BY relname"""
+_NAME_TAKEN = (
+    asyncpg.DuplicateTableError,
+    asyncpg.DuplicateObjectError,
+    asyncpg.DuplicateFunctionError,
+)
+
 
 async def migrate(connection: Any, url: str) -> None:
+    """If the schema is up to date, this needs no right to create or alter anything."""
+    name = safe_url(url)
     async with connection.transaction():
+        # A frozen node must not keep these locks.
+        await connection.execute("SET LOCAL idle_in_transaction_session_timeout = '60s'")
         await connection.execute("SELECT pg_advisory_xact_lock($1)", GAMES_LOCK + 1)
-        await connection.execute("CREATE TABLE IF NOT EXISTS migrations (version integer NOT NULL)")
-        for migration in schema.pending(schema.POSTGRES, await version(connection), safe_url(url)):
-            # Running nodes lock games after taking this lock, so they cannot deadlock with us.
-            await connection.execute("SELECT pg_advisory_xact_lock($1)", GAMES_LOCK)
+        found = await version(connection)
+        if due := schema.pending(schema.POSTGRES, found, name):
+            await _apply(connection, due, found, name)
+        for table in await _tables(connection):
+            if not (table["may_read"] and (table["may_write"] or table["relname"] == "migrations")):
+                raise _not_granted(table)
+
+
+async def _apply(connection: Any, due: tuple[str, ...], found: int, name: str) -> None:
+    try:
+        # Running nodes wait while we do.
+        await connection.execute("SET LOCAL lock_timeout = '10s'")
+        if not found:
+            await connection.execute("CREATE TABLE migrations (version integer NOT NULL)")
+        # Running nodes lock games after taking this lock, so they cannot deadlock with us.
+        await connection.execute("SELECT pg_advisory_xact_lock($1)", GAMES_LOCK)
+        for migration in due:
             await connection.execute(migration)
             await connection.execute("INSERT INTO migrations SELECT count(*) + 1 FROM migrations")
+    except _NAME_TAKEN as error:
+        raise _belongs_to_another(cause_of(error)) from None
+    except asyncpg.LockNotAvailableError:
+        raise StoreError(
+            f"{name} needs a migration, but its tables are held, as by an export or a backup: "
+            "start again when that has ended"
+        ) from None
+    except asyncpg.InvalidSchemaNameError:
+        raise StoreError(
+            f"{name} has no schema on the search_path that this role may use: CREATE SCHEMA, or "
+            "GRANT USAGE on it"
+        ) from None
+    except asyncpg.InsufficientPrivilegeError as error:
+        need = f"a migration from schema {found}" if found else "its tables created"
+        raise StoreError(
+            f"{name} needs {need}, which this role may not do ({cause_of(error)}): start one node "
+            "as a role that owns the tables and may create more, then GRANT this role their use"
+        ) from None
 
 
 async def version(connection: Any) -> int:
+    """It is 0 if no server has used the database."""
+    tables = await _tables(connection)
+    marks = {table["relname"]: table for table in tables if table["relname"] in _MARKS}
+    if len(marks) < len(_MARKS) or len({table["nspname"] for table in marks.values()}) > 1:
+        if taken := [table["relname"] for table in tables if table["is_in_the_way"]]:
+            raise _belongs_to_another(f"it has {', '.join(taken)}")
+        return 0
+    if not marks["migrations"]["may_read"]:
+        raise _not_granted(marks["migrations"])
     return int(await connection.fetchval("SELECT coalesce(max(version), 0) FROM migrations"))
+
+
+async def _tables(connection: Any) -> Any:
+    return await connection.fetch(_FIND_TABLES, TABLES)
+
+
+def _belongs_to_another(evidence: str) -> StoreError:
+    return StoreError(
+        f"another program uses names that busyaces needs in this database ({evidence}): give an "
+        "empty database, or CREATE SCHEMA busyaces and end the URL with ?search_path=busyaces"
+    )
+
+
+def _not_granted(table: Any) -> StoreError:
+    return StoreError(
+        f"this role may not use the table {table['relname']}: as its owner, GRANT SELECT, INSERT, "
+        f"UPDATE, DELETE ON ALL TABLES IN SCHEMA {table['nspname']} TO the role"
+    )
