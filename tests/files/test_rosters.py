@@ -44,3 +44,17 @@ def test_the_column_can_be_named_or_numbered():
 def test_a_doubtful_roster_is_refused_with_the_cause(data, cause):
     with pytest.raises(ValueError, match=cause):
         read_roster(data)
+
+
+def test_a_roster_may_fill_a_tournament_and_no_more():
+    roster = b"player\n" + b"".join(b"p%d\n" % number for number in range(10_000))
+    assert len(read_roster(roster + b"p0\n")) == 10_000
+    with pytest.raises(ValueError, match="line 10002: a tournament takes 10,000 entrants at most"):
+        read_roster(roster + b"ada\n")
+
+
+def test_a_roster_has_16_mib_at_most():
+    roster = (b"ada\n" + (b" " * 100_000 + b"\n") * 200)[: 16 * 2**20]
+    assert read_roster(roster) == ["ada"]
+    with pytest.raises(ValueError, match="16 MiB at most"):
+        read_roster(roster + b" ")

@@ -1,6 +1,17 @@
 import pytest
 
-from busyaces_client.files.seed_lists import read_seeds
+from busyaces_client.files.seed_lists import read_seed_file
+from busyaces_client.files.sheets import MAX_ROW_CHARACTERS
+from tests.spawned import memory_cap
+
+
+@pytest.fixture
+def read_seeds(tmp_path):
+    def read(text, encoding="utf-8"):
+        (tmp_path / "seeds.csv").write_bytes(text.encode(encoding))
+        return read_seed_file(str(tmp_path / "seeds.csv"))
+
+    return read
 
 
 @pytest.mark.parametrize(
@@ -14,14 +25,53 @@ from busyaces_client.files.seed_lists import read_seeds
         "sep=,\nseed\n1\n2\n7\nxmas",
     ],
 )
-def test_titles_and_other_columns_are_not_taken_for_seeds(text):
+def test_titles_and_other_columns_are_not_taken_for_seeds(read_seeds, text):
     assert read_seeds(text) == ["1", "2", "7", "xmas"]
 
 
-def test_seed_is_a_word_like_any_other_once_the_list_has_begun():
+def test_seed_is_a_word_like_any_other_once_the_list_has_begun(read_seeds):
     assert read_seeds("1\nseed\n2\n") == ["1", "seed", "2"]
 
 
-def test_a_thousands_separator_does_not_make_two_seeds():
+def test_a_thousands_separator_does_not_make_two_seeds(read_seeds):
     with pytest.raises(ValueError, match="line 3: '1,025' is not one seed"):
         read_seeds('seed\n7\n"1,025"\n')
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252"])
+@pytest.mark.parametrize("end", ["\r\n", "\r"])
+def test_a_table_reads_the_same_in_any_encoding(read_seeds, encoding, end):
+    table = "seed;note\n1\u20132;Müller\n7;\n".replace("\n", end)
+    assert read_seeds(table, encoding) == ["1", "2", "7"]
+
+
+def test_a_list_and_its_comment_may_be_on_one_very_long_line(read_seeds):
+    seeds = [f"seed.{number:050}" for number in range(40_000)]
+    assert read_seeds(",".join(seeds) + " #" + " no" * 10**6 + "\n7") == [*seeds, "7"]
+
+
+def test_a_million_seeds_are_the_most(read_seeds):
+    with pytest.raises(ValueError, match="more than 1,000,000 seeds"):
+        read_seeds("1-1000000\nxmas")
+
+
+def test_the_limits_on_a_row_and_on_lines(read_seeds, monkeypatch):
+    row = "7,".ljust(MAX_ROW_CHARACTERS - 1, ",")
+    assert read_seeds(f"seed,note\n{row}\n") == ["7"]
+    with pytest.raises(ValueError, match="line 2: a row of a table has 1,048,576 characters"):
+        read_seeds(f"seed,note\n{row},\n")
+    monkeypatch.setattr("busyaces_client.files.sheets.MAX_LINES", 3000)
+    assert read_seeds("7" + "\n" * 3000) == ["7"]
+    with pytest.raises(ValueError, match="more than 3,000 lines"):
+        read_seeds("7" + "\n" * 3001)
+
+
+@pytest.mark.parametrize(
+    ("piece", "cause"),
+    [("1,a\n", "seed 1 is in the list twice"), ("1,a,", "a row of a table"), ('"\n",', "a row of")],
+)
+def test_a_table_of_30_mb_takes_little_memory(cli, tmp_path, piece, cause):
+    (tmp_path / "seeds.csv").write_text("seed,note\n" + piece * 7_500_000)
+    done = cli("solve", "@seeds.csv", preexec_fn=memory_cap(200))
+    assert done.returncode == 2
+    assert cause in done.stderr

@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import shutil
 
@@ -129,6 +130,17 @@ def test_a_gap_is_named_even_with_tables_and_digest_to_match(cup):
     (cup / ADA).unlink()
     cover_up(cup)
     assert list(map(str, audited(cup).faults)) == [f"{ADA}: missing: ada's deal 2 has no journal"]
+
+
+def test_a_pipe_in_the_folder_is_a_fault_and_not_a_hang(cup):
+    (cup / "results.csv").unlink()
+    for name in ("a.aces", "notes.txt", "results.csv"):
+        os.mkfifo(cup / name)
+    (cup / "loop").symlink_to(".")
+    assert list(map(str, audited(cup).faults)) == [
+        "a.aces: it is not a file of 1 MiB or less",
+        "results.csv: missing, or not a file",
+    ]
 
 
 def test_a_number_of_twenty_digits_is_only_a_fault(cup):

@@ -70,3 +70,12 @@ def test_the_report_of_a_tampered_folder_says_so(cup):
     text = text_of(cup)
     assert "This folder fails its audit" in text
     assert "<b>.aces: results.csv has no row for it" in text
+
+
+def test_the_report_is_not_written_through_a_link_in_the_folder(cup, cli, tmp_path):
+    (tmp_path / "mine").write_text("mine")
+    for name in ("report.html", "report.html.part"):
+        (cup / name).symlink_to(tmp_path / "mine")
+    assert cli("tournament", "report", cup).returncode == 0
+    assert (tmp_path / "mine").read_text() == "mine"
+    assert '<th class="number">Played</th>' in (cup / "report.html").read_text()

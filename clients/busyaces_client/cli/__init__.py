@@ -1,5 +1,6 @@
 """The `busyaces` command. Each subcommand's module is imported only when it is needed."""
 
+import io
 import os
 import sys
 from importlib import import_module
@@ -34,6 +35,12 @@ class LazyGroup(click.Group):
                 "busyaces in WSL, which `wsl --install` sets up"
             )
         return super().resolve_command(ctx, args)
+
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        # A character that the locale lacks is written as an escape, as it already is on stderr.
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")
+        return super().main(*args, **kwargs)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.modules)

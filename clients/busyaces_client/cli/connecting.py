@@ -1,6 +1,7 @@
 """What the commands that talk to a server have in common: their options, and connecting."""
 
 from collections.abc import Awaitable, Callable
+from functools import cache
 from typing import TYPE_CHECKING, TypeVar
 
 import click
@@ -9,12 +10,17 @@ from busyaces.cli.options import Failure
 from busyaces.protocol.lines import DEFAULT_PORT
 from busyaces.values import parse_name
 from busyaces_client.cli.options import ADDRESS, Parsed
+from busyaces_client.cli.output import print_note
 from busyaces_client.sdk.reconnect_notice import ReconnectNotice
 
 if TYPE_CHECKING:
     from busyaces_client.sdk.internal import InternalClient
 
 T = TypeVar("T")
+
+_CLOSING_NOTE = (
+    "Waiting for the server to finish closing the tournament. A million games take minutes."
+)
 
 NAME = Parsed("name", parse_name)
 
@@ -65,6 +71,7 @@ def on_server(
 
     async def session() -> T:
         client = InternalClient(address, patience=patience, on_trouble=notice)
+        client.on_closing = cache(lambda: print_note(_CLOSING_NOTE))  # It is said only once.
         deadline = time.monotonic() + wait_for_start
         async with AsyncExitStack() as stack:
             while True:

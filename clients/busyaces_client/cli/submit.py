@@ -22,7 +22,7 @@ from busyaces_client.cli.connecting import (
     token_option,
 )
 from busyaces_client.cli.options import SEED, json_option
-from busyaces_client.files.journals import find_files, journals_in, verdict_on
+from busyaces_client.files.journals import find_files, verdict_on
 
 if TYPE_CHECKING:
     from busyaces_client.sdk.internal import InternalClient
@@ -60,12 +60,14 @@ def submit(
             raise Failure(f"{name} is blind, and takes no solutions: play it with `busyaces bot`")
         exit_status = 0
         for file in find_files(paths):
-            for index, journal in enumerate(journals_in(file), 1):
+            for index, journal in enumerate(file.journals(), 1):
                 verdict = verdict_on(journal, seed=seed, variant=settings.variant)
                 kept = False
                 if isinstance(journal, Journal) and verdict.valid:
                     kept = await _send(client, name, journal, verdict)
-                print((_as_json if as_json else _as_text)(file, index, verdict, kept), flush=True)
+                print(
+                    (_as_json if as_json else _as_text)(file.path, index, verdict, kept), flush=True
+                )
                 if verdict.error:
                     exit_status = max(exit_status, 2 if verdict.error.code == UNREADABLE else 1)
         return exit_status

@@ -4,10 +4,12 @@ import csv
 import json
 import sys
 from collections import Counter
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
+from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, NamedTuple
+from itertools import groupby
+from typing import Any
 
 import click
 
@@ -16,23 +18,29 @@ from busyaces.game.status import Status
 from busyaces.game.verify import UNREADABLE, Verdict
 from busyaces.text import cell, counted, printable
 from busyaces_client.cli.options import SEED, VARIANT, jobs_option, json_option
-from busyaces_client.files.journals import find_files, journals_in, verdict_on
+from busyaces_client.files.journals import FoundFile, find_files, verdict_on
 
 _FIELDS = ("valid", "seed", "variant", "player", "status", "score", "n", "undos")
 _ERROR_FIELDS = ("code", "n", "line", "message")
 _FILES_PER_TASK = 250
+_BYTES_PER_TASK = 2**22
+_LINES_PER_BATCH = 250
 _MIN_FILES_FOR_WORKERS = 2000  # Fewer are verified in less time than workers take to start.
 
 # Turns a file's name, a journal's index in it and its verdict into a line of text or a CSV row.
 Formatter = Callable[[str, int, Verdict], Any]
 
 
-class _Batch(NamedTuple):
-    """The output for some of the files, and how many journals of each category they held."""
+@dataclass
+class _Batch:
+    """Some of the output, the files that it finishes, and the journals of each category in it."""
 
-    files: int
-    lines: list[Any]
-    counts: Counter[str]
+    files: int = 0
+    lines: list[Any] = field(default_factory=list)
+    counts: Counter[str] = field(default_factory=Counter)
+
+
+_Verifier = Callable[[list[FoundFile]], Iterator[_Batch]]
 
 
 @click.command()
@@ -64,7 +72,7 @@ def verify(
         for batch in batches:
             if as_csv:
                 writer.writerows(batch.lines)
-            else:
+            elif batch.lines:
                 print("\n".join(batch.lines))
             counts += batch.counts
             advance(batch.files)
@@ -75,25 +83,57 @@ def verify(
 
 
 def _in_batches(
-    verify_files: Callable[[list[str]], _Batch], files: list[str], jobs: int
+    verify_files: _Verifier, files: list[FoundFile], jobs: int
 ) -> Generator[_Batch, None, None]:
-    tasks = (files[i : i + _FILES_PER_TASK] for i in range(0, len(files), _FILES_PER_TASK))
-    if jobs == 1 or len(files) < _MIN_FILES_FOR_WORKERS or "-" in files:  # Workers have no stdin.
-        yield from map(verify_files, tasks)
-    else:
-        from busyaces_client.process_pool import parallel_map
+    if jobs == 1 or len(files) < _MIN_FILES_FOR_WORKERS:
+        yield from verify_files(files)
+        return
+    from busyaces_client.process_pool import parallel_map
 
-        yield from parallel_map(verify_files, tasks, jobs)
+    tasks = list(_tasks(files))
+    for_workers = (task for task in tasks if _suits_worker(task[0]))
+    with closing(parallel_map(partial(_all_at_once, verify_files), for_workers, jobs)) as results:
+        for task in tasks:
+            yield from next(results) if _suits_worker(task[0]) else verify_files(task)
 
 
-def _verify_files(formatter: Formatter, requirements: dict[str, Any], files: list[str]) -> _Batch:
-    batch = _Batch(len(files), [], Counter())
+def _suits_worker(file: FoundFile) -> bool:
+    """A worker has none of our pipes, and it holds all the output of a task in memory."""
+    return file.size is not None and file.size <= _BYTES_PER_TASK
+
+
+def _tasks(files: list[FoundFile]) -> Iterator[list[FoundFile]]:
+    """The files in order, in groups of which either all suit a worker or none does."""
+    for _, alike in groupby(files, _suits_worker):
+        task: list[FoundFile] = []
+        size = 0
+        for file in alike:
+            if len(task) == _FILES_PER_TASK or size > _BYTES_PER_TASK:
+                yield task
+                task, size = [], 0
+            task.append(file)
+            size += file.size or 0
+        yield task
+
+
+def _all_at_once(verify_files: _Verifier, files: list[FoundFile]) -> list[_Batch]:
+    return list(verify_files(files))
+
+
+def _verify_files(
+    formatter: Formatter, requirements: dict[str, Any], files: list[FoundFile]
+) -> Iterator[_Batch]:
+    batch = _Batch()
     for file in files:
-        for index, journal in enumerate(journals_in(file), 1):
+        for index, journal in enumerate(file.journals(), 1):
             verdict = verdict_on(journal, **requirements)
-            batch.lines.append(formatter(file, index, verdict))
+            batch.lines.append(formatter(file.path, index, verdict))
             batch.counts[_category(verdict)] += 1
-    return batch
+            if len(batch.lines) == _LINES_PER_BATCH:
+                yield batch
+                batch = _Batch()
+        batch.files += 1
+    yield batch
 
 
 def _category(verdict: Verdict) -> str:

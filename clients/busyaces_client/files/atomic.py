@@ -20,6 +20,7 @@ def write_atomically(path: Path, data: bytes, *, private: bool = False, sync: bo
 def open_atomically(path: Path, *, private: bool = False) -> Iterator[BinaryIO]:
     """A file to write bit by bit. It takes the place of `path` if the block ends without error."""
     draft = path.with_name(path.name + ".part")
+    draft.unlink(missing_ok=True)  # What is there may be a pipe, or a link to another file.
     mode = 0o600 if private else 0o666
     with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
         yield file

@@ -2,15 +2,18 @@
 
 import io
 import re
+from itertools import chain, islice
 
 from busyaces.game.errors import Refusal
-from busyaces.text import decode, is_number, quoted
+from busyaces.text import is_number, quoted
+from busyaces.tournament.settings import MAX_ENTRANTS
 from busyaces.values import parse_name
 from busyaces_client.files.reading import OFFICE_SIGNATURES
-from busyaces_client.files.sheets import MAX_TITLE_ROWS, Row, rows_of
+from busyaces_client.files.sheets import MAX_TITLE_ROWS, Row, lines_of, rows_of
 
 MAX_ROSTER_BYTES = 16 * 2**20
-MAX_PLAYERS = 100_000
+
+_ROWS_EXAMINED = 1000  # To find the column of names.
 
 # In order of preference. If a roster has both `username` and `name`, the latter has full names.
 _HEADINGS = (
@@ -28,24 +31,28 @@ def read_roster(data: bytes, column: str | None = None) -> list[str]:
         raise ValueError("this is a workbook: save the sheet as CSV")
     if len(data) > MAX_ROSTER_BYTES:
         raise ValueError(f"a roster has {MAX_ROSTER_BYTES >> 20} MiB at most")
-    rows = list(rows_of(io.StringIO(decode(data))))
-    start, index = _locate_names(rows, column)
-    names: dict[str, Row] = {}
-    for line, cells in rows[start:]:
-        if start and cells == rows[start - 1][1]:
+    rows = rows_of(lines_of(io.BufferedReader(io.BytesIO(data)), MAX_ROSTER_BYTES))
+    first_rows = list(islice(rows, _ROWS_EXAMINED))
+    start, index = _locate_names(first_rows, column)
+    names: dict[str, tuple[int, str]] = {}  # Each one's first line, and the details on it.
+    for line, cells in chain(first_rows[start:], rows):
+        if start and cells == first_rows[start - 1][1]:
             continue  # The headings come again where two rosters were joined.
         try:
             name = parse_name(cells[index] if index < len(cells) else "")
         except Refusal as refusal:
             raise ValueError(f"line {line}: {refusal}") from None
-        first_line, first_cells = names.setdefault(name, (line, cells))
-        if list(map(str.casefold, first_cells)) != list(map(str.casefold, cells)):
+        details = "\0".join(cells).casefold()
+        first_line, first_details = names.setdefault(name, (line, details))
+        if first_details != details:
             raise ValueError(
                 f"line {line}: {name} is on line {first_line} too, with other details: "
                 "two players cannot share a name"
             )
-    if not 0 < len(names) <= MAX_PLAYERS:
-        raise ValueError(f"a roster has 1 to {MAX_PLAYERS:,} players, and this has {len(names):,}")
+        if len(names) > MAX_ENTRANTS:
+            raise ValueError(f"line {line}: a tournament takes {MAX_ENTRANTS:,} entrants at most")
+    if not names:
+        raise ValueError(f"a roster has 1 to {MAX_ENTRANTS:,} players, and this has 0")
     return list(names)
 
 

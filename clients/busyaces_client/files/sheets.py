@@ -1,14 +1,18 @@
 """The rows of a table, as a spreadsheet or a person saved it."""
 
 import csv
+import io
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
+
+from busyaces.text import decode_lines
 
 Row = tuple[int, list[str]]  # A row's line number, and its cells.
 
 MAX_TITLE_ROWS = 20
 MAX_ROW_CHARACTERS = 2**20
+MAX_LINES = 3_000_000  # A full spreadsheet has 1,048,576 rows, and some programs double line ends.
 
 _SAMPLE_CHARACTERS = 100_000
 
@@ -42,6 +46,18 @@ def rows_of(lines: Iterable[str]) -> Iterator[Row]:
                 yield reader.line_num, cells
     except csv.Error as error:
         raise ValueError(f"line {reader.line_num}: {error}") from None
+
+
+def lines_of(file: io.BufferedReader, most_characters: int) -> Iterator[str]:
+    """The lines of a user's list or table, for `rows_of`. Raises ValueError past a limit."""
+    size = 0
+    for number, line in enumerate(decode_lines(file, MAX_ROW_CHARACTERS + 1), 1):
+        size += len(line)
+        if size > most_characters:
+            raise ValueError(f"the file is larger than {most_characters >> 20} MiB")
+        if number > MAX_LINES:
+            raise ValueError(f"the file has more than {MAX_LINES:,} lines")
+        yield line
 
 
 def peek_text(lines: Iterable[str], characters: int) -> tuple[str, Iterator[str]]:

@@ -1,13 +1,17 @@
 """The requests that our own commands need besides those of `Client`. None of this is promised."""
 
-from collections.abc import AsyncIterator, Sequence
+import asyncio
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import suppress
 from typing import TypeVar
 
 import msgspec
 
+from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.journal import Journal
 from busyaces.game.status import Status
 from busyaces.protocol.replies import (
+    STILL_CLOSING,
     AccountLine,
     EntrantRow,
     GameLine,
@@ -19,13 +23,36 @@ from busyaces.protocol.request_lines import request_line
 from busyaces.tournament.commitments import journal_of
 from busyaces.tournament.ranking import Standing
 from busyaces_client.sdk.client import Client
-from busyaces_client.sdk.connection import Reply, WrongServer
+from busyaces_client.sdk.connection import Connection, Reply, WrongServer
 
 T = TypeVar("T")
+
+_CLOSE_SECONDS = 3.0
+_CLOSE_TRIES = 3
+_CLOSING_PAUSE = 0.2
 
 
 class InternalClient(Client):
     """Gives replies as the protocol's structs, and ignores fields that a newer server adds."""
+
+    # Called each time that a request has to wait for a tournament to finish closing.
+    on_closing: Callable[[], None] | None = None
+
+    async def show_tournament(self, name: str) -> Reply:
+        return await self._read("tournament show", name)
+
+    async def close_tournament(self, name: str) -> Reply:
+        """Waits for the digest however long it takes, as long as the server is at work on it."""
+        line = request_line("tournament close", name)
+        for _ in range(_CLOSE_TRIES):
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_CLOSE_SECONDS):
+                    return await self.request(line, repeatable=True)
+            # Silence may also mean a dead server. `show` tells them apart, since it always answers.
+            if self.on_closing:
+                self.on_closing()
+            await self.show_tournament(name)
+        return await self.request(line, repeatable=True)
 
     async def tournament(self, name: str) -> TournamentLine:
         line, _ = await self.tournament_with_entrants(name)
@@ -33,7 +60,7 @@ class InternalClient(Client):
 
     async def tournament_with_entrants(self, name: str) -> tuple[TournamentLine, list[EntrantRow]]:
         """The server lists the entrants only once the tournament is closed."""
-        reply = await self._read("tournament show", name)
+        reply = await self.show_tournament(name)
         return typed(reply.fields, TournamentLine), typed(reply.rows, list[EntrantRow])
 
     async def standings(self, name: str) -> list[Standing]:
@@ -78,7 +105,22 @@ class InternalClient(Client):
         self._link.disconnect()
 
     async def _read(self, command: str, *arguments: str, **fields: object) -> Reply:
-        return await self.request(request_line(command, *arguments, **fields), repeatable=True)
+        """Waiting for a tournament to finish closing does not use up the client's patience."""
+        line = request_line(command, *arguments, **fields)
+
+        async def attempt(connection: Connection) -> Reply | None:
+            try:
+                return await self._link.ask(connection, line)
+            except Refusal as refusal:
+                if refusal.code == ErrorCode.UNAVAILABLE and STILL_CLOSING in refusal.message:
+                    return None
+                raise
+
+        while (reply := await self._link.retry(attempt)) is None:
+            if self.on_closing:
+                self.on_closing()
+            await asyncio.sleep(_CLOSING_PAUSE)
+        return reply
 
     async def _pages_of_games(
         self, command: str, *arguments: str, **fields: object
@@ -87,8 +129,12 @@ class InternalClient(Client):
         while True:
             page = await self._read(command, *arguments, **fields, after=after)
             yield typed(page.rows, list[GameRow])
-            if not page.rows or not (after := page.fields.get("more")):
+            # A page may be short or empty and still not be the last.
+            previous, after = after, page.fields.get("more")
+            if not after:
                 return
+            if after == previous:
+                raise WrongServer("the server's list of games has no end")
 
 
 def typed(value: object, kind: type[T]) -> T:

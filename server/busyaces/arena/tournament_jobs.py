@@ -22,6 +22,7 @@ from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.seeds import each_seed
 from busyaces.game.status import PLAYING
 from busyaces.protocol.commands import Priority
+from busyaces.protocol.replies import STILL_CLOSING
 from busyaces.tournament.commitments import Digest
 
 log = logging.getLogger("busyaces")
@@ -191,7 +192,4 @@ class TournamentJobs:
 
 
 def _still_closing(name: str) -> Refusal:
-    return Refusal(
-        ErrorCode.UNAVAILABLE,
-        f"{name} has closed, and its results are still being worked out: try again shortly",
-    )
+    return Refusal(ErrorCode.UNAVAILABLE, f"{name} {STILL_CLOSING}: try again shortly")

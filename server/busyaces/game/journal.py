@@ -1,9 +1,11 @@
 """The `.aces` format: the server's record, a submitted solution and the archive."""
 
 import re
+import sys
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 
 from busyaces.game.errors import JournalError, Refusal
 from busyaces.game.moves import MOVES, parse_move
@@ -23,6 +25,7 @@ _NAME = re.compile(r"[^\W\d][\w .-]{0,63}")
 # What joining files leaves when the first has no last line end.
 _JOINED = re.compile(r"(.*\S)\s*(busyaces\s*:\s*[0-9]+\s*)", re.IGNORECASE)
 _MOVES_A_LINE = 16
+_BLOCK_CHARACTERS = 2**16
 
 
 @dataclass(slots=True)
@@ -83,18 +86,25 @@ def read_journals(saved: str | bytes) -> list[Journal]:
     return journals
 
 
-def scan_journals(saved: str | bytes) -> Iterator[Journal | JournalError]:
-    """As `read_journals`, but an unreadable journal is reported in its place and passed over."""
+def scan_journals(
+    saved: str | bytes, *, most_moves: int = sys.maxsize
+) -> Iterator[Journal | JournalError]:
+    """As `read_journals`, but an unreadable journal is reported in its place and passed over.
+
+    Moves past a journal's first `most_moves` are dropped.
+    """
     if len(saved) > MAX_FILE_BYTES:
         yield JournalError(f"the file is larger than {MAX_FILE_BYTES >> 20} MiB: split it")
         return
     text = decode(saved) if isinstance(saved, bytes) else tidy(saved)
+    del saved
     journal = Journal()
     fault: JournalError | None = None
     for number, line in _lines(text):
         bare = line.partition("#")[0] if "#" in line else line
         if ":" not in bare:
-            if moves := bare.replace(",", " ").split():
+            room = most_moves - len(journal.moves)
+            if room and (moves := bare.replace(",", " ").split(None, room)[:room]):
                 journal.moves += moves
                 journal._move_lines.append((len(journal.moves), number))
             continue
@@ -114,10 +124,19 @@ def scan_journals(saved: str | bytes) -> Iterator[Journal | JournalError]:
 
 
 def _lines(text: str) -> Iterator[tuple[int, str]]:
-    lines = enumerate(text.split("\n"), 1)
+    lines = enumerate(chain.from_iterable(block.split("\n") for block in _blocks(text)), 1)
     if text.count("busyaces:") <= text.count("\nbusyaces:") + text.startswith("busyaces:"):
         return lines
     return ((number, part) for number, line in lines for part in _unjoined(line))
+
+
+def _blocks(text: str) -> Iterator[str]:
+    """The text cut at some of its line ends, since a list of all its lines may take gigabytes."""
+    start = 0
+    while (end := text.find("\n", start + _BLOCK_CHARACTERS)) >= 0:
+        yield text[start:end]
+        start = end + 1
+    yield text[start:]
 
 
 def _unjoined(line: str) -> tuple[str, ...]:

@@ -14,6 +14,9 @@ from busyaces.tournament.choices import TournamentStatus
 from busyaces.tournament.ranking import Standing
 from busyaces.tournament.settings import TournamentSettings
 
+# Our client waits without end on an `unavailable` that says this, so the words must not change.
+STILL_CLOSING = "has closed, and its results are still being worked out"
+
 
 class Line(Struct, kw_only=True):
     TYPE: ClassVar[str] = "ok"

@@ -10,6 +10,7 @@ import pytest
 
 from busyaces import Game, Journal, read_journals, write_journal
 from busyaces.protocol.encode import text_fields
+from tests.big_store import add_blind
 from tests.bots.scripts import at_move, eventually, pids_in, running, shell_bot
 from tests.wire import ADMIN
 
@@ -247,3 +248,28 @@ def test_attempts_and_removals_survive_the_audit(node, objects, tmp_path):
     assert [(r["player"], r["moves"]) for r in objects("tournament", "standings", "cup")] == [
         ("ada", 2)
     ]
+
+
+async def test_nobody_is_invited_unless_there_is_room_for_all(spawn, cli, tmp_path):
+    await add_blind(tmp_path / "full.db", "cup", entrants=9999, deals=1)
+    node = spawn(store=tmp_path / "full.db")
+    invite = ("tournament", "invite", "cup", "--connect", node.address, "--admin-token", ADMIN)
+    refused = cli(*invite, "ada", "bob", "p1")
+    assert (refused.returncode, refused.stdout) == (2, "")
+    assert "nobody was invited: cup has 9,999 entrants, 2 more were named" in refused.stderr
+    ask(node, "tournament remove cup p2")
+    done = cli(*invite, "ada", "bob", "p1")
+    existing = [row["existing"] for row in csv.DictReader(done.stdout.splitlines())]
+    assert (done.returncode, existing) == (0, ["no", "no", "yes"])
+
+
+def test_seeds_must_be_few_enough_and_fit_in_a_request(node, cli, objects, tmp_path):
+    create = ("tournament", "create", "cup", "--seeds")
+    assert "100,000 seeds at most, and these are 100,001" in cli(*create, "1-100001").stderr
+    seeds = [str(seed) for seed in range(100_000, 140_000, 2)]
+    (tmp_path / "seeds").write_text("\n".join(seeds))
+    said = cli(*create, "@seeds").stderr
+    assert "20,000 seeds take 139,999 characters" in said
+    assert "use the first 18,681, or consecutive numbers" in said
+    (tmp_path / "seeds").write_text("\n".join(seeds[:18_681]))
+    assert objects(*create, "@seeds")[0]["deals"] == 18_681

@@ -13,9 +13,9 @@ from busyaces.cli.options import Failure, admin_token_option
 from busyaces.game.errors import Refusal
 from busyaces.game.seeds import format_seeds, parse_seeds
 from busyaces.protocol.lines import MAX_LINE
-from busyaces.text import cell
+from busyaces.text import cell, counted
 from busyaces.tournament.choices import Kind
-from busyaces.tournament.settings import SETTINGS, TournamentSettings
+from busyaces.tournament.settings import MAX_DEALS, MAX_ENTRANTS, SETTINGS, TournamentSettings
 from busyaces_client.cli.connecting import NAME, connect_option, on_server
 from busyaces_client.cli.options import SEEDS, json_option
 from busyaces_client.cli.output import print_fields, print_note
@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from busyaces_client.sdk.internal import InternalClient
 
 T = TypeVar("T")
+
+_OTHER_SETTINGS = 300  # The characters to leave for the rest of a request that lists seeds.
 
 
 def _admin_command(function: Callable[..., None]) -> click.Command:
@@ -74,8 +76,9 @@ def _send_as_admin(
     from busyaces.protocol.request_lines import request_line
 
     line = request_line(command, *arguments, **fields)
-    if len(line) > MAX_LINE:
-        raise Failure(f"a request has {MAX_LINE >> 10} KiB at most: use fewer seeds, or ranges")
+    if len(line.encode(errors="replace")) > MAX_LINE:
+        advice = ": use fewer seeds, or ranges" if fields.get("seeds") else ""
+        raise Failure(f"a request has {MAX_LINE >> 10} KiB at most{advice}")
     reply = _as_admin(connect, admin_token, lambda c: c.request(line, repeatable=repeatable))
     print_fields(reply.fields, as_json)
 
@@ -98,8 +101,22 @@ def create(name: str, pairs: tuple[str, ...], **options: Any) -> None:
     if not (options["deals"] or options["seeds"]):
         raise Failure("give --deals N for a blind tournament, or --seeds SEEDS for an open one")
     options["kind"] = options["kind"] or (Kind.BLIND if options["deals"] else Kind.OPEN)
-    options["seeds"] = options["seeds"] and format_seeds(options["seeds"])
+    options["seeds"] = options["seeds"] and _written_seeds(options["seeds"])
     _send_as_admin("tournament create", name, repeatable=False, **common, **options)
+
+
+def _written_seeds(seeds: list[str]) -> str:
+    if len(seeds) > MAX_DEALS:
+        raise Failure(f"a tournament has {MAX_DEALS:,} seeds at most, and these are {len(seeds):,}")
+    written = format_seeds(seeds)
+    if len(written) > MAX_LINE:
+        fitting = len(parse_seeds(written[: written.rindex(",", 0, MAX_LINE - _OTHER_SETTINGS)]))
+        raise Failure(
+            f"these {len(seeds):,} seeds take {len(written):,} characters, and must fit in a "
+            f"request of {MAX_LINE >> 10} KiB: use the first {fitting:,}, or consecutive numbers, "
+            f"which are sent as a range such as 1-{MAX_DEALS}"
+        )
+    return written
 
 
 @_admin_command
@@ -120,11 +137,14 @@ def invite(
 
     A token is shown only once, so keep the output.
     """
-    from busyaces_client.files.rosters import read_roster
+    from busyaces_client.files.rosters import MAX_ROSTER_BYTES, read_roster
     from busyaces_client.sdk.connection import ConnectionLost
 
     try:
-        names = [*players, *(read_roster(read_file(roster), column) if roster else ())]
+        names = [
+            *players,
+            *(read_roster(read_file(roster, MAX_ROSTER_BYTES), column) if roster else ()),
+        ]
     except ValueError as error:
         raise Failure(f"{roster}: {error}") from None
     if not names:
@@ -132,6 +152,12 @@ def invite(
     writer = csv.writer(sys.stdout, lineterminator="\n")
 
     async def invite_all(client: "InternalClient") -> None:
+        entrants = {standing.player for standing in await client.standings(name)}
+        if len(entrants) + len(new := set(names) - entrants) > MAX_ENTRANTS:
+            raise Failure(
+                f"nobody was invited: {name} has {counted(len(entrants), 'entrant')}, "
+                f"{len(new):,} more were named, and a tournament takes {MAX_ENTRANTS:,} at most"
+            )
         if not as_json:
             writer.writerow(["player", "token", "existing"])
             sys.stdout.flush()  # If the disk is full, fail before any token is made.
@@ -189,6 +215,7 @@ def deadline(name: str, time: str, **common: Any) -> None:
 
 @_admin_command
 @click.argument("name", type=NAME)
-def close(name: str, **common: Any) -> None:
+def close(name: str, connect: str, admin_token: str | None, as_json: bool) -> None:
     """End all games. Publish the digest that this prints."""
-    _send_as_admin("tournament close", name, **common)
+    reply = _as_admin(connect, admin_token, lambda client: client.close_tournament(name))
+    print_fields(reply.fields, as_json)

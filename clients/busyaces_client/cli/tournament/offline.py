@@ -14,6 +14,7 @@ from busyaces.text import counted, needs_extra, printable
 from busyaces.tournament.choices import Kind
 from busyaces_client.cli.options import json_option
 from busyaces_client.cli.output import print_note
+from busyaces_client.files.atomic import write_atomically
 
 if TYPE_CHECKING:
     from busyaces_client.results.audit import Audit
@@ -93,7 +94,10 @@ def report(folder: Path, out: Path | None) -> None:
     out = out or folder
     if out.is_dir():
         out /= "report.html"
-    out.write_bytes(page(checked).encode())
+        # The folder may be a stranger's, with a pipe or a link under this name.
+        write_atomically(out, page(checked).encode())
+    else:
+        out.write_bytes(page(checked).encode())
     if checked.faults:
         print_note(
             f"Warning: the folder fails its audit, and the page says so. First: {checked.faults[0]}"

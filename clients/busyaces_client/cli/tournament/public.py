@@ -65,7 +65,7 @@ def enter(name: str, connect: str, player: str | None, token: str | None, as_jso
 @json_option
 def show(name: str, connect: str, as_json: bool) -> None:
     """Print a tournament's settings and commitment."""
-    _send(connect, as_json, "tournament show", name)
+    print_fields(on_server(connect, lambda client: client.show_tournament(name)).fields, as_json)
 
 
 @click.command()
