@@ -28,6 +28,8 @@ MAX_TASKS_AHEAD = 4096
 _STOP_SECONDS = 10
 _MEMORY_ADVICE = "if memory ran out, use fewer --jobs"
 
+_pipe_to_parent: Connection | None = None  # Only a worker has one.
+
 
 class WorkerKilled(OSError):
     """A worker process ended before its work was done."""
@@ -49,6 +51,7 @@ def run_workers(
     *,
     in_order: bool = True,
     advice_if_killed: str = _MEMORY_ADVICE,
+    on_notice: Callable[[Any], None] = lambda notice: None,
 ) -> Generator[Result, None, None]:
     """Run the generator function `work` in each of up to `jobs` processes, and yield its results.
 
@@ -58,7 +61,7 @@ def run_workers(
     """
     remaining = iter(tasks)
     first = list(islice(remaining, jobs))
-    workers = _Workers(advice_if_killed)
+    workers = _Workers(advice_if_killed, on_notice)
     try:
         with _ctrl_c_ignored():
             for _ in first:
@@ -67,6 +70,12 @@ def run_workers(
         yield from workers.finish()
     finally:
         workers.stop()
+
+
+def send_notice(notice: object) -> None:
+    """From a worker in the middle of a task, pass something to `on_notice` at once."""
+    assert _pipe_to_parent is not None
+    _pipe_to_parent.send(_Notice(notice))
 
 
 def _apply(
@@ -94,9 +103,9 @@ def _share_out(workers: "_Workers", tasks: Iterator[Any], in_order: bool) -> Ite
             yield held.pop(number)
         elif busy:
             for pipe in workers.wait():
-                result = workers.receive(pipe)
-                held[busy.pop(pipe)] = result
-                idle.append(pipe)
+                if not isinstance(result := workers.receive(pipe), _Notice):
+                    held[busy.pop(pipe)] = result
+                    idle.append(pipe)
         else:
             return
 
@@ -109,10 +118,15 @@ class _Raised(NamedTuple):
     error: Exception
 
 
+class _Notice(NamedTuple):
+    content: object
+
+
 class _Workers:
     """The worker processes, and a pipe to each."""
 
-    def __init__(self, advice_if_killed: str) -> None:
+    def __init__(self, advice_if_killed: str, on_notice: Callable[[Any], None]) -> None:
+        self._on_notice = on_notice
         self.pipes: list[Connection] = []
         self._processes: list[BaseProcess] = []
         self._if_killed = f"a worker was killed: {advice_if_killed}"
@@ -145,6 +159,8 @@ class _Workers:
             raise WorkerKilled(self._if_killed) from None
         if isinstance(message, _Raised):
             raise message.error
+        if isinstance(message, _Notice):
+            self._on_notice(message.content)
         return message
 
     def finish(self) -> Iterator[Any]:
@@ -184,6 +200,8 @@ def _ctrl_c_ignored() -> Iterator[None]:
 def _worker_main(
     pipe: Connection, work: Callable[[Iterator[Any]], Generator[Any, None, None]]
 ) -> None:
+    global _pipe_to_parent
+    _pipe_to_parent = pipe
     signal.signal(signal.SIGTERM, _unwind)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     try:

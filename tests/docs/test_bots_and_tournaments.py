@@ -1,4 +1,4 @@
-"""The commands and programs in docs/bots.md and docs/tournaments.md, run as they are written."""
+"""The commands and programs in the pages on bots and tournaments, run as they are written."""
 
 import os
 import re
@@ -50,7 +50,7 @@ def test_writing_a_bot(shell, tmp_path):
     said = shell("".join(blocks("bots.md", "sh")))
     assert "after 50 deals." in said
     assert "Played 2 games" in said
-    assert "forfeit" not in said
+    assert said.count("forfeit") == 1  # That is the heading of a column.
     assert (tmp_path / "first-run/journals/mine/07.aces").exists()
     assert re.match(r"\d+ \['d', ", shell("python3 sdk.py $BUSYACES_CONNECT"))
     assert re.match(r"(won|lost) \d+", shell("python3 agent.py"))
@@ -78,3 +78,7 @@ def test_running_a_tournament(shell, tmp_path):
     digest = re.search(r"digest: (\w+)", (tmp_path / "closed.txt").read_text())[1]
     assert f"{digest}  -\n" in said
     assert (tmp_path / "cup/report.html").exists()
+
+
+def test_stopping_a_local_run_early(shell):
+    assert "of 5,000 deals, since the answer is clear" in shell(*blocks("local-runs.md", "sh"))

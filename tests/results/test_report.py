@@ -40,6 +40,7 @@ def test_a_browser_draws_the_plots_and_shows_a_bots_words_as_text(cli, tmp_path)
     assert cli("tournament", "run", *bots, "--seeds", "1-3", "--out", "out").returncode == 0
     assert cli("tournament", "report", "out").stdout == "out/report.html\n"
     page = (tmp_path / "out/report.html").read_text()
+    assert re.search(r'<td>rude</td><td class="number">3</td><td class="number">[\d.]+ m?s<', page)
     assert "&lt;script&gt;alert(1)" in page
     assert set(re.findall(r'(?:src|href)="(\w+)', page)) == {"data"}
     with open(tmp_path / "out/results.csv") as table:
@@ -59,7 +60,9 @@ def test_a_browser_draws_the_plots_and_shows_a_bots_words_as_text(cli, tmp_path)
 def test_the_report_gives_the_verdict_the_pairs_and_the_deals_that_differ(cup):
     text = text_of(cup)
     assert "The audit passed , with 7 journals replayed" in text
-    assert "ada against bob 0 to 0" in text
+    assert "Deals that only one of them won: 0 to 0" in text
+    assert "The leaders, ada and bob, are not told apart. Try tight deals (--tight)" in text
+    assert "The p-values are corrected for 6 pairs" in text
     assert "There is no clear difference after 3 deals" in text
     assert "The scores differ on 3 deals" in text
     assert "idle 0 0 0.0% (0.0% to 56.1%)" in text

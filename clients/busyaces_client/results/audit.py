@@ -50,7 +50,7 @@ class Audit:
         self.journal_count = sum(isinstance(file, str) for file in self._journal_files())
         self.faults: list[AuditFault] = []
         self.fault_count = 0
-        self.scoreboard = Scoreboard(self.manifest, ())
+        self.scoreboard = Scoreboard(self.manifest, (), folder)
         self.digest = ""
         self._attempts = {entrant.player: entrant.attempt for entrant in self.manifest.entrants}
         self._players_with_games: set[str] = set()
@@ -61,7 +61,7 @@ class Audit:
             self._fault(MANIFEST, message)
         with journal_index() as index:
             self._check_journals(index, advance)
-            self.scoreboard = Scoreboard(self.manifest, index.sound())
+            self.scoreboard = Scoreboard(self.manifest, index.sound(), self._folder)
             if self.manifest.kind == Kind.LOCAL and self.manifest.digest is None:
                 advice = "run its command again to resume it"
                 self._fault(MANIFEST, f"the run is not finished: {advice}")

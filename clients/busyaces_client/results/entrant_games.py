@@ -66,7 +66,3 @@ class EntrantGames:
         if i == len(self._deals) or self._deals[i] != deal:
             return None
         return CountedGame(deal, _STATUSES[self._statuses[i]], self._scores[i], self._moves[i])
-
-    def deals_won(self) -> set[int]:
-        won = _STATUSES.index(Status.WON)
-        return {d for d, status in zip(self._deals, self._statuses, strict=True) if status == won}

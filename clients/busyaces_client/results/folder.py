@@ -15,12 +15,14 @@ from busyaces.game.errors import JournalError
 from busyaces.game.journal import Journal, read_journals, write_journal
 from busyaces.game.status import Status
 from busyaces.text import cell, decode, is_number, quoted
+from busyaces.tournament.choices import Rank
 from busyaces.tournament.ranking import Standing, rank
 from busyaces.tournament.settings import TournamentSettings
 from busyaces_client.files.atomic import open_atomically, write_atomically
 from busyaces_client.results.entrant_games import CountedGame, EntrantGames
 
 MANIFEST, STANDINGS, RESULTS = "manifest.json", "standings.csv", "results.csv"
+COMPARISONS = "comparisons.json"
 JOURNALS = "journals"
 FORMAT = 1
 
@@ -40,6 +42,7 @@ class ManifestEntrant(Struct, omit_defaults=True):
     attempt: int  # The attempt that counts in the standings.
     removed: bool
     command: str | None = None  # The bot's command, in a local run.
+    files: dict[str, str] | None = None  # The SHA-256 of each of its programs.
 
 
 class _Format(Struct):
@@ -51,11 +54,19 @@ class _Format(Struct):
 class Manifest(TournamentSettings, kw_only=True):
     format: int = FORMAT
     move_timeout: float | None = None
+    max_moves: int | None = None
+    game_timeout: float | None = None
+    # The number of deals was decided by a sequential test with this margin.
+    margin: Annotated[float, Meta(ge=1e-6, le=100)] | None = None
     closed: str | None = None
     commitment: str | None = None
     secret: str | None = None
     digest: str | None = None  # A local run has none until it is finished.
     entrants: list[ManifestEntrant]
+
+    def __post_init__(self) -> None:
+        if self.margin and self.margin >= 1 and self.rank != Rank.MOVES:
+            raise ValueError("a margin of wins must be less than 1")
 
     def path_of(self, player: str, attempt: int, deal: int) -> str:
         attempt_folder = f"attempt-{attempt}/" if self.attempts > 1 else ""
@@ -145,9 +156,12 @@ def save_file(path: Path, text: str) -> None:
     write_atomically(path, text.encode())
 
 
+def save_json(path: Path, value: object) -> None:
+    save_file(path, msgspec.json.format(msgspec.json.encode(value)).decode() + "\n")
+
+
 def save_manifest(folder: Path, manifest: Manifest) -> None:
-    fields = {"format": manifest.format} | msgspec.to_builtins(manifest)
-    save_file(folder / MANIFEST, msgspec.json.format(msgspec.json.encode(fields)).decode() + "\n")
+    save_json(folder / MANIFEST, {"format": manifest.format} | msgspec.to_builtins(manifest))
 
 
 @contextmanager
@@ -194,7 +208,7 @@ def earlier_manifest(folder: Path) -> Manifest | None:
     """
     if (folder / MANIFEST).exists():
         return load_manifest(folder)
-    for name in (JOURNALS, STANDINGS, RESULTS):
+    for name in (JOURNALS, STANDINGS, RESULTS, COMPARISONS):
         if (folder / name).exists():
             raise FolderError(f"{folder} has {name} in it, but no {MANIFEST}: choose another --out")
     return None

@@ -2,7 +2,6 @@
 
 import io
 from collections import Counter
-from collections.abc import Sequence
 
 import matplotlib
 from matplotlib.axes import Axes
@@ -10,8 +9,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from busyaces.game.cards import DECK_SIZE
-from busyaces.tournament.statistics import win_rate
-from busyaces_client.results.scoreboard import Scoreboard
+from busyaces.tournament.comparisons import Measure
+from busyaces_client.results.scoreboard import MAX_COMPARED, Scoreboard
 
 # Okabe and Ito's colours, which people with any colour vision can tell apart.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
@@ -40,7 +39,7 @@ def win_rates(scoreboard: Scoreboard) -> bytes:
     standings = scoreboard.standings[:MAX_PLOTTED]
     axes = _axes(0.9 + 0.36 * len(standings))
     for i, standing in enumerate(standings):
-        rate = win_rate(standing.wins or 0, scoreboard.manifest.deals)
+        rate = scoreboard.win_rate(standing.player)
         colour = _COLOURS[i % len(_COLOURS)]
         axes.plot([rate.low, rate.high], [i, i], "|-", color=colour, markersize=9, clip_on=False)
         axes.plot([rate.value], [i], "o", color=colour, clip_on=False)
@@ -75,17 +74,21 @@ def scores(scoreboard: Scoreboard) -> bytes:
     return _svg(axes)
 
 
-def head_to_head(scoreboard: Scoreboard, players: Sequence[str]) -> bytes:
+def head_to_head(scoreboard: Scoreboard) -> bytes:
+    """Blue is where the row's player does better, whether that is more wins or a lower cost."""
+    players, measure = scoreboard.players[:MAX_COMPARED], scoreboard.measure
     axes = _axes(1.2 + 0.45 * len(players))
-    pairs = [[scoreboard.compare(row, column) for column in players] for row in players]
-    gaps = [[100 * pair.difference.value for pair in row] for row in pairs]
+    gaps = [[0.0] * len(players) for _ in players]
+    for pair in scoreboard.comparisons:
+        first, second = players.index(pair.first), players.index(pair.second)
+        gap = measure.scale * pair.on(measure).difference
+        for y, x, value in ((first, second, gap), (second, first, 0 - gap)):
+            gaps[y][x] = value
+            text = f"{value:+.1f}{'*' if pair.better else ''}"
+            axes.text(x + 0.5, y + 0.5, text, ha="center", va="center", fontsize=9)
     widest = max(1, *map(max, gaps))
-    axes.pcolormesh(gaps, cmap="RdBu", vmin=-2 * widest, vmax=2 * widest, edgecolors="white")
-    for y, row in enumerate(pairs):
-        for x, pair in enumerate(row):
-            if x != y:
-                text = f"{gaps[y][x]:+.1f}{'*' if pair.is_clear else ''}"
-                axes.text(x + 0.5, y + 0.5, text, ha="center", va="center", fontsize=9)
+    colours = "RdBu_r" if measure is Measure.COST else "RdBu"
+    axes.pcolormesh(gaps, cmap=colours, vmin=-2 * widest, vmax=2 * widest, edgecolors="white")
     middles = [i + 0.5 for i in range(len(players))]
     axes.set_xticks(middles, players)
     if len(players) * max(map(len, players)) > 70:

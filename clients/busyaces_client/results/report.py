@@ -9,12 +9,15 @@ from itertools import groupby, islice
 
 from busyaces.game.status import Status
 from busyaces.text import counted, printable
-from busyaces.tournament.statistics import win_rate
+from busyaces.tournament.choices import Kind
+from busyaces.tournament.comparisons import Measure
+from busyaces.tournament.ranking import MAX_WINNING_MOVES
 from busyaces_client.results import plots
 from busyaces_client.results.audit import Audit
 from busyaces_client.results.entrant_games import MAX_FORFEITS_KEPT, CountedGame
 from busyaces_client.results.folder import RESULTS, Manifest
 from busyaces_client.results.scoreboard import Scoreboard
+from busyaces_client.results.think_times import think_time_cells
 
 _MAX_ROWS = MAX_FORFEITS_KEPT
 _CONTENT_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
@@ -22,6 +25,7 @@ _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #1c1c1c; background: #fff;
        max-width: 56rem; margin: 2rem auto; padding: 0 1rem; }
 h1 { margin-bottom: 0; } h2 { margin: 2.2rem 0 .3rem; font-size: 1.25rem; }
+h3 { margin: 1.4rem 0 0; font-size: 1rem; }
 p, li { overflow-wrap: anywhere; } p { margin: .4rem 0; } img { width: 100%; }
 .aside { color: #555; }
 .passed, .failed { margin: 1rem 0; padding: .5rem 1rem; border-left: 4px solid; }
@@ -47,6 +51,7 @@ def page(audit: Audit) -> str:
             _aside(_settings(audit.manifest)),
             *_audit_section(audit),
             *_standings(scoreboard),
+            *(_think_times(scoreboard) if audit.manifest.kind == Kind.LOCAL else ()),
             *(_plots(scoreboard) if scoreboard.players else ()),
             *(_head_to_head(scoreboard) if scoreboard.is_paired else ()),
             *(_differing_deals(audit) if scoreboard.is_paired else ()),
@@ -96,6 +101,12 @@ def _settings(manifest: Manifest) -> str:
         facts.append(f"{manifest.dealing} dealing")
     if manifest.clock:
         facts.append(f"{manifest.clock:g} s a deal")
+    if manifest.max_moves:
+        facts.append(f"at most {counted(manifest.max_moves, 'move')} a game")
+    if manifest.game_timeout:
+        facts.append(f"at most {manifest.game_timeout:g} s a game")
+    if manifest.margin:
+        facts.append("with a sequential test")
     if manifest.closed:
         facts.append(f"closed {manifest.closed}")
     return ", ".join(facts)
@@ -121,23 +132,46 @@ def _audit_section(audit: Audit) -> Iterator[str]:
 
 
 def _standings(scoreboard: Scoreboard) -> Iterator[str]:
-    deals = scoreboard.manifest.deals
     yield "<h2>Standings</h2>"
+    by_cost = scoreboard.measure is Measure.COST
+    yield _aside(
+        "The lowest cost ranks first. "
+        * by_cost
+        + f"A won deal costs its moves, {MAX_WINNING_MOVES} at most, and any other deal costs "
+        f"{MAX_WINNING_MOVES} plus the cards not on foundations."
+    )
+    headings = ["Rank", "Player", "Played", "Wins", "Win rate (95% interval)", "Score", "Moves"]
     yield _table(
-        ["Rank", "Player", "Played", "Wins", "Win rate (95% interval)", "Score", "Moves"],
+        [*headings, *["Cost"] * by_cost, "Cost a deal"],
         (
             [
-                s.rank,
-                s.player,
-                s.played,
-                s.wins,
-                win_rate(s.wins or 0, deals).as_rate(),
-                s.score,
-                s.moves,
+                *(s.rank, s.player, s.played, s.wins),
+                scoreboard.win_rate(s.player).as_rate(),
+                *(s.score, s.moves, *[s.cost] * by_cost),
+                f"{scoreboard.mean_cost(s.player):.1f}",
             ]
             for s in scoreboard.standings
         ),
         text_columns=[1],
+    )
+    if advice := scoreboard.advice():
+        yield f"<p>{_escaped(advice)}</p>"
+
+
+def _think_times(scoreboard: Scoreboard) -> Iterator[str]:
+    yield "<h2>Think time and forfeits</h2>"
+    yield _aside("The times come from the run's logs, which the audit does not check.")
+    yield _table(
+        ["Player", "Forfeits", "Time a move", "Time a game", "Longest game"],
+        (
+            [
+                player,
+                scoreboard.games[player].forfeit_count,
+                *think_time_cells(scoreboard.think_time(player)),
+            ]
+            for player in scoreboard.players
+        ),
+        text_columns=[0],
     )
 
 
@@ -145,7 +179,7 @@ def _plots(scoreboard: Scoreboard) -> Iterator[str]:
     if len(scoreboard.players) > plots.MAX_PLOTTED:
         yield _aside(f"The plots and the deals below show the first {plots.MAX_PLOTTED} players.")
     yield "<h2>Win rates</h2>"
-    yield _aside("Each with its 95% Wilson interval. A deal that was not played counts as lost.")
+    yield _aside("Each with its 95% interval. A deal that was not played counts as lost.")
     yield _image(plots.win_rates(scoreboard), "Each player's win rate, with its interval")
     yield "<h2>Score distribution</h2>"
     yield _aside("A higher line is better. Its right end is the win rate.")
@@ -153,27 +187,23 @@ def _plots(scoreboard: Scoreboard) -> Iterator[str]:
 
 
 def _head_to_head(scoreboard: Scoreboard) -> Iterator[str]:
+    measure = scoreboard.measure
     yield "<h2>Head to head</h2>"
     yield _aside(
-        "The row's win rate less the column's, in points, on the same deals. "
-        "A star marks p < 0.05 in the exact McNemar test."
+        f"The row's {measure.label} less the column's, in {measure.unit}, on the same deals. "
+        f"A star marks a clear difference. {scoreboard.method()}"
     )
-    grid = plots.head_to_head(scoreboard, scoreboard.players[: plots.MAX_PLOTTED])
-    yield _image(grid, "The difference in win rate for each pair of players")
-    yield _table(
-        ["Pair", "Won alone", "Difference (95% interval)", "Test", "Verdict"],
-        (
-            [
-                f"{c.first} against {c.second}",
-                f"{c.only_first} to {c.only_second}",
-                c.difference.as_points(),
-                c.p_text(),
-                c.conclusion(),
-            ]
-            for c in scoreboard.comparisons()
-        ),
-        text_columns=[0, 4],
-    )
+    yield _image(plots.head_to_head(scoreboard), f"Each pair's difference in {measure.label}")
+    for pair in scoreboard.main_comparisons():
+        yield f"<h3>{_escaped(f'{pair.first} against {pair.second}')}</h3>"
+        alone = f"Deals that only one of them won: {pair.only_first:,} to {pair.only_second:,}."
+        yield f"<p>{_escaped(f'{pair.conclusion()} {alone}')}</p>"
+        columns = 2 if pair.sequential else 3
+        yield _table(
+            ["Measure", "Difference (95% interval)", "Test"][:columns],
+            ([m.label, pair.on(m).text(m), pair.on(m).p_text()][:columns] for m in Measure),
+            text_columns=range(columns),
+        )
 
 
 def _differing_deals(audit: Audit) -> Iterator[str]:

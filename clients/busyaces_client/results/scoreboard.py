@@ -1,36 +1,119 @@
 """The standings and comparisons of a results folder, for both the terminal and the report."""
 
-from collections.abc import Iterable, Set
-from itertools import combinations, pairwise
+from array import array
+from collections import Counter
+from collections.abc import Iterable
+from functools import cached_property
+from itertools import pairwise
+from math import comb
+from pathlib import Path
 
-from busyaces.tournament.choices import Dealing
-from busyaces.tournament.statistics import Comparison
+from busyaces.game.status import Status
+from busyaces.tournament.choices import Dealing, Kind, Rank
+from busyaces.tournament.comparisons import (
+    Comparison,
+    Measure,
+    PlayerDeals,
+    compare_all,
+    compare_sequentially,
+)
+from busyaces.tournament.ranking import cost_of_game, total_cost
+from busyaces.tournament.sequential import anytime_mean
+from busyaces.tournament.statistics import Estimate, win_rate
+from busyaces_client.results.entrant_games import CountedGame
 from busyaces_client.results.folder import GameResult, Manifest, games_that_count, ranked
+from busyaces_client.results.think_times import ThinkTime, load_think_time
 
+MAX_COMPARED = 12
 _MAX_FOR_ALL_PAIRS = 4
-_MAX_COMPARED = 12
+
+# Leaders who win this share of their deals leave too few losses to tell them apart by.
+_EASY_WIN_RATE = 0.9
+
+_NOT_PLAYED = CountedGame(0, Status.RESIGNED, 0, 0)
+
+
+def deciding_measure(manifest: Manifest) -> Measure:
+    return Measure.COST if manifest.rank == Rank.MOVES else Measure.WINS
+
+
+def figure_of(game: CountedGame | GameResult, measure: Measure) -> int:
+    is_won = game.status == Status.WON
+    if measure is Measure.COST:
+        return cost_of_game(is_won, game.score, game.moves)
+    return int(is_won) if measure is Measure.WINS else game.score
 
 
 class Scoreboard:
     """Reads the results once, and keeps a few bytes of each game that counts in `games`."""
 
-    def __init__(self, manifest: Manifest, results: Iterable[GameResult]) -> None:
+    def __init__(self, manifest: Manifest, results: Iterable[GameResult], folder: Path) -> None:
         self.manifest = manifest
+        self._folder = folder
         self.games = games_that_count(manifest, results)
         self.standings = ranked(manifest, self.games)
         self.players = [standing.player for standing in self.standings]
+        self.measure = deciding_measure(manifest)
         # Players can be compared deal by deal only if they had the same deals.
         self.is_paired = manifest.dealing != Dealing.PRIVATE and len(self.players) > 1
+        self.is_sequential = manifest.margin is not None and len(self.players) == 2
 
-    def compare(self, first: str, second: str) -> Comparison:
-        """Compare two players over all deals. A deal that was not played counts as not won."""
-        won: dict[str, Set[int]] = {p: self.games[p].deals_won() for p in (first, second)}
-        return Comparison.of(first, second, won, self.manifest.deals)
+    def win_rate(self, player: str) -> Estimate:
+        wins, deals = self.games[player].totals.wins, self.manifest.deals
+        if self.is_sequential:
+            return anytime_mean(Counter({1: wins, 0: deals - wins}), 0, 1)
+        return win_rate(wins, deals)
 
+    def mean_cost(self, player: str) -> float:
+        return total_cost(self.games[player].totals, self.manifest.deals) / self.manifest.deals
+
+    def think_time(self, player: str) -> ThinkTime | None:
+        return load_think_time(self._folder, player, self.manifest.deals)
+
+    @cached_property
     def comparisons(self) -> list[Comparison]:
-        """Compare all pairs if there are few players, and otherwise each leader with the next."""
+        """Every pair of the leaders, in order of rank."""
         if not self.is_paired:
             return []
-        few = len(self.players) <= _MAX_FOR_ALL_PAIRS
-        pairs = combinations(self.players, 2) if few else pairwise(self.players[:_MAX_COMPARED])
-        return [self.compare(*pair) for pair in pairs]
+        leaders = [self._deals_of(player) for player in self.players[:MAX_COMPARED]]
+        if self.is_sequential and self.manifest.margin:
+            first, second = leaders
+            return [compare_sequentially(first, second, self.measure, self.manifest.margin)]
+        return compare_all(leaders, self.measure, len(self.players))
+
+    def main_comparisons(self) -> list[Comparison]:
+        """All pairs if there are few players, and otherwise each leader with the next."""
+        if len(self.players) <= _MAX_FOR_ALL_PAIRS:
+            return self.comparisons
+        neighbours = set(pairwise(self.players))
+        return [pair for pair in self.comparisons if (pair.first, pair.second) in neighbours]
+
+    def method(self) -> str:
+        """How to read the comparisons."""
+        if self.is_sequential:
+            return "The intervals are at 95%, and hold wherever a sequential test stops."
+        pairs = comb(len(self.players), 2)
+        corrected = f" The p-values are corrected for {pairs:,} pairs." * (pairs > 1)
+        return f"Each interval is at 95%.{corrected}"
+
+    def advice(self) -> str | None:
+        """What to do if the first two are not told apart."""
+        if not self.comparisons or (top := self.comparisons[0]).better:
+            return None
+        text = f"The leaders, {top.first} and {top.second}, are not told apart. "
+        is_easy = self.win_rate(top.second).value >= _EASY_WIN_RATE
+        if is_easy:
+            text += "Both win nearly every deal. "
+        tight = "busyaces seeds N --tight" if self.manifest.kind != Kind.BLIND else "--tight"
+        text += f"Try tight deals ({tight}), which separate strong bots, or "
+        can_rank = is_easy and self.measure is Measure.WINS and self.manifest.kind != Kind.OPEN
+        return text + ("--rank moves." if can_rank else "more deals.")
+
+    def _deals_of(self, player: str) -> PlayerDeals:
+        columns = []
+        for measure in Measure:
+            column = array("H", [figure_of(_NOT_PLAYED, measure)]) * self.manifest.deals
+            for game in self.games[player]:
+                column[game.deal - 1] = figure_of(game, measure)
+            columns.append(column)
+        return PlayerDeals(player, *columns)

@@ -1,58 +1,83 @@
-"""A local run. Its only state is the journals in its results folder, so it can be resumed."""
+"""A local run. Its only state is its results folder, so it can be resumed, and it can grow."""
 
 import fcntl
+import math
 import os
 import shutil
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from functools import partial
+from itertools import takewhile
 from pathlib import Path
+from typing import NamedTuple
 
-from busyaces.game.errors import JournalError
-from busyaces.game.journal import Journal, write_journal
+from busyaces.game.journal import Journal
+from busyaces.game.moves import MAX_MOVES
 from busyaces.game.seeds import format_seeds
-from busyaces.game.status import Status
-from busyaces.game.verify import verify_journal
-from busyaces.text import quoted
-from busyaces.tournament.choices import Kind
+from busyaces.text import counted
+from busyaces.tournament.choices import Kind, Rank
 from busyaces.tournament.commitments import Digest
 from busyaces_client.bots.bot_spec import BotSpec
 from busyaces_client.bots.interface import CannotStart
+from busyaces_client.bots.referee import Caps
 from busyaces_client.process_pool import run_workers
 from busyaces_client.results import folder as results_folder
 from busyaces_client.results.folder import FolderError, GameResult, Manifest, ManifestEntrant
+from busyaces_client.results.scoreboard import Scoreboard
+from busyaces_client.results.think_times import LOGS, append_think_time, times_path
+from busyaces_client.runner import growing
+from busyaces_client.runner.bot_files import as_utf8, hash_bot_files
 from busyaces_client.runner.logs import append_log
-from busyaces_client.runner.workers import GameTask, play_games
+from busyaces_client.runner.saved_games import SavedGames
+from busyaces_client.runner.stopping import StoppingRule
+from busyaces_client.runner.workers import GameTask, PlayedGame, Stalled, play_games
+
+
+class RunSettings(NamedTuple):
+    variant: str
+    rank: Rank
+    move_timeout: float
+    max_moves: int | None
+    game_timeout: float | None
+    margin: float | None  # Only a run that stops when the answer is clear has one.
 
 
 class LocalRun:
     def __init__(
-        self, folder: Path, bots: Sequence[BotSpec], seeds: list[str], variant: str, timeout: float
+        self,
+        folder: Path,
+        bots: Sequence[BotSpec],
+        seeds: list[str],
+        settings: RunSettings,
+        tell: Callable[[str], None],
     ) -> None:
+        """`tell` is given what the user should hear at once."""
         self._folder = folder
         self._bots = sorted(bots)
         self._seeds = seeds
-        self._move_timeout = timeout
-        self._results: dict[GameTask, GameResult] = {}
+        self._settings = settings
+        self._tell = tell
+        self._games = SavedGames(folder)
+        self._stalled: set[str] = set()
         self.total_games = len(bots) * len(seeds)
         self.manifest = Manifest(
             kind=Kind.LOCAL,
-            variant="soft" if variant == "soft" else "classic",
+            variant="soft" if settings.variant == "soft" else "classic",
+            rank=settings.rank,
             deals=len(seeds),
-            seeds=format_seeds(seeds),
             entry=None,
-            move_timeout=timeout,
+            move_timeout=settings.move_timeout,
+            max_moves=settings.max_moves,
+            game_timeout=settings.game_timeout,
+            margin=settings.margin,
             entrants=[
-                ManifestEntrant(bot.name, 1, False, _as_utf8(bot.command)) for bot in self._bots
+                ManifestEntrant(bot.name, 1, False, as_utf8(bot.command), hash_bot_files(bot))
+                for bot in self._bots
             ],
         )
 
-    @property
-    def results(self) -> list[GameResult]:
-        return sorted(self._results.values(), key=lambda result: result.slot)
-
     def log_of(self, bot: str) -> Path:
-        return self._folder / "logs" / f"{bot}.log"
+        return self._folder / LOGS / f"{bot}.log"
 
     @contextmanager
     def opened(self) -> Iterator[int]:
@@ -66,99 +91,118 @@ class LocalRun:
                 raise FolderError(f"another run is using {self._folder}") from None
             except OSError:
                 pass  # Some network file systems have no locks.
-            earlier = results_folder.earlier_manifest(self._folder)
-            if earlier and (
-                earlier.kind != Kind.LOCAL or (self._folder / results_folder.JOURNALS).exists()
-            ):
-                self._require_same(earlier)
-                self._load_finished_games()
-            results_folder.save_manifest(self._folder, self.manifest)
-            yield len(self._results)
+            if earlier := results_folder.earlier_manifest(self._folder):
+                self._take_over(earlier)
+            self._save_manifest(len(self._seeds))
+            yield len(self._games)
         finally:
             os.close(lock)
 
-    def play(self, jobs: int, on_game: Callable[[GameResult], None]) -> None:
-        """Play the games that are left, then write the CSV files and the digest."""
+    def play(self, jobs: int, on_game: Callable[[GameResult], None]) -> Scoreboard:
+        """Play the games that are missing, then write the tables and the digest."""
         is_new = not (self._folder / results_folder.JOURNALS).exists()
-        tasks = (task for task in self._tasks() if task not in self._results)
-        work = partial(play_games, self._bots, self.manifest.variant, self._move_timeout)
-        advice = "run the same command again to resume"
-        games = run_workers(work, tasks, jobs, in_order=False, advice_if_killed=advice)
+        rule = StoppingRule(self.manifest, self._games)
+        settings = self._settings
+        caps = Caps(settings.max_moves or MAX_MOVES, settings.game_timeout or math.inf)
+        games = run_workers(
+            partial(play_games, self._bots, settings.variant, settings.move_timeout, caps),
+            takewhile(lambda task: not rule.has_stopped, self._missing_games()),
+            jobs,
+            # Taking the games in order makes the place of an early stop the same for any `jobs`.
+            in_order=self.manifest.margin is not None,
+            advice_if_killed="run the same command again to resume",
+            on_notice=self._on_stall,
+        )
         try:
             with closing(games):
-                for bot, journal, stderr in games:
-                    if journal is None:
-                        if stderr:
-                            append_log(self.log_of(bot), "after its last game", stderr)
-                        continue
-                    game = self._save_game(bot, journal)
-                    if stderr or game.reason:
-                        heading = f"deal {game.deal}: {game.reason or game.status}"
-                        append_log(self.log_of(bot), heading, stderr)
-                    on_game(game)
+                for game in games:
+                    if game.journal is None:
+                        if game.stderr:
+                            append_log(self.log_of(game.bot), "after its last game", game.stderr)
+                    elif not rule.has_stopped:
+                        on_game(self._save_game(game, game.journal))
+                        rule.look()
         except CannotStart:
-            # Remove a new run's journals, so that the folder will accept the corrected command.
-            if is_new and len({task.bot for task in self._results}) < len(self._bots):
+            # Remove a new run's journals, so that the folder will accept any corrected command.
+            if is_new and not all(self._games.has_any(bot.name) for bot in self._bots):
                 shutil.rmtree(self._folder / results_folder.JOURNALS, ignore_errors=True)
             raise
-        results = self.results
+        return self._finish(rule.deals)
+
+    def _take_over(self, earlier: Manifest) -> None:
+        """Load the folder's games. Whatever is refused is refused before anything is changed."""
+        if earlier.kind != Kind.LOCAL:
+            raise FolderError(f"{self._folder} holds an export: choose another --out")
+        played = [entrant for entrant in earlier.entrants if self._games.has_any(entrant.player)]
+        if not played:
+            return
+        now = {entrant.player: entrant for entrant in self.manifest.entrants}
+        growing.require_same_rules(self._folder, earlier, self.manifest)
+        for entrant in played:
+            growing.require_same_bot(self._folder, entrant, now.get(entrant.player))
+        last_played = max(self._games.last_deal(entrant.player) for entrant in played)
+        self._seeds = growing.grown_seeds(self._folder, earlier, last_played, self._seeds)
+        for entrant in played:
+            bot = entrant.player
+            if changed := growing.changed_files(entrant, now[bot]):
+                self._start_afresh(bot, changed[0], earlier)
+            elif entrant.files is None and now[bot].files:
+                self._tell(
+                    f"The folder does not record which version of {bot} played. If it has changed, "
+                    f"delete {self._folder / results_folder.JOURNALS / bot} and run this again."
+                )
+            self._games.load(bot, self._seeds, self.manifest.variant)
+        self.manifest.margin = self.manifest.margin or growing.kept_margin(earlier, self.manifest)
+
+    def _start_afresh(self, bot: str, changed_file: str, earlier: Manifest) -> None:
+        earlier.digest = None  # If we are killed, the folder must not pass for a finished run.
+        results_folder.save_manifest(self._folder, earlier)
+        archive = self._games.archive(bot)
+        times_path(self._folder, bot).unlink(missing_ok=True)
+        append_log(self.log_of(bot), f"{changed_file} has changed", b"")
+        self._tell(
+            f"{changed_file} has changed since {bot}'s earlier games, so {bot} plays every deal "
+            f"again. Those games are now in {archive}."
+        )
+
+    def _missing_games(self) -> Iterator[GameTask]:
+        for deal, seed in enumerate(self._seeds, 1):
+            for bot in self._bots:
+                if not self._games.get(bot.name, deal):
+                    yield GameTask(bot.name, deal, seed)
+
+    def _save_game(self, game: PlayedGame, journal: Journal) -> GameResult:
+        result = self._games.save(self.manifest, journal)
+        append_think_time(self._folder, game.bot, result.deal, result.moves, game.think_time)
+        if game.stderr or result.reason:
+            heading = f"deal {result.deal}: {result.reason or result.status}"
+            append_log(self.log_of(game.bot), heading, game.stderr, game.last_lines)
+        return result
+
+    def _on_stall(self, stalled: Stalled) -> None:
+        if stalled.bot not in self._stalled:
+            self._stalled.add(stalled.bot)
+            cap = self.manifest.max_moves or MAX_MOVES
+            self._tell(
+                f"{stalled.bot} is going round in circles in deal {stalled.deal}: "
+                f"{counted(stalled.moves, 'move')} without a draw or a score, "
+                f"lately {' '.join(stalled.last_moves)}. A game may last {counted(cap, 'move')}, "
+                "which slows the run. --max-moves sets a lower cap for a new --out."
+            )
+
+    def _finish(self, deals: int) -> Scoreboard:
+        self.manifest.deals = deals
+        results = self._games.settle(self.manifest)
         digest = Digest()
         for result in results:
             digest.add(results_folder.load_journal(self._folder / result.file))
-        results_folder.save_csv_files(
-            self._folder, results_folder.standings_of(self.manifest, results), results
-        )
+        scoreboard = Scoreboard(self.manifest, results, self._folder)
+        results_folder.save_csv_files(self._folder, scoreboard.standings, results)
+        results_folder.save_json(self._folder / results_folder.COMPARISONS, scoreboard.comparisons)
         self.manifest.digest = digest.hex()
+        self._save_manifest(deals)
+        return scoreboard
+
+    def _save_manifest(self, deals: int) -> None:
+        self.manifest.seeds = format_seeds(self._seeds[:deals])
         results_folder.save_manifest(self._folder, self.manifest)
-
-    def _tasks(self) -> Iterator[GameTask]:
-        for deal, seed in enumerate(self._seeds, 1):
-            for bot in self._bots:
-                yield GameTask(bot.name, deal, seed)
-
-    def _save_game(self, bot: str, journal: Journal) -> GameResult:
-        file = self.manifest.path_of(bot, 1, int(journal.headers["deal"]))
-        results_folder.save_file(self._folder / file, write_journal(journal))
-        result = GameResult.of(journal, file)
-        self._results[GameTask(bot, result.deal, result.seed)] = result
-        return result
-
-    def _load_finished_games(self) -> None:
-        """Journals are not synced, so a power cut may damage some. Those games are played again."""
-        for task in self._tasks():
-            file = self.manifest.path_of(task.bot, 1, task.deal)
-            with suppress(JournalError):
-                journal = results_folder.load_journal(self._folder / file)
-                result = GameResult.of(journal, file)
-                verdict = verify_journal(journal, seed=task.seed, variant=self.manifest.variant)
-                is_finished = verdict.valid and verdict.status != Status.PLAYING
-                if is_finished and not verdict.undos and result.slot == (task.bot, 1, task.deal):
-                    self._results[task] = result
-
-    def _require_same(self, earlier: Manifest) -> None:
-        if earlier.kind != Kind.LOCAL:
-            raise FolderError(f"{self._folder} holds an export: choose another --out")
-        for (flag, was), now in zip(_as_flags(earlier), _as_flags(self.manifest), strict=True):
-            if (flag, was) != now:
-                raise FolderError(
-                    f"{self._folder} holds a run with other settings, {flag} {quoted(was, 300)}: "
-                    "repeat them to resume it, or choose another --out"
-                )
-
-
-def _as_flags(manifest: Manifest) -> list[tuple[str, str]]:
-    """The flags of `tournament run` that a resumed run must repeat, with their values."""
-    bots = [
-        e.player if e.player == e.command else f"{e.player}={e.command}" for e in manifest.entrants
-    ]
-    return [
-        ("--bot", ", ".join(bots)),
-        ("--seeds", str(manifest.seeds)),
-        ("--variant", manifest.variant),
-        ("--move-timeout", f"{manifest.move_timeout or 0:g}"),
-    ]
-
-
-def _as_utf8(text: str) -> str:
-    """A file's name need not be UTF-8, but JSON must be."""
-    return text.encode(errors="backslashreplace").decode()

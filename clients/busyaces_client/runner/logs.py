@@ -1,5 +1,6 @@
 """Logs of what bots write to stderr. Long output loses its middle, and keeps its start and end."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from busyaces.text import printable
@@ -29,9 +30,11 @@ class StderrExcerpt:
         return data
 
 
-def append_log(path: Path, heading: str, stderr: bytes) -> None:
+def append_log(path: Path, heading: str, stderr: bytes, last_lines: Sequence[str] = ()) -> None:
     """Control characters are escaped, because people will print the log in a terminal."""
     lines = [f"--- {heading}", *stderr.decode(errors="replace").expandtabs().splitlines()]
+    if last_lines:
+        lines += ["[busyaces: the last lines to (>) and from (<) the bot]", *last_lines]
     path.parent.mkdir(exist_ok=True)
     with path.open("ab") as log:
         log.write("".join(printable(line) + "\n" for line in lines).encode())

@@ -3,13 +3,19 @@
 import signal
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack
+from functools import partial
 from typing import NamedTuple
 
 from busyaces.game.journal import Journal
 from busyaces.game.rules import Game
 from busyaces_client.bots.bot_spec import BotSpec
 from busyaces_client.bots.local import play_out
+from busyaces_client.bots.referee import Caps
+from busyaces_client.process_pool import send_notice
 from busyaces_client.runner.logs import StderrExcerpt
+
+# No plan needs this many moves without a draw or a score.
+_STALL_MOVES = 500
 
 
 class GameTask(NamedTuple):
@@ -22,10 +28,25 @@ class PlayedGame(NamedTuple):
     bot: str
     journal: Journal | None  # None when this only carries what the bot wrote after its last game.
     stderr: bytes
+    think_time: float = 0
+    last_lines: tuple[str, ...] = ()
+
+
+class Stalled(NamedTuple):
+    """A notice, sent while the game goes on, that a bot is getting nowhere."""
+
+    bot: str
+    deal: int
+    moves: int
+    last_moves: list[str]
 
 
 def play_games(
-    specs: Sequence[BotSpec], variant: str, move_timeout: float, tasks: Iterator[GameTask]
+    specs: Sequence[BotSpec],
+    variant: str,
+    move_timeout: float,
+    caps: Caps,
+    tasks: Iterator[GameTask],
 ) -> Generator[PlayedGame, None, None]:
     """Play a game for each task, and then stop the bots. This is for `run_workers`."""
     stderr = {spec.name: StderrExcerpt() for spec in specs}
@@ -37,10 +58,19 @@ def play_games(
         cleanup.callback(signal.signal, signal.SIGTERM, signal.SIG_IGN)
         for task in tasks:
             game = Game(task.seed, variant)
-            reason = play_out(game, bots[task.bot]).reason
-            journal = Journal.of(game, player=task.bot, deal=task.deal, reason=reason)
-            yield PlayedGame(task.bot, journal, stderr[task.bot].take())
+            report = play_out(game, bots[task.bot], caps, partial(_notice_stall, task, game))
+            journal = Journal.of(game, player=task.bot, deal=task.deal, reason=report.reason)
+            yield PlayedGame(
+                task.bot, journal, stderr[task.bot].take(), report.think_time, report.last_lines
+            )
         for bot in bots.values():
             bot.stop(gently=True)
         for name, excerpt in stderr.items():
             yield PlayedGame(name, None, excerpt.take())
+
+
+def _notice_stall(task: GameTask, game: Game) -> None:
+    if game.n % _STALL_MOVES == 0:
+        moves = [move.text for move in game.history[-_STALL_MOVES:]]
+        if not any(move == "d" or move.endswith("-f") for move in moves):
+            send_notice(Stalled(task.bot, task.deal, _STALL_MOVES, moves[-4:]))

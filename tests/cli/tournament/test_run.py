@@ -1,8 +1,10 @@
+import csv
 import json
 import os
 import signal
 import subprocess
 import sys
+from collections import Counter
 
 import pytest
 
@@ -12,6 +14,14 @@ from tests.bots.scripts import at_move, eventually, pids_in, running, shell_bot
 
 RUN = ("tournament", "run")
 STUCK = ("--bot", "a=sh bot.sh", "--bot", "greedy", "--seeds", "1-8", "--move-timeout", "99")
+
+# Deal 1 has a space. While the file `hold` is there, the game never gets to its end.
+SHUTTLER = """import os, sys, time
+for n, line in enumerate(sys.stdin):
+    if n == 600 and os.path.exists("hold"):
+        time.sleep(600)
+    print("11-12" if n % 2 else "12-11", flush=True)
+"""
 
 
 def rows(done):
@@ -119,14 +129,18 @@ def test_a_finished_run_plays_nothing_again_and_refuses_other_settings(cli, tmp_
     first, before = cli(*args), files(tmp_path / "out")
     assert cli(*args).stdout == first.stdout
     assert len(pids_in(tmp_path / "pids")) == 1
-    for flag, value, was in [
-        ("--seeds", "1-4", "1-3"),
-        ("--bot", "greedy", "a=sh bot.sh"),
-        ("--variant", "soft", "classic"),
+    for flag, value, cause in [
+        ("--seeds", "2-4", "holds games of --seeds '1-3': list those too"),
+        ("--variant", "soft", "other settings, --variant 'classic'"),
+        ("--max-moves", "50", "other settings, --max-moves '10000'"),
+        ("--game-timeout", "5", "other settings, no --game-timeout"),
     ]:
         refused = cli(*args, flag, value)
         assert refused.returncode == 2
-        assert f"other settings, {flag} '{was}'" in refused.stderr
+        assert cause in refused.stderr
+    for other in ("greedy", "a=sh ./bot.sh"):
+        refused = cli(*RUN, "--bot", other, *args[4:])
+        assert "holds games of --bot 'a=sh bot.sh': repeat that" in refused.stderr
     assert files(tmp_path / "out") == before
 
 
@@ -150,6 +164,49 @@ def test_a_silent_bot_times_out_with_a_reason(cli, tmp_path):
     assert journal.headers["reason"] == "no answer within 0.2 s"
 
 
+def test_a_bot_that_shuttles_is_named_in_mid_game_and_a_flag_caps_it(start, cli, tmp_path):
+    (tmp_path / "bot.py").write_text(SHUTTLER)
+    args = ("--bot", f"a={sys.executable} bot.py", "--seeds", "1", "--out")
+    (tmp_path / "hold").touch()
+    said = start(*args, "slow").stderr.readline()
+    assert said.startswith("a is going round in circles in deal 1: 500 moves without a draw")
+    assert "--max-moves" in said
+    assert not list(tmp_path.rglob("*.aces"))
+    done = cli(*RUN, *args, "capped", "--max-moves", "40", "--json")
+    assert (rows(done)[0]["moves"], rows(done)[0]["forfeits"]) == (40, 1)
+    assert "a forfeits deal 1: reached the limit of 40 moves" in done.stderr
+    *_, shown, answered = (tmp_path / "capped/logs/a.log").read_text().splitlines()
+    assert (shown[:4], " n=39 " in shown, answered[:2]) == ("> ok", True, "< ")
+
+
+def test_a_slow_bot_uses_up_its_time_for_the_game_and_the_table_shows_it(cli, tmp_path):
+    (tmp_path / "bot.sh").write_text(shell_bot(turn="sleep 0.05"))
+    args = ("--bot", "a=sh bot.sh", "--seeds", "1", "--out", "out", "--game-timeout", "0.3")
+    done = cli(*RUN, *args)
+    assert "a forfeits deal 1: used up its 0.3 s for the game" in done.stderr
+    player, cost, forfeits, _, _, game, unit, *_ = done.stdout.splitlines()[-1].split()
+    assert (player, cost, forfeits) == ("a", "603.0", "1")
+    assert float(game) * {"ms": 1, "s": 1000}[unit] >= 300
+    assert json.loads((tmp_path / "out/manifest.json").read_text())["game_timeout"] == 0.3
+
+
+def test_ranking_by_moves_orders_by_cost_and_passes_the_audit(cli, tmp_path):
+    args = ("--bot", "greedy", "--bot", "random", "--seeds", "1-20", "--out", "out", "--json")
+    cli(*RUN, *args)
+    done = cli(*RUN, *args, "--rank", "moves")
+    assert "Resuming: 40 of 40" in done.stderr
+    costs = Counter()
+    with open(tmp_path / "out/results.csv") as table:
+        for game in csv.DictReader(table):
+            score, moves = int(game["score"]), int(game["moves"])
+            costs[game["player"]] += min(moves, 500) if score == 104 else 604 - score
+    assert [(row["player"], row["cost"]) for row in rows(done)] == costs.most_common()[::-1]
+    (pair,) = json.loads((tmp_path / "out/comparisons.json").read_text())
+    assert (pair["better"], pair["measure"], pair["deals"]) == ("greedy", "cost", 20)
+    assert pair["cost"]["difference"] == (costs["greedy"] - costs["random"]) / 20
+    assert "greedy has a clearly lower cost" in cli("tournament", "audit", "out").stdout
+
+
 @pytest.mark.parametrize("command", ["no-such-program", "cd . && no-such-program"])
 def test_a_missing_command_scores_nothing(cli, tmp_path, command):
     args = (*RUN, "--bot", "greedy", "--seeds", "1-4", "--out", "out")
@@ -166,6 +223,10 @@ def test_a_missing_command_scores_nothing(cli, tmp_path, command):
         (("--seeds", "1-99999999999"), "1,000,000 is the most"),
         (("--bot", "GREEDY"), "2 bots are called greedy"),
         (("--move-timeout", "nan"), "is not a number of seconds"),
+        (("--until-clear",), "compares two bots, and this run has 1"),
+        (("--margin", "3"), "for --until-clear only"),
+        (("--bot", "random", "--until-clear", "--margin", "nan"), "from 0.01 to 99, not nan"),
+        (("--max-moves", "10001"), "1<=x<=10000"),
         (("--out", "."), "has results.csv in it"),
     ],
 )

@@ -10,8 +10,10 @@ import click
 
 from busyaces.cli.options import Failure
 from busyaces.cli.progress import progress
+from busyaces.game.moves import MAX_MOVES
 from busyaces.game.status import Status
 from busyaces.text import counted
+from busyaces.tournament.choices import Rank
 from busyaces_client.cli.bot_options import BOT, SECONDS, exit_cleanly_on_signals
 from busyaces_client.cli.options import SEEDS, jobs_option, json_option, variant_option
 from busyaces_client.cli.output import print_note
@@ -21,6 +23,8 @@ if TYPE_CHECKING:
     from busyaces_client.results.folder import GameResult
 
 _MAX_BOTS = 100
+_MARGINS = {Rank.WINS: 2, Rank.MOVES: 5}
+_LEAST_MARGIN, _MOST_MARGIN = 0.01, 99
 
 
 @click.command()
@@ -49,6 +53,36 @@ _MAX_BOTS = 100
     show_default=True,
     help="How long a program may think about one move.",
 )
+@click.option(
+    "--max-moves",
+    type=click.IntRange(1, MAX_MOVES),
+    metavar="N",
+    help=f"A bot forfeits a game that reaches this many moves.  [default: {MAX_MOVES}]",
+)
+@click.option(
+    "--game-timeout",
+    type=SECONDS,
+    help="How long a bot may think in one whole game.  [default: no limit]",
+)
+@click.option(
+    "--rank",
+    type=click.Choice([str(rank) for rank in Rank], case_sensitive=False),
+    default="wins",
+    show_default=True,
+    help="Rank by most wins, or by lowest cost in moves.",
+)
+@click.option(
+    "--until-clear",
+    is_flag=True,
+    help="With two bots, stop when one is better, or when they are within the margin.",
+)
+@click.option(
+    "--margin",
+    type=float,
+    metavar="X",
+    help="For --until-clear, a difference too small to matter.  [default: "
+    f"{_MARGINS[Rank.WINS]} points of win rate, or {_MARGINS[Rank.MOVES]} moves a deal]",
+)
 @json_option
 def run(
     bots: tuple["BotSpec", ...],
@@ -57,23 +91,34 @@ def run(
     variant: str,
     jobs: int,
     move_timeout: float,
+    max_moves: int | None,
+    game_timeout: float | None,
+    rank: str,
+    until_clear: bool,
+    margin: float | None,
     as_json: bool,
 ) -> None:
     """Play bots on the same deals, here, and compare them.
 
-    The same command on the same folder resumes the run. Bots are not sandboxed.
+    With the same --out it plays only what is missing, so you can resume a run, or add bots and
+    seeds to it. A bot whose file has changed plays again. Bots are not sandboxed.
     """
     from busyaces_client.cli.tournament.standings_output import print_scoreboard
-    from busyaces_client.results.scoreboard import Scoreboard
-    from busyaces_client.runner.local_run import LocalRun
+    from busyaces_client.runner.local_run import LocalRun, RunSettings
 
     name, times = Counter(bot.name for bot in bots).most_common(1)[0]
     if times > 1:
         raise Failure(f"{times} bots are called {name}: tell them apart with --bot NAME=COMMAND")
     if len(bots) > _MAX_BOTS:
         raise Failure(f"a run takes {_MAX_BOTS} bots at most")
+    if until_clear and len(bots) != 2:
+        raise Failure(f"--until-clear compares two bots, and this run has {len(bots)}")
+    if margin is not None and not until_clear:
+        raise Failure("--margin is for --until-clear only")
+    margin = _checked_margin(margin, Rank(rank)) if until_clear else None
     exit_cleanly_on_signals()
-    local_run = LocalRun(out, bots, seeds, variant, move_timeout)
+    settings = RunSettings(variant, Rank(rank), move_timeout, max_moves, game_timeout, margin)
+    local_run = LocalRun(out, bots, seeds, settings, print_note)
     warned_about = set()
 
     def on_game(advance: Callable[[int], None], game: "GameResult") -> None:
@@ -89,19 +134,25 @@ def run(
     with local_run.opened() as done:
         if done:
             games = counted(local_run.total_games, "game")
-            print_note(
-                f"Resuming: {done:,} of {games} were played already. "
-                "If you have changed a bot, choose another --out."
-            )
+            print_note(f"Resuming: {done:,} of {games} were played already.")
         try:
             with progress("Playing", local_run.total_games, done) as advance:
-                local_run.play(jobs, partial(on_game, advance))
+                scoreboard = local_run.play(jobs, partial(on_game, advance))
         except SystemExit:
             print_note("Stopped. The same command resumes the run.")
             raise
-    scoreboard = Scoreboard(local_run.manifest, local_run.results)
+    if (deals := scoreboard.manifest.deals) < len(seeds):
+        print_note(f"Stopped after {deals:,} of {len(seeds):,} deals, since the answer is clear.")
     for player in scoreboard.players:
         if forfeits := scoreboard.games[player].forfeit_count:
             games = counted(forfeits, "game")
             print_note(f"{player} forfeited {games}: see {local_run.log_of(player)}")
     print_scoreboard(scoreboard, as_json)
+
+
+def _checked_margin(given: float | None, rank: Rank) -> float:
+    """People give a margin of wins in points, and the manifest holds it as a share."""
+    margin = _MARGINS[rank] if given is None else given
+    if not _LEAST_MARGIN <= margin <= _MOST_MARGIN:
+        raise Failure(f"--margin must be from {_LEAST_MARGIN} to {_MOST_MARGIN}, not {margin:g}")
+    return margin / 100 if rank is Rank.WINS else margin

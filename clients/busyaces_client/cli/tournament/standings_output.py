@@ -2,50 +2,102 @@
 
 import json
 import sys
-from collections.abc import Sequence
-from typing import TextIO
+from collections.abc import Container, Iterator, Sequence
 
-from msgspec import to_builtins
+from msgspec import UNSET, to_builtins
 
+from busyaces.tournament.choices import Kind
+from busyaces.tournament.comparisons import Comparison, Measure
 from busyaces.tournament.ranking import Standing
-from busyaces.tournament.statistics import win_rate
+from busyaces.tournament.statistics import Estimate, win_rate
 from busyaces_client.results.scoreboard import Scoreboard
+from busyaces_client.results.think_times import think_time_cells
 
 _HEADINGS = ("rank", "player", "played", "wins", "score", "moves", "win rate (95% interval)")
-_LEFT_ALIGNED_COLUMNS = (1, 6)
+_BOT_HEADINGS = ("player", "cost a deal", "forfeits", "time a move", "a game", "longest game")
 
 
 def print_standings(standings: Sequence[Standing], deals: int | None, as_json: bool) -> None:
     """Win rates are over all `deals` or, while a tournament runs, over those played so far."""
-    rows: list[Sequence[str]] = [_HEADINGS]
-    for s in standings:
-        out_of = deals or s.played
-        rate = win_rate(s.wins, out_of) if out_of and s.wins is not None else None
-        if as_json:
-            names = ("win_rate", "win_rate_low", "win_rate_high")
-            print(json.dumps(to_builtins(s) | dict(zip(names, rate or (None,) * 3, strict=True))))
-        numbers = [
-            "-" if n is None else str(n) for n in (s.rank, s.played, s.wins, s.score, s.moves)
-        ]
-        rows.append([numbers[0], s.player, *numbers[1:], rate.as_rate() if rate else "-"])
-    if not as_json:
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        for row in rows:
-            cells = (
-                f"{c:{'<' if i in _LEFT_ALIGNED_COLUMNS else '>'}{widths[i]}}"
-                for i, c in enumerate(row)
-            )
-            print("  ".join(cells).rstrip())
+    rates = [
+        win_rate(s.wins, out_of) if (out_of := deals or s.played) and s.wins is not None else None
+        for s in standings
+    ]
+    if as_json:
+        for standing, rate in zip(standings, rates, strict=True):
+            print(json.dumps(_as_fields(standing, rate)))
+    else:
+        print(_standings_table(standings, rates))
 
 
 def print_scoreboard(scoreboard: Scoreboard, as_json: bool) -> None:
-    print_standings(scoreboard.standings, scoreboard.manifest.deals, as_json)
+    """The JSON has no think times, so that the same games always give the same lines."""
+    rates = [scoreboard.win_rate(player) for player in scoreboard.players]
+    if as_json:
+        for standing, rate in zip(scoreboard.standings, rates, strict=True):
+            forfeits = scoreboard.games[standing.player].forfeit_count
+            print(json.dumps(_as_fields(standing, rate) | {"forfeits": forfeits}))
+    else:
+        print(_standings_table(scoreboard.standings, rates))
     sys.stdout.flush()
-    out: TextIO = sys.stderr if as_json else sys.stdout
-    for c in scoreboard.comparisons():
-        print(
-            f"\n{c.first} against {c.second}: {c.difference.as_points()} in win rate.\n"
-            f"Deals that only one of them won: {c.only_first:,} to {c.only_second:,} "
-            f"(exact McNemar test, {c.p_text()}).\n{c.conclusion()}",
-            file=out,
-        )
+    for paragraph in _paragraphs(scoreboard, with_bots_table=not as_json):
+        print(f"\n{paragraph}", file=sys.stderr if as_json else sys.stdout)
+
+
+def _as_fields(standing: Standing, rate: Estimate | None) -> dict[str, object]:
+    names = ("win_rate", "win_rate_low", "win_rate_high")
+    fields: dict[str, object] = to_builtins(standing)
+    return fields | dict(zip(names, rate or (None,) * 3, strict=True))
+
+
+def _standings_table(standings: Sequence[Standing], rates: Sequence[Estimate | None]) -> str:
+    has_cost = any(s.cost is not UNSET for s in standings)
+    rows: list[Sequence[object]] = [_HEADINGS + ("cost",) * has_cost]
+    for s, rate in zip(standings, rates, strict=True):
+        row = [s.rank, s.player, s.played, s.wins, s.score, s.moves, rate and rate.as_rate()]
+        rows.append(row + [s.cost] * has_cost)
+    return _table(rows, text_columns=(1, 6))
+
+
+def _paragraphs(scoreboard: Scoreboard, with_bots_table: bool) -> Iterator[str]:
+    if with_bots_table and scoreboard.manifest.kind == Kind.LOCAL:
+        yield _bots_table(scoreboard)
+    if scoreboard.comparisons:
+        yield scoreboard.method()
+    yield from map(_comparison, scoreboard.main_comparisons())
+    if advice := scoreboard.advice():
+        yield advice
+
+
+def _bots_table(scoreboard: Scoreboard) -> str:
+    rows = [
+        [
+            player,
+            f"{scoreboard.mean_cost(player):.1f}",
+            scoreboard.games[player].forfeit_count,
+            *think_time_cells(scoreboard.think_time(player)),
+        ]
+        for player in scoreboard.players
+    ]
+    return _table([_BOT_HEADINGS, *rows], text_columns=[0])
+
+
+def _comparison(pair: Comparison) -> str:
+    rows = [["", m.label, pair.on(m).text(m), pair.on(m).p_text()] for m in Measure]
+    return (
+        f"{pair.first} against {pair.second} (deals that only one of them won: "
+        f"{pair.only_first:,} to {pair.only_second:,})\n"
+        f"{_table(rows, text_columns=range(4))}\n{pair.conclusion()}"
+    )
+
+
+def _table(rows: Sequence[Sequence[object]], text_columns: Container[int]) -> str:
+    """All but the `text_columns` are aligned to the right."""
+    texts = [["-" if cell is None else str(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*texts, strict=True)]
+    return "\n".join(
+        "  ".join(
+            f"{cell:{'<' if i in text_columns else '>'}{widths[i]}}" for i, cell in enumerate(row)
+        ).rstrip()
+        for row in texts
+    )

@@ -1,0 +1,80 @@
+"""The files that make up a bot, so that a run can tell when it has been edited."""
+
+import hashlib
+import os
+import shlex
+from collections.abc import Iterator
+from importlib.resources import files
+from pathlib import Path
+
+from busyaces_client.bots.bot_spec import BotSpec
+
+_CODE_SUFFIXES = {
+    *(".py", ".pyz", ".js", ".mjs", ".cjs", ".ts", ".sh", ".bash", ".rb", ".pl", ".lua", ".php"),
+    *(".jar", ".java", ".class", ".dll", ".wasm", ".go", ".hs", ".jl", ".r", ".awk", ".exs"),
+    *(".c", ".cc", ".cpp", ".rs"),
+}
+
+
+def hash_bot_files(bot: BotSpec) -> dict[str, str]:
+    """The SHA-256 of each of the bot's programs, by the name that its command gives it."""
+    if bot.argv:
+        return {as_utf8(str(path)): _hash([path]) for path in _programs(bot.argv)}
+    if bot.command == "expert":  # Unlike the other built-in bots, it improves between releases.
+        folder = Path(str(files("busyaces.solver") / "expert"))
+        return {"the built-in expert": _hash(sorted(filter(Path.is_file, folder.iterdir())))}
+    return {}
+
+
+def as_utf8(text: str) -> str:
+    """A file's name need not be UTF-8, but JSON must be."""
+    return text.encode(errors="backslashreplace").decode()
+
+
+def _programs(argv: tuple[str, ...]) -> Iterator[Path]:
+    """Other files that a command names may be the bot's own notes, which change as it plays."""
+    words = _shell_words(argv[2]) if argv[:2] == ("sh", "-c") and argv[2:] else list(argv)
+    folder = Path()
+    written = set()
+    for before, word in zip(["", *words], words, strict=False):
+        path = folder / os.path.expanduser(word)
+        if before == "cd":
+            folder = path
+        elif before == "-m":
+            module = folder / word.replace(".", os.sep)
+            yield from filter(_is_readable, [Path(f"{module}.py"), module / "__main__.py"])
+        elif before == "-o" or ">" in before:
+            written.add(path)
+        elif path not in written and _is_readable(path) and _is_program(path):
+            yield path
+
+
+def _shell_words(command: str) -> list[str]:
+    words = shlex.shlex(command, posix=True, punctuation_chars=True)
+    words.whitespace_split = True
+    try:
+        return list(words)
+    except ValueError:  # The shell knows forms of quoting that shlex does not.
+        return command.split()
+
+
+def _is_readable(path: Path) -> bool:
+    return os.path.isfile(path) and os.access(path, os.R_OK)
+
+
+def _is_program(path: Path) -> bool:
+    if path.suffix.lower() in _CODE_SUFFIXES:
+        return True
+    # Some file systems mark every file as executable, so that mark alone says little.
+    with path.open("rb") as file:
+        start = file.read(256)
+    return start.startswith(b"#!") or (b"\0" in start and os.access(path, os.X_OK))
+
+
+def _hash(paths: list[Path]) -> str:
+    hashed = hashlib.sha256()
+    for path in paths:
+        with path.open("rb") as file:
+            while block := file.read(2**20):
+                hashed.update(block)
+    return hashed.hexdigest()

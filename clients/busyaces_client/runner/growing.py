@@ -1,0 +1,63 @@
+"""What may differ from the earlier run in a folder. Its games must keep their meaning."""
+
+from pathlib import Path
+
+from busyaces.game.moves import MAX_MOVES
+from busyaces.game.seeds import format_seeds, parse_seeds
+from busyaces.text import quoted
+from busyaces_client.results.folder import JOURNALS, FolderError, Manifest, ManifestEntrant
+
+
+def require_same_rules(folder: Path, earlier: Manifest, now: Manifest) -> None:
+    for (flag, was), (_, value) in zip(_as_flags(earlier), _as_flags(now), strict=True):
+        if was != value:
+            setting = f"{flag} {quoted(was)}" if was else f"no {flag}"
+            raise FolderError(
+                f"{folder} holds a run with other settings, {setting}: "
+                "repeat them to add to it, or choose another --out"
+            )
+
+
+def require_same_bot(folder: Path, earlier: ManifestEntrant, now: ManifestEntrant | None) -> None:
+    if now is None or now.command != earlier.command:
+        name, command = earlier.player, earlier.command
+        spec = quoted(name if name == command else f"{name}={command}", 300)
+        raise FolderError(
+            f"{folder} holds games of --bot {spec}: repeat that, and give any other bot its own "
+            f"name. To drop those games, delete {folder / JOURNALS / name}"
+        )
+
+
+def changed_files(earlier: ManifestEntrant, now: ManifestEntrant) -> list[str]:
+    """A file that was not there before is no change, since the command may have built it."""
+    before, after = earlier.files or {}, now.files or {}
+    return [name for name in after if name in before and after[name] != before[name]]
+
+
+def grown_seeds(folder: Path, earlier: Manifest, last_played: int, seeds: list[str]) -> list[str]:
+    """The seeds in the order of their deals. Those that have been played keep their numbers."""
+    played = parse_seeds(earlier.seeds or "")[:last_played]
+    if not set(played).issubset(seeds):
+        raise FolderError(
+            f"{folder} holds games of --seeds {quoted(format_seeds(played), 300)}: "
+            "list those too, or choose another --out"
+        )
+    return list(dict.fromkeys(played + seeds))
+
+
+def kept_margin(earlier: Manifest, now: Manifest) -> float | None:
+    """The games at which a sequential test stopped never become a sample of a fixed size."""
+    same = (earlier.deals, earlier.rank, earlier.entrants) == (now.deals, now.rank, now.entrants)
+    return earlier.margin if same and earlier.digest else None
+
+
+def _as_flags(manifest: Manifest) -> list[tuple[str, str | None]]:
+    def seconds(value: float | None) -> str | None:
+        return f"{value:.15g}" if value else None
+
+    return [
+        ("--variant", manifest.variant),
+        ("--move-timeout", seconds(manifest.move_timeout)),
+        ("--max-moves", str(manifest.max_moves or MAX_MOVES)),
+        ("--game-timeout", seconds(manifest.game_timeout)),
+    ]

@@ -1,0 +1,112 @@
+"""The journals that a local run has in its folder.
+
+A journal's name has as many digits as the number of deals, which changes when a run grows. So
+journals are found by their numbers whatever their digits, and are renamed only as a run finishes.
+"""
+
+import os
+import shutil
+import zipfile
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+
+from busyaces.game.errors import JournalError
+from busyaces.game.journal import Journal, write_journal
+from busyaces.game.status import Status
+from busyaces.game.verify import verify_journal
+from busyaces.text import is_number
+from busyaces_client.results import folder as results_folder
+from busyaces_client.results.folder import JOURNALS, GameResult, Manifest
+
+# A game past the deal at which a run stopped. It does not count, but need not be played again.
+_SPARE = ".spare"
+_EARLIER = "earlier"
+
+
+class SavedGames:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._results: dict[tuple[str, int], GameResult] = {}
+        self._damaged: list[Path] = []
+
+    def __len__(self) -> int:
+        return len(self._results)
+
+    def get(self, bot: str, deal: int) -> GameResult | None:
+        return self._results.get((bot, deal))
+
+    def last_deal(self, bot: str) -> int:
+        """The last deal for which the bot has a journal, or 0. This needs no `load`."""
+        return max((deal for deal, _ in self._files(bot, ".aces")), default=0)
+
+    def has_any(self, bot: str) -> bool:
+        return any(self._files(bot, ".aces", _SPARE))
+
+    def load(self, bot: str, seeds: Sequence[str], variant: str) -> None:
+        """Journals are not synced, so a power cut may damage some. Those games are played again."""
+        for deal, path in self._files(bot, ".aces", _SPARE):
+            if not 1 <= deal <= len(seeds):
+                continue
+            result = self._read(path, seeds[deal - 1], variant)
+            if result and result.slot == (bot, 1, deal) and not self.get(bot, deal):
+                self._results[bot, deal] = result
+            elif path.suffix != _SPARE:
+                self._damaged.append(path)
+        self._damaged += (self._folder / JOURNALS / bot).glob("*.aces.part")
+
+    def save(self, manifest: Manifest, journal: Journal) -> GameResult:
+        bot, deal = journal.headers["player"], int(journal.headers["deal"])
+        file = manifest.path_of(bot, 1, deal)
+        results_folder.save_file(self._folder / file, write_journal(journal))
+        self._results[bot, deal] = GameResult.of(journal, file)
+        return self._results[bot, deal]
+
+    def settle(self, manifest: Manifest) -> list[GameResult]:
+        """Give each journal the name that the finished run has for it. Returns those that count."""
+        in_use = {self._folder / result.file for result in self._results.values()}
+        for path in set(self._damaged) - in_use:
+            path.unlink(missing_ok=True)
+        results = [self._results[key] for key in sorted(self._results)]
+        for result in results:
+            file = manifest.path_of(*result.slot)
+            if result.deal > manifest.deals:
+                file = f"{JOURNALS}/{result.player}/{result.deal}{_SPARE}"
+            if file != result.file:
+                os.replace(self._folder / result.file, self._folder / file)
+                result.file = file
+        return [result for result in results if result.deal <= manifest.deals]
+
+    def archive(self, bot: str) -> Path:
+        """Move all of a bot's journals into a new zip file, which the audit does not read."""
+        names = (self._folder / _EARLIER / f"{bot}.{number}.zip" for number in count(1))
+        path = next(name for name in names if not name.exists())
+        path.parent.mkdir(exist_ok=True)
+        journals, draft = self._folder / JOURNALS / bot, path.with_suffix(".part")
+        with draft.open("wb") as file:
+            with zipfile.ZipFile(
+                file, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False
+            ) as zipped:
+                for journal in sorted(journals.rglob("*")):
+                    name = journal.with_suffix(".aces") if journal.suffix == _SPARE else journal
+                    zipped.write(journal, name.relative_to(journals.parent))
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(draft, path)
+        shutil.rmtree(journals)
+        return path
+
+    def _files(self, bot: str, *suffixes: str) -> Iterator[tuple[int, Path]]:
+        for suffix in suffixes:
+            for path in (self._folder / JOURNALS / bot).glob(f"*{suffix}"):
+                if is_number(path.stem):
+                    yield int(path.stem), path
+
+    def _read(self, path: Path, seed: str, variant: str) -> GameResult | None:
+        with suppress(JournalError):
+            journal = results_folder.load_journal(path)
+            verdict = verify_journal(journal, seed=seed, variant=variant)
+            if verdict.valid and verdict.status != Status.PLAYING and not verdict.undos:
+                return GameResult.of(journal, path.relative_to(self._folder).as_posix())
+        return None

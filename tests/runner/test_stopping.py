@@ -1,0 +1,57 @@
+"""`tournament run --until-clear`."""
+
+import json
+
+from tests.cli.tournament.test_run import RUN, files
+
+PAIR = (*RUN, "--bot", "greedy", "--bot", "random")
+
+
+def comparison(folder):
+    (pair,) = json.loads((folder / "comparisons.json").read_text())
+    return pair
+
+
+def test_it_stops_at_the_same_deal_for_any_number_of_jobs(cli, tmp_path):
+    args = (*PAIR, "--seeds", "1-1000", "--until-clear")
+    done = cli(*args, "--jobs", 1, "--out", "one")
+    cli(*args, "--jobs", 3, "--out", "three")
+    assert files(tmp_path / "one") == files(tmp_path / "three")
+    pair = comparison(tmp_path / "one")
+    deals = pair["deals"]
+    assert (pair["better"], pair["wins"]["p"], deals < 100) == ("greedy", None, True)
+    assert f"Stopped after {deals} of 1,000 deals" in done.stderr
+    audit = cli("tournament", "audit", "one")
+    assert f"The audit passed: {2 * deals} journals" in audit.stdout
+    assert audit.stdout.startswith(done.stdout)
+    # Neither the same command, nor the same games without the flag, make it a fixed sample.
+    assert cli(*args, "--out", "one").stdout == done.stdout
+    assert cli(*PAIR, "--seeds", f"1-{deals}", "--out", "one").stdout == done.stdout
+    assert files(tmp_path / "one") == files(tmp_path / "three")
+    assert " p " not in done.stdout
+
+
+def test_twins_stop_within_the_margin_or_when_the_seeds_run_out(cli, tmp_path):
+    twins = (*RUN, "--bot", "greedy", "--bot", "twin=greedy", "--until-clear", "--out", "out")
+    ran_out = cli(*twins, "--seeds", "1-5", "--margin", "25")
+    assert "There is no clear difference after 5 deals." in ran_out.stdout
+    assert "are not told apart. Try tight deals (busyaces seeds N --tight)" in ran_out.stdout
+    stopped = cli(*twins, "--seeds", "1-500", "--margin", "25")
+    assert "Win rates are within the margin of 25 points" in stopped.stdout
+    pair = comparison(tmp_path / "out")
+    assert (pair["better"], pair["within_margin"], pair["margin"]) == (None, True, 0.25)
+    assert -0.25 < pair["wins"]["low"] < 0 < pair["wins"]["high"] < 0.25
+
+
+def test_one_bots_games_past_the_stop_are_kept_for_later(cli, tmp_path):
+    cli(*RUN, "--bot", "greedy", "--seeds", "1-100", "--out", "out")
+    cli(*PAIR, "--seeds", "1-100", "--until-clear", "--rank", "moves", "--out", "out")
+    pair = comparison(tmp_path / "out")
+    assert (pair["better"], pair["measure"], pair["deals"] < 100) == ("greedy", "cost", True)
+    assert cli("tournament", "audit", "out").returncode == 0
+    whole = cli(*PAIR, "--seeds", "1-100", "--out", "out")
+    assert f"Resuming: {100 + pair['deals']} of 200 games" in whole.stderr
+    assert "p < 0.0001" in whole.stdout
+    assert not list(tmp_path.rglob("*.spare"))
+    cli(*PAIR, "--seeds", "1-100", "--until-clear", "--out", "out")
+    assert comparison(tmp_path / "out")["deals"] == 100
