@@ -2,7 +2,7 @@ import warnings
 
 import pytest
 
-from busyaces import Game, verify_journal
+from busyaces import Game, Journal, verify_journal
 
 gymnasium = pytest.importorskip("gymnasium")
 
@@ -57,3 +57,33 @@ def test_the_order_of_the_stock_shows_nowhere():
         return str(env.step(0)), env.render()
 
     assert shown(sorted) == shown(list)
+
+
+@pytest.mark.parametrize("variant", ["classic", "soft"])
+def test_a_policy_is_shown_the_same_as_a_bot_and_in_the_environment(variant):
+    from gymnasium.utils.env_checker import data_equivalence
+
+    from busyaces_client.gym import PolicyBot
+
+    env = make(variant=variant)
+    env.action_space.seed(1)
+    expected = env.reset(options={"deal": 7})
+
+    def policy(observation, info):
+        nonlocal expected
+        assert data_equivalence((observation, info), expected, exact=True)
+        action = env.action_space.sample(info["action_mask"])
+        observation, *_, info = env.step(action)
+        expected = observation, info
+        return action
+
+    game = PolicyBot(policy).play(Game(7, variant))
+    assert game.n > 92
+    assert Journal.of(game) == env.unwrapped.journal()
+
+
+def test_a_policys_action_is_checked():
+    from busyaces_client.gym import PolicyBot
+
+    with pytest.raises(ValueError, match="an action is 0 to 157, not -1"):
+        PolicyBot(lambda observation, info: -1).play(Game(1))

@@ -1,6 +1,8 @@
 """Busy Aces for Gymnasium: `gymnasium.make("busyaces_client.gym:BusyAces-v0")`."""
 
-from typing import Any
+from collections.abc import Callable
+from functools import cache
+from typing import Any, SupportsInt
 
 from busyaces.text import needs_extra
 
@@ -18,9 +20,12 @@ from busyaces.game.moves import BETWEEN, COLUMNS, DRAW, FOUNDATION, MAX_MOVES, W
 from busyaces.game.rules import Game
 from busyaces.game.seeds import parse_variant
 from busyaces.game.status import Status
+from busyaces.game.view import View
 from busyaces.protocol.board import draw_table
+from busyaces_client.sdk.bot import Bot
+from busyaces_client.sdk.position import Position, view_of
 
-__all__ = ["BusyAcesEnv"]
+__all__ = ["BusyAcesEnv", "PolicyBot"]
 
 Observation = dict[str, NDArray[np.int64]]
 
@@ -29,11 +34,17 @@ _STOCK = DECK_SIZE - len(COLUMNS)
 _NUMBERS = np.array([["-", *CARDS].index(name) for name in NAMES], dtype=np.int64)
 
 
+@cache
 def _actions(variant: str) -> list[Move]:
     """Trained agents depend on this order. The actions of `soft` begin with those of `classic`."""
     pairs = [(s, t) for s in (WASTE, *COLUMNS) for t in (FOUNDATION, *COLUMNS) if s != t or not s]
     runs = [move for s, t in pairs for move in BETWEEN[s][t][1:]] if variant == "soft" else []
     return [DRAW, *(BETWEEN[s][t][0] for s, t in pairs), *runs]
+
+
+@cache
+def _action_numbers(variant: str) -> dict[Move, int]:
+    return {move: i for i, move in enumerate(_actions(variant))}
 
 
 class BusyAcesEnv(gymnasium.Env[Any, np.int64]):
@@ -50,7 +61,6 @@ class BusyAcesEnv(gymnasium.Env[Any, np.int64]):
         self.render_mode = render_mode
         self._variant = parse_variant(variant)
         self._actions = _actions(self._variant)
-        self._index = {move: i for i, move in enumerate(self._actions)}
         self.moves = tuple(move.text for move in self._actions)
         self.action_space = spaces.Discrete(len(self.moves))
         sizes = {"waste": _STOCK, "foundations": 8, "tops": len(COLUMNS), "bottoms": len(COLUMNS)}
@@ -77,11 +87,10 @@ class BusyAcesEnv(gymnasium.Env[Any, np.int64]):
             "g" + self.np_random.bytes(16).hex() if deal is None else deal, self._variant
         )
         self._steps = 0
-        return self._observation(), self._info(illegal=False)
+        return _observation(self._game.view()), self._info(illegal=False)
 
     def step(self, action: np.int64) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
-        if not 0 <= action < len(self.moves):
-            raise ValueError(f"an action is 0 to {len(self.moves) - 1}, not {action}")
+        _check_action(action, len(self.moves))
         game, before = self._game, self._game.score
         if legal := self._steps < MAX_MOVES and self.moves[action] in game.legal():
             game.advance((self._actions[action],))
@@ -89,14 +98,17 @@ class BusyAcesEnv(gymnasium.Env[Any, np.int64]):
         over = game.status != Status.PLAYING
         cut_short = not over and self._steps >= MAX_MOVES
         reward = float(game.score - before)
-        return self._observation(), reward, over, cut_short, self._info(illegal=not legal)
+        return (
+            _observation(self._game.view()),
+            reward,
+            over,
+            cut_short,
+            self._info(illegal=not legal),
+        )
 
     def action_masks(self) -> NDArray[np.bool_]:
         """True for each legal action, under the name that maskable learners look for."""
-        mask = np.zeros(len(self.moves), dtype=np.bool_)
-        if self._game.status == Status.PLAYING:
-            mask[[self._index[move] for move in self._game.view().legal()]] = True
-        return mask
+        return _mask(self._game.view()) & (self._game.status == Status.PLAYING)
 
     def journal(self) -> Journal:
         """The game so far, for `busyaces verify` and `replay`. Its seed gives the stock away."""
@@ -107,21 +119,58 @@ class BusyAcesEnv(gymnasium.Env[Any, np.int64]):
         table = draw_table(game.view(), game.n, game.status, game.score)
         return "\n".join(table) + "\n" if self.render_mode else None
 
-    def _observation(self) -> Observation:
-        view = self._game.view()
-        piles = {
-            "waste": view.waste[::-1].ljust(_STOCK, b"\0"),  # The top card comes first.
-            "foundations": view.foundations,
-            "tops": view.tops[1:],
-            "bottoms": view.bottoms[1:],
-        }
-        seen = {name: _NUMBERS[np.frombuffer(cards, np.uint8)] for name, cards in piles.items()}
-        return seen | {"stock": np.array([view.stock], dtype=np.int64)}
-
     def _info(self, illegal: bool) -> dict[str, Any]:
-        mask = self.action_masks().astype(np.int8)  # The type that `Discrete.sample` takes.
-        game = self._game
-        return {"action_mask": mask, "status": game.status, "score": game.score, "illegal": illegal}
+        return _info(self.action_masks(), self._game.status, self._game.score, illegal)
+
+
+class PolicyBot(Bot):
+    """A trained policy as a bot. `policy(observation, info)` gives an action.
+
+    Its arguments are just what the environment's `reset` or `step` would have returned.
+    """
+
+    def __init__(self, policy: Callable[[Observation, dict[str, Any]], SupportsInt]) -> None:
+        self._policy = policy
+
+    def choose(self, position: Position) -> str:
+        view, actions = view_of(position), _actions(position.variant)
+        info = _info(_mask(view), Status(position.status), position.score, illegal=False)
+        action = int(self._policy(_observation(view), info))
+        _check_action(action, len(actions))
+        return actions[action].text
+
+
+def _check_action(action: int | np.int64, count: int) -> None:
+    if not 0 <= action < count:
+        raise ValueError(f"an action is 0 to {count - 1}, not {action}")
+
+
+def _observation(view: View) -> Observation:
+    piles = {
+        "waste": view.waste[::-1].ljust(_STOCK, b"\0"),  # The top card comes first.
+        "foundations": view.foundations,
+        "tops": view.tops[1:],
+        "bottoms": view.bottoms[1:],
+    }
+    seen = {name: _NUMBERS[np.frombuffer(cards, np.uint8)] for name, cards in piles.items()}
+    return seen | {"stock": np.array([view.stock], dtype=np.int64)}
+
+
+def _mask(view: View) -> NDArray[np.bool_]:
+    index = _action_numbers(view.variant)
+    mask = np.zeros(len(index), dtype=np.bool_)
+    mask[[index[move] for move in view.legal()]] = True
+    return mask
+
+
+def _info(mask: NDArray[np.bool_], status: Status, score: int, illegal: bool) -> dict[str, Any]:
+    # `Discrete.sample` takes a mask of this type.
+    return {
+        "action_mask": mask.astype(np.int8),
+        "status": status,
+        "score": score,
+        "illegal": illegal,
+    }
 
 
 gymnasium.register("BusyAces-v0", entry_point=f"{__name__}:BusyAcesEnv")

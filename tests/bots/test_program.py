@@ -190,6 +190,27 @@ Chatty().run()
     assert play.log == b"unseen 92\nresigned\n"
 
 
+@pytest.mark.parametrize("buffering", [[], ["-u"]], ids=["buffered", "unbuffered"])
+def test_what_a_python_bot_prints_as_it_loads_goes_to_the_log(play, monkeypatch, buffering):
+    monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
+    source = """
+import os
+print("before the import")
+from busyaces_client import Bot
+class Chatty(Bot):
+    def __init__(self):
+        os.system("echo from a child")
+        print("3 7", "x" * 100_000, end="")
+    def choose(self, position):
+        os.write(1, b"from a C library\\n")
+        return "resign" if position.n else "d"
+Chatty().run()
+"""
+    assert play([sys.executable, *buffering, "-c", source], (1, 2)) == [(1, None)] * 2
+    for said in (b"before the import", b"from a child", b"3 7 xxx", b"from a C library"):
+        assert said in play.log
+
+
 @linux_only
 def test_the_work_of_starting_is_not_charged(play):
     busy = "import time\nwhile time.process_time() < 0.6: pass\ninput(); print('resign')"

@@ -43,9 +43,10 @@ def shell(spawn, tmp_path):
 
 def test_writing_a_bot(shell, tmp_path):
     pytest.importorskip("gymnasium")
-    bot, sdk, gym = blocks("bots.md", "python")
+    bot, tuning, sdk, gym, policy = blocks("bots.md", "python")
     assert bot == (EXAMPLES / "gatherer.py").read_text()
-    for name, source in (("mine", bot), ("sdk", sdk), ("agent", gym)):
+    sources = {"mine": bot, "tuning": tuning, "sdk": sdk, "agent": gym, "trained": policy}
+    for name, source in sources.items():
         (tmp_path / f"{name}.py").write_text(source)
     said = shell("".join(blocks("bots.md", "sh")))
     assert "after 50 deals." in said
@@ -54,6 +55,11 @@ def test_writing_a_bot(shell, tmp_path):
     assert (tmp_path / "first-run/journals/mine/07.aces").exists()
     assert re.match(r"\d+ \['d', ", shell("python3 sdk.py $BUSYACES_CONNECT"))
     assert re.match(r"(won|lost) \d+", shell("python3 agent.py"))
+    assert "All is well." in said
+    assert "positions without a fault." in said
+    assert re.fullmatch(r"0 \d+\n1 \d+\n", shell("python3 tuning.py"))
+    trained = shell("busyaces bot trained='python3 trained.py' --practice --games 1 --json")
+    assert int(re.search(r'"n": (\d+)', trained)[1]) >= 92
 
 
 def test_the_sample_line_is_what_a_bot_reads(cli, tmp_path):

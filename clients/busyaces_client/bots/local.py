@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from busyaces.game.cards import NAMES, NONE
+from busyaces.game.cards import NAMES
 from busyaces.game.moves import Move
 from busyaces.game.rules import Game
 from busyaces.game.status import Status
@@ -29,24 +29,26 @@ class _LocalGame:
     def __init__(self, game: Game, on_move: Callable[[], None]) -> None:
         self._game = game
         self._on_move = on_move
-        self._card_moved = NONE
 
     def turn(self) -> Turn:
-        game = self._game
-        return Turn(game.n, game.status, game.view(), self._line)
+        return turn_of(self._game)
 
     async def play(self, move: Move) -> None:
-        self._card_moved = self._game.advance((move,))
+        self._game.advance((move,))
         self._on_move()
 
     async def end(self, status: Status) -> None:
         self._game.end(status)
-        self._card_moved = NONE
 
-    def _line(self) -> GameLine:
-        game = self._game
+
+def turn_of(game: Game) -> Turn:
+    """The position now. Its line must be built before the game moves on."""
+
+    def line() -> GameLine:
         line = GameLine.position(game)
         line.variant = game.variant
-        if self._card_moved:
-            line.move, line.card = game.history[-1].text, NAMES[self._card_moved]
+        if last := game.last_move():
+            line.move, line.card = last[0].text, NAMES[last[1]]
         return line
+
+    return Turn(game.n, game.status, game.view(), line)

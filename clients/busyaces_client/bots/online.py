@@ -1,20 +1,22 @@
 """A bot's games on a server: practice games, blind tournaments and open tournaments."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
 from itertools import count
 from typing import NamedTuple
 
 from busyaces.game.errors import ErrorCode, Refusal
+from busyaces.game.journal import Journal
 from busyaces.game.moves import Move
 from busyaces.game.rules import Game
 from busyaces.game.seeds import parse_seeds
 from busyaces.game.status import Status
 from busyaces.protocol.replies import GameLine
+from busyaces.protocol.request_lines import request_line
 from busyaces_client.bots.interface import RunningBot, Turn
 from busyaces_client.bots.local import play_out
-from busyaces_client.bots.referee import referee
+from busyaces_client.bots.referee import GameReport, referee
 from busyaces_client.sdk.client import Client
 from busyaces_client.sdk.internal import InternalClient
 from busyaces_client.sdk.position import Position, view_of
@@ -24,10 +26,11 @@ _OPTIONAL_FIELDS = ("move", "card", "reason", "tournament", "deal", "clock_left"
 _ENDED_BY_SERVER = (ErrorCode.GAME_OVER, ErrorCode.CLOSED)
 _PLAYED_ELSEWHERE = (ErrorCode.TAKEN, ErrorCode.STALE)
 _PAUSE_BEFORE_RESUMING = 0.2
+_MAX_PAUSE_FOR_DEALS = 2.0
 
 
 class FinishedGame(NamedTuple):
-    """How a game ended. These are the fields of `busyaces bot --json`."""
+    """How a game ended. All but the journal are the fields of `busyaces bot --json`."""
 
     deal: int
     status: str
@@ -36,6 +39,8 @@ class FinishedGame(NamedTuple):
     reason: str | None
     game: str | None = None
     forfeited: bool = False
+    last_lines: tuple[str, ...] = ()
+    journal: Journal | None = None  # Only for a game that was played in this process.
 
 
 async def practise(client: Client, bot: RunningBot, variant: str) -> AsyncIterator[FinishedGame]:
@@ -52,6 +57,18 @@ async def practise(client: Client, bot: RunningBot, variant: str) -> AsyncIterat
                     raise
             await asyncio.sleep(_PAUSE_BEFORE_RESUMING)
             position = await client.resume(str(dealt.game), dealt.key)
+
+
+async def wait_for_deals(client: Client, name: str, on_wait: Callable[[], None]) -> None:
+    """Wait, however long it takes, while a tournament's tight deals are being found."""
+    line = request_line("tournament show", name)
+    for tries in count():
+        shown = (await client.request(line, repeatable=True)).fields
+        if shown.get("ready") != "no" or shown.get("status") != "open":
+            return
+        if not tries:
+            on_wait()
+        await asyncio.sleep(min(0.1 * (tries + 1), _MAX_PAUSE_FOR_DEALS))
 
 
 async def play_blind(client: Client, bot: RunningBot, name: str) -> AsyncIterator[FinishedGame]:
@@ -79,16 +96,23 @@ async def play_open(
     """Play each seed of an open tournament in this process, and submit the game."""
     for deal, seed in enumerate(parse_seeds(",".join(seeds)), 1):
         game = Game(seed, variant)
-        reason = play_out(game, bot).reason
+        report = play_out(game, bot)
         await client.submit(name, seed, [move.text for move in game.history])
-        yield FinishedGame(deal, game.status, game.score, game.n, reason, forfeited=bool(reason))
+        journal = Journal.of(game, reason=report.reason)
+        finished = FinishedGame(deal, game.status, game.score, game.n, None, journal=journal)
+        yield _with_forfeit(finished, report)
 
 
 async def _play(client: Client, bot: RunningBot, position: Position, deal: int) -> FinishedGame:
     game = _OnlineGame(client, position)
-    reason = (await referee(game, bot)).reason
-    finished = _finished(game.position, deal)
-    return finished._replace(reason=reason, forfeited=True) if reason else finished
+    report = await referee(game, bot)
+    return _with_forfeit(_finished(game.position, deal), report)
+
+
+def _with_forfeit(finished: FinishedGame, report: GameReport) -> FinishedGame:
+    if not report.reason:
+        return finished
+    return finished._replace(reason=report.reason, forfeited=True, last_lines=report.last_lines)
 
 
 def _finished(last: Position, deal: int) -> FinishedGame:

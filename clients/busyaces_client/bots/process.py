@@ -15,11 +15,17 @@ from pathlib import Path
 
 from busyaces.protocol.lines import LineSplitter
 from busyaces_client.bots.transcript import Transcript
+from busyaces_client.sdk.bot_streams import POSITIONS_VARIABLE, REFEREE_VARIABLE
 
 _SUPERVISOR = [sys.executable, "-I", "-S", str(Path(__file__).with_name("supervisor.py"))]
 _SECRET_VARIABLES = ("BUSYACES_TOKEN", "BUSYACES_ADMIN_TOKEN", "BUSYACES_SEEDS", "BUSYACES_STORE")
 _CHUNK = 1 << 16
 _SUPERVISOR_SECONDS = 5
+
+
+def bot_environment() -> dict[str, str]:
+    hidden = (*_SECRET_VARIABLES, POSITIONS_VARIABLE)
+    return {k: v for k, v in os.environ.items() if k not in hidden} | {REFEREE_VARIABLE: "1"}
 
 
 class BotProcess:
@@ -31,6 +37,7 @@ class BotProcess:
         self._transcript = transcript
         self.lines: list[bytes] = []
         self.ended = False  # Whether its stdout has closed.
+        self.bytes_printed = 0
         self._log = log
         self._splitter = LineSplitter()
         self._unsent = b""
@@ -43,7 +50,7 @@ class BotProcess:
                 stdin=self._bots_input,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
-                env={k: v for k, v in os.environ.items() if k not in _SECRET_VARIABLES},
+                env=bot_environment(),
                 pass_fds=[supervisors_end.fileno()],
                 start_new_session=True,
             )
@@ -55,6 +62,10 @@ class BotProcess:
             os.set_blocking(pipe, False)
         self._poll.register(self._stdout, select.POLLIN)
         self._poll.register(self._stderr, select.POLLIN)
+
+    @property
+    def is_in_mid_line(self) -> bool:
+        return not self._splitter.is_between_lines
 
     def send(self, data: bytes) -> None:
         self._transcript.sent(data)
@@ -80,6 +91,7 @@ class BotProcess:
                 self._poll.unregister(pipe)
                 self.ended |= pipe == self._stdout
             elif pipe == self._stdout:
+                self.bytes_printed += len(data)
                 self._transcript.received(data)
                 self.lines += self._splitter.feed(data)
             else:
@@ -108,6 +120,5 @@ class BotProcess:
             finally:
                 with suppress(OSError):
                     os.killpg(self.pid, signal.SIGKILL)
-            with suppress(BlockingIOError):
-                self._log(os.read(self._stderr, _CHUNK))
+            self.listen(0)
         return status

@@ -17,10 +17,12 @@ from busyaces_client.bots.interface import CannotStart, Forfeit, Turn, out_of_ti
 from busyaces_client.bots.process import BotProcess
 from busyaces_client.bots.stopwatch import Stopwatch
 from busyaces_client.bots.transcript import Transcript
+from busyaces_client.sdk.bot_streams import READY
 
 _NOT_RUNNABLE = (126, 127)  # The exit statuses of a command that cannot be found or run.
 _EXIT_SECONDS = 1.0
 _STARTING_SECONDS = 10.0  # These are free, if the bot spends them before it reads its first line.
+_MAX_BANNER = 1 << 20
 _SILENCE_SECONDS = 0.05
 
 
@@ -34,7 +36,7 @@ class ProgramBot:
         self._command = command
         self._timeout = timeout
         self._log = log
-        self._process: BotProcess | None = None
+        self.process: BotProcess | None = None
         self._stderr_tail = b""
         self._answers = self._games = 0  # Both count from the start of the current process.
         self._between_games = False
@@ -47,25 +49,25 @@ class ProgramBot:
         self._transcript.clear()
 
     def choose(self, turn: Turn) -> Move | None:
-        if self._process and self._between_games and not self._is_ready(self._process):
+        if self.process and self._between_games and not self._is_ready():
             self.stop()
-        is_new_process = self._process is None
-        if self._process is None:
+        is_new_process = self.process is None
+        if self.process is None:
             self._answers, self._games, self._stderr_tail = 0, 0, b""
-            self._process = BotProcess(self._command, self._on_stderr, self._transcript)
-        process, is_new_game, self._between_games = self._process, self._between_games, False
+            self.process = BotProcess(self._command, self._on_stderr, self._transcript)
+        process, is_new_game, self._between_games = self.process, self._between_games, False
         line = self._line_of(turn)
         if not is_new_process:
             self._start_timing(process)
         process.send(line)
         if is_new_process:
-            _wait_until_it_reads(process, len(line))
+            self._wait_for_start(process, line)
             self._start_timing(process)
         if (answer := self._wait_for_answer(process, len(line))) is not None:
             self._answers += 1
-            return _parse_answer(answer, turn.n + 1)
+            return parse_answer(answer, turn.n + 1)
         line_unread = process.unread() >= len(line)
-        self._process = None
+        self.process = None
         status = process.end(_EXIT_SECONDS)
         if line_unread and is_new_game and self._games:
             # It exited after the previous game, so restart it without a forfeit.
@@ -74,11 +76,11 @@ class ProgramBot:
         if line_unread and not self._answers and status in _NOT_RUNNABLE:
             last_line = self._stderr_tail.decode(errors="replace").strip().rpartition("\n")[2]
             raise CannotStart(f"bot {self._name} does not start: {printable(last_line) or status}")
-        raise Forfeit(f"crashed: {_describe_exit(status)}")
+        raise Forfeit(f"crashed: {describe_exit(status)}")
 
     def game_over(self, turn: Turn) -> None:
-        if self._process:
-            self._process.send(encode([turn.line()]).encode())
+        if self.process:
+            self.process.send(encode([turn.line()]).encode())
             self._games += 1
             self._between_games = True
 
@@ -92,9 +94,12 @@ class ProgramBot:
         return self._transcript.lines()
 
     def stop(self, gently: bool = False) -> None:
-        process, self._process = self._process, None
-        if process:
-            process.end(_EXIT_SECONDS if gently else 0)
+        self.finish(_EXIT_SECONDS if gently else 0)
+
+    def finish(self, grace: float) -> int | None:
+        """End the program's input, and after `grace` seconds the program. Gives its exit status."""
+        process, self.process = self.process, None
+        return process.end(grace) if process else None
 
     def _on_stderr(self, data: bytes) -> None:
         self._stderr_tail = (self._stderr_tail + data)[-300:]
@@ -106,6 +111,23 @@ class ProgramBot:
             left = self._game_watch.left if self._game_watch else self._game_seconds
             line.clock_left = round(max(0, left), 3)
         return encode([line]).encode()
+
+    def _wait_for_start(self, process: BotProcess, line: bytes) -> None:
+        """Wait until it reads, and move what an SDK bot printed while loading to the log."""
+        stopwatch = Stopwatch(process.pid, _STARTING_SECONDS)
+        while stopwatch.left > 0 and process.unread() >= len(line) and not process.ended:
+            first = next(dropwhile(is_blank_or_comment, process.lines), b"").strip()
+            if first in BARE_MOVES or first == b"resign" or process.bytes_printed > _MAX_BANNER:
+                break  # It plays without reading, or floods.
+            process.listen(0.002)
+            stopwatch.tick()
+        process.listen(0)
+        if READY in process.lines:
+            ready = process.lines.index(READY)
+            if banner := b"\n".join(process.lines[:ready]).strip():
+                self._log(banner + b"\n")
+            del process.lines[: ready + 1]
+            self._transcript.forget_up_to(READY + b"\n")
 
     def _start_timing(self, process: BotProcess) -> None:
         if self._game_watch is None:
@@ -129,11 +151,20 @@ class ProgramBot:
             raise out_of_time(self._game_seconds)
         return process.lines.pop(0) if process.lines else None
 
-    def _is_ready(self, process: BotProcess) -> bool:
-        """Whether the bot has read the last line of its previous game without answering it.
+    def _is_ready(self) -> bool:
+        """An answer to the last line of a game would be taken for the first move of the next."""
+        assert self.process
+        # A bot with this bug shows it after its first game, so only then do we wait for it.
+        if self.stays_silent(_SILENCE_SECONDS if self._games == 1 else 0):
+            return True
+        if self.process.lines:
+            self._log(b"busyaces: the bot spoke after its game was over, so it is started afresh\n")
+        return False
 
-        Such an answer would be taken for its first move in the next game.
-        """
+    def stays_silent(self, seconds: float) -> bool:
+        """Whether the bot reads all that it was sent, and then runs on for `seconds` in silence."""
+        process = self.process
+        assert process
 
         def silent_while(condition: Callable[[], object], seconds: float) -> bool:
             stopwatch = Stopwatch(process.pid, seconds)
@@ -146,33 +177,19 @@ class ProgramBot:
             return False
 
         has_read = silent_while(process.unread, self._timeout) and not process.unread()
-        # A bot with this bug shows it after its first game, so only then do we wait for it.
-        if has_read and silent_while(lambda: self._games == 1, _SILENCE_SECONDS):
-            return True
-        if process.lines:
-            self._log(b"busyaces: the bot spoke after its game was over, so it is started afresh\n")
-        return False
-
-
-def _wait_until_it_reads(process: BotProcess, sent: int) -> None:
-    stopwatch = Stopwatch(process.pid, _STARTING_SECONDS)
-    while stopwatch.left > 0 and process.unread() >= sent:
-        if _has_answered(process) or process.ended:
-            return
-        process.listen(0.002)
-        stopwatch.tick()
+        return has_read and silent_while(lambda: True, seconds)
 
 
 def _has_answered(process: BotProcess) -> bool:
-    process.lines[:] = dropwhile(_is_blank_or_comment, process.lines)
+    process.lines[:] = dropwhile(is_blank_or_comment, process.lines)
     return bool(process.lines)
 
 
-def _is_blank_or_comment(line: bytes) -> bool:
+def is_blank_or_comment(line: bytes) -> bool:
     return line != TOO_LONG and line.strip()[:1] in (b"", b"#")
 
 
-def _parse_answer(answer: bytes, number: int) -> Move | None:
+def parse_answer(answer: bytes, number: int) -> Move | None:
     if answer == TOO_LONG:
         raise Forfeit(f"illegal answer: a line longer than {MAX_LINE >> 10} KiB")
     problem = "it is not a move or resign"
@@ -194,7 +211,7 @@ def _parse_answer(answer: bytes, number: int) -> Move | None:
     raise Forfeit(f"illegal answer {quoted(answer.decode(errors='replace').strip())}: {problem}")
 
 
-def _describe_exit(status: int | None) -> str:
+def describe_exit(status: int | None) -> str:
     if status is None or status == -signal.SIGKILL:
         return "it was killed, or closed its output"
     return f"exit status {status}" if status >= 0 else signal.strsignal(-status) or "a signal"

@@ -22,6 +22,9 @@ class Transcript:
         if self._turns:
             self._turns[-1][1] = (self._turns[-1][1] + data)[-_MAX_BYTES:]
 
+    def forget_up_to(self, output: bytes) -> None:
+        self._turns[-1][1] = self._turns[-1][1].rpartition(output)[2]
+
     def clear(self) -> None:
         self._turns.clear()
 

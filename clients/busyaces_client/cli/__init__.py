@@ -85,6 +85,7 @@ class LazyGroup(click.Group):
         "solve": ".solve",
         "tournament": ".tournament",
         "bot": ".bot",
+        "debug": ".debug",
         "submit": ".submit",
         "export": "busyaces.cli.storage",
         "backup": "busyaces.cli.storage",

@@ -3,14 +3,16 @@
 import json
 import sys
 from collections.abc import AsyncIterator
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, NoReturn
 
 import click
+from click.core import ParameterSource
 
 from busyaces.cli.options import Failure
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.status import Status
-from busyaces.text import counted
+from busyaces.text import counted, printable
 from busyaces.tournament.choices import Kind
 from busyaces_client.cli.bot_options import BOT, SECONDS, exit_cleanly_on_signals
 from busyaces_client.cli.connecting import (
@@ -25,14 +27,16 @@ from busyaces_client.cli.options import json_option, variant_option
 from busyaces_client.cli.output import print_note
 
 if TYPE_CHECKING:
+    from busyaces.protocol.replies import TournamentLine
     from busyaces_client.bots.bot_spec import BotSpec
     from busyaces_client.bots.online import FinishedGame
     from busyaces_client.sdk.internal import InternalClient
 
 _PRACTICE_GAMES = 10
 _WAIT_FOR_START = 10
-# A blind deal can be played only once, so stop a bot that keeps forfeiting before its first move.
-_MAX_FALSE_STARTS = 5
+_CHECK_TIMEOUT = 5
+# A blind deal can be played only once, so stop a bot that keeps forfeiting.
+_MAX_FORFEITS_IN_A_ROW = 5
 
 
 @click.command()
@@ -42,6 +46,13 @@ _MAX_FALSE_STARTS = 5
 @token_option
 @click.option("--tournament", type=NAME, help="The tournament to play.")
 @click.option("--practice", is_flag=True, help="Play casual games on random deals instead.")
+@click.option("--check", is_flag=True, help="Only try the program's manners, with no server.")
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Keep each game's journal in this folder.",
+)
 @click.option(
     "--games",
     type=click.IntRange(1, 10**9),
@@ -53,8 +64,8 @@ _MAX_FALSE_STARTS = 5
     "--move-timeout",
     type=SECONDS,
     default="60",
-    show_default=True,
-    help="Resign for a program that is silent for this long.",
+    help="Resign for a program that is silent for this long.  "
+    f"[default: 60, or {_CHECK_TIMEOUT} with --check]",
 )
 @click.option(
     "--patience",
@@ -71,6 +82,8 @@ def bot(
     token: str | None,
     tournament: str | None,
     practice: bool,
+    check: bool,
+    out: Path | None,
     games: int | None,
     variant: str,
     move_timeout: float,
@@ -82,15 +95,26 @@ def bot(
     BOT is random, greedy, expert, or NAME=COMMAND. It plays on through a restart of the server,
     and the same command takes a blind tournament up where it was left.
     """
-    from busyaces_client.bots.online import play_blind, play_open, practise
+    from busyaces_client.bots.online import play_blind, play_open, practise, wait_for_deals
+    from busyaces_client.bots.own_journals import prepare_folder
 
+    exit_cleanly_on_signals()
+    if check:
+        source = click.get_current_context().get_parameter_source
+        for name in ("tournament", "practice", "out"):
+            if source(name) == ParameterSource.COMMANDLINE:
+                raise Failure(f"--check plays on no server: leave out --{name}")
+        is_default = source("move_timeout") == ParameterSource.DEFAULT
+        sys.exit(0 if _check(spec, _CHECK_TIMEOUT if is_default else move_timeout, as_json) else 1)
     if practice == bool(tournament):
         raise Failure("give one of --tournament NAME and --practice")
     login = credentials(player, token, needed=not practice)
+    if out:
+        prepare_folder(out)
     running_bot = spec.make_bot(move_timeout, _copy_to_stderr)
 
     async def play(client: "InternalClient") -> None:
-        limit, blind_deals = games, None
+        limit, blind_deals, settings = games, None, None
         if not tournament:
             limit = games or _PRACTICE_GAMES
             finished_games = practise(client, running_bot, variant)
@@ -99,10 +123,13 @@ def bot(
             finished_games = play_open(client, running_bot, tournament, seeds, settings.variant)
         else:
             blind_deals = settings.deals
+            notice = f"{tournament} is still finding its deals: play starts when they are ready."
+            await wait_for_deals(client, tournament, lambda: print_note(notice))
             finished_games = play_blind(client, running_bot, tournament)
+        if out:
+            finished_games = _keeping_journals(finished_games, client, out, settings)
         await _report_games(finished_games, limit, blind_deals, as_json)
 
-    exit_cleanly_on_signals()
     try:
         on_server(connect, play, login=login, patience=patience, wait_for_start=_WAIT_FOR_START)
         running_bot.stop(gently=True)
@@ -115,6 +142,41 @@ def _copy_to_stderr(data: bytes) -> None:
     sys.stderr.flush()
 
 
+def _check(spec: "BotSpec", timeout: float, as_json: bool) -> bool:
+    from busyaces_client.bots.manners import check_manners
+
+    if not spec.argv:
+        print_note(f"{spec.command} is built in, so there is nothing to check.")
+        return True
+    faults = 0
+    for finding in check_manners(spec.name, spec.argv, timeout, _copy_to_stderr):
+        faults += not finding.passed
+        text = printable(f"{finding.check}: {finding.advice or 'ok'}")
+        print(json.dumps(finding._asdict()) if as_json else text, flush=True)
+        _print_last_lines(finding.last_lines)
+    print_note(f"{spec.name} has {counted(faults, 'fault')} to mend." if faults else "All is well.")
+    return not faults
+
+
+def _print_last_lines(lines: tuple[str, ...]) -> None:
+    for line in lines:
+        print_note(f"  {line}")
+
+
+async def _keeping_journals(
+    finished_games: AsyncIterator["FinishedGame"],
+    client: "InternalClient",
+    folder: Path,
+    tournament: "TournamentLine | None",
+) -> AsyncIterator["FinishedGame"]:
+    from busyaces_client.bots.own_journals import save_journal
+
+    async for finished in finished_games:
+        # The game that has just ended is still the client's own.
+        save_journal(folder, finished.journal or await client.journal(), finished.deal, tournament)
+        yield finished
+
+
 async def _report_games(
     finished_games: AsyncIterator["FinishedGame"],
     limit: int | None,
@@ -122,27 +184,40 @@ async def _report_games(
     as_json: bool,
 ) -> None:
     """Print each game as it ends, and then a summary. Stop after `limit` games."""
-    played = wins = score = false_starts = 0
+    played = wins = score = 0
+    forfeits: list[FinishedGame] = []  # The latest games, back to one that was no forfeit.
     try:
         async for finished in finished_games:
             played += 1
             wins += finished.status == Status.WON
             score += finished.score
-            print(json.dumps(finished._asdict()) if as_json else _as_text(finished), flush=True)
-            false_starts = false_starts + 1 if finished.forfeited and not finished.n else 0
+            print(_as_json(finished) if as_json else _as_text(finished), flush=True)
+            _print_last_lines(finished.last_lines)
             if played == limit:
                 break
-            if blind_deals and finished.deal < blind_deals and false_starts == _MAX_FALSE_STARTS:
-                raise Failure(
-                    f"the bot made no move in {false_starts} games running, so its other deals "
-                    "are spared: mend it, try it with --practice, and run this again"
-                )
+            if blind_deals and finished.deal < blind_deals:
+                forfeits = [*forfeits, finished] if finished.forfeited else []
+                if len(forfeits) == _MAX_FORFEITS_IN_A_ROW:
+                    _stop_for(forfeits)
     except Refusal as refusal:
         if refusal.code != ErrorCode.CLOSED or not played:
             raise
         print_note(f"Stopped: {refusal}")
     summary = f"Played {counted(played, 'game')}: {wins:,} won, score {score:,}."
     print_note(summary if played else "There is no deal left to play.")
+
+
+def _stop_for(forfeits: list["FinishedGame"]) -> NoReturn:
+    advice = "so its other deals are spared: mend it, try it with --check, and run this again"
+    if not any(game.n for game in forfeits):
+        raise Failure(f"the bot made no move in {len(forfeits)} games running, {advice}")
+    cause = forfeits[-1].reason
+    print_note(f"Stopped: the bot forfeited {len(forfeits)} games in a row ({cause}), {advice}.")
+    sys.exit(1)
+
+
+def _as_json(finished: "FinishedGame") -> str:
+    return json.dumps({k: v for k, v in finished._asdict().items() if k != "journal"})
 
 
 def _as_text(finished: "FinishedGame") -> str:

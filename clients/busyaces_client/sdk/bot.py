@@ -1,10 +1,12 @@
 """The base class for a bot that is written in Python."""
 
-import sys
 from abc import ABC, abstractmethod
-from contextlib import redirect_stdout
 
-from busyaces.game.status import Status
+from busyaces.game.errors import ErrorCode, Refusal
+from busyaces.game.moves import MAX_MOVES
+from busyaces.game.rules import Game
+from busyaces.game.status import PLAYING, Status
+from busyaces_client.sdk.bot_streams import bot_streams
 from busyaces_client.sdk.position import Position, from_line
 
 
@@ -20,11 +22,28 @@ class Bot(ABC):
 
     def run(self) -> None:
         """Play on stdin and stdout until the input ends. What you `print` goes to stderr."""
-        answers = sys.stdout
-        with redirect_stdout(sys.stderr):
-            for line in sys.stdin:
+        with bot_streams() as (positions, answers):
+            for line in positions:
                 position = from_line(line)
-                if position.status == Status.PLAYING:
+                if position.status == PLAYING:
                     print(self.choose(position), file=answers, flush=True)
                 else:
                     self.game_over(position)
+
+    def play(self, game: Game) -> Game:
+        """Play a game to its end in this process, and return it.
+
+        Nothing is timed or caught: an illegal answer raises `busyaces.Refusal`.
+        """
+        if not isinstance(game, Game):
+            raise TypeError(f"play needs a game such as busyaces.Game(1), not {game!r}")
+        while game.status is PLAYING:
+            answer = self.choose(Position.of(game)) if game.n < MAX_MOVES else "resign"
+            if (answer := str(answer).strip().lower()) == "resign":
+                game.end(Status.RESIGNED)
+            elif answer in ("u", "undo"):
+                raise Refusal(ErrorCode.ILLEGAL_MOVE, "a tournament has no undo", game.n + 1)
+            else:
+                game.play(answer)
+        self.game_over(Position.of(game))
+        return game

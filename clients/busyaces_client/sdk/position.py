@@ -1,13 +1,21 @@
-"""A game's position as a typed object, and reading one from a reply."""
+"""A game's position as a typed object: reading one from a reply, and looking ahead from it."""
 
 from collections.abc import Mapping
+from random import Random
 from typing import Any
 
 import msgspec
 
-from busyaces.game.cards import NAMES
+from busyaces.game.cards import CARDS, NAMES
+from busyaces.game.errors import ErrorCode, Refusal
+from busyaces.game.moves import DRAW, MOVES, parse_move
+from busyaces.game.rules import Game
+from busyaces.game.status import PLAYING, Status
 from busyaces.game.view import View
 from busyaces.protocol.encode import text_fields
+from busyaces.text import counted, quoted
+
+_NAME_OR_NONE = (None, *NAMES[1:])
 
 
 class Position(msgspec.Struct, frozen=True, kw_only=True):
@@ -36,6 +44,80 @@ class Position(msgspec.Struct, frozen=True, kw_only=True):
     def unseen(self) -> list[str]:
         """The cards still in the stock, sorted by suit and rank."""
         return [NAMES[card] for card in view_of(self).unseen()]
+
+    @classmethod
+    def of(cls, game: Game) -> "Position":
+        """What a bot would be shown of the game, so neither its seed nor its stock's order."""
+        return cls(**_shown(game))
+
+    def after(self, move: str, card: str | None = None) -> "Position":
+        """The position after a move, or `resign`. A draw needs the `card` that it turns.
+
+        Raises `busyaces.Refusal` if that cannot happen here.
+        """
+        game = _game_in(self, bytearray(self.stock))  # No rule looks at the cards of the stock.
+        game.require_playing()
+        if move == "resign":
+            game.end(Status.RESIGNED)
+        else:
+            parsed = parse_move(move)
+            if parsed is DRAW and self.stock:
+                game.stock[-1] = _card_to_draw(self, card)
+            moved = NAMES[game.advance((parsed,))]
+            if card not in (None, moved):
+                raise Refusal(
+                    ErrorCode.BAD_REQUEST, f"{move} moves {moved}: only a draw needs card="
+                )
+        return msgspec.structs.replace(self, **_shown(game))
+
+    def sample(self, rng: Random) -> Game:
+        """A game in this position, with the unseen cards shuffled by `rng`. It has no seed."""
+        if not hasattr(rng, "shuffle"):
+            raise TypeError(f"sample needs a generator such as random.Random(1), not {rng!r}")
+        stock = view_of(self).unseen()
+        if len(stock) != self.stock:
+            raise ValueError(
+                f"not a position: its stock has {counted(self.stock, 'card')}, "
+                f"but {len(stock)} are unseen"
+            )
+        rng.shuffle(stock)
+        return _game_in(self, bytearray(stock))
+
+
+def _shown(game: Game) -> dict[str, Any]:
+    view, last = game.view(), game.last_move()
+    return {
+        "n": game.n,
+        "status": game.status,
+        "score": game.score,
+        "stock": view.stock,
+        "waste": tuple([NAMES[card] for card in view.waste]),
+        "foundations": tuple([_NAME_OR_NONE[top] for top in view.foundations]),
+        "tableau": tuple(view.tableau()),
+        "legal": tuple([move.text for move in view.legal()]) if game.status is PLAYING else (),
+        "variant": game.variant,
+        "move": last and last[0].text,
+        "card": last and NAMES[last[1]],
+    }
+
+
+def _game_in(position: Position, stock: bytearray) -> Game:
+    move, card = MOVES.get(position.move or ""), CARDS.get(position.card or "")
+    status = PLAYING if position.status == PLAYING else Status(position.status)
+    last = (move, card) if move and card else None
+    return Game.in_position(view_of(position), stock, position.n, status, last)
+
+
+def _card_to_draw(position: Position, name: str | None) -> int:
+    if name is None:
+        problem = "a draw needs its card, one of position.unseen: after('d', card='5H')"
+    elif name not in CARDS:
+        problem = f"{quoted(str(name))} is not a card: cards look like AS, 5H and TD"
+    elif CARDS[name] not in view_of(position).unseen():
+        problem = f"{name} cannot be drawn: both have been seen"
+    else:
+        return CARDS[name]
+    raise Refusal(ErrorCode.BAD_REQUEST, problem)
 
 
 def view_of(position: Position) -> View:

@@ -41,6 +41,8 @@ class Journal:
     @classmethod
     def of(cls, game: Game, /, **headers: str | int | None) -> "Journal":
         """A game's journal so far, with any further headers that are not None."""
+        if game.seed is None:
+            raise JournalError("a sampled game has no seed, and so no journal")
         given = {"seed": game.seed, "variant": game.variant, "status": game.status} | headers
         given |= {"score": game.score, "n": game.n}
         return cls(

@@ -1,6 +1,5 @@
 """The rules: the one place where a move is judged and made."""
 
-import copy
 from collections.abc import Sequence
 
 from busyaces.game.cards import ACE, ACES, DECK_SIZE, NAMES, NONE, rank_of
@@ -70,6 +69,24 @@ class Game:
         self.score = len(self._raised)
         self.status = PLAYING
 
+    @classmethod
+    def in_position(
+        cls, view: View, stock: bytearray, n: int, status: Status, last: tuple[Move, int] | None
+    ) -> "Game":
+        """A game with no seed, for simulation. `last` is the move that led here, with its card."""
+        move, card = last or (UNDO, NONE)
+        game = cls.__new__(cls)
+        game.seed = None  # type: ignore[assignment]  # Only bots meet such a game.
+        game.variant, game.stock, game.status = view.variant, stock, status
+        game._waste, game._wanted = list(view.waste), bytearray(view.wanted())
+        game._tops, game._bottoms = list(view.tops), list(view.bottoms)
+        game.score = sum(map(rank_of, view.foundations))
+        # The past is unknown, so these only have the right length and the right last item.
+        game._raised, game.history = [card] * game.score, [move] * n
+        game._standing, game._scanned = [], n  # So an undo goes back no further than here.
+        game.n, game.undos = n, 0
+        return game
+
     def __repr__(self) -> str:
         return f"<Game {self.seed} {self.variant} n={self.n} {self.status} score={self.score}>"
 
@@ -84,7 +101,8 @@ class Game:
     def copy(self) -> "Game":
         twin = Game.__new__(Game)
         for name in self.__slots__:
-            setattr(twin, name, copy.copy(getattr(self, name)))
+            value = getattr(self, name)
+            setattr(twin, name, value.copy() if type(value) in (list, bytearray) else value)
         return twin
 
     __copy__ = copy
@@ -98,6 +116,14 @@ class Game:
             bytes(self._tops),
             bytes(self._bottoms),
         )
+
+    def last_move(self) -> tuple[Move, int] | None:
+        """The move that led here and its card. None after an undo or a declared end."""
+        if not self.history or (move := self.history[-1]) is UNDO or self.status in DECLARED_ENDS:
+            return None
+        if move is DRAW:
+            return move, self._waste[-1]
+        return move, self._tops[move.target] + move.count - 1 if move.target else self._raised[-1]
 
     def end(self, status: Status) -> None:
         """End a game that is being played, in a way that its moves do not show."""

@@ -1,6 +1,5 @@
 """What a player can see: no seed, and of the stock only its size."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -14,6 +13,7 @@ RUNS = [
     for bottom in range(64)
 ]
 
+_TWO_DECKS = [2 * (name in CARDS) for name in NAMES]
 _UP = [targets[FOUNDATION][0] for targets in BETWEEN]
 _CARD_ABOVE = bytes((card + 1) % 256 if card else 255 for card in range(256))
 _SUITS = int.from_bytes(bytes(ace - ACE for ace in ACES for _ in range(2)))
@@ -49,10 +49,10 @@ class View(NamedTuple):
         return cls(
             variant,
             stock,
-            bytes(CARDS[name] for name in waste),
-            bytes(CARDS[name] if name else NONE for name in foundations),
-            bytes([NONE, *(CARDS[column[-1]] if column else NONE for column in tableau)]),
-            bytes([NONE, *(CARDS[column[0]] if column else NONE for column in tableau)]),
+            bytes([CARDS[name] for name in waste]),
+            bytes([CARDS[name] if name else NONE for name in foundations]),
+            bytes([NONE, *[CARDS[column[-1]] if column else NONE for column in tableau]]),
+            bytes([NONE, *[CARDS[column[0]] if column else NONE for column in tableau]]),
         )
 
     def tableau(self) -> list[tuple[str, ...]]:
@@ -66,14 +66,16 @@ class View(NamedTuple):
 
     def unseen(self) -> list[int]:
         """The cards still in the stock, sorted."""
-        left = Counter(2 * list(CARDS.values()))
-        left.subtract(self.waste)
+        left = _TWO_DECKS.copy()
+        for card in self.waste:
+            left[card] -= 1
         for top in self.foundations:
-            left.subtract(range(top - rank_of(top) + ACE, top + 1))
-        for column in COLUMNS:
-            if self.tops[column]:
-                left.subtract(range(self.tops[column], self.bottoms[column] + 1))
-        return sorted(left.elements())
+            for card in range(top - rank_of(top) + ACE, top + 1):
+                left[card] -= 1
+        for top, bottom in zip(self.tops, self.bottoms, strict=True):
+            for card in range(top, bottom + 1):
+                left[card] -= 1
+        return [card for card in CARDS.values() for _ in range(left[card])]
 
     def legal(self) -> list[Move]:
         """To foundations, waste to columns, the draw, then column to column."""

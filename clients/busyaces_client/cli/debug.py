@@ -1,0 +1,93 @@
+"""`busyaces debug`."""
+
+import sys
+from typing import TYPE_CHECKING
+
+import click
+
+from busyaces.cli.options import Failure
+from busyaces.game.verify import verify_journal
+from busyaces.text import counted, printable
+from busyaces_client.cli.bot_options import BOT, exit_cleanly_on_signals
+from busyaces_client.cli.journal_picker import index_option, only_journal, pick_journals
+from busyaces_client.cli.options import SEED, VARIANT
+
+if TYPE_CHECKING:
+    from busyaces_client.bots.bot_spec import BotSpec
+    from busyaces_client.bots.debugging import Question
+
+
+@click.command()
+@click.argument("spec", metavar="BOT", type=BOT)
+@click.argument("file", type=click.Path(dir_okay=False, readable=False))
+@index_option
+@click.option(
+    "--move", type=click.IntRange(1), default=1, metavar="N", help="Begin by asking for move N."
+)
+@click.option("--seed", type=SEED, help="The seed, for a journal that has none.")
+@click.option("--variant", type=VARIANT, help="The variant, for a journal that has none.")
+def debug(
+    spec: "BotSpec", file: str, index: int | None, move: int, seed: str | None, variant: str | None
+) -> None:
+    """Feed a journal's positions to a bot again.
+
+    BOT is NAME=COMMAND. Nothing is timed, and a bot that uses the SDK opens pdb where it crashes.
+    Exits 1 if the bot crashes or gives an illegal answer.
+
+    The positions are also in the file $BUSYACES_POSITIONS. A command that names this variable
+    keeps the terminal, as a debugger must:
+
+    \b
+      busyaces debug a='gdb -ex "run < $BUSYACES_POSITIONS" ./bot' 07.aces
+    """
+    from busyaces_client.bots.debugging import feed, positions_of, wants_the_terminal
+    from busyaces_client.bots.program import describe_exit
+
+    if not spec.argv:
+        raise Failure(f"{spec.command} is built in: give a program as NAME=COMMAND")
+    journal = only_journal(file, pick_journals(file, index))
+    if "tournament" in journal.headers and not (seed or "seed" in journal.headers):
+        raise Failure(
+            f"{file} has no seed, which is secret until the tournament closes: "
+            "then use this game's journal from `busyaces tournament export`"
+        )
+    if fault := verify_journal(journal, seed=seed, variant=variant).error:
+        raise Failure(f"{file}: {fault}")
+    if move > len(journal.moves) + 1:
+        raise Failure(f"{file} has {counted(len(journal.moves), 'move')}, so no move {move}")
+    positions, questions = positions_of(journal, move, seed, variant)
+    exit_cleanly_on_signals()
+    has_terminal = wants_the_terminal(spec.command)
+    answers, status = feed(spec.argv, positions, has_terminal)
+    if has_terminal:
+        sys.exit(1 if status else 0)
+    is_sound = _compare(answers, questions)
+    if len(answers) < len(questions):
+        print(f"move {questions[len(answers)].number}: no answer: {describe_exit(status)}")
+    elif len(answers) > len(questions):
+        print("It printed more lines than there were positions with status=playing.")
+    elif status:
+        print(f"It crashed after its last answer: {describe_exit(status)}")
+    elif is_sound:
+        print(f"It answered {counted(len(answers), 'position')} without a fault.")
+        return
+    sys.exit(1)
+
+
+def _compare(answers: list[bytes], questions: list["Question"]) -> bool:
+    """Print the first answer that differs from the journal, and the first that would forfeit."""
+    from busyaces_client.bots.interface import Forfeit
+    from busyaces_client.bots.program import parse_answer
+
+    has_differed = False
+    for answer, (number, legal, played) in zip(answers, questions, strict=False):
+        try:
+            if (move := parse_answer(answer, number)) and move not in legal:
+                raise Forfeit(f"illegal move {move.text}")
+        except Forfeit as forfeit:
+            print(printable(f"move {number}: {forfeit.reason}"))
+            return False
+        if played and move is not played and not has_differed:
+            has_differed = True
+            print(f"move {number}: it answers {move or 'resign'}, but the journal has {played}")
+    return True

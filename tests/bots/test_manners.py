@@ -1,0 +1,58 @@
+import sys
+
+import pytest
+
+from busyaces_client.bots import manners
+from tests.bots.scripts import EXAMPLES, shell_bot
+
+UNFLUSHED = f"{sys.executable} -I -S -c 'import sys\nfor line in sys.stdin: print(\"d\")'"
+
+
+@pytest.fixture
+def faults(monkeypatch):
+    monkeypatch.setattr(manners, "_SILENCE_SECONDS", 0.05)
+    monkeypatch.setattr(manners, "_EXIT_SECONDS", 1)
+
+    def check(script):
+        findings = manners.check_manners("a", ["sh", "-c", script], 0.5, len)
+        return {finding.check: finding.advice for finding in findings if not finding.passed}
+
+    return check
+
+
+@pytest.mark.parametrize(
+    ("script", "check", "advice"),
+    [
+        (UNFLUSHED, "first answer", "flush stdout after each move"),
+        ("read l; printf d; read l", "first answer", "print a newline"),
+        ("cat >/dev/null", "first answer", "print the move on stdout"),
+        (shell_bot("echo hello"), "first answer", "illegal answer 'hello'"),
+        (shell_bot(end="echo resign"), "last line", "answer only when status=playing"),
+        (shell_bot(end="exit"), "last line", "the next game follows"),
+        (shell_bot(turn="case $l in *attempt=*) exit 1;; esac"), "other fields", "by name"),
+        (shell_bot(turn="case $l in *=soft*) exit 1;; esac"), "soft", "at move 1 of deal 1, cra"),
+        (shell_bot(end="case $l in *=won*) exit;; esac"), "last line", "status=won"),
+        (shell_bot() + "sleep 600", "end of input", "still running"),
+        (shell_bot() + "exit 3", "end of input", "exit status 3"),
+    ],
+    ids=lambda value: value[-24:],
+)
+def test_each_fault_gets_its_own_advice(faults, script, check, advice):
+    found = faults(script)
+    assert list(found) == [check]
+    assert advice in found[check]
+
+
+def test_a_bot_that_goes_in_circles_is_told_so(faults):
+    turn = 'case $l in *" n="*[02468]" status"*) echo 1-11;; *) echo 11-1;; esac; continue'
+    assert "go in circles" in faults(shell_bot(turn=turn))["classic"]
+
+
+def test_the_command(cli):
+    good = cli("bot", f"a=sh {EXAMPLES / 'first.sh'}", "--check")
+    assert (good.returncode, good.stdout.count(": ok\n")) == (0, 6)
+    bad = cli("bot", "a=yes 0-11", "--check")
+    assert bad.returncode == 1
+    assert bad.stdout == "first answer: illegal answer '0-11': columns are numbered 1 to 12\n"
+    assert "  < 0-11\n" in bad.stderr
+    assert "leave out --practice" in cli("bot", "greedy", "--check", "--practice").stderr
