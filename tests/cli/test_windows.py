@@ -65,6 +65,7 @@ def test_the_other_commands_work(windows, spawn):
         ["tournament", "export", "cup", "--out", "cup", *admin[:2]],
         ["tournament", "audit", "cup"],
         ["export", "--store", server.store],
+        ["check", "--store", server.store],
     ):
         done = windows(*args)
         assert done.returncode == 0, (args, done.stderr)

@@ -26,7 +26,7 @@ def test_a_crash_at_any_point_of_folding_loses_and_doubles_nothing(seed, monkeyp
         else:
             appends = []
             for game in rng.sample(list(model.values()), 3):
-                moves = rng.randbytes(rng.randrange(game.status == "lost", 3))
+                moves = bytes(rng.sample(range(200), rng.randrange(game.status == "lost", 3)))
                 was = game.n
                 game.moves, game.n = game.moves + moves, was + len(moves)
                 game.deadline += 1

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from busyaces.cli.store_work import TerminalFeedback
 from busyaces.store import copying, schema
 from busyaces.store.snapshot import snapshot
 
@@ -24,8 +25,8 @@ def release_a_later_schema(monkeypatch):
 
 
 async def games_of(store):
-    async with snapshot(store) as stored:
-        return [game async for game in stored.games()]
+    async with snapshot(store, pytest.fail) as stored:
+        return [game async for page in stored.games() for game in page]
 
 
 @pytest.mark.parametrize("kind", ["sqlite", "postgres"])
@@ -35,10 +36,12 @@ async def test_an_older_store_is_read_and_copied(kind, tmp_path, monkeypatch, re
         connection.executescript(RELEASED)
     before, games = Path(old).read_bytes(), await games_of(old)
     if kind == "postgres":
-        await copying.move_to_postgres(old, store := request.getfixturevalue("postgres_url"))
+        await copying.move_to_postgres(
+            old, store := request.getfixturevalue("postgres_url"), TerminalFeedback()
+        )
     release_a_later_schema(monkeypatch)
 
-    await copying.back_up(store, str(tmp_path / "copy.db"))
+    await copying.back_up(store, str(tmp_path / "copy.db"), TerminalFeedback())
 
     assert await games_of(store) == await games_of(str(tmp_path / "copy.db")) == games != []
     with contextlib.closing(sqlite3.connect(tmp_path / "copy.db")) as copy:

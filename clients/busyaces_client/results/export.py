@@ -6,7 +6,8 @@ from pathlib import Path
 import msgspec
 
 from busyaces.game.errors import ErrorCode, Refusal
-from busyaces.game.journal import write_journal
+from busyaces.game.journal import Journal, write_journal
+from busyaces.text import counted
 from busyaces.tournament.choices import TournamentStatus
 from busyaces.tournament.commitments import Digest
 from busyaces.tournament.ranking import Standing
@@ -51,10 +52,11 @@ async def export(
         raise FolderError(f"{folder} holds another tournament: choose another --out")
     results_folder.save_manifest(folder, manifest)
     count = 0
+    damaged: list[str] = []
     digest = Digest()
     with results_folder.csv_writer(folder / RESULTS, GameResult) as write_row:
         async for games in _batches_of_games(client, str(manifest.name)):
-            for journal in await client.journals(games):
+            for journal in await _whole_journals(client, games, damaged):
                 result = GameResult.of(journal, "")
                 typed(result.player, Name)  # The name is about to become part of a path.
                 result.file = manifest.path_of(*result.slot)
@@ -64,9 +66,30 @@ async def export(
             count += len(games)
             advance(len(games))
     results_folder.save_csv(folder / STANDINGS, Standing, standings)
+    if damaged:
+        raise Refusal(
+            ErrorCode.DAMAGED,
+            f"{folder} has all but {counted(len(damaged), 'game')} that the server's store has "
+            f"damaged, so the audit will fail: {', '.join(damaged[:20])}",
+        )
     if digest.hex() != manifest.digest:
         raise WrongServer(f"the journals that the server sent to {folder} do not have its digest")
     return count
+
+
+async def _whole_journals(
+    client: InternalClient, games: list[str], damaged: list[str]
+) -> list[Journal]:
+    """Adds the other games to `damaged`."""
+    try:
+        return await client.journals(games)
+    except Refusal as refusal:
+        if refusal.code != ErrorCode.DAMAGED:
+            raise
+    if len(games) == 1:
+        damaged += games
+        return []
+    return [j for game in games for j in await _whole_journals(client, [game], damaged)]
 
 
 async def _batches_of_games(client: InternalClient, name: str) -> AsyncIterator[list[str]]:

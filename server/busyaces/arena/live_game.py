@@ -3,22 +3,14 @@
 from busyaces.arena.records import Append, GameRecord
 from busyaces.arena.reply_builders import shown_seed
 from busyaces.game.errors import ErrorCode, Refusal
-from busyaces.game.moves import UNDO, Move, pack, unpack
+from busyaces.game.moves import UNDO, Move, pack
 from busyaces.game.rules import Game
-from busyaces.game.status import DECLARED_ENDS, PLAYING, EndReason, Status
+from busyaces.game.status import PLAYING, EndReason, Status
 
 _WHY_ENDED = {
     EndReason.REMOVED: "the organiser removed you from the tournament",
     EndReason.NEW_ATTEMPT: "you began a further attempt, which next deals",
 }
-
-
-def restore(record: GameRecord) -> Game:
-    game = Game(record.seed, record.variant)
-    game.advance(unpack(record.moves))
-    if record.status in DECLARED_ENDS:
-        game.end(record.status)
-    return game
 
 
 class LiveGame:

@@ -13,12 +13,20 @@ class Unavailable(Exception):
     """The store failed, and nothing was changed."""
 
 
+class DamageInTheWay(Unavailable):
+    """The store failed because a part of it is damaged, so it will fail again there."""
+
+
 class UnknownOutcome(Exception):
     """The store failed, and the change may or may not have been made."""
 
 
 class StoreError(OSError):
     """The store cannot be opened."""
+
+
+class StoreDamaged(StoreError):
+    """What it holds cannot be read."""
 
 
 class StoreInUse(StoreError):

@@ -6,7 +6,8 @@ from collections.abc import Callable
 
 from busyaces.arena.arena import Arena
 from busyaces.arena.committer import OnCommit
-from busyaces.arena.live_game import LiveGame, restore
+from busyaces.arena.damage import restore
+from busyaces.arena.live_game import LiveGame
 from busyaces.arena.ports import Unavailable
 from busyaces.arena.records import DONE, GameRecord
 from busyaces.arena.scheduler import Share

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Protocol
 
-from busyaces.arena.live_game import restore
+from busyaces.arena.damage import UNREADABLE, GameDamaged, require_readable, restore
 from busyaces.arena.ports import Store, Unavailable
 from busyaces.arena.records import Append, GameRecord
 from busyaces.arena.scheduler import Share, Turns, current_priority
@@ -110,10 +110,19 @@ class Spectators:
         token_hashes = await self._store.players.token_hashes(owners) if owners else {}
         work = 0
         for record in records:
-            work += self._catch_up(record, token_hashes.get(record.player or ""))
+            try:
+                require_readable(record)
+                work += self._catch_up(record, token_hashes.get(record.player or ""))
+            except (Refusal, KeyError, StopIteration):  # It was damaged after the watch began.
+                self._end_for_all(record.id, GameDamaged(record.id, UNREADABLE).message)
             if work > _WRITES_A_PIECE:
                 work = 0
                 await asyncio.sleep(0)  # Players go first.
+
+    def _end_for_all(self, game: str, message: str) -> None:
+        for watcher in list(self._watched[game][1]) if game in self._watched else ():
+            self.leave(watcher, [game])
+            watcher.send_events(encode([WatchEnded(game=game, message=message)], watcher.format))
 
     def _end_for_strangers(self, record: GameRecord, owners_token_hash: bytes | None) -> None:
         for watcher in list(self._watched[record.id][1]):

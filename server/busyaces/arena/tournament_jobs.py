@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from busyaces.arena.clock import Clock
 from busyaces.arena.counters import Counters
+from busyaces.arena.damage import is_whole
 from busyaces.arena.health import Health
 from busyaces.arena.ports import Store, Unavailable, UnknownOutcome
 from busyaces.arena.records import GameRecord, Tournament
@@ -113,7 +114,7 @@ class TournamentJobs:
             if not task.cancelled() and (error := task.exception()):
                 if isinstance(error, Unavailable | UnknownOutcome):
                     self._health.failed(error)
-                else:
+                elif not (isinstance(error, Refusal) and error.code == ErrorCode.DAMAGED):
                     log.error("the work on tournament %s failed", name, exc_info=error)
 
         if name not in self._jobs:
@@ -179,7 +180,8 @@ class TournamentJobs:
                 moves = 0
                 while page and moves < _MOVES_A_STEP:
                     last = page.popleft()
-                    digest.add(stored_journal(last))
+                    if is_whole(last):
+                        digest.add(stored_journal(last))
                     moves += last.n
 
     async def _find(self, name: str) -> Tournament:

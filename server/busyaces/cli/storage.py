@@ -1,62 +1,44 @@
-"""The operator's commands that work on a store: `export`, `backup` and `migrate`."""
-
-import sys
-from collections import Counter
-from pathlib import Path
+"""The operator's commands that check and copy a store: `check`, `backup`, `restore`, `migrate`."""
 
 import click
 
-from busyaces.cli.options import Failure, store_option
-from busyaces.game.journal import write_journal
+from busyaces.cli.options import store_option
+from busyaces.cli.store_work import TerminalFeedback, contents, run_tidily
 from busyaces.text import counted, printable
 
 
 @click.command()
-@click.argument("games", metavar="[GAME]...", nargs=-1)
 @store_option
-@click.option(
-    "--out",
-    type=click.Path(file_okay=False, path_type=Path),
-    metavar="DIR",
-    help="Write DIR/GAME.aces for each.  [default: all to stdout]",
-)
-def export(games: tuple[str, ...], store: str, out: Path | None) -> None:
-    """Write stored games out as journals.
+def check(store: str) -> None:
+    """Look for damage in a store.
 
-    All of them, or those named. The server may be running. Games that a running tournament
-    hides are left out.
+    It runs the database's own check, replays every game, and rebuilds the totals and digests.
+    Servers may be running, and nothing is changed. It exits 1 if it finds damage.
     """
     import asyncio
 
-    asyncio.run(_export({game.lower() for game in games}, store, out))
-
-
-async def _export(wanted: set[str], store: str, out: Path | None) -> None:
-    from busyaces.arena.reply_builders import stored_journal
+    from busyaces.arena.ports import StoreDamaged
+    from busyaces.store import checking
     from busyaces.store.snapshot import snapshot
 
-    missing = set(wanted)
-    written = hidden = 0
-    async with snapshot(store) as stored:
-        if out:
-            out.mkdir(parents=True, exist_ok=True)
-        async for record in stored.games():
-            if wanted and record.id not in wanted:
-                continue
-            if record.hidden:
-                hidden += 1
-                continue
-            text = write_journal(stored_journal(record))
-            if out:
-                (out / f"{record.id}.aces").write_text(text, encoding="utf-8")
-            else:
-                sys.stdout.write(text)
-            missing.discard(record.id)
-            written += 1
-    left_out = f", and left out {hidden:,} that a running tournament hides" if hidden else ""
-    print(f"Wrote {counted(written, 'journal')}{left_out}.", file=sys.stderr)
-    if missing:
-        raise Failure(f"the store has no game {min(missing)} that may be exported")
+    feedback = TerminalFeedback(to_stdout=True)
+
+    async def work() -> checking.Checked:
+        async with snapshot(store, feedback.damage) as stored:
+            return await checking.check(stored, feedback)
+
+    try:
+        rows, method = asyncio.run(work())
+    except StoreDamaged as error:
+        feedback.fail(str(error))
+    print(f"Checked {contents(rows)}, with {method}.")
+    if feedback.faults:
+        feedback.fail(
+            f"Found {counted(feedback.faults, 'fault')}. Put an earlier backup in place with "
+            "busyaces restore. Or save what is whole with busyaces backup, which also rebuilds "
+            "the indexes and totals, and serve that copy."
+        )
+    print("The store is sound.")
 
 
 @click.command()
@@ -65,13 +47,40 @@ async def _export(wanted: set[str], store: str, out: Path | None) -> None:
 def backup(store: str, out: str) -> None:
     """Copy a store while it is in use.
 
-    The copy is checked against the original. To restore it, run serve --store on it.
+    The copy is compared with the original, and checked as check would. From a damaged store it
+    saves what it can, and exits 1.
     """
-    import asyncio
-
     from busyaces.store.copying import back_up
 
-    print(printable(f"Copied and checked {_told(asyncio.run(back_up(store, out)))}: {out}"))
+    feedback = TerminalFeedback()
+    rows = run_tidily(back_up(store, out, feedback))
+    if feedback.faults:
+        feedback.fail(
+            f"The store is damaged, so keep your earlier backups. What could be read is in {out}: "
+            f"{contents(rows)}."
+        )
+    print(printable(f"Copied and checked {contents(rows)}: {out}"))
+
+
+@click.command()
+@click.argument("backup")
+@store_option
+def restore(backup: str, store: str) -> None:
+    """Put a backup in the place of an SQLite store.
+
+    Stop the server first. The backup is checked, and the old store is kept under another name.
+    """
+    from busyaces.arena.ports import StoreDamaged
+    from busyaces.store import restoring
+
+    feedback = TerminalFeedback()
+    try:
+        rows, kept = run_tidily(restoring.restore(backup, store, feedback))
+    except StoreDamaged as error:
+        feedback.fail(str(error))
+    print(printable(f"Restored {contents(rows)}: {store}"))
+    if kept:
+        print(printable(f"The old store is kept as {kept}"))
 
 
 @click.command()
@@ -83,12 +92,10 @@ def migrate(store: str, to: str) -> None:
     Stop its server first. Everything is copied and checked in one transaction, and the file is
     left as it was.
     """
-    import asyncio
-
     from busyaces.store.copying import move_to_postgres
 
-    print(f"Copied and checked {_told(asyncio.run(move_to_postgres(store, to)))}.")
-
-
-def _told(rows: Counter[str]) -> str:
-    return ", ".join(counted(rows[f"{noun}s"], noun) for noun in ("game", "player", "tournament"))
+    feedback = TerminalFeedback()
+    rows = run_tidily(move_to_postgres(store, to, feedback))
+    if feedback.faults:
+        feedback.fail(f"The store is damaged. What could be read was copied: {contents(rows)}.")
+    print(f"Copied and checked {contents(rows)}.")

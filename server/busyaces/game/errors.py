@@ -22,6 +22,7 @@ class ErrorCode(Word):
     TOO_LONG = "too-long"
     LIMIT = "limit"
     UNAVAILABLE = "unavailable"
+    DAMAGED = "damaged"
 
 
 class Refusal(ValueError):

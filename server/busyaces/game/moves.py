@@ -14,6 +14,7 @@ FOUNDATION = 0  # As a target.
 MAX_MOVES = 10_000
 
 _RUN = 0xF0
+_RUN_PREFIXES = bytes(range(_RUN + 1, 256))
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -95,3 +96,7 @@ def pack(moves: Iterable[Move]) -> bytes:
 def unpack(data: bytes) -> list[Move]:
     codes = iter(data)
     return [_BY_CODE[code << 8 | next(codes) if code > _RUN else code] for code in codes]
+
+
+def count_packed(data: bytes) -> int:
+    return len(data.translate(None, _RUN_PREFIXES))

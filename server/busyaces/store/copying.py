@@ -3,7 +3,7 @@
 import contextlib
 import hashlib
 import os
-import tempfile
+import sqlite3
 from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
 
@@ -11,65 +11,81 @@ import msgspec
 
 from busyaces.arena.ports import StoreError
 from busyaces.store import schema, totals
-from busyaces.store.snapshot import Rows, Snapshot, of_postgres, of_sqlite, snapshot
+from busyaces.store.checking import check
+from busyaces.store.feedback import Feedback
+from busyaces.store.reader import Reader, Rows
+from busyaces.store.scratch import partial_file
+from busyaces.store.snapshot import Snapshot, snapshot
 from busyaces.store.sqlite import file
 from busyaces.store.sqlite.lock import Lock
+from busyaces.store.sqlite.reading import SqliteReader
 from busyaces.store.store import is_postgres, require_asyncpg
 
-Writer = Callable[[str, Sequence[str], Rows], Awaitable[object]]
+# It takes a table, columns and rows, and gives the rows that it wrote.
+Writer = Callable[[str, Sequence[str], Rows], Awaitable[Rows]]
 
 
-async def back_up(location: str, path: str) -> Counter[str]:
+async def back_up(location: str, path: str, feedback: Feedback) -> Counter[str]:
     """Copy a live store of either kind to a new SQLite file. Gives the rows in each table."""
-    if any(os.path.lexists(path + end) for end in ("", "-wal")):
-        raise StoreError(f"{path} exists: a backup never overwrites, so choose another name")
+    _require_free(path)
     folder = os.path.dirname(os.path.abspath(path))
     if not os.path.isdir(folder):
         raise StoreError(f"there is no folder {folder}")
-    async with snapshot(location) as source:
-        # Under another name until it is whole, so that half a backup never passes for one.
-        with tempfile.TemporaryDirectory(dir=folder, prefix=".busyaces-") as scratch:
-            partial = os.path.join(scratch, "backup")
-            counts = await _to_sqlite(source, partial)
-            os.rename(partial, path)
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
-    return counts
+    with partial_file(folder, feedback.note) as partial:
+        async with snapshot(location, feedback.damage) as source:
+            await source.reader.check_structure()
+            await _to_sqlite(source, partial, feedback)
+        # The games are replayed from the copy, so that the live store is read only briefly.
+        async with snapshot(partial, feedback.damage) as copy:
+            rows = (await check(copy, feedback)).rows
+        _require_free(path)
+        os.rename(partial, path)
+    file.sync(folder)
+    return rows
 
 
-async def move_to_postgres(path: str, url: str) -> Counter[str]:
+async def move_to_postgres(path: str, url: str, feedback: Feedback) -> Counter[str]:
     """Copy an SQLite store that no server is using into an empty database, all or nothing."""
     if is_postgres(path) or not is_postgres(url):
         raise StoreError("--store must be an SQLite file, and --to a postgresql:// URL")
-    file.open_to_read(path).close()
+    file.require(path)
     require_asyncpg()
     from busyaces.store.postgres import connecting, migrating
+    from busyaces.store.postgres.reading import PostgresReader
 
-    with Lock(path):  # Moves made after the copy would be lost.
-        async with snapshot(path) as source, connecting.session(url) as pg:
+    # Moves made after the copy would be lost. No server can start in a read-only folder.
+    is_writable = os.access(os.path.dirname(os.path.realpath(path)), os.W_OK)
+    with Lock(path) if is_writable or os.path.exists(f"{path}.lock") else contextlib.nullcontext():
+        async with snapshot(path, feedback.damage) as source, connecting.session(url) as pg:
             await migrating.migrate(pg, url)
+            if await pg.fetchval(_IS_IN_USE):  # Asked first too, to spare a long check.
+                raise _in_use(connecting.safe_url(url))
+            rows = (await check(source, feedback)).rows
             async with pg.transaction():
                 await pg.execute(f"LOCK TABLE {', '.join(schema.COLUMNS)}")
                 if await pg.fetchval(_IS_IN_USE):
-                    raise StoreError(
-                        f"{connecting.safe_url(url)} has games or players, or a server is using "
-                        "it: give an empty database"
-                    )
+                    raise _in_use(connecting.safe_url(url))
                 await pg.execute("DELETE FROM heartbeat")
 
-                async def write(table: str, columns: Sequence[str], rows: Rows) -> None:
-                    await pg.copy_records_to_table(table, records=rows, columns=columns)
+                async def write(table: str, columns: Sequence[str], rows: Rows) -> Rows:
+                    try:
+                        await pg.copy_records_to_table(table, records=rows, columns=columns)
+                    except (TypeError, ValueError, OverflowError):
+                        raise StoreError(
+                            f"the table {table} is too damaged for PostgreSQL, so nothing was "
+                            "copied: restore a backup first"
+                        ) from None
+                    return rows
 
-                counts = await _copy(source, write, await of_postgres(pg))
+                copy = PostgresReader(pg, len(schema.POSTGRES), feedback.damage)
+                await _copy(source, write, copy, feedback)
                 await pg.execute(totals.REBUILD)
                 await pg.execute(
-                    """SELECT setval(pg_get_serial_sequence('games', 'serial'), max(serial))
-                       FROM games; ANALYZE games"""
+                    f"""{_START_HEARTBEAT};
+                        SELECT setval(pg_get_serial_sequence('games', 'serial'), max(serial))
+                        FROM games; ANALYZE games"""
                 )
-    return counts
+    return rows
 
 
 _IS_IN_USE = """
@@ -77,37 +93,67 @@ _IS_IN_USE = """
         OR EXISTS (SELECT FROM tournaments) OR EXISTS (
             SELECT FROM pg_stat_activity WHERE datname = current_database()
                 AND application_name = 'busyaces' AND pid <> pg_backend_pid())"""
+# Where damage took its row. Uptime then begins again, which only gives players more time.
+_START_HEARTBEAT = "INSERT INTO heartbeat SELECT 0 WHERE NOT EXISTS (SELECT 1 FROM heartbeat)"
 
 
-async def _to_sqlite(source: Snapshot, path: str) -> Counter[str]:
-    with contextlib.closing(file.open_to_write(path)) as connection, file.explained(path):
+def _in_use(name: str) -> StoreError:
+    return StoreError(
+        f"{name} has games or players, or a server is using it: give an empty database"
+    )
 
-        async def write(table: str, columns: Sequence[str], rows: Rows) -> None:
-            marks = ", ".join("?" * len(columns))
-            connection.executemany(
-                f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({marks})", rows
+
+def _require_free(path: str) -> None:
+    if any(os.path.lexists(path + end) for end in ("", "-wal")):
+        raise StoreError(f"{path} exists: a backup never overwrites, so choose another name")
+
+
+async def _to_sqlite(source: Snapshot, path: str, feedback: Feedback) -> None:
+    with contextlib.closing(file.open_to_write(path)) as connection:
+
+        async def write(table: str, columns: Sequence[str], rows: Rows) -> Rows:
+            sql = (
+                f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({'?, ' * (len(columns) - 1)}?)"
             )
+            written = []
+            for row in rows:
+                try:
+                    connection.execute(sql, row)
+                except sqlite3.IntegrityError:
+                    what = f"game {row[columns.index('id')]}" if table == "games" else "a row"
+                    feedback.damage(f"{what} does not fit in the table {table}, and was left out")
+                else:
+                    written.append(row)
+            return written
 
-        connection.execute("PRAGMA journal_mode = DELETE")  # So the copy is one file, always.
-        connection.execute("BEGIN")
-        connection.execute("DELETE FROM heartbeat")
-        counts = await _copy(source, write, of_sqlite(connection))
-        connection.execute(totals.REBUILD)
-        connection.execute("COMMIT")
-    return counts
+        try:
+            connection.execute("PRAGMA journal_mode = DELETE")  # So the copy is one file, always.
+            connection.execute("BEGIN")
+            connection.execute("DELETE FROM heartbeat")
+            await _copy(source, write, SqliteReader(connection, path, feedback.damage), feedback)
+            for sql in (totals.REBUILD, _START_HEARTBEAT, "COMMIT"):
+                connection.execute(sql)
+        except sqlite3.OperationalError as error:  # Such as a full disk.
+            raise StoreError(f"cannot make the backup: {error}") from None
 
 
-async def _copy(source: Snapshot, write: Writer, copy: Snapshot) -> Counter[str]:
+async def _copy(source: Snapshot, write: Writer, copy: Reader, feedback: Feedback) -> None:
     """Columns that an older source lacks take their defaults in the copy."""
-    counts: Counter[str] = Counter()
-    for table, columns in source.columns.items():
-        sent, found = hashlib.sha256(), hashlib.sha256()
-        async for page in source.rows(table, columns):
-            await write(table, columns, page)
-            sent.update(msgspec.msgpack.encode(page))
-            counts[table] += len(page)
-        async for page in copy.rows(table, columns):
-            found.update(msgspec.msgpack.encode(page))
-        if sent.digest() != found.digest():
-            raise StoreError(f"the copy of {table} differs from the original, so it was not kept")
-    return counts
+    with feedback.progress("Copying", await source.count_games()) as advance:
+        for table, columns in source.columns.items():
+            balance, is_whole = 0, True
+            async for page in source.rows(table, columns):
+                balance += _fingerprint(await write(table, columns, page))
+                if table == "games":
+                    advance(len(page))
+                else:
+                    is_whole &= not any(source.misfits(table, row) for row in page)
+            async for page in copy.rows(table, columns):
+                balance -= _fingerprint(page)
+            if balance and is_whole:  # A database may convert a value of the wrong type.
+                raise StoreError(f"the copy of {table} differs from the original: it was not kept")
+
+
+def _fingerprint(rows: Rows) -> int:
+    """A sum, so that it does not depend on the order in which a database gives the rows."""
+    return sum(int.from_bytes(hashlib.sha256(msgspec.msgpack.encode(r)).digest()) for r in rows)

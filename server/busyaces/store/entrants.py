@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from busyaces.arena.damage import restore
 from busyaces.arena.records import Entrant, GameRecord, Progress, not_entrant
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.status import EndReason, Status
@@ -104,6 +105,7 @@ class Entrants:
             if best:
                 if (game.score, -game.n) <= (best.score, -best.n):
                     return False
+                restore(best)  # A damaged game is never overwritten.
                 await tx.rows("DELETE FROM games WHERE id = $1", best.id)
             counted = await tx.rows(
                 """UPDATE tournaments SET submissions = submissions + 1 WHERE name = $1

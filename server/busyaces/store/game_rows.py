@@ -1,11 +1,18 @@
 """A game's row, and the rule that says whether an append may be written to it."""
 
+import contextlib
+import zlib
 from collections.abc import Callable, Sequence
 from operator import attrgetter
-from typing import Any
+from typing import Annotated, Any, get_type_hints
 
+import msgspec
+from msgspec import Meta
+from msgspec.structs import astuple
+
+from busyaces.arena.damage import MARK
 from busyaces.arena.records import DONE, Append, AppendResult, GameRecord
-from busyaces.game.status import PLAYING, EndReason, Status
+from busyaces.game.status import PLAYING, Status
 from busyaces.store.database import insert_into
 
 COLUMNS = tuple(name for name in GameRecord.__struct_fields__ if name != "hidden")
@@ -22,13 +29,59 @@ INSERT = insert_into("games", INSERT_COLUMNS)
 
 fields_of: Callable[[GameRecord], tuple[object, ...]] = attrgetter(*COLUMNS)
 
+Count = Annotated[int, Meta(ge=0, lt=2**31)]
+Seconds = Annotated[int, Meta(ge=0, lt=2**37)]  # Since 1970, and before the year 9999.
+Uptime = Annotated[float, Meta(ge=0, lt=2**53)]
+Word = Annotated[str, Meta(pattern=r"^[A-Za-z0-9._-]{1,64}\Z")]
+
+# SQLite hands over whatever a damaged row holds, so each field is tested as it is read.
+_TYPES = get_type_hints(GameRecord) | {
+    **dict.fromkeys(("id", "seed", "variant"), Word),
+    **dict.fromkeys(("player", "tournament"), Word | None),
+    **dict.fromkeys(("epoch", "n", "score"), Count),
+    **dict.fromkeys(("attempt", "deal", "sequence"), Count | None),
+    "deadline": Uptime | None,
+    "finished": Seconds | None,
+}
+_Row = msgspec.defstruct("_Row", _TYPES.items(), array_like=True, gc=False)
+
 
 def record_of(row: Sequence[Any]) -> GameRecord:
-    record = GameRecord(*row)
-    record.status = Status(record.status)
-    record.reason = record.reason and EndReason(record.reason)
-    record.moves = record.moves or b""
-    record.hidden = bool(record.hidden)
+    return checked(GameRecord(*row))
+
+
+def checked(raw: GameRecord) -> GameRecord:
+    """Takes fields as a database gave them. If one makes no sense, the game is marked damaged."""
+    raw.moves = raw.moves or b""
+    is_in_no_known_tournament = raw.hidden is None
+    raw.hidden = bool(raw.hidden)
+    if raw.tournament is None:
+        fits = raw.attempt is None and raw.deal is None and raw.sequence is None
+    else:
+        fits = bool(raw.player and raw.attempt and raw.deal and not is_in_no_known_tournament)
+    with contextlib.suppress(msgspec.ValidationError):
+        if fits:
+            return GameRecord(*astuple(msgspec.convert(astuple(raw), _Row, builtin_types=[bytes])))
+    return _marked(raw)
+
+
+def unreadable(game: str) -> GameRecord:
+    """What stands for a game whose row cannot be read at all."""
+    return GameRecord(game, "unknown", "unknown", status=Status.TIMEOUT, moves=MARK, hidden=True)
+
+
+def _marked(raw: GameRecord) -> GameRecord:
+    """Its fields that make sense, and all of them as text in place of its moves."""
+    text = ascii(fields_of(raw)).encode()
+    record = unreadable(f"unknown-{zlib.crc32(text)}")
+    for name in COLUMNS:
+        with contextlib.suppress(msgspec.ValidationError):
+            value = msgspec.convert(getattr(raw, name), _TYPES[name], builtin_types=[bytes])
+            setattr(record, name, value)
+    if not (record.player and record.attempt and record.deal):
+        record.tournament = None  # The totals have no place for it.
+    if not record.moves.startswith(MARK):
+        record.moves = MARK + text
     return record
 
 

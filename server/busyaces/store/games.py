@@ -4,6 +4,8 @@ from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Any
 
+from busyaces.arena.damage import UNREADABLE, GameDamaged, report, require_readable
+from busyaces.arena.ports import DamageInTheWay
 from busyaces.arena.records import GameRecord
 from busyaces.game.status import EndReason, Status
 from busyaces.store import game_rows
@@ -21,6 +23,7 @@ class Games:
     def __init__(self, database: Database) -> None:
         self._database = database
         self.commit = database.commit
+        self._cannot_end: set[str] = set()  # Damaged games, which must hold up no others.
 
     async def claim(self, game: str, now: float) -> GameRecord:
         async def work(tx: Transaction) -> GameRecord:
@@ -30,13 +33,23 @@ class Games:
                 game,
                 game_rows.minute(now),
             )
-            return game_rows.record_of((await tx.rows(game_rows.LOAD, [game]))[0])
+            for row in await tx.rows(game_rows.LOAD, [game]):
+                return require_readable(game_rows.record_of(row))
+            raise GameDamaged(game, UNREADABLE)
 
-        return await self._database.write(work)
+        try:
+            return await self._database.write(work)
+        except DamageInTheWay:
+            raise GameDamaged(game, UNREADABLE) from None
 
     async def load(self, games: Sequence[str], *, moves: bool = True) -> list[GameRecord]:
         sql = game_rows.LOAD if moves else game_rows.LOAD_WITHOUT_MOVES
-        found = {record.id: record for record in await self._database.load(sql, games)}
+        try:
+            found = {record.id: record for record in await self._database.load(sql, games)}
+        except DamageInTheWay:
+            if len(games) == 1:
+                return [game_rows.unreadable(games[0])]
+            return [record for game in games for record in await self.load([game], moves=moves)]
         return [found[game] for game in games if game in found]
 
     async def casual(
@@ -90,10 +103,14 @@ class Games:
 
     async def end_some_by_close(self, tournament: str, closed: datetime) -> int | None:
         sql = f"SELECT id FROM games WHERE {_UNFINISHED} ORDER BY sequence, player LIMIT $2"
-        games = [row[0] for row in await self._database.query(sql, tournament, _ENDS_AT_ONCE)]
-        if not games:
+        found = await self._database.query(sql, tournament, _ENDS_AT_ONCE + len(self._cannot_end))
+        if not (games := _ids(found, self._cannot_end)):
             return None
-        return await self._end(games, _UNFINISHED, tournament, EndReason.CLOSED, closed.timestamp())
+        end = (_UNFINISHED, tournament, EndReason.CLOSED, closed.timestamp())
+        ended = await self._end(games, *end)
+        if not ended and not self._database.shared:  # The index and the rows disagree.
+            self._cannot_end.update(games)
+        return ended
 
     async def _time_out(
         self,
@@ -105,11 +122,12 @@ class Games:
         now: float,
     ) -> int:
         # Look first: nearly always there is nothing to do, and a write would cost a sync.
+        skip = {*skip, *self._cannot_end} if self._cannot_end else skip
         most = _ENDS_AT_ONCE + len(skip)
         found = await self._database.query(
             f"SELECT id FROM games WHERE {where} ORDER BY {order} LIMIT $2", bound, most
         )
-        games = [row[0] for row in found if row[0] not in skip][:_ENDS_AT_ONCE]
+        games = _ids(found, skip)[:_ENDS_AT_ONCE]
         return await self._end(games, where, bound, reason, now) if games else 0
 
     async def _end(
@@ -128,7 +146,18 @@ class Games:
             still = [game for game, is_met in rows if is_met]
             return await end_games(tx, still, Status.TIMEOUT, reason, now)
 
-        return await self._database.write(work)
+        try:
+            return await self._database.write(work)
+        except DamageInTheWay:
+            if len(games) > 1:
+                return sum([await self._end([game], where, bound, reason, now) for game in games])
+            self._cannot_end.update(games)
+            report(f"game {games[0]} is damaged: it cannot be ended")
+            return 0
+
+
+def _ids(rows: Sequence[Sequence[Any]], skip: Collection[str]) -> list[str]:
+    return [game for (game,) in rows if isinstance(game, str) and game not in skip]
 
 
 async def end_games(

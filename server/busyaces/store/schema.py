@@ -118,9 +118,9 @@ _COUNT_ENDED_GAME = """
         score = totals.score + excluded.score, moves = totals.moves + excluded.moves,
         winning_moves = totals.winning_moves + excluded.winning_moves;"""
 
+SQLITE_LOG = "CREATE TABLE log (serial INTEGER PRIMARY KEY, batch blob NOT NULL);"
 SQLITE = (
-    _FIRST.format(serial="INTEGER PRIMARY KEY", name="text", bytes="blob", roomy="")
-    + "CREATE TABLE log (serial INTEGER PRIMARY KEY, batch blob NOT NULL);",
+    _FIRST.format(serial="INTEGER PRIMARY KEY", name="text", bytes="blob", roomy="") + SQLITE_LOG,
     _SECOND.format(name="text") + f"{_WHEN_A_BLIND_GAME_ENDS} BEGIN {_COUNT_ENDED_GAME} END;",
 )
 

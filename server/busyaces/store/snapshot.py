@@ -1,110 +1,107 @@
 """A whole store as it was at one moment, read beside any servers that are using it."""
 
 import contextlib
-import sqlite3
-from collections.abc import AsyncIterator, Callable, Iterable, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from typing import Any
 
-import msgspec
-
-from busyaces.arena.ports import StoreError
+from busyaces.arena.ports import StoreDamaged, StoreError
 from busyaces.arena.records import GameRecord
 from busyaces.store import game_rows, schema
+from busyaces.store.reader import Reader, Rows, columns_at
 from busyaces.store.sqlite import file
-from busyaces.store.sqlite.move_log import MoveLog
+from busyaces.store.sqlite.reading import SqliteReader
 from busyaces.store.store import is_postgres, require_asyncpg
 
-Rows = list[tuple[Any, ...]]
-Reader = Callable[[str], AsyncIterator[Rows]]
-
-_ROWS_A_PAGE = 2000
-_SQLITE_COLUMNS = """
-    SELECT t.name, c.name FROM sqlite_master t, pragma_table_info(t.name) c
-    WHERE t.type = 'table'"""
-_POSTGRES_COLUMNS = """
-    SELECT name, attname FROM unnest($1::text[]) name
-    JOIN pg_attribute ON attrelid = to_regclass(name) AND NOT attisdropped"""
+OnDamage = Callable[[str], None]
 
 
 class Snapshot:
     """It may be of an older schema, so it reads only the tables and columns that the store has."""
 
-    def __init__(
-        self, read: Reader, found: Iterable[Sequence[str]], log: MoveLog | None = None
-    ) -> None:
-        """`found` has a table's name and a column's name for every column in the store."""
-        self._read = read
-        self._log = log
-        has = {(table, column) for table, column in found}
+    def __init__(self, reader: Reader, on_damage: OnDamage) -> None:
+        self.reader = reader
+        self.on_damage = on_damage
+        self.tables = columns_at(reader.version)
         self.columns = {
-            table: kept
+            table: [column for column in columns if column in self.tables[table]]
             for table, columns in schema.COLUMNS.items()
-            if (kept := tuple(column for column in columns if (table, column) in has))
+            if table in self.tables
         }
+        self.game_fields = [name for name in self.columns["games"] if name in game_rows.COLUMNS]
 
-    async def games(self) -> AsyncIterator[GameRecord]:
-        columns = self.columns["games"]
-        sql = f"SELECT {', '.join(columns)}, {game_rows.IS_HIDDEN} FROM games ORDER BY serial"
-        async for page in self._read(sql):
-            for row in page:
-                yield self._record((*columns, "hidden"), row)
+    async def count_games(self, where: str = "true") -> int:
+        """For a progress bar, so damage makes it 0."""
+        with contextlib.suppress(StoreDamaged):
+            return int((await self._fetch(f"SELECT count(*) FROM games WHERE {where}"))[0][0])
+        return 0
+
+    async def games(self) -> AsyncIterator[list[GameRecord]]:
+        """Pages of games, oldest first. They have not been replayed, so any may be damaged."""
+        is_running = {
+            name: closed is None
+            async for page in self.reader.rows("tournaments", ("name", "closed"))
+            for name, closed in page
+        }
+        async for page in self.reader.rows("games", ("serial", *self.game_fields)):
+            records = [self.record_of(row[1:]) for row in page]
+            hidden = await self._hidden_among({r.seed for r in records if not r.tournament})
+            for r in records:
+                # A game is also hidden if its tournament is lost, which may have been running.
+                r.hidden = is_running.get(r.tournament, True) if r.tournament else r.seed in hidden
+                if r.tournament and r.tournament not in is_running:
+                    self.on_damage(f"game {r.id} is of a tournament that the store does not have")
+            yield records
 
     async def rows(self, table: str, columns: Sequence[str]) -> AsyncIterator[Rows]:
-        """Pages of a table, in an order that both databases agree on."""
-        order = "1" if table in ("games", "heartbeat") else "1, 2"
-        async for page in self._read(f"SELECT {', '.join(columns)} FROM {table} ORDER BY {order}"):
+        """Pages of a table, with the move log's moves in their games' rows."""
+        async for page in self.reader.rows(table, columns):
             yield [self._game_row(columns, row) for row in page] if table == "games" else page
 
-    def _game_row(self, columns: Sequence[str], row: Sequence[Any]) -> tuple[Any, ...]:
-        record = self._record(columns, row)
-        return tuple(getattr(record, name, was) for name, was in zip(columns, row, strict=True))
+    def misfits(self, table: str, row: Sequence[Any]) -> list[str]:
+        """Those of `columns[table]` whose value is not of the column's type."""
+        values = zip(self.columns[table], row, strict=True)
+        return [name for name, value in values if not self.tables[table][name].can_hold(value)]
 
-    def _record(self, columns: Sequence[str], row: Sequence[Any]) -> GameRecord:
-        record = msgspec.convert(dict(zip(columns, row, strict=True)), GameRecord, strict=False)
-        if self._log and (heads := self._log.heads([record.id])):
-            heads[record.id].bring_up_to_date(record)
+    def record_of(self, row: Sequence[Any]) -> GameRecord:
+        """From the values of `game_fields`."""
+        record = game_rows.checked(GameRecord(**dict(zip(self.game_fields, row, strict=True))))
+        self.reader.bring_up_to_date(record)
         return record
 
+    def _game_row(self, columns: Sequence[str], row: Sequence[Any]) -> tuple[Any, ...]:
+        fields = dict(zip(columns, row, strict=True))
+        record = self.record_of([fields[name] for name in self.game_fields])
+        if not isinstance(fields["touched"], int):
+            self.on_damage(f"the time at which game {record.id} was last played cannot be read")
+            fields["touched"] = 0
+        return tuple([getattr(record, name, stored) for name, stored in fields.items()])
 
-def of_sqlite(connection: sqlite3.Connection) -> Snapshot:
-    """The connection must be in a transaction."""
+    async def _hidden_among(self, seeds: set[str]) -> set[str]:
+        if not seeds:
+            return seeds
+        try:
+            sql = "SELECT seed FROM open_seeds WHERE seed = ANY($1)"
+            return {seed for (seed,) in await self._fetch(sql, list(seeds))}
+        except StoreDamaged:
+            pages = self.reader.rows("open_seeds", ("seed",))
+            return {seed async for page in pages for (seed,) in page if seed in seeds}
 
-    async def read(sql: str) -> AsyncIterator[Rows]:
-        cursor = connection.execute(sql)
-        while page := cursor.fetchmany(_ROWS_A_PAGE):
-            yield page
-
-    log = MoveLog(connection)
-    log.recover()
-    return Snapshot(read, connection.execute(_SQLITE_COLUMNS), log)
-
-
-async def of_postgres(connection: Any) -> Snapshot:
-    """The connection must be in a transaction."""
-
-    async def read(sql: str) -> AsyncIterator[Rows]:
-        cursor = await connection.cursor(sql)
-        while page := await cursor.fetch(_ROWS_A_PAGE):
-            yield [tuple(row) for row in page]
-
-    return Snapshot(read, await connection.fetch(_POSTGRES_COLUMNS, list(schema.COLUMNS)))
+    async def _fetch(self, sql: str, *args: object) -> Rows:
+        return [row async for page in self.reader.pages(sql, *args) for row in page]
 
 
 @contextlib.asynccontextmanager
-async def snapshot(location: str) -> AsyncIterator[Snapshot]:
+async def snapshot(location: str, on_damage: OnDamage) -> AsyncIterator[Snapshot]:
     if not is_postgres(location):
-        with (
-            contextlib.closing(file.open_to_read(location)) as connection,
-            file.explained(location),
-        ):
-            connection.execute("BEGIN")
-            yield of_sqlite(connection)
+        with file.reading(location, on_damage) as connection:
+            yield Snapshot(SqliteReader(connection, location, on_damage), on_damage)
         return
     require_asyncpg()
     from busyaces.store.postgres import connecting, migrating
+    from busyaces.store.postgres.reading import PostgresReader
 
     async with connecting.session(location) as pg, pg.transaction(isolation="repeatable_read"):
-        name = connecting.safe_url(location)
-        if schema.pending(schema.POSTGRES, await migrating.version(pg), name) == schema.POSTGRES:
+        name, version = connecting.safe_url(location), await migrating.version(pg)
+        if schema.pending(schema.POSTGRES, version, name) == schema.POSTGRES:
             raise StoreError(f"{name} is empty: no server has used it")
-        yield await of_postgres(pg)
+        yield Snapshot(PostgresReader(pg, version, on_damage), on_damage)

@@ -23,6 +23,10 @@ FROM_GAMES = f"""
         coalesce(max(sequence), 0)
     FROM games WHERE tournament IS NOT NULL AND (sequence IS NOT NULL OR status <> 'playing')
     GROUP BY 1, 2, 3 ORDER BY 1, 2, 3"""
+WRONG = f"""
+    SELECT DISTINCT tournament, player FROM (
+        SELECT * FROM ({STORED}) stored UNION ALL SELECT * FROM ({FROM_GAMES}) rebuilt) either
+    GROUP BY {_COLUMNS} HAVING count(*) <> 2"""
 REBUILD = f"INSERT INTO totals ({_COLUMNS}) {FROM_GAMES}"
 
 _ADD = f"""

@@ -9,8 +9,11 @@ from typing import Any
 
 import msgspec
 
+from busyaces.arena.damage import report
 from busyaces.arena.records import Tournament
+from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.store.database import insert_into
+from busyaces.text import quoted
 
 _FIELD_COLUMNS = (
     *("name", "kind", "deals", "seeds", "variant", "entry", "dealing", "attempts", "clock"),
@@ -25,8 +28,16 @@ SELECT = f"SELECT {', '.join('NULL' if c == 'seeds' else c for c in COLUMNS)} FR
 
 
 def tournament_of(row: Sequence[Any]) -> Tournament:
-    fields = dict(zip(COLUMNS, row, strict=True))
-    fields |= msgspec.json.decode(fields.pop("extra"))
+    try:
+        return from_fields(dict(zip(COLUMNS, row, strict=True)))
+    except msgspec.DecodeError:
+        report(what := f"tournament {quoted(str(row[0]), 32)} is damaged")
+        raise Refusal(ErrorCode.DAMAGED, f"{what} in the store: tell the operator") from None
+
+
+def from_fields(fields: dict[str, Any]) -> Tournament:
+    """A store of an older schema lacks some. Raises `msgspec.DecodeError` if they are damaged."""
+    fields |= msgspec.json.decode(str(fields.pop("extra", "{}")), type=dict)
     # Without `strict`, msgspec reads seconds since 1970 as a time, and 0 or 1 as a bool.
     return msgspec.convert(fields, Tournament, strict=False)
 

@@ -1,9 +1,11 @@
 """The queries about tournaments as a whole."""
 
+import contextlib
 from collections.abc import Sequence
 from datetime import datetime
 
 from busyaces.arena.records import GameRecord, Tournament, tournament_over
+from busyaces.game.errors import Refusal
 from busyaces.store import game_rows, tournament_rows
 from busyaces.store.database import Database, Transaction
 from busyaces.store.tournament_rows import tournament_of
@@ -30,7 +32,11 @@ class Tournaments:
 
     async def listed(self, after: str, most: int) -> list[Tournament]:
         sql = f"{tournament_rows.SELECT} WHERE name > $1 ORDER BY name LIMIT $2"
-        return [tournament_of(row) for row in await self._database.query(sql, after, most)]
+        found = []
+        for row in await self._database.query(sql, after, most):
+            with contextlib.suppress(Refusal):  # It is damaged, and that has been logged.
+                found.append(tournament_of(row))
+        return found
 
     async def due(self, now: float) -> list[str]:
         rows = await self._database.query(

@@ -2,6 +2,7 @@
 
 from busyaces.arena import tokens
 from busyaces.arena.arena import Arena
+from busyaces.arena.damage import GameDamaged
 from busyaces.arena.handlers.playing import start_playing, take_over
 from busyaces.arena.handlers.queries import replayed
 from busyaces.arena.live_game import LiveGame
@@ -30,18 +31,28 @@ _OTHER_KIND = {
 
 
 async def next_deal(arena: Arena, session: Session, request: Next) -> Reply:
+    damaged = None
+    taken: dict[int, int] = {}  # By attempt, the last deal that we could not add.
     while True:  # It repeats if the clock, or another connection of this entrant, came first.
         t = await _running(arena, request.name, Kind.BLIND)
         progress = await _progress(arena, session, t)
-        if progress.unfinished_game:
-            reply = await take_over(arena, session, progress.unfinished_game, None)
+        # A damaged game can hold a deal's place, though `progress` does not see it.
+        deal = max(progress.deal, taken.get(progress.attempt, 0)) + 1
+        if progress.unfinished_game and progress.unfinished_game != damaged:
+            try:
+                reply = await take_over(arena, session, progress.unfinished_game, None)
+            except GameDamaged:
+                damaged = progress.unfinished_game
+                continue
             if session.live and session.live.game.status is PLAYING:
                 return reply
-        elif progress.deal >= t.deals:
+        elif deal > t.deals:
             again = ": enter begins a further attempt" if progress.attempt < t.attempts else ""
             raise Refusal(ErrorCode.DONE, f"you have played every deal{again}")
-        elif dealt := await _deal(arena, session, t, progress.attempt, progress.deal + 1):
+        elif dealt := await _deal(arena, session, t, progress.attempt, deal):
             return dealt
+        else:
+            taken[progress.attempt] = deal
 
 
 async def _deal(

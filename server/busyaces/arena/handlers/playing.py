@@ -5,6 +5,7 @@ from msgspec import UNSET
 from busyaces.arena import tokens
 from busyaces.arena.arena import Arena
 from busyaces.arena.clock_credits import MAX_CREDITED_TAKEOVERS
+from busyaces.arena.damage import require_readable
 from busyaces.arena.live_game import LiveGame
 from busyaces.arena.records import GameRecord
 from busyaces.arena.session import Session, with_clock
@@ -165,7 +166,7 @@ def how_to_resume(session: Session) -> Reply:
 
 async def find_game(arena: Arena, game: str) -> GameRecord:
     for record in await arena.games.load([game]):
-        return record
+        return require_readable(record)
     raise Refusal(ErrorCode.NOT_FOUND, f"there is no game {game} on this server")
 
 

@@ -8,6 +8,7 @@ from msgspec.structs import asdict
 
 from busyaces.arena import tokens
 from busyaces.arena.arena import Arena
+from busyaces.arena.damage import is_readable, restore
 from busyaces.arena.handlers.playing import find_game, owns
 from busyaces.arena.records import GameRecord, Tournament
 from busyaces.arena.reply_builders import game_line, journal_line, shown_seed, tournament_line
@@ -47,6 +48,7 @@ async def journal(arena: Arena, session: Session, request: c.ShowJournal) -> Rep
         assert session.live
         game = session.live.id
     record = await _readable(arena, session, game, request.key)
+    restore(record)  # A damaged game's journal would pass for a forged one.
     return [journal_line(record)]
 
 
@@ -139,7 +141,7 @@ async def _page(arena: Arena, games: list[str], more: str | None) -> Reply:
     rows: Reply = []
     for start in range(0, len(games), _GAMES_A_READ):
         records = await arena.games.load(games[start : start + _GAMES_A_READ], moves=False)
-        rows += [game_line(GameRow, record) for record in records]
+        rows += [game_line(GameRow, record) for record in records if is_readable(record)]
     return [*rows, ListEnd(len(rows), more or UNSET)]
 
 

@@ -6,7 +6,9 @@ import time
 from collections.abc import AsyncIterator
 from typing import Any
 
-from busyaces.arena.ports import Unavailable
+import asyncpg
+
+from busyaces.arena.ports import DamageInTheWay, Unavailable
 from busyaces.store.postgres.connecting import FAILURES, STALL_SECONDS, cause_of, connect
 from busyaces.store.postgres.connection import Connection
 from busyaces.store.postgres.hanging_up import hang_up
@@ -48,6 +50,8 @@ class Pool:
                 connection.check_replicated()
                 self._idle.append(connection)
                 connection = None
+        except asyncpg.DataCorruptedError as error:
+            raise DamageInTheWay(f"{cause_of(error)}: run busyaces check") from None
         except FAILURES as error:
             raise Unavailable(cause_of(error)) from None
         finally:

@@ -6,15 +6,17 @@ import sqlite3
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar, cast
 
-from busyaces.arena.ports import Unavailable, UnknownOutcome
+from busyaces.arena.damage import report
+from busyaces.arena.ports import DamageInTheWay, Unavailable, UnknownOutcome
 from busyaces.arena.records import Append, AppendResult, GameRecord
 from busyaces.arena.scheduler import current_priority
 from busyaces.protocol.commands import Priority
 from busyaces.store import game_rows
 from busyaces.store.database import Work
-from busyaces.store.sqlite import dialect, file
+from busyaces.store.sqlite import dialect, file, salvage
 from busyaces.store.sqlite.lock import Lock
 from busyaces.store.sqlite.move_log import MoveLog
+from busyaces.store.sqlite.unreachable import UnreachableGames
 from busyaces.store.sqlite.worker import Worker
 
 T = TypeVar("T")
@@ -39,6 +41,7 @@ class SqliteDatabase:
             ]
             self._files = undo.pop_all()
         self._log = MoveLog(self._writing)
+        self._unreachable = UnreachableGames()
         self._lost_files: str | None = None
         self._writer = Worker("store-writer")
         self._readers = {
@@ -59,9 +62,9 @@ class SqliteDatabase:
 
         def read() -> list[Any]:
             try:
-                return dialect.rows(connection, sql, args)
-            except sqlite3.Error as error:
-                raise Unavailable(str(error)) from None
+                return self._unreachable.read_around(connection, sql, args)
+            except salvage.FAILURES as error:
+                raise _unavailable(error) from None
 
         return await reader.run(read, writes=False)
 
@@ -81,12 +84,15 @@ class SqliteDatabase:
         for record in records:
             if head := heads.get(record.id):
                 head.bring_up_to_date(record)
-        return records
+        return records + [game_rows.unreadable(game) for game in self._unreachable.among(games)]
 
     async def heartbeat(self, uptime: float) -> float:
         def work() -> float:
             sql = "UPDATE heartbeat SET uptime = max(uptime, ?) RETURNING uptime"
-            return float(self._writing.execute(sql, [uptime]).fetchall()[0][0])
+            match self._writing.execute(sql, [uptime]).fetchall():
+                case [(float() | int() as stored,)]:
+                    return float(stored)
+            raise Unavailable("its heartbeat is damaged: run busyaces check")
 
         await self._writer.run(self._check_files, writes=False)
         return await self._on_writer(work)
@@ -119,12 +125,12 @@ class SqliteDatabase:
             try:
                 self._log.recover()
                 return work()
-            except sqlite3.Error as error:
+            except salvage.FAILURES as error:
                 name = getattr(error, "sqlite_errorname", "")
                 if writes and name.startswith("SQLITE_IOERR") and name not in _SURELY_UNWRITTEN:
                     self._log.invalidate()
                     raise UnknownOutcome(f"{error} ({name})") from None
-                raise Unavailable(f"{error} ({name})") from None
+                raise _unavailable(error) from None
 
         return self._writer.run(guarded, writes=writes)
 
@@ -153,6 +159,14 @@ class SqliteDatabase:
             with contextlib.suppress(Unavailable, UnknownOutcome):  # The heartbeat reports these.
                 while await self._on_writer(self._log.fold):
                     pass
+
+
+def _unavailable(error: Exception) -> Unavailable:
+    cause = f"{error} ({getattr(error, 'sqlite_errorname', type(error).__name__)})"
+    if not salvage.is_damage(error):
+        return Unavailable(cause)
+    report(f"the store is damaged: {cause}")
+    return DamageInTheWay(f"{cause}: run busyaces check")
 
 
 class _Transaction:

@@ -21,5 +21,9 @@ def translate(sql: str) -> str:
 
 
 def rows(connection: sqlite3.Connection, sql: str, args: Sequence[object]) -> list[Any]:
+    return execute(connection, sql, args).fetchall()
+
+
+def execute(connection: sqlite3.Connection, sql: str, args: Sequence[object]) -> sqlite3.Cursor:
     values = [json.dumps(arg) if isinstance(arg, list) else arg for arg in args]
-    return connection.execute(translate(sql), values).fetchall()
+    return connection.execute(translate(sql), values)

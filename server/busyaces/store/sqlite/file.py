@@ -2,26 +2,37 @@
 
 import contextlib
 import os
+import shutil
 import sqlite3
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
-from busyaces.arena.ports import StoreError
+from busyaces.arena import damage
+from busyaces.arena.ports import StoreDamaged, StoreError
 from busyaces.store import schema
+from busyaces.store.sqlite import salvage, wal
 
 MEMORY = ":memory:"
 _APPLICATION_ID = int.from_bytes(b"ACES")
 _BUSY_SECONDS = 2
 _WAL_BYTES = 16 * 2**20
+# SQLite's ways to read a stopped store without writing beside it. Neither takes a lock.
+_FILE_ALONE = "?immutable=1"
+_WAL_WITHOUT_SHM = "?mode=ro&vfs=unix-none"
+_CANNOT_WRITE = (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY)
 
 
 def open_to_write(path: str) -> sqlite3.Connection:
     with explained(path):
-        if path != MEMORY and not (os.path.exists(path) and os.path.getsize(path)):
-            _create_private(path)
+        if path != MEMORY and os.path.exists(path) and os.path.getsize(path):
+            _make_wal_safe(path)
+        elif path != MEMORY:
+            create_private(path)
         connection = _connect(path)
         try:
-            migrations = _pending(connection, path)
+            migrations = schema.SQLITE[version(connection, path) :]
             connection.execute("PRAGMA journal_mode = WAL")
             connection.execute("PRAGMA synchronous = FULL")
             connection.execute("PRAGMA fullfsync = ON")  # On macOS, fsync alone is no promise.
@@ -41,21 +52,102 @@ def open_to_write(path: str) -> sqlite3.Connection:
 
 
 def open_to_read(path: str) -> sqlite3.Connection:
-    """Safe beside a running server. The store may be of an older schema."""
-    if not os.path.isfile(path):
-        raise StoreError(f"there is no store at {path}")
+    """A further connection to a store that this process has open to write."""
     with explained(path):
         connection = _connect(path, "?mode=ro")
-        try:
-            if _pending(connection, path) == schema.SQLITE:
+        connection.execute("PRAGMA user_version")  # The first read makes the `-wal`.
+        return connection
+
+
+@contextlib.contextmanager
+def reading(path: str, on_damage: Callable[[str], None]) -> Iterator[sqlite3.Connection]:
+    """One read transaction, beside a server or in a read-only folder, on a store of any schema."""
+    require(path)
+    with explained(path):
+        query, dropped = _inspect(path)
+        if dropped:
+            on_damage(_wal_is_damaged(path, dropped))
+        before = _stamps(path)
+        with contextlib.closing(_connect(path, query)) as connection:
+            connection.execute("PRAGMA writable_schema = ON")  # Pass over a damaged definition.
+            connection.execute("BEGIN")
+            if not version(connection, path):
                 raise StoreError(f"{path} is empty: no server has used it")
-        except BaseException:
-            connection.close()
+            yield connection
+        if query in (_FILE_ALONE, _WAL_WITHOUT_SHM) and _stamps(path) != before:
+            raise StoreError(f"{path} changed while it was being read: try again")
+
+
+def require(path: str) -> None:
+    if not os.path.isfile(path):
+        raise StoreError(f"there is no store at {path}")
+
+
+def version(connection: sqlite3.Connection, path: str) -> int:
+    application, found, tables = connection.execute(
+        """SELECT *, (SELECT count(*) FROM sqlite_master)
+           FROM pragma_application_id, pragma_user_version"""
+    ).fetchone()
+    if application != _APPLICATION_ID and (tables or application or found):
+        raise StoreError(f"{path} is another program's database: give another --store")
+    schema.pending(schema.SQLITE, found, path)
+    return int(found)
+
+
+def sync(path: str) -> None:
+    """A file's contents, or the names in a folder."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def _inspect(path: str) -> tuple[str, int]:
+    """How the store can be read, and how many commits are lost behind damage in its `-wal`."""
+    store = os.path.realpath(path)
+    log = wal.read(store)
+    if wal.is_foreign(store, log):
+        if wal.was_kept(store):
+            return _FILE_ALONE, 0
+        raise StoreDamaged(
+            f"{path}-wal is left from the store that {path} replaced, and would corrupt it: "
+            f"run busyaces restore BACKUP --store {path}, or move the -wal and -shm files away"
+        )
+    try:
+        with contextlib.closing(_connect(path, "?mode=ro")) as connection:
+            connection.execute("PRAGMA user_version")
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorcode & 0xFF not in _CANNOT_WRITE:
             raise
-    return connection
+        if not os.path.exists(f"{store}-journal"):  # That one must be rolled back first.
+            return _WAL_WITHOUT_SHM if log.frames else _FILE_ALONE, 0
+    return "?mode=ro", wal.commits_dropped(store, log)
 
 
-def _create_private(path: str) -> None:
+def _make_wal_safe(path: str) -> None:
+    store = os.path.realpath(path)
+    if not os.path.exists(f"{store}-wal"):
+        return
+    query, dropped = _inspect(path)
+    if query == _FILE_ALONE:
+        wal.remove(store)
+    elif dropped:
+        kept = f"{store}.damaged-wal-{time.strftime('%Y%m%dT%H%M%SZ', time.gmtime())}"
+        shutil.copy(f"{store}-wal", kept)
+        damage.report(f"{_wal_is_damaged(path, dropped)}. It is kept as {kept}")
+
+
+def _wal_is_damaged(path: str, dropped: int) -> str:
+    return f"{path}-wal is damaged, so the last {dropped:,} commits before a crash are missing"
+
+
+def _stamps(path: str) -> list[int]:
+    names = [os.path.realpath(path) + end for end in ("", "-wal")]
+    return [os.stat(name).st_mtime_ns for name in names if os.path.exists(name)]
+
+
+def create_private(path: str) -> None:
     """A store holds the secrets of blind tournaments, so only its owner may read it."""
     os.close(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600))
     with contextlib.suppress(PermissionError):  # An empty file that another user made for us.
@@ -66,26 +158,25 @@ def _connect(path: str, query: str = "") -> sqlite3.Connection:
     if sqlite3.sqlite_version_info < (3, 35):
         raise StoreError(f"busyaces needs SQLite 3.35 or later, not {sqlite3.sqlite_version}")
     uri = "file::memory:" if path == MEMORY else Path(path).absolute().as_uri() + query
-    return sqlite3.connect(
+    connection = sqlite3.connect(
         uri, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True
     )
-
-
-def _pending(connection: sqlite3.Connection, path: str) -> tuple[str, ...]:
-    application, version, tables = connection.execute(
-        """SELECT *, (SELECT count(*) FROM sqlite_master)
-           FROM pragma_application_id, pragma_user_version"""
-    ).fetchone()
-    if application != _APPLICATION_ID and (tables or application or version):
-        raise StoreError(f"{path} is another program's database: give another --store")
-    return schema.pending(schema.SQLITE, version, path)
+    # Otherwise one damaged byte fails a whole query, with a message that may quote a blind seed.
+    connection.text_factory = partial(str, encoding="utf-8", errors="backslashreplace")
+    if query == _WAL_WITHOUT_SHM:
+        connection.execute("PRAGMA locking_mode = EXCLUSIVE")
+    return connection
 
 
 @contextlib.contextmanager
 def explained(path: str) -> Iterator[None]:
     try:
         yield
-    except sqlite3.Error as error:
-        is_damaged = error.sqlite_errorname in ("SQLITE_NOTADB", "SQLITE_CORRUPT")
-        advice = " (restore a backup, or move it away to start afresh)" if is_damaged else ""
-        raise StoreError(f"cannot use the store {path}: {error}{advice}") from None
+    except (sqlite3.Error, UnicodeDecodeError) as error:
+        if not salvage.is_damage(error):
+            raise StoreError(f"cannot use the store {path}: {error}") from None
+        cause = error if isinstance(error, sqlite3.Error) else "malformed database schema"
+        raise StoreDamaged(
+            f"cannot use the store {path}: {cause} (restore a backup, or move it away to start "
+            "afresh)"
+        ) from None

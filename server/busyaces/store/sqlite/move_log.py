@@ -6,30 +6,32 @@ A change of status goes straight to the game's row, so results never wait in the
 Memory changes only after the transaction that it mirrors has committed. Many rows are read or
 written in one statement, because each step of SQLite hands the GIL to the event loop, and a busy
 loop is slow to hand it back.
+
+A damaged entry goes to its game's row after `MARK`, with all of that game's later entries. One
+that has no row to go to stays in the log.
 """
 
 import contextlib
 import json
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import msgspec
 from msgspec.structs import replace
 
+from busyaces.arena.damage import MARK, UNREADABLE, report
 from busyaces.arena.records import DONE, Append, AppendResult, GameRecord
+from busyaces.game.moves import count_packed
 from busyaces.game.status import PLAYING, Status
-from busyaces.store import game_rows
+from busyaces.store import game_rows, schema
+from busyaces.store.sqlite import log_entries, salvage
+from busyaces.store.sqlite.log_entries import Entry
 
 _FOLD_AFTER_ENTRIES = 50_000
 _FOLD_AFTER_SECONDS = 10.0
 _GAMES_A_FOLD = 200
 _ROWS_A_STATEMENT = 200
-
-# The stored form of a batch: its minute, then (game, n before, moves, n, score, deadline) each.
-Entry = tuple[str, int, bytes, int, int, float | None]
-_encode = msgspec.msgpack.Encoder().encode
-_decode = msgspec.msgpack.Decoder(tuple[int, list[Entry]]).decode
 
 _INSERT_GAMES = f"INSERT INTO games ({', '.join(game_rows.INSERT_COLUMNS)}) VALUES {{}}"
 _UPDATE_GAMES = """
@@ -38,8 +40,19 @@ _UPDATE_GAMES = """
         finished = column9
     FROM (VALUES {}) WHERE id = column1"""
 _SELECT_HEADS = """
-    SELECT json_group_object(id, json_array(epoch, n, status, score, deadline, tournament, touched))
-    FROM games WHERE id IN (SELECT value FROM json_each(?))"""
+    SELECT json_group_object(id, json_array(epoch, n, status, score, deadline, tournament, 0))
+    FROM games {} WHERE id IN (SELECT value FROM json_each(?))"""
+# It takes the id from the row, since a damaged index may lead to another game's.
+_SELECT_MOVES = """
+    SELECT id, n, CAST(moves AS blob) FROM games
+    WHERE serial IN (SELECT serial FROM games WHERE id IN (SELECT value FROM json_each(?)))"""
+# One damaged byte leaves half of an id whole.
+_SELECT_NAMED_IN = """
+    SELECT id FROM games WHERE status = 'playing' AND length(id) > 16 AND (
+        instr(?1, CAST(substr(id, 1, 10) AS blob)) OR instr(?1, CAST(substr(id, -9) AS blob)))"""
+_DELETE_FOLDED = """
+    DELETE FROM log WHERE serial <= ?
+        AND NOT EXISTS (SELECT 1 FROM json_each(?) WHERE instr(hex(batch), value))"""
 
 
 class Head(msgspec.Struct, frozen=True, array_like=True, gc=False):
@@ -54,12 +67,12 @@ class Head(msgspec.Struct, frozen=True, array_like=True, gc=False):
     score: int
     deadline: float | None
     tournament: str | None
-    touched: int
+    touched: int  # This counts only with a tail.
     tail: bytes | None = None  # The moves that its row lacks. None if its row lacks nothing.
 
     def bring_up_to_date(self, record: GameRecord) -> None:
         """The record must have been read no earlier than this head was."""
-        if self.tail and record.n < self.n:
+        if self.tail and (record.n < self.n or MARK in self.tail):
             record.moves += self.tail
             record.n, record.score = self.n, self.score
         if self.deadline is not None and record.deadline is not None:
@@ -67,8 +80,13 @@ class Head(msgspec.Struct, frozen=True, array_like=True, gc=False):
 
 
 class MoveLog:
-    def __init__(self, connection: sqlite3.Connection) -> None:
+    def __init__(
+        self, connection: sqlite3.Connection, on_damage: Callable[[str], None] = report
+    ) -> None:
         self._connection = connection
+        self._on_damage = on_damage
+        self._kept: set[bytes] = set()  # A batch that holds any of these is never deleted.
+        self._has_unreadable_pages = False
         self._heads: dict[str, Head] = {}
         self._entries = 0
         self._folded_at = time.monotonic()
@@ -85,11 +103,68 @@ class MoveLog:
         if self._recovered:
             return
         self._heads, self._to_fold, self._fold_through, self._entries = {}, [], None, 0
-        for (batch,) in self._connection.execute("SELECT batch FROM log ORDER BY serial"):
-            minute, entries = _decode(batch)
-            self._fetch_heads([entry[0] for entry in entries if entry[0] not in self._heads])
-            self._apply(minute, entries)
+        self._kept = set()
+        doubts: dict[str, bytes] = {}  # For a game, its entries from the first damaged one on.
+        minute = game_rows.minute(time.time())
+        columns = "CAST(coalesce(batch, '') AS blob)"
+        for _, batch in salvage.readable_rows(self._connection, "log", columns, self._note_gap):
+            stated, pieces = log_entries.decode(batch)
+            minute = stated or minute
+            named = {piece[0] for piece in pieces if not isinstance(piece, bytes)}
+            self._fetch_sound_heads(named)
+            for piece in pieces:
+                self._recover_piece(piece, minute, doubts)
+        for game, data in doubts.items():
+            head = self._heads[game]
+            tail = (head.tail or b"") + MARK + data
+            self._heads[game] = replace(head, tail=tail, touched=minute)
+            self._on_damage(f"game {game} is damaged: {UNREADABLE}")
         self._recovered = True
+
+    def _recover_piece(self, piece: Entry | bytes, minute: int, doubts: dict[str, bytes]) -> None:
+        if isinstance(piece, bytes):
+            self._blame(piece, piece, doubts)
+            return
+        game, n_before, _, n, _, _ = piece
+        if not (head := self._heads.get(game)):
+            self._blame(log_entries.encode(piece), game.encode(), doubts)
+        elif n_before == head.n or n <= head.n:
+            doubts.pop(game, None)  # No move is missing, so the row had the damaged entry already.
+            self._apply(minute, [piece])
+        elif head.status == PLAYING:
+            doubts[game] = doubts.get(game, b"") + log_entries.encode(piece)
+        else:
+            self._blame(log_entries.encode(piece), game.encode(), doubts)
+
+    def _blame(self, data: bytes, key: bytes, doubts: dict[str, bytes]) -> None:
+        """Find the game that a damaged entry belongs to, or else keep the batches with `key`."""
+        if key in self._kept:
+            return
+        named = [row[0] for row in salvage.attempt(self._connection, _SELECT_NAMED_IN, data) or []]
+        self._fetch_sound_heads(named)
+        for game in (games := [game for game in named if game in self._heads]):
+            doubts[game] = doubts.get(game, b"") + data
+        if not games:
+            self._kept.add(key)
+            self._on_damage(
+                f"game {key.decode(errors='replace'):.64} has moves in the log, but no whole row"
+                if key is not data
+                else "the move log has a damaged part that belongs to no game in play"
+            )
+
+    def _note_gap(self) -> None:
+        self._has_unreadable_pages = True
+        self._on_damage("a page of the move log cannot be read, so games may lack their last moves")
+
+    def _set_damaged_log_aside(self) -> None:
+        """SQLite can neither add to a table with a damaged page, nor drop it."""
+        games = list(self._heads)
+        with self.transaction():
+            self.write_rows(games)
+            self._connection.execute(f"ALTER TABLE log RENAME TO damaged_log_{time.time_ns()}")
+            self._connection.execute(schema.SQLITE_LOG)
+        self.forget(games)
+        self._has_unreadable_pages = False
 
     def heads(self, games: Iterable[str]) -> dict[str, Head] | None:
         """Those that may be ahead of their rows, or None until `recover`. Safe on any thread."""
@@ -101,6 +176,8 @@ class MoveLog:
     def commit(
         self, appends: Sequence[Append], dealt: Sequence[GameRecord], now: float
     ) -> list[AppendResult]:
+        if self._has_unreadable_pages:
+            self._set_damaged_log_aside()
         heads, minute = self._heads, game_rows.minute(now)
         self._fetch_heads([a.game for a in appends if a.game not in heads])
         over: dict[str, bool] = {}
@@ -154,6 +231,8 @@ class MoveLog:
 
     def fold(self, *, at_once: bool = False) -> bool:
         """One short step, so that commits go on between steps. True if more is left."""
+        if self._has_unreadable_pages:
+            self._set_damaged_log_aside()
         heads = self._heads
         if self._fold_through is None:
             is_old = time.monotonic() > self._folded_at + _FOLD_AFTER_SECONDS
@@ -164,19 +243,38 @@ class MoveLog:
             self._to_fold, self._entries, self._fold_through = list(heads), 0, last or 0
         games = self._to_fold[-_GAMES_A_FOLD:]
         is_last = len(games) == len(self._to_fold)
-        with self.transaction():
-            self.write_rows(games)
-            if is_last:
-                self._connection.execute("DELETE FROM log WHERE serial <= ?", [self._fold_through])
-        for game in games:
+        for game in self._fold_rows(games):
             if (head := heads.get(game)) and head.tail is not None:
                 heads[game] = replace(head, tail=None)
             elif head:
                 del heads[game]  # Nobody has moved since the fold before.
         del self._to_fold[-_GAMES_A_FOLD:]
         if is_last:
-            self._fold_through, self._folded_at = None, time.monotonic()
+            through, self._fold_through, self._folded_at = (
+                self._fold_through,
+                None,
+                time.monotonic(),
+            )
+            kept = json.dumps([key.hex().upper() for key in self._kept])
+            if salvage.attempt(self._connection, _DELETE_FOLDED, through, kept) is None:
+                self._note_gap()
         return not is_last
+
+    def _fold_rows(self, games: list[str]) -> list[str]:
+        """Gives those that were written. The moves of any other stay in the log."""
+        games = [game for game in games if game.encode() not in self._kept]
+        try:
+            with self.transaction():
+                self.write_rows(games)
+        except salvage.FAILURES as error:
+            if not salvage.is_damage(error):
+                raise
+            if len(games) > 1:
+                return [written for game in games for written in self._fold_rows([game])]
+            self._kept.add(games[0].encode())
+            self._on_damage(f"game {games[0]} is on a damaged page, so its row cannot be written")
+            return []
+        return games
 
     @contextlib.contextmanager
     def transaction(self) -> Iterator[None]:
@@ -191,7 +289,7 @@ class MoveLog:
 
     def _write_entries(self, minute: int, entries: list[Entry]) -> None:
         if entries:
-            batch = _encode((minute, entries))
+            batch = log_entries.encode((minute, entries))
             self._connection.execute("INSERT INTO log (batch) VALUES (?)", (batch,))
 
     def _write(self, sql: str, rows: Sequence[Sequence[object]]) -> None:
@@ -212,11 +310,37 @@ class MoveLog:
             tail = h.tail + moves if h.tail else moves
             heads[game] = Head(h.epoch, n, PLAYING, score, deadline, h.tournament, minute, tail)
 
-    def _fetch_heads(self, games: list[str]) -> None:
-        if games:
-            found = self._connection.execute(_SELECT_HEADS, [json.dumps(games)]).fetchone()[0]
-            self._heads.update(msgspec.json.decode(found, type=dict[str, Head]))
+    def _fetch_heads(self, games: list[str], how: str = "") -> None:
+        """A game whose row is damaged gets none."""
+        if not games:
+            return
+        if found := salvage.attempt(self._connection, _SELECT_HEADS.format(how), json.dumps(games)):
+            with contextlib.suppress(msgspec.DecodeError):
+                self._heads.update(msgspec.json.decode(found[0][0], type=dict[str, Head]))
+                return
+        if len(games) > 1:
+            for game in games:
+                self._fetch_heads([game], how)
+
+    def _fetch_sound_heads(self, games: Iterable[str]) -> None:
+        """The entries of a game that cannot be trusted to take them are kept in the log."""
+        if not (new := [g for g in games if g not in self._heads and g.encode() not in self._kept]):
+            return
+        self._fetch_heads(new)
+        rows = salvage.attempt(self._connection, _SELECT_MOVES, json.dumps(new))
+        if rows is None and len(new) > 1:
+            self.forget(new)
+            for game in new:
+                self._fetch_sound_heads([game])
+            return
+        # Where `n` is damaged, it cannot tell which entries the row has already.
+        is_sound = {game: n == count_packed(moves or b"") for game, n, moves in rows or ()}
+        self.forget(game for game in new if not is_sound.get(game))
+        if unindexed := [game for game in new if game not in is_sound]:
+            self._fetch_heads(unindexed, "NOT INDEXED")
+            self._kept.update(game.encode() for game in unindexed if game in self._heads)
 
     def _is_over(self, tournament: str, now: float) -> bool:
         sql = "SELECT closed IS NOT NULL OR closes <= ? FROM tournaments WHERE name = ?"
-        return bool(self._connection.execute(sql, (now, tournament)).fetchone()[0])
+        found = salvage.attempt(self._connection, sql, now, tournament)
+        return not found or bool(found[0][0])

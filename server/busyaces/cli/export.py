@@ -1,0 +1,73 @@
+"""The `export` command."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from busyaces.cli.options import Failure, store_option
+from busyaces.cli.store_work import TerminalFeedback
+from busyaces.game.journal import write_journal
+from busyaces.text import counted
+
+
+@click.command()
+@click.argument("games", metavar="[GAME]...", nargs=-1)
+@store_option
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Write DIR/GAME.aces for each.  [default: all to stdout]",
+)
+def export(games: tuple[str, ...], store: str, out: Path | None) -> None:
+    """Write stored games out as journals.
+
+    All of them, or those named. The server may be running. Games that a running tournament
+    hides are left out. So are damaged games: it names those, and exits 1.
+    """
+    import asyncio
+
+    asyncio.run(_export({game.lower() for game in games}, store, out))
+
+
+async def _export(wanted: set[str], store: str, out: Path | None) -> None:
+    from busyaces.arena.damage import why_damaged
+    from busyaces.arena.reply_builders import stored_journal
+    from busyaces.store.snapshot import snapshot
+
+    feedback = TerminalFeedback()
+    missing = set(wanted)
+    written = hidden = 0
+    async with snapshot(store, feedback.damage) as stored:
+        if out:
+            out.mkdir(parents=True, exist_ok=True)
+        await stored.reader.check_structure()  # Without it, a damaged page could hide games.
+        # A bar would get in the way of journals on a terminal or in a pager.
+        with feedback.progress("Exporting", await stored.count_games() if out else 0) as advance:
+            async for page in stored.games():
+                for record in page:
+                    if wanted and record.id not in wanted:
+                        continue
+                    if why := why_damaged(record):
+                        feedback.damage(f"game {record.id} is damaged: {why}")
+                    elif record.hidden:
+                        hidden += 1
+                    else:
+                        _write(write_journal(stored_journal(record)), record.id, out)
+                        missing.discard(record.id)
+                        written += 1
+                advance(len(page))
+    left_out = f", and left out {hidden:,} that a running tournament hides" if hidden else ""
+    print(f"Wrote {counted(written, 'journal')}{left_out}.", file=sys.stderr)
+    if feedback.faults:
+        feedback.fail("The store is damaged: busyaces check says more.")
+    if missing:
+        raise Failure(f"the store has no game {min(missing)} that may be exported")
+
+
+def _write(journal: str, game: str, out: Path | None) -> None:
+    if out:
+        (out / f"{game}.aces").write_text(journal, encoding="utf-8")
+    else:
+        sys.stdout.write(journal)

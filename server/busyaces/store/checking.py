@@ -1,0 +1,129 @@
+"""Checking everything in a store. What it reports shows no secret, seed, card or score."""
+
+from collections import Counter
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import msgspec
+
+from busyaces.arena.damage import why_damaged
+from busyaces.arena.ports import StoreDamaged
+from busyaces.arena.records import GameRecord, Tournament
+from busyaces.arena.reply_builders import stored_journal
+from busyaces.store import totals, tournament_rows
+from busyaces.store.feedback import Feedback
+from busyaces.store.snapshot import Snapshot
+from busyaces.tournament.commitments import Digest, blind_seed
+
+_PUBLISHED = "tournament IN (SELECT name FROM tournaments WHERE digest IS NOT NULL)"
+
+
+class Checked(NamedTuple):
+    rows: Counter[str]  # In each table.
+    method: str  # The database's own check.
+
+
+async def check(store: Snapshot, feedback: Feedback) -> Checked:
+    """Each fault goes to the snapshot's `on_damage`."""
+    checker = _Checker(store)
+    steps = await store.count_games() + await store.count_games(_PUBLISHED)
+    with feedback.progress("Checking", steps) as advance:
+        method = await store.reader.check_structure()
+        for table in store.columns:
+            if table != "games":
+                await checker.check_table(table)
+        await checker.check_games(advance)
+        if "totals" in store.tables:
+            await checker.check_totals()
+        await checker.check_digests(advance)
+    return Checked(checker.rows, method)
+
+
+class _Checker:
+    def __init__(self, store: Snapshot) -> None:
+        self.rows: Counter[str] = Counter()
+        self._store = store
+        self._report = store.on_damage
+        self._tournaments: dict[str, Tournament] = {}
+        self._damaged_games: set[str] = set()
+
+    async def check_table(self, table: str) -> None:
+        names = self._store.columns[table]
+        async for page in self._store.rows(table, names):
+            self.rows[table] += len(page)
+            for row in page:
+                fields = dict(zip(names, row, strict=True))
+                if wrong := self._store.misfits(table, row):
+                    self._report(f"{_describe(table, fields)}: its {wrong[0]} cannot be read")
+                elif table == "tournaments":
+                    self._add_tournament(fields)
+        if table == "heartbeat" and self.rows[table] != 1:
+            self._report("the table heartbeat does not have exactly one row")
+
+    async def check_games(self, advance: Callable[[int], None]) -> None:
+        async for page in self._store.games():
+            for game in page:
+                if why := why_damaged(game):
+                    self._damaged_games.add(game.id)
+                    self._report(f"game {game.id} is damaged: {why}")
+                elif not self._has_its_seed(game):
+                    self._report(
+                        f"game {game.id} does not have the seed that the secret of "
+                        f"{game.tournament} gives"
+                    )
+            self.rows["games"] += len(page)
+            advance(len(page))
+
+    async def check_totals(self) -> None:
+        try:
+            async for page in self._store.reader.pages(totals.WRONG):
+                for tournament, player in page:
+                    self._report(
+                        f"the totals of {player!s:.32} in {tournament!s:.32} do not follow from "
+                        "the games"
+                    )
+        except StoreDamaged as error:
+            self._report(f"the totals cannot be rebuilt: {error}")
+
+    async def check_digests(self, advance: Callable[[int], None]) -> None:
+        for name, tournament in self._tournaments.items():
+            try:
+                if tournament.digest and await self._digest(name, advance) != tournament.digest:
+                    self._report(f"the whole games of {name} do not have its digest")
+            except StoreDamaged as error:
+                self._report(f"the digest of {name} cannot be rebuilt: {error}")
+
+    async def _digest(self, tournament: str, advance: Callable[[int], None]) -> str:
+        digest = Digest()
+        sql = f"""SELECT {", ".join(self._store.game_fields)} FROM games WHERE tournament = $1
+                  ORDER BY player, attempt, deal"""
+        async for page in self._store.reader.pages(sql, tournament):
+            for game in map(self._store.record_of, page):
+                if game.id not in self._damaged_games:
+                    try:
+                        digest.add(stored_journal(game))
+                    except (KeyError, StopIteration):  # The index led to a row that we had not met.
+                        raise StoreDamaged(f"game {game.id} cannot be read") from None
+            advance(len(page))
+        return digest.hex()
+
+    def _add_tournament(self, fields: dict[str, Any]) -> None:
+        try:
+            tournament = tournament_rows.from_fields(fields | {"seeds": None})
+        except msgspec.DecodeError:
+            self._report(f"{_describe('tournaments', fields)}: its settings cannot be read")
+        else:
+            self._tournaments[tournament.name] = tournament
+
+    def _has_its_seed(self, game: GameRecord) -> bool:
+        t = self._tournaments.get(game.tournament or "")
+        if not (t and t.secret and game.player and game.attempt and game.deal):
+            return True
+        return game.seed == blind_seed(t.secret, t.dealing, game.player, game.attempt, game.deal)
+
+
+def _describe(table: str, fields: dict[str, Any]) -> str:
+    # Cut short, since in a damaged row a name may run on into the next column.
+    if table in ("players", "tournaments"):
+        return f"{table.removesuffix('s')} {fields['name']!s:.32} is damaged"
+    return f"a row of the table {table} is damaged"

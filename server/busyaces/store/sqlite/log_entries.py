@@ -1,0 +1,47 @@
+"""The stored form of a batch of moves, and reading what is left of a damaged one."""
+
+import contextlib
+import re
+from itertools import pairwise
+
+import msgspec
+
+from busyaces.game.moves import count_packed
+from busyaces.store.game_rows import Count, Seconds, Uptime
+
+# The game, its n before, the moves, and then its n, score and deadline.
+Entry = tuple[str, Count, bytes, Count, Count, Uptime | None]
+
+encode = msgspec.msgpack.Encoder().encode  # Of a batch: its minute, and a list of entries.
+_decode = msgspec.msgpack.Decoder(tuple[Seconds, list[Entry]]).decode
+_decode_entry = msgspec.msgpack.Decoder(Entry).decode
+_ENTRY_START = re.compile(rb"\x96[\xa0-\xbf]g")  # An array of six, and a game's id.
+_UNREADABLE = (msgspec.DecodeError, UnicodeDecodeError)
+
+
+def decode(batch: bytes) -> tuple[int | None, list[Entry | bytes]]:
+    """The minute and the entries. What cannot be read is given as its bytes, in its place."""
+    try:
+        minute, entries = _decode(batch)
+    except _UNREADABLE:
+        return None, _salvage(batch)
+    return minute, [entry if _adds_up(entry) else encode(entry) for entry in entries]
+
+
+def _salvage(batch: bytes) -> list[Entry | bytes]:
+    starts = sorted({0, len(batch), *(match.start() for match in _ENTRY_START.finditer(batch))})
+    return [piece for start, end in pairwise(starts) for piece in _split(batch[start:end])]
+
+
+def _split(data: bytes) -> list[Entry | bytes]:
+    """It may hold a whole entry and then one whose first bytes are damaged."""
+    for end in range(len(data), 0, -1):
+        with contextlib.suppress(*_UNREADABLE):
+            if _adds_up(entry := _decode_entry(data[:end])):
+                return [entry, data[end:]] if data[end:] else [entry]
+    return [data]
+
+
+def _adds_up(entry: Entry) -> bool:
+    _, n_before, moves, n, _, _ = entry
+    return n - n_before == count_packed(moves)

@@ -1,0 +1,114 @@
+"""The `Reader` on SQLite."""
+
+import asyncio
+import contextlib
+import sqlite3
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from functools import cached_property
+from itertools import islice
+from typing import TypeVar
+
+from busyaces.arena.ports import StoreDamaged
+from busyaces.arena.records import GameRecord
+from busyaces.store.reader import ROWS_A_PAGE, Rows, empty_store
+from busyaces.store.sqlite import dialect, file, salvage
+from busyaces.store.sqlite.move_log import MoveLog
+
+T = TypeVar("T")
+
+_DEFINITIONS = """
+    SELECT name, type, tbl_name, replace(replace(sql, ' ', ''), char(10), '') FROM sqlite_master"""
+
+
+class SqliteReader:
+    def __init__(
+        self, connection: sqlite3.Connection, path: str, on_damage: Callable[[str], None]
+    ) -> None:
+        """The connection must be in a transaction."""
+        connection.execute("PRAGMA cache_size = -32768")
+        self._connection = connection
+        self._on_damage = on_damage
+        self._is_unsound = False
+        self.version = file.version(connection, path)
+
+    async def check_structure(self) -> str:
+        found = await self._off_the_loop(self._faults)
+        for fault in found:
+            self._on_damage(f"SQLite finds: {fault}")
+        self._is_unsound = bool(found)
+        return "SQLite's integrity_check"
+
+    async def rows(self, table: str, columns: Sequence[str]) -> AsyncIterator[Rows]:
+        def note_gap() -> None:
+            self._is_unsound = True
+            self._on_damage(f"a part of the table {table} cannot be read")
+
+        rows = salvage.readable_rows(self._connection, table, ", ".join(columns), note_gap)
+        if table == "games" and self._is_unsound:
+            rows = self._against_index(rows, 1 + columns.index("id"))
+        while page := [row[1:] for row in islice(rows, ROWS_A_PAGE)]:
+            yield page
+            await asyncio.sleep(0)  # So that a signal can cancel the work.
+
+    async def pages(self, sql: str, *args: object) -> AsyncIterator[Rows]:
+        try:
+            cursor = await self._off_the_loop(lambda: dialect.execute(self._connection, sql, args))
+            while page := cursor.fetchmany(ROWS_A_PAGE):
+                yield page
+                await asyncio.sleep(0)
+        except salvage.FAILURES as error:
+            if not salvage.is_damage(error):
+                raise
+            raise StoreDamaged("the file is damaged there") from None
+
+    def bring_up_to_date(self, record: GameRecord) -> None:
+        if heads := self._log.heads([record.id]):
+            heads[record.id].bring_up_to_date(record)
+
+    @cached_property
+    def _log(self) -> MoveLog:
+        log = MoveLog(self._connection, self._on_damage)
+        log.recover()
+        return log
+
+    def _faults(self) -> list[str]:
+        has = set(salvage.attempt(self._connection, _DEFINITIONS) or ())
+        with contextlib.closing(empty_store(self.version)) as sound:
+            faults = [
+                f"the definition of {definition[0]} is missing or altered"
+                for definition in sound.execute(_DEFINITIONS)
+                if definition not in has
+            ]
+        found = salvage.attempt(self._connection, "PRAGMA integrity_check(20)")
+        if found is None:
+            return [*faults, "the file is too damaged for integrity_check to finish"]
+        lines = [line for (text,) in found for line in text.splitlines()]
+        return faults + [line for line in lines if line != "ok" and not line.startswith("***")]
+
+    def _against_index(self, rows: Iterator[salvage.Row], place: int) -> Iterator[salvage.Row]:
+        """A damaged page may repeat rows or hide them. This gives each once, and names the rest."""
+        seen = set()
+        for row in rows:
+            if (key := hash(row[place])) not in seen:
+                seen.add(key)
+                yield row
+        try:
+            for _, game in self._connection.execute(salvage.LISTED_GAMES):
+                if hash(game) not in seen:
+                    self._on_damage(f"game {game!s:.64} is in the index, but cannot be read")
+        except salvage.FAILURES as error:
+            if not salvage.is_damage(error):
+                raise
+            self._on_damage("the index of games cannot be read, so a lost game cannot be named")
+
+    async def _off_the_loop(self, work: Callable[[], T]) -> T:
+        """For one long step of SQLite, which a signal must be able to end."""
+        running = asyncio.ensure_future(asyncio.to_thread(work))
+        try:
+            return await asyncio.shield(running)
+        except asyncio.CancelledError:
+            while not running.done():
+                self._connection.interrupt()
+                await asyncio.wait([running], timeout=0.05)
+            running.exception()
+            raise

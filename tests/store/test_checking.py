@@ -1,0 +1,114 @@
+import asyncio
+import os
+import pty
+import subprocess
+
+import asyncpg
+import pytest
+
+from tests.release import stored
+from tests.spawned import BUSYACES
+from tests.store.damage import fill, flip, query, run
+
+
+@pytest.mark.parametrize("kind", ["sqlite", "postgres"])
+async def test_a_store_in_use_is_sound(spawn, cli, request, kind):
+    server = spawn(store=request.getfixturevalue("postgres_url") if kind == "postgres" else None)
+    await fill(server, size=2)
+    done = cli("check", "--store", server.store)
+    assert done.returncode == 0, done.stdout
+    assert "8 games, 1 player, 2 tournaments" in done.stdout
+    assert ("integrity_check" if kind == "sqlite" else "amcheck is not installed") in done.stdout
+
+
+def test_the_released_samples_are_sound(tmp_path, postgres_url):
+    file = stored.copy_sqlite(tmp_path / "old.db")
+    before = file.read_bytes()
+    for store in (file, stored.load_postgres(postgres_url)):
+        assert "The store is sound" in run("check", "--store", store).stdout
+    assert file.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("change", "named"),
+    [
+        ("games SET moves = x'd0d0ff' WHERE id = '{cup}'", "{cup} is damaged: its moves cannot"),
+        ("games SET moves = x'd0d011' WHERE id = '{cup}'", "{cup} is damaged: move 3 is not legal"),
+        ("games SET n = 4 WHERE id = '{cup}'", "{cup} is damaged: its n does not follow"),
+        ("games SET score = 50 WHERE id = '{cup}'", "{cup} is damaged: its score does not"),
+        ("games SET status = 'won' WHERE id = '{cup}'", "{cup} is damaged: its status does not"),
+        ("games SET deal = 9 WHERE id = '{cup}'", "{cup} does not have the seed that the secret"),
+        ("games SET finished = 1 WHERE id = '{past}'", "of past do not have its digest"),
+        ("totals SET wins = 1 WHERE tournament = 'cup'", "totals of ada in cup do not follow"),
+        ("tournaments SET kind = 'bland' WHERE name = 'cup'", "tournament cup is damaged"),
+        ("players SET token_hash = 7", "player ada is damaged"),
+    ],
+)
+def test_damage_is_named_and_no_secret_is(store, sample, change, named):
+    games = {"cup": sample.cup[0], "past": sample.past[0]}
+    query(store, "UPDATE " + change.format(**games))
+    done = run("check", "--store", store)
+    assert done.exit_code == 1
+    assert named.format(**games) in done.stdout
+    assert "busyaces restore" in done.stdout
+    secrets = query(store, "SELECT secret FROM tournaments UNION SELECT seed FROM games")
+    assert not [text for (text,) in secrets if len(text) > 1 and text in done.output]
+
+
+def test_a_damaged_index_is_found_and_a_backup_rebuilds_it(store, tmp_path):
+    ((page,),) = query(store, "SELECT rootpage FROM sqlite_master WHERE name = 'one_try_a_deal'")
+    flip(store, page * 4096 - 1)
+    done = run("check", "--store", store)
+    assert (done.exit_code, "missing from index one_try_a_deal" in done.stdout) == (1, True)
+    assert run("backup", "--store", store, "--out", tmp_path / "copy.db").exit_code == 1
+    assert run("check", "--store", tmp_path / "copy.db").exit_code == 0
+
+
+def test_a_file_that_is_no_database_is_damaged_and_a_missing_one_is_bad_usage(store):
+    flip(store, 0)
+    assert run("check", "--store", store).exit_code == 1
+    assert run("check", "--store", f"{store}.typo").exit_code == 2
+
+
+def test_a_terminal_gets_a_progress_bar(store):
+    ours, theirs = pty.openpty()
+    command = [*BUSYACES, "check", "--store", store]
+    subprocess.run(command, stderr=theirs, env=os.environ | {"TERM": "xterm"}, check=True)
+    assert b"Checking" in os.read(ours, 4096)
+    os.close(ours)
+    os.close(theirs)
+
+
+def test_a_damaged_page_of_postgresql_costs_only_its_games(postgres, postgres_url, store, tmp_path):
+    async def fetch(*statements):
+        connection = await asyncpg.connect(postgres_url)
+        found = [await connection.fetch(sql) for sql in statements]
+        await connection.close()
+        return found[-1]
+
+    query(store, _MANY_MORE_GAMES)
+    assert run("migrate", "--store", store, "--to", postgres_url).exit_code == 0
+    ((path, total, lost),) = asyncio.run(
+        fetch(
+            "CREATE EXTENSION amcheck",
+            """SELECT pg_relation_filepath('games'), count(*),
+                   count(*) FILTER (WHERE (ctid::text::point)[0] = 3) FROM games""",
+        )
+    )
+    assert "with amcheck and a full read" in run("check", "--store", postgres_url).stdout
+    postgres.stop("fast")
+    flip(postgres.folder / "data" / path, 3 * 8192 + 13)  # In the header of page 3.
+    postgres.start()
+    done = run("check", "--store", postgres_url)
+    assert (done.exit_code, "amcheck finds in games: invalid page" in done.stdout) == (1, True)
+    assert done.stdout.count("the game with serial") == lost > 0
+    saved = run("backup", "--store", postgres_url, "--out", tmp_path / "copy.db")
+    assert saved.exit_code == 1
+    assert query(tmp_path / "copy.db", "SELECT count(*) FROM games") == [(total - lost,)]
+
+
+_MANY_MORE_GAMES = """
+    WITH RECURSIVE copies (i) AS (SELECT 1 UNION SELECT i + 1 FROM copies WHERE i < 50)
+    INSERT INTO games (id, seed, variant, epoch, n, status, score, touched, moves)
+    SELECT id || i, seed, variant, epoch, n, status, score, touched, moves
+    FROM games, copies WHERE status = 'won'"""

@@ -1,0 +1,168 @@
+"""A damaged game costs only that game."""
+
+import asyncio
+import random
+
+import pytest
+
+from busyaces.arena import damage
+from busyaces.store.sqlite import file
+from busyaces.store.sqlite.move_log import MoveLog
+from tests.store.damage import copy_of, exported, fill, flip, query, run, served, try_flip
+from tests.wire import ADMIN, health, winning_moves
+
+
+@pytest.fixture(autouse=True)
+def _nothing_reported_yet():
+    damage.report.cache_clear()
+
+
+@pytest.mark.parametrize("change", ["moves = x'd0ff'", "n = 'many'", "seed = CAST(x'ff' AS text)"])
+def test_export_and_backup_save_the_rest(store, sample, whole, tmp_path, postgres_url, change):
+    game = sample.won[1]
+    query(store, f"UPDATE games SET {change} WHERE id = ?", game)
+    backup = run("backup", "--store", store, "--out", tmp_path / "copy.db")
+    assert (backup.exit_code, "checked" in backup.output) == (1, False)
+    assert game in backup.stderr
+    assert run("migrate", "--store", store, "--to", postgres_url).exit_code == 1
+    for location in (store, tmp_path / "copy.db", postgres_url):  # The damage is copied too.
+        done, journals = exported(location)
+        assert (done.exit_code, f"game {game} is damaged" in done.stderr) == (1, True)
+        assert journals == {name: text for name, text in whole.items() if name != game}
+
+
+@pytest.mark.parametrize("kind", ["sqlite", "postgres"])
+async def test_a_server_goes_on(spawn, dial, cli, request, kind):
+    server = spawn(store=request.getfixturevalue("postgres_url") if kind == "postgres" else None)
+    sample = await fill(server, size=2)
+    (casual, key), _ = sample.playing.items()
+    server.process.terminate()
+    server.process.wait()
+    sql = f"UPDATE games SET moves = substr(moves, 2) WHERE id IN ('{casual}', '{sample.cup[-1]}')"
+    if kind == "sqlite":
+        query(server.store, sql)
+    else:
+        import asyncpg
+
+        connection = await asyncpg.connect(server.store)
+        await connection.execute(sql)
+        await connection.close()
+    server.start()
+    wire = await dial(server)
+    await wire.play([f"admin {ADMIN}", sample.login, "games", f"watch {sample.won[0]}"])
+    for line in (f"journal {casual}", f"watch {casual}", f"resume {casual} key={key}"):
+        assert (await wire.ask(line)).code == "damaged"
+    assert (await wire.ok("next cup"))["deal"] == "3"
+    await wire.ok("tournament close cup")
+    assert await health(server) == 200
+    assert server.log.count(f"game {casual} is damaged") == 1
+    checked = cli("check", "--store", server.store).stdout
+    assert ("Found 2 faults" in checked, "digest" in checked) == (True, False)
+    saved = cli("tournament", "export", "cup", "--out", "cup", "--connect", server.address)
+    assert "all but 1 game" in saved.stderr
+    assert sample.cup[-1] in saved.stderr
+
+
+@pytest.mark.parametrize(
+    "change", ["status = 'plaxing'", "player = NULL", "n = x'03'", "tournament = 'cur'"]
+)
+async def test_a_tournament_with_an_unreadable_game_closes(store, sample, change):
+    query(store, f"UPDATE games SET {change} WHERE id = ?", sample.cup[-1])
+    async with served(store, sample) as wire:
+        assert (await wire.ask(f"journal {sample.cup[-1]}")).code == "damaged"
+        assert sample.cup[-1] not in (await asyncio.to_thread(exported, store))[1]
+        await wire.play(["next cup", "tournament close cup", "tournament games cup"])
+
+
+async def test_a_damaged_page_costs_only_its_games(store, sample, caplog):
+    query(store, "UPDATE games SET key_hash = zeroblob(1500) WHERE tournament IS NOT NULL")
+    ((seed,),) = query(store, "SELECT seed FROM games WHERE id = ?", sample.cup[1])
+    query(store, "VACUUM")
+    flip(store, store.read_bytes().rindex(seed.encode()) // 4096 * 4096)
+    async with served(store, sample) as wire:
+        answers = {game: await wire.ask(f"journal {game}") for game in sample.games}
+        lost = {game for game, answer in answers.items() if answer.code == "damaged"}
+        assert sample.cup[1] in lost
+        assert len(lost) == sum(not answer.ok for answer in answers.values()) <= 2
+        await wire.play(["games", "next cup", "tournament close cup", "tournament games cup"])
+    done, journals = await asyncio.to_thread(exported, store)
+    assert set(sample.games) - journals.keys() == lost
+    assert all(game in done.stderr and game in caplog.text for game in lost)
+
+
+def test_any_byte_of_the_move_log_costs_one_game_at_most(store, sample):
+    def moves_after_recovery():
+        named = []
+        log = MoveLog(connection, named.append)
+        log.recover()
+        return {game: head.tail for game, head in log.heads(sample.playing).items()}, named
+
+    connection = file.open_to_write(str(store))
+    connection.execute("BEGIN")
+    sound, _ = moves_after_recovery()
+    assert len(sound) == 4
+    rows = "SELECT serial, batch FROM log ORDER BY serial DESC LIMIT 3"
+    for serial, batch in connection.execute(rows).fetchall():
+        for place in range(len(batch)):
+            for mask in (0x01, 0x80):
+                damaged = batch[:place] + bytes([batch[place] ^ mask]) + batch[place + 1 :]
+                connection.execute("UPDATE log SET batch = ? WHERE serial = ?", (damaged, serial))
+                found, named = moves_after_recovery()
+                changed = [game for game in sound if found.get(game) != sound[game]]
+                assert len(changed) <= 1
+                for game in changed:  # A changed move is left for the replay to find.
+                    assert game in " ".join(named) or len(found[game]) == len(sound[game])
+        connection.execute("UPDATE log SET batch = ? WHERE serial = ?", (batch, serial))
+    connection.close()
+
+
+async def test_a_damaged_entry_of_the_move_log_is_kept_in_its_game(store, sample, caplog):
+    (game, key), (other, other_key), *_ = sample.playing.items()
+    sql = "SELECT serial, batch FROM log WHERE instr(batch, ?) ORDER BY serial DESC"
+    serial, batch = query(store, sql, game.encode())[0]
+    damaged = b"\xc1" + game[1:].encode()
+    query(
+        store,
+        "UPDATE log SET batch = ? WHERE serial = ?",
+        batch.replace(game.encode(), damaged),
+        serial,
+    )
+    for _ in range(2):  # Stopping folds the log.
+        async with served(store, sample) as wire:
+            assert f"game {game} is damaged" in caplog.text
+            assert (await wire.ask(f"resume {game} key={key}")).code == "damaged"
+            assert (await wire.ok(f"resume {other} key={other_key}"))["n"] == "30"
+    assert query(store, "SELECT count(*) FROM log") == [(0,)]
+    assert damaged in query(store, "SELECT moves FROM games WHERE id = ?", game)[0][0]
+
+
+async def test_a_move_log_with_a_damaged_page_is_set_aside(store, sample, caplog):
+    ((page,),) = query(store, "SELECT rootpage FROM sqlite_master WHERE name = 'log'")
+    flip(store, (page - 1) * 4096)
+    async with served(store, sample) as wire:
+        await wire.play(["new 1", *winning_moves()[:3]])
+    assert "a page of the move log cannot be read" in caplog.text
+    assert query(store, "SELECT 1 FROM sqlite_master WHERE name LIKE 'damaged_log%'")
+
+
+def test_a_damaged_wal_is_named_and_kept(sample, tmp_path, spawn):
+    store = copy_of(sample.store, tmp_path / "stores", with_wal=True)
+    wal = store.with_name("store.db-wal")
+    flip(wal, 32 + (wal.stat().st_size // 4120 - 10) * 4120 + 2000)
+    damaged = wal.read_bytes()
+    done, journals = exported(store)
+    assert (done.exit_code, "-wal is damaged" in done.stderr) == (1, True)
+    assert journals
+    assert "-wal is damaged" in spawn(store=store).log
+    assert [kept.read_bytes() for kept in store.parent.glob("*.damaged-wal-*")] == [damaged]
+
+
+def test_no_byte_gives_a_traceback_or_loses_a_game_in_silence(store, sample, whole, tmp_path):
+    """bench/damage.py does this at many more places."""
+    rng = random.Random(1)
+    places = [offset for offset, byte in enumerate(store.read_bytes()) if byte]
+    trials = [
+        try_flip(sample, whole, store, tmp_path / "trial", offset, rng.randrange(1, 256))
+        for offset in rng.sample(places, 15)
+    ]
+    assert any(trial.is_found for trial in trials)

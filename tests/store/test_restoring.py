@@ -1,0 +1,158 @@
+"""Restoring a backup, rightly and wrongly, and copying from awkward places."""
+
+import asyncio
+import os
+import shutil
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from tests.postgres import program
+from tests.spawned import BUSYACES
+from tests.store.damage import copy_of, exported, query, run
+from tests.wire import until
+
+
+@pytest.fixture
+def crashed(sample, tmp_path):
+    return copy_of(sample.store, tmp_path / "crashed", with_wal=True)
+
+
+@pytest.fixture
+def backup(store, sample, tmp_path):
+    """It differs from the crashed store in one game."""
+    query(store, "UPDATE games SET finished = 1 WHERE id = ?", sample.won[0])
+    assert run("backup", "--store", store, "--out", tmp_path / "backup.db").exit_code == 0
+    return tmp_path / "backup.db"
+
+
+def files_in(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir() if path.name[-4:] != "-shm"}
+
+
+def test_a_restore_over_a_crashed_store_keeps_it(crashed, backup, whole):
+    done = run("restore", backup, "--store", crashed)
+    assert "Restored 16 games" in done.stdout
+    kept = done.stdout.rpartition("kept as ")[2].strip()
+    assert sorted(files_in(crashed.parent)) == [
+        "store.db",
+        *(os.path.basename(kept) + end for end in ("", "-wal")),
+    ]
+    assert exported(crashed)[1] == exported(backup)[1] != whole
+    assert exported(kept)[1] == whole
+
+
+def test_a_restore_needs_no_old_store(backup, tmp_path):
+    assert "kept" not in run("restore", backup, "--store", tmp_path / "new.db").stdout
+    assert (tmp_path / "new.db").stat().st_mode & 0o077 == 0
+
+
+def test_a_restore_refuses_a_store_in_use_and_a_damaged_backup(crashed, backup, spawn):
+    server = spawn(store=crashed)
+    refused = run("restore", backup, "--store", crashed)
+    assert (refused.exit_code, "in use" in refused.stderr) == (2, True)
+    server.kill()
+    os.unlink(f"{crashed}.lock")
+    before = files_in(crashed.parent)
+    query(backup, "UPDATE games SET n = 1 WHERE status = 'won'")
+    refused = run("restore", backup, "--store", crashed)
+    assert (refused.exit_code, "nothing was restored" in refused.stderr) == (1, True)
+    assert run("restore", crashed, "--store", crashed).exit_code == 2
+    assert files_in(crashed.parent) == before
+
+
+_KILLED_RESTORE = """
+import os, sys
+from busyaces_client.cli import main
+left = int(sys.argv[1])
+def count_down(event, args):
+    global left
+    if event in ("os.link", "os.rename", "os.remove") and "store.db" in str(args):
+        if (left := left - 1) < 0:
+            os.kill(os.getpid(), 9)
+sys.addaudithook(count_down)
+main(sys.argv[2:])
+"""
+
+
+def test_a_kill_at_any_step_leaves_the_old_store_or_the_new(sample, backup, whole, tmp_path, spawn):
+    new, found = exported(backup)[1], []
+    for step in range(20):
+        store = copy_of(sample.store, tmp_path / str(step), with_wal=True)
+        command = [sys.executable, "-c", _KILLED_RESTORE, str(step), "restore", backup]
+        if not subprocess.run([*command, "--store", store], capture_output=True).returncode:
+            break
+        found.append(exported(store)[1])
+        if found[-1] == new and os.path.exists(f"{store}-wal"):
+            spawn(store=store).kill()
+            assert exported(store)[1] == new
+    assert found == [whole] * 4 + [new] * 3
+
+
+@pytest.mark.parametrize("has_been_served", [False, True])
+def test_a_backup_copied_over_a_crashed_store_is_refused(
+    crashed, backup, spawn, cli, has_been_served
+):
+    if has_been_served:  # Only its uptime then tells that the log is not its own.
+        query(backup, "PRAGMA journal_mode = WAL")
+        query(crashed, "UPDATE heartbeat SET uptime = 60")
+        with spawn(store=crashed):
+            asyncio.run(until(lambda: query(crashed, "SELECT 1 FROM heartbeat WHERE uptime > 60")))
+    shutil.copy(backup, crashed)
+    before = files_in(crashed.parent)
+    serve = ("serve", "--port", 0, "--metrics-port", 0)
+    for command in (serve, ("export",), ("check",), ("backup", "--out", "x.db")):
+        done = cli(*command, "--store", crashed, timeout=30)
+        (line,) = (done.stdout + done.stderr).splitlines()
+        assert (done.returncode > 0, "busyaces restore" in line) == (True, True)
+    assert files_in(crashed.parent).items() <= before.items()
+    assert run("restore", backup, "--store", crashed).exit_code == 0
+    assert exported(crashed)[1] == exported(backup)[1]
+
+
+@pytest.mark.parametrize("left", [(), ("-wal",), ("-wal", "-shm")])
+def test_a_store_in_a_read_only_folder_can_be_read(sample, whole, tmp_path, left):
+    store = copy_of(sample.store, tmp_path / "locked", with_wal=bool(left))
+    if "-shm" in left:
+        shutil.copy(f"{sample.store}-shm", f"{store}-shm")
+    for path in (*store.parent.iterdir(), store.parent):
+        path.chmod(0o500)
+    before = files_in(store.parent)
+    # Without its capabilities, root is bound by permissions as anybody is.
+    prefix = [] if os.geteuid() else [program("setpriv"), "--bounding-set=-all"]
+    assert subprocess.run([*prefix, "touch", store.parent / "x"], capture_output=True).returncode
+    for command in (["check"], ["backup", "--out", "copy.db"], ["export", "--out", "games"]):
+        subprocess.run([*prefix, *BUSYACES, *command, "--store", store], cwd=tmp_path, check=True)
+    assert {path.stem: path.read_text() for path in (tmp_path / "games").iterdir()} == whole
+    assert exported(tmp_path / "copy.db")[1] == whole
+    assert files_in(store.parent) == before
+
+
+_LONG_GAMES = """
+    WITH RECURSIVE copies (i) AS (SELECT 1 UNION SELECT i + 1 FROM copies WHERE i < 5000)
+    INSERT INTO games (id, seed, variant, epoch, n, status, score, touched, moves)
+    SELECT id || i, seed, variant, epoch, n, status, score, touched, moves
+    FROM games, copies WHERE status = 'won'"""
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGKILL])
+async def test_an_interrupted_backup_leaves_nothing_for_long(store, sample, cli, tmp_path, number):
+    query(store, _LONG_GAMES)
+    (out := tmp_path / "out").mkdir()
+    process = subprocess.Popen(
+        [*BUSYACES, "backup", "--store", store, "--out", out / "a.db"],
+        preexec_fn=lambda: [
+            signal.signal(n, signal.SIG_DFL) for n in (signal.SIGHUP, signal.SIGINT)
+        ],
+    )
+    await until(lambda: list(out.glob(".*/copy")))
+    process.send_signal(number)
+    if number == signal.SIGKILL:
+        process.wait()
+        small = copy_of(sample.store, tmp_path / "small")
+        assert "Removed" in cli("backup", "--store", small, "--out", out / "b.db").stderr
+        assert os.listdir(out) == ["b.db"]
+    else:
+        assert (process.wait(), os.listdir(out)) == (128 + number, [])
