@@ -9,9 +9,8 @@ from busyaces_client.cli import LazyGroup
     cls=LazyGroup,
     modules={
         "run": ".tournament.run",
-        **dict.fromkeys(
-            ("create", "invite", "remove", "reset", "deadline", "close"), ".tournament.admin"
-        ),
+        **dict.fromkeys(("create", "remove", "deadline", "close"), ".tournament.admin"),
+        **dict.fromkeys(("invite", "reset"), ".tournament.invite"),
         **dict.fromkeys(("register", "enter", "show", "standings", "export"), ".tournament.public"),
         **dict.fromkeys(("audit", "report"), ".tournament.offline"),
     },

@@ -1,8 +1,5 @@
 """The `busyaces tournament` commands that need the admin token."""
 
-import csv
-import json
-import sys
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -10,16 +7,13 @@ import click
 from msgspec import structs
 
 from busyaces.cli.options import Failure, admin_token_option
-from busyaces.game.errors import Refusal
 from busyaces.game.seeds import format_seeds, parse_seeds
 from busyaces.protocol.lines import MAX_LINE
-from busyaces.text import cell, counted
 from busyaces.tournament.choices import Kind
-from busyaces.tournament.settings import MAX_DEALS, MAX_ENTRANTS, SETTINGS, TournamentSettings
+from busyaces.tournament.settings import MAX_DEALS, SETTINGS, TournamentSettings
 from busyaces_client.cli.connecting import NAME, connect_option, on_server
 from busyaces_client.cli.options import SEEDS, json_option
-from busyaces_client.cli.output import print_fields, print_note
-from busyaces_client.files.reading import read_file
+from busyaces_client.cli.output import print_fields
 
 if TYPE_CHECKING:
     from busyaces_client.sdk.internal import InternalClient
@@ -29,7 +23,7 @@ T = TypeVar("T")
 _OTHER_SETTINGS = 300  # The characters to leave for the rest of a request that lists seeds.
 
 
-def _admin_command(function: Callable[..., None]) -> click.Command:
+def admin_command(function: Callable[..., None]) -> click.Command:
     return click.command()(connect_option(admin_token_option(json_option(function))))
 
 
@@ -50,7 +44,7 @@ def _setting_options(function: Callable[..., None]) -> Callable[..., None]:
     return function
 
 
-def _as_admin(
+def as_admin(
     connect: str, token: str | None, work: Callable[["InternalClient"], Awaitable[T]]
 ) -> T:
     if not token:
@@ -63,7 +57,7 @@ def _as_admin(
     return on_server(connect, logged_in)
 
 
-def _send_as_admin(
+def send_as_admin(
     command: str,
     *arguments: str,
     connect: str,
@@ -79,11 +73,11 @@ def _send_as_admin(
     if len(line.encode(errors="replace")) > MAX_LINE:
         advice = ": use fewer seeds, or ranges" if fields.get("seeds") else ""
         raise Failure(f"a request has {MAX_LINE >> 10} KiB at most{advice}")
-    reply = _as_admin(connect, admin_token, lambda c: c.request(line, repeatable=repeatable))
+    reply = as_admin(connect, admin_token, lambda c: c.request(line, repeatable=repeatable))
     print_fields(reply.fields, as_json)
 
 
-@_admin_command
+@admin_command
 @click.argument("name", type=NAME)
 @click.argument("pairs", metavar="[SETTING=VALUE]...", nargs=-1)
 @_setting_options
@@ -102,7 +96,7 @@ def create(name: str, pairs: tuple[str, ...], **options: Any) -> None:
         raise Failure("give --deals N for a blind tournament, or --seeds SEEDS for an open one")
     options["kind"] = options["kind"] or (Kind.BLIND if options["deals"] else Kind.OPEN)
     options["seeds"] = options["seeds"] and _written_seeds(options["seeds"])
-    _send_as_admin("tournament create", name, repeatable=False, **common, **options)
+    send_as_admin("tournament create", name, repeatable=False, **common, **options)
 
 
 def _written_seeds(seeds: list[str]) -> str:
@@ -119,75 +113,7 @@ def _written_seeds(seeds: list[str]) -> str:
     return written
 
 
-@_admin_command
-@click.argument("name", type=NAME)
-@click.argument("players", metavar="[PLAYER]...", type=NAME, nargs=-1)
-@click.option("--roster", metavar="FILE", help="A CSV file with a column headed player or name.")
-@click.option("--column", metavar="HEADING", help="The roster's column, if it has another heading.")
-def invite(
-    name: str,
-    players: tuple[str, ...],
-    roster: str | None,
-    column: str | None,
-    connect: str,
-    admin_token: str | None,
-    as_json: bool,
-) -> None:
-    """Let players in, and print their tokens as CSV.
-
-    A token is shown only once, so keep the output.
-    """
-    from busyaces_client.files.rosters import MAX_ROSTER_BYTES, read_roster
-    from busyaces_client.sdk.connection import ConnectionLost
-
-    try:
-        names = [
-            *players,
-            *(read_roster(read_file(roster, MAX_ROSTER_BYTES), column) if roster else ()),
-        ]
-    except ValueError as error:
-        raise Failure(f"{roster}: {error}") from None
-    if not names:
-        raise Failure("name some players, or give --roster FILE")
-    writer = csv.writer(sys.stdout, lineterminator="\n")
-
-    async def invite_all(client: "InternalClient") -> None:
-        entrants = {standing.player for standing in await client.standings(name)}
-        if len(entrants) + len(new := set(names) - entrants) > MAX_ENTRANTS:
-            raise Failure(
-                f"nobody was invited: {name} has {counted(len(entrants), 'entrant')}, "
-                f"{len(new):,} more were named, and a tournament takes {MAX_ENTRANTS:,} at most"
-            )
-        if not as_json:
-            writer.writerow(["player", "token", "existing"])
-            sys.stdout.flush()  # If the disk is full, fail before any token is made.
-        for player in dict.fromkeys(names):
-            try:
-                account = await client.invite(name, player)
-            except Refusal as refusal:
-                raise Failure(f"stopped at {player}, who is not invited: {refusal}") from None
-            except ConnectionLost as lost:
-                raise Failure(
-                    f"stopped at {player}: {lost}. Keep the tokens so far and invite again; "
-                    f"if {player} then exists, `busyaces tournament reset` gives a new token"
-                ) from None
-            token = account.token or None
-            row = {"player": player, "token": token, "existing": "no" if token else "yes"}
-            if as_json:
-                print(json.dumps(row))
-            else:
-                writer.writerow(map(cell, row.values()))
-            sys.stdout.flush()  # Write each token before asking for the next one.
-            if not token:
-                print_note(
-                    f"Warning: {player} is an existing account, and keeps its token. If somebody "
-                    f"else may have taken the name, run: busyaces tournament reset {player}"
-                )
-
-    _as_admin(connect, admin_token, invite_all)
-
-
-@_admin_command
+@admin_command
 @click.argument("name", type=NAME)
 @click.argument("player", type=NAME)
 def remove(name: str, player: str, **common: Any) -> None:
@@ -195,27 +121,20 @@ def remove(name: str, player: str, **common: Any) -> None:
 
     Their games are kept, and an invitation lets them back in.
     """
-    _send_as_admin("tournament remove", name, player, **common)
+    send_as_admin("tournament remove", name, player, **common)
 
 
-@_admin_command
-@click.argument("player", type=NAME)
-def reset(player: str, **common: Any) -> None:
-    """Give a player a new token. The old one stops working."""
-    _send_as_admin("player reset", player, **common)
-
-
-@_admin_command
+@admin_command
 @click.argument("name", type=NAME)
 @click.argument("time")
 def deadline(name: str, time: str, **common: Any) -> None:
     """Move the deadline to a TIME, or lift it with -."""
-    _send_as_admin("tournament set", name, closes=time, **common)
+    send_as_admin("tournament set", name, closes=time, **common)
 
 
-@_admin_command
+@admin_command
 @click.argument("name", type=NAME)
 def close(name: str, connect: str, admin_token: str | None, as_json: bool) -> None:
     """End all games. Publish the digest that this prints."""
-    reply = _as_admin(connect, admin_token, lambda client: client.close_tournament(name))
+    reply = as_admin(connect, admin_token, lambda client: client.close_tournament(name))
     print_fields(reply.fields, as_json)
