@@ -61,6 +61,15 @@ def _characters(data: bytes) -> str:
     try:
         return data.decode()
     except UnicodeDecodeError:
+        # A list of all the lines might take gigabytes, so they are decoded a block at a time.
+        file = io.BytesIO(data)
+        return "".join(map(_block, iter(lambda: file.read(2**16) + file.readline(), b"")))
+
+
+def _block(data: bytes) -> str:
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
         return "".join(map(_line, data.splitlines(keepends=True)))
 
 

@@ -38,6 +38,7 @@ def test_the_column_can_be_named_or_numbered():
         (b"player;email\nAl;a@b\nAL;a@c\n", "line 3: al is on line 2 too"),
         (b"player\n", "this has 0"),
         (b"", "this has 0"),
+        pytest.param(b"player" + b"," * 16_384, "16,384 columns at most", id="wide"),
         (b"PK\3\4...", "save the sheet as CSV"),
     ],
 )

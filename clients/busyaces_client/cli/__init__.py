@@ -68,6 +68,8 @@ class LazyGroup(click.Group):
             ctx.exit(130)
         except (Refusal, JournalError) as error:
             raise Failure(str(error)) from None
+        except MemoryError:
+            raise Failure("there is not enough memory: give less input at a time") from None
         except OSError as error:
             raise Failure(describe_os_error(error)) from None
 

@@ -2,6 +2,7 @@
 
 import io
 import re
+from collections.abc import Iterator
 from itertools import chain, islice
 
 from busyaces.game.errors import Refusal
@@ -12,6 +13,7 @@ from busyaces_client.files.reading import OFFICE_SIGNATURES
 from busyaces_client.files.sheets import MAX_TITLE_ROWS, Row, lines_of, rows_of
 
 MAX_ROSTER_BYTES = 16 * 2**20
+MAX_COLUMNS = 16_384  # As many as a spreadsheet has.
 
 _ROWS_EXAMINED = 1000  # To find the column of names.
 
@@ -31,7 +33,7 @@ def read_roster(data: bytes, column: str | None = None) -> list[str]:
         raise ValueError("this is a workbook: save the sheet as CSV")
     if len(data) > MAX_ROSTER_BYTES:
         raise ValueError(f"a roster has {MAX_ROSTER_BYTES >> 20} MiB at most")
-    rows = rows_of(lines_of(io.BufferedReader(io.BytesIO(data)), MAX_ROSTER_BYTES))
+    rows = _rows(data)
     first_rows = list(islice(rows, _ROWS_EXAMINED))
     start, index = _locate_names(first_rows, column)
     names: dict[str, tuple[int, str]] = {}  # Each one's first line, and the details on it.
@@ -54,6 +56,13 @@ def read_roster(data: bytes, column: str | None = None) -> list[str]:
     if not names:
         raise ValueError(f"a roster has 1 to {MAX_ENTRANTS:,} players, and this has 0")
     return list(names)
+
+
+def _rows(data: bytes) -> Iterator[Row]:
+    for line, cells in rows_of(lines_of(io.BufferedReader(io.BytesIO(data)), MAX_ROSTER_BYTES)):
+        if len(cells) > MAX_COLUMNS:
+            raise ValueError(f"line {line}: a roster has {MAX_COLUMNS:,} columns at most")
+        yield line, cells
 
 
 def _locate_names(rows: list[Row], column: str | None) -> tuple[int, int]:

@@ -72,9 +72,12 @@ def serve(drain_seconds: float, **options: Any) -> None:
     import logging
 
     from busyaces.app import ServerOptions
+    from busyaces.protocol.fields import MAX_SECRET
 
     if options["tls_key"] and not options["tls_cert"]:
         raise click.UsageError("--tls-key needs --tls-cert")
+    if len(token := options["admin_token"] or "") > MAX_SECRET or not token.isprintable():
+        raise click.UsageError(f"--admin-token has at most {MAX_SECRET:,} printable characters")
     limits = Limits(**{field.name: options.pop(field.name) for field in fields(Limits)})
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
     _allow_many_files(limits.max_connections)

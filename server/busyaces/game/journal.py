@@ -15,6 +15,7 @@ from busyaces.text import decode, printable, quoted, tidy
 VERSION = "1"
 MAX_FILE_BYTES = 256 * 2**20
 MAX_HEADERS = 100
+MAX_HEADER_CHARACTERS = 2**20
 
 # In the order written. A comment may follow any of these. Other headers are free text, in which
 # `#` is a character like any other.
@@ -117,7 +118,7 @@ def scan_journals(
                 yield fault or journal
             journal, fault = Journal(), _version_fault(value.strip(), number)
             journal._header_lines[name] = number
-        elif not fault and not (fault := _header_fault(journal, name, number)):
+        elif not fault and not (fault := _header_fault(journal, name, len(line), number)):
             value = (value if name in _KNOWN else line.partition(":")[2]).strip()
             journal.headers[name] = value.lower() if name in ("status", "variant") else value
             journal._header_lines[name] = number
@@ -158,7 +159,7 @@ def _version_fault(version: str, line: int) -> JournalError | None:
     )
 
 
-def _header_fault(journal: Journal, name: str, line: int) -> JournalError | None:
+def _header_fault(journal: Journal, name: str, size: int, line: int) -> JournalError | None:
     if name not in _KNOWN and not _NAME.fullmatch(name):
         fault = f"{quoted(name)} is not a header's name: a comment starts with #"
     elif journal.moves:
@@ -170,6 +171,8 @@ def _header_fault(journal: Journal, name: str, line: int) -> JournalError | None
         fault = f"the header {quoted(name)} is repeated: it is on line {journal.line_of(name)} too"
     elif len(journal.headers) >= MAX_HEADERS:
         fault = f"a journal has {MAX_HEADERS} headers at most"
+    elif size > MAX_HEADER_CHARACTERS:
+        fault = f"a header's line has {MAX_HEADER_CHARACTERS:,} characters at most"
     else:
         return None
     return JournalError(fault, line)
