@@ -33,9 +33,38 @@ def test_seed_is_a_word_like_any_other_once_the_list_has_begun(read_seeds):
     assert read_seeds("1\nseed\n2\n") == ["1", "seed", "2"]
 
 
-def test_a_thousands_separator_does_not_make_two_seeds(read_seeds):
-    with pytest.raises(ValueError, match="line 3: '1,025' is not one seed"):
-        read_seeds('seed\n7\n"1,025"\n')
+@pytest.mark.parametrize(
+    "text",
+    [
+        'seed,note\n12.0,a\n"1,500",b\n',
+        'seed\n12.00\n"1,500.00"\n',
+        '12.0\n"1,500"\n',
+        "seed;note\n12,0;a\n1\u00a0500;b\n",
+        "seed;note\n12,00;a\n1.500,00;b\n",
+        "seed\tnote\n12\ta\n1'500\tb\n",
+    ],
+)
+def test_a_spreadsheets_number_format_is_taken_off(read_seeds, text):
+    assert read_seeds(text) == ["12", "1500"]
+
+
+def test_commas_outside_quotes_still_part_seeds(read_seeds):
+    assert read_seeds("1,500\n") == read_seeds("seed\n1,500\n") == ["1", "500"]
+
+
+@pytest.mark.parametrize(
+    ("cell", "cause"),
+    [
+        ("12.000", "line 3: '12.000' may have decimals or thousands"),
+        ("12,000", "line 3: '12,000' may have decimals or thousands"),
+        ("1,23457E+15", "line 3: .* has lost some of its digits"),
+        ("12.5", "'12.5' is not a seed"),
+        ("1,50", "line 3: '1,50' is not one seed"),
+    ],
+)
+def test_a_number_that_is_unclear_is_not_guessed(read_seeds, cell, cause):
+    with pytest.raises(ValueError, match=cause):
+        read_seeds(f"seed;note\n7;\n{cell};\n")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252"])

@@ -48,6 +48,21 @@ def test_what_is_written_is_what_was_read():
         CLEAN.replace("seed: 1", "  Seed :001"),
         CLEAN.rstrip(),
         CLEAN + "\x1a",
+        *(
+            "".join(mark + line for line in CLEAN.splitlines(True))
+            for mark in ("> ", ">>", " > > ")
+        ),
+        *(
+            CLEAN.replace("d w-11 d d", moves)
+            for moves in (
+                "1. d\n2. w-11\n3. d\n4. d",
+                "1.d 2.w-11 3.\nd 4. d",
+                "1) d w-11\n(2) d d",
+                "1: d\n2: w-11\n> 3: d 4: d",
+                "1\td\n2,w-11\n3 d d",
+                "- d\n* w-11\n\u2022 d d",
+            )
+        ),
         "\n# busyaces: 1 is the first line\n# see busyaces: 1\n" + CLEAN,
     ],
 )
@@ -78,7 +93,7 @@ def test_unknown_headers_are_kept_and_stay_on_their_line():
         ("seed: 1\nseed: 2\n", 2, "repeated: it is on line 1"),
         ("seed: 1\nd\n\nn: 1\n", 4, "after the moves, which began on line 2"),
         ("# hello\nbusyaces: 2\nseed: 1\n", 2, "version '2'"),
-        ("seed: 1\n12: d\n", 2, "not a header"),
+        ("seed: 1\n12th: d\n", 2, "not a header"),
         ("".join(f"h{i}: x\n" for i in range(101)), 101, "100 headers at most"),
     ],
 )
@@ -126,3 +141,14 @@ def test_damage_gives_a_verdict_or_a_journal_error(junk, at, cut):
     for journal in scan_journals(data[:at] + junk + data[at + cut :]):
         error = journal if isinstance(journal, JournalError) else verify_journal(journal).error
         assert error is None or error.message.isprintable()
+
+
+def test_a_stray_number_is_not_taken_for_numbering():
+    assert verdict("seed: 1\nd\n3 d\n").error.message.startswith("'3' is not a move")
+    assert verdict("seed: 1\nd 2.11\n").error.message.startswith("'2.11' is not a move")
+
+
+def test_headers_that_look_numbered_or_quoted_are_still_headers():
+    (journal,) = read_journals("seed: 1\nMove 1: d\nd 2: w-11\nnote: > 1. d\nd\n")
+    assert journal.headers == {"seed": "1", "move 1": "d", "d 2": "w-11", "note": "> 1. d"}
+    assert journal.moves == ["d"]

@@ -16,6 +16,11 @@ from busyaces_client.files.sheets import MAX_TITLE_ROWS, lines_of, peek_text, ro
 
 _HEADINGS = ("seed", "seeds")
 _SEPARATORS = re.compile(r'[\s",;]+')
+_WHOLE = re.compile(r"([0-9]+)[.,]0+")
+_GROUPED = re.compile(r"([1-9][0-9]{0,2}([,.'\u2019\s])[0-9]{3}(?:\2[0-9]{3})*)(?:(?!\2)[.,]0+)?")
+_POINT_OR_GROUP = re.compile(r"[1-9][0-9]{0,2}\.[0-9]{3}")
+_ROUNDED = re.compile(r"[0-9][.,]?[0-9]*E\+[0-9]+", re.IGNORECASE)
+_QUOTED_CELL = re.compile(r'"([0-9][0-9,.]*)"\s*')
 _CHARACTERS_EXAMINED = 100_000  # To find the heading.
 _LONGER_THAN_ANY_SEED = 100
 
@@ -23,6 +28,7 @@ _LONGER_THAN_ANY_SEED = 100
 class _SeedColumn(NamedTuple):
     first_row: int
     cells: slice
+    has_semicolons: bool
 
 
 def read_seed_file(path: str) -> list[str]:
@@ -50,6 +56,23 @@ def read_seeds(lines: Iterable[str]) -> list[str]:
     return list(seeds)
 
 
+def _as_typed(cell: str, has_semicolons: bool = False) -> str:
+    """A whole number without the format that a spreadsheet gave it, and any other cell as it is."""
+    if not cell[:1].isdigit() or cell.isdigit():
+        return cell
+    advice = "format the column as text, and save it again"
+    if _ROUNDED.fullmatch(cell):
+        raise ValueError(f"{quoted(cell)} has lost some of its digits: {advice}")
+    # Where cells are parted by semicolons, a comma may be the decimal mark.
+    if _POINT_OR_GROUP.fullmatch(cell) or (
+        has_semicolons and cell[1:].lstrip(string.digits) == ",000"
+    ):
+        raise ValueError(f"{quoted(cell)} may have decimals or thousands: {advice}")
+    if number := _GROUPED.fullmatch(cell) or _WHOLE.fullmatch(cell):
+        return re.sub("[^0-9]", "", number[1])
+    return cell
+
+
 def _without_comments(lines: Iterable[str]) -> Iterator[str]:
     in_comment = False
     for piece in lines:
@@ -63,7 +86,7 @@ def _without_comments(lines: Iterable[str]) -> Iterator[str]:
 
 def _words(lines: Iterable[str]) -> Iterator[str]:
     """The items of a list that was typed freely, but for a heading in front."""
-    words = filter(None, _split(lines))
+    words = map(_as_typed, filter(None, _split(lines)))
     if (first := next(words, None)) and first.lower() not in _HEADINGS:
         yield first
     yield from words
@@ -72,6 +95,8 @@ def _words(lines: Iterable[str]) -> Iterator[str]:
 def _split(lines: Iterable[str]) -> Iterator[str]:
     unfinished = ""
     for piece in lines:
+        if not unfinished and (cell := _QUOTED_CELL.fullmatch(piece)):
+            piece = _as_typed(cell[1]) + "\n"  # A column with no heading has `"1,500"` for 1500.
         *words, unfinished = _SEPARATORS.split(unfinished + piece)
         yield from words
         if len(unfinished) > _LONGER_THAN_ANY_SEED:
@@ -82,9 +107,13 @@ def _split(lines: Iterable[str]) -> Iterator[str]:
 def _cells(lines: Iterable[str], column: _SeedColumn) -> Iterator[str]:
     for line, cells in islice(rows_of(lines), column.first_row, None):
         for cell in filter(None, cells[column.cells]):
-            if _SEPARATORS.search(cell):
+            try:
+                item = _as_typed(cell, column.has_semicolons)
+            except ValueError as error:
+                raise ValueError(f"line {line}: {error}") from None
+            if _SEPARATORS.search(item):
                 raise ValueError(f"line {line}: {quoted(cell)} is not one seed or one range")
-            yield cell
+            yield item
 
 
 def _find_seed_column(start: str) -> _SeedColumn | None:
@@ -104,8 +133,8 @@ def _find_seed_column(start: str) -> _SeedColumn | None:
         if not named:
             continue
         if sum(map(bool, headings)) > 1:
-            return _SeedColumn(below, slice(named[0], named[0] + 1))
+            return _SeedColumn(below, slice(named[0], named[0] + 1), ";" in start)
         # If the word comes again just below, this row is a title above the real headings.
         if not any(cell.lower() in _HEADINGS for row in rows[below : below + 3] for cell in row):
-            return _SeedColumn(below, slice(None))
+            return _SeedColumn(below, slice(None), ";" in start)
     return None

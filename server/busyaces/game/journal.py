@@ -9,6 +9,7 @@ from itertools import chain
 
 from busyaces.game.errors import JournalError, Refusal
 from busyaces.game.moves import MOVES, parse_move
+from busyaces.game.pasting import unnumbered, unquoted
 from busyaces.game.rules import Game
 from busyaces.text import decode, printable, quoted, tidy
 
@@ -19,12 +20,13 @@ MAX_HEADER_CHARACTERS = 2**20
 
 # In the order written. A comment may follow any of these. Other headers are free text, in which
 # `#` is a character like any other.
-_KNOWN = dict.fromkeys(
+KNOWN_HEADERS = dict.fromkeys(
     ("seed", "variant", "player", "game", "tournament", "attempt", "deal", "sequence")
 ) | dict.fromkeys(("finished", "status", "score", "n"))
 _NAME = re.compile(r"[^\W\d][\w .-]{0,63}")
 # What joining files leaves when the first has no last line end.
 _JOINED = re.compile(r"(.*\S)\s*(busyaces\s*:\s*[0-9]+\s*)", re.IGNORECASE)
+_MAYBE_NUMBERED = re.compile(r"\s*+(?:[-*\u2022]|[0-9]++[^-]|[^.):]*+(?<=[0-9]).)")
 _MOVES_A_LINE = 16
 _BLOCK_CHARACTERS = 2**16
 
@@ -63,8 +65,8 @@ def write_journal(journal: Journal) -> str:
     """The journal as text. Journals that say the same are written the same."""
     headers = journal.headers
     moves = [move if move in MOVES else _respelled(move) for move in journal.moves]
-    names = [name for name in _KNOWN if name in headers]
-    names += [name for name in headers if name not in _KNOWN and name != "busyaces"]
+    names = [name for name in KNOWN_HEADERS if name in headers]
+    names += [name for name in headers if name not in KNOWN_HEADERS and name != "busyaces"]
     lines = [f"busyaces: {VERSION}"]
     lines += [printable(f"{name}: {headers[name]}").rstrip() for name in names]
     lines.append("")
@@ -90,11 +92,11 @@ def read_journals(saved: str | bytes) -> list[Journal]:
 
 
 def scan_journals(
-    saved: str | bytes, *, most_moves: int = sys.maxsize
+    saved: str | bytes, *, most_moves: int = sys.maxsize, first_line: int = 1
 ) -> Iterator[Journal | JournalError]:
     """As `read_journals`, but an unreadable journal is reported in its place and passed over.
 
-    Moves past a journal's first `most_moves` are dropped.
+    Moves past a journal's first `most_moves` are dropped. Lines count from `first_line`.
     """
     if len(saved) > MAX_FILE_BYTES:
         yield JournalError(f"the file is larger than {MAX_FILE_BYTES >> 20} MiB: split it")
@@ -103,8 +105,12 @@ def scan_journals(
     del saved
     journal = Journal()
     fault: JournalError | None = None
-    for number, line in _lines(text):
+    for number, line in _lines(text, first_line):
         bare = line.partition("#")[0] if "#" in line else line
+        # `Move 1: d` is a header, as is any line that has a colon and begins as a name does.
+        if _MAYBE_NUMBERED.match(bare) and not (":" in bare and _NAME.match(bare.lstrip())):
+            moves_alone = unnumbered(bare, len(journal.moves) + 1)
+            bare = bare if ":" in moves_alone else moves_alone
         if ":" not in bare:
             room = most_moves - len(journal.moves)
             if room and (moves := bare.replace(",", " ").split(None, room)[:room]):
@@ -119,15 +125,16 @@ def scan_journals(
             journal, fault = Journal(), _version_fault(value.strip(), number)
             journal._header_lines[name] = number
         elif not fault and not (fault := _header_fault(journal, name, len(line), number)):
-            value = (value if name in _KNOWN else line.partition(":")[2]).strip()
+            value = (value if name in KNOWN_HEADERS else line.partition(":")[2]).strip()
             journal.headers[name] = value.lower() if name in ("status", "variant") else value
             journal._header_lines[name] = number
     if fault or journal._header_lines or journal.moves:
         yield fault or journal
 
 
-def _lines(text: str) -> Iterator[tuple[int, str]]:
-    lines = enumerate(chain.from_iterable(block.split("\n") for block in _blocks(text)), 1)
+def _lines(text: str, first_line: int) -> Iterator[tuple[int, str]]:
+    written = chain.from_iterable(block.split("\n") for block in _blocks(text))
+    lines = enumerate(map(unquoted, written) if ">" in text else written, first_line)
     if text.count("busyaces:") <= text.count("\nbusyaces:") + text.startswith("busyaces:"):
         return lines
     return ((number, part) for number, line in lines for part in _unjoined(line))
@@ -160,7 +167,7 @@ def _version_fault(version: str, line: int) -> JournalError | None:
 
 
 def _header_fault(journal: Journal, name: str, size: int, line: int) -> JournalError | None:
-    if name not in _KNOWN and not _NAME.fullmatch(name):
+    if name not in KNOWN_HEADERS and not _NAME.fullmatch(name):
         fault = f"{quoted(name)} is not a header's name: a comment starts with #"
     elif journal.moves:
         fault = (
