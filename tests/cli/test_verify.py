@@ -1,6 +1,7 @@
 import csv
 import json
 
+from tests.files.packing import mail, zipped
 from tests.wire import ROOT
 
 GOOD = "busyaces: 1\nseed: 1\nplayer: =cmd|\x1b[2J\n\nd w-11\n"
@@ -41,8 +42,34 @@ def test_it_goes_on_past_bad_ones_and_unreadable_outranks_invalid(cli, tmp_path)
     assert (found[0]["error"]["n"], found[0]["error"]["line"], found[0]["seed"]) == (3, 5, "1")
     assert (done.returncode, done.stderr) == (
         2,
+        "in/deep/photo.png: skipped: it is not an .aces, .txt, .zip or .eml file: name it to have "
+        "it read\n"
         "6 journals: 2 valid (0 won), 1 invalid, 3 unreadable\n",
     )
+
+
+def test_it_looks_inside_archives_and_mail_and_skipping_is_no_failure(cli, tmp_path):
+    (tmp_path / "a.aces").write_text(GOOD)
+    (tmp_path / "cut.zip").write_bytes(zipped({"1.aces": GOOD})[:-30])
+    (tmp_path / "fay.eml").write_bytes(bytes(mail(GOOD)))
+    (tmp_path / "all.zip").write_bytes(zipped({"2.sol": GOOD, "README.txt": "Have fun"}))
+    done = cli("verify", ".", "--csv")
+    files = [row["file"] for row in csv.DictReader(done.stdout.splitlines())]
+    assert (done.returncode, files) == (0, ["./a.aces", "./all.zip/2.sol", "./fay.eml"])
+    assert done.stderr.splitlines()[:2] == [
+        "./all.zip/README.txt: skipped: it is not a journal",
+        "./cut.zip: skipped: the archive is damaged or cut short: ask for it again",
+    ]
+    assert cli("verify", "cut.zip").returncode == 2
+
+
+def test_seeds_are_a_list_to_choose_from(cli):
+    done = cli(
+        "verify", "-", "--seeds", "2-5", input=GOOD + GOOD.replace("seed: 1", "seed: 3")[:-5]
+    )
+    assert (done.returncode, done.stdout.count(": valid")) == (1, 1)
+    assert "-:2: invalid: the journal's seed is 1, which is not in the list" in done.stdout
+    assert cli("verify", "-", "--seeds", "1", input="d w-11").returncode == 0
 
 
 def test_finding_none_is_exit_2(cli):

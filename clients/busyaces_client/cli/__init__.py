@@ -84,6 +84,7 @@ class LazyGroup(click.Group):
         "deal": ".deal",
         "seeds": ".seeds",
         "verify": ".verify",
+        "judge": ".judge",
         "solve": ".solve",
         "tournament": ".tournament",
         "bot": ".bot",

@@ -7,7 +7,8 @@ import click
 from busyaces.cli.options import Failure
 from busyaces.game.errors import JournalError
 from busyaces.game.journal import Journal
-from busyaces_client.files.journals import JournalOrError, journals_in
+from busyaces_client.files.containers import JournalOrError
+from busyaces_client.files.journals import journals_in
 
 index_option = click.option(
     "--index", type=click.IntRange(1, 10**9), metavar="N", help="The file's Nth journal."

@@ -14,7 +14,8 @@ from busyaces.text import counted
 from busyaces_client.cli.journal_picker import index_option, only_journal, pick_journals
 from busyaces_client.cli.options import SEED, VARIANT
 from busyaces_client.cli.plain_mode import can_draw, plain_option
-from busyaces_client.files.journals import JournalOrError, verdict_on
+from busyaces_client.files.containers import JournalOrError
+from busyaces_client.files.journals import verdict_on
 
 if TYPE_CHECKING:
     from busyaces_client.terminal.replay import Replay

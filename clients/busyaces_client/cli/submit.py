@@ -2,6 +2,7 @@
 
 import json
 import sys
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -22,6 +23,7 @@ from busyaces_client.cli.connecting import (
     token_option,
 )
 from busyaces_client.cli.options import SEED, json_option
+from busyaces_client.cli.output import print_note
 from busyaces_client.files.journals import find_files, verdict_on
 
 if TYPE_CHECKING:
@@ -50,7 +52,8 @@ def submit(
 ) -> None:
     """Send solutions to an open tournament.
 
-    A FILE is a journal file, a folder of them, or - for stdin. Your best for each seed is kept.
+    A FILE is a journal file, a .zip or .eml, a folder of them, or - for stdin. Your best for each
+    seed is kept.
     Exits 0 if all are accepted, 1 if any is refused, and 2 if any cannot be read.
     """
 
@@ -59,17 +62,19 @@ def submit(
         if settings.kind != Kind.OPEN:
             raise Failure(f"{name} is blind, and takes no solutions: play it with `busyaces bot`")
         exit_status = 0
-        for file in find_files(paths):
-            for index, journal in enumerate(file.journals(), 1):
-                verdict = verdict_on(journal, seed=seed, variant=settings.variant)
-                kept = False
-                if isinstance(journal, Journal) and verdict.valid:
-                    kept = await _send(client, name, journal, verdict)
-                print(
-                    (_as_json if as_json else _as_text)(file.path, index, verdict, kept), flush=True
-                )
-                if verdict.error:
-                    exit_status = max(exit_status, 2 if verdict.error.code == UNREADABLE else 1)
+        for found in chain.from_iterable(file.journals() for file in find_files(paths)):
+            journal = found.journal
+            if not found.is_journal:
+                print_note(f"{found.file}: skipped: {journal}")
+                continue
+            verdict = verdict_on(journal, seed=seed, variant=settings.variant)
+            kept = False
+            if isinstance(journal, Journal) and verdict.valid:
+                kept = await _send(client, name, journal, verdict)
+            formatter = _as_json if as_json else _as_text
+            print(formatter(found.file, found.index_in_file, verdict, kept), flush=True)
+            if verdict.error:
+                exit_status = max(exit_status, 2 if verdict.error.code == UNREADABLE else 1)
         return exit_status
 
     sys.exit(on_server(connect, send_all, login=credentials(player, token, needed=True)))
@@ -84,7 +89,8 @@ async def _send(client: "InternalClient", name: str, journal: Journal, verdict: 
         if refusal.code in _FATAL_CODES and not verdict.undos:  # An undo is `denied` too.
             raise
         line = journal.line_of(refusal.n) if refusal.n else None
-        verdict.error = Fault(refusal.code, refusal.n, line, refusal.message)
+        message = refusal.message.removeprefix(f"move {refusal.n}: ")  # A `Fault` says that itself.
+        verdict.error = Fault(refusal.code, refusal.n, line, message)
         return False
 
 

@@ -17,7 +17,8 @@ from busyaces.cli.progress import progress
 from busyaces.game.status import Status
 from busyaces.game.verify import UNREADABLE, Verdict
 from busyaces.text import cell, counted, printable
-from busyaces_client.cli.options import SEED, VARIANT, jobs_option, json_option
+from busyaces_client.cli.options import SEED, SEEDS, VARIANT, jobs_option, json_option
+from busyaces_client.cli.output import print_note
 from busyaces_client.files.journals import FoundFile, find_files, verdict_on
 
 _FIELDS = ("valid", "seed", "variant", "player", "status", "score", "n", "undos")
@@ -37,6 +38,7 @@ class _Batch:
 
     files: int = 0
     lines: list[Any] = field(default_factory=list)
+    skipped: list[str] = field(default_factory=list)
     counts: Counter[str] = field(default_factory=Counter)
 
 
@@ -46,6 +48,7 @@ _Verifier = Callable[[list[FoundFile]], Iterator[_Batch]]
 @click.command()
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path())
 @click.option("--seed", type=SEED, help="The seed that every journal must have.")
+@click.option("--seeds", type=SEEDS, help="The seeds that journals may have: 1-100,xmas or @FILE.")
 @click.option("--variant", type=VARIANT, help="The variant that every journal must have.")
 @click.option("--require-win", is_flag=True, help="Count a game that is not won as invalid.")
 @json_option
@@ -56,11 +59,16 @@ def verify(
 ) -> None:
     """Replay journals and say which are valid.
 
-    A PATH is a file, a folder (its .aces and .txt files, at any depth), or - for stdin.
+    A PATH is a file, a folder (its .aces, .txt, .zip and .eml files, at any depth), or - for
+    stdin. Files that are skipped are named on stderr.
     Exits 0 if all are valid, 1 if any is invalid, and 2 if any cannot be read.
     """
     if as_json and as_csv:
         raise click.UsageError("choose one of --json and --csv")
+    if seeds := requirements["seeds"]:
+        if requirements["seed"]:
+            raise click.UsageError("choose one of --seed and --seeds")
+        requirements["seeds"] = frozenset(seeds)
     files = find_files(paths)
     formatter: Formatter = _as_json if as_json else _as_row if as_csv else _as_text
     writer = csv.writer(sys.stdout, lineterminator="\n")
@@ -74,6 +82,8 @@ def verify(
                 writer.writerows(batch.lines)
             elif batch.lines:
                 print("\n".join(batch.lines))
+            for note in batch.skipped:
+                print_note(note)
             counts += batch.counts
             advance(batch.files)
     if counts.total() > 1 or as_json or as_csv:
@@ -99,7 +109,8 @@ def _in_batches(
 
 def _suits_worker(file: FoundFile) -> bool:
     """A worker has none of our pipes, and it holds all the output of a task in memory."""
-    return file.size is not None and file.size <= _BYTES_PER_TASK
+    is_packed = file.path.lower().endswith((".zip", ".eml"))
+    return file.size is not None and file.size <= _BYTES_PER_TASK and not is_packed
 
 
 def _tasks(files: list[FoundFile]) -> Iterator[list[FoundFile]]:
@@ -125,11 +136,14 @@ def _verify_files(
 ) -> Iterator[_Batch]:
     batch = _Batch()
     for file in files:
-        for index, journal in enumerate(file.journals(), 1):
-            verdict = verdict_on(journal, **requirements)
-            batch.lines.append(formatter(file.path, index, verdict))
-            batch.counts[_category(verdict)] += 1
-            if len(batch.lines) == _LINES_PER_BATCH:
+        for found in file.journals():
+            if found.is_journal:
+                verdict = verdict_on(found.journal, **requirements)
+                batch.lines.append(formatter(found.file, found.index_in_file, verdict))
+                batch.counts[_category(verdict)] += 1
+            else:
+                batch.skipped.append(f"{found.file}: skipped: {found.journal}")
+            if len(batch.lines) + len(batch.skipped) == _LINES_PER_BATCH:
                 yield batch
                 batch = _Batch()
         batch.files += 1

@@ -2,19 +2,26 @@
 
 import os
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from busyaces.game.errors import JournalError
-from busyaces.game.journal import Journal, scan_journals
-from busyaces.game.moves import MAX_MOVES
-from busyaces.game.verify import Verdict, verify_journal
+from busyaces.game.verify import Fault, FaultCode, Verdict, verify_journal
+from busyaces_client.files.archives import Allowance, Unopenable, is_zip
+from busyaces_client.files.containers import (
+    Found,
+    JournalOrError,
+    is_litter,
+    journals_within,
+    plain_journals,
+    why_not_text,
+)
 from busyaces_client.files.folders import files_under
-from busyaces_client.files.reading import OFFICE_SIGNATURES, read_file
+from busyaces_client.files.reading import read_file
 
-JournalOrError = Journal | JournalError
-
-_SUFFIXES = (".aces", ".txt")
+_JOURNAL_SUFFIXES = (".aces", ".txt")
+_CONTAINER_SUFFIXES = (".zip", ".eml")
+_OTHER_SUFFIX = "it is not an .aces, .txt, .zip or .eml file: name it to have it read"
 _SPECIAL_FILES = {stat.S_IFIFO: "named pipe", stat.S_IFSOCK: "socket"}
 
 
@@ -22,33 +29,78 @@ class FoundFile(NamedTuple):
     path: str
     size: int | None = None  # None for a pipe or the like, which only this process may read.
     error: str | None = None
+    is_optional: bool = False  # It only lay beside journals, so it is no error if it has none.
 
-    def journals(self) -> Iterator[JournalOrError]:
-        return iter([JournalError(self.error)]) if self.error else journals_in(self.path)
+    def read(self) -> bytes:
+        """Raises `Unopenable`."""
+        if self.error:
+            raise Unopenable(self.error)
+        try:
+            return read_file(self.path)
+        except IsADirectoryError:
+            raise Unopenable("the folder has no .aces or .txt file") from None
+        except OSError as error:
+            raise Unopenable(f"cannot be read: {error.strerror}") from None
+
+    def journals(self) -> Iterator[Found]:
+        """Each journal or the error in its place. What `is_journal` denies is to be skipped."""
+        try:
+            contents = journals_within(self.path, self.read(), Allowance(), is_expected=True)
+        except Unopenable as error:
+            contents = iter([Found.nothing(self.path, error)])
+        has_any = self.is_optional
+        for found in contents:
+            is_error = not self.is_optional and (found.file == self.path or found.is_lost)
+            has_any = has_any or found.is_journal or is_error
+            yield found._replace(is_journal=True) if is_error and not found.is_journal else found
+        if not has_any:
+            yield Found(self.path, 1, JournalError("it has no journal in it"))
 
 
 def find_files(paths: Iterable[str]) -> list[FoundFile]:
-    """The paths, with each folder replaced by its journal files at any depth.
+    """The paths, with each folder replaced by its files at any depth.
 
-    A folder that is empty or cannot be listed stays, so that its error is reported.
+    A folder that has no journals or cannot be listed stays, so that its error is reported.
     """
     found: list[FoundFile] = []
     for path in paths:
-        before = len(found)
-        for below in files_under(path) if path != "-" and os.path.isdir(path) else ():
-            if isinstance(below, OSError):
-                found.append(_unreadable(below.filename, below.strerror))
-            elif _is_journal(os.path.basename(below)):
-                found.append(_found_in_folder(below))
-        if len(found) == before:
-            # A worker process has other files under names such as /dev/stdin and /dev/fd/3.
-            is_plain = path != "-" and not path.startswith("/dev/") and os.path.isfile(path)
-            found.append(FoundFile(path, os.path.getsize(path) if is_plain else None))
+        is_folder = path != "-" and os.path.isdir(path)
+        below = _find_in_folder(path) if is_folder else []
+        found += below
+        if all(file.is_optional for file in below):
+            found.append(named_file(path))
     return found
 
 
-def _found_in_folder(path: str) -> FoundFile:
+def named_file(path: str) -> FoundFile:
+    # A worker process has other files under names such as /dev/stdin and /dev/fd/3.
+    is_plain = path != "-" and not path.startswith("/dev/") and os.path.isfile(path)
+    return FoundFile(path, os.path.getsize(path) if is_plain else None)
+
+
+def _find_in_folder(folder: str) -> list[FoundFile]:
+    found = []
+    for path in files_under(folder):
+        if isinstance(path, OSError):
+            found.append(file_in_folder(path))
+        elif os.path.basename(path).startswith("._"):
+            continue  # macOS leaves a binary `._NAME` beside each file on a foreign disk.
+        elif path.lower().endswith(_JOURNAL_SUFFIXES):
+            found.append(file_in_folder(path))
+        elif path.lower().endswith(_CONTAINER_SUFFIXES):
+            found.append(file_in_folder(path)._replace(is_optional=True))
+        elif not is_litter(path.removeprefix(folder)):
+            found.append(FoundFile(path, 0, _OTHER_SUFFIX, is_optional=True))
+    if all(file.is_optional for file in found):
+        # With no journal beside them, the archives and e-mails are what the user meant.
+        return [file._replace(is_optional=file.error == _OTHER_SUFFIX) for file in found]
+    return found
+
+
+def file_in_folder(path: str | OSError) -> FoundFile:
     """Nobody meant a pipe or a device in a folder to be read, and reading it might never end."""
+    if isinstance(path, OSError):
+        return _unreadable(path.filename, path.strerror)
     try:
         status = os.stat(path)
     except OSError as error:
@@ -63,33 +115,32 @@ def _unreadable(path: str, cause: str | None) -> FoundFile:
     return FoundFile(path, 0, f"cannot be read: {cause}")
 
 
-def _is_journal(name: str) -> bool:
-    # macOS leaves a binary `._NAME` beside each file on a foreign disk or in an archive.
-    return name.lower().endswith(_SUFFIXES) and not name.startswith("._")
-
-
 def journals_in(path: str) -> Iterator[JournalOrError]:
-    """Yield each journal of a file, or the error in its place. This yields at least once."""
+    """Each journal of a text file, or the error in its place. This yields at least once."""
     try:
-        data = read_file(path)
-    except IsADirectoryError:
-        yield JournalError("the folder has no .aces or .txt file")
-        return
-    except OSError as error:
-        yield JournalError(f"cannot be read: {error.strerror}")
-        return
-    if data.startswith((*OFFICE_SIGNATURES, b"{\\rtf", b"%PDF")):
-        yield JournalError("this is a formatted document or an archive: save it as plain text")
-        return
-    # Replaying stops at the first move past the limit, so the rest would only take memory.
-    journals = scan_journals(data, most_moves=MAX_MOVES + 1)
-    del data
-    yield next(journals, None) or JournalError("the file has no journal in it")
-    yield from journals
+        data = FoundFile(path).read()
+    except Unopenable as error:
+        return iter([JournalError(str(error))])
+    cause = "this is a formatted document or an archive: save it as plain text"
+    if is_zip(data) or why_not_text(data):
+        return iter([JournalError(cause)])
+    return plain_journals(data)
 
 
-def verdict_on(journal: JournalOrError, **requirements: Any) -> Verdict:
-    """Verify what `journals_in` gave. The requirements are those of `verify_journal`."""
+def verdict_on(
+    journal: JournalOrError, seeds: Collection[str] | None = None, **requirements: Any
+) -> Verdict:
+    """The requirements are those of `verify_journal`, and that the seed is one of the `seeds`."""
     if isinstance(journal, JournalError):
         return Verdict.unreadable(journal)
-    return verify_journal(journal, **requirements)
+    if seeds and "seed" not in journal.headers:
+        if len(seeds) > 1:
+            message = "there is no seed: add a line such as 'seed: 1' before the moves"
+            return Verdict.unreadable(JournalError(message, journal.line_of(1)))
+        (requirements["seed"],) = seeds
+    verdict = verify_journal(journal, **requirements)
+    if seeds and verdict.seed and verdict.seed not in seeds:
+        message = f"the journal's seed is {verdict.seed}, which is not in the list of seeds"
+        verdict.error = Fault(FaultCode.MISMATCH, None, journal.line_of("seed"), message)
+        verdict.valid = False
+    return verdict

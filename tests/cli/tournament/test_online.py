@@ -12,6 +12,7 @@ from busyaces import Game, Journal, read_journals, write_journal
 from busyaces.protocol.encode import text_fields
 from tests.big_store import add_blind
 from tests.bots.scripts import at_move, eventually, pids_in, running, shell_bot
+from tests.files.packing import WIN, zipped
 from tests.wire import ADMIN
 
 
@@ -218,6 +219,7 @@ def test_an_open_tournament_from_submission_to_audit(node, objects, tmp_path):
         (False, False)
     ] * 3
     assert sent[1]["error"]["line"] == 6
+    assert sent[3]["error"]["message"] == "there is no undo in a tournament"
     bob = "--name", "bob", "--token", ask(node, "register bob")["token"]
     assert objects("submit", "cup", "gone.aces", "a.aces", *bob, status=2)[1]["kept"]
 
@@ -226,6 +228,27 @@ def test_an_open_tournament_from_submission_to_audit(node, objects, tmp_path):
     objects("tournament", "export", "cup", "--out", "out")
     assert objects("tournament", "audit", "out")[0]["journals"] == 4
     assert read_journals((tmp_path / "out/journals/bob/1.aces").read_text())[0].moves == ["d", "d"]
+
+
+def test_submit_looks_inside_archives_and_names_what_it_skips(node, cli, tmp_path):
+    ada = cup_for_ada(node, "kind=open seeds=1-3")
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine/2.sol").write_text("seed: 2\nd\n")
+    (tmp_path / "mine/all.zip").write_bytes(zipped({"1.aces": WIN, "3.aces": "seed: 3\nd u"}))
+    done = cli("submit", "cup", "mine", *ada)
+    kept, refused = done.stdout.splitlines()
+    assert kept.startswith("mine/all.zip/1.aces: kept: seed 1, won")
+    assert refused == "mine/all.zip/3.aces:2: refused: move 2: there is no undo in a tournament"
+    assert (done.returncode, done.stderr.startswith("mine/2.sol: skipped: ")) == (1, True)
+
+
+def test_the_close_does_not_change_an_open_tournaments_win_rate(node, objects, tmp_path):
+    (tmp_path / "1.aces").write_text(WIN)
+    objects("submit", "cup", "1.aces", *cup_for_ada(node, "kind=open seeds=1-3"))
+    before = objects("tournament", "standings", "cup")
+    objects("tournament", "close", "cup")
+    assert objects("tournament", "standings", "cup") == before
+    assert before[0]["win_rate"] == pytest.approx(1 / 3)
 
 
 def test_attempts_and_removals_survive_the_audit(node, objects, tmp_path):

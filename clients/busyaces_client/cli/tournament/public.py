@@ -8,7 +8,7 @@ import click
 
 from busyaces.cli.progress import progress
 from busyaces.text import counted
-from busyaces.tournament.choices import TournamentStatus
+from busyaces.tournament.choices import Kind, TournamentStatus
 from busyaces_client.cli.connecting import (
     NAME,
     connect_option,
@@ -86,7 +86,8 @@ def standings(
 
     async def fetch(client: "InternalClient") -> None:
         settings = await client.tournament(name)
-        deals = settings.deals if settings.status == TournamentStatus.CLOSED else None
+        is_dealing = settings.kind == Kind.BLIND and settings.status != TournamentStatus.CLOSED
+        deals = None if is_dealing else settings.deals
         print_standings(await client.standings(name), deals, as_json)
 
     on_server(connect, fetch, login=credentials(player, token, needed=False))

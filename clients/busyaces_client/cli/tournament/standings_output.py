@@ -18,7 +18,7 @@ _BOT_HEADINGS = ("player", "cost a deal", "forfeits", "time a move", "a game", "
 
 
 def print_standings(standings: Sequence[Standing], deals: int | None, as_json: bool) -> None:
-    """Win rates are over all `deals` or, while a tournament runs, over those played so far."""
+    """Win rates are over all `deals` or, in a running blind tournament, over those played."""
     rates = [
         win_rate(s.wins, out_of) if (out_of := deals or s.played) and s.wins is not None else None
         for s in standings

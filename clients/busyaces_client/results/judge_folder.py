@@ -1,0 +1,172 @@
+"""The results folder of a judged inbox: that of an open tournament, and two more files."""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec import Struct
+
+from busyaces.game.journal import Journal, write_journal
+from busyaces.game.moves import unpack
+from busyaces.game.seeds import format_seeds
+from busyaces.game.status import Status
+from busyaces.text import cell
+from busyaces.tournament.choices import Kind
+from busyaces.tournament.commitments import Digest
+from busyaces.tournament.ranking import Standing
+from busyaces.tournament.settings import MAX_ENTRANTS
+from busyaces.values import parse_name
+from busyaces_client.files.account_names import account_name, distinct_account_names
+from busyaces_client.files.reading import open_named
+from busyaces_client.files.sheets import lines_of, rows_of
+from busyaces_client.results import folder as results_folder
+from busyaces_client.results.folder import (
+    JOURNALS,
+    FolderError,
+    GameResult,
+    Manifest,
+    ManifestEntrant,
+)
+from busyaces_client.results.judge import Outcome, Rejection, Solution
+from busyaces_client.results.judge_inbox import Basis, Sender, same_people
+
+ENTRANTS, REJECTED = "entrants.csv", "rejected.csv"
+
+_NAME = "judged"
+_MAX_ENTRANTS_BYTES = 16 * 2**20
+_JOURNAL_FILE = re.compile(r"[0-9]+\.aces")
+
+_Identity = tuple[str, str]
+
+
+class EntrantRow(Struct):
+    """The columns of entrants.csv."""
+
+    player: str
+    name: str
+    id: str  # An e-mail address, or a learning platform's number.
+
+
+def _identity(name: str, id: str) -> _Identity:
+    """What stays the same from one run to the next, as a cell has it."""
+    return ("", cell(id)) if "@" in id else (cell(name), cell(id))
+
+
+class JudgedFolder:
+    """Making one checks that the folder may be filled, and changes nothing."""
+
+    def __init__(self, path: Path, inboxes: Iterable[str]) -> None:
+        self.path = path
+        for inbox in inboxes:
+            if inbox != "-" and Path(os.path.realpath(inbox)).is_relative_to(
+                os.path.realpath(path)
+            ):
+                raise FolderError(
+                    f"{inbox} is within {path}: give the results a folder of their own"
+                )
+        earlier = results_folder.earlier_manifest(path)
+        if earlier and (earlier.name, earlier.kind, earlier.closed) != (_NAME, Kind.OPEN, None):
+            raise FolderError(f"{path} holds a run or an export: choose another --out")
+        for name in () if earlier else (ENTRANTS, REJECTED):
+            if (path / name).exists():
+                raise FolderError(f"{path} has {name} in it already: choose another --out")
+        self._earlier_players = self._load_players() if (path / ENTRANTS).is_file() else {}
+
+    def _load_players(self) -> dict[_Identity, str]:
+        players = {}
+        heading = results_folder.csv_columns(EntrantRow)
+        try:
+            with open_named(str(self.path / ENTRANTS)) as file:
+                rows = rows_of(lines_of(file, _MAX_ENTRANTS_BYTES))
+                if next(rows, (0, []))[1][:3] != heading:
+                    raise ValueError(f"its first columns must be {', '.join(heading)}")
+                for _, cells in rows:
+                    player, name, id = [*cells, "", ""][:3]
+                    players[_identity(name, id)] = parse_name(player)
+        except ValueError as error:
+            raise FolderError(f"{self.path / ENTRANTS}: {error}. Mend it, or delete it") from None
+        return players
+
+    def name_players(self, senders: Iterable[Sender]) -> dict[Sender, str]:
+        """A late entrant never takes the account name that an earlier run gave to another."""
+        people = same_people(senders)
+        players: dict[Sender, str] = {}
+        for sender, person in people.items():
+            if player := self._earlier_players.get(_identity(sender.name, sender.id)):
+                players.setdefault(person, player)
+        new = [person for person in dict.fromkeys(people.values()) if person not in players]
+        if len(new) + len(players) > MAX_ENTRANTS:
+            raise FolderError(
+                f"there are {len(new) + len(players):,} entrants, and {MAX_ENTRANTS:,} is the "
+                "most: put each one's files in a folder"
+            )
+        # Somebody whose name is a valid account name has the first claim to it.
+        new.sort(key=lambda person: wanted_name(person) != account_name(wanted_name(person)))
+        names = distinct_account_names(map(wanted_name, new), taken=players.values())
+        players |= zip(new, names, strict=True)
+        return {sender: players[person] for sender, person in people.items()}
+
+    def save(
+        self, seeds: Sequence[str], variant: str, players: dict[Sender, str], outcome: Outcome
+    ) -> list[Standing]:
+        """The manifest comes first, so that a run that is cut short can be repeated."""
+        manifest = Manifest(
+            name=_NAME,
+            kind=Kind.OPEN,
+            deals=len(seeds),
+            seeds=format_seeds(seeds),
+            variant="soft" if variant == "soft" else "classic",
+            entry=None,
+            entrants=[ManifestEntrant(p, 1, removed=False) for p in sorted(set(players.values()))],
+        )
+        results_folder.save_manifest(self.path, manifest)
+        deals = {seed: deal for deal, seed in enumerate(seeds, 1)}
+        digest, results = Digest(), []
+        for player, seed in sorted(outcome.best, key=lambda key: (key[0], deals[key[1]])):
+            journal = _journal(outcome.best[player, seed], player, deals[seed], variant)
+            results.append(GameResult.of(journal, manifest.path_of(player, 1, deals[seed])))
+            results_folder.save_file(self.path / results[-1].file, write_journal(journal))
+            digest.add(journal)
+        self._remove_journals_but({result.file for result in results})
+        standings = results_folder.standings_of(manifest, results)
+        results_folder.save_csv_files(self.path, standings, results)
+        results_folder.save_csv(self.path / REJECTED, Rejection, outcome.rejections)
+        rows = {_identity(s.name, s.id): EntrantRow(p, s.name, s.id) for s, p in players.items()}
+        by_player = sorted(rows.values(), key=lambda row: row.player)
+        results_folder.save_csv(self.path / ENTRANTS, EntrantRow, by_player)
+        manifest.digest = digest.hex()
+        results_folder.save_manifest(self.path, manifest)
+        return standings
+
+    def _remove_journals_but(self, kept: set[str]) -> None:
+        """Those of an earlier run that no longer count. Other files are not ours to remove."""
+        for folder in list((self.path / JOURNALS).glob("*")):
+            for file in list(folder.glob("*.aces")) if not folder.is_symlink() else ():
+                is_kept = f"{JOURNALS}/{folder.name}/{file.name}" in kept
+                if not is_kept and _JOURNAL_FILE.fullmatch(file.name):
+                    file.unlink()
+            with suppress(OSError):
+                folder.rmdir()
+
+
+def wanted_name(sender: Sender) -> str:
+    return sender.id.rpartition("@")[0] if sender.basis is Basis.MAIL and sender.id else sender.name
+
+
+def _journal(solution: Solution, player: str, deal: int, variant: str) -> Journal:
+    """It has none of the entrant's headers. With no `sequence`, equals share a rank."""
+    headers = {
+        "seed": solution.seed,
+        "variant": variant,
+        "player": player,
+        "tournament": _NAME,
+        "attempt": 1,
+        "deal": deal,
+        "score": solution.score,
+        "n": solution.n,
+        "status": Status.RESIGNED if solution.status is Status.PLAYING else solution.status,
+    }
+    moves = [move.text for move in unpack(solution.moves)]
+    return Journal({name: str(value) for name, value in headers.items()}, moves)

@@ -1,0 +1,211 @@
+import csv
+import json
+import os
+import unicodedata
+
+import pytest
+from click.testing import CliRunner
+
+from busyaces_client.cli import main
+from busyaces_client.results.audit import Audit
+from tests.files.packing import SHORT, WIN, mail, zipped
+
+
+@pytest.fixture
+def inbox(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def put(files):
+        for name, contents in files.items():
+            path = tmp_path / "inbox" / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(contents.encode() if isinstance(contents, str) else bytes(contents))
+
+    return put
+
+
+@pytest.fixture
+def judge(tmp_path):
+    """Gives each player's rank and score, once the folder has passed its audit."""
+
+    def run(*paths, status=0, seeds="1-2", out="out"):
+        args = ["judge", *(paths or ["inbox"]), "--seeds", seeds, "--out", out, "--json"]
+        done = CliRunner().invoke(main, args, catch_exceptions=False)
+        assert done.exit_code == status, done.stderr
+        run.notes = done.stderr
+        if status == 2:
+            return done.stderr
+        audit = Audit(tmp_path / out)
+        audit.run()
+        assert audit.faults == []
+        rows = map(json.loads, done.stdout.splitlines())
+        return {row["player"]: (row["rank"], row["score"]) for row in rows}
+
+    return run
+
+
+def table(name, *columns):
+    with open(f"out/{name}.csv", encoding="utf-8") as file:
+        return [tuple(row[column] for column in columns) for row in csv.DictReader(file)]
+
+
+def test_every_entrant_is_ranked_and_equals_share_a_rank(inbox, judge):
+    inbox(
+        {
+            "ann/deep/1.sol": WIN,
+            "ann/.DS_Store": b"\0",
+            "bo.zip": zipped({"x/1.aces": WIN, "2.aces": "seed: 2\nd"}),
+            "anything.eml": mail(attached={"1.zip": zipped({"1": WIN})}),
+            "cy.txt": SHORT,
+            "1.aces": "player: Dee\n" + SHORT + "d\n",
+        }
+    )
+    assert judge() == {
+        "ann": (1, 104),
+        "fay": (1, 104),
+        "bo": (3, 104),
+        "cy": (4, 1),
+        "dee": (5, 1),
+    }
+    assert table("rejected") == []
+
+
+def test_all_that_does_not_count_is_listed_and_nobody_vanishes(inbox, judge):
+    inbox(
+        {
+            "ann/all.aces": f"busyaces: 1\n{SHORT}{WIN}busyaces: 1\nseed: 2\nd\nu\n",
+            "bo/illegal": "seed: 1\nd 2-1",
+            "bo/lie": "seed: 1\nscore: 104\nd",
+            "bo/photo.png": b"\x89PNG",
+            "bo/soft": "seed: 1\nvariant: soft\nd",
+            "bo/unseeded": "d",
+            "bo/wrong": "seed: 9\nd",
+            "cy.zip": zipped({"1": WIN})[:-30],
+            "m.eml": mail("I forgot the file."),
+            "notes.pdf": "%PDF",
+        }
+    )
+    os.mkdir("inbox/dee")
+    os.mkfifo("inbox/bo/pipe")
+    assert judge(status=1) == {"ann": (1, 104)} | dict.fromkeys(("bo", "cy", "dee", "fay"), (2, 0))
+    assert table("rejected", "file", "index", "player", "code") == [
+        ("inbox/ann/all.aces", "3", "ann", "denied"),
+        ("inbox/bo/illegal", "1", "bo", "illegal-move"),
+        ("inbox/bo/lie", "1", "bo", "mismatch"),
+        ("inbox/bo/photo.png", "", "bo", "unreadable"),
+        ("inbox/bo/pipe", "", "bo", "unreadable"),
+        ("inbox/bo/soft", "1", "bo", "mismatch"),
+        ("inbox/bo/unseeded", "1", "bo", "unreadable"),
+        ("inbox/bo/wrong", "1", "bo", "mismatch"),
+        ("inbox/cy.zip", "", "cy", "unreadable"),
+        ("inbox/dee", "", "dee", "unreadable"),
+        ("inbox/m.eml", "", "fay", "unreadable"),
+        ("inbox/notes.pdf", "", "", "unreadable"),
+        ("inbox/ann/all.aces", "1", "ann", "superseded"),
+    ]
+    assert table("rejected", "line", "reason")[0][1] == "move 2: there is no undo in a tournament"
+
+
+def test_a_header_counts_only_in_a_loose_file(inbox, judge):
+    forged = WIN.replace("player: solver", "player: ann")
+    inbox({"ann/1": SHORT, "bo/1": forged, "m.eml": mail(forged), "x": "player: ANN\nseed: 2\nd"})
+    assert judge() == {"bo": (1, 104), "fay": (1, 104), "ann": (3, 1)}
+    assert table("standings", "player", "played")[2] == ("ann", "2")
+
+
+def test_one_address_is_one_entrant_and_one_name_is_not(inbox, judge):
+    inbox(
+        {
+            "1.eml": mail(SHORT),
+            "2.eml": mail(WIN, sender='"Wu, Fäy" <FAY@example.org>'),
+            "3.eml": mail(SHORT, sender="Fay Wu <fay@school.example>"),
+        }
+    )
+    assert judge() == {"fay": (1, 104), "fay-2": (2, 1)}
+    assert "fay and fay-2 have like names" in judge.notes
+
+
+def test_names_that_collide_stay_apart_and_keep_their_accounts(inbox, judge):
+    apart = unicodedata.normalize("NFD", "José")
+    inbox({"José/1": WIN, f"{apart}.zip": zipped({"2": "seed: 2\nd"}), "李明/1": SHORT})
+    assert judge() == {"jose": (1, 104), "liming": (2, 1)}
+    inbox({"jose/1": SHORT, "黎明/1": SHORT})
+    assert judge() == {"jose": (1, 104)} | dict.fromkeys(("jose-2", "liming", "liming-2"), (2, 1))
+    assert table("entrants", "name") == [("José",), ("jose",), ("李明",), ("黎明",)]
+
+
+def test_the_judge_can_make_two_senders_one(inbox, judge, tmp_path):
+    inbox({"Fay W/1": WIN, "m.eml": mail("seed: 2\nd")})
+    judge()
+    names = tmp_path / "out/entrants.csv"
+    names.write_text(names.read_text().replace("fay-w,", "fay,").replace(",", ";"))
+    assert judge() == judge() == {"fay": (1, 104)}
+    names.write_text("player,name,id\n../x,Fay W,\n")
+    assert "is not a name" in judge(status=2)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        (
+            "Ann_11_assignsubmission_file_/1",
+            "Ann_11_assignsubmission_file_/2",
+            "Ann_12_assignsubmission_file_1",
+        ),
+        ("ann_11_501_1.aces", "ann_LATE_11_502_2.aces", "ann_12_503_1.aces"),
+        (
+            "11-7 - Ann - Jan 5, 2030 901 AM/1",
+            "11-7 - Ann - Jan 6, 2030 901 AM/2",
+            "12-7 - Ann - Jan 5, 2030 901 AM/1",
+        ),
+        (
+            "Cup_ann_attempt_2030-01-05-09-01-00_1",
+            "Cup_ann_attempt_2030-01-06-09-01-00_2",
+            "Cup_ann-2_attempt_2030-01-05-09-01-00_1",
+        ),
+    ],
+    ids=["moodle", "canvas", "brightspace", "blackboard"],
+)
+def test_a_learning_platforms_bulk_download(inbox, judge, names):
+    sent = (zipped({"1.aces": WIN}), "player: bo\nseed: 2\nd", SHORT)
+    inbox({"submissions.zip": zipped(dict(zip(names, sent, strict=True)))})
+    assert judge() == judge("inbox/submissions.zip") == {"ann": (1, 104), "ann-2": (2, 1)}
+
+
+@pytest.mark.parametrize("wrapper", ["", "class/"])
+def test_an_archive_can_be_the_inbox(inbox, judge, wrapper):
+    page = "<html><p>seed: 1</p><p>d w-11</p>"
+    inbox({"all.zip": zipped({f"{wrapper}ann/1": WIN, f"{wrapper}bo/onlinetext.html": page})})
+    assert judge("inbox/all.zip") == {"ann": (1, 104), "bo": (2, 1)}
+
+
+def test_another_run_replaces_the_results_even_inside_the_inbox(inbox, judge):
+    inbox({"ann.aces": SHORT, "bo.aces": SHORT})
+    judge(out="inbox/out")
+    os.remove("inbox/bo.aces")
+    inbox({"ann/late": WIN, "out/notes.md": "Mine"})
+    assert judge(out="inbox/out", seeds="1-10") == {"ann": (1, 104)}
+    assert os.listdir("inbox/out/journals") == ["ann"]
+    assert os.path.exists("inbox/out/notes.md")
+
+
+def test_names_and_reasons_stay_text(inbox, judge):
+    inbox({"=1+1\x1b[2J/1": "seed: 1\n=cmd", os.fsdecode(b"@\xff.aces"): SHORT})
+    os.rename("inbox", "+in")
+    judge("+in", status=1)
+    assert table("entrants", "name") == [("'=1+1\\x1b[2J",), ("'@\\udcff",)]
+    assert table("rejected", "file") == [("'+in/=1+1\\x1b[2J/1",)]
+    assert "\x1b" not in judge.notes
+
+
+def test_a_mistake_changes_nothing(inbox, judge, tmp_path):
+    inbox({"ann/1": WIN, "junk/a.pdf": "%PDF"})
+    judge(status=1)
+    before = {path: path.read_bytes() for path in tmp_path.glob("out/**/*.*")}
+    assert "inbxo: No such file" in judge("inbox", "inbxo", status=2)
+    assert "found no entrant" in judge("inbox/junk", status=2)
+    assert "a folder of their own" in judge("out/journals", status=2)
+    assert before == {path: path.read_bytes() for path in tmp_path.glob("out/**/*.*")}
+    manifest = tmp_path / "out/manifest.json"
+    manifest.write_text(manifest.read_text().replace('"open"', '"local"'))
+    assert "holds a run or an export" in judge(status=2)
