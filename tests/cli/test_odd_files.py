@@ -10,6 +10,7 @@ import pytest
 from tests.spawned import BUSYACES, memory_cap
 
 GOOD = "busyaces: 1\nseed: 1\nplayer: Łucja\n\nd w-11\n"
+C_LOCALE = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
 
 
 def test_what_is_no_file_in_a_folder_is_named_and_not_opened(cli, tmp_path, monkeypatch):
@@ -63,17 +64,17 @@ def test_waiting_for_a_named_pipe_is_said(tmp_path):
     assert said == "a.aces is a named pipe: waiting for a program to write to it\n"
 
 
-@pytest.mark.parametrize(
-    "locale",
-    [
-        {"PYTHONIOENCODING": "iso-8859-1"},
-        {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"},
-    ],
-)
+@pytest.mark.parametrize("locale", [{"PYTHONIOENCODING": "iso-8859-1"}, C_LOCALE])
 def test_a_character_that_the_locale_lacks_is_escaped(cli, tmp_path, locale):
     (tmp_path / "a.aces").write_text(GOOD, "utf-8")
     done = cli("verify", "a.aces", env=locale)
     assert (done.returncode, done.stdout.split()[-1]) == (0, "\\u0141ucja")
+
+
+def test_saving_under_a_name_that_the_locale_lacks_is_refused(cli):
+    done = cli("play", "--seed", 1, input="save Łucja.aces\n", env=C_LOCALE)
+    assert "this locale lacks a character of that name" in done.stdout + done.stderr
+    assert "Traceback" not in done.stderr
 
 
 def test_a_journal_of_millions_of_moves_takes_little_memory(cli, tmp_path):

@@ -38,6 +38,9 @@ def save_journal(journal: Journal, name: str = "") -> str:
             file.write(write_journal(journal))
     except FileExistsError:
         raise Refusal(ErrorCode.EXISTS, f"{path} exists already: choose another name") from None
+    except UnicodeEncodeError:
+        cause = "not saved: this locale lacks a character of that name, so choose another"
+        raise Refusal(ErrorCode.BAD_REQUEST, cause) from None
     except OSError as error:
         if created:
             path.unlink(missing_ok=True)  # Part of a journal could be taken for all of it.

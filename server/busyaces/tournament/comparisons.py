@@ -21,6 +21,8 @@ from busyaces.tournament.statistics import (
     win_rate_difference,
 )
 
+_STRETCH = 4096
+
 
 class Measure(Word):
     WINS = "wins"
@@ -188,4 +190,9 @@ def _compare(first: PlayerDeals, second: PlayerDeals, measure: Measure) -> Compa
 
 
 def _differences(first: PlayerDeals, second: PlayerDeals, measure: Measure) -> Counter[int]:
-    return Counter(map(sub, first.on(measure), second.on(measure)))
+    """Equal stretches are counted at once, since most of a million deals may be unplayed."""
+    counts: Counter[int] = Counter()
+    for start in range(0, len(first.wins), _STRETCH):
+        ours, theirs = (player.on(measure)[start : start + _STRETCH] for player in (first, second))
+        counts.update({0: len(ours)} if ours == theirs else map(sub, ours, theirs))
+    return counts
