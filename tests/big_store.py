@@ -6,6 +6,7 @@ Their games are real, so `check` and `audit` pass. Each entrant's token is `toke
 import contextlib
 import sqlite3
 import time
+from datetime import UTC, datetime
 from itertools import islice
 
 from busyaces import Game
@@ -19,6 +20,7 @@ from busyaces.tournament.choices import Dealing, Kind
 from busyaces.tournament.commitments import blind_seed
 from busyaces.tournament.settings import new_settings, settings_of
 
+FAR_OFF = datetime(9000, 1, 1, tzinfo=UTC)
 SECRET = "5e" * 32
 
 
@@ -47,7 +49,7 @@ def record_of(game, **fields):
 
 async def add_blind(location, name, entrants, deals):
     """A running tournament in which p0, p1 and so on are each in the middle of their last deal."""
-    settings = new_settings({"kind": Kind.BLIND, "deals": deals})
+    settings = new_settings({"kind": Kind.BLIND, "deals": deals, "closes": FAR_OFF})
     t = Tournament(name=name, secret=SECRET, **settings_of(settings))
     seeds = [blind_seed(SECRET, Dealing.SHARED, "", 1, deal) for deal in range(1, deals + 1)]
     games = [*map(played, seeds[:-1]), Game(seeds[-1])]

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from busyaces.arena.arena import Arena
 from busyaces.arena.limits import Limits
 from busyaces.arena.ports import StoreError, Unavailable, UnknownOutcome
-from busyaces.net.hints import HintProcess
 from busyaces.net.listener import Listener, address_of, bind
+from busyaces.net.solver_process import HintProcess, TightProcess
 from busyaces.protocol.lines import DEFAULT_PORT
 from busyaces.store.store import open_store
 
@@ -52,9 +52,10 @@ async def running(options: ServerOptions) -> AsyncIterator[Server]:
             metrics_sock = bind(options.host, options.metrics_port, "--metrics-port")
             stack.enter_context(metrics_sock)
         store = await stack.enter_async_context(open_store(options.store))
-        hints = HintProcess()
+        hints, finder = HintProcess(), TightProcess()
         stack.push_async_callback(hints.close)
-        arena = Arena(store, hints, options.limits, options.admin_token)
+        stack.push_async_callback(finder.close)
+        arena = Arena(store, hints, finder, options.limits, options.admin_token)
         try:
             await stack.enter_async_context(arena.running())
         except (Unavailable, UnknownOutcome) as error:

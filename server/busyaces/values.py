@@ -38,10 +38,7 @@ def parse_seconds(text: str) -> float:
     raise not_a(f"a number of seconds above 0 and up to {MAX_SECONDS}", text)
 
 
-def parse_time(text: str) -> datetime | None:
-    """A time in UTC, or None for `-`."""
-    if text == "-":
-        return None
+def parse_time(text: str) -> datetime:
     try:
         time = datetime.fromisoformat(text.upper())
         if time.tzinfo and time.astimezone(UTC).year < 9999:
@@ -82,6 +79,11 @@ def one_of(*choices: str) -> ValueType:
     return ValueType("|".join(choices), parse, tuple(map(str, choices)))
 
 
-SECONDS = ValueType("SECONDS", parse_seconds)
-TIME = ValueType("TIME", parse_time)
+def or_none(type: ValueType) -> ValueType:
+    """It also takes `-`, for no value."""
+    return type._replace(parse=lambda text: None if text == "-" else type.parse(text))
+
+
+SECONDS = or_none(ValueType("SECONDS", parse_seconds))
+TIME = or_none(ValueType("TIME", parse_time))
 VARIANT = ValueType("|".join(VARIANTS), parse_variant, VARIANTS)

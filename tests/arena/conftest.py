@@ -1,5 +1,6 @@
 """Two nodes on one store, of each kind, with no sockets and a clock that the tests move."""
 
+import asyncio
 import contextlib
 
 import pytest
@@ -46,11 +47,17 @@ class Seat:
         return (await self.ask(line)).code
 
 
+class Finder:
+    async def first_tight(self, seeds, variant):
+        return next((seed for seed in seeds if seed.endswith("0")), None)
+
+
 class Cluster:
     def __init__(self, place):
         self.place = place
         self.time = START
         self.tokens = {}
+        self.finder = Finder()
 
     async def start(self):
         self._stack = contextlib.AsyncExitStack()
@@ -59,7 +66,14 @@ class Cluster:
             await self._stack.enter_async_context(open_store(self.place)) if first.shared else first
         )
         self.a, self.b = (
-            Arena(store, None, Limits(), ADMIN, Clock(lambda: self.time, lambda: self.time))
+            Arena(
+                store,
+                None,
+                self.finder,
+                Limits(),
+                ADMIN,
+                Clock(lambda: self.time, lambda: self.time),
+            )
             for store in (first, second)
         )
         await self.a.heartbeat()
@@ -77,6 +91,14 @@ class Cluster:
             self.time += 1
             await self.a.heartbeat()
             await self.b.heartbeat()
+
+    async def finish_jobs(self):
+        """Both nodes do all the background work that is due."""
+        while await self.a.tournaments.due(self.time):
+            for arena in (self.a, self.b):
+                await arena.jobs.start_due()
+            jobs = [*self.a.jobs._jobs.values(), *self.b.jobs._jobs.values()]
+            await asyncio.gather(*(job.task for job in jobs))
 
     def seat(self, arena=None, address=None):
         return Seat(arena or self.a, address)

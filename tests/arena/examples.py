@@ -1,7 +1,8 @@
 """A request of each kind, for the tests and the benchmark that walk the command table.
 
-They expect the tournaments `big` (blind), `opened` and `past` (closed), the entrants p0 and p1,
-a login as p0, the admin token, and a casual game in hand, whose id and key fill the braces.
+They expect the tournaments `big` (blind), `opened`, `past` (closed) and `spare`, entrants p0
+and p1, a login as p0, the admin token, and a casual game in hand, whose id and key fill the
+braces.
 """
 
 from tests.big_store import token_of
@@ -25,6 +26,7 @@ EXAMPLES = {
     "tournaments": "tournaments",
     "tournament show": "tournament show past",
     "tournament games": "tournament games past",
+    "tournament rulings": "tournament rulings big",
     "standings": "standings big",
     "next": "next big",
     "enter": "enter opened",
@@ -33,7 +35,11 @@ EXAMPLES = {
     "tournament create": "tournament create further kind=blind deals=100000",
     "tournament invite": "tournament invite big p1",
     "tournament remove": "tournament remove opened p1",
-    "tournament set": "tournament set big closes=-",
+    "tournament extend": "tournament extend big p1 closes=9001-01-01T00:00:00Z",
+    "tournament retry": "tournament retry big p1",
+    "tournament activity": "tournament activity past p1",
+    "tournament set": "tournament set big closes=9000-06-01T00:00:00Z",
+    "tournament delete": "tournament delete spare",
     "tournament close": "tournament close past",
     "player reset": "player reset p1",
     "set": "set format=text",

@@ -36,6 +36,7 @@ async def fill(path, size):
     await big_store.add_casual(path, games)
     async with seated(path) as (seat, _):
         await seat.ok("tournament close past")
+        await seat.ok("tournament create spare kind=blind deals=1")
 
 
 @pytest.fixture(scope="module")
@@ -49,7 +50,7 @@ def stores(tmp_path_factory):
 @contextlib.asynccontextmanager
 async def seated(path):
     async with open_store(str(path)) as store:
-        arena = Arena(store, Advisor(), Limits(), ADMIN)
+        arena = Arena(store, Advisor(), None, Limits(), ADMIN)
         seat = Seat(arena)
         await seat.ok(EXAMPLES["admin"])
         await seat.ok(EXAMPLES["login"])
@@ -114,7 +115,7 @@ async def test_only_play_goes_on_while_other_work_has_its_turns(stores, tmp_path
 @pytest.mark.parametrize("verb", [v for v, c in COMMANDS.items() if c.access is not Access.ANYONE])
 async def test_permission_is_checked_before_any_value_is_read_or_any_wait(verb):
     async with open_store(":memory:") as store:
-        arena = Arena(store, None, Limits(), ADMIN)
+        arena = Arena(store, None, None, Limits(), ADMIN)
         async with Share().turn(arena.scheduler.looks), Share().turn(arena.scheduler.background):
             assert await Seat(arena).code(f"{verb} ! seeds=9-1") == "denied"
 

@@ -16,7 +16,7 @@ def _small_steps(monkeypatch):
     monkeypatch.setattr("busyaces.store.games._ENDS_AT_ONCE", 2)
     monkeypatch.setattr("busyaces.store.players._GAMES_AT_ONCE", 2)
     monkeypatch.setattr("busyaces.arena.tournament_jobs._GAMES_A_STEP", 2)
-    monkeypatch.setattr("busyaces.arena.tournament_jobs._SEEDS_A_STEP", 2)
+    monkeypatch.setattr("busyaces.arena.preparing._SEEDS_A_STEP", 2)
 
 
 @pytest.fixture
@@ -106,18 +106,18 @@ async def test_a_close_that_fails_at_any_step_is_finished_by_the_next(
 
 
 async def test_preparing_goes_on_where_it_stopped(nodes, monkeypatch):
-    real = nodes.a.tournaments.list_seeds
+    real = nodes.a.seeds.add_listed
 
     async def failing(name, first_deal, *args, **options):
         if first_deal > 3:
             raise Unavailable("the disk is full")
         await real(name, first_deal, *args, **options)
 
-    monkeypatch.setattr(nodes.a.tournaments, "list_seeds", failing)
+    monkeypatch.setattr(nodes.a.seeds, "add_listed", failing)
     await nodes.admin("tournament create cup kind=open seeds=5-8,xmas,1 entry=anyone")
     ada = await nodes.player("ada")
     assert await ada.code("submit cup seed=1 moves=d") == "unavailable"
-    monkeypatch.setattr(nodes.a.tournaments, "list_seeds", real)
+    monkeypatch.setattr(nodes.a.seeds, "add_listed", real)
     await nodes.b.jobs.start_due()
 
     async def submitted():

@@ -178,7 +178,7 @@ async def test_a_hint_is_legal_and_changes_nothing(wire):
 
 
 async def test_hints_queue_within_a_bound_and_moves_do_not_wait_for_them(server, dial, monkeypatch):
-    monkeypatch.setattr("busyaces.net.hints.MAX_WAITING", 2)
+    monkeypatch.setattr("busyaces.net.solver_process.MAX_WAITING", 2)
     wires = [await dial(server) for _ in range(4)]
     for wire in wires:
         await wire.ok("new 1")

@@ -41,7 +41,7 @@ class RecordingPeer:
 @pytest.fixture
 async def arena():
     async with open_store(":memory:") as store:
-        arena = Arena(store, None, Limits(), None)
+        arena = Arena(store, None, None, Limits(), None)
         yield arena
         await arena.committer.finish()
 

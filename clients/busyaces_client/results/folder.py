@@ -143,8 +143,8 @@ def ranked(manifest: Manifest, games: dict[str, EntrantGames]) -> list[Standing]
 
 
 def csv_columns(kind: type[Struct]) -> list[str]:
-    """These never change, since scripts count them from both ends. So `cost` is left out."""
-    return [name for name in kind.__struct_fields__ if name != "cost"]
+    """These never change, since scripts count them from both ends. So later fields are left out."""
+    return [name for name in kind.__struct_fields__ if name not in ("cost", "retries")]
 
 
 def csv_row(row: Struct) -> list[str]:

@@ -14,7 +14,7 @@ from busyaces.arena.counters import Counters
 from busyaces.arena.health import Health
 from busyaces.arena.limits import Limits
 from busyaces.arena.live_game import LiveGame
-from busyaces.arena.ports import Advisor, Store, Unavailable, UnknownOutcome
+from busyaces.arena.ports import Advisor, Store, TightFinder, Unavailable, UnknownOutcome
 from busyaces.arena.rates import RateLimit
 from busyaces.arena.records import Append
 from busyaces.arena.scheduler import Scheduler, Share, current_priority
@@ -36,6 +36,7 @@ class Arena:
         self,
         store: Store,
         advisor: Advisor,
+        finder: TightFinder,
         limits: Limits,
         admin_token: str | None,
         clock: Clock | None = None,
@@ -43,6 +44,7 @@ class Arena:
         self.store = store
         self.games, self.players = store.games, store.players
         self.tournaments, self.entrants = store.tournaments, store.entrants
+        self.seeds, self.rulings = store.seeds, store.rulings
         self.advisor = advisor
         self.limits = limits
         self.admin_hash = tokens.hashed(admin_token) if admin_token else None
@@ -53,7 +55,9 @@ class Arena:
         self.clock_credits = ClockCredits(clock.uptime)
         self.spectators = Spectators(store, self.scheduler.looks)
         self.committer = Committer(store.games, clock, counters, self.health, self._committed)
-        self.jobs = TournamentJobs(store, clock, counters, self.health, self.scheduler.background)
+        self.jobs = TournamentJobs(
+            store, finder, clock, counters, self.health, self.scheduler.background
+        )
         self.live_games: dict[str, LiveGame] = {}  # The games being played here.
         self.new_games = RateLimit("new games", limits.games_per_minute, counters, clock.monotonic)
         self.new_accounts = RateLimit(

@@ -6,6 +6,7 @@ from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.moves import UNDO, Move, pack
 from busyaces.game.rules import Game
 from busyaces.game.status import PLAYING, EndReason, Status
+from busyaces.tournament.rounds import title_of
 
 _WHY_ENDED = {
     EndReason.REMOVED: "the organiser removed you from the tournament",
@@ -88,7 +89,9 @@ class LiveGame:
             done = self.game.n
             raise Refusal(ErrorCode.STALE, f"the next move is number {done + 1}, not {n}", done)
         if self.reason == EndReason.CLOSED:
-            raise Refusal(ErrorCode.CLOSED, f"the game is over: {self.tournament} has closed")
+            raise Refusal(
+                ErrorCode.CLOSED, f"the game is over: {title_of(self.tournament or '')} has closed"
+            )
         if self.reason in _WHY_ENDED:
             raise Refusal(ErrorCode.GAME_OVER, f"the game is over: {_WHY_ENDED[self.reason]}")
 

@@ -4,9 +4,10 @@ from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Protocol
 
-from busyaces.arena.records import Append, AppendResult, Entrant, GameRecord, Progress, Tournament
+from busyaces.arena.records import Append, AppendResult, GameRecord, Progress, Tournament
 from busyaces.game.view import View
 from busyaces.tournament.ranking import Totals
+from busyaces.tournament.rulings import EntrantState, Ruling
 
 
 class Unavailable(Exception):
@@ -65,6 +66,9 @@ class GameStore(Protocol):
     async def end_some_by_close(self, tournament: str, closed: datetime) -> int | None:
         """End some games of a closed tournament, and count them. None if none is left."""
 
+    async def empty_move_log(self) -> None:
+        """Call before erasing games that can no longer move, so that no log names them."""
+
 
 class PlayerStore(Protocol):
     async def add(self, name: str, token_hash: bytes) -> bool:
@@ -85,10 +89,10 @@ class PlayerStore(Protocol):
 
 
 class TournamentStore(Protocol):
-    """A change to a tournament that is over raises the `Refusal` `closed`."""
+    """A round's key can stand for a name. Changing what is over raises the `Refusal` `closed`."""
 
-    async def add(self, tournament: Tournament) -> bool:
-        """False if the name is taken."""
+    async def add(self, rows: Sequence[Tournament]) -> bool:
+        """Add a tournament and then its rounds. False if the name is taken."""
 
     async def find(self, name: str) -> Tournament | None:
         """Without its list of seeds, which can be long."""
@@ -96,17 +100,38 @@ class TournamentStore(Protocol):
     async def seeds(self, name: str) -> str:
         """An open tournament's list. Any other has the empty text."""
 
+    async def rounds(self, name: str) -> list[Tournament]: ...
+
+    async def begun_rounds(self, name: str, now: float) -> list[Tournament]:
+        """The current round, after any earlier ones that an extension keeps going."""
+
     async def listed(self, after: str, most: int) -> list[Tournament]: ...
 
     async def due(self, now: float) -> list[str]:
-        """Those that are not prepared, or are over and have no digest yet."""
+        """Those that need a job: to be prepared, finished or erased."""
 
-    async def set_closes(self, name: str, closes: datetime | None, now: float) -> None: ...
+    async def has_games(self, names: Sequence[str]) -> bool: ...
+
+    async def change(
+        self,
+        old: Sequence[Tournament],
+        new: Sequence[Tournament],
+        ruling: Ruling,
+        *,
+        only_before_play: bool,
+    ) -> bool:
+        """Replace a tournament and its rounds. False if they are no longer as in `old`."""
 
     async def close(self, name: str, now: float, *, only_if_due: bool) -> None:
         """From now on no move counts. Its games are ended later. It may be repeated."""
 
-    async def publish(self, name: str, digest: str) -> None: ...
+    async def publish(self, t: Tournament, digest: str) -> None: ...
+
+    async def mark_deleted(self, name: str, now: float) -> None:
+        """This closes it and its rounds too."""
+
+    async def erase_some(self, t: Tournament) -> bool:
+        """Erase some games of a deleted one, and at last the rest of it. True if more is left."""
 
     async def games(self, name: str, player: str | None, after: str | None, most: int) -> list[str]:
         """By player, attempt and deal."""
@@ -114,28 +139,52 @@ class TournamentStore(Protocol):
     async def ended_games(self, name: str, after: GameRecord | None, most: int) -> list[GameRecord]:
         """In the same order, for a tournament all of whose games have ended."""
 
-    async def totals(self, name: str) -> list[Totals]: ...
+    async def totals(self, name: str, parts: Sequence[str]) -> list[Totals]:
+        """For each entrant of `name`, the sums over `parts`: itself, or some of its rounds."""
+
+
+class SeedStore(Protocol):
+    """A write raises `Refusal` if the stored tournament no longer has the version of `t`."""
 
     async def deal_of(self, name: str, seed: str) -> int | None:
         """The seed's place in a running open tournament."""
 
-    async def count_listed_seeds(self, name: str) -> int: ...
+    async def count_listed(self, name: str) -> int: ...
 
-    async def list_seeds(
-        self, name: str, first_deal: int, seeds: Sequence[str], now: float, *, is_last: bool
-    ) -> None:
-        """Make some seeds known to `deal_of`. The last call marks the tournament as prepared."""
+    async def add_listed(self, t: Tournament, first_deal: int, seeds: Sequence[str]) -> None:
+        """Make some seeds known to `deal_of`."""
 
-    async def unlist_seeds(self, name: str, most: int) -> bool:
-        """Undo `list_seeds` for some of them. True if more are left."""
+    async def unlist_some(self, t: Tournament, most: int) -> bool:
+        """Undo `add_listed` for some of them. True if more are left."""
+
+    async def tight_seed(
+        self, t: Tournament, player: str, attempt: int, deal: int
+    ) -> str | None: ...
+
+    async def add_tight(
+        self, t: Tournament, player: str, attempt: int, deal: int, seed: str
+    ) -> None: ...
+
+    async def unprepared_attempts(self, name: str) -> list[tuple[str, int]]:
+        """The player and attempt of each retry whose tight deals are still to be found."""
+
+    async def mark_prepared(self, t: Tournament) -> None: ...
+
+    async def mark_attempt_prepared(self, t: Tournament, player: str, attempt: int) -> None: ...
+
+    async def require_unchanged(self, t: Tournament) -> None:
+        """Raise as a write would, and also if it has closed."""
 
 
 class EntrantStore(Protocol):
-    """As for tournaments, and a change for a removed entrant raises the `Refusal` `denied`."""
+    """As for tournaments, and a change for a removed entrant raises the `Refusal` `denied`.
+
+    A tournament and each of its rounds have a row for an entrant. A ruling names its player.
+    """
 
     async def progress(self, tournament: str, player: str) -> Progress | None: ...
 
-    async def listed(self, tournament: str) -> list[Entrant]: ...
+    async def listed(self, tournament: str) -> list[EntrantState]: ...
 
     async def admit(
         self, tournament: str, player: str, invitation: bytes | None, now: float
@@ -145,17 +194,27 @@ class EntrantStore(Protocol):
         `invitation` is the token hash for that account. It is None if players enter themselves.
         """
 
-    async def remove(self, tournament: str, player: str, now: float) -> bool:
-        """False if they are no entrant."""
+    async def set_removed(self, tournament: str, ruling: Ruling, now: float) -> None:
+        """Remove or reinstate an entrant, in every round and even after the close."""
 
-    async def begin_attempt(self, tournament: str, player: str, attempt: int, now: float) -> None:
+    async def extend(
+        self, tournament: str, closes: datetime, ruling: Ruling, now: float
+    ) -> None: ...
+
+    async def begin_attempt(
+        self, tournament: str, player: str, attempt: int, now: float, retry: Ruling | None = None
+    ) -> None:
         """Move on to that attempt, resigning an unfinished game. Never moves back."""
 
-    async def add_deal(self, game: GameRecord, now: float) -> bool:
-        """False if that deal was dealt already, or its attempt is past."""
+    async def add_deal(self, game: GameRecord, version: str, now: float) -> bool:
+        """False if that deal was dealt already, or its attempt or the version is past."""
 
-    async def submit(self, game: GameRecord, now: float) -> bool:
+    async def submit(self, game: GameRecord, version: str, now: float) -> bool:
         """Keep it if it is the entrant's best for its deal, and say so."""
+
+
+class RulingStore(Protocol):
+    async def listed(self, name: str) -> list[Ruling]: ...
 
 
 class Store(Protocol):
@@ -181,6 +240,12 @@ class Store(Protocol):
     @property
     def entrants(self) -> EntrantStore: ...
 
+    @property
+    def seeds(self) -> SeedStore: ...
+
+    @property
+    def rulings(self) -> RulingStore: ...
+
     async def heartbeat(self, uptime: float) -> float:
         """Raise the stored uptime to at least this, and give it."""
 
@@ -188,3 +253,8 @@ class Store(Protocol):
 class Advisor(Protocol):
     async def advise(self, view: View) -> tuple[str, str]:
         """A move and its reason. Raises `Refusal` when there are too many waiting."""
+
+
+class TightFinder(Protocol):
+    async def first_tight(self, seeds: Sequence[str], variant: str) -> str | None:
+        """Raises `Refusal` if the search fails."""

@@ -7,7 +7,10 @@ from msgspec import Struct
 
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.status import PLAYING, EndReason, Status
+from busyaces.tournament.commitments import commitment
+from busyaces.tournament.rounds import split_key, title_of
 from busyaces.tournament.settings import TournamentSettings
+from busyaces.values import time_at
 
 
 class GameRecord(Struct, gc=False):
@@ -16,7 +19,7 @@ class GameRecord(Struct, gc=False):
     variant: str
     key_hash: bytes | None = None
     player: str | None = None
-    tournament: str | None = None
+    tournament: str | None = None  # For a round, its key.
     attempt: int | None = None
     deal: int | None = None
     sequence: int | None = None  # For a submission, its number among its tournament's.
@@ -28,6 +31,8 @@ class GameRecord(Struct, gc=False):
     deadline: float | None = None  # The uptime at which its clock runs out.
     finished: int | None = None
     moves: bytes = b""
+    dealt: int | None = None  # This and `moved` are kept for tournament games only.
+    moved: int | None = None
     hidden: bool = False  # Whether a running tournament hides it from others. This is not stored.
 
 
@@ -55,22 +60,52 @@ class AppendResult(Enum):
 DONE = AppendResult.DONE  # As with `PLAYING`, a plain name is faster than the enum's attribute.
 
 
+SHARED = ("", 1)  # The player and attempt under which deals that everybody gets are stored.
+
+
 class Tournament(TournamentSettings, kw_only=True):
-    name: str
+    """A tournament, or one round of one. A tournament with rounds has no games of its own."""
+
+    name: str  # For a round, its key.
+    parent: str | None = None
+    round: int | None = None
     secret: str | None = None
+    commitment: str | None = None
+    extended_until: datetime | None = None  # The latest extension of any entrant.
     closed: datetime | None = None
+    skipped: bool = False  # Whether it was closed before it opened.
     digest: str | None = None
     prepared: bool = True  # False until the job that follows its creation is done.
+    must_unlist: bool = False  # Whether that job must first clear an earlier list of seeds.
+    version: str = ""  # It changes whenever the work that was done for the row no longer fits it.
+    deleted: bool = False  # It is gone for everybody, and a job is erasing its games.
+
+    def __post_init__(self) -> None:
+        if self.secret:
+            self.commitment = commitment(self.secret)
+
+    @property
+    def has_results(self) -> bool:
+        return self.closed is not None and not self.skipped
+
+    def deadline_for(self, extension: datetime | None) -> datetime | None:
+        return self.closes and max(self.closes, extension or self.closes)
+
+    def is_over_for(self, extension: datetime | None, now: float) -> bool:
+        deadline = self.deadline_for(extension)
+        return self.closed is not None or (deadline is not None and deadline.timestamp() <= now)
 
     def is_over(self, now: float) -> bool:
-        is_due = self.closes is not None and self.closes.timestamp() <= now
-        return is_due or self.closed is not None
+        """For everybody."""
+        return self.is_over_for(self.extended_until, now)
 
+    def has_opened(self, now: float) -> bool:
+        return self.opens is None or self.opens.timestamp() <= now
 
-class Entrant(Struct):
-    player: str
-    attempt: int
-    removed: bool
+    def close(self, now: float) -> None:
+        deadline = self.deadline_for(self.extended_until)
+        self.closed = time_at(int(min(now, deadline.timestamp()) if deadline else now))
+        self.skipped = self.round is not None and not self.has_opened(now)
 
 
 class Progress(Struct):
@@ -78,13 +113,24 @@ class Progress(Struct):
 
     attempt: int
     removed: bool
+    retries: int
+    closes: datetime | None  # Their extension.
+    prepared: bool  # False while the tight deals of a retry are being found.
     deal: int  # The latest that was dealt, or 0.
     unfinished_game: str | None
 
 
-def tournament_over(name: str) -> Refusal:
-    return Refusal(ErrorCode.CLOSED, f"{name} has closed: standings {name} gives the result")
+def tournament_over(key: str) -> Refusal:
+    message = f"{title_of(key)} has closed: standings {split_key(key)[0]} gives the result"
+    return Refusal(ErrorCode.CLOSED, message)
 
 
-def not_entrant(name: str, player: str) -> Refusal:
+def no_such_tournament(key: str) -> Refusal:
+    return Refusal(
+        ErrorCode.NOT_FOUND, f"there is no tournament {split_key(key)[0]} on this server"
+    )
+
+
+def not_entrant(key: str, player: str) -> Refusal:
+    name = split_key(key)[0]
     return Refusal(ErrorCode.DENIED, f"{player} is not an entrant of {name}: ask its organiser")

@@ -8,9 +8,11 @@ from msgspec import UNSET
 from busyaces.arena.records import GameRecord, Tournament
 from busyaces.game.journal import Journal
 from busyaces.game.moves import unpack
-from busyaces.protocol.replies import GameLine, TournamentLine
-from busyaces.tournament.choices import TournamentStatus
-from busyaces.tournament.commitments import commitment, journal_of
+from busyaces.protocol.replies import ActivityRow, EntrantRow, GameLine, TournamentLine
+from busyaces.tournament.choices import Kind, TournamentStatus
+from busyaces.tournament.commitments import journal_of
+from busyaces.tournament.rounds import split_key
+from busyaces.tournament.rulings import EntrantState
 from busyaces.tournament.settings import settings_of
 from busyaces.values import format_time, time_at
 
@@ -24,12 +26,14 @@ def shown_seed(record: GameRecord) -> str | None:
 
 
 def game_line(line_type: type[G], record: GameRecord) -> G:
+    tournament, round = split_key(record.tournament or "")
     return line_type(
         game=record.id,
         seed=shown_seed(record),
         variant=record.variant,
         player=record.player,
-        tournament=record.tournament or UNSET,
+        tournament=tournament or UNSET,
+        round=round or UNSET,
         attempt=record.attempt or UNSET,
         deal=record.deal or UNSET,
         sequence=record.sequence or UNSET,
@@ -53,12 +57,31 @@ def tournament_line(line_type: type[T], t: Tournament) -> T:
     settings["seeds"] = t.seeds.split(",") if t.seeds else UNSET
     return line_type(
         **settings,
-        name=t.name,
+        name=t.parent or t.name,
+        round=t.round or UNSET,
+        ready=UNSET if t.prepared or is_closed or t.kind is Kind.OPEN else "no",
         status=TournamentStatus.CLOSED if is_closed else TournamentStatus.RUNNING,
         closed=t.closed,
-        commitment=commitment(t.secret) if t.secret else None,
+        commitment=t.commitment,
         secret=t.secret if t.secret and is_closed else UNSET,
         digest=t.digest or UNSET,
+    )
+
+
+def entrant_row(e: EntrantState) -> EntrantRow:
+    removed = "yes" if e.removed else "no"
+    return EntrantRow(e.player, e.attempt, removed, e.retries or UNSET, e.closes or UNSET)
+
+
+def activity_row(record: GameRecord) -> ActivityRow:
+    return ActivityRow(
+        game=record.id,
+        round=split_key(record.tournament or "")[1] or UNSET,
+        attempt=record.attempt,
+        deal=record.deal,
+        dealt=time_at(record.dealt),
+        moved=time_at(record.moved),
+        reason=record.reason,
     )
 
 

@@ -8,7 +8,6 @@ from busyaces.arena.arena import Arena
 from busyaces.arena.committer import OnCommit
 from busyaces.arena.damage import restore
 from busyaces.arena.live_game import LiveGame
-from busyaces.arena.ports import Unavailable
 from busyaces.arena.records import DONE, GameRecord
 from busyaces.arena.scheduler import Share
 from busyaces.game.cards import NAMES
@@ -156,7 +155,7 @@ class Session:
             return live
         records = await self.arena.games.load([live.id])
         if not records:
-            raise Unavailable("the game is missing from the store")
+            raise Refusal(ErrorCode.NOT_FOUND, f"game {live.id} has been deleted")
         if records[0].epoch != live.epoch:
             if self.player and not await self.logged_in():
                 raise Refusal(

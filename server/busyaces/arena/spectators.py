@@ -108,6 +108,8 @@ class Spectators:
         # Tokens are read after the games, so no move made after a reset reaches the old token.
         owners = [record.player for record in records if record.hidden and record.player]
         token_hashes = await self._store.players.token_hashes(owners) if owners else {}
+        for game in set(games) - {record.id for record in records}:
+            self._end_for_all(game, "the game has been deleted")
         work = 0
         for record in records:
             try:

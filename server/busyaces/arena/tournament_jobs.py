@@ -1,34 +1,35 @@
-"""A tournament's long work: preparing it after its creation, and finishing it after its close.
+"""A tournament's long work: preparing it, finishing it after its close, and erasing it.
 
-Creating and closing each change one row. The rest is a job of short steps. The store shows what
-is left of it, so any node takes it up, also after a crash.
+Creating, closing and deleting change only its own rows. The rest is a job of short steps. The
+store shows what is left of it, so any node takes it up, also after a crash.
 """
 
 import asyncio
 import contextlib
 import logging
 from collections import deque
-from itertools import islice
+from collections.abc import AsyncIterator
+from datetime import datetime
 from typing import NamedTuple
 
 from busyaces.arena.clock import Clock
 from busyaces.arena.counters import Counters
 from busyaces.arena.damage import is_whole
 from busyaces.arena.health import Health
-from busyaces.arena.ports import Store, Unavailable, UnknownOutcome
-from busyaces.arena.records import GameRecord, Tournament
+from busyaces.arena.ports import Store, TightFinder, Unavailable, UnknownOutcome
+from busyaces.arena.preparing import Preparation, unlist_seeds
+from busyaces.arena.records import GameRecord, Tournament, no_such_tournament
 from busyaces.arena.reply_builders import stored_journal
 from busyaces.arena.scheduler import Share, Turns, current_priority
 from busyaces.game.errors import ErrorCode, Refusal
-from busyaces.game.seeds import each_seed
 from busyaces.game.status import PLAYING
 from busyaces.protocol.commands import Priority
 from busyaces.protocol.replies import STILL_CLOSING
 from busyaces.tournament.commitments import Digest
+from busyaces.tournament.rounds import joined_hash, title_of
 
 log = logging.getLogger("busyaces")
 
-_SEEDS_A_STEP = 1000
 _GAMES_A_STEP = 100
 _MOVES_A_STEP = 25_000
 _WAIT_SECONDS = 10.0  # Less than the 15 s after which the SDK gives up on a reply.
@@ -41,8 +42,16 @@ class _Job(NamedTuple):
 
 class TournamentJobs:
     def __init__(
-        self, store: Store, clock: Clock, counters: Counters, health: Health, turns: Turns
+        self,
+        store: Store,
+        finder: TightFinder,
+        clock: Clock,
+        counters: Counters,
+        health: Health,
+        turns: Turns,
     ) -> None:
+        self._store = store
+        self._finder = finder
         self._tournaments, self._games = store.tournaments, store.games
         self._clock = clock
         self._counters = counters
@@ -58,43 +67,75 @@ class TournamentJobs:
             t = await self._find(name)
         return t
 
+    async def rounds_of(self, t: Tournament) -> list[Tournament]:
+        """Each as `current` gives it. A tournament without rounds has none."""
+        while True:
+            rounds = await self._tournaments.rounds(t.name) if t.rounds else []
+            due = [one for one in rounds if one.closed is None and one.is_over(self._clock.now())]
+            if not due:
+                return rounds
+            await self.current(due[0].name)
+
     async def current_game(self, record: GameRecord) -> GameRecord:
-        """The game, ended first if its tournament has closed and the job has not reached it."""
-        if record.tournament and record.status is PLAYING:
-            t = await self.current(record.tournament)
-            if t.closed:
-                self._count(await self._games.end_by_close(record.id, t.closed))
-                (record,) = await self._games.load([record.id])
-        return record
+        """The game, ended first if its player's deadline has passed and no job has ended it."""
+        if not (record.tournament and record.player and record.status is PLAYING):
+            return record
+        t, now = await self.current(record.tournament), self._clock.now()
+        ended_at = t.closed
+        if not ended_at and t.is_over_for(None, now):  # Somebody has an extension.
+            progress = await self._store.entrants.progress(t.name, record.player)
+            if progress and t.is_over_for(progress.closes, now):
+                ended_at = t.deadline_for(progress.closes)
+        if not ended_at:
+            return record
+        self._count(await self._games.end_by_close(record.id, ended_at))
+        return next(iter(await self._games.load([record.id])), record)
 
     async def close(self, name: str) -> Tournament:
         """Close it now, and wait for its digest however long that takes. It is safe to repeat."""
-        if (t := await self._find(name)).closed is None:
+        if (await self._find(name)).closed is None:
             await self._tournaments.close(name, self._clock.now(), only_if_due=False)
         try:
-            while not t.digest:
-                await asyncio.shield(self._start(name).task)
-                t = await self._find(name)
+            return await self._await_digest(name)
         except Unavailable as error:
             raise UnknownOutcome(str(error)) from None  # An `err` would say that nothing changed.
-        return t
+
+    async def delete(self, name: str) -> None:
+        """Wait until it is erased and its name is free. It is safe to repeat until then."""
+        if not (t := await self._tournaments.find(name)):
+            raise no_such_tournament(name)
+        if not t.deleted:
+            await self._tournaments.mark_deleted(name, self._clock.now())
+        try:
+            while (t := await self._tournaments.find(name)) and t.deleted:
+                await asyncio.shield(self._start(name).task)
+        except Unavailable as error:
+            raise UnknownOutcome(str(error)) from None
 
     async def wait_until_prepared(self, name: str) -> None:
         """Gives up in silence if the store fails, since the job is then tried again."""
+        if name in self._jobs:  # It may be at work on settings that have just been replaced.
+            await asyncio.wait([self._jobs[name].task])
         await asyncio.wait([self._start(name).task])
 
     async def wait_until_games_ended(self, name: str) -> None:
         """For a closed tournament."""
-        job = self._start(name)
-        await asyncio.wait(job, timeout=_WAIT_SECONDS, return_when=asyncio.FIRST_COMPLETED)
-        if not job.games_ended.done():
-            raise _still_closing(name)
+        async with _waiting_for_results(name):
+            while not (job := self._start(name)).games_ended.done():
+                await asyncio.wait(job, return_when=asyncio.FIRST_COMPLETED)
+                if job.games_ended.done():
+                    return
+                job.task.result()
+                await self._find(name)
 
     async def wait_for_digest(self, name: str) -> Tournament:
         """For a closed tournament."""
-        await asyncio.wait([self._start(name).task], timeout=_WAIT_SECONDS)
-        if not (t := await self._find(name)).digest:
-            raise _still_closing(name)
+        async with _waiting_for_results(name):
+            return await self._await_digest(name)
+
+    async def _await_digest(self, name: str) -> Tournament:
+        while not (t := await self._find(name)).digest:
+            await asyncio.shield(self._start(name).task)
         return t
 
     async def start_due(self) -> None:
@@ -125,46 +166,51 @@ class TournamentJobs:
 
     async def _run(self, name: str, games_ended: asyncio.Future[None]) -> None:
         current_priority.set(Priority.BACKGROUND)
+        try:
+            if (t := await self._tournaments.find(name)) and t.deleted:
+                await self._erase(t)
+            elif (t := await self.current(name)).closed:
+                await self._finish(t, t.closed, games_ended)
+            else:
+                await Preparation(t, self._store, self._finder, self._turns).run()
+        except Refusal as refusal:
+            if refusal.code == ErrorCode.DAMAGED:
+                raise
+            if refusal.code == ErrorCode.UNAVAILABLE:
+                log.warning("the search for tight deals of %s failed, and starts again", name)
+            # Otherwise it was closed, changed or deleted meanwhile, which the next job takes up.
+
+    async def _finish(
+        self, t: Tournament, closed: datetime, games_ended: asyncio.Future[None]
+    ) -> None:
         share = Share()
-        t = await self.current(name)
-        if t.closed is None and not t.prepared:
-            with contextlib.suppress(Refusal):  # It has closed meanwhile.
-                await self._list_seeds(share, name)
-            t = await self.current(name)
-        if t.closed is None:
-            return
         while True:
             async with share.turn(self._turns):
-                if (ended := await self._games.end_some_by_close(name, t.closed)) is None:
+                if (ended := await self._games.end_some_by_close(t.name, closed)) is None:
                     break
                 self._count(ended)
         games_ended.set_result(None)
-        if not t.digest:
-            await self._unlist_seeds(share, name)
-            digest = await self._digest(share, name)
-            await self._tournaments.publish(name, digest)
-            log.info("tournament %s closed with digest %s", name, digest)
+        if t.digest:
+            return
+        await unlist_seeds(t, self._store.seeds, share, self._turns)
+        if t.rounds:
+            rounds = [await self._await_digest(one.name) for one in await self.rounds_of(t)]
+            digest = joined_hash(one.digest or "" for one in rounds if one.has_results)
+        else:
+            digest = await self._digest(share, t.name)
+        await self._tournaments.publish(t, digest)
+        log.info("tournament %s closed with digest %s", t.name, digest)
 
-    async def _list_seeds(self, share: Share, name: str) -> None:
-        """Store a row for each seed of an open tournament, which hides casual games on it."""
-        async with share.turn(self._turns):
-            listed = await self._tournaments.count_listed_seeds(name)
-            seeds = islice(each_seed(await self._tournaments.seeds(name)), listed, None)
-        while True:
-            async with share.turn(self._turns):
-                some = list(islice(seeds, _SEEDS_A_STEP))
-                is_last = len(some) < _SEEDS_A_STEP
-                now = self._clock.now()
-                await self._tournaments.list_seeds(name, listed + 1, some, now, is_last=is_last)
-            if is_last:
-                return
-            listed += len(some)
-
-    async def _unlist_seeds(self, share: Share, name: str) -> None:
-        while True:
-            async with share.turn(self._turns):
-                if not await self._tournaments.unlist_seeds(name, _SEEDS_A_STEP):
-                    return
+    async def _erase(self, t: Tournament) -> None:
+        share = Share()
+        for one in (*await self._tournaments.rounds(t.name), t):
+            await unlist_seeds(one, self._store.seeds, share, self._turns)
+            await self._games.empty_move_log()
+            while True:
+                async with share.turn(self._turns):
+                    if not await self._tournaments.erase_some(one):
+                        break
+        log.info("tournament %s deleted", t.name)
 
     async def _digest(self, share: Share, name: str) -> str:
         """After a crash this starts again, because the state of a hash cannot be stored."""
@@ -185,13 +231,21 @@ class TournamentJobs:
                     moves += last.n
 
     async def _find(self, name: str) -> Tournament:
-        if tournament := await self._tournaments.find(name):
-            return tournament
-        raise Refusal(ErrorCode.NOT_FOUND, f"there is no tournament {name} on this server")
+        if (t := await self._tournaments.find(name)) and not t.deleted:
+            return t
+        raise no_such_tournament(name)
 
     def _count(self, games_ended: int) -> None:
         self._counters.games_finished["sealed"] += games_ended
 
 
-def _still_closing(name: str) -> Refusal:
-    return Refusal(ErrorCode.UNAVAILABLE, f"{name} {STILL_CLOSING}: try again shortly")
+@contextlib.asynccontextmanager
+async def _waiting_for_results(name: str) -> AsyncIterator[None]:
+    try:
+        async with asyncio.timeout(_WAIT_SECONDS):
+            yield
+    except (TimeoutError, UnknownOutcome):
+        raise Refusal(
+            ErrorCode.UNAVAILABLE,
+            f"{title_of(name)} {STILL_CLOSING}: try again shortly",
+        ) from None

@@ -239,9 +239,10 @@ class Tournaments(Request):
 
 @command("tournament show NAME", Topic.TOURNAMENTS, Access.ANYONE, Priority.LOOK)
 class ShowTournament(Request):
-    """Give a tournament's settings."""
+    """Give the settings of a tournament, or of one round."""
 
     name: str
+    round: int | None = None
 
 
 @command("tournament games NAME", Topic.TOURNAMENTS, Access.ANYONE, Priority.LOOK)
@@ -249,14 +250,26 @@ class TournamentGames(Request):
     """List your games, or all once it has closed."""
 
     name: str
+    round: int | None = None
     after: str | None = None
+
+
+@command("tournament rulings NAME", Topic.TOURNAMENTS, Access.ANYONE, Priority.LOOK)
+class Rulings(Request):
+    """List the organiser's decisions."""
+
+    name: str
 
 
 @command("standings NAME", Topic.TOURNAMENTS, Access.ANYONE, Priority.LOOK)
 class Standings(Request):
-    """Give the ranking."""
+    """Give the ranking.
+
+    With rounds, it is that of the rounds that have ended, or of the one that you name.
+    """
 
     name: str
+    round: int | None = None
 
 
 @command("next NAME", Topic.TOURNAMENTS, Access.PLAYER, Priority.PLAY)
@@ -300,8 +313,8 @@ class Admin(Request):
 class CreateTournament(Request):
     """Start a tournament.
 
-    kind=blind needs deals=N, and may have dealing, attempts and clock. kind=open needs a list
-    such as seeds=1-100,xmas.
+    kind=blind needs deals=N, and kind=open needs a list such as seeds=1-100,xmas. A blind one
+    with rounds=N and every=SECONDS has fresh deals in each round.
     """
 
     name: str
@@ -314,30 +327,78 @@ class Invite(Request):
 
     name: str
     player: str
+    reason: str | None = None
 
 
 @command("tournament remove NAME PLAYER", Topic.ORGANISING, Access.ADMIN, Priority.LOOK)
 class Remove(Request):
     """Take a player out of the standings.
 
-    Their games are kept, and an invitation lets them back in.
+    It also works after the close. Their games are kept, and an invitation lets them back in.
     """
 
     name: str
     player: str
+    reason: str | None = None
 
 
-@command("tournament set NAME", Topic.ORGANISING, Access.ADMIN, Priority.LOOK)
-class SetTournament(Request):
-    """Move the deadline. closes=- lifts it."""
+@command("tournament extend NAME PLAYER", Topic.ORGANISING, Access.ADMIN, Priority.LOOK)
+class Extend(Request):
+    """Give one entrant a later deadline."""
 
     name: str
+    player: str
     closes: datetime | None
+    round: int | None = None
+    reason: str | None = None
+
+
+@command("tournament retry NAME PLAYER", Topic.ORGANISING, Access.ADMIN, Priority.LOOK)
+class Retry(Request):
+    """Give one entrant a fresh attempt, on private deals."""
+
+    name: str
+    player: str
+    round: int | None = None
+    reason: str | None = None
+
+
+@command("tournament activity NAME PLAYER", Topic.ORGANISING, Access.ADMIN, Priority.LOOK)
+class Activity(Request):
+    """List when an entrant played, with no card or result."""
+
+    name: str
+    player: str
+    after: str | None = None
+
+
+@command("tournament set NAME", Topic.ORGANISING, Access.ADMIN, Priority.BACKGROUND)
+class SetTournament(Request):
+    """Change settings.
+
+    Once play has started, only closes= and a longer clock= are taken. A - lifts either.
+    """
+
+    name: str
+    settings: dict[str, Any] = {}
+    round: int | None = None
+    reason: str | None = None
 
 
 @command("tournament close NAME", Topic.ORGANISING, Access.ADMIN, Priority.BACKGROUND)
 class CloseTournament(Request):
-    """End all games, and publish everything."""
+    """End all games, and publish everything.
+
+    With round=K it ends only that round, and the next opens at once.
+    """
+
+    name: str
+    round: int | None = None
+
+
+@command("tournament delete NAME", Topic.ORGANISING, Access.ADMIN, Priority.BACKGROUND)
+class DeleteTournament(Request):
+    """Erase a tournament and its games, for good."""
 
     name: str
 

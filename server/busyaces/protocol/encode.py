@@ -55,6 +55,8 @@ def text_value(value: Any) -> str:
     if isinstance(value, list):
         if value and isinstance(value[0], tuple):
             return "/".join([",".join(column) or "-" for column in value])
+        if value and isinstance(value[0], int):
+            return ",".join(map(str, value))
         return ",".join([item or "-" for item in value]) or "-"
     if isinstance(value, datetime):
         return str(format_time(value))

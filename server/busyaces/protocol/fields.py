@@ -5,7 +5,8 @@ from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.seeds import parse_seed
 from busyaces.game.status import Status
 from busyaces.protocol.styles import Detail, Format
-from busyaces.tournament.settings import SETTINGS
+from busyaces.tournament.rulings import MAX_REASON
+from busyaces.tournament.settings import MAX_ROUNDS, SETTINGS
 from busyaces.values import ValueType
 
 MAX_SECRET = 1024
@@ -25,6 +26,12 @@ def _secret(text: str) -> str:
     )
 
 
+def _reason(text: str) -> str | None:
+    if len(text) <= MAX_REASON and text.isprintable():
+        return text.strip() or None
+    raise Refusal(ErrorCode.BAD_REQUEST, f"a reason has at most {MAX_REASON} printable characters")
+
+
 def _moves(text: str) -> list[str]:
     return [] if text == "-" else text.replace(",", " ").split()
 
@@ -39,6 +46,8 @@ FIELD_TYPES = {name: setting.type for name, setting in SETTINGS.items()} | {
     "n": values.number(0, 10**20, "K"),
     "name": ValueType("NAME", values.parse_name),
     "player": ValueType("PLAYER", values.parse_name),
+    "reason": ValueType("TEXT", _reason),
+    "round": values.number(1, MAX_ROUNDS, "K"),
     "seed": ValueType("SEED", parse_seed),
     "status": values.one_of(Status.PLAYING, "any"),
     "subverb": ValueType("WORD", str.lower),

@@ -52,7 +52,7 @@ def _overview() -> list[str]:
         lines.append(topic.value)
         for command in COMMANDS.values():
             if command.topic is topic:
-                lines.append(f"  {command.verb:<19}{_doc(command).splitlines()[0]}")
+                lines.append(f"  {command.verb:<21}{_doc(command).splitlines()[0]}")
     return [*lines, *MOVES_HELP.splitlines(), "Start with new. For more on a command: help new"]
 
 

@@ -12,6 +12,7 @@ from busyaces.game.status import PLAYING
 from busyaces.protocol.styles import Detail, Format
 from busyaces.tournament.choices import TournamentStatus
 from busyaces.tournament.ranking import Standing
+from busyaces.tournament.rulings import Ruling
 from busyaces.tournament.settings import TournamentSettings
 
 # Our client waits without end on an `unavailable` that says this, so the words must not change.
@@ -64,6 +65,7 @@ class GameLine(Line, kw_only=True):
     variant: str | UnsetType = UNSET
     player: str | UnsetType | None = UNSET
     tournament: str | UnsetType = UNSET
+    round: int | UnsetType = UNSET
     attempt: int | UnsetType = UNSET
     deal: int | UnsetType = UNSET
     sequence: int | UnsetType = UNSET
@@ -130,6 +132,7 @@ class StyleLine(Line):
 class ListEnd(Line):
     count: int
     more: str | UnsetType = UNSET
+    rounds: int | UnsetType = UNSET  # How many of them the standings count.
 
 
 class AccountLine(Line, kw_only=True):
@@ -137,7 +140,9 @@ class AccountLine(Line, kw_only=True):
     player: str
     token: str | UnsetType = UNSET
     existing: str | UnsetType = UNSET
+    round: int | UnsetType = UNSET
     attempt: int | UnsetType = UNSET
+    closes: datetime | UnsetType = UNSET
 
 
 class TournamentLine(TournamentSettings, Line, kw_only=True):
@@ -151,6 +156,10 @@ class TournamentLine(TournamentSettings, Line, kw_only=True):
     commitment: str | None
     secret: str | UnsetType = UNSET
     digest: str | UnsetType = UNSET
+    record: str | UnsetType = UNSET
+    round: int | UnsetType | None = UNSET  # The one that this line is about, or the current one.
+    ended: list[int] | UnsetType = UNSET  # The rounds that have results.
+    ready: str | UnsetType = UNSET  # It is `no` while its deals are being found.
     # On the wire the seeds are a list, in which a range such as 1-100 is one item.
     seeds: list[str] | UnsetType = UNSET  # type: ignore[assignment]
 
@@ -164,6 +173,23 @@ class EntrantRow(Line):
     player: str
     attempt: int
     removed: str
+    retries: int | UnsetType = UNSET
+    closes: datetime | UnsetType = UNSET
+
+
+class RulingRow(Ruling, Line):
+    TYPE = "row"
+
+
+class ActivityRow(Line, kw_only=True):
+    TYPE = "row"
+    game: str
+    round: int | UnsetType = UNSET
+    attempt: int | None
+    deal: int | None
+    dealt: datetime | None
+    moved: datetime | None
+    reason: str | None
 
 
 class StandingRow(Standing, Line):

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
+from itertools import islice
 from typing import Any, NamedTuple
 
 import msgspec
@@ -13,8 +14,11 @@ from busyaces.arena.reply_builders import stored_journal
 from busyaces.store import totals, tournament_rows
 from busyaces.store.feedback import Feedback
 from busyaces.store.snapshot import Snapshot
-from busyaces.tournament.commitments import Digest, blind_seed
+from busyaces.tournament.choices import DealPool
+from busyaces.tournament.commitments import Digest, blind_seed, tight_candidates
+from busyaces.tournament.rounds import joined_hash, round_key
 
+_MOST_CANDIDATES = 2000  # One in 30 is tight. Only the audit searches for which one that is.
 _PUBLISHED = "tournament IN (SELECT name FROM tournaments WHERE digest IS NOT NULL)"
 
 
@@ -78,6 +82,8 @@ class _Checker:
         try:
             async for page in self._store.reader.pages(totals.WRONG):
                 for tournament, player in page:
+                    if (t := self._tournaments.get(tournament)) and t.deleted:
+                        continue  # Its games are being erased.
                     self._report(
                         f"the totals of {player!s:.32} in {tournament!s:.32} do not follow from "
                         "the games"
@@ -88,10 +94,19 @@ class _Checker:
     async def check_digests(self, advance: Callable[[int], None]) -> None:
         for name, tournament in self._tournaments.items():
             try:
-                if tournament.digest and await self._digest(name, advance) != tournament.digest:
+                if (
+                    tournament.digest
+                    and await self._rebuilt(tournament, advance) != tournament.digest
+                ):
                     self._report(f"the whole games of {name} do not have its digest")
             except StoreDamaged as error:
                 self._report(f"the digest of {name} cannot be rebuilt: {error}")
+
+    async def _rebuilt(self, t: Tournament, advance: Callable[[int], None]) -> str:
+        if not t.rounds:
+            return await self._digest(t.name, advance)
+        rounds = [self._tournaments.get(round_key(t.name, k)) for k in range(1, t.rounds + 1)]
+        return joined_hash(one.digest or "" for one in rounds if one and one.has_results)
 
     async def _digest(self, tournament: str, advance: Callable[[int], None]) -> str:
         digest = Digest()
@@ -119,7 +134,10 @@ class _Checker:
         t = self._tournaments.get(game.tournament or "")
         if not (t and t.secret and game.player and game.attempt and game.deal):
             return True
-        return game.seed == blind_seed(t.secret, t.dealing, game.player, game.attempt, game.deal)
+        whose = (t.secret, t.dealing, game.player, game.attempt, game.deal)
+        if t.pool is DealPool.TIGHT:
+            return game.seed in islice(tight_candidates(*whose), _MOST_CANDIDATES)
+        return game.seed == blind_seed(*whose)
 
 
 def _describe(table: str, fields: dict[str, Any]) -> str:

@@ -43,6 +43,9 @@ class Database(Protocol):
     async def load(self, sql: str, games: Sequence[str]) -> list[GameRecord]:
         """Run one of the `LOAD` queries of `game_rows`. The games are up to date, in any order."""
 
+    async def empty_move_log(self) -> None:
+        """Write all the moves so far to their games' rows."""
+
     async def heartbeat(self, uptime: float) -> float: ...
 
     async def close(self) -> None: ...

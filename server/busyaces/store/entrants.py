@@ -1,23 +1,32 @@
 """The queries about one entrant of a tournament."""
 
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+
 from msgspec.structs import replace
 
 from busyaces.arena.damage import restore
-from busyaces.arena.records import Entrant, GameRecord, Progress, not_entrant
+from busyaces.arena.records import GameRecord, Progress, Tournament, not_entrant, tournament_over
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.status import EndReason, Status
 from busyaces.store import game_rows, totals
 from busyaces.store.database import Database, Transaction
 from busyaces.store.games import end_games
 from busyaces.store.players import add_player
+from busyaces.store.rulings import add_ruling
 from busyaces.store.tournaments import require_running
+from busyaces.tournament.choices import DealPool
+from busyaces.tournament.rulings import Action, EntrantState, Ruling
 from busyaces.tournament.settings import MAX_ENTRANTS
+from busyaces.values import time_at
 
 _THEIRS = "tournament = $1 AND player = $2"
 _COUNT_OTHERS = (
     "SELECT count(*) FROM entrants WHERE tournament = $1 AND player <> $2 AND removed = 0"
 )
-_SELECT = "SELECT player, attempt, removed FROM entrants"
+_SELECT = "SELECT player, attempt, removed, retries, closes FROM entrants"
+_WITH_ROUNDS = "SELECT name FROM tournaments WHERE (name = $1 OR parent = $1)"
 
 
 class Entrants:
@@ -26,7 +35,7 @@ class Entrants:
 
     async def progress(self, tournament: str, player: str) -> Progress | None:
         rows = await self._database.query(
-            f"""SELECT e.attempt, e.removed, coalesce(g.deal, 0),
+            f"""SELECT e.attempt, e.removed, e.retries, e.closes, e.prepared, coalesce(g.deal, 0),
                     CASE WHEN g.status = 'playing' THEN g.id END
                 FROM entrants e LEFT JOIN games g ON g.serial = (
                     SELECT serial FROM games WHERE {_THEIRS} AND attempt = e.attempt
@@ -35,68 +44,112 @@ class Entrants:
             tournament,
             player,
         )
-        return Progress(rows[0][0], bool(rows[0][1]), *rows[0][2:]) if rows else None
+        for attempt, removed, retries, closes, prepared, *rest in rows:
+            return Progress(attempt, bool(removed), retries, time_at(closes), bool(prepared), *rest)
+        return None
 
-    async def listed(self, tournament: str) -> list[Entrant]:
+    async def listed(self, tournament: str) -> list[EntrantState]:
         sql = f"{_SELECT} WHERE tournament = $1 ORDER BY player"
         rows = await self._database.query(sql, tournament)
-        return [Entrant(player, attempt, bool(removed)) for player, attempt, removed in rows]
+        return list(map(_entrant_of, rows))
 
     async def admit(
         self, tournament: str, player: str, invitation: bytes | None, now: float
     ) -> bool:
         async def work(tx: Transaction) -> bool:
-            await require_running(tx, tournament, now)
-            # Admissions on other nodes wait for this lock, so that the count holds. It comes
-            # after the entrant's, which is the order in which `submit` takes them.
-            await tx.rows(f"{_SELECT} WHERE {_THEIRS} FOR UPDATE", tournament, player)
-            await tx.rows("SELECT name FROM tournaments WHERE name = $1 FOR UPDATE", tournament)
-            if (await tx.rows(_COUNT_OTHERS, tournament, player))[0][0] >= MAX_ENTRANTS:
-                raise Refusal(
-                    ErrorCode.LIMIT, f"a tournament takes {MAX_ENTRANTS:,} entrants at most"
+            t = await require_running(tx, tournament, now)
+            if not invitation and t.is_over_for(None, now):
+                raise tournament_over(tournament)
+            if not await tx.rows(f"{_SELECT} WHERE {_THEIRS}", tournament, player):
+                # Admissions on other nodes wait for this lock, so that the count holds.
+                await tx.rows("SELECT name FROM tournaments WHERE name = $1 FOR UPDATE", tournament)
+                await _require_room(tx, tournament, player)
+                await tx.rows(
+                    f"""INSERT INTO entrants (tournament, player, attempt, removed)
+                        SELECT name, $2, 1, 0 FROM ({_WITH_ROUNDS} AND closed IS NULL) AS parts
+                        WHERE true ON CONFLICT DO NOTHING""",
+                    tournament,
+                    player,
                 )
-            await tx.rows(
-                f"""INSERT INTO entrants (tournament, player, attempt, removed)
-                    VALUES ($1, $2, 1, 0) ON CONFLICT (tournament, player)
-                    DO {"UPDATE SET removed = 0" if invitation else "NOTHING"}""",
-                tournament,
-                player,
-            )
             return invitation is not None and await add_player(tx, player, invitation)
 
         return await self._database.write(work)
 
-    async def remove(self, tournament: str, player: str, now: float) -> bool:
-        async def work(tx: Transaction) -> bool:
-            await require_running(tx, tournament, now)
-            sql = f"UPDATE entrants SET removed = 1 WHERE {_THEIRS} RETURNING player"
-            found = await tx.rows(sql, tournament, player)
-            await _resign(tx, tournament, player, EndReason.REMOVED, now)
-            return bool(found)
-
-        return await self._database.write(work)
-
-    async def begin_attempt(self, tournament: str, player: str, attempt: int, now: float) -> None:
+    async def set_removed(self, tournament: str, ruling: Ruling, now: float) -> None:
         async def work(tx: Transaction) -> None:
-            if await _lock_entrant(tx, tournament, player, now) < attempt:
-                sql = f"UPDATE entrants SET attempt = $3 WHERE {_THEIRS}"
-                await tx.rows(sql, tournament, player, attempt)
-                await _resign(tx, tournament, player, EndReason.NEW_ATTEMPT, now)
+            await tx.lock_games(alone=True)
+            assert ruling.player
+            removed = int(ruling.action is Action.REMOVE)
+            if not removed:
+                await _require_room(tx, tournament, ruling.player)
+            if not await tx.rows(
+                f"""UPDATE entrants SET removed = $3
+                    WHERE tournament IN ({_WITH_ROUNDS}) AND player = $2 AND removed <> $3
+                    RETURNING player""",
+                *(tournament, ruling.player, removed),
+            ):
+                return
+            for (key,) in await tx.rows(f"{_WITH_ROUNDS} AND closed IS NULL", tournament):
+                await _resign(tx, key, ruling.player, EndReason.REMOVED, now)
+            await add_ruling(tx, tournament, ruling)
 
         await self._database.write(work)
 
-    async def add_deal(self, game: GameRecord, now: float) -> bool:
+    async def extend(self, tournament: str, closes: datetime, ruling: Ruling, now: float) -> None:
+        async def work(tx: Transaction) -> None:
+            t = await require_running(tx, tournament, now, alone=True)
+            sql = f"UPDATE entrants SET closes = $3 WHERE {_THEIRS}"
+            await tx.rows(sql, tournament, ruling.player, closes.timestamp())
+            name = t.parent or t.name
+            await tx.rows(
+                """UPDATE tournaments SET extended_until = (
+                       SELECT max(closes) FROM entrants WHERE tournament = $1) WHERE name = $1""",
+                tournament,
+            )
+            if t.parent:
+                await tx.rows(
+                    """UPDATE tournaments SET extended_until = (
+                           SELECT max(extended_until) FROM tournaments WHERE parent = $1)
+                       WHERE name = $1""",
+                    name,
+                )
+            await add_ruling(tx, name, ruling)
+
+        await self._database.write(work)
+
+    async def begin_attempt(
+        self, tournament: str, player: str, attempt: int, now: float, retry: Ruling | None = None
+    ) -> None:
+        async def work(tx: Transaction) -> None:
+            t, current = await _lock_entrant(tx, tournament, player, now, alone=bool(retry))
+            if current >= attempt:
+                return
+            await tx.rows(
+                f"""UPDATE entrants SET attempt = $3, retries = retries + $4, prepared = $5
+                    WHERE {_THEIRS}""",
+                *(tournament, player, attempt, int(bool(retry)), int(t.pool is not DealPool.TIGHT)),
+            )
+            await _resign(tx, tournament, player, EndReason.NEW_ATTEMPT, now)
+            if retry:
+                await add_ruling(tx, t.parent or t.name, retry)
+
+        await self._database.write(work)
+
+    async def add_deal(self, game: GameRecord, version: str, now: float) -> bool:
         async def work(tx: Transaction) -> bool:
-            if await _lock_entrant(tx, game.tournament, game.player, now) != game.attempt:
+            t, attempt = await _lock_entrant(tx, game.tournament, game.player, now)
+            if (t.version, attempt) != (version, game.attempt):
                 return False
             sql = f"{game_rows.INSERT} ON CONFLICT DO NOTHING RETURNING id"
             return bool(await tx.rows(sql, *game_rows.row_of(game, now)))
 
         return await self._database.write(work)
 
-    async def submit(self, game: GameRecord, now: float) -> bool:
+    async def submit(self, game: GameRecord, version: str, now: float) -> bool:
         async def work(tx: Transaction) -> bool:
-            await _lock_entrant(tx, game.tournament, game.player, now)
+            t, _ = await _lock_entrant(tx, game.tournament, game.player, now)
+            if t.version != version:
+                raise Refusal(ErrorCode.UNAVAILABLE, f"{t.name} was changed just now: try again")
             rows = await tx.rows(
                 f"{game_rows.SELECT} WHERE {_THEIRS} AND attempt = $3 AND deal = $4",
                 *(game.tournament, game.player, game.attempt, game.deal),
@@ -120,17 +173,29 @@ class Entrants:
         return await self._database.write(work)
 
 
+def _entrant_of(row: Sequence[Any]) -> EntrantState:
+    player, attempt, removed, retries, closes = row
+    return EntrantState(player, attempt, bool(removed), retries, time_at(closes))
+
+
+async def _require_room(tx: Transaction, tournament: str, player: str) -> None:
+    if (await tx.rows(_COUNT_OTHERS, tournament, player))[0][0] >= MAX_ENTRANTS:
+        raise Refusal(ErrorCode.LIMIT, f"a tournament takes {MAX_ENTRANTS:,} entrants at most")
+
+
 async def _lock_entrant(
-    tx: Transaction, tournament: str | None, player: str | None, now: float
-) -> int:
-    """The entrant's attempt. Their other connections wait until the transaction ends."""
+    tx: Transaction, tournament: str | None, player: str | None, now: float, *, alone: bool = False
+) -> tuple[Tournament, int]:
+    """Also gives the entrant's attempt. Their other connections wait until the transaction ends."""
     assert tournament
     assert player
-    await require_running(tx, tournament, now)
+    t = await require_running(tx, tournament, now, alone=alone)
     rows = await tx.rows(f"{_SELECT} WHERE {_THEIRS} FOR UPDATE", tournament, player)
-    if not rows or rows[0][2]:
+    if not rows or (entrant := _entrant_of(rows[0])).removed:
         raise not_entrant(tournament, player)
-    return int(rows[0][1])
+    if t.is_over_for(entrant.closes, now):
+        raise tournament_over(tournament)
+    return t, entrant.attempt
 
 
 async def _resign(

@@ -41,7 +41,7 @@ _TYPES = get_type_hints(GameRecord) | {
     **dict.fromkeys(("epoch", "n", "score"), Count),
     **dict.fromkeys(("attempt", "deal", "sequence"), Count | None),
     "deadline": Uptime | None,
-    "finished": Seconds | None,
+    **dict.fromkeys(("finished", "dealt", "moved"), Seconds | None),
 }
 _Row = msgspec.defstruct("_Row", _TYPES.items(), array_like=True, gc=False)
 

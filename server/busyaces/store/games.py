@@ -15,7 +15,9 @@ _ENDS_AT_ONCE = 200
 _MOST_LOOKED_AT = 2000  # For one page, since any number of hidden games may come in a row.
 _EXPIRED = """deadline IS NOT NULL AND status = 'playing' AND deadline < $1
     AND (SELECT closed IS NULL FROM tournaments t WHERE t.name = games.tournament)"""
-_UNFINISHED = "tournament = $1 AND status = 'playing'"
+# A job that is out of date must not end the games of a new tournament with the same name.
+_UNFINISHED = """tournament = $1 AND status = 'playing'
+    AND (SELECT closed IS NOT NULL FROM tournaments WHERE name = $1)"""
 _ABANDONED = "tournament IS NULL AND status = 'playing' AND touched < $1"
 
 
@@ -23,6 +25,7 @@ class Games:
     def __init__(self, database: Database) -> None:
         self._database = database
         self.commit = database.commit
+        self.empty_move_log = database.empty_move_log
         self._cannot_end: set[str] = set()  # Damaged games, which must hold up no others.
 
     async def claim(self, game: str, now: float) -> GameRecord:

@@ -2,6 +2,7 @@
 
 from busyaces.arena.ports import StoreError
 from busyaces.store import game_rows, tournament_rows
+from busyaces.tournament.rulings import Ruling
 
 _FIRST = """
 CREATE TABLE games (
@@ -119,9 +120,48 @@ _COUNT_ENDED_GAME = """
         winning_moves = totals.winning_moves + excluded.winning_moves;"""
 
 SQLITE_LOG = "CREATE TABLE log (serial INTEGER PRIMARY KEY, batch blob NOT NULL);"
+_THIRD = """
+ALTER TABLE games ADD COLUMN dealt bigint;
+ALTER TABLE games ADD COLUMN moved bigint;
+
+ALTER TABLE tournaments ADD COLUMN parent {name};
+ALTER TABLE tournaments ADD COLUMN round integer;
+ALTER TABLE tournaments ADD COLUMN extended_until double precision;
+ALTER TABLE tournaments ADD COLUMN deleted integer NOT NULL DEFAULT 0;
+CREATE INDEX rounds_in_order ON tournaments (parent, round) WHERE parent IS NOT NULL;
+CREATE INDEX listed_tournaments ON tournaments (name) WHERE parent IS NULL AND deleted = 0;
+
+ALTER TABLE entrants ADD COLUMN retries integer NOT NULL DEFAULT 0;
+ALTER TABLE entrants ADD COLUMN closes double precision;
+ALTER TABLE entrants ADD COLUMN prepared integer NOT NULL DEFAULT 1;
+CREATE INDEX unprepared_entrants ON entrants (tournament) WHERE prepared = 0;
+
+CREATE TABLE tight_seeds (
+    tournament {name} NOT NULL,
+    player {name} NOT NULL,
+    attempt integer NOT NULL,
+    deal integer NOT NULL,
+    seed {name} NOT NULL,
+    PRIMARY KEY (tournament, player, attempt, deal)
+);
+
+CREATE TABLE rulings (
+    tournament {name} NOT NULL,
+    number integer NOT NULL,
+    time double precision NOT NULL,
+    action text NOT NULL,
+    player {name},
+    round integer,
+    change text,
+    reason text,
+    PRIMARY KEY (tournament, number)
+);
+"""
+
 SQLITE = (
     _FIRST.format(serial="INTEGER PRIMARY KEY", name="text", bytes="blob", roomy="") + SQLITE_LOG,
     _SECOND.format(name="text") + f"{_WHEN_A_BLIND_GAME_ENDS} BEGIN {_COUNT_ENDED_GAME} END;",
+    _THIRD.format(name="text"),
 )
 
 # One call, so one round trip, for a whole batch. It gives back the games that it did not write.
@@ -173,6 +213,24 @@ END
 $$;
 """
 
+# From schema 3 on, it also honours an entrant's extension and notes when a game last moved.
+_THIRD_COMMIT_BATCH = (
+    _COMMIT_BATCH.replace("CREATE FUNCTION", "CREATE OR REPLACE FUNCTION")
+    .replace(
+        "t.closes <= moment",
+        """t.closes <= moment AND NOT EXISTS (
+                    SELECT FROM entrants e
+                    WHERE e.tournament = g.tournament AND e.player = g.player
+                        AND e.closes > moment)""",
+    )
+    .replace(
+        "touched = minute,",
+        """touched = minute,
+            moved = CASE WHEN b.n > g.n AND g.tournament IS NOT NULL THEN floor(moment)
+                ELSE g.moved END,""",
+    )
+)
+
 # A node of an older release would break rules that it does not know, so its writes are refused.
 # That fails its heartbeat too, and so a balancer sends its players to the upgraded nodes.
 # A later migration replaces `oldest_writer_schema` to refuse the nodes before it.
@@ -209,6 +267,11 @@ BEGIN {_COUNT_ENDED_GAME} RETURN NULL; END
 $$;
 {_WHEN_A_BLIND_GAME_ENDS} EXECUTE FUNCTION count_ended_game();"""
     + _REFUSE_OLDER_NODES,
+    "LOCK TABLE games, tournaments, entrants;"
+    + _THIRD.format(name='text COLLATE "C"')
+    + _THIRD_COMMIT_BATCH
+    + """CREATE OR REPLACE FUNCTION oldest_writer_schema() RETURNS integer
+         LANGUAGE sql IMMUTABLE AS 'SELECT 3';""",
 )
 
 # All that a store holds, but for `totals`, which follows from the games.
@@ -216,7 +279,9 @@ $$;
 COLUMNS = {
     "players": ("name", "token_hash"),
     "tournaments": (*tournament_rows.COLUMNS, "submissions"),
-    "entrants": ("tournament", "player", "attempt", "removed"),
+    "entrants": ("tournament", "player", "attempt", "removed", "retries", "closes", "prepared"),
+    "rulings": ("tournament", *Ruling.__struct_fields__),
+    "tight_seeds": ("tournament", "player", "attempt", "deal", "seed"),
     "open_seeds": ("seed", "tournament", "deal"),
     "games": ("serial", "touched", *game_rows.COLUMNS),
     "heartbeat": ("uptime",),

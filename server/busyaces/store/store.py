@@ -9,6 +9,8 @@ from busyaces.store.database import Database
 from busyaces.store.entrants import Entrants
 from busyaces.store.games import Games
 from busyaces.store.players import Players
+from busyaces.store.rulings import Rulings
+from busyaces.store.seeds import Seeds
 from busyaces.store.sqlite.database import SqliteDatabase
 from busyaces.store.tournaments import Tournaments
 from busyaces.text import needs_extra
@@ -22,6 +24,8 @@ class SqlStore:
         self.players = Players(database)
         self.tournaments = Tournaments(database)
         self.entrants = Entrants(database)
+        self.seeds = Seeds(database)
+        self.rulings = Rulings(database)
 
     async def heartbeat(self, uptime: float) -> float:
         return await self.database.heartbeat(uptime)

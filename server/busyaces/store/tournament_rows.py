@@ -12,12 +12,13 @@ import msgspec
 from busyaces.arena.damage import report
 from busyaces.arena.records import Tournament
 from busyaces.game.errors import ErrorCode, Refusal
-from busyaces.store.database import insert_into
+from busyaces.store.database import Transaction, insert_into
 from busyaces.text import quoted
 
 _FIELD_COLUMNS = (
     *("name", "kind", "deals", "seeds", "variant", "entry", "dealing", "attempts", "clock"),
     *("closes", "secret", "closed", "digest", "prepared"),
+    *("parent", "round", "extended_until", "deleted"),
 )
 _EXTRA_FIELDS = [name for name in Tournament.__struct_fields__ if name not in _FIELD_COLUMNS]
 
@@ -45,6 +46,13 @@ def from_fields(fields: dict[str, Any]) -> Tournament:
 def row_of(tournament: Tournament) -> list[object]:
     extra = msgspec.json.encode({name: getattr(tournament, name) for name in _EXTRA_FIELDS})
     return [*(stored(getattr(tournament, name)) for name in _FIELD_COLUMNS), extra.decode()]
+
+
+async def update(tx: Transaction, t: Tournament) -> None:
+    """Write all but the list of seeds. The transaction must hold the lock on games alone."""
+    row = {name: value for name, value in zip(COLUMNS, row_of(t), strict=True) if name != "seeds"}
+    changes = ", ".join(f"{name} = ${place}" for place, name in enumerate(row, 1))
+    await tx.rows(f"UPDATE tournaments SET {changes} WHERE name = $1", *row.values())
 
 
 def stored(value: object) -> object:

@@ -2,24 +2,43 @@
 
 import contextlib
 from collections.abc import Sequence
-from datetime import datetime
+from itertools import zip_longest
 
-from busyaces.arena.records import GameRecord, Tournament, tournament_over
-from busyaces.game.errors import Refusal
+from msgspec.structs import replace
+
+from busyaces.arena.records import GameRecord, Tournament, no_such_tournament, tournament_over
+from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.store import game_rows, tournament_rows
 from busyaces.store.database import Database, Transaction
+from busyaces.store.rulings import add_ruling
 from busyaces.store.tournament_rows import tournament_of
 from busyaces.tournament.ranking import Totals
+from busyaces.tournament.rulings import Ruling
+from busyaces.values import time_at
+
+_ERASED_AT_ONCE = 200
+_ROUNDS = f"{tournament_rows.SELECT} WHERE parent = $1 ORDER BY round"
+_ANY_GAME = "SELECT 1 FROM games WHERE tournament = ANY($1) AND tournament IS NOT NULL LIMIT 1"
+_TOTALS = ", ".join(
+    f"CAST(coalesce(sum({'part' if name == 'retries' else 't'}.{name}), 0) AS bigint)"
+    for name in Totals.__struct_fields__[1:]
+)
 
 
 class Tournaments:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    async def add(self, tournament: Tournament) -> bool:
-        sql = f"{tournament_rows.INSERT} ON CONFLICT DO NOTHING RETURNING name"
-        row = tournament_rows.row_of(tournament)
-        return bool(await self._database.write(lambda tx: tx.rows(sql, *row)))
+    async def add(self, rows: Sequence[Tournament]) -> bool:
+        async def work(tx: Transaction) -> bool:
+            sql = f"{tournament_rows.INSERT} ON CONFLICT DO NOTHING RETURNING name"
+            if not await tx.rows(sql, *tournament_rows.row_of(rows[0])):
+                return False
+            for one in rows[1:]:
+                await tx.rows(tournament_rows.INSERT, *tournament_rows.row_of(one))
+            return True
+
+        return await self._database.write(work)
 
     async def find(self, name: str) -> Tournament | None:
         sql = f"{tournament_rows.SELECT} WHERE name = $1"
@@ -30,8 +49,24 @@ class Tournaments:
         rows = await self._database.query("SELECT seeds FROM tournaments WHERE name = $1", name)
         return (rows[0][0] or "") if rows else ""
 
+    async def rounds(self, name: str) -> list[Tournament]:
+        return [tournament_of(row) for row in await self._database.query(_ROUNDS, name)]
+
+    async def begun_rounds(self, name: str, now: float) -> list[Tournament]:
+        rows = await self._database.query(
+            f"""{tournament_rows.SELECT} WHERE parent = $1 AND closed IS NULL AND (
+                    closes <= $2 AND extended_until > $2 OR round = (
+                        SELECT min(round) FROM tournaments
+                        WHERE parent = $1 AND closed IS NULL AND closes > $2))
+                ORDER BY round""",
+            name,
+            now,
+        )
+        return [tournament_of(row) for row in rows]
+
     async def listed(self, after: str, most: int) -> list[Tournament]:
-        sql = f"{tournament_rows.SELECT} WHERE name > $1 ORDER BY name LIMIT $2"
+        sql = f"""{tournament_rows.SELECT} WHERE parent IS NULL AND deleted = 0 AND name > $1
+                  ORDER BY name LIMIT $2"""
         found = []
         for row in await self._database.query(sql, after, most):
             with contextlib.suppress(Refusal):  # It is damaged, and that has been logged.
@@ -39,34 +74,98 @@ class Tournaments:
         return found
 
     async def due(self, now: float) -> list[str]:
+        # Rounds are prepared one after another, and are erased by their tournament's job.
         rows = await self._database.query(
-            """SELECT name FROM tournaments
-               WHERE digest IS NULL AND (closed IS NOT NULL OR closes <= $1 OR prepared = 0)""",
+            """SELECT name FROM tournaments t
+               WHERE digest IS NULL AND NOT (deleted = 1 AND parent IS NOT NULL) AND (
+                   closed IS NOT NULL OR closes <= $1 AND coalesce(extended_until, 0) <= $1
+                   OR prepared = 0 AND NOT EXISTS (
+                       SELECT 1 FROM tournaments earlier
+                       WHERE earlier.parent = t.parent AND earlier.round < t.round
+                           AND earlier.prepared = 0 AND earlier.closed IS NULL)
+                   OR name IN (SELECT tournament FROM entrants WHERE prepared = 0))""",
             now,
         )
         return [row[0] for row in rows]
 
-    async def set_closes(self, name: str, closes: datetime | None, now: float) -> None:
-        async def work(tx: Transaction) -> None:
-            await require_running(tx, name, now)
-            sql = "UPDATE tournaments SET closes = $2 WHERE name = $1"
-            await tx.rows(sql, name, tournament_rows.stored(closes))
+    async def has_games(self, names: Sequence[str]) -> bool:
+        return bool(await self._database.query(_ANY_GAME, list(names)))
 
-        await self._database.write(work)
+    async def change(
+        self,
+        old: Sequence[Tournament],
+        new: Sequence[Tournament],
+        ruling: Ruling,
+        *,
+        only_before_play: bool,
+    ) -> bool:
+        async def work(tx: Transaction) -> bool:
+            await tx.lock_games(alone=True)
+            name, keys = old[0].name, [row.name for row in old]
+            stored = [await find_in(tx, name), *await rounds_in(tx, name)]
+            if stored != [replace(row, seeds=None) for row in old]:
+                return False
+            if only_before_play and await tx.rows(_ANY_GAME, keys):
+                return False
+            for row, was in zip_longest(new, old):
+                await _replace_row(tx, was, row)
+            await add_ruling(tx, name, ruling)
+            return True
+
+        return await self._database.write(work)
 
     async def close(self, name: str, now: float, *, only_if_due: bool) -> None:
         async def work(tx: Transaction) -> None:
             await tx.lock_games(alone=True)
-            t = await _settings(tx, name)
-            if t.closed is None and (t.is_over(now) or not only_if_due):
-                closed = float(int(now if t.closes is None else min(now, t.closes.timestamp())))
-                await tx.rows("UPDATE tournaments SET closed = $2 WHERE name = $1", name, closed)
+            t = await find_in(tx, name)
+            if t.closed or (only_if_due and not t.is_over(now)):
+                return
+            closing = [t, *await rounds_in(tx, name)]
+            if t.parent and t.round:
+                others = [one for one in await rounds_in(tx, t.parent) if one.round != t.round]
+                if all(one.closed for one in others):
+                    closing.append(await find_in(tx, t.parent))
+                for one in others:
+                    if one.round == t.round + 1 and not one.closed and not one.has_opened(now):
+                        await tournament_rows.update(tx, replace(one, opens=time_at(int(now))))
+            for row in closing:
+                if not row.closed:
+                    row.close(now)
+                    await tournament_rows.update(tx, row)
 
         await self._database.write(work)
 
-    async def publish(self, name: str, digest: str) -> None:
-        sql = "UPDATE tournaments SET digest = $2 WHERE name = $1 AND digest IS NULL"
-        await self._database.write(lambda tx: tx.rows(sql, name, digest))
+    async def publish(self, t: Tournament, digest: str) -> None:
+        async def work(tx: Transaction) -> None:
+            await require_version(tx, t)
+            sql = "UPDATE tournaments SET digest = $2 WHERE name = $1 AND digest IS NULL"
+            await tx.rows(sql, t.name, digest)
+
+        await self._database.write(work)
+
+    async def mark_deleted(self, name: str, now: float) -> None:
+        async def work(tx: Transaction) -> None:
+            await tx.lock_games(alone=True)
+            for row in (await find_in(tx, name), *await rounds_in(tx, name)):
+                row.close(now)
+                row.deleted, row.digest, row.version = True, None, f"{row.version}-deleted"
+                await tournament_rows.update(tx, row)
+
+        await self._database.write(work)
+
+    async def erase_some(self, t: Tournament) -> bool:
+        async def work(tx: Transaction) -> bool:
+            await require_version(tx, t)
+            sql = """SELECT id FROM games WHERE tournament = $1
+                     ORDER BY player, attempt, deal LIMIT $2"""
+            if games := [row[0] for row in await tx.rows(sql, t.name, _ERASED_AT_ONCE)]:
+                await tx.flush_moves(games)
+                await tx.rows("DELETE FROM games WHERE id = ANY($1)", games)
+            else:
+                await _erase_row(tx, t.name)
+            return bool(games)
+
+        return await self._database.write(work)
 
     async def games(self, name: str, player: str | None, after: str | None, most: int) -> list[str]:
         start: Sequence[object] = (player or "", 0, 0)
@@ -98,58 +197,66 @@ class Tournaments:
         )
         return [game_rows.record_of(row) for row in rows]
 
-    async def totals(self, name: str) -> list[Totals]:
-        sums = ", ".join(f"coalesce(t.{field}, 0)" for field in Totals.__struct_fields__[1:])
+    async def totals(self, name: str, parts: Sequence[str]) -> list[Totals]:
         rows = await self._database.query(
-            f"""SELECT e.player, {sums} FROM entrants e LEFT JOIN totals t
-                    ON t.tournament = $1 AND t.player = e.player AND t.attempt = e.attempt
-                WHERE e.tournament = $1 AND e.removed = 0""",
+            f"""SELECT e.player, {_TOTALS} FROM entrants e
+                LEFT JOIN entrants part ON part.tournament = ANY($2) AND part.player = e.player
+                LEFT JOIN totals t ON t.tournament = part.tournament AND t.player = part.player
+                    AND t.attempt = part.attempt
+                WHERE e.tournament = $1 AND e.removed = 0 GROUP BY e.player""",
             name,
+            list(parts),
         )
         return [Totals(*row) for row in rows]
 
-    async def deal_of(self, name: str, seed: str) -> int | None:
-        sql = "SELECT deal FROM open_seeds WHERE seed = $1 AND tournament = $2"
-        rows = await self._database.query(sql, seed, name)
-        return rows[0][0] if rows else None
 
-    async def count_listed_seeds(self, name: str) -> int:
-        sql = "SELECT max(deal) FROM open_seeds WHERE tournament = $1"
-        return (await self._database.query(sql, name))[0][0] or 0
-
-    async def list_seeds(
-        self, name: str, first_deal: int, seeds: Sequence[str], now: float, *, is_last: bool
-    ) -> None:
-        async def work(tx: Transaction) -> None:
-            await require_running(tx, name, now)
-            await tx.rows(
-                """INSERT INTO open_seeds (seed, tournament, deal)
-                   SELECT value, $1, $2 + number
-                   FROM unnest($3::text[]) WITH ORDINALITY AS items (value, number)
-                   WHERE true ON CONFLICT DO NOTHING""",
-                name,
-                first_deal - 1,
-                list(seeds),
-            )
-            if is_last:
-                await tx.rows("UPDATE tournaments SET prepared = 1 WHERE name = $1", name)
-
-        await self._database.write(work)
-
-    async def unlist_seeds(self, name: str, most: int) -> bool:
-        if listed := await self.count_listed_seeds(name):
-            sql = "DELETE FROM open_seeds WHERE tournament = $1 AND deal > $2"
-            await self._database.write(lambda tx: tx.rows(sql, name, listed - most))
-        return listed > most
+async def _replace_row(tx: Transaction, was: Tournament | None, row: Tournament | None) -> None:
+    if was and not row:
+        await _erase_row(tx, was.name)
+    elif row and not was:
+        await tx.rows(tournament_rows.INSERT, *tournament_rows.row_of(row))
+        await tx.rows(
+            """INSERT INTO entrants (tournament, player, attempt, removed)
+               SELECT $1, player, 1, removed FROM entrants WHERE tournament = $2""",
+            row.name,
+            row.parent,
+        )
+    elif row and was and row != was:
+        await tournament_rows.update(tx, row)
+        if row.seeds != was.seeds:
+            await tx.rows("UPDATE tournaments SET seeds = $2 WHERE name = $1", row.name, row.seeds)
+        if (row.secret, row.variant) != (was.secret, was.variant):
+            await tx.rows("DELETE FROM tight_seeds WHERE tournament = $1", row.name)
 
 
-async def require_running(tx: Transaction, name: str, now: float) -> None:
-    """After this, the tournament cannot close before the transaction ends."""
-    await tx.lock_games(alone=False)
-    if (await _settings(tx, name)).is_over(now):
+async def _erase_row(tx: Transaction, name: str) -> None:
+    for table in ("tight_seeds", "totals", "entrants", "rulings"):
+        await tx.rows(f"DELETE FROM {table} WHERE tournament = $1", name)
+    await tx.rows("DELETE FROM tournaments WHERE name = $1", name)
+
+
+async def require_running(
+    tx: Transaction, name: str, now: float, *, alone: bool = False
+) -> Tournament:
+    """After this, the tournament cannot close or change before the transaction ends."""
+    await tx.lock_games(alone=alone)
+    if (t := await find_in(tx, name)).is_over(now):
         raise tournament_over(name)
+    return t
 
 
-async def _settings(tx: Transaction, name: str) -> Tournament:
-    sql = f"{tournament_rows.SELECT} WHERE name = $1"
-    return tournament_of((await tx.rows(sql, name))[0])
+async def require_version(tx: Transaction, t: Tournament, *, alone: bool = False) -> Tournament:
+    await tx.lock_games(alone=alone)
+    if (stored := await find_in(tx, t.name)).version != t.version:
+        raise Refusal(ErrorCode.STALE, f"{t.name} was changed just now: try again")
+    return stored
+
+
+async def find_in(tx: Transaction, name: str) -> Tournament:
+    for row in await tx.rows(f"{tournament_rows.SELECT} WHERE name = $1", name):
+        return tournament_of(row)
+    raise no_such_tournament(name)
+
+
+async def rounds_in(tx: Transaction, name: str) -> list[Tournament]:
+    return [tournament_of(row) for row in await tx.rows(_ROUNDS, name)]

@@ -30,3 +30,15 @@ class Dealing(Word):
 class Rank(Word):
     WINS = "wins"
     MOVES = "moves"
+
+
+class DealPool(Word):
+    ANY = "any"
+    TIGHT = "tight"
+
+
+class Count(Word):
+    """Which of the rounds that have ended make the standings."""
+
+    ALL = "all"
+    LAST = "last"

@@ -2,7 +2,8 @@
 
 import hashlib
 import hmac
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from itertools import count
 from typing import Any
 
 from busyaces.game.journal import Journal, write_journal
@@ -10,7 +11,7 @@ from busyaces.tournament.choices import Dealing
 
 _DIGESTED_HEADERS = (
     *("seed", "variant", "player", "game", "tournament", "attempt", "deal", "sequence"),
-    *("finished", "status", "score", "n", "reason"),
+    *("finished", "status", "score", "n", "reason", "round"),
 )
 
 
@@ -19,7 +20,27 @@ def commitment(secret: str) -> str:
 
 
 def blind_seed(secret: str, dealing: Dealing | None, player: str, attempt: int, deal: int) -> str:
-    message = str(deal) if dealing == Dealing.SHARED else f"{player}:{attempt}:{deal}"
+    return _seed(secret, _deal_name(dealing, player, attempt, deal))
+
+
+def tight_candidates(
+    secret: str, dealing: Dealing | None, player: str, attempt: int, deal: int
+) -> Iterator[str]:
+    """With `pool=tight`, a deal's seed is the first of these that is tight."""
+    name = _deal_name(dealing, player, attempt, deal)
+    return (_seed(secret, f"tight:{name}:{number}") for number in count(1))
+
+
+def is_shared(dealing: Dealing | None, attempt: int) -> bool:
+    """Where deals are shared, a second attempt is a retry by a ruling, and that is private."""
+    return dealing == Dealing.SHARED and attempt == 1
+
+
+def _deal_name(dealing: Dealing | None, player: str, attempt: int, deal: int) -> str:
+    return str(deal) if is_shared(dealing, attempt) else f"{player}:{attempt}:{deal}"
+
+
+def _seed(secret: str, message: str) -> str:
     return "t" + hmac.new(secret.encode(), message.encode(), "sha256").hexdigest()[:32]
 
 

@@ -22,6 +22,7 @@ class Totals(Struct):
     moves: int = 0
     winning_moves: int = 0  # In won games, of which each adds `MAX_WINNING_MOVES` at most.
     sequence: int = 0  # Of their latest kept submission.
+    retries: int = 0  # Granted by rulings.
 
 
 class Standing(Struct, kw_only=True):
@@ -34,6 +35,7 @@ class Standing(Struct, kw_only=True):
     score: int | None
     moves: int | None
     cost: int | UnsetType | None = UNSET  # Only with `rank=moves`.
+    retries: int | UnsetType = UNSET
 
 
 def cost_of_game(is_won: bool, score: int, moves: int) -> int:
@@ -95,4 +97,5 @@ def _standing(settings: TournamentSettings, e: Totals, place: int | None) -> Sta
         score=e.score,
         moves=e.moves,
         cost=total_cost(e, settings.deals) if settings.rank is Rank.MOVES else UNSET,
+        retries=e.retries or UNSET,
     )

@@ -13,12 +13,14 @@ from msgspec import Meta, Struct
 from busyaces import values
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.seeds import MAX_SEEDS, count_seeds, shortest_list
-from busyaces.tournament.choices import Dealing, Entry, Kind, Rank
+from busyaces.tournament.choices import Count, Dealing, DealPool, Entry, Kind, Rank
 from busyaces.values import ValueType
 
 MAX_DEALS = 100_000
 MAX_ATTEMPTS = 1000
 MAX_ENTRANTS = 10_000
+MAX_ROUNDS = 100
+MAX_TIGHT_DEALS = 10_000  # In all rounds together, since each takes seconds to find.
 
 
 class Setting(NamedTuple):
@@ -70,6 +72,25 @@ class TournamentSettings(Struct, kw_only=True):
     rank: Annotated[
         Rank, Setting(values.one_of(*Rank), "By wins, or by the fewest moves.", Kind.BLIND)
     ] = Rank.WINS
+    pool: Annotated[
+        DealPool, Setting(values.one_of(*DealPool), "Any deals, or only tight ones.", Kind.BLIND)
+    ] = DealPool.ANY
+    opens: Annotated[datetime | None, Setting(values.TIME, "When play may begin.")] = None
+    rounds: Annotated[
+        int | None,
+        Setting(
+            values.or_none(values.number(1, MAX_ROUNDS)),
+            "Rounds, each with that many fresh deals.",
+            Kind.BLIND,
+        ),
+    ] = None
+    every: Annotated[
+        float | None, Setting(values.SECONDS, "The length of a round.", Kind.BLIND)
+    ] = None
+    count: Annotated[
+        Count,
+        Setting(values.one_of(*Count), "Rank all ended rounds, or only the latest.", Kind.BLIND),
+    ] = Count.ALL
 
     @property
     def needs_private_deals(self) -> bool:
@@ -105,7 +126,38 @@ def new_settings(given: Mapping[str, Any]) -> TournamentSettings:
     settings = TournamentSettings(**fields)
     if kind is Kind.BLIND:
         settings.dealing = _dealing(settings)
+    _check_times(settings)
+    if settings.pool is DealPool.TIGHT:
+        _check_tight(settings)
     return settings
+
+
+def as_given(settings: TournamentSettings, kind: Kind) -> dict[str, Any]:
+    """What `new_settings` needs to make these again, as far as they fit that kind."""
+    given = settings_of(settings) | {"kind": kind}
+    if settings.kind is Kind.OPEN:
+        del given["deals"]
+    if settings.rounds:
+        del given["closes"]
+    return {name: value for name, value in given.items() if SETTINGS[name].only_for in (None, kind)}
+
+
+def _check_times(s: TournamentSettings) -> None:
+    if (s.rounds is None) != (s.every is None):
+        raise _bad("rounds=N and every=SECONDS go together, as in rounds=4 every=86400")
+    if s.rounds and s.closes:
+        raise _bad("with rounds, the end follows from opens= and every=: leave closes= out")
+    if not s.rounds and s.count is not Count.ALL:
+        raise _bad("count= is for tournaments with rounds=")
+    if s.opens and s.closes and s.closes <= s.opens:
+        raise _bad("closes= must come after opens=")
+
+
+def _check_tight(s: TournamentSettings) -> None:
+    if s.dealing is not Dealing.SHARED:
+        raise _bad("tight deals are shared by all, so they need entry=invite and one attempt")
+    if s.deals * (s.rounds or 1) > MAX_TIGHT_DEALS:
+        raise Refusal(ErrorCode.LIMIT, f"a tournament has {MAX_TIGHT_DEALS:,} tight deals at most")
 
 
 def _dealing(settings: TournamentSettings) -> Dealing:

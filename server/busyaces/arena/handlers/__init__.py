@@ -6,7 +6,16 @@ from itertools import islice
 from typing import Any
 
 from busyaces.arena.arena import Arena
-from busyaces.arena.handlers import accounts, admin, entrant, general, playing, queries
+from busyaces.arena.handlers import (
+    accounts,
+    admin,
+    entrant,
+    general,
+    playing,
+    queries,
+    rulings,
+    tournaments,
+)
 from busyaces.arena.ports import Unavailable
 from busyaces.arena.scheduler import current_priority
 from busyaces.arena.session import Session
@@ -31,10 +40,12 @@ HANDLERS: dict[type[c.Request], Callable[[Arena, Session, Any], Awaitable[Iterab
     c.Games: queries.games,
     c.Watch: queries.watch,
     c.Unwatch: queries.unwatch,
-    c.Tournaments: queries.tournaments,
-    c.ShowTournament: queries.tournament,
-    c.TournamentGames: queries.tournament_games,
-    c.Standings: queries.standings,
+    c.Tournaments: tournaments.listed,
+    c.ShowTournament: tournaments.show,
+    c.TournamentGames: tournaments.games,
+    c.Rulings: tournaments.rulings,
+    c.Activity: tournaments.activity,
+    c.Standings: tournaments.standings,
     c.Register: accounts.register,
     c.Login: accounts.login,
     c.Admin: accounts.admin,
@@ -43,9 +54,12 @@ HANDLERS: dict[type[c.Request], Callable[[Arena, Session, Any], Awaitable[Iterab
     c.Submit: entrant.submit,
     c.CreateTournament: admin.create,
     c.Invite: admin.invite,
-    c.Remove: admin.remove,
-    c.SetTournament: admin.set_closes,
+    c.Remove: rulings.remove,
+    c.Extend: rulings.extend,
+    c.Retry: rulings.retry,
+    c.SetTournament: rulings.set_settings,
     c.CloseTournament: admin.close,
+    c.DeleteTournament: admin.delete,
     c.ResetPlayer: admin.reset,
     c.Set: general.set_style,
     c.Rules: general.rules,

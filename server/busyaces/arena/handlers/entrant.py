@@ -1,5 +1,9 @@
 """An entrant's requests."""
 
+import asyncio
+
+from msgspec import UNSET
+
 from busyaces.arena import tokens
 from busyaces.arena.arena import Arena
 from busyaces.arena.damage import GameDamaged
@@ -7,6 +11,7 @@ from busyaces.arena.handlers.playing import start_playing, take_over
 from busyaces.arena.handlers.queries import replayed
 from busyaces.arena.live_game import LiveGame
 from busyaces.arena.records import (
+    SHARED,
     GameRecord,
     Progress,
     Tournament,
@@ -21,8 +26,10 @@ from busyaces.game.status import PLAYING
 from busyaces.protocol.commands import Enter, Next, Submit
 from busyaces.protocol.replies import AccountLine, GameLine, Reply
 from busyaces.text import counted
-from busyaces.tournament.choices import Entry, Kind
-from busyaces.tournament.commitments import blind_seed
+from busyaces.tournament.choices import DealPool, Entry, Kind
+from busyaces.tournament.commitments import blind_seed, is_shared
+from busyaces.tournament.rounds import title_of
+from busyaces.values import format_time
 
 _OTHER_KIND = {
     Kind.BLIND: "is blind: play its deals with next",
@@ -31,40 +38,72 @@ _OTHER_KIND = {
 
 
 async def next_deal(arena: Arena, session: Session, request: Next) -> Reply:
-    damaged = None
-    taken: dict[int, int] = {}  # By attempt, the last deal that we could not add.
+    damaged: set[str] = set()
+    taken: dict[
+        tuple[str, str, int], int
+    ] = {}  # The last deal of an attempt that we could not add.
     while True:  # It repeats if the clock, or another connection of this entrant, came first.
-        t = await _running(arena, request.name, Kind.BLIND)
-        progress = await _progress(arena, session, t)
-        # A damaged game can hold a deal's place, though `progress` does not see it.
-        deal = max(progress.deal, taken.get(progress.attempt, 0)) + 1
-        if progress.unfinished_game and progress.unfinished_game != damaged:
-            try:
-                reply = await take_over(arena, session, progress.unfinished_game, None)
-            except GameDamaged:
-                damaged = progress.unfinished_game
-                continue
-            if session.live and session.live.game.status is PLAYING:
-                return reply
-        elif deal > t.deals:
-            again = ": enter begins a further attempt" if progress.attempt < t.attempts else ""
-            raise Refusal(ErrorCode.DONE, f"you have played every deal{again}")
-        elif dealt := await _deal(arena, session, t, progress.attempt, deal):
-            return dealt
+        whole = await _running(arena, request.name, Kind.BLIND)
+        for t, progress in await _open_to(arena, session, whole):
+            attempt = (t.name, t.version, progress.attempt)
+            # A damaged game can hold a deal's place, though `progress` does not see it.
+            deal = max(progress.deal, taken.get(attempt, 0)) + 1
+            unfinished = None if progress.unfinished_game in damaged else progress.unfinished_game
+            if unfinished or deal <= t.deals:
+                break
         else:
-            taken[progress.attempt] = deal
+            raise _done(whole, t, progress)
+        try:
+            if unfinished:
+                reply = await take_over(arena, session, unfinished, None)
+                if session.live and session.live.game.status is PLAYING:
+                    return reply
+            elif dealt := await _deal(arena, session, t, progress, deal):
+                return dealt
+            else:
+                taken[attempt] = deal
+        except GameDamaged:
+            if not unfinished:
+                raise
+            damaged.add(unfinished)
+        except Refusal as refusal:
+            if refusal.code != ErrorCode.CLOSED or not t.round:
+                raise
+            await asyncio.sleep(0.01)  # The round has just ended, so the next one is tried.
+
+
+def _done(whole: Tournament, t: Tournament, progress: Progress) -> Refusal:
+    more = ""
+    if progress.attempt < t.attempts + progress.retries:
+        more = ": enter begins a further attempt"
+    elif t.round and t.round != whole.rounds:
+        more = f" of round {t.round}: the next opens at {format_time(t.closes)}"
+    return Refusal(ErrorCode.DONE, f"you have played every deal{more}")
+
+
+async def _seed(arena: Arena, t: Tournament, player: str, progress: Progress, deal: int) -> str:
+    assert t.secret
+    if t.pool is not DealPool.TIGHT:
+        return blind_seed(t.secret, t.dealing, player, progress.attempt, deal)
+    whose = SHARED if is_shared(t.dealing, progress.attempt) else (player, progress.attempt)
+    if t.prepared and progress.prepared and (seed := await arena.seeds.tight_seed(t, *whose, deal)):
+        return seed
+    raise Refusal(
+        ErrorCode.UNAVAILABLE,
+        f"the tight deals of {title_of(t.name)} are still being found: try again shortly",
+    )
 
 
 async def _deal(
-    arena: Arena, session: Session, t: Tournament, attempt: int, deal: int
+    arena: Arena, session: Session, t: Tournament, progress: Progress, deal: int
 ) -> Reply | None:
     assert session.player
-    assert t.secret
-    game = Game(blind_seed(t.secret, t.dealing, session.player, attempt, deal), t.variant)
-    record = _record(t, session, attempt, deal, game)
-    uptime = arena.clock.uptime()
+    _require_opened(arena, t)
+    game = Game(await _seed(arena, t, session.player, progress, deal), t.variant)
+    now, uptime = arena.clock.now(), arena.clock.uptime()
+    record = _record(t, session, progress.attempt, deal, game, now)
     record.deadline = t.clock and uptime + t.clock
-    if not await arena.entrants.add_deal(record, arena.clock.now()):
+    if not await arena.entrants.add_deal(record, t.version, now):
         return None
     arena.counters.games_started += 1
     live = LiveGame(record, game, None)
@@ -76,27 +115,31 @@ async def _deal(
 
 async def enter(arena: Arena, session: Session, request: Enter) -> Reply:
     assert session.player
-    t = await _running(arena, request.name, None)
-    progress = await _progress(arena, session, t)
+    t, progress = (await _open_to(arena, session, await _running(arena, request.name, None)))[-1]
     attempt = progress.attempt
     # An attempt with no deal yet is as good as new, which also makes `enter` safe to resend.
     if t.kind is Kind.BLIND and progress.deal:
-        if attempt >= t.attempts:
+        if attempt >= t.attempts + progress.retries:
             raise Refusal(
-                ErrorCode.LIMIT, f"{t.name} allows {counted(t.attempts, 'attempt')}, no more"
+                ErrorCode.LIMIT, f"{request.name} allows {counted(t.attempts, 'attempt')}, no more"
             )
         attempt += 1
         await arena.entrants.begin_attempt(t.name, session.player, attempt, arena.clock.now())
-    return [AccountLine(tournament=t.name, player=session.player, attempt=attempt)]
+    return [
+        AccountLine(
+            tournament=request.name, round=t.round or UNSET, player=session.player, attempt=attempt
+        )
+    ]
 
 
 async def submit(arena: Arena, session: Session, request: Submit) -> Reply:
     t = await _running(arena, request.name, Kind.OPEN)
     # A stranger is refused before any replay. With `entry=anyone`, only a valid solution enters.
     progress = None if t.entry is Entry.ANYONE else await _progress(arena, session, t)
+    _require_opened(arena, t)
     if not t.prepared:
         raise Refusal(ErrorCode.UNAVAILABLE, f"{t.name} is being prepared: try again shortly")
-    deal = await arena.tournaments.deal_of(t.name, request.seed)
+    deal = await arena.seeds.deal_of(t.name, request.seed)
     if deal is None:
         raise Refusal(
             ErrorCode.BAD_SEED, f"seed {request.seed} is not in {t.name}: see tournament show"
@@ -110,16 +153,18 @@ async def submit(arena: Arena, session: Session, request: Submit) -> Reply:
         n = game.history.index(UNDO) + 1
         raise Refusal(ErrorCode.DENIED, f"move {n}: there is no undo in a tournament", n)
     progress = progress or await _progress(arena, session, t)
-    record = _record(t, session, progress.attempt, deal, game)
     now = arena.clock.now()
+    record = _record(t, session, progress.attempt, deal, game, now)
     record.finished = int(now)
     line = GameLine.brief(game)
     line.seed, line.tournament, line.deal = game.seed, t.name, deal
-    line.kept = "yes" if await arena.entrants.submit(record, now) else "no"
+    line.kept = "yes" if await arena.entrants.submit(record, t.version, now) else "no"
     return [line]
 
 
-def _record(t: Tournament, session: Session, attempt: int, deal: int, game: Game) -> GameRecord:
+def _record(
+    t: Tournament, session: Session, attempt: int, deal: int, game: Game, now: float
+) -> GameRecord:
     return GameRecord(
         tokens.new_game_id(),
         game.seed,
@@ -132,6 +177,7 @@ def _record(t: Tournament, session: Session, attempt: int, deal: int, game: Game
         status=game.status,
         score=game.score,
         moves=pack(game.history),
+        dealt=int(now),
         hidden=True,
     )
 
@@ -145,13 +191,31 @@ async def _running(arena: Arena, name: str, kind: Kind | None) -> Tournament:
     return t
 
 
+def _require_opened(arena: Arena, t: Tournament) -> None:
+    if not t.has_opened(arena.clock.now()):
+        message = f"{title_of(t.name)} opens at {format_time(t.opens)}: try again then"
+        raise Refusal(ErrorCode.UNAVAILABLE, message)
+
+
+async def _open_to(
+    arena: Arena, session: Session, t: Tournament
+) -> list[tuple[Tournament, Progress]]:
+    """The tournament, or its rounds that this entrant can play in now, oldest first."""
+    now = arena.clock.now()
+    parts = await arena.tournaments.begun_rounds(t.name, now) if t.rounds else [t]
+    found = [(part, await _progress(arena, session, part)) for part in parts]
+    if found := [(part, own) for part, own in found if not part.is_over_for(own.closes, now)]:
+        return found
+    raise Refusal(ErrorCode.CLOSED, f"{t.name} has closed for you: its deadline has passed")
+
+
 async def _progress(arena: Arena, session: Session, t: Tournament) -> Progress:
     """Makes the player an entrant if anybody may enter, and refuses them if not."""
     player = session.player
     assert player
     progress = await arena.entrants.progress(t.name, player)
     if progress is None and t.entry is Entry.ANYONE:
-        await arena.entrants.admit(t.name, player, None, arena.clock.now())
+        await arena.entrants.admit(t.parent or t.name, player, None, arena.clock.now())
         progress = await arena.entrants.progress(t.name, player)
     if progress is None or progress.removed:
         raise not_entrant(t.name, player)

@@ -18,6 +18,7 @@ from busyaces.game.view import View
 from busyaces.protocol.commands import Auto, Board, Hint, New, Play, Resign, Resume, State
 from busyaces.protocol.replies import GameLine, HintLine, Note, Reply
 from busyaces.protocol.styles import Detail
+from busyaces.tournament.rounds import split_key
 
 
 async def new(arena: Arena, session: Session, request: New) -> Reply:
@@ -178,6 +179,7 @@ def _position(live: LiveGame) -> GameLine:
     line = GameLine.position(live.game)
     line.game, line.variant = live.id, live.game.variant
     line.seed = live.shown_seed
-    line.tournament = live.tournament or UNSET
+    tournament, round = split_key(live.tournament or "")
+    line.tournament, line.round = tournament or UNSET, round or UNSET
     line.attempt, line.deal = live.attempt or UNSET, live.deal or UNSET
     return with_clock(line, live)

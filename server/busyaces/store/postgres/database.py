@@ -82,6 +82,9 @@ class PostgresDatabase:
     async def load(self, sql: str, games: Sequence[str]) -> list[GameRecord]:
         return [game_rows.record_of(row) for row in await self.query(sql, list(games))]
 
+    async def empty_move_log(self) -> None:
+        """There is none here."""
+
     async def heartbeat(self, uptime: float) -> float:
         sql = "UPDATE heartbeat SET uptime = greatest(uptime, $1) RETURNING uptime"
         async with self._beats.connection() as connection:

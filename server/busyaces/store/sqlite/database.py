@@ -86,6 +86,11 @@ class SqliteDatabase:
                 head.bring_up_to_date(record)
         return records + [game_rows.unreadable(game) for game in self._unreachable.among(games)]
 
+    async def empty_move_log(self) -> None:
+        for _ in range(2):  # A fold that was under way does not reach the latest moves.
+            while await self._on_writer(lambda: self._log.fold(at_once=True)):
+                pass
+
     async def heartbeat(self, uptime: float) -> float:
         def work() -> float:
             sql = "UPDATE heartbeat SET uptime = max(uptime, ?) RETURNING uptime"

@@ -37,7 +37,7 @@ _INSERT_GAMES = f"INSERT INTO games ({', '.join(game_rows.INSERT_COLUMNS)}) VALU
 _UPDATE_GAMES = """
     UPDATE games SET moves = CAST(moves || column2 AS blob), n = column3, score = column4,
         deadline = column5, touched = column6, status = column7, reason = column8,
-        finished = column9
+        finished = column9, moved = coalesce(column10, moved)
     FROM (VALUES {}) WHERE id = column1"""
 _SELECT_HEADS = """
     SELECT json_group_object(id, json_array(epoch, n, status, score, deadline, tournament, 0))
@@ -69,12 +69,15 @@ class Head(msgspec.Struct, frozen=True, array_like=True, gc=False):
     tournament: str | None
     touched: int  # This counts only with a tail.
     tail: bytes | None = None  # The moves that its row lacks. None if its row lacks nothing.
+    moved: int | None = None  # For a tournament game, when the last of those was made.
 
     def bring_up_to_date(self, record: GameRecord) -> None:
         """The record must have been read no earlier than this head was."""
         if self.tail and (record.n < self.n or MARK in self.tail):
             record.moves += self.tail
             record.n, record.score = self.n, self.score
+            if record.dealt:  # A store of an older schema has neither time.
+                record.moved = self.moved or record.moved
         if self.deadline is not None and record.deadline is not None:
             record.deadline = max(record.deadline, self.deadline)
 
@@ -130,7 +133,7 @@ class MoveLog:
             self._blame(log_entries.encode(piece), game.encode(), doubts)
         elif n_before == head.n or n <= head.n:
             doubts.pop(game, None)  # No move is missing, so the row had the damaged entry already.
-            self._apply(minute, [piece])
+            self._apply(minute, [piece], minute - 60)  # The log has only the minute.
         elif head.status == PLAYING:
             doubts[game] = doubts.get(game, b"") + log_entries.encode(piece)
         else:
@@ -180,7 +183,7 @@ class MoveLog:
             self._set_damaged_log_aside()
         heads, minute = self._heads, game_rows.minute(now)
         self._fetch_heads([a.game for a in appends if a.game not in heads])
-        over: dict[str, bool] = {}
+        is_due: dict[str, bool] = {}
         outcomes: list[AppendResult] = []
         entries: list[Entry] = []
         ends: list[tuple[object, ...]] = []
@@ -188,18 +191,18 @@ class MoveLog:
             if not (head := heads.get(a.game)):
                 outcomes.append(AppendResult.TAKEN)
                 continue
-            if (name := head.tournament) and name not in over:
-                over[name] = self._is_over(name, now)
-            outcome = game_rows.check_append(
-                a, head.epoch, head.n, head.status, bool(name and over[name])
-            )
+            if (name := head.tournament) and name not in is_due:
+                is_due[name] = self._is_due(name, now)
+            is_over = bool(name and is_due[name]) and not self._is_extended(a.game, now)
+            outcome = game_rows.check_append(a, head.epoch, head.n, head.status, is_over)
             outcomes.append(outcome)
             if outcome is not DONE:
                 continue
             if a.status != head.status or (a.moves and a.status != PLAYING):
                 moves = (head.tail or b"") + a.moves
+                moved = int(now) if name and a.moves else head.moved
                 end = (a.status, a.reason, None if a.status == PLAYING else int(now))
-                ends.append((a.game, moves, a.n, a.score, a.deadline, minute, *end))
+                ends.append((a.game, moves, a.n, a.score, a.deadline, minute, *end, moved))
             elif a.status == PLAYING and (a.moves or a.deadline != head.deadline):
                 entries.append((a.game, a.expected_n, a.moves, a.n, a.score, a.deadline))
         if dealt or ends:
@@ -212,14 +215,14 @@ class MoveLog:
                 heads[g.id] = Head(g.epoch, g.n, g.status, g.score, g.deadline, None, minute)
         else:
             self._write_entries(minute, entries)
-        self._apply(minute, entries)
+        self._apply(minute, entries, int(now))
         return outcomes
 
     def write_rows(self, games: Iterable[str]) -> None:
         """Call inside a transaction, once for each game, and `forget` them when it commits."""
         # Only a game being played has a tail, and such a game has no reason and no finish.
         rows = [
-            (game, h.tail, h.n, h.score, h.deadline, h.touched, PLAYING, None, None)
+            (game, h.tail, h.n, h.score, h.deadline, h.touched, PLAYING, None, None, h.moved)
             for game in games
             if (h := self._heads.get(game)) and h.tail is not None
         ]
@@ -298,7 +301,7 @@ class MoveLog:
             values = ", ".join([f"({', '.join('?' * len(some[0]))})"] * len(some))
             self._connection.execute(sql.format(values), [value for row in some for value in row])
 
-    def _apply(self, minute: int, entries: list[Entry]) -> None:
+    def _apply(self, minute: int, entries: list[Entry], second: int) -> None:
         heads = self._heads
         self._entries += len(entries)
         for game, n_before, moves, n, score, deadline in entries:
@@ -308,7 +311,10 @@ class MoveLog:
             if deadline is not None and h.deadline is not None:
                 deadline = max(deadline, h.deadline)
             tail = h.tail + moves if h.tail else moves
-            heads[game] = Head(h.epoch, n, PLAYING, score, deadline, h.tournament, minute, tail)
+            moved = second if moves and h.tournament else h.moved
+            heads[game] = Head(
+                h.epoch, n, PLAYING, score, deadline, h.tournament, minute, tail, moved
+            )
 
     def _fetch_heads(self, games: list[str], how: str = "") -> None:
         """A game whose row is damaged gets none."""
@@ -340,7 +346,13 @@ class MoveLog:
             self._fetch_heads(unindexed, "NOT INDEXED")
             self._kept.update(game.encode() for game in unindexed if game in self._heads)
 
-    def _is_over(self, tournament: str, now: float) -> bool:
+    def _is_extended(self, game: str, now: float) -> bool:
+        sql = """SELECT 1 FROM games g JOIN entrants e USING (tournament, player)
+                 JOIN tournaments t ON t.name = g.tournament
+                 WHERE g.id = ? AND e.closes > ? AND t.closed IS NULL"""
+        return bool(salvage.attempt(self._connection, sql, game, now))
+
+    def _is_due(self, tournament: str, now: float) -> bool:
         sql = "SELECT closed IS NOT NULL OR closes <= ? FROM tournaments WHERE name = ?"
         found = salvage.attempt(self._connection, sql, now, tournament)
         return not found or bool(found[0][0])

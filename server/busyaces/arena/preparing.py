@@ -1,0 +1,70 @@
+"""The job that follows a tournament's creation: listing its seeds, or finding its tight deals."""
+
+import random
+from itertools import islice
+
+from busyaces.arena.ports import SeedStore, Store, TightFinder
+from busyaces.arena.records import SHARED, Tournament
+from busyaces.arena.scheduler import Share, Turns
+from busyaces.game.seeds import each_seed
+from busyaces.tournament.choices import DealPool, Kind
+from busyaces.tournament.commitments import tight_candidates
+
+_SEEDS_A_STEP = 1000
+_CANDIDATES_A_STEP = 8
+
+
+class Preparation:
+    """Each write raises `Refusal` if the tournament has closed, or was changed, since it began."""
+
+    def __init__(self, t: Tournament, store: Store, finder: TightFinder, turns: Turns) -> None:
+        self._t = t
+        self._seeds, self._tournaments = store.seeds, store.tournaments
+        self._finder = finder
+        self._turns = turns
+        self._share = Share()
+
+    async def run(self) -> None:
+        t = self._t
+        if not t.prepared:
+            if t.must_unlist:
+                await unlist_seeds(t, self._seeds, self._share, self._turns)
+            if t.kind is Kind.OPEN:
+                await self._list_seeds()
+            elif t.pool is DealPool.TIGHT and not t.rounds:
+                await self._find_tight_deals(*SHARED)
+            await self._seeds.mark_prepared(t)
+        for player, attempt in await self._seeds.unprepared_attempts(t.name):
+            await self._find_tight_deals(player, attempt)
+            await self._seeds.mark_attempt_prepared(t, player, attempt)
+
+    async def _list_seeds(self) -> None:
+        """Store a row for each seed, which also hides the casual games that are played on it."""
+        name = self._t.name
+        async with self._share.turn(self._turns):
+            listed = await self._seeds.count_listed(name)
+            seeds = islice(each_seed(await self._tournaments.seeds(name)), listed, None)
+        while listed < self._t.deals:
+            async with self._share.turn(self._turns):
+                await self._seeds.add_listed(self._t, listed + 1, [*islice(seeds, _SEEDS_A_STEP)])
+            listed += _SEEDS_A_STEP
+
+    async def _find_tight_deals(self, player: str, attempt: int) -> None:
+        """They are taken in a random order, so that several nodes share the work."""
+        t = self._t
+        assert t.secret
+        for deal in random.sample(range(1, t.deals + 1), t.deals):
+            candidates = tight_candidates(t.secret, t.dealing, player, attempt, deal)
+            while not await self._seeds.tight_seed(t, player, attempt, deal):
+                some = [*islice(candidates, _CANDIDATES_A_STEP)]
+                if seed := await self._finder.first_tight(some, t.variant):
+                    await self._seeds.add_tight(t, player, attempt, deal, seed)
+                else:
+                    await self._seeds.require_unchanged(t)
+
+
+async def unlist_seeds(t: Tournament, seeds: SeedStore, share: Share, turns: Turns) -> None:
+    while True:
+        async with share.turn(turns):
+            if not await seeds.unlist_some(t, _SEEDS_A_STEP):
+                return

@@ -1,0 +1,94 @@
+"""The queries about a tournament's seeds: an open one's list, and the tight ones found."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from busyaces.arena.records import Tournament, tournament_over
+from busyaces.store import tournament_rows
+from busyaces.store.database import Database, Transaction, insert_into
+from busyaces.store.tournaments import require_version
+
+_TIGHT_COLUMNS = ("tournament", "player", "attempt", "deal", "seed")
+
+
+class Seeds:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def deal_of(self, name: str, seed: str) -> int | None:
+        sql = "SELECT deal FROM open_seeds WHERE seed = $1 AND tournament = $2"
+        rows = await self._database.query(sql, seed, name)
+        return rows[0][0] if rows else None
+
+    async def count_listed(self, name: str) -> int:
+        sql = "SELECT max(deal) FROM open_seeds WHERE tournament = $1"
+        return (await self._database.query(sql, name))[0][0] or 0
+
+    async def add_listed(self, t: Tournament, first_deal: int, seeds: Sequence[str]) -> None:
+        await self._while_preparing(
+            t,
+            """INSERT INTO open_seeds (seed, tournament, deal)
+               SELECT value, $1, $2 + number
+               FROM unnest($3::text[]) WITH ORDINALITY AS items (value, number)
+               WHERE true ON CONFLICT DO NOTHING""",
+            first_deal - 1,
+            list(seeds),
+        )
+
+    async def unlist_some(self, t: Tournament, most: int) -> bool:
+        listed = await self.count_listed(t.name)
+
+        async def work(tx: Transaction) -> None:
+            current = await require_version(tx, t, alone=t.must_unlist)
+            if current.closed is None and not current.must_unlist:
+                return  # Another node has finished this, and is listing the new seeds.
+            sql = "DELETE FROM open_seeds WHERE tournament = $1 AND deal > $2"
+            await tx.rows(sql, t.name, listed - most)
+            if listed <= most and current.must_unlist:
+                await tournament_rows.update(tx, replace(current, must_unlist=False))
+
+        if listed or t.must_unlist:
+            await self._database.write(work)
+        return listed > most
+
+    async def tight_seed(self, t: Tournament, player: str, attempt: int, deal: int) -> str | None:
+        rows = await self._database.query(
+            """SELECT seed FROM tight_seeds
+               WHERE tournament = $1 AND player = $2 AND attempt = $3 AND deal = $4""",
+            *(t.name, player, attempt, deal),
+        )
+        return rows[0][0] if rows else None
+
+    async def add_tight(
+        self, t: Tournament, player: str, attempt: int, deal: int, seed: str
+    ) -> None:
+        sql = f"{insert_into('tight_seeds', _TIGHT_COLUMNS)} ON CONFLICT DO NOTHING"
+        await self._while_preparing(t, sql, player, attempt, deal, seed)
+
+    async def unprepared_attempts(self, name: str) -> list[tuple[str, int]]:
+        sql = "SELECT player, attempt FROM entrants WHERE tournament = $1 AND prepared = 0"
+        return [(row[0], row[1]) for row in await self._database.query(sql, name)]
+
+    async def mark_prepared(self, t: Tournament) -> None:
+        await self._while_preparing(t, "UPDATE tournaments SET prepared = 1 WHERE name = $1")
+
+    async def mark_attempt_prepared(self, t: Tournament, player: str, attempt: int) -> None:
+        sql = "UPDATE entrants SET prepared = 1 WHERE tournament = $1 AND player = $2"
+        await self._while_preparing(t, f"{sql} AND attempt = $3", player, attempt)
+
+    async def require_unchanged(self, t: Tournament) -> None:
+        rows = await self._database.query(f"{tournament_rows.SELECT} WHERE name = $1", t.name)
+        current = tournament_rows.tournament_of(rows[0]) if rows else None
+        if not current or current.version != t.version or current.closed:
+            raise tournament_over(t.name)
+
+    async def _while_preparing(self, t: Tournament, sql: str, *args: object) -> None:
+        """The statement gets the tournament's name as $1."""
+
+        async def work(tx: Transaction) -> None:
+            if (await require_version(tx, t)).closed:
+                raise tournament_over(t.name)
+            await tx.rows(sql, t.name, *args)
+
+        await self._database.write(work)
