@@ -95,3 +95,13 @@ def test_copies_know_every_table_and_column():
     assert set(found) == {
         (table, name) for table in schema.COLUMNS for name in schema.COLUMNS[table]
     }
+
+
+def test_postgresqls_keyword_settings_are_not_taken_for_a_file(cli, tmp_path):
+    done = cli("serve", "--port", 0, "--metrics-port", 0, "--store", "host=db password=hunter2")
+    assert (done.returncode, "as a URL" in done.stderr, "hunter2" in done.stderr) == (
+        2,
+        True,
+        False,
+    )
+    assert not list(tmp_path.glob("host*"))

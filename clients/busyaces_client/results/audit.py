@@ -13,7 +13,7 @@ from busyaces.game.seeds import parse_seeds
 from busyaces.game.status import Status
 from busyaces.game.verify import verify_journal
 from busyaces.text import counted, decode_lines, printable, quoted
-from busyaces.tournament.choices import Dealing, Kind
+from busyaces.tournament.choices import Dealing, DealPool, Kind
 from busyaces.tournament.commitments import Digest, blind_seed, commitment
 from busyaces.tournament.ranking import Standing
 from busyaces_client.files.folders import files_under
@@ -22,6 +22,7 @@ from busyaces_client.results import folder as results_folder
 from busyaces_client.results.folder import MANIFEST, RESULTS, STANDINGS, GameResult
 from busyaces_client.results.journal_index import JournalIndex, journal_index
 from busyaces_client.results.scoreboard import Scoreboard
+from busyaces_client.results.tight_deals import tight_seed
 
 MAX_FAULTS_KEPT = 1000
 
@@ -94,6 +95,8 @@ class Audit:
     def seed_of(self, player: str, attempt: int, deal: int) -> str:
         """The seed that the manifest gives for a game."""
         manifest = self.manifest
+        if manifest.kind == Kind.BLIND and manifest.pool is DealPool.TIGHT:
+            return tight_seed(manifest.secret or "", manifest.variant, player, attempt, deal)
         if manifest.kind == Kind.BLIND:
             return blind_seed(manifest.secret or "", manifest.dealing, player, attempt, deal)
         return self._seeds[deal - 1] if deal <= len(self._seeds) else "unknown"

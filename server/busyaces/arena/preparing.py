@@ -11,7 +11,7 @@ from busyaces.tournament.choices import DealPool, Kind
 from busyaces.tournament.commitments import tight_candidates
 
 _SEEDS_A_STEP = 1000
-_CANDIDATES_A_STEP = 8
+_CANDIDATES_A_STEP = 32
 
 
 class Preparation:

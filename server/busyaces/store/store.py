@@ -1,6 +1,7 @@
 """The store port, over either database."""
 
 import contextlib
+import re
 from collections.abc import AsyncIterator
 from importlib.util import find_spec
 
@@ -37,6 +38,9 @@ def is_postgres(location: str) -> bool:
     if "://" in location:
         scheme = location.partition("://")[0]
         raise StoreError(f"{scheme}:// is no store: give a file, :memory: or postgresql://...")
+    if re.search(r"(?:^|\s)(?:host|dbname|password)\s*=", location):
+        # As a file's name it would be shown, and it may hold a password.
+        raise StoreError("write PostgreSQL's settings as a URL: postgresql://USER@HOST/DATABASE")
     return False
 
 

@@ -20,7 +20,7 @@ MAX_DEALS = 100_000
 MAX_ATTEMPTS = 1000
 MAX_ENTRANTS = 10_000
 MAX_ROUNDS = 100
-MAX_TIGHT_DEALS = 10_000  # In all rounds together, since each takes seconds to find.
+MAX_TIGHT_DEALS = 10_000  # In all rounds together, since each must be searched for.
 
 
 class Setting(NamedTuple):
