@@ -62,6 +62,7 @@ def test_a_name_in_utf8_is_read_though_the_archive_does_not_say_so():
         (10, "<H", zipfile.ZIP_BZIP2, "it is packed by an unusual method"),
         (16, "<I", 0, "it is damaged"),
         (24, "<I", 2**31, "it unpacks past the limit of 100 MiB"),
+        (24, "<I", 2**21, "it unpacks to over 500 times its size"),
     ],
 )
 def test_a_file_that_cannot_be_unpacked_does_not_stop_the_others(offset, form, value, cause):
@@ -79,7 +80,9 @@ def test_a_bomb_that_hides_its_size_takes_no_memory():
 
 
 def test_one_archive_cannot_use_up_the_limits_of_those_beside_it():
-    large = patched(zipped({"1": SHORT, "2": SHORT}), 24, "<I", 100 * 2**20)
+    large = patched(
+        zipped({"1": bytes(2**18), "2": SHORT}, zipfile.ZIP_STORED), 24, "<I", 100 * 2**20
+    )
     many = zipped(dict.fromkeys(map(str, range(10_001)), ""), zipfile.ZIP_STORED)
     assert read("a", zipped({"large": large, "many": many, "z": SHORT})) == [
         ("a/large", "it unpacks past the limit of 100 MiB"),
@@ -105,6 +108,7 @@ def test_nesting_has_a_limit(wrap):
     "message",
     [
         mail(SHORT, cte="base64"),
+        mail(SHORT, charset="utf-16", cte="base64"),
         mail(
             f"Grüße!\n\n{SHORT}\nTschüß,\nFay\n-- \n1-2\n",
             charset="latin-1",
@@ -141,6 +145,11 @@ def test_a_slip_in_the_text_is_an_error_and_does_not_cut_the_journal_short(moves
     assert (error.n, error.line) == (2, 4)
 
 
+def test_an_e_mail_that_an_editor_saved_as_utf16():
+    saved = bytes(mail(attached={"1": SHORT.encode()})).decode().encode("utf-16")
+    assert read("m.eml", saved) == [("m.eml/1", MOVES)]
+
+
 def test_an_e_mail_that_is_a_journal_as_it_stands_is_read_as_one():
     data = b"From: a@example.org\nSubject: x\nSeed: 1\n\nd\n"
     (found,) = journals_within("m.eml", data, Allowance(), is_expected=True)
@@ -156,8 +165,11 @@ def test_an_e_mail_that_is_a_journal_as_it_stands_is_read_as_one():
         (b"From a\nFrom: a@b\n\nHi\n\nFrom b\nFrom: b@b\n\nHi", "this is a mailbox"),
         (b"Content-Type: multipart/mixed; boundary=x\n" + b"\n--x\n" * 20_000, "1,000 parts"),
         (b"Content-Type: message/rfc822\n\n" * 2000, "damaged"),
+        (b"From: a@b\n" + b"\n" * 2_000_000, "2,000,000 lines"),
+        (b'Content-Type: text/plain; a="' + b";" * 1_000_000 + b"\n\nHi", "no journal"),
+        (b"Content-Type: text/plain; charset=punycode\n\n-" + b"b" * 3_000_000, "no journal"),
     ],
-    ids=range(6),
+    ids=range(9),
 )
 def test_an_e_mail_that_gives_nothing_says_why(data, cause):
     assert cause in read("m.eml", data)[0][1]

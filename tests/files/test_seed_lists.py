@@ -57,7 +57,7 @@ def test_commas_outside_quotes_still_part_seeds(read_seeds):
     [
         ("12.000", "line 3: '12.000' may have decimals or thousands"),
         ("12,000", "line 3: '12,000' may have decimals or thousands"),
-        ("1,23457E+15", "line 3: .* has lost some of its digits"),
+        ("1,23457E+15", "line 3: .* may have lost some of its digits"),
         ("12.5", "'12.5' is not a seed"),
         ("1,50", "line 3: '1,50' is not one seed"),
     ],

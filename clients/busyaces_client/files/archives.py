@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 MAX_DEPTH = 5
 MAX_FILES = 100_000
+MAX_RATIO = 500  # For a file of over 1 MiB. Journals pack about 5 to 1, and a bomb 1,000 to 1.
 MAX_UNPACKED_BYTES = 1000 * 2**20
 # An archive inside another gets a tenth, so that one entrant cannot use up what the others need.
 MAX_INNER_FILES = MAX_FILES // 10
@@ -117,6 +118,8 @@ def _why_unreadable(entry: zipfile.ZipInfo) -> str | None:
         return "it is packed by an unusual method: unpack it, or ask for an ordinary .zip"
     if entry.file_size > MAX_INNER_BYTES:
         return f"it unpacks past the limit of {MAX_INNER_BYTES >> 20} MiB for one file"
+    if entry.file_size > max(2**20, MAX_RATIO * entry.compress_size):
+        return f"it unpacks to over {MAX_RATIO} times its size, as no journal does"
     return None
 
 

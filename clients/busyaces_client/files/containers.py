@@ -171,7 +171,8 @@ def _looks_like_journal(data: bytes) -> bool:
 
 def _is_bare_journal(data: bytes) -> bool:
     """A plain e-mail with only a journal in it is a journal too, with some more headers."""
-    first = next(plain_journals(data))
+    start = data if len(data) < 2**20 else data[: 2**20].rpartition(b"\n")[0]
+    first = next(plain_journals(start))
     if not isinstance(first, Journal) or not (first.moves or "seed" in first.headers):
         return False
     return all(map(is_moves, first.moves))

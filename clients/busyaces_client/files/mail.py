@@ -1,5 +1,6 @@
 """The sender, the text and the attachments of a saved e-mail."""
 
+import codecs
 import email
 from collections.abc import Iterator
 from email import errors
@@ -15,8 +16,10 @@ from busyaces_client.files.prose import text_of_html
 
 MAX_MAIL_BYTES = 100 * 2**20
 MAX_PARTS = 1000
+MAX_LINES = 2_000_000
 
-_MAX_HEADER_CHARACTERS = 10_000
+_MAX_HEADER_CHARACTERS = 4000
+_SLOW_CODECS = ("punycode", "idna")  # They are no charsets, and take quadratic time.
 _SIGNATURES = ("pgp-signature", "pkcs7-signature")
 _ENCRYPTED = ("multipart/encrypted", "pkcs7-mime")
 _DAMAGE = (errors.CloseBoundaryNotFoundDefect, errors.StartBoundaryNotFoundDefect)
@@ -39,10 +42,20 @@ class Mail(NamedTuple):
     is_damaged: bool
 
 
+class _Message(Message):
+    def set_raw(self, name: str, value: str) -> None:
+        """The time that it takes to parse a header grows with the square of its length."""
+        super().set_raw(name, value[:_MAX_HEADER_CHARACTERS])
+
+
 def read_mail(data: bytes, allowance: Allowance) -> Mail:
     """Raises `Unopenable`."""
     if len(data) > MAX_MAIL_BYTES:
         raise Unopenable(f"an e-mail can be {MAX_MAIL_BYTES >> 20} MiB at most")
+    if max(data.count(b"\n"), data.count(b"\r")) > MAX_LINES:
+        raise Unopenable(f"an e-mail can have {MAX_LINES:,} lines at most")
+    if b"\0" in data[:200]:  # An editor saved it as UTF-16.
+        data = decode(data).encode()
     # Each part begins with such a line, and parsing a million would take gigabytes.
     if data.count(b"\n--") > 10 * MAX_PARTS:
         raise Unopenable(f"an e-mail can have {MAX_PARTS:,} parts at most")
@@ -50,7 +63,7 @@ def read_mail(data: bytes, allowance: Allowance) -> Mail:
         raise Unopenable("this is a mailbox: save each of its e-mails as an .eml file")
     allowance.check(0, len(data))
     try:
-        message = email.message_from_bytes(data.removeprefix(b"\xef\xbb\xbf").lstrip())
+        message = email.message_from_bytes(data.removeprefix(b"\xef\xbb\xbf").lstrip(), _Message)
         every_part = list(message.walk())
         if len(every_part) > MAX_PARTS:
             raise Unopenable(f"an e-mail can have {MAX_PARTS:,} parts at most")
@@ -98,7 +111,7 @@ def _unopenable(name: str, cause: str) -> Member:
 
 def _sender(message: Message) -> Sender | None:
     raw = next((value for name, value in message.raw_items() if name.lower() == "from"), "")
-    header = decode(raw[:_MAX_HEADER_CHARACTERS].encode(errors="surrogateescape"))
+    header = decode(raw.encode(errors="surrogateescape"))
     # `Wu, Fay <fay@example.org>` is parsed as two people, of whom the first has no address.
     people = getaddresses([" ".join(header.split())])
     for name, address in people:
@@ -109,7 +122,6 @@ def _sender(message: Message) -> Sender | None:
 
 def _words(header: str) -> str:
     """A header's text, in which `=?charset?...?=` may stand for other scripts."""
-    header = header[:_MAX_HEADER_CHARACTERS]
     try:
         pieces = decode_header(header)
     except errors.HeaderParseError:
@@ -119,6 +131,8 @@ def _words(header: str) -> str:
 
 def _decoded(data: bytes, charset: str | None) -> str:
     try:
-        return tidy(data.decode(charset)) if charset else decode(data)
+        if not charset or codecs.lookup(charset).name in _SLOW_CODECS:
+            return decode(data)
+        return tidy(data.decode(charset))
     except (LookupError, ValueError):  # The charset is unknown, or it is not the true one.
         return decode(data)

@@ -34,6 +34,8 @@ def text_of_html(page: str) -> str:
 
 def is_moves(line: str) -> bool:
     """Whether most of a line's words are moves. The rest may be slips, which a replay will name."""
+    if line.isspace():
+        return False
     bare = unnumbered(unquoted(line[:1000]).partition("#")[0])
     words = bare.replace(",", " ").split()[:_WORDS_EXAMINED]
     if len(words) == 2 and words[0].isdigit():

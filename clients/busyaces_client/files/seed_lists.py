@@ -62,7 +62,7 @@ def _as_typed(cell: str, has_semicolons: bool = False) -> str:
         return cell
     advice = "format the column as text, and save it again"
     if _ROUNDED.fullmatch(cell):
-        raise ValueError(f"{quoted(cell)} has lost some of its digits: {advice}")
+        raise ValueError(f"{quoted(cell)} may have lost some of its digits: {advice}")
     # Where cells are parted by semicolons, a comma may be the decimal mark.
     if _POINT_OR_GROUP.fullmatch(cell) or (
         has_semicolons and cell[1:].lstrip(string.digits) == ",000"

@@ -26,7 +26,7 @@ KNOWN_HEADERS = dict.fromkeys(
 _NAME = re.compile(r"[^\W\d][\w .-]{0,63}")
 # What joining files leaves when the first has no last line end.
 _JOINED = re.compile(r"(.*\S)\s*(busyaces\s*:\s*[0-9]+\s*)", re.IGNORECASE)
-_MAYBE_NUMBERED = re.compile(r"\s*+(?:[-*\u2022]|[0-9]++[^-]|[^.):]*+(?<=[0-9]).)")
+_LISTED = re.compile(r"\s*+(?:[-*\u2022]|[0-9]++[^-])")
 _MOVES_A_LINE = 16
 _BLOCK_CHARACTERS = 2**16
 
@@ -106,9 +106,14 @@ def scan_journals(
     journal = Journal()
     fault: JournalError | None = None
     for number, line in _lines(text, first_line):
+        if not line:
+            continue
         bare = line.partition("#")[0] if "#" in line else line
-        # `Move 1: d` is a header, as is any line that has a colon and begins as a name does.
-        if _MAYBE_NUMBERED.match(bare) and not (":" in bare and _NAME.match(bare.lstrip())):
+        if ":" in bare:  # `Move 1: d` is a header, since it begins as a name does.
+            may_be_numbered = not _NAME.match(bare.lstrip())
+        else:
+            may_be_numbered = "." in bare or ")" in bare or bool(_LISTED.match(bare))
+        if may_be_numbered:
             moves_alone = unnumbered(bare, len(journal.moves) + 1)
             bare = bare if ":" in moves_alone else moves_alone
         if ":" not in bare:
