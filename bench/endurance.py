@@ -4,19 +4,25 @@ import argparse
 import asyncio
 import contextlib
 import os
-import random
 import time
 from statistics import median
 
 from bench.harness import Bench, benchmark, figures_of, memory_of
-from tests.store.crashes import crash_repeatedly
+from bench.kills import Kills
+from tests.postgres import Postgres
 from tests.wire import ADMIN, Wire, metric
 
 
-def crashes(bench: Bench, times: int) -> None:
-    with bench.server() as server:
-        moves = asyncio.run(crash_repeatedly(server, times, random.Random(1)))
-    print(f"{times} times kill -9: all {moves:,} acknowledged moves are there, in order, once")
+def crashes(bench: Bench, postgres: Postgres | None, times: int) -> None:
+    kills = Kills(bench, postgres)
+    asyncio.run(kills.during_migration(times // 25))
+    moves = asyncio.run(kills.during_play(times - times // 25))
+    print(
+        f"{times:,} times kill -9 on {'PostgreSQL' if postgres else 'SQLite'}:", dict(kills.landed)
+    )
+    print(f"  all {moves:,} acknowledged moves are there, in order, once, and check is clean")
+    for place in ("a close", "a migration", *([] if postgres else ["a fold"])):
+        bench.judge(f"  kills during {place}", kills.landed[place], least=1)
 
 
 async def visit(address: str, number: int) -> None:
@@ -61,11 +67,15 @@ def churn(bench: Bench, minutes: float) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--kills", type=int, default=200)
+    parser.add_argument("--kills", type=int, default=1000, help="on each store")
+    parser.add_argument("--only", choices=["sqlite", "postgres"])
     parser.add_argument("--minutes", type=float, default=10)
     options = parser.parse_args()
     with benchmark() as bench:
-        if options.kills:
-            crashes(bench, options.kills)
+        if options.kills and options.only != "postgres":
+            crashes(bench, None, options.kills)
+        if options.kills and options.only != "sqlite":
+            with Postgres() as postgres:
+                crashes(bench, postgres, options.kills)
         if options.minutes:
             churn(bench, options.minutes)

@@ -43,26 +43,40 @@ class Player:
         self.current = None
 
 
+class Players:
+    def __init__(self):
+        self._players = [Player(depth) for depth in (1, 1, 1, 2, 5, 8, 32, 32)]
+
+    @property
+    def acknowledged(self):
+        return sum(player.acknowledged for player in self._players)
+
+    @contextlib.asynccontextmanager
+    async def playing(self, server):
+        """They are in full swing when the block begins, and it must kill the server."""
+        playing = asyncio.gather(*(player.play(server.address) for player in self._players))
+        enough = self.acknowledged + 50
+        await until(lambda: playing.done() or self.acknowledged > enough)
+        yield
+        await playing
+
+    async def find_their_moves(self, server):
+        with contextlib.closing(await Wire.open(server.address)) as wire:
+            for player in self._players:
+                for game, (_, acknowledged, sent) in player.games.items():
+                    journal = await wire.ok(f"journal {game}")
+                    n = int(journal["n"])
+                    assert acknowledged <= n <= sent
+                    assert journal["moves"] == (",".join(MOVES[:n]) or "-")
+
+
 async def crash_repeatedly(server, times, rng):
     """Gives the number of acknowledged moves, having found each in its journal."""
-    players = [Player(depth) for depth in (1, 1, 1, 2, 5, 8, 32, 32)]
-
-    def total():
-        return sum(player.acknowledged for player in players)
-
+    players = Players()
     for _ in range(times):
-        playing = asyncio.gather(*(player.play(server.address) for player in players))
-        enough = total() + 50
-        await until(lambda: playing.done() or total() > enough)  # noqa: B023
-        await asyncio.sleep(rng.uniform(0, 0.3))  # The moment of the crash.
-        server.kill()
-        await playing
+        async with players.playing(server):
+            await asyncio.sleep(rng.uniform(0, 0.3))  # The moment of the crash.
+            server.kill()
         server.start()
-    with contextlib.closing(await Wire.open(server.address)) as wire:
-        for player in players:
-            for game, (_, acknowledged, sent) in player.games.items():
-                journal = await wire.ok(f"journal {game}")
-                n = int(journal["n"])
-                assert acknowledged <= n <= sent
-                assert journal["moves"] == (",".join(MOVES[:n]) or "-")
-    return total()
+    await players.find_their_moves(server)
+    return players.acknowledged
