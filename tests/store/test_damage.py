@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+import shutil
 
 import pytest
 
@@ -145,16 +146,25 @@ async def test_a_move_log_with_a_damaged_page_is_set_aside(store, sample, caplog
     assert query(store, "SELECT 1 FROM sqlite_master WHERE name LIKE 'damaged_log%'")
 
 
-def test_a_damaged_wal_is_named_and_kept(sample, tmp_path, spawn):
+@pytest.mark.parametrize("place", [1, 17, -10 * 4120 + 2000])  # In its header, and in a frame.
+def test_a_damaged_wal_is_named_and_kept(sample, tmp_path, spawn, place):
     store = copy_of(sample.store, tmp_path / "stores", with_wal=True)
     wal = store.with_name("store.db-wal")
-    flip(wal, 32 + (wal.stat().st_size // 4120 - 10) * 4120 + 2000)
+    shutil.copy(copy_of(sample.store, tmp_path / "folded"), store)  # So that it has its tables.
+    flip(wal, place % wal.stat().st_size)
     damaged = wal.read_bytes()
     done, journals = exported(store)
     assert (done.exit_code, "-wal is damaged" in done.stderr) == (1, True)
     assert journals
     assert "-wal is damaged" in spawn(store=store).log
     assert [kept.read_bytes() for kept in store.parent.glob("*.damaged-wal-*")] == [damaged]
+
+
+def test_an_id_that_runs_on_into_its_seed_does_not_show_it(store, sample):
+    ((seed,),) = query(store, "SELECT seed FROM games WHERE id = ?", sample.cup[0])
+    query(store, "UPDATE games SET id = id || seed, seed = '' WHERE id = ?", sample.cup[0])
+    said = run("check", "--store", store).output
+    assert (sample.cup[0] in said, seed[:8] in said) == (True, False)
 
 
 def test_no_byte_gives_a_traceback_or_loses_a_game_in_silence(store, sample, whole, tmp_path):

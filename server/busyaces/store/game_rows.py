@@ -12,6 +12,7 @@ from msgspec.structs import astuple
 
 from busyaces.arena.damage import MARK
 from busyaces.arena.records import DONE, Append, AppendResult, GameRecord
+from busyaces.arena.tokens import new_game_id
 from busyaces.game.status import PLAYING, Status
 from busyaces.store.database import insert_into
 
@@ -34,6 +35,7 @@ Seconds = Annotated[int, Meta(ge=0, lt=2**37)]  # Since 1970, and before the yea
 Uptime = Annotated[float, Meta(ge=0, lt=2**53)]
 Word = Annotated[str, Meta(pattern=r"^[A-Za-z0-9._-]{1,64}\Z")]
 
+_ID_LENGTH = len(new_game_id())
 # SQLite hands over whatever a damaged row holds, so each field is tested as it is read.
 _TYPES = get_type_hints(GameRecord) | {
     **dict.fromkeys(("id", "seed", "variant"), Word),
@@ -78,6 +80,7 @@ def _marked(raw: GameRecord) -> GameRecord:
         with contextlib.suppress(msgspec.ValidationError):
             value = msgspec.convert(getattr(raw, name), _TYPES[name], builtin_types=[bytes])
             setattr(record, name, value)
+    record.id = record.id[:_ID_LENGTH]  # If its length is damaged, it runs on into the seed.
     if not (record.player and record.attempt and record.deal):
         record.tournament = None  # The totals have no place for it.
     if not record.moves.startswith(MARK):

@@ -89,7 +89,7 @@ class MoveLog:
         self._connection = connection
         self._on_damage = on_damage
         self._kept: set[bytes] = set()  # A batch that holds any of these is never deleted.
-        self._has_unreadable_pages = False
+        self._has_damaged_pages = False
         self._heads: dict[str, Head] = {}
         self._entries = 0
         self._folded_at = time.monotonic()
@@ -156,7 +156,7 @@ class MoveLog:
             )
 
     def _note_gap(self) -> None:
-        self._has_unreadable_pages = True
+        self._has_damaged_pages = True
         self._on_damage("a page of the move log cannot be read, so games may lack their last moves")
 
     def _set_damaged_log_aside(self) -> None:
@@ -167,7 +167,7 @@ class MoveLog:
             self._connection.execute(f"ALTER TABLE log RENAME TO damaged_log_{time.time_ns()}")
             self._connection.execute(schema.SQLITE_LOG)
         self.forget(games)
-        self._has_unreadable_pages = False
+        self._has_damaged_pages = False
 
     def heads(self, games: Iterable[str]) -> dict[str, Head] | None:
         """Those that may be ahead of their rows, or None until `recover`. Safe on any thread."""
@@ -179,7 +179,7 @@ class MoveLog:
     def commit(
         self, appends: Sequence[Append], dealt: Sequence[GameRecord], now: float
     ) -> list[AppendResult]:
-        if self._has_unreadable_pages:
+        if self._has_damaged_pages:
             self._set_damaged_log_aside()
         heads, minute = self._heads, game_rows.minute(now)
         self._fetch_heads([a.game for a in appends if a.game not in heads])
@@ -234,7 +234,7 @@ class MoveLog:
 
     def fold(self, *, at_once: bool = False) -> bool:
         """One short step, so that commits go on between steps. True if more is left."""
-        if self._has_unreadable_pages:
+        if self._has_damaged_pages:
             self._set_damaged_log_aside()
         heads = self._heads
         if self._fold_through is None:
@@ -293,7 +293,11 @@ class MoveLog:
     def _write_entries(self, minute: int, entries: list[Entry]) -> None:
         if entries:
             batch = log_entries.encode((minute, entries))
-            self._connection.execute("INSERT INTO log (batch) VALUES (?)", (batch,))
+            try:
+                self._connection.execute("INSERT INTO log (batch) VALUES (?)", (batch,))
+            except salvage.FAILURES as error:
+                self._has_damaged_pages = salvage.is_damage(error)
+                raise
 
     def _write(self, sql: str, rows: Sequence[Sequence[object]]) -> None:
         for start in range(0, len(rows), _ROWS_A_STATEMENT):

@@ -22,7 +22,7 @@ KEPT = ".before-restore-"  # Between a store's name and a time, in the name of t
 
 _HEADER = struct.Struct(">8xI4x2I8x")  # The page size and the two salts.
 _FRAME = struct.Struct(">4I8x")  # The page's number, nonzero for a commit, and the salts.
-_INDEX_HEADER = struct.Struct("=16xI12x8s")  # In `-shm`: the frames accepted, and the salts.
+_INDEX_HEADER = struct.Struct("=12x?3xI12x8s8x")  # In `-shm`: if ready, the frames, and the salts.
 _UPTIME_SLACK = 3.0  # Uptime grows by one second at most from one stored heartbeat to the next.
 
 
@@ -86,12 +86,15 @@ def was_kept(store: str) -> bool:
 def commits_dropped(store: str, wal: Wal) -> int:
     """How many whole commits lie behind damage. SQLite must have opened the store since `read`."""
     try:
-        with open(f"{store}-shm", "rb") as file:
-            accepted, salts = _INDEX_HEADER.unpack(file.read(_INDEX_HEADER.size))
+        # One that cannot be written was not rebuilt by SQLite, and may be from before a crash.
+        with open(f"{store}-shm", "r+b") as file:
+            header, its_copy = file.read(_INDEX_HEADER.size), file.read(_INDEX_HEADER.size)
+        is_ready, accepted, salts = _INDEX_HEADER.unpack(header)
     except (OSError, struct.error):
         return 0
-    if salts != wal.salts and (accepted or read(store).salts != wal.salts):
-        return 0  # A running server has begun the log again.
+    # Its salts are zero if the log's own header is damaged.
+    if not is_ready or header != its_copy or salts not in (wal.salts, bytes(8)):
+        return 0  # A server is changing it, or has begun the log again.
     dropped = sum(frame.is_commit for frame in wal.frames[accepted:])
     return dropped if dropped > 1 else 0  # A crash may tear the last, which nobody was promised.
 
