@@ -1,0 +1,105 @@
+"""Reading the move log back, in spite of damage.
+
+A damaged entry goes to its game's row after `MARK`, with all of that game's later entries. One
+that has no row to go to stays in the log.
+"""
+
+import json
+import sqlite3
+import time
+from collections.abc import Callable, Iterable
+
+from msgspec.structs import replace
+
+from busyaces.arena.damage import MARK, UNREADABLE
+from busyaces.game.moves import count_packed
+from busyaces.game.status import PLAYING
+from busyaces.store import game_rows
+from busyaces.store.sqlite import log_entries, salvage
+from busyaces.store.sqlite.heads import Head, apply_entries, fetch_heads
+from busyaces.store.sqlite.log_entries import Entry
+
+# It takes the id from the row, since a damaged index may lead to another game's.
+_SELECT_MOVES = """
+    SELECT id, n, CAST(moves AS blob) FROM games
+    WHERE serial IN (SELECT serial FROM games WHERE id IN (SELECT value FROM json_each(?)))"""
+# One damaged byte leaves half of an id whole.
+_SELECT_NAMED_IN = """
+    SELECT id FROM games WHERE status = 'playing' AND length(id) > 16 AND (
+        instr(?1, CAST(substr(id, 1, 10) AS blob)) OR instr(?1, CAST(substr(id, -9) AS blob)))"""
+
+
+class Recovery:
+    def __init__(self, connection: sqlite3.Connection, on_damage: Callable[[str], None]) -> None:
+        self.heads: dict[str, Head] = {}
+        self.entries = 0
+        self.kept: set[bytes] = set()  # A batch that holds any of these must never be deleted.
+        self.has_damaged_pages = False
+        self._connection = connection
+        self._on_damage = on_damage
+        self._doubts: dict[str, bytes] = {}  # A game's entries, from the first damaged one on.
+
+    def read_log(self) -> None:
+        minute = game_rows.minute(time.time())
+        columns = "CAST(coalesce(batch, '') AS blob)"
+        for _, batch in salvage.readable_rows(self._connection, "log", columns, self._note_gap):
+            stated, pieces = log_entries.decode(batch)
+            minute = stated or minute
+            self._fetch_heads({piece[0] for piece in pieces if not isinstance(piece, bytes)})
+            self.entries += len(pieces)
+            for piece in pieces:
+                if not isinstance(piece, bytes):
+                    self._take(piece, minute)
+                elif not self._blame(piece, piece):
+                    self._on_damage("the move log has a damaged part that fits no game in play")
+        for game, data in self._doubts.items():
+            head = self.heads[game]
+            self.heads[game] = replace(head, tail=(head.tail or b"") + MARK + data, touched=minute)
+            self._on_damage(f"game {game} is damaged: {UNREADABLE}")
+
+    def _take(self, entry: Entry, minute: int) -> None:
+        game, n_before, _, n, _, _ = entry
+        head = self.heads.get(game)
+        if head and (n_before == head.n or n <= head.n):
+            self._doubts.pop(game, None)  # No move is missing, so the row had the damaged entry.
+            apply_entries(self.heads, minute, [entry], minute - 60)  # The log has only the minute.
+        elif head and head.status == PLAYING:
+            self._doubt(game, log_entries.encode(entry))
+        elif not self._blame(log_entries.encode(entry), game.encode()):
+            self._on_damage(f"game {game:.64} has moves in the log, but no whole row")
+
+    def _blame(self, data: bytes, key: bytes) -> bool:
+        """Find the game that a damaged entry belongs to, or else keep the batches with `key`."""
+        if key in self.kept:
+            return False
+        named = [row[0] for row in salvage.attempt(self._connection, _SELECT_NAMED_IN, data) or []]
+        self._fetch_heads(named)
+        for game in (games := [game for game in named if game in self.heads]):
+            self._doubt(game, data)
+        if not games:
+            self.kept.add(key)
+        return bool(games)
+
+    def _doubt(self, game: str, data: bytes) -> None:
+        self._doubts[game] = self._doubts.get(game, b"") + data
+
+    def _fetch_heads(self, games: Iterable[str]) -> None:
+        """A game gets none if its `n` is damaged, since that tells which entries its row has."""
+        if not (new := [g for g in games if g not in self.heads and g.encode() not in self.kept]):
+            return
+        rows = salvage.attempt(self._connection, _SELECT_MOVES, json.dumps(new))
+        if rows is None and len(new) > 1:
+            for game in new:
+                self._fetch_heads([game])
+            return
+        is_sound = {game: n == count_packed(moves or b"") for game, n, moves in rows or ()}
+        self.heads |= fetch_heads(self._connection, [game for game in new if is_sound.get(game)])
+        # Where only the index is damaged, the game can be read, but a fold cannot write to it.
+        unlisted = [game for game in new if game not in is_sound]
+        for game, head in fetch_heads(self._connection, unlisted, "NOT INDEXED").items():
+            self.heads[game] = head
+            self.kept.add(game.encode())
+
+    def _note_gap(self) -> None:
+        self.has_damaged_pages = True
+        self._on_damage("a page of the move log cannot be read, so games may lack their last moves")
