@@ -58,3 +58,9 @@ jobs_option = click.option(
     help="Processes to use.  [default: one for each core]",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
+
+
+def not_from_environment(ctx: click.Context, option: click.Parameter, value: object) -> object:
+    """A callback for a flag whose variable may have been set for another command's sake."""
+    source = ctx.get_parameter_source(option.name or "")
+    return None if source is click.core.ParameterSource.ENVIRONMENT else value

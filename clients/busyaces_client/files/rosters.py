@@ -1,107 +1,238 @@
-"""The players' names in a roster, as a spreadsheet or a person saved it."""
+"""The people on a roster, as a spreadsheet, a school's system or a person saved it."""
 
-import io
 import re
-from collections.abc import Iterator
-from itertools import chain, islice
+from dataclasses import dataclass, field
 
 from busyaces.game.errors import Refusal
-from busyaces.text import is_number, quoted
+from busyaces.text import decode, quoted
 from busyaces.tournament.settings import MAX_ENTRANTS
 from busyaces.values import parse_name
-from busyaces_client.files.reading import OFFICE_SIGNATURES
-from busyaces_client.files.sheets import MAX_TITLE_ROWS, Row, lines_of, rows_of
-
-MAX_ROSTER_BYTES = 16 * 2**20
-MAX_COLUMNS = 16_384  # As many as a spreadsheet has.
-
-_ROWS_EXAMINED = 1000  # To find the column of names.
-
-# In order of preference. If a roster has both `username` and `name`, the latter has full names.
-_HEADINGS = (
-    *("player", "playername", "username", "user", "login", "handle", "nickname", "account"),
-    *("entrant", "bot", "botname", "name", "team", "teamname"),
+from busyaces_client.files.people import (
+    Cells,
+    Identity,
+    is_about_people,
+    is_number_heading,
+    is_part_of_name,
+    person_columns,
 )
+from busyaces_client.files.roster_columns import (
+    PLAYER_HEADINGS,
+    SHARED_HEADINGS,
+    account_in,
+    are_student_numbers,
+    find_layout,
+    is_one_of,
+)
+from busyaces_client.files.roster_table import column_names, read_sheet
+from busyaces_client.files.sheets import Row
+
+_TOTAL = re.compile(r"((grand |sub-?)?totals?|gesamt|summe|итого|合计)\b(\W+\d.*|\W*| \w+s:?)", re.I)
+_STATISTIC = re.compile(r"(class )?(sum|average|mean|median|count)\W*", re.I)
+_FOOTER = re.compile(r".*(: |\d[-/.:]\d|\d \w)|(exported|generated|printed|end of) ", re.I)
+_NOT_STUDENTS = {
+    "points possible": "it is not a student",
+    "student, test": "it is the test student",
+    "test student": "it is the test student",
+}
+_TIME = re.compile(r"time|date|submitted", re.I)
 
 
-def read_roster(data: bytes, column: str | None = None) -> list[str]:
-    """The names, each once. Any bad row raises ValueError, so that no roster is half invited.
+@dataclass
+class Person:
+    line: int
+    cells: Cells
+    identity: Identity
+    account: str | None = None  # The name that the roster gives them, if it is to be used.
+    number: str | None = None  # A student number that stood where account names do.
+
+
+@dataclass
+class Roster:
+    columns: list[str] = field(default_factory=list)  # Those to keep beside the tokens.
+    people: list[Person] = field(default_factory=list)
+    account_column: str | None = None
+    person_columns: list[str] = field(default_factory=list)  # Those that tell people apart.
+    skipped: list[tuple[int, str]] = field(default_factory=list)  # Lines, each with its reason.
+    notes: list[str] = field(default_factory=list)
+
+    def skip(self, line: int, cells: list[str], why: str) -> None:
+        self.skipped.append((line, f"{quoted(', '.join(filter(None, cells)), 60)}: {why}"))
+
+
+def read_roster(data: bytes, column: str | None = None, *, pseudonyms: bool = False) -> Roster:
+    """Everybody once. Any fault raises ValueError, so that no roster is half invited.
 
     `column` is a heading or, for a table that has none, a number from 1.
     """
-    if data.startswith(OFFICE_SIGNATURES):
-        raise ValueError("this is a workbook: save the sheet as CSV")
-    if len(data) > MAX_ROSTER_BYTES:
-        raise ValueError(f"a roster has {MAX_ROSTER_BYTES >> 20} MiB at most")
-    rows = _rows(data)
-    first_rows = list(islice(rows, _ROWS_EXAMINED))
-    start, index = _locate_names(first_rows, column)
-    names: dict[str, tuple[int, str]] = {}  # Each one's first line, and the details on it.
-    for line, cells in chain(first_rows[start:], rows):
-        if start and cells == first_rows[start - 1][1]:
-            continue  # The headings come again where two rosters were joined.
-        try:
-            name = parse_name(cells[index] if index < len(cells) else "")
-        except Refusal as refusal:
-            raise ValueError(f"line {line}: {refusal}") from None
-        details = "\0".join(cells).casefold()
-        first_line, first_details = names.setdefault(name, (line, details))
-        if first_details != details:
+    roster = Roster()
+    rows, title = read_sheet(data)
+    if title:
+        roster.notes.append(f"Read the sheet {quoted(title)}.")
+    for line, cells in rows:
+        if cells[0].startswith("# "):
+            roster.skip(line, cells, "it is a comment")
+    rows = [row for row in rows if not row[1][0].startswith("# ")]
+    if title is None and not column and _is_list_with_commas(data, rows):
+        rows = [(line, [", ".join(cells)]) for line, cells in rows]
+    start, index = find_layout(rows, column)
+    headings = rows[start - 1][1] if start else []
+    for line, cells in rows[: max(start - 1, 0)]:
+        roster.skip(line, cells, "it is above the headings")
+    body = _without_extra_rows(rows[start:], headings, roster)
+    names = column_names(headings, max((len(cells) for _, cells in body), default=0))
+    if index is not None and body and index >= len(names):
+        raise ValueError(f"there is no column {index + 1}")
+    table = [(line, {n: c for n, c in zip(names, cells, strict=False) if c}) for line, cells in body]
+    chosen = names[index] if index is not None and body else None
+    used = {name for _, cells in table for name in cells}
+    roster.columns = [n for i, n in enumerate(names) if n in used or any(headings[i : i + 1])]
+
+    if chosen and not pseudonyms and _has_accounts(table, chosen, bool(column), roster):
+        roster.account_column = chosen
+        if len(roster.columns) == 1 or chosen.casefold() == "player":
+            roster.columns.remove(chosen)
+    _add_people(table, chosen, roster)
+    if not roster.people:
+        raise ValueError(f"a roster has 1 to {MAX_ENTRANTS:,} players, and this has 0")
+    roster.skipped.sort()
+    return roster
+
+
+def is_summary(cells: list[str], is_last: bool) -> bool:
+    """Whether a row adds up the others. A bot may be called `total`, but not in the last row."""
+    label, *figures = filter(None, cells)
+    if any(re.search(r"@|^[^\W\d]{2}", figure) for figure in figures):
+        return False
+    if _TOTAL.fullmatch(label):
+        return is_last or bool(figures) or not account_in(label)
+    return is_last and bool(figures) and bool(_STATISTIC.fullmatch(label))
+
+
+def _is_list_with_commas(data: bytes, rows: list[Row]) -> bool:
+    """Whether it is one column of `Last, First`, typed with no quotes."""
+    if not rows or any(len(cells) > 2 or "@" in "".join(cells) for _, cells in rows):
+        return False
+    if any(len(c) == 2 and (is_about_people(c[0]) or is_about_people(c[1])) for _, c in rows):
+        return False
+    if any(len(c) == 2 and any(is_one_of(h, PLAYER_HEADINGS) for h in c) for _, c in rows[:20]):
+        return False
+    text = decode(data)
+    return ", " in text and not re.search(r'[;\t|"]|,\S|, \d', text)
+
+
+def _without_extra_rows(rows: list[Row], headings: list[str], roster: Roster) -> list[Row]:
+    kept: list[Row] = []
+    is_table = sum(map(bool, headings)) > 1
+    for line, cells in reversed(rows):
+        first, *others = filter(None, cells)
+        if cells == headings:
+            roster.skip(line, cells, "the headings come again")
+        elif why := _NOT_STUDENTS.get(first.casefold()):
+            roster.skip(line, cells, why)
+        elif is_summary(cells, is_last=not kept):
+            roster.skip(line, cells, "it is a total")
+        elif is_table and not (kept or others) and " " in first and _FOOTER.match(first):
+            roster.skip(line, cells, "it is a note under the table")
+        else:
+            kept.append((line, cells))
+    return kept[::-1]
+
+
+def _has_accounts(
+    table: list[tuple[int, Cells]], column: str, is_asked_for: bool, roster: Roster
+) -> bool:
+    """Whether the column's cells are to be the players' public names."""
+    cells = [(line, row[column]) for line, row in table if column in row]
+    bad = [(line, cell) for line, cell in cells if not account_in(cell)]
+    is_for_players = is_one_of(column, PLAYER_HEADINGS)
+    if len(bad) == len(cells):
+        return False
+    if bad:
+        line, cell = bad[0]
+        if is_for_players:
+            try:
+                parse_name(cell)
+            except Refusal as refusal:
+                raise ValueError(f"line {line}: {refusal}") from None
+        roster.notes.append(
+            f"Did not take {quoted(column)}: {quoted(cell)} on line {line} is not an account name."
+        )
+        return False
+    if is_number_heading(column) or are_student_numbers([cell for _, cell in cells]):
+        if is_asked_for or is_for_players:
+            roster.notes.append(
+                f"Warning: {quoted(column)} looks like student numbers, and they become public."
+            )
+            return True
+        roster.notes.append(
+            f"Did not take {quoted(column)}, which looks like student numbers: "
+            "they would be public. --column takes it all the same."
+        )
+        return False
+    if is_asked_for:
+        return True
+    if is_part_of_name(column):
+        return False
+    if not is_one_of(column, SHARED_HEADINGS):
+        return True
+    if is_one_of(column, ["name"]) and any(map(is_part_of_name, roster.columns)):
+        return False  # Beside `Surname`, this has first names.
+    distinct_rows = {str(row).casefold() for _, row in table if column in row}
+    return len({cell.lower() for _, cell in cells}) == len(distinct_rows)
+
+
+def _add_people(table: list[tuple[int, Cells]], chosen: str | None, roster: Roster) -> None:
+    columns = person_columns([cells for _, cells in table], [chosen] if chosen else [])
+    roster.person_columns = list(dict.fromkeys([*columns.names, *columns.marks]))
+    seen: dict[str, list[Person]] = {}
+    for line, cells in table:
+        person = Person(line, cells, columns.identity(cells))
+        given = account_in(cells.get(chosen or "", ""))
+        if roster.account_column:
+            person.account = given
+        elif given and are_student_numbers([given]):
+            person.number = given
+        identity = person.identity
+        keys = [f"account {person.account}"] if person.account else identity.keys
+        if not keys:
+            roster.skip(line, list(cells.values()), "it names nobody")
+        elif earlier := _repeated(person, [p for key in keys for p in seen.get(key, ())]):
+            roster.skip(line, list(cells.values()), f"the same person is on line {earlier.line}")
+        else:
+            roster.people.append(person)
+            for key in {*keys, *identity.keys}:
+                sharing = seen.setdefault(key, [])
+                sharing[:] = [*sharing[-20:], person]  # The bound keeps a huge roster quick.
+        if len(roster.people) > MAX_ENTRANTS:
+            raise ValueError(f"line {line}: a tournament takes {MAX_ENTRANTS:,} entrants at most")
+
+
+def _repeated(person: Person, others: list[Person]) -> Person | None:
+    """The earlier row about the same person, if any. Raises ValueError where that is in doubt."""
+    mine = person.identity
+    for other in others:
+        theirs = other.identity
+        if _details(person) == _details(other):
+            return other
+        where = f"line {person.line}: "
+        is_contradicted = any(theirs.marks.get(k, mark) != mark for k, mark in mine.marks.items())
+        is_marked = bool(set(mine.marks.values()) & set(theirs.marks.values()))
+        if is_marked and not is_contradicted and not mine.has_other_name(theirs):
+            return other
+        if person.account:
             raise ValueError(
-                f"line {line}: {name} is on line {first_line} too, with other details: "
+                f"{where}{person.account} is on line {other.line} too, with other details: "
                 "two players cannot share a name"
             )
-        if len(names) > MAX_ENTRANTS:
-            raise ValueError(f"line {line}: a tournament takes {MAX_ENTRANTS:,} entrants at most")
-    if not names:
-        raise ValueError(f"a roster has 1 to {MAX_ENTRANTS:,} players, and this has 0")
-    return list(names)
-
-
-def _rows(data: bytes) -> Iterator[Row]:
-    for line, cells in rows_of(lines_of(io.BufferedReader(io.BytesIO(data)), MAX_ROSTER_BYTES)):
-        if len(cells) > MAX_COLUMNS:
-            raise ValueError(f"line {line}: a roster has {MAX_COLUMNS:,} columns at most")
-        yield line, cells
-
-
-def _locate_names(rows: list[Row], column: str | None) -> tuple[int, int]:
-    """The index of the first row of names, and that of their column."""
-    if column and is_number(column) and int(column):
-        return 0, int(column) - 1
-    used = {index for _, cells in rows for index, cell in enumerate(cells) if cell}
-    for number, (line, cells) in enumerate(rows[:MAX_TITLE_ROWS]):
-        normalised = [_normalised(cell) for cell in cells]
-        for heading in [_normalised(column)] if column else _HEADINGS:
-            index = next(
-                (i for i, c in enumerate(normalised) if c in (heading, heading + "s")), None
+        if not is_contradicted or (is_marked and mine.name and mine.name == theirs.name):
+            shared = "address or number, but other details" if is_marked else "name"
+            raise ValueError(
+                f"{where}line {other.line} has the same {shared}: delete one of the rows, "
+                "or give each an e-mail address or ID of its own"
             )
-            if index is None:
-                continue
-            if not column and len(used) > 1 and sum(map(bool, cells)) == 1:
-                break  # This row is a title such as "Players", above the real headings.
-            if not column and number and len(used) == 1 and _is_name(rows[number - 1][1][index]):
-                raise ValueError(
-                    f"line {line}: {quoted(cells[index])} may be a heading or a player: "
-                    "make the first line the heading player"
-                )
-            return number + 1, index
-    if column:
-        raise ValueError(f"no column has the heading {quoted(column)}")
-    if len(used) > 1:
-        raise ValueError(
-            "no column is headed player or name: give --column with the heading of the names, "
-            "or with their column's number if there are no headings"
-        )
-    return 0, min(used, default=0)
+    return None
 
 
-def _normalised(heading: str) -> str:
-    return re.sub(r"[\W_]", "", heading.casefold())
-
-
-def _is_name(text: str) -> bool:
-    try:
-        return bool(parse_name(text))
-    except Refusal:
-        return False
+def _details(person: Person) -> Cells:
+    """A form that is sent twice has two times."""
+    return {name: cell.casefold() for name, cell in person.cells.items() if not _TIME.search(name)}

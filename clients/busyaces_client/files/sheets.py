@@ -17,7 +17,9 @@ MAX_LINES = 3_000_000  # A full spreadsheet has 1,048,576 rows, and some program
 _SAMPLE_CHARACTERS = 100_000
 
 
-def rows_of(lines: Iterable[str]) -> Iterator[Row]:
+def rows_of(
+    lines: Iterable[str], *, delimiter: str | None = None, keep_comments: bool = False
+) -> Iterator[Row]:
     """The rows that are not empty, one at a time. Raises ValueError where the text is not CSV.
 
     The lines keep their ends. One that is too long for a row may come in pieces.
@@ -25,7 +27,7 @@ def rows_of(lines: Iterable[str]) -> Iterator[Row]:
     sample, lines = peek_text(lines, _SAMPLE_CHARACTERS)
     # csv.Sniffer is misled by titles and by single columns, which most of our tables are.
     unquoted = re.sub(r'"[^"]*"', "", sample).split("\n")
-    delimiter = max("\t;,|", key=lambda mark: sum(mark in line for line in unquoted))
+    delimiter = delimiter or max("\t;,|", key=lambda mark: sum(mark in line for line in unquoted))
     row_size = 0
 
     def measured() -> Iterator[str]:
@@ -42,7 +44,7 @@ def rows_of(lines: Iterable[str]) -> Iterator[Row]:
         for row in reader:
             row_size = 0
             cells = [cell.strip().strip("\u200b") for cell in row]
-            if any(cells) and not cells[0].startswith(("sep=", "# ")):
+            if any(cells) and not cells[0].startswith("sep=" if keep_comments else ("sep=", "# ")):
                 yield reader.line_num, cells
     except csv.Error as error:
         raise ValueError(f"line {reader.line_num}: {error}") from None

@@ -1,0 +1,105 @@
+"""The rows of an Excel workbook, within limits that stop a small file from unpacking hugely."""
+
+import io
+import warnings
+import zipfile
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import openpyxl
+
+from busyaces.text import quoted
+from busyaces_client.files.sheets import MAX_LINES, Row
+
+MAX_PARTS = 1000
+MAX_UNPACKED_BYTES = 32 * 2**20
+MAX_CELLS = 5_000_000
+MAX_CHARACTERS = 16 * 2**20
+
+
+class Worksheet(NamedTuple):
+    title: str
+    rows: list[Row]
+
+
+class _TooLarge(Exception):
+    """Not a ValueError, which openpyxl would replace with a message of its own."""
+
+
+class _Metered(io.BytesIO):
+    """Many sheets may point to one part, so the size of the parts does not bound the reading."""
+
+    left = 3 * MAX_UNPACKED_BYTES
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        data = super().read(size)
+        self.left -= len(data)
+        if self.left < 0:
+            raise _TooLarge(f"{MAX_UNPACKED_BYTES >> 20} MiB when unpacked")
+        return data
+
+
+def read_workbook(data: bytes) -> Worksheet:
+    """The sheet that was open when the file was saved or, if that is empty, the first with rows."""
+    try:
+        with warnings.catch_warnings(action="ignore"):  # They are about styles and the like.
+            book = openpyxl.load_workbook(
+                _unpacked(data), read_only=True, data_only=True, keep_links=False
+            )
+            visible: list[Any] = [s for s in book.worksheets if s.sheet_state == "visible"]
+            active = book.active
+            left = MAX_CELLS
+            for sheet in sorted(visible, key=lambda sheet: sheet is not active):
+                sheet.reset_dimensions()  # Some programs state the wrong size.
+                rows, left = _rows(sheet.iter_rows(values_only=True), left)
+                if rows:
+                    return Worksheet(sheet.title, rows)
+    except _TooLarge as limit:
+        raise ValueError(f"a workbook has {limit} at most") from None
+    except Exception as error:  # A damaged file can make openpyxl raise anything.
+        raise ValueError(
+            f"this is not an .xlsx workbook that can be read ({quoted(str(error), 80)}): "
+            "save the sheet as CSV"
+        ) from None
+    return Worksheet("", [])
+
+
+def _unpacked(data: bytes) -> io.BytesIO:
+    """The same archive with nothing compressed, so that no part is larger than it says."""
+    copy = _Metered()
+    with zipfile.ZipFile(io.BytesIO(data)) as source, zipfile.ZipFile(copy, "w") as target:
+        parts = source.infolist()
+        if len(parts) > MAX_PARTS:
+            raise _TooLarge(f"{MAX_PARTS:,} parts")
+        if sum(part.file_size for part in parts) > MAX_UNPACKED_BYTES:
+            raise _TooLarge(f"{MAX_UNPACKED_BYTES >> 20} MiB when unpacked")
+        for part in parts:
+            if part.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                raise ValueError("it is not compressed as a workbook is")
+            with source.open(part) as file:
+                target.writestr(part.filename, file.read(part.file_size))
+    return copy
+
+
+def _rows(values: Iterable[tuple[object, ...]], cells_left: int) -> tuple[list[Row], int]:
+    rows = []
+    characters = 0
+    for number, row in enumerate(values, 1):
+        cells_left -= len(row) or 1
+        if cells_left < 0 or number > MAX_LINES:
+            raise _TooLarge(f"{MAX_CELLS:,} cells in {MAX_LINES:,} rows")
+        cells = []
+        for value in row:
+            cells.append(text := _text(value))
+            characters += len(text)
+            if characters > MAX_CHARACTERS:
+                raise _TooLarge(f"{MAX_CHARACTERS:,} characters")
+        if any(cells := [cell.strip().strip("\u200b") for cell in cells]):
+            rows.append((number, cells))
+    return rows, cells_left
+
+
+def _text(value: object) -> str:
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return "" if value is None else str(value)

@@ -1,0 +1,111 @@
+"""From a class list to a grade sheet, against a real server."""
+
+import csv
+import subprocess
+import sys
+
+import pytest
+
+from tests.wire import ADMIN, Link
+
+CLASS = "Name,ID,Email\nAlma Fry,70001,alma@x.org\nBruno Ng,70002,bruno@x.org\n"
+INVITE = ("tournament", "invite", "cup", "--roster", "class.csv")
+OUT = ("--out", "tokens.csv")
+
+
+@pytest.fixture
+def admin(spawn, monkeypatch, tmp_path):
+    node = spawn()
+    monkeypatch.setenv("BUSYACES_CONNECT", node.address)
+    monkeypatch.setenv("BUSYACES_ADMIN_TOKEN", ADMIN)
+    (tmp_path / "class.csv").write_text(CLASS)
+    with Link(node.address) as link:
+        link.ok(f"admin {ADMIN}")
+        link.ok("tournament create cup kind=blind deals=1 rank=moves")
+        yield link
+
+
+def rows(path):
+    return list(csv.DictReader(path.read_text().splitlines()))
+
+
+def test_a_late_entrant_a_lost_token_and_a_removal_end_in_a_grade_sheet(admin, cli, tmp_path):
+    file = tmp_path / "tokens.csv"
+    done = cli(*INVITE, *OUT)
+    assert (done.returncode, done.stdout, file.stat().st_mode & 0o777) == (0, "", 0o600)
+    assert "told apart by 'Name', 'Email', 'ID'" in done.stderr
+    alma, bruno = rows(file)
+    admin.ok(f"tournament remove cup {bruno['player']}")
+
+    (tmp_path / "class.csv").write_text(
+        "Email,Name,rank\ncy@x.org,=Cy,1\nbruno@x.org,Bruno Ng,\nalma@x.org,Alma Oak,\nTotal,3,\n"
+    )
+    again = cli(*INVITE, *OUT)
+    assert f"Skipped {bruno['player']}, who was removed" in again.stderr
+    assert "Skipped line 5, 'Total, 3': it is a total." in again.stderr
+    assert rows(file)[:2] == [alma | {"Name": "Alma Oak", "rank": ""}, bruno | {"rank": ""}]
+
+    assert cli("tournament", "reset", alma["player"], *OUT).returncode == 0
+    assert rows(file)[0]["token"] != alma["token"]
+    admin.ok(f"login {alma['player']} {rows(file)[0]['token']}")
+    for request in ("next cup", "resign", "tournament invite cup dee", "tournament close cup"):
+        admin.ok(request)
+
+    sheet = cli("tournament", "standings", "cup", "--roster", "tokens.csv").stdout
+    assert sheet.startswith(
+        "player,Name,ID,Email,rank (roster),status,rank,played,wins,score,moves,cost\n"
+    )
+    assert [(r["Name"], r["status"], r["played"]) for r in csv.DictReader(sheet.splitlines())] == [
+        ("Alma Oak", "played", "1"),
+        ("Bruno Ng", "removed", ""),
+        ("'=Cy", "did not play", "0"),
+        ("", "did not play", "0"),
+    ]
+    assert not any(row["token"] in sheet for row in rows(file))
+    stored = b"".join(path.read_bytes() for path in tmp_path.rglob("*.db*")).lower()
+    assert alma["player"].encode() in stored
+    assert not any(word in stored for word in (b"bruno", b"@x.org", b"alma fry"))
+
+
+def test_a_redirected_file_is_private_and_names_hold_without_it(admin, cli, tmp_path):
+    file = tmp_path / "tokens.csv"
+    with file.open("w") as output:
+        file.chmod(0o644)
+        cli(*INVITE, "--pseudonyms", capture_output=False, stdout=output)
+    assert file.stat().st_mode & 0o777 == 0o600
+    again = list(csv.DictReader(cli(*INVITE, "--pseudonyms").stdout.splitlines()))
+    assert again == [row | {"token": "", "existing": "yes"} for row in rows(file)]
+
+
+def test_a_killed_command_is_finished_by_running_it_again(admin, cli, tmp_path):
+    (tmp_path / "class.csv").write_text("".join(f"s{n}@x.org\n" for n in range(60)))
+    command = [sys.executable, "-m", "busyaces_client", *INVITE, *OUT, "--json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, cwd=tmp_path) as inviting:
+        inviting.stdout.readline()
+        inviting.kill()
+    file = tmp_path / "tokens.csv"
+    first, *before = rows(file)
+    # As if the first reply had been lost.
+    file.write_text(file.read_text().replace(f"{first['token']},no", ",pending"))
+    assert cli(*INVITE, *OUT).returncode == 0
+    after = rows(file)
+    assert (len(after), after[0]["player"]) == (60, first["player"])
+    assert all(row in after for row in before if row["token"])
+    for row in after:
+        admin.ok(f"login {row['player']} {row['token']}")
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (CLASS, "has no columns player and token"),
+        ("player,token,existing,Email\nbob,k1,no,alma@x.org\n", "token for bob does not work here"),
+    ],
+)
+def test_a_wrong_file_is_left_alone_and_nobody_is_invited(admin, cli, tmp_path, content, cause):
+    admin.ok("register bob")
+    (tmp_path / "tokens.csv").write_text(content)
+    done = cli(*INVITE, *OUT)
+    assert (done.returncode, (tmp_path / "tokens.csv").read_text()) == (2, content)
+    assert cause in done.stderr
+    assert cli("tournament", "standings", "cup", "--json").stdout == ""

@@ -1,0 +1,57 @@
+import io
+import zipfile
+
+import openpyxl
+import pytest
+
+from busyaces_client.files.rosters import read_roster
+
+SHEET = "xl/worksheets/sheet1.xml"
+
+
+def workbook(*sheets, active=0):
+    book = openpyxl.Workbook()
+    for number, rows in enumerate(sheets):
+        sheet = book.create_sheet(f"Class {number}") if number else book.active
+        for row in rows:
+            sheet.append(row)
+    book.active = active
+    book.save(data := io.BytesIO())
+    return data.getvalue()
+
+
+def edited(part, old, new):
+    with zipfile.ZipFile(io.BytesIO(workbook([["player"], ["ada"]]))) as source:
+        parts = {name: source.read(name) for name in source.namelist()}
+    assert old in parts[part]
+    parts[part] = parts[part].replace(old, new, 1)
+    with zipfile.ZipFile(data := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as target:
+        for name, content in parts.items():
+            target.writestr(name, content)
+    return data.getvalue()
+
+
+def test_the_open_sheet_is_read_with_its_row_numbers():
+    rows = [["Autumn"], [], [None, "Name", "ID"], [None, "Éva Ng", 70001.0], [None, "Total", 1]]
+    roster = read_roster(workbook([["notes"]], rows, active=1))
+    assert [(p.line, p.cells) for p in roster.people] == [(4, {"Name": "Éva Ng", "ID": "70001"})]
+    assert [line for line, _ in roster.skipped] == [1, 5]
+    assert roster.notes == ["Read the sheet 'Class 1'."]
+
+
+def test_an_empty_sheet_is_passed_over():
+    assert read_roster(workbook([], [["ada"]])).people[0].account == "ada"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        (b"</sheetData>", lambda: b" " * 2**25 + b"</sheetData>", "32 MiB when unpacked"),
+        (b"<worksheet", lambda: b'<!DOCTYPE w [<!ENTITY a "b">]><worksheet', "can be read"),
+        (b"</sheetData>", lambda: b"<oops>", "can be read"),
+        (b"</sheetData>", lambda: b'<row><c r="XFD1"/></row>' * 400 + b"</sheetData>", "cells"),
+    ],
+)
+def test_a_bomb_or_a_damaged_workbook_is_refused(old, new, cause):
+    with pytest.raises(ValueError, match=cause):
+        read_roster(edited(SHEET, old, new()))
