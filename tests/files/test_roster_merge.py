@@ -11,7 +11,9 @@ from busyaces_client.files.roster_merge import merge
 from busyaces_client.files.rosters import read_roster
 from busyaces_client.files.token_file import Tokens, read_tokens
 
-CLASS = "Name,ID,Email,Group\nAl Fry,01001,a@x.org,1\nAl Fry,01002,b@x.org,=2\nÉva Ng,01003,e@x.org,1\n"
+CLASS = (
+    "Name,ID,Email,Group\nAl Fry,01001,a@x.org,1\nAl Fry,01002,b@x.org,=2\nÉva Ng,01003,e@x.org,1\n"
+)
 
 
 def invite(text, tokens, known=(), pseudonyms=False):
@@ -54,6 +56,8 @@ def test_a_name_that_two_people_have_is_not_enough():
 def test_row_numbers_say_nothing_of_who_somebody_is():
     al, bo = invite("No,Name\n1,Al Fry\n2,Bo Fry", tokens := Tokens())
     assert invite("No,Name\n1,Bo Fry\n2,Al Fry", tokens) == [bo, al]
+    al, bo = invite("No,Name\n2,Al Fry\n4,Bo Fry", tokens := Tokens())
+    assert al not in invite("No,Name\n2,Bo Fry", tokens)
 
 
 @pytest.mark.parametrize(("pseudonyms", "form"), [(False, "(af|en)"), (True, "[a-z]+-[a-z]+")])

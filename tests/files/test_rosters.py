@@ -73,7 +73,7 @@ EXPORTS = {
     "Canvas": (
         "Student,ID,SIS Login ID,Section,Quiz (7)\n,,,,Muted\n  Points Possible,,,,10\n"
         '"Fry, Al",81,a.fry,B,\n"Орлова, Яна",82,yorlova,B,\n"Student, Test",90,9c1d,B,\n',
-        {4: "fa", 5: "оя"},  # noqa: RUF001
+        {4: "fa", 5: "оя"},
         [2, 3, 6],
     ),
     "Moodle": (
@@ -92,7 +92,11 @@ EXPORTS = {
         {2: "al-fry", 3: "beang", 4: ""},
         [],
     ),
-    "a total under account names": ("player\nada\ntotal\nbob\nTotal\n", {2: "ada", 3: "total", 4: "bob"}, [5]),
+    "a total under account names": (
+        "player\nada\ntotal\nbob\nTotal\n",
+        {2: "ada", 3: "total", 4: "bob"},
+        [5],
+    ),
     "first names beside surnames": ("Name,Surname\nAl,Fry\nBea,Ng\n", {2: "af", 3: "bn"}, []),
     "a typed list": ("# Monday\nFry, Al\nNg, Bea\n", {2: "fa", 3: "nb"}, [1]),
     "a list of addresses": ("a@x.org\nb@x.org\n", {1: "", 2: ""}, []),

@@ -57,7 +57,9 @@ class NameMaker:
 
     def _name(self, stem: str, salt: str, key: str) -> str:
         number, base = self._hash(f"{salt} {key}"), len(_ALPHABET)
-        return f"{stem}-{salt}" + "".join(_ALPHABET[number // base**i % base] for i in range(_CHECK))
+        return f"{stem}-{salt}" + "".join(
+            _ALPHABET[number // base**i % base] for i in range(_CHECK)
+        )
 
     def _pseudonym(self, key: str) -> str:
         animal, colour = divmod(self._hash(f"pseudonym {key}"), len(_COLOURS))

@@ -41,7 +41,10 @@ class Identity:
 
     def likeness(self, other: "Identity") -> int:
         """Above 0 for the same person. A name alone decides only if nothing else can."""
-        same = len(set(self.marks.values()) & set(other.marks.values()))
+        shared = set(self.marks.values()) & set(other.marks.values())
+        if self.name != other.name and all(mark.startswith("number ") for mark in shared):
+            return 0  # A short number may be only a place in a list.
+        same = len(shared)
         different = sum(other.marks.get(kind, mark) != mark for kind, mark in self.marks.items())
         if not same:
             return int(not different and bool(self.name) and self.name == other.name)
@@ -125,7 +128,7 @@ def _mark(kind: str, cell: str) -> str | None:
     if re.fullmatch(r"\W*|n/?a|none|null|unknown|tb[ad]|[\d.]+e\+\d+", mark):
         return None
     # Short numbers of different kinds would often be equal by chance.
-    return f"{kind} {mark}" if mark.isdigit() and len(mark) < 5 else mark
+    return f"{kind} {mark}" if mark.isdigit() and len(mark) < 4 else mark
 
 
 def _folded(text: str) -> str:

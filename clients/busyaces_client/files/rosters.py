@@ -26,7 +26,9 @@ from busyaces_client.files.roster_columns import (
 from busyaces_client.files.roster_table import column_names, read_sheet
 from busyaces_client.files.sheets import Row
 
-_TOTAL = re.compile(r"((grand |sub-?)?totals?|gesamt|summe|итого|合计)\b(\W+\d.*|\W*| \w+s:?)", re.I)
+_TOTAL = re.compile(
+    r"((grand |sub-?)?totals?|gesamt|summe|итого|合计)\b(\W+\d.*|\W*| \w+s:?)", re.I
+)
 _STATISTIC = re.compile(r"(class )?(sum|average|mean|median|count)\W*", re.I)
 _FOOTER = re.compile(r".*(: |\d[-/.:]\d|\d \w)|(exported|generated|printed|end of) ", re.I)
 _NOT_STUDENTS = {
@@ -34,7 +36,7 @@ _NOT_STUDENTS = {
     "student, test": "it is the test student",
     "test student": "it is the test student",
 }
-_TIME = re.compile(r"time|date|submitted", re.I)
+_TIME = re.compile(r"\b(time(stamp)?|date|submitted)\b", re.I)
 
 
 @dataclass
@@ -82,7 +84,9 @@ def read_roster(data: bytes, column: str | None = None, *, pseudonyms: bool = Fa
     names = column_names(headings, max((len(cells) for _, cells in body), default=0))
     if index is not None and body and index >= len(names):
         raise ValueError(f"there is no column {index + 1}")
-    table = [(line, {n: c for n, c in zip(names, cells, strict=False) if c}) for line, cells in body]
+    table = [
+        (line, {n: c for n, c in zip(names, cells, strict=False) if c}) for line, cells in body
+    ]
     chosen = names[index] if index is not None and body else None
     used = {name for _, cells in table for name in cells}
     roster.columns = [n for i, n in enumerate(names) if n in used or any(headings[i : i + 1])]

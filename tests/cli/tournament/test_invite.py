@@ -6,7 +6,8 @@ import sys
 
 import pytest
 
-from tests.wire import ADMIN, Link
+from tests.release.driving import Link
+from tests.wire import ADMIN
 
 CLASS = "Name,ID,Email\nAlma Fry,70001,alma@x.org\nBruno Ng,70002,bruno@x.org\n"
 INVITE = ("tournament", "invite", "cup", "--roster", "class.csv")

@@ -27,7 +27,7 @@ _ONLY_IF_GIVEN = ("cost", "retries")
 _TOKEN = re.compile(r"k[0-9a-f]{32}")  # The organiser may have copied one into another column.
 
 
-def read_people(path: str) -> Tokens:
+def _read_people(path: str) -> Tokens:
     """From a file that `invite` wrote, or from a roster that has account names."""
     data = read_file(path, MAX_TOKEN_FILE_BYTES)
     try:
@@ -45,8 +45,9 @@ def read_people(path: str) -> Tokens:
 
 
 async def print_grade_sheet(
-    client: InternalClient, name: str, people: Tokens, standings: Sequence[Standing]
+    client: InternalClient, name: str, path: str, standings: Sequence[Standing]
 ) -> None:
+    people = _read_people(path)
     removed = await removals(client, name, {standing.player for standing in standings})
     print(*map(csv_line, grade_sheet(people, standings, removed)), sep="", end="")
     if any(standing.rank is None for standing in standings):
@@ -62,7 +63,8 @@ def grade_sheet(
     figures = [
         name
         for name in _FIGURES
-        if name not in _ONLY_IF_GIVEN or any(getattr(s, name, UNSET) is not UNSET for s in standings)
+        if name not in _ONLY_IF_GIVEN
+        or any(getattr(s, name, UNSET) is not UNSET for s in standings)
     ]
     columns = [column for column in people.columns if not re.search(r"(?i)\btokens?\b", column)]
     reserved = ("player", "status", *_FIGURES)

@@ -17,7 +17,7 @@ from busyaces_client.cli.connecting import (
     on_server,
     token_option,
 )
-from busyaces_client.cli.options import json_option
+from busyaces_client.cli.options import json_option, not_from_environment
 from busyaces_client.cli.output import print_fields, print_note
 
 if TYPE_CHECKING:
@@ -73,10 +73,21 @@ def show(name: str, connect: str, as_json: bool) -> None:
 @connect_option
 @name_option
 @token_option
+@click.option(
+    "--roster",
+    metavar="FILE",
+    callback=not_from_environment,
+    help="Print a grade sheet as CSV: the people in the file that invite wrote, with results.",
+)
 @_ignored_admin_token
 @json_option
 def standings(
-    name: str, connect: str, player: str | None, token: str | None, as_json: bool
+    name: str,
+    connect: str,
+    player: str | None,
+    token: str | None,
+    roster: str | None,
+    as_json: bool,
 ) -> None:
     """Print the ranking.
 
@@ -84,7 +95,15 @@ def standings(
     """
     from busyaces_client.cli.tournament.standings_output import print_standings
 
+    if roster and as_json:
+        raise click.UsageError("--roster prints CSV, so leave out --json")
+
     async def fetch(client: "InternalClient") -> None:
+        if roster:
+            from busyaces_client.cli.tournament.grade_sheet import print_grade_sheet
+
+            await print_grade_sheet(client, name, roster, await client.standings(name))
+            return
         settings = await client.tournament(name)
         is_dealing = settings.kind == Kind.BLIND and settings.status != TournamentStatus.CLOSED
         deals = None if is_dealing else settings.deals
