@@ -1,5 +1,6 @@
 """`Position.after`, `sample` and `of` against real games, and a bot played in this process."""
 
+import runpy
 from random import Random
 
 import pytest
@@ -10,9 +11,10 @@ from busyaces.game.cards import NAMES
 from busyaces.game.moves import MOVES
 from busyaces.protocol.encode import encode
 from busyaces_client import Bot, Client, Position
-from busyaces_client.bots.builtin import STRATEGIES
-from busyaces_client.bots.local import turn_of
+from busyaces_client.bots.builtin import STRATEGIES, BuiltInBot
+from busyaces_client.bots.local import play_out, turn_of
 from busyaces_client.sdk.position import from_line
+from tests.bots.scripts import EXAMPLES
 
 variants = pytest.mark.parametrize("variant", ["classic", "soft"])
 
@@ -167,3 +169,16 @@ def test_a_bot_plays_in_this_process():
 def test_a_bad_answer_in_this_process_raises(answer, message):
     with pytest.raises(Refusal, match=message):
         Scripted("d", answer).play(Game(1))
+
+
+@pytest.mark.parametrize(("variant", "seed"), [("classic", 6), ("soft", 8)])
+def test_the_planner_wins_a_deal_that_greedy_loses(variant, seed):
+    play_out(greedys := Game(seed, variant), BuiltInBot("greedy"))
+    planner = runpy.run_path(EXAMPLES / "planner.py")["Planner"](tries=6)
+    assert (greedys.status, planner.play(Game(seed, variant)).status) == ("lost", "won")
+
+
+def test_the_planner_is_short_and_imports_only_promised_names():
+    lines = (EXAMPLES / "planner.py").read_text().splitlines()
+    assert len(lines) < 100
+    assert [line for line in lines if "busyaces" in line] == ["from busyaces_client import Bot"]
