@@ -6,10 +6,9 @@ import subprocess
 import pytest
 
 from busyaces import read_journals, verify_journal
-from busyaces_client import Reply
-from busyaces_client.bots.online import wait_for_deals
 from tests.bots.scripts import at_move, shell_bot
 from tests.cli.tournament.test_online import ask, cup_for_ada, node  # noqa: F401
+from tests.spawned import BUSYACES
 
 pytestmark = pytest.mark.usefixtures("node")
 
@@ -67,13 +66,14 @@ def test_a_folder_that_cannot_be_made_costs_no_deal(cli, cup, tmp_path):
     assert cli("bot", "greedy", *args).stdout.startswith("deal 1: ")
 
 
-@pytest.mark.parametrize("last", [{"status": "open"}, {"status": "closed", "ready": "no"}])
-async def test_it_waits_with_one_notice_until_the_deals_are_found(last):
-    replies, notices = [{"status": "open", "ready": "no"}] * 2 + [last], []
-
-    class Server:
-        async def request(self, line, repeatable):
-            return Reply(replies.pop(0))
-
-    await wait_for_deals(Server(), "cup", lambda: notices.append(1))
-    assert (replies, notices) == ([], [1])
+def test_it_waits_past_its_patience_while_tight_deals_are_found(cli, cup):
+    command = [*BUSYACES, "bot", "greedy", *cup("kind=blind deals=1000 pool=tight")]
+    with subprocess.Popen([*command, "--patience", "0.01"], stderr=subprocess.PIPE) as bot:
+        try:
+            assert b"cup is still finding its deals" in bot.stderr.readline()
+            cli("tournament", "show", "cup")
+            assert bot.poll() is None
+        finally:
+            cli("tournament", "close", "cup")
+        said = bot.stderr.read()
+    assert (said.count(b"\n"), b"closed" in said) == (1, True)

@@ -13,7 +13,7 @@ from busyaces.game.rules import Game
 from busyaces.game.seeds import parse_seeds
 from busyaces.game.status import Status
 from busyaces.protocol.replies import GameLine
-from busyaces.protocol.request_lines import request_line
+from busyaces.tournament.choices import TournamentStatus
 from busyaces_client.bots.interface import RunningBot, Turn
 from busyaces_client.bots.local import play_out
 from busyaces_client.bots.referee import GameReport, referee
@@ -59,12 +59,11 @@ async def practise(client: Client, bot: RunningBot, variant: str) -> AsyncIterat
             position = await client.resume(str(dealt.game), dealt.key)
 
 
-async def wait_for_deals(client: Client, name: str, on_wait: Callable[[], None]) -> None:
+async def wait_for_deals(client: InternalClient, name: str, on_wait: Callable[[], None]) -> None:
     """Wait, however long it takes, while a tournament's tight deals are being found."""
-    line = request_line("tournament show", name)
     for tries in count():
-        shown = (await client.request(line, repeatable=True)).fields
-        if shown.get("ready") != "no" or shown.get("status") != "open":
+        shown = await client.tournament(name)
+        if shown.ready != "no" or shown.status == TournamentStatus.CLOSED:
             return
         if not tries:
             on_wait()
