@@ -97,6 +97,16 @@ EXPORTS = {
         {2: "ada", 3: "total", 4: "bob"},
         [5],
     ),
+    "a total in a later column": (
+        "Group,Surname,First name\nred,Fry,Al\nall,1,Total\n",
+        {2: "fa"},
+        [3],
+    ),
+    "pasted from a chat": (
+        "```csv\nName,ID\nAl Fry,NaN\nBo Ng,NaN\n```\n",
+        {3: "af", 4: "bn"},
+        [1, 5],
+    ),
     "first names beside surnames": ("Name,Surname\nAl,Fry\nBea,Ng\n", {2: "af", 3: "bn"}, []),
     "a typed list": ("# Monday\nFry, Al\nNg, Bea\n", {2: "fa", 3: "nb"}, [1]),
     "a list of addresses": ("a@x.org\nb@x.org\n", {1: "", 2: ""}, []),

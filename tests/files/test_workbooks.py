@@ -39,7 +39,8 @@ def test_the_open_sheet_is_read_with_its_row_numbers():
     assert roster.notes == ["Read the sheet 'Class 1'."]
 
 
-def test_an_empty_sheet_is_passed_over():
+def test_an_empty_sheet_or_a_cover_is_passed_over():
+    assert read_roster(workbook([["cover"]], [["player"], ["ada"]])).people[0].account == "ada"
     assert read_roster(workbook([], [["ada"]])).people[0].account == "ada"
 
 

@@ -125,7 +125,7 @@ def _mark(kind: str, cell: str) -> str | None:
         return found and found[0].casefold()
     # A spreadsheet drops leading zeros, adds `.0` or commas, and rounds long numbers to `1.2E+11`.
     mark = re.sub(r"\.0+$|[\s,']", "", cell.casefold()).lstrip("0")
-    if re.fullmatch(r"\W*|n/?a|none|null|unknown|tb[ad]|[\d.]+e\+\d+", mark):
+    if re.fullmatch(r"\W*|#.*[!?]|#?n/?a|nan|none|null|unknown|tb[ad]|[\d.]+e\+\d+", mark):
         return None
     # Short numbers of different kinds would often be equal by chance.
     return f"{kind} {mark}" if mark.isdigit() and len(mark) < 4 else mark

@@ -33,7 +33,7 @@ def find_layout(rows: list[Row], column: str | None) -> Layout:
     """`column` is a heading or, for a table that has none, a number from 1."""
     top = rows[:MAX_TITLE_ROWS]
     if column and is_number(column) and int(column):
-        is_headed = top and sum(map(_is_heading, top[0][1])) > 1
+        is_headed = top and sum(map(is_heading, top[0][1])) > 1
         return Layout(int(bool(is_headed)), int(column) - 1)
     if column:
         for number, (_, cells) in enumerate(top):
@@ -51,7 +51,7 @@ def find_layout(rows: list[Row], column: str | None) -> Layout:
     ]
     if headed:
         # `Name:,AI 101` above the table is not its headings, so the row that has most wins.
-        number, index = max(headed, key=lambda found: sum(map(_is_heading, top[found[0]][1])))
+        number, index = max(headed, key=lambda found: sum(map(is_heading, top[found[0]][1])))
         return Layout(number + 1, index)
     for number, (_, cells) in enumerate(top):
         if any(map(ADDRESS.search, cells)):
@@ -85,13 +85,13 @@ def _layout_of_list(rows: list[Row], index: int) -> Layout:
                 f"line {line}: {quoted(cells[index])} may be a heading or a player: "
                 "make the first line the heading player"
             )
-        if not after_a_name and _is_heading(cells[index]):
+        if not after_a_name and is_heading(cells[index]):
             return Layout(number + 1, index)
         after_a_name = bool(account_in(cells[index]))
     return Layout(0, index)
 
 
-def _is_heading(cell: str) -> bool:
+def is_heading(cell: str) -> bool:
     return is_one_of(cell, _HEADINGS) or is_about_people(cell)
 
 

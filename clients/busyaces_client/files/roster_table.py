@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from busyaces.text import decode, printable
@@ -22,7 +22,9 @@ class Sheet(NamedTuple):
     title: str | None = None  # Only a workbook's sheets have one.
 
 
-def read_sheet(data: bytes, most_bytes: int = MAX_ROSTER_BYTES) -> Sheet:
+def read_sheet(
+    data: bytes, is_heading: Callable[[str], bool], most_bytes: int = MAX_ROSTER_BYTES
+) -> Sheet:
     """Each cell is one line of printable text, as it will be when it is written and read again."""
     if len(data) > most_bytes:
         raise ValueError(f"a roster has {most_bytes >> 20} MiB at most")
@@ -31,7 +33,7 @@ def read_sheet(data: bytes, most_bytes: int = MAX_ROSTER_BYTES) -> Sheet:
     if data.startswith(_ZIP):
         from busyaces_client.files.workbooks import read_workbook
 
-        worksheet = read_workbook(data)
+        worksheet = read_workbook(data, is_heading)
         return Sheet(_tidied(worksheet.rows), worksheet.title)
     if "\0" in decode(data[:4000]):
         raise ValueError("this is not text: save the sheet as CSV or .xlsx")

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import partial
 
 from busyaces.game.errors import Refusal
 from busyaces.text import decode, quoted
@@ -21,9 +22,10 @@ from busyaces_client.files.roster_columns import (
     account_in,
     are_student_numbers,
     find_layout,
+    is_heading,
     is_one_of,
 )
-from busyaces_client.files.roster_table import column_names, read_sheet
+from busyaces_client.files.roster_table import column_names, plain_heading, read_sheet
 from busyaces_client.files.sheets import Row
 
 _TOTAL = re.compile(
@@ -67,7 +69,7 @@ def read_roster(data: bytes, column: str | None = None, *, pseudonyms: bool = Fa
     `column` is a heading or, for a table that has none, a number from 1.
     """
     roster = Roster()
-    rows, title = read_sheet(data)
+    rows, title = read_sheet(data, is_heading if not column else partial(_is_named, column))
     if title:
         roster.notes.append(f"Read the sheet {quoted(title)}.")
     for line, cells in rows:
@@ -104,12 +106,16 @@ def read_roster(data: bytes, column: str | None = None, *, pseudonyms: bool = Fa
 
 def is_summary(cells: list[str], is_last: bool) -> bool:
     """Whether a row adds up the others. A bot may be called `total`, but not in the last row."""
-    label, *figures = filter(None, cells)
+    label, *figures = sorted(filter(None, cells), key=lambda cell: not cell[0].isalpha())
     if any(re.search(r"@|^[^\W\d]{2}", figure) for figure in figures):
         return False
     if _TOTAL.fullmatch(label):
         return is_last or bool(figures) or not account_in(label)
     return is_last and bool(figures) and bool(_STATISTIC.fullmatch(label))
+
+
+def _is_named(column: str, heading: str) -> bool:
+    return is_one_of(heading, [plain_heading(column)])
 
 
 def _is_list_with_commas(data: bytes, rows: list[Row]) -> bool:
@@ -127,13 +133,17 @@ def _is_list_with_commas(data: bytes, rows: list[Row]) -> bool:
 def _without_extra_rows(rows: list[Row], headings: list[str], roster: Roster) -> list[Row]:
     kept: list[Row] = []
     is_table = sum(map(bool, headings)) > 1
+    personal = [index for index, heading in enumerate(headings) if is_heading(heading)]
     for line, cells in reversed(rows):
         first, *others = filter(None, cells)
+        who = [cells[index] for index in personal if index < len(cells) and cells[index]]
         if cells == headings:
             roster.skip(line, cells, "the headings come again")
         elif why := _NOT_STUDENTS.get(first.casefold()):
             roster.skip(line, cells, why)
-        elif is_summary(cells, is_last=not kept):
+        elif first.startswith("```") or not re.search(r"\w", "".join(cells)):
+            roster.skip(line, cells, "it names nobody")
+        elif is_summary(cells, not kept) or (who and not kept and is_summary(who, True)):
             roster.skip(line, cells, "it is a total")
         elif is_table and not (kept or others) and " " in first and _FOOTER.match(first):
             roster.skip(line, cells, "it is a note under the table")

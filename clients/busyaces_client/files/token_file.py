@@ -66,7 +66,7 @@ def own_name(column: str, reserved: Sequence[str] = HEADINGS) -> str:
 
 def read_tokens(data: bytes) -> Tokens | None:
     """None if this is some other table. A spreadsheet may have saved it, or moved its columns."""
-    rows = read_sheet(data, MAX_TOKEN_FILE_BYTES).rows
+    rows = read_sheet(data, lambda text: text.casefold() in HEADINGS, MAX_TOKEN_FILE_BYTES).rows
     start = next((i for i, row in enumerate(rows[:MAX_TITLE_ROWS]) if _is_heading(row[1])), None)
     if start is None:
         return None if rows else Tokens()

@@ -3,13 +3,13 @@
 import io
 import warnings
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import openpyxl
 
 from busyaces.text import quoted
-from busyaces_client.files.sheets import MAX_LINES, Row
+from busyaces_client.files.sheets import MAX_LINES, MAX_TITLE_ROWS, Row
 
 MAX_PARTS = 1000
 MAX_UNPACKED_BYTES = 32 * 2**20
@@ -39,8 +39,9 @@ class _Metered(io.BytesIO):
         return data
 
 
-def read_workbook(data: bytes) -> Worksheet:
-    """The sheet that was open when the file was saved or, if that is empty, the first with rows."""
+def read_workbook(data: bytes, is_heading: Callable[[str], bool]) -> Worksheet:
+    """The first sheet with a heading, or else with rows. The one that was open counts as first."""
+    fallback = Worksheet("", [])
     try:
         with warnings.catch_warnings(action="ignore"):  # They are about styles and the like.
             book = openpyxl.load_workbook(
@@ -52,8 +53,10 @@ def read_workbook(data: bytes) -> Worksheet:
             for sheet in sorted(visible, key=lambda sheet: sheet is not active):
                 sheet.reset_dimensions()  # Some programs state the wrong size.
                 rows, left = _rows(sheet.iter_rows(values_only=True), left)
-                if rows:
+                if any(is_heading(c) for _, cells in rows[:MAX_TITLE_ROWS] for c in cells if c):
                     return Worksheet(sheet.title, rows)
+                if rows and not fallback.rows:
+                    fallback = Worksheet(sheet.title, rows)
     except _TooLarge as limit:
         raise ValueError(f"a workbook has {limit} at most") from None
     except Exception as error:  # A damaged file can make openpyxl raise anything.
@@ -61,7 +64,7 @@ def read_workbook(data: bytes) -> Worksheet:
             f"this is not an .xlsx workbook that can be read ({quoted(str(error), 80)}): "
             "save the sheet as CSV"
         ) from None
-    return Worksheet("", [])
+    return fallback
 
 
 def _unpacked(data: bytes) -> io.BytesIO:
