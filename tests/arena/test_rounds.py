@@ -171,6 +171,7 @@ async def test_nothing_is_played_before_it_opens(nodes, settings):
         ("every=5", "go together"),
         ("rounds=101 every=5", "100 is the most"),
         ("rounds=2 every=5 closes=2031-01-01T00:00Z", "leave closes= out"),
+        ("rounds=100 every=5 deals=10001", "1,000,000 deals"),
         ("count=last", "with rounds"),
         ("rounds=2 every=5 opens=2030-01-01T00:00Z", "has passed"),
         ("rounds=9 every=31000000 opens=9998-01-01T00:00Z", "9999"),
@@ -181,8 +182,6 @@ async def test_nothing_is_played_before_it_opens(nodes, settings):
 )
 async def test_settings_that_do_not_fit_create_nothing(nodes, settings, words):
     admin = await nodes.admin()
-    assert (
-        words
-        in (await admin.ask(f"tournament create x kind=blind deals=101 {settings}"))["message"]
-    )
+    settings += " deals=101" * ("deals" not in settings)
+    assert words in (await admin.ask(f"tournament create x kind=blind {settings}"))["message"]
     assert not (await admin.ok("tournaments")).rows

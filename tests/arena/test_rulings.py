@@ -65,6 +65,17 @@ async def test_a_tournament_changes_its_kind_its_seeds_and_its_rounds(nodes, cup
     assert (await ada.ok("tournament show cup"))["closes"] == AT_300
 
 
+async def test_a_rounds_deadline_is_a_ruling_of_its_own_and_outlasts_others(nodes):
+    admin = await nodes.admin(
+        "tournament create cup kind=blind deals=1 clock=5 rounds=2 every=100",
+        f"tournament set cup closes={AT_150}",
+        "tournament set cup deals=2",
+    )
+    assert (await admin.ok("tournament show cup round=1"))["closes"] == AT_150
+    await (await nodes.player("ada", invited_to="cup")).ok("next cup")
+    assert await admin.code(f"tournament set cup clock=9 closes={AT_100}") == "bad-request"
+
+
 async def test_an_extension_is_for_one_entrant_and_keeps_the_secret(nodes, cup):
     admin, ada, bob = cup
     for seat in (ada, bob):

@@ -6,8 +6,9 @@ import pytest
 from busyaces.app import ServerOptions, running
 from busyaces_client.bots.builtin import BuiltInBot
 from busyaces_client.bots.online import play_blind
-from busyaces_client.results.export import export, fetch_manifest
+from busyaces_client.results.export import export, fetch_results
 from busyaces_client.sdk.internal import InternalClient
+from tests.results.ruled import hold_rounds, hold_ruled
 
 
 async def _hold_cup(folder):
@@ -25,11 +26,7 @@ async def _hold_cup(folder):
                 await client.next("cup")
                 await client.play("d")
         await client.request("tournament close cup")
-        manifest, standings = (
-            await fetch_manifest(client, "cup"),
-            await client.standings("cup"),
-        )
-        await export(client, manifest, standings, folder, lambda steps: None)
+        await export(client, await fetch_results(client, "cup"), folder, lambda steps: None)
 
 
 @pytest.fixture(scope="session")
@@ -43,3 +40,23 @@ def _exported(tmp_path_factory):
 def cup(_exported, tmp_path):
     """A real export: ada and bob played 3 deals, cy one move of the first, and idle nothing."""
     return shutil.copytree(_exported, tmp_path / "cup")
+
+
+@pytest.fixture(scope="session")
+def _ruled(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("ruled")
+    asyncio.run(hold_ruled(folder / "ruled"))
+    asyncio.run(hold_rounds(folder / "rounds"))
+    return folder
+
+
+@pytest.fixture
+def ruled(_ruled, tmp_path):
+    """A real export with a ruling of each kind: see `hold_ruled`."""
+    return shutil.copytree(_ruled / "ruled", tmp_path / "ruled")
+
+
+@pytest.fixture
+def rounds(_ruled, tmp_path):
+    """A real export with rounds: see `hold_rounds`."""
+    return shutil.copytree(_ruled / "rounds", tmp_path / "rounds")

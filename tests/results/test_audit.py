@@ -9,6 +9,8 @@ from busyaces import Game, Journal, read_journals, write_journal
 from busyaces.tournament.commitments import Digest
 from busyaces_client.results import folder as results_folder
 from busyaces_client.results.audit import MAX_FAULTS_KEPT, Audit
+from busyaces_client.results.audit_rulings import record_of
+from busyaces_client.results.rulings_file import load_rulings
 from tests.spawned import memory_cap
 
 ADA, CY = "journals/ada/2.aces", "journals/cy/1.aces"
@@ -43,6 +45,7 @@ def cover_up(folder):
         digest.add(journal := results_folder.load_journal(path))
         results.append(results_folder.GameResult.of(journal, path.relative_to(folder).as_posix()))
     manifest.digest = digest.hex()
+    manifest.record = record_of(manifest, load_rulings(folder), [])
     results_folder.save_manifest(folder, manifest)
     results_folder.save_csv_files(folder, results_folder.standings_of(manifest, results), results)
 
@@ -196,7 +199,7 @@ def test_what_rests_on_the_manifest_alone_is_said(cup, cli):
     [
         (r"(?s).*", "[1", "is not a results folder's manifest"),
         (r'"ada"', '"../ada"', "is not a results folder's manifest"),
-        (r'"format": 1', '"format": 2', "newer format"),
+        (r'"format": 1', '"format": 3', "newer format"),
     ],
 )
 def test_an_unreadable_manifest_is_bad_input(cup, pattern, replacement, cause):

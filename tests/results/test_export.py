@@ -2,7 +2,7 @@ import pytest
 
 from busyaces.app import ServerOptions, running
 from busyaces_client.results.audit import Audit
-from busyaces_client.results.export import export, fetch_manifest
+from busyaces_client.results.export import export, fetch_results
 from busyaces_client.results.folder import FolderError
 from busyaces_client.sdk.connection import WrongServer
 from busyaces_client.sdk.internal import InternalClient
@@ -20,10 +20,10 @@ async def client():
 
 async def close_and_export(client, folder, **changes):
     await client.request("tournament close big")
-    manifest = await fetch_manifest(client, "big")
+    results = await fetch_results(client, "big")
     for name, value in changes.items():
-        setattr(manifest, name, value)
-    return await export(client, manifest, await client.standings("big"), folder, int)
+        setattr(results.manifest, name, value)
+    return await export(client, results, folder, int)
 
 
 async def test_more_games_than_a_page_holds(client, tmp_path):

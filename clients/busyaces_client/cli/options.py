@@ -64,3 +64,9 @@ def not_from_environment(ctx: click.Context, option: click.Parameter, value: obj
     """A callback for a flag whose variable may have been set for another command's sake."""
     source = ctx.get_parameter_source(option.name or "")
     return None if source is click.core.ParameterSource.ENVIRONMENT else value
+
+
+def round_option(help: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    return click.option(
+        "--round", type=click.IntRange(min=1), metavar="K", help=help, callback=not_from_environment
+    )

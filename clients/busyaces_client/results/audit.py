@@ -2,26 +2,40 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Iterator
-from itertools import zip_longest
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from busyaces.game.errors import JournalError, Refusal
 from busyaces.game.journal import Journal
 from busyaces.game.seeds import parse_seeds
 from busyaces.game.status import Status
 from busyaces.game.verify import verify_journal
-from busyaces.text import counted, decode_lines, printable, quoted
+from busyaces.text import counted, printable, quoted
 from busyaces.tournament.choices import Dealing, DealPool, Kind
 from busyaces.tournament.commitments import Digest, blind_seed, commitment
-from busyaces.tournament.ranking import Standing
+from busyaces.tournament.rounds import joined_hash, rounds_that_count
+from busyaces.tournament.rulings import Ruling
 from busyaces_client.files.folders import files_under
-from busyaces_client.files.sheets import MAX_ROW_CHARACTERS, rows_of
 from busyaces_client.results import folder as results_folder
-from busyaces_client.results.folder import MANIFEST, RESULTS, STANDINGS, GameResult
+from busyaces_client.results.audit_rounds import faults_of_whole
+from busyaces_client.results.audit_rulings import RulingsCheck, record_of, time_of
+from busyaces_client.results.folder import (
+    MANIFEST,
+    RESULTS,
+    RULINGS,
+    STANDINGS,
+    FolderError,
+    GameResult,
+    Manifest,
+    round_folder,
+)
 from busyaces_client.results.journal_index import JournalIndex, journal_index
+from busyaces_client.results.rulings_file import load_rulings
 from busyaces_client.results.scoreboard import Scoreboard
+from busyaces_client.results.tables import NotATable, first_difference, read_csv, why_not_standings
 from busyaces_client.results.tight_deals import tight_seed
 
 MAX_FAULTS_KEPT = 1000
@@ -35,71 +49,116 @@ class AuditFault(NamedTuple):
         return printable(f"{self.file}: {self.message}")
 
 
-class _NotATable(Exception):
-    """A CSV file is missing or cannot be read. The message says which."""
-
-
 class Audit:
-    """After `run`, `scoreboard` has the games that passed, and `digest` is that of the journals.
+    """After `run`, `scoreboard` has the games that passed, and `digest` and `record` are rebuilt.
 
-    `fault_count` counts every fault, and `faults` has the first of them.
+    `fault_count` counts every fault, and `faults` has the first of them. In a tournament with
+    rounds, `rounds` has the audit of each that has ended, and their faults are also listed here.
     """
 
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self.manifest = results_folder.load_manifest(folder)
-        self.journal_count = sum(isinstance(file, str) for file in self._journal_files())
+    def __init__(self, folder: Path, manifest: Manifest | None = None) -> None:
+        self.folder = folder
+        self.manifest = manifest or results_folder.load_manifest(folder)
         self.faults: list[AuditFault] = []
         self.fault_count = 0
+        self.rounds = list(self._open_rounds())
+        self.journal_count = sum(isinstance(file, str) for file in self._journal_files())
+        self.journal_count += sum(one.journal_count for one in self.rounds)
+        self.rulings = self._load_rulings()
         self.scoreboard = Scoreboard(self.manifest, (), folder)
-        self.digest = ""
+        self.digest = ""  # A tournament with rounds has none until it closes.
+        self.record = ""  # Only a folder whose manifest has one is given one.
+        self.is_record_published = False
+        self._rulings_check = RulingsCheck(self.manifest, self.rulings)
         self._attempts = {entrant.player: entrant.attempt for entrant in self.manifest.entrants}
         self._players_with_games: set[str] = set()
         self._seeds: list[str] = []
 
-    def run(self, advance: Callable[[int], None] = lambda steps: None) -> None:
-        for message in self._check_manifest():
-            self._fault(MANIFEST, message)
-        with journal_index() as index:
-            self._check_journals(index, advance)
-            self.scoreboard = Scoreboard(self.manifest, index.sound(), self._folder)
-            if self.manifest.kind == Kind.LOCAL and self.manifest.digest is None:
-                advice = "run its command again to resume it"
-                self._fault(MANIFEST, f"the run is not finished: {advice}")
-                return
-            self._check_results(index)
-            self._check_none_missing(index)
-        self._check_standings()
-        if self.digest != self.manifest.digest:
-            self._fault(MANIFEST, f"its digest is not that of the journals, which is {self.digest}")
+    @property
+    def counted_rounds(self) -> Sequence["Audit"]:
+        """Those that `scoreboard` joins."""
+        return rounds_that_count(self.manifest.count, self.rounds)
 
-    def compare_with_published(self, commitment_hex: str | None, digest_hex: str | None) -> None:
+    def run(self, advance: Callable[[int], None] = lambda steps: None) -> None:
+        manifest = self.manifest
+        self._faults(MANIFEST, self._check_manifest())
+        if manifest.rounds:
+            self._check_rounds(advance)
+        else:
+            with journal_index() as index:
+                self._check_journals(index, advance)
+                self.scoreboard = Scoreboard(manifest, index.sound(), self.folder)
+                if manifest.kind == Kind.LOCAL and manifest.digest is None:
+                    advice = "run its command again to resume it"
+                    self._fault(MANIFEST, f"the run is not finished: {advice}")
+                    return
+                self._check_results(index)
+                self._check_none_missing(index)
+        standings = self.scoreboard.standings
+        if manifest.rounds and not self.rounds:  # Nobody has a rank before a round has ended.
+            standings = []
+        if fault := why_not_standings(self.folder / STANDINGS, standings):
+            self._fault(STANDINGS, fault)
+        if self.digest != (manifest.digest or ""):
+            self._fault(MANIFEST, f"its digest is not that of the journals, which is {self.digest}")
+        self._check_record()
+
+    def compare_with_published(
+        self, commitment_hex: str | None, digest_hex: str | None, record_hex: str | None = None
+    ) -> None:
         """A forged folder can agree with itself, but not with what was published earlier."""
-        pairs = (
-            ("commitment", commitment_hex, self.manifest.commitment),
-            ("digest", digest_hex, self.digest),
-        )
-        for name, published, found in pairs:
-            if published is not None and published.strip().lower() != found:
-                self._fault(MANIFEST, f"the {name} is not the published {quoted(published, 64)}")
+        given = {"commitment": commitment_hex, "digest": digest_hex, "record": record_hex}
+        for name, published in given.items():
+            if published is None:
+                continue
+            wanted = published.strip().lower()
+            if wanted and wanted == self._hashes()[name]:
+                self.is_record_published |= name == "record"
+                continue
+            fault = f"the {name} is not the published {quoted(published, 64)}"
+            if owner := next((one for one in self.rounds if one._hashes()[name] == wanted), None):
+                fault += f", which is for {owner.folder}: audit that folder with it"
+            elif name == "record" and self.record:
+                fault += ": if there was a ruling or a round since, compare with the latest"
+            self._fault(MANIFEST, fault)
 
     def unverified_claims(self) -> Iterator[str]:
         """Claims that affect the standings, and that neither commitment nor digest covers."""
+        if self.is_record_published:
+            return
         for entrant in self.manifest.entrants:
             player = entrant.player
             if entrant.removed:
-                yield f"{player} was removed, and is left out of the standings"
+                yield _removal(player)
             elif player in self._players_with_games and not self.scoreboard.games.get(player):
                 yield f"{player}'s attempt {entrant.attempt} counts, and it has no journals"
+        for one in self.rounds:
+            own = set(one.unverified_claims()) - {_removal(e.player) for e in one.manifest.entrants}
+            yield from (f"in round {one.manifest.round}, {claim}" for claim in sorted(own))
 
     def seed_of(self, player: str, attempt: int, deal: int) -> str:
-        """The seed that the manifest gives for a game."""
+        """The seed that the manifest gives for a game. Deals are numbered as in `scoreboard`."""
         manifest = self.manifest
+        for one in self.counted_rounds:
+            if deal <= one.manifest.deals:
+                return one.seed_of(player, attempt, deal)
+            deal -= one.manifest.deals
         if manifest.kind == Kind.BLIND and manifest.pool is DealPool.TIGHT:
             return tight_seed(manifest.secret or "", manifest.variant, player, attempt, deal)
         if manifest.kind == Kind.BLIND:
             return blind_seed(manifest.secret or "", manifest.dealing, player, attempt, deal)
         return self._seeds[deal - 1] if deal <= len(self._seeds) else "unknown"
+
+    def _hashes(self) -> dict[str, str | None]:
+        return {
+            "commitment": self.manifest.commitment,
+            "digest": self.digest,
+            "record": self.record,
+        }
+
+    def _faults(self, file: str, messages: Iterable[str]) -> None:
+        for message in messages:
+            self._fault(file, message)
 
     def _fault(self, file: str, message: str) -> None:
         self.fault_count += 1
@@ -108,24 +167,85 @@ class Audit:
 
     def _journal_files(self) -> Iterator[str | AuditFault]:
         """Their names within the folder, and a fault for each folder that cannot be searched."""
-        top = os.path.join(self._folder, "")
+        top = os.path.join(self.folder, "")
+        of_rounds = tuple(os.path.join(top, one.folder.name, "") for one in self.rounds)
         for path in files_under(top, folders_first=True):
+            if isinstance(path, str) and path.startswith(of_rounds):
+                continue
             if isinstance(path, OSError):
                 name = path.filename.removeprefix(top) or "."
                 yield AuditFault(name, f"it cannot be searched for journals: {path.strerror}")
             elif _is_journal(path):
                 yield path.removeprefix(top)
 
+    def _open_rounds(self) -> Iterator["Audit"]:
+        for number in dict.fromkeys(self.manifest.ended or ()) if self.manifest.rounds else ():
+            name = round_folder(number)
+            try:
+                manifest = results_folder.load_manifest(self.folder / name)
+            except FolderError as error:
+                self._fault(name, f"missing or damaged: {error}")
+                continue
+            if manifest.round == number and not manifest.rounds:
+                yield Audit(self.folder / name, manifest)
+            else:
+                self._fault(f"{name}/{MANIFEST}", f"it is not that of round {number}")
+
+    def _load_rulings(self) -> list[Ruling]:
+        is_export = self.manifest.kind != Kind.LOCAL and (self.folder / RULINGS).exists()
+        try:
+            return load_rulings(self.folder) if is_export or self.manifest.record else []
+        except NotATable as error:
+            if self.manifest.record:
+                self._fault(RULINGS, str(error))
+            return []
+
+    def _check_rounds(self, advance: Callable[[int], None]) -> None:
+        for one in self.rounds:
+            one.run(advance)
+            closed = time_of(one.manifest.closed)
+            number = one.manifest.round or 0
+            if one.rulings != [r for r in self.rulings if closed and r.bears_on(number, closed)]:
+                one._fault(RULINGS, "these are not the tournament's rulings that bear on the round")
+            for file, message in one.faults:
+                self._fault(f"{one.folder.name}/{file}", message)
+            self.fault_count += one.fault_count - len(one.faults)
+        for found in self._journal_files():
+            stray = "it is in the folder of no round that has ended"
+            self._fault(*(found if isinstance(found, AuditFault) else (found, stray)))
+        manifests = [one.manifest for one in self.rounds]
+        self._faults(MANIFEST, faults_of_whole(self.manifest, manifests, self.rulings))
+        counted_boards = [one.scoreboard for one in self.counted_rounds]
+        self.scoreboard = Scoreboard(self.manifest, (), self.folder, counted_boards)
+        if self.manifest.closed:
+            self.digest = joined_hash(one.digest for one in self.rounds)
+
+    def _check_record(self) -> None:
+        manifest = self.manifest
+        if not manifest.record:
+            is_ruled = self.rulings or any(e.retries or e.closes for e in manifest.entrants)
+            if is_ruled or manifest.round or manifest.rounds:
+                self._fault(MANIFEST, "it has rounds or rulings, but no record")
+            return
+        self._faults(RULINGS, self._rulings_check.faults())
+        # The rebuilt digest goes in, so that the published record also vouches for the journals.
+        rebuilt = replace(manifest, digest=self.digest or None)
+        self.record = record_of(rebuilt, self.rulings, [one.record for one in self.rounds])
+        if self.record != manifest.record and rebuilt.digest == manifest.digest:
+            covered = f"its settings, entrants and {RULINGS}"
+            self._fault(MANIFEST, f"its record is not that of {covered}, which is {self.record}")
+
     def _check_manifest(self) -> Iterator[str]:
         manifest = self.manifest
         for player, count in Counter(entrant.player for entrant in manifest.entrants).items():
             if count > 1:
                 yield f"{player} is listed {count} times"
-        for player, attempt in self._attempts.items():
-            if attempt > manifest.attempts:
-                yield f"{player} is on attempt {attempt}, and {manifest.attempts} is the most"
+        for entrant in manifest.entrants:
+            if entrant.attempt > (most := manifest.attempts + entrant.retries):
+                yield f"{entrant.player} is on attempt {entrant.attempt}, and {most} is the most"
         if manifest.kind == Kind.BLIND:
-            if not manifest.secret or commitment(manifest.secret) != manifest.commitment:
+            secret = manifest.secret
+            if not manifest.rounds and (not secret or commitment(secret) != manifest.commitment):
                 yield "the secret does not match the commitment"
             must_be_private = manifest.needs_private_deals
             if not manifest.dealing or (must_be_private and manifest.dealing != Dealing.PRIVATE):
@@ -147,7 +267,7 @@ class Audit:
                 continue
             advance(1)
             try:
-                journal = results_folder.load_journal(self._folder / file)
+                journal = results_folder.load_journal(self.folder / file)
                 result = GameResult.of(journal, file)
                 if twin := index.file_in_slot_of(result):
                     raise JournalError(f"doubled: {twin} is the same player's same deal")
@@ -166,7 +286,7 @@ class Audit:
         if not is_in_order:
             digest = Digest()
             for result in index.claimed():
-                digest.add(results_folder.load_journal(self._folder / result.file))
+                digest.add(results_folder.load_journal(self.folder / result.file))
         self.digest = digest.hex()
 
     def _why_unsound(self, journal: Journal, result: GameResult) -> str | None:
@@ -181,7 +301,9 @@ class Audit:
             return "it has an undo, which no tournament allows"
         if result.status == Status.PLAYING:
             return "it is unfinished, though the close ends every game"
-        return None
+        if journal.headers.get("round") != (self.manifest.round and str(self.manifest.round)):
+            return "it is not a game of the round that the manifest names"
+        return self._rulings_check.why_untimely(journal, result) if self.manifest.record else None
 
     def _why_misplaced(self, result: GameResult) -> str | None:
         """Why the manifest does not allow for this game, or None if it does."""
@@ -227,61 +349,24 @@ class Audit:
         heading = results_folder.csv_columns(GameResult)
         column = heading.index("file")
         try:
-            for row in self._read_csv(RESULTS, heading):
+            for row in read_csv(self.folder / RESULTS, heading):
                 file = row[column]
                 if result := index.tick_off(file):
                     if (found := results_folder.csv_row(result)) != row:
-                        difference = _first_difference(heading, row, found)
+                        difference = first_difference(heading, row, found)
                         self._fault(file, f"it disagrees with {RESULTS}: {difference}")
                 elif not index.is_faulty(file):
                     self._fault(file, f"missing: {RESULTS} has a row for which there is no journal")
                     index.add_faulty(file)
-        except _NotATable as error:
+        except NotATable as error:
             self._fault(RESULTS, str(error))
             return
         for result in index.not_ticked_off():
             self._fault(result.file, f"{RESULTS} has no row for it")
 
-    def _check_standings(self) -> None:
-        heading = results_folder.csv_columns(Standing)
-        expected = map(results_folder.csv_row, self.scoreboard.standings)
-        count, fault = 0, None
-        try:
-            for row, found in zip_longest(self._read_csv(STANDINGS, heading), expected):
-                count += row is not None
-                if fault or not row or not found or row == found:
-                    continue
-                if row[1] != found[1]:
-                    fault = f"{quoted(row[1])} is listed where the journals put {quoted(found[1])}"
-                else:
-                    difference = _first_difference(heading, row, found)
-                    fault = f"the row of {quoted(row[1])} is wrong: {difference}"
-        except _NotATable as error:
-            fault = str(error)
-        if not fault and count != len(self.scoreboard.standings):
-            fault = (
-                f"it has {counted(count, 'row')}, and should have {len(self.scoreboard.players)}"
-            )
-        if fault:
-            self._fault(STANDINGS, fault)
 
-    def _read_csv(self, name: str, heading: list[str]) -> Iterator[list[str]]:
-        """The rows below the heading, one at a time. Raises `_NotATable`."""
-        path = self._folder / name
-        if not path.is_file():
-            raise _NotATable("missing, or not a file")
-        wrong_columns = _NotATable(f"it is not a table with the columns {','.join(heading)}")
-        with open(path, "rb") as file:
-            rows = (cells for _, cells in rows_of(decode_lines(file, MAX_ROW_CHARACTERS + 1)))
-            try:
-                if next(rows, None) != heading:
-                    raise wrong_columns
-                for row in rows:
-                    if len(row) != len(heading):
-                        raise wrong_columns
-                    yield row
-            except ValueError:
-                raise wrong_columns from None
+def _removal(player: str) -> str:
+    return f"{player} was removed, and is left out of the standings"
 
 
 def _is_journal(path: str) -> bool:
@@ -294,10 +379,3 @@ def _is_journal(path: str) -> bool:
         return "seed" in results_folder.load_journal(Path(path)).headers
     except JournalError:
         return False
-
-
-def _first_difference(heading: list[str], listed: list[str], found: list[str]) -> str:
-    name, claimed, actual = next(
-        c for c in zip(heading, listed, found, strict=True) if c[1] != c[2]
-    )
-    return f"{name} is listed as {quoted(claimed)}, and found to be {quoted(actual)}"

@@ -53,6 +53,15 @@ class EntrantGames:
             if self.forfeit_count <= MAX_FORFEITS_KEPT:
                 self.first_forfeits[game.deal] = sys.intern(reason[:_MAX_REASON_CHARACTERS])
 
+    def add_round(self, other: "EntrantGames", deals_before: int) -> None:
+        """Add the games of a later round, whose deals are numbered on from the earlier ones."""
+        forfeits = self.forfeit_count + other.forfeit_count
+        for game in other:
+            reason = other.first_forfeits.get(game.deal)
+            self.add(game._replace(deal=deals_before + game.deal), reason, None)
+        self.forfeit_count = forfeits
+        self.totals.retries += other.totals.retries
+
     def __len__(self) -> int:
         return len(self._deals)
 

@@ -5,6 +5,7 @@ import csv
 import hashlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated
 
@@ -15,22 +16,24 @@ from busyaces.game.errors import JournalError
 from busyaces.game.journal import Journal, read_journals, write_journal
 from busyaces.game.status import Status
 from busyaces.text import cell, decode, is_number, quoted
-from busyaces.tournament.choices import Rank
+from busyaces.tournament.choices import DealPool, Rank
 from busyaces.tournament.ranking import Standing, rank
-from busyaces.tournament.settings import TournamentSettings
+from busyaces.tournament.settings import MAX_ROUNDS, TournamentSettings
 from busyaces_client.files.atomic import open_atomically, write_atomically
 from busyaces_client.results.entrant_games import CountedGame, EntrantGames
 
 MANIFEST, STANDINGS, RESULTS = "manifest.json", "standings.csv", "results.csv"
-COMPARISONS = "comparisons.json"
+RULINGS, COMPARISONS = "rulings.csv", "comparisons.json"
 JOURNALS = "journals"
 FORMAT = 1
+LATER_FORMAT = 2  # For a folder that a program which knows only the first would misjudge.
 
 _MAX_MANIFEST_BYTES = 128 * 2**20
 _MAX_JOURNAL_BYTES = 2**20
 
 # Names become paths, and they may come from a server or a folder that is not to be trusted.
 Name = Annotated[str, Meta(pattern=r"\A[a-z0-9][a-z0-9_-]{0,31}\Z")]
+RoundNumber = Annotated[int, Meta(ge=1, le=MAX_ROUNDS)]
 
 
 class FolderError(OSError):
@@ -43,6 +46,8 @@ class ManifestEntrant(Struct, omit_defaults=True):
     removed: bool
     command: str | None = None  # The bot's command, in a local run.
     files: dict[str, str] | None = None  # The SHA-256 of each of its programs.
+    retries: int = 0
+    closes: datetime | None = None  # An extension.
 
 
 class _Format(Struct):
@@ -62,14 +67,29 @@ class Manifest(TournamentSettings, kw_only=True):
     commitment: str | None = None
     secret: str | None = None
     digest: str | None = None  # A local run has none until it is finished.
+    record: str | None = None  # Only an export has one, and not from a server without rulings.
+    round: RoundNumber | None = None  # Only in the folder of one round.
+    # These two are only in the folder of a whole tournament with rounds.
+    ended: Annotated[list[RoundNumber], Meta(max_length=MAX_ROUNDS)] | None = None
+    commitments: list[str] | None = None  # Of every round, also of those that were not held.
     entrants: list[ManifestEntrant]
 
     def __post_init__(self) -> None:
         if self.margin and self.margin >= 1 and self.rank != Rank.MOVES:
             raise ValueError("a margin of wins must be less than 1")
+        if not 0 <= (self.rounds or 0) <= MAX_ROUNDS:
+            raise ValueError(f"a tournament has {MAX_ROUNDS} rounds at most")
+        if self.record and any(time and not time.tzinfo for time in (self.opens, self.closes)):
+            raise ValueError("a time must have a zone")
+
+    @property
+    def needed_format(self) -> int:
+        is_new = self.rounds or self.pool is DealPool.TIGHT or self.rank is Rank.MOVES
+        has_extra_attempt = any(entrant.attempt > self.attempts for entrant in self.entrants)
+        return LATER_FORMAT if is_new or has_extra_attempt else FORMAT
 
     def path_of(self, player: str, attempt: int, deal: int) -> str:
-        attempt_folder = f"attempt-{attempt}/" if self.attempts > 1 else ""
+        attempt_folder = f"attempt-{attempt}/" if max(self.attempts, attempt) > 1 else ""
         return f"{JOURNALS}/{player}/{attempt_folder}{deal:0{len(str(self.deals))}}.aces"
 
 
@@ -127,6 +147,9 @@ def games_that_count(manifest: Manifest, results: Iterable[GameResult]) -> dict[
     """For each entrant in the standings, the games that count. The results must be verified."""
     attempts = {e.player: e.attempt for e in manifest.entrants if not e.removed}
     games = {player: EntrantGames(player) for player in attempts}
+    for entrant in manifest.entrants:
+        if entrant.player in games:
+            games[entrant.player].totals.retries = entrant.retries
     for result in results:
         if attempts.get(result.player) == result.attempt:
             game = CountedGame(result.deal, Status(result.status), result.score, result.moves)
@@ -140,6 +163,10 @@ def standings_of(manifest: Manifest, results: Iterable[GameResult]) -> list[Stan
 
 def ranked(manifest: Manifest, games: dict[str, EntrantGames]) -> list[Standing]:
     return rank(manifest, (entrant.totals for entrant in games.values()))
+
+
+def round_folder(number: int) -> str:
+    return f"round-{number}"
 
 
 def csv_columns(kind: type[Struct]) -> list[str]:
@@ -161,7 +188,8 @@ def save_json(path: Path, value: object) -> None:
 
 
 def save_manifest(folder: Path, manifest: Manifest) -> None:
-    save_json(folder / MANIFEST, {"format": manifest.format} | msgspec.to_builtins(manifest))
+    fields = {"format": manifest.needed_format}  # It comes first in the file.
+    save_json(folder / MANIFEST, fields | msgspec.to_builtins(manifest) | fields)
 
 
 @contextmanager
@@ -194,7 +222,7 @@ def load_manifest(folder: Path) -> Manifest:
         raise FolderError(f"{path} is larger than {_MAX_MANIFEST_BYTES >> 20} MiB")
     try:
         text = decode(path.read_bytes())
-        if msgspec.json.decode(text, type=_Format).format != FORMAT:
+        if msgspec.json.decode(text, type=_Format).format not in (FORMAT, LATER_FORMAT):
             raise FolderError(f"{path} is in a newer format than this program reads: upgrade it")
         return msgspec.json.decode(text, type=Manifest)
     except (msgspec.MsgspecError, RecursionError) as error:

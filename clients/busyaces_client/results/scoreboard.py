@@ -2,11 +2,13 @@
 
 from array import array
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import pairwise
 from math import comb
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from busyaces.game.status import Status
 from busyaces.tournament.choices import Dealing, Kind, Rank
@@ -45,12 +47,28 @@ def figure_of(game: CountedGame | GameResult, measure: Measure) -> int:
 
 
 class Scoreboard:
-    """Reads the results once, and keeps a few bytes of each game that counts in `games`."""
+    """Reads the results once, and keeps a few bytes of each game that counts in `games`.
 
-    def __init__(self, manifest: Manifest, results: Iterable[GameResult], folder: Path) -> None:
-        self.manifest = manifest
+    Given `rounds`, it joins theirs. The deals are then numbered on from one round to the next.
+    """
+
+    def __init__(
+        self,
+        manifest: Manifest,
+        results: Iterable[GameResult],
+        folder: Path,
+        rounds: Sequence["Scoreboard"] = (),
+    ) -> None:
+        if rounds:
+            manifest = replace(manifest, deals=sum(one.manifest.deals for one in rounds))
+        self.manifest: Manifest = manifest
         self._folder = folder
         self.games = games_that_count(manifest, results)
+        deals_before = 0
+        for one in rounds:
+            for player in one.games.keys() & self.games.keys():
+                self.games[player].add_round(one.games[player], deals_before)
+            deals_before += one.manifest.deals
         self.standings = ranked(manifest, self.games)
         self.players = [standing.player for standing in self.standings]
         self.measure = deciding_measure(manifest)

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import suppress
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -16,12 +16,14 @@ from busyaces.protocol.replies import (
     EntrantRow,
     GameLine,
     GameRow,
+    ListEnd,
     TournamentLine,
     WatchEnded,
 )
 from busyaces.protocol.request_lines import request_line
 from busyaces.tournament.commitments import journal_of
 from busyaces.tournament.ranking import Standing
+from busyaces.tournament.rulings import Ruling
 from busyaces_client.sdk.client import Client
 from busyaces_client.sdk.connection import Connection, Reply, WrongServer
 
@@ -38,12 +40,12 @@ class InternalClient(Client):
     # Called each time that a request has to wait for a tournament to finish closing.
     on_closing: Callable[[], None] | None = None
 
-    async def show_tournament(self, name: str) -> Reply:
-        return await self._read("tournament show", name)
+    async def show_tournament(self, name: str, round: int | None = None) -> Reply:
+        return await self._read("tournament show", name, round=round)
 
-    async def close_tournament(self, name: str) -> Reply:
+    async def close_tournament(self, name: str, round: int | None = None) -> Reply:
         """Waits for the digest however long it takes, as long as the server is at work on it."""
-        line = request_line("tournament close", name)
+        line = request_line("tournament close", name, round=round)
         for _ in range(_CLOSE_TRIES):
             with suppress(TimeoutError):
                 async with asyncio.timeout(_CLOSE_SECONDS):
@@ -51,24 +53,41 @@ class InternalClient(Client):
             # Silence may also mean a dead server. `show` tells them apart, since it always answers.
             if self.on_closing:
                 self.on_closing()
-            await self.show_tournament(name)
+            await self.show_tournament(name, round)
         return await self.request(line, repeatable=True)
 
-    async def tournament(self, name: str) -> TournamentLine:
-        line, _ = await self.tournament_with_entrants(name)
+    async def tournament(self, name: str, round: int | None = None) -> TournamentLine:
+        line, _ = await self.tournament_with_entrants(name, round)
         return line
 
-    async def tournament_with_entrants(self, name: str) -> tuple[TournamentLine, list[EntrantRow]]:
-        """The server lists the entrants only once the tournament is closed."""
-        reply = await self.show_tournament(name)
+    async def tournament_with_entrants(
+        self, name: str, round: int | None = None
+    ) -> tuple[TournamentLine, list[EntrantRow]]:
+        """The server lists the entrants only once there are results."""
+        reply = await self.show_tournament(name, round)
         return typed(reply.fields, TournamentLine), typed(reply.rows, list[EntrantRow])
 
-    async def standings(self, name: str) -> list[Standing]:
-        return typed((await self._read("standings", name)).rows, list[Standing])
+    async def standings(self, name: str, round: int | None = None) -> list[Standing]:
+        return (await self.standings_and_rounds(name, round))[0]
 
-    def tournament_games(self, name: str) -> AsyncIterator[list[GameRow]]:
+    async def standings_and_rounds(
+        self, name: str, round: int | None = None
+    ) -> tuple[list[Standing], int | None]:
+        """Also gives the number of rounds that they add up, or None for a single ranking."""
+        reply = await self._read("standings", name, round=round)
+        rounds = typed(reply.fields, ListEnd).rounds
+        return typed(reply.rows, list[Standing]), None if rounds is msgspec.UNSET else rounds
+
+    async def rulings(self, name: str) -> list[Ruling]:
+        return typed((await self._read("tournament rulings", name)).rows, list[Ruling])
+
+    async def all_rows(self, command: str, *arguments: str) -> list[dict[str, Any]]:
+        """The rows of every page of a listing."""
+        return [row async for page in self._pages(command, *arguments) for row in page]
+
+    def tournament_games(self, name: str, round: int | None = None) -> AsyncIterator[list[GameRow]]:
         """A tournament's games a page at a time, in the order of its digest."""
-        return self._pages_of_games("tournament games", name)
+        return self._pages_of_games("tournament games", name, round=round)
 
     async def live_games(self, limit: int) -> list[GameRow]:
         """The casual games that are being played, the newest first."""
@@ -125,16 +144,22 @@ class InternalClient(Client):
     async def _pages_of_games(
         self, command: str, *arguments: str, **fields: object
     ) -> AsyncIterator[list[GameRow]]:
+        async for rows in self._pages(command, *arguments, **fields):
+            yield typed(rows, list[GameRow])
+
+    async def _pages(
+        self, command: str, *arguments: str, **fields: object
+    ) -> AsyncIterator[list[dict[str, Any]]]:
         after = None
         while True:
             page = await self._read(command, *arguments, **fields, after=after)
-            yield typed(page.rows, list[GameRow])
+            yield page.rows
             # A page may be short or empty and still not be the last.
             previous, after = after, page.fields.get("more")
             if not after:
                 return
             if after == previous:
-                raise WrongServer("the server's list of games has no end")
+                raise WrongServer("the server's list has no end")
 
 
 def typed(value: object, kind: type[T]) -> T:

@@ -28,6 +28,8 @@ def plan(
             times = [t.opens + timedelta(seconds=t.every * k) for k in range(t.rounds + 1)]
         except OverflowError:
             raise _bad("the last round would end after the year 9999") from None
+        if old and (old[0].opens, old[0].rounds, old[0].every) == (t.opens, t.rounds, t.every):
+            times[1:] = [one.closes or t.opens for one in old[1:]]  # Rulings may have moved them.
         rounds = [
             replace(t, name=round_key(name, k), parent=name, round=k, rounds=None, every=None)
             for k in range(1, t.rounds + 1)

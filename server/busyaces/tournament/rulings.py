@@ -14,6 +14,7 @@ from busyaces.values import format_time
 MAX_RULINGS = 10_000
 MAX_REASON = 200
 
+_LONGEST_VALUE = 200  # A ruling quotes only the start of a long list of seeds.
 _DEFAULTS = {field.name: field.default for field in structs.fields(TournamentSettings)}
 
 
@@ -71,6 +72,15 @@ def record_hash(
     }
     text = json.dumps(document, sort_keys=True, separators=(",", ":"))
     return hashlib.sha256(text.encode()).hexdigest()
+
+
+def written_change(changes: Mapping[str, object]) -> str:
+    """A ruling's `change`."""
+    values = {name: written(value) for name, value in changes.items()}
+    return " ".join(
+        f"{name}={value[:_LONGEST_VALUE]}{'...' * (len(value) > _LONGEST_VALUE)}"
+        for name, value in values.items()
+    )
 
 
 def written(value: object) -> str:

@@ -147,6 +147,8 @@ def _check_times(s: TournamentSettings) -> None:
         raise _bad("rounds=N and every=SECONDS go together, as in rounds=4 every=86400")
     if s.rounds and s.closes:
         raise _bad("with rounds, the end follows from opens= and every=: leave closes= out")
+    if s.deals * (s.rounds or 1) > MAX_SEEDS:
+        raise Refusal(ErrorCode.LIMIT, f"all the rounds together have {MAX_SEEDS:,} deals at most")
     if not s.rounds and s.count is not Count.ALL:
         raise _bad("count= is for tournaments with rounds=")
     if s.opens and s.closes and s.closes <= s.opens:

@@ -37,43 +37,64 @@ def _audited(folder: Path) -> "Audit":
 @_folder_argument
 @click.option("--commitment", metavar="HEX", help="The one published before play began.")
 @click.option("--digest", metavar="HEX", help="The one published at the close.")
+@click.option("--record", metavar="HEX", help="The one published after the latest ruling.")
 @json_option
-def audit(folder: Path, commitment: str | None, digest: str | None, as_json: bool) -> None:
+def audit(
+    folder: Path, commitment: str | None, digest: str | None, record: str | None, as_json: bool
+) -> None:
     """Check an export or a run, with no server.
 
-    It derives every seed, replays every journal, and rebuilds the standings and the digest.
-    Exits 0 if all agree, and 1 if not.
+    It derives every seed, replays every journal, applies the rulings, and rebuilds the
+    standings, the digest and the record. Exits 0 if all agree, and 1 if not.
     """
     from busyaces_client.cli.tournament.standings_output import print_scoreboard
 
     checked = _audited(folder)
-    checked.compare_with_published(commitment, digest)
+    checked.compare_with_published(commitment, digest, record)
     manifest, faults = checked.manifest, checked.faults
     unverified_claims = list(checked.unverified_claims())
     if as_json:
         found = {"journals": checked.journal_count, "commitment": manifest.commitment}
         lists = {"faults": [fault._asdict() for fault in faults], "on_trust": unverified_claims}
-        summary = {"passed": not faults, **found, "digest": checked.digest, **lists}
-        print(json.dumps(summary | {"fault_count": checked.fault_count}))
+        summary = {"passed": not faults, **found, "digest": checked.digest or None, **lists}
+        more = {"fault_count": checked.fault_count, "record": checked.record or None}
+        print(json.dumps(summary | more))
     elif not faults:
         print_scoreboard(checked.scoreboard, as_json=False)
         print()
     lines = [str(fault) for fault in faults[:_MAX_FAULTS_SHOWN]]
-    if more := checked.fault_count - len(lines):
-        lines.append(f"... and {more:,} more. --json lists the first {len(faults):,}.")
+    if others := checked.fault_count - len(lines):
+        lines.append(f"... and {others:,} more. --json lists the first {len(faults):,}.")
+    if not faults:
+        lines += _summary(checked)
     lines += [f"On the manifest's word alone: {note}." for note in unverified_claims]
-    if manifest.commitment:
-        lines.append(f"commitment: {manifest.commitment}")
-    lines.append(f"digest: {checked.digest}")
+    hashes = {"commitment": manifest.commitment, "digest": checked.digest, "record": checked.record}
+    lines += [f"{name}: {value}" for name, value in hashes.items() if value]
     if faults:
         lines.append(f"The audit FAILED, with {counted(checked.fault_count, 'fault')}.")
     else:
         lines.append(f"The audit passed: {counted(checked.journal_count, 'journal')} replayed.")
-        if manifest.kind != Kind.LOCAL and not (digest and (commitment or not manifest.commitment)):
-            what = "commitment and the digest" if manifest.commitment else "digest"
+        # The record covers the digest, but only the commitment was published before play.
+        given = {"commitment": commitment, "digest": digest or record, "record": record}
+        left = [name for name, value in hashes.items() if value and not given[name]]
+        if manifest.kind != Kind.LOCAL and left:
+            what = " and the ".join(filter(None, [", the ".join(left[:-1]), left[-1]]))
             lines.append(f"Now compare the {what} with what the organiser published.")
     print("\n".join(map(printable, lines)), file=sys.stderr if as_json else sys.stdout, flush=True)
     sys.exit(1 if faults else 0)
+
+
+def _summary(checked: "Audit") -> list[str]:
+    """Which rounds the standings count, and the rulings."""
+    from busyaces_client.cli.tournament.standings_output import rounds_note
+    from busyaces_client.results.rulings_file import describe
+
+    manifest = checked.manifest
+    lines = [f"Ruling {ruling.number}: {describe(ruling)}" for ruling in checked.rulings]
+    if manifest.rounds:
+        numbers = [one.manifest.round or 0 for one in checked.counted_rounds]
+        lines.insert(0, rounds_note(numbers, manifest.rounds))
+    return lines
 
 
 @click.command()

@@ -9,6 +9,7 @@ import click
 from busyaces.cli.progress import progress
 from busyaces.text import counted
 from busyaces.tournament.choices import Kind, TournamentStatus
+from busyaces.tournament.rounds import rounds_that_count
 from busyaces_client.cli.connecting import (
     NAME,
     connect_option,
@@ -17,7 +18,7 @@ from busyaces_client.cli.connecting import (
     on_server,
     token_option,
 )
-from busyaces_client.cli.options import json_option, not_from_environment
+from busyaces_client.cli.options import json_option, not_from_environment, round_option
 from busyaces_client.cli.output import print_fields, print_note
 
 if TYPE_CHECKING:
@@ -61,11 +62,13 @@ def enter(name: str, connect: str, player: str | None, token: str | None, as_jso
 @click.command()
 @click.argument("name", type=NAME)
 @connect_option
+@round_option("That round's own times, commitment and, once it has ended, secret.")
 @_ignored_admin_token
 @json_option
-def show(name: str, connect: str, as_json: bool) -> None:
+def show(name: str, round: int | None, connect: str, as_json: bool) -> None:
     """Print a tournament's settings and commitment."""
-    print_fields(on_server(connect, lambda client: client.show_tournament(name)).fields, as_json)
+    reply = on_server(connect, lambda client: client.show_tournament(name, round))
+    print_fields(reply.fields, as_json)
 
 
 @click.command()
@@ -73,6 +76,7 @@ def show(name: str, connect: str, as_json: bool) -> None:
 @connect_option
 @name_option
 @token_option
+@round_option("Only this round.")
 @click.option(
     "--roster",
     metavar="FILE",
@@ -83,6 +87,7 @@ def show(name: str, connect: str, as_json: bool) -> None:
 @json_option
 def standings(
     name: str,
+    round: int | None,
     connect: str,
     player: str | None,
     token: str | None,
@@ -91,23 +96,31 @@ def standings(
 ) -> None:
     """Print the ranking.
 
-    Until a blind tournament closes, it shows only how many deals others have played.
+    Until a blind tournament closes, it shows only how many deals others have played. With
+    rounds, it ranks those that have ended.
     """
-    from busyaces_client.cli.tournament.standings_output import print_standings
+    from busyaces_client.cli.tournament.standings_output import print_standings, rounds_note
 
     if roster and as_json:
         raise click.UsageError("--roster prints CSV, so leave out --json")
 
     async def fetch(client: "InternalClient") -> None:
+        ranking, rounds = await client.standings_and_rounds(name, round)
         if roster:
             from busyaces_client.cli.tournament.grade_sheet import print_grade_sheet
 
-            await print_grade_sheet(client, name, roster, await client.standings(name))
+            await print_grade_sheet(client, name, roster, ranking)
             return
-        settings = await client.tournament(name)
+        settings = await client.tournament(name, round)
         is_dealing = settings.kind == Kind.BLIND and settings.status != TournamentStatus.CLOSED
-        deals = None if is_dealing else settings.deals
-        print_standings(await client.standings(name), deals, as_json)
+        is_ranked = any(standing.rank for standing in ranking)
+        deals = settings.deals if is_ranked and not is_dealing else None
+        if rounds:  # The tournament's own number of deals changes its meaning at the close.
+            deals = rounds * (await client.tournament(name, 1)).deals
+        print_standings(ranking, deals, as_json)
+        if rounds is not None and settings.rounds:
+            ended = rounds_that_count(settings.count, settings.ended or [])[:rounds]
+            print_note(rounds_note(ended, settings.rounds))
 
     on_server(connect, fetch, login=credentials(player, token, needed=False))
 
@@ -121,22 +134,29 @@ def standings(
     metavar="DIR",
     help="The folder to fill.",
 )
+@round_option("Only this round, as a results folder of its own.")
 @connect_option
 @_ignored_admin_token
 @json_option
-def export(name: str, out: Path, connect: str, as_json: bool) -> None:
-    """Save a closed tournament for audit. It needs no login."""
-    from busyaces_client.results.export import export, fetch_manifest
+def export(name: str, out: Path, round: int | None, connect: str, as_json: bool) -> None:
+    """Save a closed tournament, or its ended rounds, for audit.
+
+    It needs no login. Repeat it into the same folder after another round or a ruling.
+    """
+    from busyaces_client.results.export import export, fetch_results
 
     async def fetch(client: "InternalClient") -> None:
-        manifest = await fetch_manifest(client, name)
-        ranking = await client.standings(name)
-        with progress("Exporting", sum(standing.played for standing in ranking)) as advance:
-            count = await export(client, manifest, ranking, out, advance)
+        results = await fetch_results(client, name, round)
+        with progress("Exporting", results.game_count) as advance:
+            count = await export(client, results, out, advance)
+        manifest = results.manifest
         if as_json:
-            print(json.dumps({"name": name, "journals": count, "digest": manifest.digest}))
+            hashes = {"digest": manifest.digest, "record": manifest.record}
+            print(json.dumps({"name": name, "journals": count, **hashes}))
+        rounds = f" of {counted(len(results.rounds), 'round')}" if manifest.rounds else ""
         print_note(
-            f"Saved {counted(count, 'journal')} in {out}. `busyaces tournament audit` checks them."
+            f"Saved {counted(count, 'journal')}{rounds} in {out}. "
+            "`busyaces tournament audit` checks them."
         )
 
     on_server(connect, fetch)

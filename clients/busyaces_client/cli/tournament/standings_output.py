@@ -30,6 +30,15 @@ def print_standings(standings: Sequence[Standing], deals: int | None, as_json: b
         print(_standings_table(standings, rates))
 
 
+def rounds_note(counted: Sequence[int], rounds: int) -> str:
+    if not counted:
+        return f"None of the {rounds} rounds has ended, so nobody has a rank."
+    first, last = counted[0], counted[-1]
+    is_range = len(counted) == last - first + 1 > 2
+    which = f"{first} to {last}" if is_range else ", ".join(map(str, counted))
+    return f"The standings count round{'s' * (len(counted) > 1)} {which} of {rounds}."
+
+
 def print_scoreboard(scoreboard: Scoreboard, as_json: bool) -> None:
     """The JSON has no think times, so that the same games always give the same lines."""
     rates = [scoreboard.win_rate(player) for player in scoreboard.players]
@@ -52,11 +61,13 @@ def _as_fields(standing: Standing, rate: Estimate | None) -> dict[str, object]:
 
 def _standings_table(standings: Sequence[Standing], rates: Sequence[Estimate | None]) -> str:
     has_cost = any(s.cost is not UNSET for s in standings)
-    rows: list[Sequence[object]] = [_HEADINGS + ("cost",) * has_cost]
+    has_retries = any(s.retries for s in standings)
+    rows: list[Sequence[object]] = [_HEADINGS + ("cost",) * has_cost + ("retries",) * has_retries]
     for s, rate in zip(standings, rates, strict=True):
         row = [s.rank, s.player, s.played, s.wins, s.score, s.moves, rate and rate.as_rate()]
-        rows.append(row + [s.cost] * has_cost)
-    return _table(rows, text_columns=(1, 6))
+        rows.append(row + [s.cost] * has_cost + [s.retries or ""] * has_retries)
+    note = "\nA retry is an attempt that a ruling granted, on private deals." * has_retries
+    return _table(rows, text_columns=(1, 6)) + note
 
 
 def _paragraphs(scoreboard: Scoreboard, with_bots_table: bool) -> Iterator[str]:

@@ -18,11 +18,9 @@ from busyaces.protocol import commands as c
 from busyaces.protocol.replies import AccountLine, Reply, TournamentLine
 from busyaces.tournament.choices import Kind
 from busyaces.tournament.rounds import title_of
-from busyaces.tournament.rulings import Action, Ruling, written
+from busyaces.tournament.rulings import Action, Ruling, written, written_change
 
 log = logging.getLogger("busyaces")
-
-_LONGEST_VALUE = 200  # A ruling quotes only the start of a long list of seeds.
 
 
 async def set_settings(arena: Arena, session: Session, request: c.SetTournament) -> Reply:
@@ -45,6 +43,8 @@ async def set_settings(arena: Arena, session: Session, request: c.SetTournament)
         is_replanned = set(changes) != {"closes"} and not await _has_started(arena, old)
         if is_replanned:
             new = planning.replan(old, changes, now)
+        elif round and "closes" in changes and len(changes) > 1:
+            raise _bad("a round's deadline is a ruling of its own: give closes= alone")
         else:
             new = planning.amend(old, changes, round, now)
         ruling = new_ruling(arena, Action.SET, None, request.reason, changes)
@@ -124,11 +124,7 @@ def new_ruling(
     reason: str | None,
     changes: Mapping[str, object],
 ) -> Ruling:
-    values = {name: written(value) for name, value in changes.items()}
-    change = " ".join(
-        f"{name}={value[:_LONGEST_VALUE]}{'...' * (len(value) > _LONGEST_VALUE)}"
-        for name, value in values.items()
-    )
+    change = written_change(changes)
     time = datetime.fromtimestamp(int(arena.clock.now()), UTC)
     return Ruling(time=time, action=action, player=player, change=change or None, reason=reason)
 

@@ -1,0 +1,67 @@
+"""rulings.csv. Its cells stay text in a spreadsheet, and still give back each reason exactly."""
+
+import csv
+import io
+import unicodedata
+from collections.abc import Iterable
+from pathlib import Path
+
+import msgspec
+
+from busyaces.text import printable
+from busyaces.tournament.rulings import MAX_RULINGS, Action, Ruling, written
+from busyaces_client.results.folder import RULINGS, csv_columns, save_file
+from busyaces_client.results.tables import NotATable, read_csv
+
+_MAX_CELL = 4096  # A `set` of every setting at once takes less than 1,000 characters.
+
+
+def save_rulings(folder: Path, rulings: Iterable[Ruling]) -> None:
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(csv_columns(Ruling))
+    writer.writerows(map(_cell, msgspec.structs.astuple(ruling)) for ruling in rulings)
+    save_file(folder / RULINGS, text.getvalue())
+
+
+def load_rulings(folder: Path) -> list[Ruling]:
+    """Raises `NotATable`."""
+    heading = csv_columns(Ruling)
+    rulings: list[Ruling] = []
+    for number, row in enumerate(read_csv(folder / RULINGS, heading), 1):
+        if number > MAX_RULINGS or max(map(len, row)) > _MAX_CELL:
+            raise NotATable(
+                f"it may have {MAX_RULINGS:,} rows, and {_MAX_CELL:,} characters a cell"
+            )
+        fields = {name: c.removeprefix("'") for name, c in zip(heading, row, strict=True) if c}
+        try:
+            rulings.append(msgspec.convert(fields, Ruling, strict=False))
+        except msgspec.ValidationError as error:
+            raise NotATable(f"row {number} is not a ruling: {error}") from None
+        if not rulings[-1].time.tzinfo:
+            raise NotATable(f"row {number} is not a ruling: its time has no zone")
+    return rulings
+
+
+def describe(ruling: Ruling) -> str:
+    """A ruling in a sentence, for people."""
+    change = ruling.change or ""
+    value = change.partition("=")[2]
+    what = {
+        Action.SET: f"the organiser set {change}",
+        Action.EXTEND: f"{ruling.player} was given until {value}",
+        Action.RETRY: f"{ruling.player} was given a retry on private deals, as attempt {value}",
+        Action.REMOVE: f"{ruling.player} was removed from the standings",
+        Action.REINSTATE: f"{ruling.player} was let back in",
+    }[ruling.action]
+    where = f", in round {ruling.round}" if ruling.round else ""
+    why = f" Reason: {ruling.reason}" if ruling.reason else ""
+    return f"At {written(ruling.time)}{where}, {what}.{why}"
+
+
+def _cell(value: object) -> str:
+    """Unlike `text.cell`, this also guards a leading `'`, so a reader can always drop the first."""
+    text = "" if value is None else written(value)
+    # The server may know characters that our version of Unicode has not assigned yet.
+    text = "".join(c if unicodedata.category(c) == "Cn" else printable(c) for c in text)
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@", "'")) else text
