@@ -222,7 +222,7 @@ def test_a_wait_before_the_first_read_is_not_charged(play):
 
 
 def test_a_bot_that_does_not_read_is_not_told_to_flush(play, monkeypatch):
-    monkeypatch.setattr("busyaces_client.bots.program._STARTING_SECONDS", 0.1)
+    monkeypatch.setattr("busyaces_client.bots.program.STARTING_SECONDS", 0.1)
     assert play("sleep 600", timeout=0.1) == [
         (0, "no answer within 0.1 s: it did not read its input")
     ]

@@ -6,6 +6,7 @@ import shlex
 import shutil
 import subprocess
 from collections.abc import Callable
+from pathlib import Path
 from typing import NamedTuple
 
 from busyaces.text import quoted
@@ -13,6 +14,8 @@ from busyaces.values import parse_name
 from busyaces_client.bots.builtin import STRATEGIES, BuiltInBot
 from busyaces_client.bots.interface import RunningBot
 from busyaces_client.bots.program import ProgramBot
+
+HANDED_IN = "--bots: "  # This and its entry's name stand for the command of a bot from a folder.
 
 _QUOTED = re.compile(r"""\\.|'[^']*'|"(?:[^"\\$`]|\\.)*\"""", re.DOTALL)
 _SHELL_SYNTAX = re.compile(r"[|&;<>()$`*\n]|(?:^|\s)~|^\s*(?:\w+=|exec\s)")
@@ -23,10 +26,12 @@ class BotSpec(NamedTuple):
     name: str
     command: str  # The command as the user typed it, or a built-in bot's name.
     argv: tuple[str, ...] = ()  # The program to run, with its arguments. Empty for a built-in.
+    handed_in: Path | None = None  # Its entry in a folder of bots. Setting it up gives its `argv`.
+    max_memory: int | None = None  # Set when `argv` starts a sandbox.
 
     def make_bot(self, timeout: float, log: Callable[[bytes], object]) -> RunningBot:
         return (
-            ProgramBot(self.name, self.argv, timeout, log)
+            ProgramBot(self.name, self.argv, timeout, log, self.max_memory, not self.handed_in)
             if self.argv
             else BuiltInBot(self.command)
         )

@@ -14,6 +14,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from busyaces.protocol.lines import LineSplitter
+from busyaces_client.bots.memory_watch import MemoryWatch
 from busyaces_client.bots.transcript import Transcript
 from busyaces_client.sdk.bot_streams import POSITIONS_VARIABLE, REFEREE_VARIABLE
 
@@ -32,8 +33,13 @@ class BotProcess:
     """The bot runs under supervisor.py. `lines` gathers its stdout, and `log` gets its stderr."""
 
     def __init__(
-        self, command: Sequence[str], log: Callable[[bytes], object], transcript: Transcript
+        self,
+        command: Sequence[str],
+        log: Callable[[bytes], object],
+        transcript: Transcript,
+        max_memory: int | None = None,
     ) -> None:
+        """Only a command that starts a sandbox has a `max_memory`."""
         self._transcript = transcript
         self.lines: list[bytes] = []
         self.ended = False  # Whether its stdout has closed.
@@ -62,6 +68,21 @@ class BotProcess:
             os.set_blocking(pipe, False)
         self._poll.register(self._stdout, select.POLLIN)
         self._poll.register(self._stderr, select.POLLIN)
+        self._memory = MemoryWatch(self.pid, max_memory) if max_memory else None
+        if max_memory:
+            # The bot may run as another user, who could not open /dev/stdin and the like.
+            for pipe in (self._stdin, self._stdout, self._stderr):
+                os.fchmod(pipe, 0o666)
+
+    @property
+    def limit_passed(self) -> str | None:
+        """Why the sandbox killed the bot, if it did."""
+        return self._memory.complaint if self._memory else None
+
+    def has_exited(self) -> bool:
+        report = select.poll()  # With many bots, descriptors are too high for `select.select`.
+        report.register(self._control, select.POLLIN)
+        return bool(report.poll(0))
 
     @property
     def is_in_mid_line(self) -> bool:
@@ -86,7 +107,10 @@ class BotProcess:
         if self._unsent:
             self._write()
         for pipe, _ in self._poll.poll(seconds * 1000):
-            data = os.read(pipe, _CHUNK)
+            try:
+                data = os.read(pipe, _CHUNK)
+            except BlockingIOError:
+                continue  # Through /proc, a bot can read its own output before we do.
             if not data:
                 self._poll.unregister(pipe)
                 self.ended |= pipe == self._stdout
@@ -108,7 +132,7 @@ class BotProcess:
                 os.close(self._stdin)
                 os.close(self._bots_input)
                 deadline = time.monotonic() + grace
-                while time.monotonic() < deadline and not select.select([control], [], [], 0)[0]:
+                while time.monotonic() < deadline and not self.has_exited():
                     self.listen(0.002)
                     self.lines.clear()
                 control.settimeout(_SUPERVISOR_SECONDS)
@@ -120,5 +144,9 @@ class BotProcess:
             finally:
                 with suppress(OSError):
                     os.killpg(self.pid, signal.SIGKILL)
+                if self._memory:
+                    self._memory.stop()
             self.listen(0)
+        if self._memory and status and status - 128 in signal.valid_signals():
+            return 128 - status  # Bubblewrap reports a signal as a shell does.
         return status

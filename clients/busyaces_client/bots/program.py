@@ -21,7 +21,7 @@ from busyaces_client.sdk.bot_streams import READY
 
 _NOT_RUNNABLE = (126, 127)  # The exit statuses of a command that cannot be found or run.
 _EXIT_SECONDS = 1.0
-_STARTING_SECONDS = 10.0  # These are free, if the bot spends them before it reads its first line.
+STARTING_SECONDS = 10.0  # These are free, if the bot spends them before it reads its first line.
 _MAX_BANNER = 1 << 20
 _SILENCE_SECONDS = 0.05
 
@@ -30,8 +30,17 @@ class ProgramBot:
     """The program starts at the first `choose`, and is kept between games unless it forfeits."""
 
     def __init__(
-        self, name: str, command: Sequence[str], timeout: float, log: Callable[[bytes], object]
+        self,
+        name: str,
+        command: Sequence[str],
+        timeout: float,
+        log: Callable[[bytes], object],
+        max_memory: int | None = None,
+        may_stop_run: bool = True,
     ) -> None:
+        """Without `may_stop_run`, it forfeits where it would raise `CannotStart`."""
+        self._max_memory = max_memory
+        self._may_stop_run = may_stop_run
         self._name = name
         self._command = command
         self._timeout = timeout
@@ -54,7 +63,9 @@ class ProgramBot:
         is_new_process = self.process is None
         if self.process is None:
             self._answers, self._games, self._stderr_tail = 0, 0, b""
-            self.process = BotProcess(self._command, self._on_stderr, self._transcript)
+            self.process = BotProcess(
+                self._command, self._on_stderr, self._transcript, self._max_memory
+            )
         process, is_new_game, self._between_games = self.process, self._between_games, False
         line = self._line_of(turn)
         if not is_new_process:
@@ -73,10 +84,10 @@ class ProgramBot:
             # It exited after the previous game, so restart it without a forfeit.
             self.begin_game(self._game_seconds)
             return self.choose(turn)
-        if line_unread and not self._answers and status in _NOT_RUNNABLE:
+        if line_unread and not self._answers and status in _NOT_RUNNABLE and self._may_stop_run:
             last_line = self._stderr_tail.decode(errors="replace").strip().rpartition("\n")[2]
             raise CannotStart(f"bot {self._name} does not start: {printable(last_line) or status}")
-        raise Forfeit(f"crashed: {describe_exit(status)}")
+        raise Forfeit(f"crashed: {process.limit_passed or describe_exit(status)}")
 
     def game_over(self, turn: Turn) -> None:
         if self.process:
@@ -114,7 +125,7 @@ class ProgramBot:
 
     def _wait_for_start(self, process: BotProcess, line: bytes) -> None:
         """Wait until it reads, and move what an SDK bot printed while loading to the log."""
-        stopwatch = Stopwatch(process.pid, _STARTING_SECONDS)
+        stopwatch = Stopwatch(process.pid, STARTING_SECONDS)
         while stopwatch.left > 0 and process.unread() >= len(line) and not process.ended:
             first = next(dropwhile(is_blank_or_comment, process.lines), b"").strip()
             if first in BARE_MOVES or first == b"resign" or process.bytes_printed > _MAX_BANNER:

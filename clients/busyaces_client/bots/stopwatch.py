@@ -3,6 +3,7 @@
 import os
 import threading
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -88,14 +89,22 @@ def _thread_times(pid: int) -> ThreadTimes:
     Only Linux reports this. Elsewhere the result is empty, so all elapsed time is charged.
     """
     times = {}
-    processes = [str(pid)]
-    for process in processes:
+    for _, thread in threads_under(pid):
         with suppress(OSError, ValueError):
+            times[thread] = _times_of(thread)
+    return times
+
+
+def threads_under(pid: int) -> Iterator[tuple[int, str]]:
+    """For each thread of a process and its descendants, its process and its folder in /proc."""
+    processes = [pid]
+    for process in processes:
+        with suppress(OSError):
             for name in os.listdir(f"/proc/{process}/task"):
                 thread = f"/proc/{process}/task/{name}"
-                times[thread] = _times_of(thread)
-                processes += Path(thread, "children").read_text().split()
-    return times
+                yield process, thread
+                with suppress(OSError):
+                    processes += map(int, Path(thread, "children").read_text().split())
 
 
 def _is_runnable(threads: ThreadTimes) -> bool:

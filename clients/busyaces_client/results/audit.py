@@ -71,6 +71,11 @@ class Audit:
         self.is_record_published = False
         self._rulings_check = RulingsCheck(self.manifest, self.rulings)
         self._attempts = {entrant.player: entrant.attempt for entrant in self.manifest.entrants}
+        self._not_started = {
+            entrant.player
+            for entrant in self.manifest.entrants
+            if entrant.cannot_start and self.manifest.kind == Kind.LOCAL
+        }
         self._players_with_games: set[str] = set()
         self._seeds: list[str] = []
 
@@ -130,6 +135,8 @@ class Audit:
             player = entrant.player
             if entrant.removed:
                 yield _removal(player)
+            elif entrant.cannot_start:
+                yield printable(f"{player} could not start: {entrant.cannot_start[:300]}")
             elif player in self._players_with_games and not self.scoreboard.games.get(player):
                 yield f"{player}'s attempt {entrant.attempt} counts, and it has no journals"
         for one in self.rounds:
@@ -338,6 +345,8 @@ class Audit:
         self, index: JournalIndex, player: str, attempt: int, first: int, last: int
     ) -> None:
         """A gap is one fault however long it is, since a manifest can claim millions of games."""
+        if player in self._not_started:
+            return
         for deal in range(first, last + 1):
             file = self.manifest.path_of(player, attempt, deal)
             if not index.is_faulty(file):

@@ -48,6 +48,7 @@ class ManifestEntrant(Struct, omit_defaults=True):
     files: dict[str, str] | None = None  # The SHA-256 of each of its programs.
     retries: int = 0
     closes: datetime | None = None  # An extension.
+    cannot_start: str | None = None  # Why a bot that was handed in has deals that it did not play.
 
 
 class _Format(Struct):
@@ -61,6 +62,7 @@ class Manifest(TournamentSettings, kw_only=True):
     move_timeout: float | None = None
     max_moves: int | None = None
     game_timeout: float | None = None
+    sandbox: bool | None = None
     # The number of deals was decided by a sequential test with this margin.
     margin: Annotated[float, Meta(ge=1e-6, le=100)] | None = None
     closed: str | None = None

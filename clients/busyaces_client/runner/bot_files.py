@@ -8,6 +8,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from busyaces_client.bots.bot_spec import BotSpec
+from busyaces_client.runner.bot_copies import hash_entry
 
 _CODE_SUFFIXES = {
     *(".py", ".pyz", ".js", ".mjs", ".cjs", ".ts", ".sh", ".bash", ".rb", ".pl", ".lua", ".php"),
@@ -18,8 +19,10 @@ _CODE_SUFFIXES = {
 
 def hash_bot_files(bot: BotSpec) -> dict[str, str]:
     """The SHA-256 of each of the bot's programs, by the name that its command gives it."""
+    if bot.handed_in:
+        return {as_utf8(bot.handed_in.name): hash_entry(bot.handed_in)}
     if bot.argv:
-        return {as_utf8(str(path)): _hash([path]) for path in _programs(bot.argv)}
+        return {as_utf8(str(path)): _hash([path]) for path in programs_of(bot.argv)}
     if bot.command == "expert":  # Unlike the other built-in bots, it improves between releases.
         folder = Path(str(files("busyaces.solver") / "expert"))
         return {"the built-in expert": _hash(sorted(filter(Path.is_file, folder.iterdir())))}
@@ -31,7 +34,7 @@ def as_utf8(text: str) -> str:
     return text.encode(errors="backslashreplace").decode()
 
 
-def _programs(argv: tuple[str, ...]) -> Iterator[Path]:
+def programs_of(argv: tuple[str, ...]) -> Iterator[Path]:
     """Other files that a command names may be the bot's own notes, which change as it plays."""
     words = _shell_words(argv[2]) if argv[:2] == ("sh", "-c") and argv[2:] else list(argv)
     folder = Path()

@@ -5,10 +5,16 @@ from pathlib import Path
 from busyaces.game.moves import MAX_MOVES
 from busyaces.game.seeds import format_seeds, parse_seeds
 from busyaces.text import quoted
+from busyaces_client.bots.bot_spec import HANDED_IN
 from busyaces_client.results.folder import JOURNALS, FolderError, Manifest, ManifestEntrant
 
 
 def require_same_rules(folder: Path, earlier: Manifest, now: Manifest) -> None:
+    if earlier.sandbox != now.sandbox:
+        raise FolderError(
+            f"{folder} holds a run {'with' if earlier.sandbox else 'without'} --sandbox: "
+            "do the same to add to it, or choose another --out"
+        )
     for (flag, was), (_, value) in zip(_as_flags(earlier), _as_flags(now), strict=True):
         if was != value:
             setting = f"{flag} {quoted(was)}" if was else f"no {flag}"
@@ -21,6 +27,11 @@ def require_same_rules(folder: Path, earlier: Manifest, now: Manifest) -> None:
 def require_same_bot(folder: Path, earlier: ManifestEntrant, now: ManifestEntrant | None) -> None:
     if now is None or now.command != earlier.command:
         name, command = earlier.player, earlier.command
+        if command and command.startswith(HANDED_IN):
+            raise FolderError(
+                f"{folder} holds games of {quoted(command.removeprefix(HANDED_IN), 300)}, which is "
+                f"no longer in --bots. To drop those games, delete {folder / JOURNALS / name}"
+            )
         spec = quoted(name if name == command else f"{name}={command}", 300)
         raise FolderError(
             f"{folder} holds games of --bot {spec}: repeat that, and give any other bot its own "

@@ -27,6 +27,7 @@ from busyaces_client.results.scoreboard import Scoreboard
 from busyaces_client.results.think_times import LOGS, append_think_time, times_path
 from busyaces_client.runner import growing
 from busyaces_client.runner.bot_files import as_utf8, hash_bot_files
+from busyaces_client.runner.bot_setup import copies_folder, set_up_bots
 from busyaces_client.runner.logs import append_log
 from busyaces_client.runner.saved_games import SavedGames
 from busyaces_client.runner.stopping import StoppingRule
@@ -40,6 +41,7 @@ class RunSettings(NamedTuple):
     max_moves: int | None
     game_timeout: float | None
     margin: float | None  # Only a run that stops when the answer is clear has one.
+    sandbox: bool = False
 
 
 class LocalRun:
@@ -70,6 +72,7 @@ class LocalRun:
             max_moves=settings.max_moves,
             game_timeout=settings.game_timeout,
             margin=settings.margin,
+            sandbox=settings.sandbox or None,
             entrants=[
                 ManifestEntrant(bot.name, 1, False, as_utf8(bot.command), hash_bot_files(bot))
                 for bot in self._bots
@@ -100,13 +103,39 @@ class LocalRun:
 
     def play(self, jobs: int, on_game: Callable[[GameResult], None]) -> Scoreboard:
         """Play the games that are missing, then write the tables and the digest."""
+        if not (self._settings.sandbox or any(bot.handed_in for bot in self._bots)):
+            return self._play(self._bots, jobs, on_game)
+        with copies_folder() as copies:
+            return self._play(self._set_up(copies, jobs), jobs, on_game)
+
+    def _set_up(self, copies: Path, jobs: int) -> list[BotSpec]:
+        """The bots that have games to play, and that can start."""
+        deals = range(1, len(self._seeds) + 1)
+        waiting = [b for b in self._bots if not all(self._games.get(b.name, d) for d in deals)]
+        entrants = {entrant.player: entrant for entrant in self.manifest.entrants}
+        ready = []
+        with closing(set_up_bots(waiting, copies, self._settings.sandbox, jobs)) as bots:
+            for bot, log, cause in bots:
+                if log or cause:
+                    heading = f"cannot start: {cause}" if cause else "before its first game"
+                    append_log(self.log_of(bot.name), heading, log)
+                if cause:
+                    entrants[bot.name].cannot_start = cause
+                    self._tell(f"{bot.name} cannot start: {cause}")
+                else:
+                    ready.append(bot)
+        return sorted(ready)
+
+    def _play(
+        self, bots: list[BotSpec], jobs: int, on_game: Callable[[GameResult], None]
+    ) -> Scoreboard:
         is_new = not (self._folder / results_folder.JOURNALS).exists()
         rule = StoppingRule(self.manifest, self._games)
         settings = self._settings
         caps = Caps(settings.max_moves or MAX_MOVES, settings.game_timeout or math.inf)
         games = run_workers(
-            partial(play_games, self._bots, settings.variant, settings.move_timeout, caps),
-            takewhile(lambda task: not rule.has_stopped, self._missing_games()),
+            partial(play_games, bots, settings.variant, settings.move_timeout, caps),
+            takewhile(lambda task: not rule.has_stopped, self._missing_games(bots)),
             jobs,
             # Taking the games in order makes the place of an early stop the same for any `jobs`.
             in_order=self.manifest.margin is not None,
@@ -124,7 +153,7 @@ class LocalRun:
                         rule.look()
         except CannotStart:
             # Remove a new run's journals, so that the folder will accept any corrected command.
-            if is_new and not all(self._games.has_any(bot.name) for bot in self._bots):
+            if is_new and not all(self._games.has_any(bot.name) for bot in bots):
                 shutil.rmtree(self._folder / results_folder.JOURNALS, ignore_errors=True)
             raise
         return self._finish(rule.deals)
@@ -165,9 +194,9 @@ class LocalRun:
             f"again. Those games are now in {archive}."
         )
 
-    def _missing_games(self) -> Iterator[GameTask]:
+    def _missing_games(self, bots: list[BotSpec]) -> Iterator[GameTask]:
         for deal, seed in enumerate(self._seeds, 1):
-            for bot in self._bots:
+            for bot in bots:
                 if not self._games.get(bot.name, deal):
                     yield GameTask(bot.name, deal, seed)
 

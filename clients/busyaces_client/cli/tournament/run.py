@@ -1,5 +1,6 @@
 """`busyaces tournament run`."""
 
+import tempfile
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
@@ -33,8 +34,19 @@ _LEAST_MARGIN, _MOST_MARGIN = 0.01, 99
     "bots",
     type=BOT,
     multiple=True,
-    required=True,
     help="random, greedy, expert, or NAME=COMMAND. Give it once for each bot.",
+)
+@click.option(
+    "--bots",
+    "bots_folder",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Each entry is a bot: a script, or a folder with a file run, and perhaps build.",
+)
+@click.option(
+    "--sandbox",
+    is_flag=True,
+    help="Run programs under bubblewrap, with no network and no sight of your files.",
 )
 @click.option("--seeds", type=SEEDS, required=True, help="Such as 1-1000,xmas or @FILE.")
 @click.option(
@@ -86,6 +98,8 @@ _LEAST_MARGIN, _MOST_MARGIN = 0.01, 99
 @json_option
 def run(
     bots: tuple["BotSpec", ...],
+    bots_folder: Path | None,
+    sandbox: bool,
     seeds: list[str],
     out: Path,
     variant: str,
@@ -101,11 +115,17 @@ def run(
     """Play bots on the same deals, here, and compare them.
 
     With the same --out it plays only what is missing, so you can resume a run, or add bots and
-    seeds to it. A bot whose file has changed plays again. Bots are not sandboxed.
+    seeds to it. A bot whose file has changed plays again. Use --sandbox for strangers' bots.
     """
+    from busyaces_client.bots.sandbox import require_sandbox
     from busyaces_client.cli.tournament.standings_output import print_scoreboard
+    from busyaces_client.runner.bots_folder import find_bots
     from busyaces_client.runner.local_run import LocalRun, RunSettings
 
+    if bots_folder:
+        bots += tuple(find_bots(bots_folder, out, [bot.name for bot in bots], print_note))
+    if not bots:
+        raise click.UsageError("Missing option '--bot' or '--bots'.")
     name, times = Counter(bot.name for bot in bots).most_common(1)[0]
     if times > 1:
         raise Failure(f"{times} bots are called {name}: tell them apart with --bot NAME=COMMAND")
@@ -116,8 +136,14 @@ def run(
     if margin is not None and not until_clear:
         raise Failure("--margin is for --until-clear only")
     margin = _checked_margin(margin, Rank(rank)) if until_clear else None
+    if sandbox:
+        require_sandbox([out, bots_folder or out, Path(tempfile.gettempdir())])
+    elif bots_folder:
+        print_note("Without --sandbox, these programs run with all of your rights.")
     exit_cleanly_on_signals()
-    settings = RunSettings(variant, Rank(rank), move_timeout, max_moves, game_timeout, margin)
+    settings = RunSettings(
+        variant, Rank(rank), move_timeout, max_moves, game_timeout, margin, sandbox
+    )
     local_run = LocalRun(out, bots, seeds, settings, print_note)
     warned_about = set()
 
@@ -143,6 +169,9 @@ def run(
             raise
     if (deals := scoreboard.manifest.deals) < len(seeds):
         print_note(f"Stopped after {deals:,} of {len(seeds):,} deals, since the answer is clear.")
+    for entrant in scoreboard.manifest.entrants:
+        if entrant.cannot_start:
+            print_note(f"{entrant.player} did not play: see {local_run.log_of(entrant.player)}")
     for player in scoreboard.players:
         if forfeits := scoreboard.games[player].forfeit_count:
             games = counted(forfeits, "game")
