@@ -35,6 +35,8 @@ FLOODS = {
         if command.access is not Access.ANYONE
     },
     "d and u": ("new", "d\nu"),
+    "a refused move, then login": ("new", f"u\n{EXAMPLES['login']}"),
+    "a refused move, then standings": ("new", "u\nstandings big"),
     "an illegal move": ("new", "3-3"),
     "a move with no game": ("ping", "d"),
     "an unknown command": ("ping", "standigns"),

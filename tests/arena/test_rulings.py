@@ -235,3 +235,46 @@ async def test_a_deletion_that_was_cut_short_is_finished(nodes):
     await nodes.finish_jobs()
     for table in ("tournaments", "open_seeds"):
         assert not await nodes.a.store.database.query(f"SELECT 1 FROM {table}")
+
+
+async def test_a_later_ruling_undoes_no_earlier_one_and_changes_no_ended_rounds_record(nodes):
+    admin = await nodes.admin(
+        "tournament create cup kind=blind deals=1 rounds=2 every=100 clock=9",
+        f"tournament set cup round=1 closes={AT_150}",
+        "tournament set cup deals=2",
+    )
+    closed = await admin.ok("tournament close cup round=1")
+    await admin.ok("tournament set cup clock=90")
+    assert closed["closes"] == AT_150
+    assert (await admin.ok("tournament show cup round=1"))["record"] == closed["record"]
+
+
+async def test_the_whole_record_follows_a_removal_though_the_rounds_are_cached(nodes):
+    admin = await nodes.admin("tournament create cup kind=blind deals=1 rounds=2 every=100")
+    await nodes.player("ada", invited_to="cup")
+    await admin.ok("tournament close cup round=1")
+    before = await admin.ok("tournament show cup")
+    await admin.ok("tournament remove cup ada")
+    records = [
+        (await nodes.seat(n).ok("tournament show cup"))["record"] for n in (nodes.a, nodes.b)
+    ]
+    assert before["record"] != records[0] == records[1]
+
+
+async def test_the_close_ends_each_game_at_its_own_players_deadline(nodes, cup):
+    admin, ada, bob = cup
+    cy = await nodes.player("cy", invited_to="cup")
+    for seat in (ada, bob, cy):
+        await seat.ok("next cup")
+    for player, closes in (("bob", AT_150), ("cy", AT_300)):
+        await admin.ok(f"tournament extend cup {player} closes={closes}")
+    nodes.time += 400
+    rows = (await admin.ok("tournament games cup")).rows
+    assert [row["finished"] for row in rows] == [AT_100, AT_150, AT_300]
+
+
+async def test_rounds_are_added_only_so_many_at_a_time(nodes, cup, monkeypatch):
+    monkeypatch.setattr("busyaces.store.tournaments._MOST_ENTRANTS_COPIED", 4)
+    assert await cup[0].code("tournament set cup closes=- rounds=3 every=100") == "limit"
+    for change in ("closes=- rounds=2 every=100", "rounds=3"):
+        await cup[0].ok(f"tournament set cup {change}")

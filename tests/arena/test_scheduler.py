@@ -68,10 +68,14 @@ async def test_others_have_turns_while_one_waits():
         assert await share.wait_for(other()) == "done"
 
 
-async def test_everybody_goes_ahead_when_a_turn_is_stuck_and_order_returns_after(monkeypatch):
+async def test_everybody_goes_ahead_when_the_store_hangs_and_order_returns_after(monkeypatch):
     monkeypatch.setattr("busyaces.arena.scheduler._STUCK_SECONDS", 0.01)
-    turns = Turns(1)
-    await asyncio.gather(*(turns.take(0) for _ in range(3)))
+    is_failing = []
+    turns = Turns(1, is_store_failing=lambda: bool(is_failing))
+    taking = asyncio.gather(*(turns.take(0) for _ in range(3)))
+    assert not (await asyncio.wait([taking], timeout=0.05))[0]
+    is_failing.append(True)
+    await taking
     monkeypatch.setattr("busyaces.arena.scheduler._STUCK_SECONDS", 600)
     later = asyncio.create_task(turns.take(0))
     for _ in range(3):
@@ -87,3 +91,22 @@ async def test_a_slow_store_does_not_put_a_player_behind_a_flood_of_quick_reques
     await turns.take(0)
     await turns.take(0)
     assert turns.give_back(0.5) == turns.give_back(0.00001)
+
+
+async def test_an_endless_stream_of_newcomers_starves_nobody():
+    turns, served = Turns(1), []
+
+    async def newcomers():
+        while len(served) < 1000:
+            await turns.take(0)
+            served.append("newcomer")
+            turns.give_back(0)
+
+    await turns.take(5)
+    flood = asyncio.gather(*(newcomers() for _ in range(5)))
+    await asyncio.sleep(0)
+    turns.give_back(0)
+    await turns.take(5.001)
+    assert 0 < len(served) < 200
+    turns.give_back(0)
+    await flood

@@ -9,6 +9,7 @@ import subprocess
 import asyncpg
 import pytest
 
+from busyaces import Refusal
 from busyaces.app import ServerOptions, running
 from busyaces.arena.ports import StoreError, Unavailable
 from busyaces.store import schema
@@ -286,3 +287,16 @@ def test_no_password_is_ever_printed(cli, postgres_url, password):
     done = cli("serve", "--port", 0, "--metrics-port", 0, "--store", url)
     assert (done.returncode, len(done.stderr.splitlines())) == (2, 1)
     assert "cret" not in done.stdout + done.stderr
+
+
+async def test_a_refusal_changes_nothing_and_keeps_its_connection(postgres_url):
+    async def refused(tx):
+        await tx.rows("INSERT INTO players VALUES ('ada', '')")
+        raise Refusal("denied", "no")
+
+    async with open_store(postgres_url) as store:
+        ask = "SELECT pg_backend_pid(), count(*) FROM players"
+        before = await store.database.query(ask)
+        with pytest.raises(Refusal):
+            await store.database.write(refused)
+        assert await store.database.query(ask) == before

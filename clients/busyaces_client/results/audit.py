@@ -21,7 +21,7 @@ from busyaces.tournament.rulings import Ruling
 from busyaces_client.files.folders import files_under
 from busyaces_client.results import folder as results_folder
 from busyaces_client.results.audit_rounds import faults_of_whole
-from busyaces_client.results.audit_rulings import RulingsCheck, record_of, time_of
+from busyaces_client.results.audit_rulings import RulingsCheck, record_of
 from busyaces_client.results.folder import (
     MANIFEST,
     RESULTS,
@@ -210,9 +210,8 @@ class Audit:
     def _check_rounds(self, advance: Callable[[int], None]) -> None:
         for one in self.rounds:
             one.run(advance)
-            closed = time_of(one.manifest.closed)
             number = one.manifest.round or 0
-            if one.rulings != [r for r in self.rulings if closed and r.bears_on(number, closed)]:
+            if one.rulings != [r for r in self.rulings if r.bears_on(number)]:
                 one._fault(RULINGS, "these are not the tournament's rulings that bear on the round")
             for file, message in one.faults:
                 self._fault(f"{one.folder.name}/{file}", message)

@@ -115,7 +115,7 @@ class RulingsCheck:
     def _why_out_of_place(self, ruling: Ruling, place: int) -> str | None:
         manifest, closed = self._manifest, self._closed
         if manifest.round:
-            if closed and not ruling.bears_on(manifest.round, closed):
+            if not ruling.bears_on(manifest.round):
                 return f"has no bearing on round {manifest.round}"
         elif ruling.number != place:
             return f"stands where ruling {place} should"
@@ -148,11 +148,6 @@ class RulingsCheck:
                 is_shorter = "clock" in latest and _clock_of(ruling) < _clock_of(latest["clock"])
                 if is_shorter and self._follows_play(ruling):
                     yield f"ruling {ruling.number} shortens the clock after a game had been played"
-                # In the second of a round's close, it may have come too late for that round.
-                may_be_late = manifest.round and ruling.time == self._closed
-                if may_be_late and changed["clock"] != written(manifest.clock):
-                    latest.pop("clock", None)
-                    del changed["clock"]
             if manifest.round and changed.keys() & {"opens", "every"}:
                 latest.pop("closes", None)
             for name in _reset_by(changed):
@@ -168,6 +163,8 @@ class RulingsCheck:
     def _is_as_ruled(self, ruling: Ruling, name: str, value: str) -> bool:
         """What follows from the rounds is left to the check of the rounds."""
         manifest = self._manifest
+        if manifest.round and name == "clock":
+            return True  # Not every change of the clock bears on a round.
         if manifest.round and name in _TIMETABLE and not ruling.round:
             return True
         if manifest.rounds and (name in ("closes", "deals") or (name, value) == ("opens", "-")):

@@ -14,7 +14,6 @@ from busyaces.tournament.choices import TournamentStatus
 from busyaces.tournament.commitments import Digest
 from busyaces.tournament.ranking import Standing
 from busyaces.tournament.rulings import Ruling
-from busyaces.values import parse_time
 from busyaces_client.results import folder as results_folder
 from busyaces_client.results.folder import (
     MANIFEST,
@@ -89,9 +88,8 @@ def _manifest_of(shown: TournamentLine, entrants: list[EntrantRow]) -> Manifest:
 async def _with_standings(
     client: InternalClient, manifest: Manifest, rulings: list[Ruling]
 ) -> Results:
-    if manifest.round and manifest.closed:
-        closed = parse_time(manifest.closed)
-        rulings = [ruling for ruling in rulings if ruling.bears_on(manifest.round, closed)]
+    if manifest.round:
+        rulings = [ruling for ruling in rulings if ruling.bears_on(manifest.round)]
     if manifest.rounds and not manifest.ended:
         return Results(manifest, [], rulings, [])
     standings = await client.standings(str(manifest.name), manifest.round)

@@ -51,13 +51,14 @@ class Arena:
         self.clock = clock = clock or Clock()
         self.counters = counters = Counters()
         self.health = Health(clock.monotonic)
-        self.scheduler = Scheduler()
+        self.scheduler = Scheduler(lambda: self.health.fault is not None)
         self.clock_credits = ClockCredits(clock.uptime)
         self.spectators = Spectators(store, self.scheduler.looks)
         self.committer = Committer(store.games, clock, counters, self.health, self._committed)
         self.jobs = TournamentJobs(
             store, finder, clock, counters, self.health, self.scheduler.background
         )
+        self.round_records: dict[tuple[str, str, int], str] = {}  # A cache for `tournament show`.
         self.live_games: dict[str, LiveGame] = {}  # The games being played here.
         self.new_games = RateLimit("new games", limits.games_per_minute, counters, clock.monotonic)
         self.new_accounts = RateLimit(

@@ -16,8 +16,17 @@ from busyaces.tournament.settings import TournamentSettings, as_given, new_setti
 from busyaces.values import format_time
 
 
-def plan(
-    name: str, settings: TournamentSettings, now: float, old: Sequence[Tournament] = ()
+def plan(name: str, settings: TournamentSettings, now: float) -> list[Tournament]:
+    return _with_a_future(_rows(name, settings, now, ()), now)
+
+
+def _with_a_future(rows: list[Tournament], now: float) -> list[Tournament]:
+    _require_future((rows[1:] or rows)[0].closes, now)
+    return rows
+
+
+def _rows(
+    name: str, settings: TournamentSettings, now: float, old: Sequence[Tournament]
 ) -> list[Tournament]:
     """`old` has the rows that these replace. Their secrets are kept, as they were committed to."""
     t = Tournament(name=name, **settings_of(settings))
@@ -50,7 +59,6 @@ def plan(
         row.version = secrets.token_hex(8)
     if rounds:
         t.commitment = joined_hash(one.commitment or "" for one in rounds)
-    _require_future((rounds or [t])[0].closes, now)
     return [t, *rounds]
 
 
@@ -61,7 +69,11 @@ def replan(old: Sequence[Tournament], changes: Mapping[str, Any], now: float) ->
     settings = new_settings({name: value for name, value in given.items() if value is not None})
     if t.extended_until and (settings.rounds or t.rounds):
         raise _bad(f"{t.name} has an extension, so its rounds cannot be planned anew")
-    return plan(t.name, settings, now, old)
+    new = _rows(t.name, settings, now, old)
+    if t.rounds and settings.rounds == t.rounds and not changes.keys() & {"opens", "every"}:
+        for row, was in zip(new, old, strict=True):  # A ruling may have moved a round's end.
+            row.opens, row.closes = was.opens, was.closes
+    return _with_a_future(new, now)
 
 
 def amend(

@@ -33,7 +33,13 @@ _STUCK_SECONDS = 1.0
 class Turns:
     """A fair queue. Whoever has lately used the least time goes next."""
 
-    def __init__(self, at_once: int, should_pause: Callable[[], bool] = lambda: False) -> None:
+    def __init__(
+        self,
+        at_once: int,
+        should_pause: Callable[[], bool] = lambda: False,
+        is_store_failing: Callable[[], bool] = lambda: False,
+    ) -> None:
+        self._is_store_failing = is_store_failing
         self._free = at_once
         self._is_alone = at_once == 1
         self._should_pause = should_pause
@@ -46,23 +52,29 @@ class Turns:
 
     async def take(self, used: float) -> float:
         """Wait for a turn, given the seconds used so far. Gives the figure to count on from."""
+        has_head_start = used < self._most_used - _HEAD_START
         used = max(used, self._most_used - _HEAD_START)
         if self._free > 0:
             self._free -= 1
         else:
             await self._wait(used)
         self._most_used = max(self._most_used, used)
+        if has_head_start:  # Otherwise an endless stream of newcomers would starve all others.
+            self._most_used += _LEAST_CHARGE / (1 + len(self._waiting))
         return used
 
     def give_back(self, seconds: float) -> float:
         """Gives what the turn is charged. The next begins only after waiting moves have run."""
         self._pause = self._pause + seconds if self._should_pause() else 0.0
         loop = asyncio.get_running_loop()
-        if self._pause < _SHORTEST_PAUSE:
-            loop.call_soon(self._pass_on)
-        else:
+        if self._pause >= _SHORTEST_PAUSE:
             loop.call_later(min(self._pause, _LONGEST_PAUSE), self._pass_on)
             self._pause = 0.0
+        elif self._waiting and not self._is_alone and seconds < _LEAST_CHARGE:
+            # A loop that never rests keeps the GIL from the store's threads.
+            loop.call_later(_LEAST_CHARGE, self._pass_on)
+        else:
+            loop.call_soon(self._pass_on)
         # Turns that overlap wait for one another, so their lengths say nothing of their cost.
         return min(max(seconds, _LEAST_CHARGE), _LONGEST_PAUSE) if self._is_alone else _LEAST_CHARGE
 
@@ -93,7 +105,7 @@ class Turns:
     def _check_if_stuck(self) -> None:
         """If the store hangs, everybody goes ahead, so that they fail together and not in turn."""
         self._stuck_check = None
-        if monotonic() - self._moved_at >= _STUCK_SECONDS:
+        if monotonic() - self._moved_at >= _STUCK_SECONDS and self._is_store_failing():
             while self._waiting:
                 self._start_next()
         elif self._waiting:
@@ -102,13 +114,13 @@ class Turns:
 
 
 class Scheduler:
-    def __init__(self) -> None:
+    def __init__(self, is_store_failing: Callable[[], bool] = lambda: False) -> None:
         self._played_at = -_QUIET_SECONDS
-        self.play = Turns(_PLAY_AT_ONCE)
+        self.play = Turns(_PLAY_AT_ONCE, is_store_failing=is_store_failing)
         # For the rare long pieces of play, such as resuming a game of 10,000 moves.
-        self.long_play = Turns(1, self._is_anybody_playing)
-        self.looks = Turns(1, self._is_anybody_playing)
-        self.background = Turns(1, self._is_anybody_playing)
+        self.long_play = Turns(1, self._is_anybody_playing, is_store_failing)
+        self.looks = Turns(1, self._is_anybody_playing, is_store_failing)
+        self.background = Turns(1, self._is_anybody_playing, is_store_failing)
 
     def turns_for(self, priority: Priority) -> Turns:
         return (self.play, self.looks, self.background)[priority]
@@ -123,10 +135,10 @@ class Scheduler:
 class Share:
     """The turn that one connection or job holds, and the time that it has used in each queue."""
 
-    __slots__ = ("_began", "_held", "used")
+    __slots__ = ("_began", "_held", "_used")
 
     def __init__(self) -> None:
-        self.used: dict[Turns, float] = {}
+        self._used: dict[Turns, float] = {}
         self._held: Turns | None = None
         self._began = 0.0
 
@@ -134,13 +146,16 @@ class Share:
         """A turn in another queue is given back first."""
         if turns is not self._held:
             self.give_back()
-            self.used[turns] = await turns.take(self.used.get(turns, 0.0))
+            self._used[turns] = await turns.take(self._used.get(turns, 0.0))
             self._held, self._began = turns, monotonic()
+
+    def forget_use(self, turns: Turns) -> None:
+        self._used.pop(turns, None)
 
     def give_back(self) -> None:
         turns, self._held = self._held, None
         if turns:
-            self.used[turns] += turns.give_back(monotonic() - self._began)
+            self._used[turns] += turns.give_back(monotonic() - self._began)
 
     @contextlib.asynccontextmanager
     async def turn(self, turns: Turns) -> AsyncIterator[None]:

@@ -119,8 +119,7 @@ class Session:
 
     def close_burst(self, on_commit: OnCommit) -> None:
         assert self.live
-        if self.share.used:
-            self.share.used.clear()  # A connection that plays is no flood, so it goes first again.
+        self.share.forget_use(self.arena.scheduler.play)  # Those who are playing go first.
         self.arena.committer.save(self.live, on_commit)
 
     async def act_on_game(self, act: Callable[[LiveGame], Reply]) -> Reply:

@@ -184,6 +184,9 @@ class TournamentJobs:
         self, t: Tournament, closed: datetime, games_ended: asyncio.Future[None]
     ) -> None:
         share = Share()
+        if t.extended_until and t.closes:
+            await self._end_extended_games(t, closed, share)
+            closed = min(closed, t.closes)
         while True:
             async with share.turn(self._turns):
                 if (ended := await self._games.end_some_by_close(t.name, closed)) is None:
@@ -200,6 +203,16 @@ class TournamentJobs:
             digest = await self._digest(share, t.name)
         await self._tournaments.publish(t, digest)
         log.info("tournament %s closed with digest %s", t.name, digest)
+
+    async def _end_extended_games(self, t: Tournament, closed: datetime, share: Share) -> None:
+        """Each game's journal gives its own player's deadline as its finish."""
+        entrants = self._store.entrants
+        for entrant in await entrants.listed(t.name):
+            if entrant.closes and (deadline := t.deadline_for(entrant.closes)):
+                async with share.turn(self._turns):
+                    progress = await entrants.progress(t.name, entrant.player)
+                    if progress and (game := progress.unfinished_game):
+                        self._count(await self._games.end_by_close(game, min(closed, deadline)))
 
     async def _erase(self, t: Tournament) -> None:
         share = Share()

@@ -16,7 +16,9 @@ from busyaces.tournament.ranking import Totals
 from busyaces.tournament.rulings import Ruling
 from busyaces.values import time_at
 
-_ERASED_AT_ONCE = 200
+_ERASED_AT_ONCE = 100
+_MOST_ENTRANTS_COPIED = 10_000  # Into new rounds, while all moves wait.
+_COUNT_ENTRANTS = "SELECT count(*) FROM entrants WHERE tournament = $1"
 _ROUNDS = f"{tournament_rows.SELECT} WHERE parent = $1 ORDER BY round"
 _ANY_GAME = "SELECT 1 FROM games WHERE tournament = ANY($1) AND tournament IS NOT NULL LIMIT 1"
 _TOTALS = ", ".join(
@@ -107,6 +109,14 @@ class Tournaments:
                 return False
             if only_before_play and await tx.rows(_ANY_GAME, keys):
                 return False
+            if len(new) != len(old):
+                entrants = (await tx.rows(_COUNT_ENTRANTS, name))[0][0]
+                if entrants * abs(len(new) - len(old)) > _MOST_ENTRANTS_COPIED:
+                    raise Refusal(
+                        ErrorCode.LIMIT,
+                        f"with {entrants:,} entrants, add or drop at most "
+                        f"{_MOST_ENTRANTS_COPIED // entrants} rounds at a time",
+                    )
             for row, was in zip_longest(new, old):
                 await _replace_row(tx, was, row)
             await add_ruling(tx, name, ruling)
@@ -155,7 +165,8 @@ class Tournaments:
 
     async def erase_some(self, t: Tournament) -> bool:
         async def work(tx: Transaction) -> bool:
-            await require_version(tx, t)
+            # Alone, so that no second node can still be at it when the name is used again.
+            await require_version(tx, t, alone=True)
             sql = """SELECT id FROM games WHERE tournament = $1
                      ORDER BY player, attempt, deal LIMIT $2"""
             if games := [row[0] for row in await tx.rows(sql, t.name, _ERASED_AT_ONCE)]:

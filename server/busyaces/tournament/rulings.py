@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Iterable, Mapping
 from datetime import datetime
 
@@ -35,11 +36,14 @@ class Ruling(Struct, kw_only=True):
     change: str | None = None  # The new values, such as `attempt=2`, parted by spaces.
     reason: str | None = None
 
-    def bears_on(self, round: int, closed: datetime) -> bool:
-        """Whether it belongs to the record of a round that has ended."""
+    def bears_on(self, round: int) -> bool:
+        """Whether it belongs to a round's record.
+
+        A longer clock alone does not, since it can come after the round has ended.
+        """
         if self.round is not None:
             return self.round == round
-        return self.action in (Action.REMOVE, Action.REINSTATE) or self.time <= closed
+        return not re.fullmatch(r"clock=\S+", self.change or "")
 
 
 class EntrantState(Struct):

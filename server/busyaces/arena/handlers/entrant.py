@@ -136,6 +136,8 @@ async def submit(arena: Arena, session: Session, request: Submit) -> Reply:
     t = await _running(arena, request.name, Kind.OPEN)
     # A stranger is refused before any replay. With `entry=anyone`, only a valid solution enters.
     progress = None if t.entry is Entry.ANYONE else await _progress(arena, session, t)
+    if t.is_over_for(progress.closes if progress else t.extended_until, arena.clock.now()):
+        raise tournament_over(t.name)
     _require_opened(arena, t)
     if not t.prepared:
         raise Refusal(ErrorCode.UNAVAILABLE, f"{t.name} is being prepared: try again shortly")

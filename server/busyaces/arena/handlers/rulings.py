@@ -48,7 +48,7 @@ async def set_settings(arena: Arena, session: Session, request: c.SetTournament)
         else:
             new = planning.amend(old, changes, round, now)
         ruling = new_ruling(arena, Action.SET, None, request.reason, changes)
-        ruling.round = part.round if set(changes) == {"closes"} else None
+        ruling.round = part.round if "closes" in changes and not is_replanned else None
         if await arena.tournaments.change(old, new, ruling, only_before_play=is_replanned):
             break
     _log(t, ruling)

@@ -1,5 +1,6 @@
 """Requests that read a tournament: its settings, games, standings and rulings."""
 
+import asyncio
 from collections.abc import Iterable, Sequence
 from itertools import chain
 
@@ -30,6 +31,7 @@ from busyaces.tournament.rounds import joined_hash, round_key, rounds_that_count
 from busyaces.tournament.rulings import EntrantState, Ruling, record_hash
 
 ROWS_A_PAGE = 1000
+_MOST_RECORDS_CACHED = 10_000
 
 
 async def listed(arena: Arena, session: Session, request: c.Tournaments) -> Reply:
@@ -66,18 +68,34 @@ async def describe(
     if not (t.closed or ended):
         return line, []
     rulings = await arena.rulings.listed(line.name)
-    records = [(await _record_of(arena, one, rulings))[0] for one in ended]
+    records = [await _round_record(arena, session, one, rulings) for one in ended]
     shown = replace(t, deals=line.deals)
     line.record, entrants = await _record_of(arena, shown, rulings, records if rounds else None)
     return line, entrants
+
+
+async def _round_record(
+    arena: Arena, session: Session, round: Tournament, rulings: list[Ruling]
+) -> str:
+    """Once a round has ended, only a ruling can change its record."""
+    cache, key = arena.round_records, (round.name, round.version, len(rulings))
+    if not (record := cache.get(key)):
+        record, _ = await _record_of(arena, round, rulings)
+        # A ruling may have come since the caller read them, and the entrants would then not fit.
+        if len(await arena.rulings.listed(round.parent or "")) == len(rulings):
+            cache[key] = record
+        if len(cache) > _MOST_RECORDS_CACHED:
+            del cache[next(iter(cache))]
+        await session.share.wait_for(asyncio.sleep(0))
+    return record
 
 
 async def _record_of(
     arena: Arena, t: Tournament, rulings: list[Ruling], round_records: list[str] | None = None
 ) -> tuple[str, list[EntrantState]]:
     entrants = await arena.entrants.listed(t.name)
-    if t.round and t.closed:
-        rulings = [ruling for ruling in rulings if ruling.bears_on(t.round, t.closed)]
+    if t.round:
+        rulings = [ruling for ruling in rulings if ruling.bears_on(t.round)]
     facts = {"commitment": t.commitment, "digest": t.digest, "round": t.round, "closed": t.closed}
     if round_records is not None:
         facts["records"] = joined_hash(round_records)

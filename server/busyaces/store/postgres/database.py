@@ -9,6 +9,7 @@ from msgspec.structs import astuple
 from busyaces.arena.ports import Unavailable, UnknownOutcome
 from busyaces.arena.records import DONE, Append, AppendResult, GameRecord
 from busyaces.arena.scheduler import current_priority
+from busyaces.game.errors import Refusal
 from busyaces.protocol.commands import Priority
 from busyaces.store import game_rows
 from busyaces.store.database import Work, placeholders
@@ -53,9 +54,16 @@ class PostgresDatabase:
             self._pools[current_priority.get()].connection() as connection,
         ):
             await connection.execute("BEGIN ISOLATION LEVEL READ COMMITTED")
-            result = await work(_Transaction(connection))
-            await guard.commit(connection, "COMMIT")
-        return result
+            try:
+                result = await work(_Transaction(connection))
+            except Refusal as caught:
+                # It is raised only outside the block, where it does not cost the connection.
+                refusal = caught
+                await connection.execute("ROLLBACK")
+            else:
+                await guard.commit(connection, "COMMIT")
+                return result
+        raise refusal
 
     async def commit(
         self, appends: Sequence[Append], dealt: Sequence[GameRecord], now: float
