@@ -108,30 +108,28 @@ struct Board {
     }
 };
 
-// A number for each suit, with two bits for each rank that count its copies.
-struct CardSet {
-    uint32_t suits[4] = {};
-    void add(int card, int count) { suits[card >> 4] += uint32_t(count) << 2 * (card & 15); }
-    int copies(int card) const { return suits[card >> 4] >> 2 * (card & 15) & 3; }
-};
-
-inline int fewest_columns(uint32_t out, uint32_t card) {
-    uint32_t twice = out >> 1 & 0x5555554, once = (out & 0x5555554) | twice, rank = 4;
-    for (; twice & rank; rank <<= 2) twice ^= rank, once ^= rank;
-    bool placed = !card || card == rank;
-    for (int fewest = NEVER;; rank <<= 2) {
-        uint32_t above = once >> 2, above_twice = twice >> 2;
-        bool held = placed || card == rank || card & ((above & ~once) | (above_twice & ~twice));
-        int columns = __builtin_popcount(once & ~above) + __builtin_popcount(twice & ~above_twice);
-        fewest = std::min(fewest, columns + !held);
-        if (!(once & rank)) return fewest;
-        (twice & rank ? twice : once) ^= rank;
-    }
+// Two bits for each card, which count its copies, as in busyaces.solver.model.card_sets.
+using Bits = unsigned __int128;
+constexpr Bits in_each_suit(uint32_t bits) {
+    return bits | Bits(bits) << 32 | Bits(bits) << 64 | Bits(bits) << 96;
+}
+constexpr Bits ONE_OF_EACH = in_each_suit(0x5555554);
+inline int bit_count(Bits bits) {
+    return __builtin_popcountll(bits) + __builtin_popcountll(bits >> 64);
 }
 
+struct CardSet {
+    Bits bits = 0;
+    void add(int card, int count) { bits += Bits(count) << 2 * card; }
+    int copies(int card) const { return bits >> 2 * card & 3; }
+    uint32_t suit(int s) const { return bits >> 32 * s; }
+};
+
 inline int columns_to_lift(const CardSet& out, int card) {
-    int columns = 0;
-    for (int s = 0; s < 4; s++)
-        columns += fewest_columns(out.suits[s], s == card >> 4 ? 1 << 2 * (card & 15) : 0);
-    return columns;
+    Bits layers = out.bits | (out.bits >> 1 & ONE_OF_EACH) | in_each_suit(3);
+    uint32_t suit = layers >> 32 * (card >> 4), near = suit >> (2 * (card & 15) - 2);
+    uint32_t lower = 0x5555554 & ((1 << 2 * (card & 15)) - 1);
+    int below = near & 3, own = near >> 2 & 3, above = near >> 4 & 3;
+    bool has_place = above > own || (below > own && (suit & lower) == lower);
+    return bit_count(layers & ~(layers << 2)) - 8 + !has_place;
 }

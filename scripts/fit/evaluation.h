@@ -18,7 +18,7 @@ struct Features {
     CardSet out;
 
     void count_columns() {
-        CardSet all = {{0xAAAAAA8, 0xAAAAAA8, 0xAAAAAA8, 0xAAAAAA8}}, cards = seen;
+        CardSet all = {2 * ONE_OF_EACH}, cards = seen;
         now.clear(), end.clear();
         for (int card : waste) {
             all.add(card, -1), cards.add(card, -1);

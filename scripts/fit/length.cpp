@@ -46,7 +46,7 @@ struct StockFeatures {
         int earliest = NEVER;
         for (int j = 0; j < size; j++) {
             int card = features.waste[j];
-            uint32_t lower = held.suits[card >> 4] & ((1 << 2 * (card & 15)) - 1);
+            uint32_t lower = held.suit(card >> 4) & ((1 << 2 * (card & 15)) - 1);
             held.add(card, 1), out.add(card, -1);
             int twin = out.copies(card), wait = ready[twin][card];
             int blocked = lower & 0xAAAAAAAA ? 2 : lower > 0;
