@@ -5,7 +5,7 @@ import pytest
 from busyaces import Game
 from busyaces.game.moves import MOVES
 from busyaces.game.view import View
-from busyaces.solver.expert import advisor
+from busyaces.solver.expert import advisor, lookahead
 from busyaces.solver.expert.advisor import advise
 from busyaces.solver.model import suits
 
@@ -24,6 +24,8 @@ def follow(game, moves=2000):
 def forget(monkeypatch):
     for cached in (advisor._planned_advice, advisor._plan, advisor._evaluator):
         cached.cache_clear()
+    lookahead._wins_after_draw.cache_clear()
+    lookahead._evaluator.cache_clear()
     with monkeypatch.context() as patch:
         patch.setattr(suits, "MAX_SUITS", 0)
         suits.trim_cache()

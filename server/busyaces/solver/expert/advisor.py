@@ -2,7 +2,6 @@
 
 from functools import lru_cache
 from itertools import pairwise
-from operator import itemgetter
 from typing import NamedTuple
 
 from busyaces.game.cards import NAMES, NONE
@@ -10,6 +9,7 @@ from busyaces.game.moves import BETWEEN, COLUMNS, DRAW, FOUNDATION, WASTE, Move
 from busyaces.game.view import View
 from busyaces.solver.expert.endgame import search_endgame
 from busyaces.solver.expert.evaluation import Evaluator
+from busyaces.solver.expert.lookahead import best_draw_point
 from busyaces.solver.expert.network import ONE
 from busyaces.solver.expert.turn_search import draw_points
 from busyaces.solver.model import suits
@@ -88,7 +88,7 @@ def _plan(start: Position, stock: int) -> list[Position]:
     found = draw_points(
         (start, None), evaluator.for_waste, _BOARDS_KEPT, _EXPANSIONS, _VALUE_CUTOFF
     )
-    return path_to(max(found, key=itemgetter(0))[1])
+    return path_to(best_draw_point(found, evaluator))
 
 
 def _fallback_advice(view: View) -> Advice:
