@@ -1,13 +1,21 @@
+import asyncio
 import csv
 import os
 import re
 import shutil
 import subprocess
 from html import unescape
+from pathlib import Path
 
 import pytest
 
+from busyaces.game.journal import Journal, read_journals
+from busyaces.game.status import Status
+from busyaces_client.bots.local import built_in_bots
 from busyaces_client.results.audit import Audit
+from busyaces_client.results.entrant_games import CountedGame
+from tests.results.inboxes import judged, played
+from tests.results.ruled import REASON, cup_on_a_server
 
 pytest.importorskip("matplotlib")
 
@@ -23,6 +31,7 @@ INSPECTOR = """<iframe src="out/report.html" width=900 onload="
         all('img').filter((image) => image.naturalWidth > 500).length, all('img').length,
         all('script').length, page.documentElement.scrollWidth <= 900,
         page.body.innerText.includes('alert(1)'),
+        (this.width = 360, this.offsetWidth, page.documentElement.scrollWidth <= 360),
     ].join(' ')"></iframe>"""
 
 
@@ -31,7 +40,7 @@ def text_of(folder):
 
     audit = Audit(folder)
     audit.run()
-    return " ".join(unescape(re.sub(r"<[^>]*>", " ", page(audit))).split())
+    return " ".join(unescape(re.sub(r"<[^>]*>", " ", page(audit, built_in_bots()))).split())
 
 
 def test_a_browser_draws_the_plots_and_shows_a_bots_words_as_text(cli, tmp_path):
@@ -40,9 +49,9 @@ def test_a_browser_draws_the_plots_and_shows_a_bots_words_as_text(cli, tmp_path)
     assert cli("tournament", "run", *bots, "--seeds", "1-3", "--out", "out").returncode == 0
     assert cli("tournament", "report", "out").stdout == "out/report.html\n"
     page = (tmp_path / "out/report.html").read_text()
-    assert re.search(r'<td>rude</td><td class="number">3</td><td class="number">[\d.]+ m?s<', page)
+    assert re.search(r'>rude</td><td class="number">3</td><td class="number">[\d.]+ m?s<', page)
     assert "&lt;script&gt;alert(1)" in page
-    assert set(re.findall(r'(?:src|href)="(\w+)', page)) == {"data"}
+    assert set(re.findall(r'(?:src|srcset|href)="(#|\w*)', page)) == {"data", "#"}
     with open(tmp_path / "out/results.csv") as table:
         assert ATTACK in list(csv.DictReader(table))[-1]["reason"]
     if not CHROMIUM:
@@ -54,7 +63,7 @@ def test_a_browser_draws_the_plots_and_shows_a_bots_words_as_text(cli, tmp_path)
     dom = subprocess.run(
         [CHROMIUM, *flags, (tmp_path / "inspector.html").as_uri()], capture_output=True, text=True
     )
-    assert "<title>3 3 0 true true</title>" in dom.stdout, dom.stderr
+    assert "<title>3 3 0 true true true</title>" in dom.stdout, dom.stderr
 
 
 def test_the_report_gives_the_verdict_the_pairs_and_the_deals_that_differ(cup):
@@ -65,7 +74,7 @@ def test_the_report_gives_the_verdict_the_pairs_and_the_deals_that_differ(cup):
     assert "The p-values are corrected for 6 pairs" in text
     assert "There is no clear difference after 3 deals" in text
     assert "The scores differ on 3 deals" in text
-    assert "idle 0 0 0.0% (0.0% to 56.1%)" in text
+    assert "idle 0 0 0 0 0.0% (0.0% to 56.1%)" in text
 
 
 def test_the_report_of_a_tampered_folder_says_so(cup):
@@ -82,3 +91,76 @@ def test_the_report_is_not_written_through_a_link_in_the_folder(cup, cli, tmp_pa
     assert cli("tournament", "report", cup).returncode == 0
     assert (tmp_path / "mine").read_text() == "mine"
     assert '<th class="number">Played</th>' in (cup / "report.html").read_text()
+
+
+def test_rulings_are_listed_with_their_reasons_and_a_retry_is_marked(ruled):
+    text = text_of(ruled)
+    assert f"cy was removed from the standings. Reason: {REASON}" in text
+    assert "dee was let back in. No reason was given." in text
+    assert "ada (retry)" in text
+    assert "bob (retry)" not in text
+    # A retry has other deals, so it cannot be compared deal by deal.
+    assert re.findall(r"(\w+) against (\w+)", text) == [("bob", "dee")]
+
+
+def test_each_round_has_its_standings_and_hashes(rounds):
+    audit = Audit(rounds)
+    audit.run()
+    first, second, _ = ({s.player: s for s in one.scoreboard.standings} for one in audit.rounds)
+    text = text_of(rounds)
+    assert "3 of 4 rounds held. The standings add up all that have ended." in text
+    assert "Player Round 1 Round 2 Round 3" in text
+    places = [f"{s['ada'].rank} (cost {s['ada'].cost:,}" for s in (first, second)]
+    assert f"ada {places[0]}) {places[1]}, retry) \N{EN DASH}" in text
+    assert all(one.record in text for one in (audit, *audit.rounds))
+    assert "Busy Aces: cup, round 2" in text_of(rounds / "round-2")
+
+
+def test_a_report_can_be_made_while_the_rounds_run(tmp_path):
+    async def hold():
+        async with cup_on_a_server() as cup:
+            await cup.create("kind=blind deals=1 rounds=3 every=100", "ada", "bob")
+            await cup.play("ada", 1)
+            await cup.rule("close", round=1)
+            await cup.play("bob", 1)
+            await cup.export(tmp_path / "cup")
+
+    asyncio.run(hold())
+    text = text_of(tmp_path / "cup")
+    assert "The audit passed" in text
+    assert "1 of 3 rounds ended so far" in text
+    assert "Player Round 1 ada 1 (0 wins) bob \N{EN DASH}" in text
+
+
+def test_a_judged_report_has_the_seeds_and_the_same_moves_but_no_real_names(cli, tmp_path):
+    won = read_journals((Path(__file__).parents[2] / "examples/deal-1.aces").read_bytes())[0]
+    greedy = [played(seed, "greedy") for seed in "234"]
+    start = Journal({"seed": "1"}, [])
+    folder = judged(cli, tmp_path, {"Ann Oak": [won, *greedy], "Bo Wu": [start, *greedy]}, "1-5")
+    text = text_of(folder)
+    assert "Seed Won by Best Made by 1 1 326 moves ann-oak 2" in text
+    assert "Seed 4 Seed 5 ann-oak 326" in text
+    assert "bo-wu score 0" in text
+    assert "bo-wu made the same moves as ann-oak on 3 of 4 deals played." in text
+    assert "bo-wu made the same moves as the built-in bot greedy on 3 of 3 sampled deals." in text
+    assert not re.search("Ann Oak|Bo Wu|inbox|Head to head", text)
+
+
+def test_a_longer_win_shows_how_much_longer():
+    from busyaces_client.results.report_moves import _against
+
+    best = CountedGame(1, Status.WON, 104, 300)
+    assert _against(best._replace(moves=326), best) == "326 (+26)"
+
+
+def test_no_path_or_command_is_published(cli, tmp_path):
+    (tmp_path / "bot.sh").write_text('read -r l; echo "sh bot.sh: /home/me/x"; read -r l')
+    cli("tournament", "run", "--bot", "leaky=sh bot.sh", "--seeds", "1", "--out", "out")
+    assert "(its command): (a path)" in text_of(tmp_path / "out")
+
+
+def test_a_fault_does_not_say_where_the_folder_is(rounds):
+    (rounds / "round-1/manifest.json").unlink()
+    text = text_of(rounds)
+    assert "round-1: missing or damaged: round-1 has no manifest.json" in text
+    assert str(rounds.parent) not in text

@@ -1,12 +1,14 @@
 """A bot's game in this process, with no server."""
 
 from collections.abc import Callable
+from functools import partial
 
 from busyaces.game.cards import NAMES
 from busyaces.game.moves import Move
 from busyaces.game.rules import Game
 from busyaces.game.status import Status
 from busyaces.protocol.replies import GameLine
+from busyaces_client.bots.builtin import STRATEGIES
 from busyaces_client.bots.interface import RunningBot, Turn
 from busyaces_client.bots.referee import NO_CAPS, Caps, GameReport, referee
 
@@ -23,6 +25,15 @@ def play_out(
         report: GameReport = finished.value
         return report
     raise AssertionError("a local game waited for something")
+
+
+def built_in_bots() -> dict[str, Callable[[Game], Move | None]]:
+    """For each built-in bot, a function that gives its next move in a game."""
+    return {name: partial(_built_in_move, name) for name in STRATEGIES}
+
+
+def _built_in_move(name: str, game: Game) -> Move | None:
+    return STRATEGIES[name](turn_of(game))
 
 
 class _LocalGame:

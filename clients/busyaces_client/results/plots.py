@@ -16,11 +16,11 @@ from busyaces_client.results.scoreboard import MAX_COMPARED, Scoreboard
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
 _DASHES = ("-", "--")
 MAX_PLOTTED = len(_COLOURS) * len(_DASHES)
-_WIDTH = 8.5
+WIDE, NARROW = 8.5, 4.2  # In inches. The narrow one is for phones.
 
 
-def _axes(height: float) -> Axes:
-    axes = Figure(figsize=(_WIDTH, height), layout="constrained").subplots()
+def _axes(width: float, height: float) -> Axes:
+    axes = Figure(figsize=(width, height), layout="constrained").subplots()
     axes.spines[["top", "right"]].set_visible(False)
     axes.set_axisbelow(True)
     return axes
@@ -35,9 +35,9 @@ def _svg(axes: Axes) -> bytes:
     return out.getvalue()
 
 
-def win_rates(scoreboard: Scoreboard) -> bytes:
+def win_rates(scoreboard: Scoreboard, width: float) -> bytes:
     standings = scoreboard.standings[:MAX_PLOTTED]
-    axes = _axes(0.9 + 0.36 * len(standings))
+    axes = _axes(width, 0.9 + 0.36 * len(standings))
     for i, standing in enumerate(standings):
         rate = scoreboard.win_rate(standing.player)
         colour = _COLOURS[i % len(_COLOURS)]
@@ -52,11 +52,11 @@ def win_rates(scoreboard: Scoreboard) -> bytes:
     return _svg(axes)
 
 
-def scores(scoreboard: Scoreboard) -> bytes:
+def scores(scoreboard: Scoreboard, width: float) -> bytes:
     """The plot is cumulative, because the histograms of several players would hide one another."""
-    axes = _axes(3.6)
     marks = range(DECK_SIZE + 1)
     players = scoreboard.players[:MAX_PLOTTED]
+    axes = _axes(width, 3.6 if width == WIDE else 3.2 + 0.24 * len(players))
     for i, player in enumerate(players):
         counts = Counter(game.score for game in scoreboard.games[player])
         shares = [
@@ -70,14 +70,17 @@ def scores(scoreboard: Scoreboard) -> bytes:
     axes.set(xlabel="Cards on the foundations", ylabel="Deals with at least this score")
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.grid(color="#e4e4e4")
-    axes.legend(loc="upper left", bbox_to_anchor=(1.01, 1), frameon=False)
+    if width == WIDE:
+        axes.legend(loc="upper left", bbox_to_anchor=(1.01, 1), frameon=False)
+    else:
+        axes.figure.legend(loc="outside lower center", frameon=False)
     return _svg(axes)
 
 
 def head_to_head(scoreboard: Scoreboard) -> bytes:
     """Blue is where the row's player does better, whether that is more wins or a lower cost."""
-    players, measure = scoreboard.players[:MAX_COMPARED], scoreboard.measure
-    axes = _axes(1.2 + 0.45 * len(players))
+    players, measure = scoreboard.paired_players[:MAX_COMPARED], scoreboard.measure
+    axes = _axes(WIDE, 1.2 + 0.45 * len(players))
     gaps = [[0.0] * len(players) for _ in players]
     for pair in scoreboard.comparisons:
         first, second = players.index(pair.first), players.index(pair.second)

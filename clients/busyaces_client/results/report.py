@@ -1,94 +1,72 @@
-"""A results folder as one HTML page, with no scripts and nothing to fetch."""
+"""A results folder as one HTML page, with no scripts, nothing to fetch and nothing private."""
 
-import base64
 import heapq
+import os
+import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from html import escape
+from collections.abc import Iterator, Mapping
 from itertools import groupby, islice
 
 from busyaces.game.status import Status
-from busyaces.text import counted, printable
+from busyaces.text import counted
 from busyaces.tournament.choices import Kind
 from busyaces.tournament.comparisons import Measure
 from busyaces.tournament.ranking import MAX_WINNING_MOVES
-from busyaces_client.results import plots
+from busyaces_client.results import markup, plots, report_moves, report_rounds
 from busyaces_client.results.audit import Audit
 from busyaces_client.results.entrant_games import MAX_FORFEITS_KEPT, CountedGame
 from busyaces_client.results.folder import RESULTS, Manifest
-from busyaces_client.results.scoreboard import Scoreboard
+from busyaces_client.results.markup import aside, escaped, paragraph, table
+from busyaces_client.results.same_moves import Strategy
+from busyaces_client.results.scoreboard import MAX_COMPARED, Scoreboard
 from busyaces_client.results.think_times import think_time_cells
 
 _MAX_ROWS = MAX_FORFEITS_KEPT
-_CONTENT_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
-_STYLE = """
-body { font: 16px/1.5 system-ui, sans-serif; color: #1c1c1c; background: #fff;
-       max-width: 56rem; margin: 2rem auto; padding: 0 1rem; }
-h1 { margin-bottom: 0; } h2 { margin: 2.2rem 0 .3rem; font-size: 1.25rem; }
-h3 { margin: 1.4rem 0 0; font-size: 1rem; }
-p, li { overflow-wrap: anywhere; } p { margin: .4rem 0; } img { width: 100%; }
-.aside { color: #555; }
-.passed, .failed { margin: 1rem 0; padding: .5rem 1rem; border-left: 4px solid; }
-.passed { border-color: #007a58; background: #eef8f4; }
-.failed { border-color: #b3261e; background: #fcefee; }
-.table { overflow: auto; max-height: 32rem; }
-table { border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nums; }
-th, td { padding: .3rem .6rem; text-align: left; border-bottom: 1px solid #ddd; }
-th { position: sticky; top: 0; background: #f3f3f3; }
-.number { text-align: right; white-space: nowrap; }
-"""
+
+# A path from the root, the home folder or the working folder. Within quotes it may have spaces.
+_PATH_START = r"(?:(?:~|\.\.?)?/|[A-Za-z]:\\)"
+_PATH = re.compile(rf"(?<=['\"]){_PATH_START}[^'\"]+|(?<![\w<>/.]){_PATH_START}[^\s'\",:)]+")
 
 
-def page(audit: Audit) -> str:
-    scoreboard = audit.scoreboard
-    title = _escaped(f"Busy Aces: {audit.manifest.name or 'a local run'}")
-    return "\n".join(
+def page(audit: Audit, bots: Mapping[str, Strategy]) -> str:
+    """`bots` has the built-in bots, with whose moves the entrants' are compared."""
+    scoreboard, manifest = audit.scoreboard, audit.manifest
+    is_ranked = bool(scoreboard.players) and bool(audit.rounds or not manifest.rounds)
+    is_open = manifest.kind == Kind.OPEN
+    is_paired = scoreboard.is_paired
+    # These are generators, so a section that does not apply is never worked out.
+    sections = [
+        ("Standings", True, _standings(audit)),
+        ("Standings by round", audit.rounds, report_rounds.rounds_section(audit)),
+        ("Moves for each seed", is_open, report_moves.seeds_section(audit)),
+        ("Rulings", audit.rulings, report_rounds.rulings_section(audit)),
+        ("The same moves", True, report_moves.same_moves_section(audit, bots)),
+        ("Think time and forfeits", manifest.kind == Kind.LOCAL, _think_times(scoreboard)),
+        ("Win rates", True, _win_rates(scoreboard)),
+        ("Score distribution", True, _scores(scoreboard)),
+        # An open tournament's seeds are no random sample, so they have a table in place of tests.
+        ("Head to head", is_paired and not is_open, _head_to_head(scoreboard)),
+        ("Deals on which the players differ", is_paired and not is_open, _differing_deals(audit)),
+        ("Games cut short", True, _forfeits(scoreboard)),
+    ]
+    title = f"Busy Aces: {manifest.name or 'a local run'}"
+    return markup.document(
+        title + f", round {manifest.round}" * bool(manifest.round),
         [
-            '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">',
-            f'<meta http-equiv="Content-Security-Policy" content="{_CONTENT_POLICY}">',
-            '<meta name="viewport" content="width=device-width, initial-scale=1">',
-            f"<title>{title}</title>\n<style>{_STYLE}</style>\n<h1>{title}</h1>",
-            _aside(_settings(audit.manifest)),
+            aside(_settings(scoreboard.manifest)),
+            *([paragraph(report_rounds.progress(audit))] if manifest.rounds else ()),
             *_audit_section(audit),
-            *_standings(scoreboard),
-            *(_think_times(scoreboard) if audit.manifest.kind == Kind.LOCAL else ()),
-            *(_plots(scoreboard) if scoreboard.players else ()),
-            *(_head_to_head(scoreboard) if scoreboard.is_paired else ()),
-            *(_differing_deals(audit) if scoreboard.is_paired else ()),
-            *_forfeits(scoreboard),
-            "</html>\n",
-        ]
+        ],
+        {
+            heading: list(body)
+            for heading, applies, body in sections
+            if applies and (is_ranked or heading == "Rulings")
+        },
     )
 
 
-def _escaped(value: object) -> str:
-    """Everything that is not our own markup passes through here."""
-    return escape(printable(str(value)))
-
-
-def _aside(text: str) -> str:
-    return f'<p class="aside">{_escaped(text)}</p>'
-
-
-def _image(svg: bytes, description: str) -> str:
-    data = base64.b64encode(svg).decode()
-    return f'<img alt="{_escaped(description)}" src="data:image/svg+xml;base64,{data}">'
-
-
-def _table(
-    headings: Sequence[str], rows: Iterable[Sequence[object]], text_columns: Sequence[int]
-) -> str:
-    """All but the `text_columns` hold numbers, and are aligned to the right."""
-
-    def line(tag: str, cells: Sequence[object]) -> str:
-        kinds = ["" if i in text_columns else ' class="number"' for i in range(len(cells))]
-        return "".join(
-            f"<{tag}{k}>{_escaped(c)}</{tag}>" for k, c in zip(kinds, cells, strict=True)
-        )
-
-    lines = [line("th", headings), *(line("td", row) for row in rows)]
-    body = "".join(f"<tr>{cells}</tr>\n" for cells in lines)
-    return f'<div class="table" tabindex="0"><table>\n{body}</table></div>'
+def _without_paths(text: str) -> str:
+    return _PATH.sub("(a path)", text)
 
 
 def _truncation_note(total: int) -> str:
@@ -116,52 +94,63 @@ def _audit_section(audit: Audit) -> Iterator[str]:
     if audit.faults:
         yield '<div class="failed"><p><b>This folder fails its audit</b>, with'
         yield f"{counted(audit.fault_count, 'fault')}. Only sound games count here.</p><ul>"
-        yield from (f"<li>{_escaped(fault)}</li>" for fault in audit.faults[:10])
+        for fault in audit.faults[:10]:
+            # Only the message of a round that cannot be opened names the folder.
+            text = str(fault).replace(os.path.join(audit.folder, "round-"), "round-")
+            yield f"<li>{escaped(_without_paths(text))}</li>"
         yield "</ul>"
     else:
         yield '<div class="passed"><p><b>The audit passed</b>, with'
         yield f"{counted(audit.journal_count, 'journal')} replayed.</p>"
-    for name, value in (("Commitment", audit.manifest.commitment), ("Digest", audit.digest)):
-        if value:
-            yield f"<p>{name}: <code>{_escaped(value)}</code></p>"
+    yield from report_rounds.hashes(audit)
     yield from (
-        f"<p>On the manifest's word alone: {_escaped(note)}.</p>"
+        f"<p>On the manifest's word alone: {escaped(note)}.</p>"
         for note in audit.unverified_claims()
     )
     yield "</div>"
 
 
-def _standings(scoreboard: Scoreboard) -> Iterator[str]:
-    yield "<h2>Standings</h2>"
+def _standings(audit: Audit) -> Iterator[str]:
+    scoreboard = audit.scoreboard
+    if audit.manifest.kind == Kind.OPEN:
+        yield aside("The most wins rank first, then the highest score, and then the fewest moves.")
+        yield table(
+            ["Rank", "Player", "Played", "Wins", "Score", "Moves"],
+            ([s.rank, s.player, s.played, s.wins, s.score, s.moves] for s in scoreboard.standings),
+            is_whole=True,
+        )
+        return
     by_cost = scoreboard.measure is Measure.COST
-    yield _aside(
+    yield aside(
         "The lowest cost ranks first. "
         * by_cost
         + f"A won deal costs its moves, {MAX_WINNING_MOVES} at most, and any other deal costs "
         f"{MAX_WINNING_MOVES} plus the cards not on foundations."
     )
-    headings = ["Rank", "Player", "Played", "Wins", "Win rate (95% interval)", "Score", "Moves"]
-    yield _table(
-        [*headings, *["Cost"] * by_cost, "Cost a deal"],
+    # What decides the rank comes first, since a phone shows no more without scrolling.
+    headings = ["Rank", "Player", *["Cost"] * by_cost, "Wins", "Score", "Moves", "Played"]
+    yield table(
+        [*headings, "Win rate (95% interval)", "Cost a deal"],
         (
             [
-                *(s.rank, s.player, s.played, s.wins),
+                *(s.rank, s.player + " (retry)" * bool(s.retries), *[s.cost] * by_cost),
+                *(s.wins, s.score, s.moves, s.played),
                 scoreboard.win_rate(s.player).as_rate(),
-                *(s.score, s.moves, *[s.cost] * by_cost),
                 f"{scoreboard.mean_cost(s.player):.1f}",
             ]
             for s in scoreboard.standings
         ),
-        text_columns=[1],
+        is_whole=True,
     )
+    if any(standing.retries for standing in scoreboard.standings):
+        yield aside(report_rounds.RETRY_NOTE)
     if advice := scoreboard.advice():
-        yield f"<p>{_escaped(advice)}</p>"
+        yield paragraph(advice)
 
 
 def _think_times(scoreboard: Scoreboard) -> Iterator[str]:
-    yield "<h2>Think time and forfeits</h2>"
-    yield _aside("The times come from the run's logs, which the audit does not check.")
-    yield _table(
+    yield aside("The times come from the run's logs, which the audit does not check.")
+    yield table(
         ["Player", "Forfeits", "Time a move", "Time a game", "Longest game"],
         (
             [
@@ -171,43 +160,58 @@ def _think_times(scoreboard: Scoreboard) -> Iterator[str]:
             ]
             for player in scoreboard.players
         ),
-        text_columns=[0],
     )
 
 
-def _plots(scoreboard: Scoreboard) -> Iterator[str]:
-    if len(scoreboard.players) > plots.MAX_PLOTTED:
-        yield _aside(f"The plots and the deals below show the first {plots.MAX_PLOTTED} players.")
-    yield "<h2>Win rates</h2>"
-    yield _aside("Each with its 95% interval. A deal that was not played counts as lost.")
-    yield _image(plots.win_rates(scoreboard), "Each player's win rate, with its interval")
-    yield "<h2>Score distribution</h2>"
-    yield _aside("A higher line is better. Its right end is the win rate.")
-    yield _image(plots.scores(scoreboard), "For each score, the share of deals that reached it")
+def _leaders_note(players: list[str], most: int) -> str:
+    return f" Only the first {most} players are shown." * (len(players) > most)
+
+
+def _win_rates(scoreboard: Scoreboard) -> Iterator[str]:
+    yield aside(
+        "Each with its 95% interval. A deal that was not played counts as lost."
+        + _leaders_note(scoreboard.players, plots.MAX_PLOTTED)
+    )
+    wide, narrow = (plots.win_rates(scoreboard, width) for width in (plots.WIDE, plots.NARROW))
+    yield markup.picture(wide, narrow, "Each player's win rate, with its interval")
+
+
+def _scores(scoreboard: Scoreboard) -> Iterator[str]:
+    yield aside(
+        "A higher line is better. Its right end is the win rate."
+        + _leaders_note(scoreboard.players, plots.MAX_PLOTTED)
+    )
+    wide, narrow = (plots.scores(scoreboard, width) for width in (plots.WIDE, plots.NARROW))
+    yield markup.picture(wide, narrow, "For each score, the share of deals that reached it")
 
 
 def _head_to_head(scoreboard: Scoreboard) -> Iterator[str]:
-    measure = scoreboard.measure
-    yield "<h2>Head to head</h2>"
-    yield _aside(
+    measure, players = scoreboard.measure, scoreboard.paired_players
+    yield aside(
         f"The row's {measure.label} less the column's, in {measure.unit}, on the same deals. "
         f"A star marks a clear difference. {scoreboard.method()}"
+        + _leaders_note(players, MAX_COMPARED)
+        + " Those with a retry had other deals, and are left out." * (players != scoreboard.players)
     )
-    yield _image(plots.head_to_head(scoreboard), f"Each pair's difference in {measure.label}")
+    description = f"Each pair's difference in {measure.label}"
+    yield markup.wide_picture(plots.head_to_head(scoreboard), description)
     for pair in scoreboard.main_comparisons():
-        yield f"<h3>{_escaped(f'{pair.first} against {pair.second}')}</h3>"
         alone = f"Deals that only one of them won: {pair.only_first:,} to {pair.only_second:,}."
-        yield f"<p>{_escaped(f'{pair.conclusion()} {alone}')}</p>"
         columns = 2 if pair.sequential else 3
-        yield _table(
-            ["Measure", "Difference (95% interval)", "Test"][:columns],
-            ([m.label, pair.on(m).text(m), pair.on(m).p_text()][:columns] for m in Measure),
-            text_columns=range(columns),
+        yield markup.folded(
+            f"{pair.first} against {pair.second}",
+            paragraph(f"{pair.conclusion()} {alone}"),
+            table(
+                ["Measure", "Difference (95% interval)", "Test"][:columns],
+                ([m.label, pair.on(m).text(m), pair.on(m).p_text()][:columns] for m in Measure),
+                text_columns=range(columns),
+            ),
+            is_open=len(players) == 2,
         )
 
 
 def _differing_deals(audit: Audit) -> Iterator[str]:
-    players = audit.scoreboard.players[: plots.MAX_PLOTTED]
+    players = audit.scoreboard.paired_players[: plots.MAX_PLOTTED]
     entrants = [audit.scoreboard.games[player] for player in players]
     counts: Counter[bool] = Counter()  # Of deals that differ, by whether only some won them.
 
@@ -221,18 +225,19 @@ def _differing_deals(audit: Audit) -> Iterator[str]:
                 yield not is_split, -spread, deal
 
     deals = [deal for _, _, deal in heapq.nsmallest(_MAX_ROWS, sort_keys())]
-    yield "<h2>Deals on which the players differ</h2>"
-    yield _aside(
+    yield aside(
         f"The scores differ on {counted(counts.total(), 'deal')}. First come those that only some "
         f"players won, {counts[True]:,} in all, and the widest gaps lead."
         + _truncation_note(counts.total())
+        + _leaders_note(audit.scoreboard.paired_players, plots.MAX_PLOTTED)
+        + " Deals are numbered on from one round to the next." * (len(audit.counted_rounds) > 1)
     )
     if deals:
         rows = (
-            [deal, audit.seed_of(players[0], 1, deal), *(_score(e.get(deal)) for e in entrants)]
+            [deal, *(_score(e.get(deal)) for e in entrants), audit.seed_of(players[0], 1, deal)]
             for deal in deals
         )
-        yield _table(["Deal", "Seed", *players], rows, text_columns=[1])
+        yield table(["Deal", *players, "Seed"], rows)
 
 
 def _score(game: CountedGame | None) -> object:
@@ -241,13 +246,20 @@ def _score(game: CountedGame | None) -> object:
 
 def _forfeits(scoreboard: Scoreboard) -> Iterator[str]:
     if total := sum(games.forfeit_count for games in scoreboard.games.values()):
-        yield "<h2>Games cut short</h2>"
-        yield _aside(f"{counted(total, 'game')}, with the score kept.{_truncation_note(total)}")
+        yield aside(f"{counted(total, 'game')}, with the score kept.{_truncation_note(total)}")
+        commands = {entrant.player: entrant.command for entrant in scoreboard.manifest.entrants}
         rows = (
-            [player, deal, game.status, game.score, reason]
+            [player, deal, game.status, game.score, _public_reason(reason, commands[player])]
             for player in scoreboard.players
             for deal, reason in scoreboard.games[player].first_forfeits.items()
             if (game := scoreboard.games[player].get(deal))
         )
         headings = ["Player", "Deal", "Status", "Score", "Reason"]
-        yield _table(headings, islice(rows, _MAX_ROWS), text_columns=[0, 2, 4])
+        yield table(headings, islice(rows, _MAX_ROWS), text_columns=[2, 4])
+
+
+def _public_reason(reason: str, command: str | None) -> str:
+    """A bot's own words may name its command or a file on the organiser's machine."""
+    if command:
+        reason = re.sub(rf"(?<!\w){re.escape(command)}(?!\w)", "(its command)", reason)
+    return _without_paths(reason)

@@ -72,8 +72,9 @@ class Scoreboard:
         self.standings = ranked(manifest, self.games)
         self.players = [standing.player for standing in self.standings]
         self.measure = deciding_measure(manifest)
-        # Players can be compared deal by deal only if they had the same deals.
-        self.is_paired = manifest.dealing != Dealing.PRIVATE and len(self.players) > 1
+        # Players can be compared deal by deal only if they had the same deals. A retry has its own.
+        self.paired_players = [s.player for s in self.standings if not s.retries]
+        self.is_paired = manifest.dealing != Dealing.PRIVATE and len(self.paired_players) > 1
         self.is_sequential = manifest.margin is not None and len(self.players) == 2
 
     def win_rate(self, player: str) -> Estimate:
@@ -93,30 +94,32 @@ class Scoreboard:
         """Every pair of the leaders, in order of rank."""
         if not self.is_paired:
             return []
-        leaders = [self._deals_of(player) for player in self.players[:MAX_COMPARED]]
+        leaders = [self._deals_of(player) for player in self.paired_players[:MAX_COMPARED]]
         if self.is_sequential and self.manifest.margin:
             first, second = leaders
             return [compare_sequentially(first, second, self.measure, self.manifest.margin)]
-        return compare_all(leaders, self.measure, len(self.players))
+        return compare_all(leaders, self.measure, len(self.paired_players))
 
     def main_comparisons(self) -> list[Comparison]:
         """All pairs if there are few players, and otherwise each leader with the next."""
-        if len(self.players) <= _MAX_FOR_ALL_PAIRS:
+        if len(self.paired_players) <= _MAX_FOR_ALL_PAIRS:
             return self.comparisons
-        neighbours = set(pairwise(self.players))
+        neighbours = set(pairwise(self.paired_players))
         return [pair for pair in self.comparisons if (pair.first, pair.second) in neighbours]
 
     def method(self) -> str:
         """How to read the comparisons."""
         if self.is_sequential:
             return "The intervals are at 95%, and hold wherever a sequential test stops."
-        pairs = comb(len(self.players), 2)
+        pairs = comb(len(self.paired_players), 2)
         corrected = f" The p-values are corrected for {pairs:,} pairs." * (pairs > 1)
         return f"Each interval is at 95%.{corrected}"
 
     def advice(self) -> str | None:
         """What to do if the first two are not told apart."""
         if not self.comparisons or (top := self.comparisons[0]).better:
+            return None
+        if [top.first, top.second] != self.players[:2]:
             return None
         text = f"The leaders, {top.first} and {top.second}, are not told apart. "
         is_easy = self.win_rate(top.second).value >= _EASY_WIN_RATE

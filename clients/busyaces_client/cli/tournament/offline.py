@@ -110,15 +110,17 @@ def report(folder: Path, out: Path | None) -> None:
     if not find_spec("matplotlib"):
         raise Failure(needs_extra("the report", "report"))
     checked = _audited(folder)
+    from busyaces_client.bots.local import built_in_bots
     from busyaces_client.results.report import page
 
+    html = page(checked, built_in_bots()).encode()
     out = out or folder
     if out.is_dir():
         out /= "report.html"
         # The folder may be a stranger's, with a pipe or a link under this name.
-        write_atomically(out, page(checked).encode())
+        write_atomically(out, html)
     else:
-        out.write_bytes(page(checked).encode())
+        out.write_bytes(html)
     if checked.faults:
         print_note(
             f"Warning: the folder fails its audit, and the page says so. First: {checked.faults[0]}"
