@@ -14,6 +14,7 @@ from busyaces.game.status import Status
 from busyaces_client.bots.local import built_in_bots
 from busyaces_client.results.audit import Audit
 from busyaces_client.results.entrant_games import CountedGame
+from busyaces_client.results.folder import load_manifest, save_manifest
 from tests.results.inboxes import judged, played
 from tests.results.ruled import REASON, cup_on_a_server
 
@@ -96,7 +97,7 @@ def test_the_report_is_not_written_through_a_link_in_the_folder(cup, cli, tmp_pa
 def test_rulings_are_listed_with_their_reasons_and_a_retry_is_marked(ruled):
     text = text_of(ruled)
     assert f"cy was removed from the standings. Reason: {REASON}" in text
-    assert "dee was let back in. No reason was given." in text
+    assert "At 2030-03-17 17:47:30 UTC, dee was let back in. No reason was given." in text
     assert "ada (retry)" in text
     assert "bob (retry)" not in text
     # A retry has other deals, so it cannot be compared deal by deal.
@@ -138,7 +139,7 @@ def test_a_judged_report_has_the_seeds_and_the_same_moves_but_no_real_names(cli,
     start = Journal({"seed": "1"}, [])
     folder = judged(cli, tmp_path, {"Ann Oak": [won, *greedy], "Bo Wu": [start, *greedy]}, "1-5")
     text = text_of(folder)
-    assert "Seed Won by Best Made by 1 1 326 moves ann-oak 2" in text
+    assert "Seed Wins Best Made by 1 1 326 moves ann-oak 2" in text
     assert "Seed 4 Seed 5 ann-oak 326" in text
     assert "bo-wu score 0" in text
     assert "bo-wu made the same moves as ann-oak on 3 of 4 deals played." in text
@@ -157,6 +158,12 @@ def test_no_path_or_command_is_published(cli, tmp_path):
     (tmp_path / "bot.sh").write_text('read -r l; echo "sh bot.sh: /home/me/x"; read -r l')
     cli("tournament", "run", "--bot", "leaky=sh bot.sh", "--seeds", "1", "--out", "out")
     assert "(its command): (a path)" in text_of(tmp_path / "out")
+    manifest = load_manifest(tmp_path / "out")
+    manifest.entrants[0].cannot_start = "'Ann Oak.rar' is an archive"
+    save_manifest(tmp_path / "out", manifest)
+    text = text_of(tmp_path / "out")
+    assert "leaky could not start." in text
+    assert "Ann Oak" not in text
 
 
 def test_a_fault_does_not_say_where_the_folder_is(rounds):

@@ -11,10 +11,10 @@ _CONTENT_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _PHONE = "(max-width: 36rem)"
 _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #1c1c1c; background: #fff;
-       max-width: 56rem; margin: 2rem auto; padding: 0 1rem; }
+       max-width: 62rem; margin: 2rem auto; padding: 0 1rem; }
 h1 { margin-bottom: 0; line-height: 1.2; } h2 { margin: 2.2rem 0 .3rem; font-size: 1.25rem; }
 h3 { margin: 1.4rem 0 0; font-size: 1rem; }
-h1, h3, p, li { overflow-wrap: anywhere; } p { margin: .4rem 0; } img { width: 100%; }
+h1, h3, p, li, summary { overflow-wrap: anywhere; } p { margin: .4rem 0; } img { width: 100%; }
 ol, ul { padding-left: 2rem; } li { margin: .3rem 0; }
 nav { display: flex; flex-wrap: wrap; gap: .2rem 1rem; } a { color: #005a8c; }
 summary { cursor: pointer; padding: .4rem 0; }
@@ -23,6 +23,9 @@ summary { cursor: pointer; padding: .4rem 0; }
 .passed { border-color: #007a58; background: #eef8f4; }
 .failed { border-color: #b3261e; background: #fcefee; }
 .table, .wide { overflow: auto; } .table { max-height: 80vh; } .table.whole { max-height: none; }
+/* A shadow shows that there is more to the right. At the end, a white patch scrolls over it. */
+.table { background: linear-gradient(#fff, #fff) right / 1rem 100% no-repeat local,
+                     linear-gradient(to left, #0004, #0000) right / .7rem 100% no-repeat; }
 .wide img { min-width: 44rem; }
 table { border-spacing: 0; width: 100%; font-variant-numeric: tabular-nums; }
 th, td { padding: .3rem .6rem; text-align: left; border-bottom: 1px solid #ddd; }

@@ -1,6 +1,7 @@
 """The report's plots, as SVG. Only this module needs matplotlib."""
 
 import io
+import textwrap
 from collections import Counter
 
 import matplotlib
@@ -43,7 +44,9 @@ def win_rates(scoreboard: Scoreboard, width: float) -> bytes:
         colour = _COLOURS[i % len(_COLOURS)]
         axes.plot([rate.low, rate.high], [i, i], "|-", color=colour, markersize=9, clip_on=False)
         axes.plot([rate.value], [i], "o", color=colour, clip_on=False)
-    axes.set_yticks(range(len(standings)), [standing.player for standing in standings])
+    # A long name would leave a narrow plot no room.
+    names = [s.player if width == WIDE else textwrap.fill(s.player, 20) for s in standings]
+    axes.set_yticks(range(len(standings)), names)
     axes.set_ylim(len(standings) - 0.5, -0.5)
     axes.set_xlim(0, min(1, axes.get_xlim()[1]))
     axes.xaxis.set_major_formatter(PercentFormatter(1))

@@ -103,8 +103,9 @@ def _audit_section(audit: Audit) -> Iterator[str]:
         yield '<div class="passed"><p><b>The audit passed</b>, with'
         yield f"{counted(audit.journal_count, 'journal')} replayed.</p>"
     yield from report_rounds.hashes(audit)
+    # What follows a colon is why a bot could not start, which may name a file that was handed in.
     yield from (
-        f"<p>On the manifest's word alone: {escaped(note)}.</p>"
+        paragraph(f"On the manifest's word alone: {note.partition(': ')[0]}.")
         for note in audit.unverified_claims()
     )
     yield "</div>"
@@ -115,15 +116,14 @@ def _standings(audit: Audit) -> Iterator[str]:
     if audit.manifest.kind == Kind.OPEN:
         yield aside("The most wins rank first, then the highest score, and then the fewest moves.")
         yield table(
-            ["Rank", "Player", "Played", "Wins", "Score", "Moves"],
-            ([s.rank, s.player, s.played, s.wins, s.score, s.moves] for s in scoreboard.standings),
+            ["Rank", "Player", "Wins", "Score", "Moves", "Played"],
+            ([s.rank, s.player, s.wins, s.score, s.moves, s.played] for s in scoreboard.standings),
             is_whole=True,
         )
         return
     by_cost = scoreboard.measure is Measure.COST
     yield aside(
-        "The lowest cost ranks first. "
-        * by_cost
+        ("The lowest cost ranks first. " if by_cost else "The most wins rank first, then score. ")
         + f"A won deal costs its moves, {MAX_WINNING_MOVES} at most, and any other deal costs "
         f"{MAX_WINNING_MOVES} plus the cards not on foundations."
     )

@@ -15,7 +15,7 @@ from busyaces_client.results.scoreboard import Scoreboard
 
 _MAX_SEEDS = 200
 _MAX_CELLS = 50_000
-_MAX_NAMES = 3
+_MAX_NAMES = 2
 _MAX_SEED_HEADING = 12
 
 
@@ -37,7 +37,7 @@ def seeds_section(audit: Audit) -> Iterator[str]:
         * (len(shown) < deals)
     )
     yield table(
-        ["Seed", "Won by", "Best", "Made by"],
+        ["Seed", "Wins", "Best", "Made by"],
         (
             [seed, best.wins, _against(best.game, None), _names(best.players)]
             for seed, best in zip(seeds, bests, strict=True)
@@ -85,8 +85,7 @@ def _against(game: CountedGame | None, best: CountedGame | None) -> object:
 
 
 def _names(players: list[str]) -> str:
-    more = len(players) - _MAX_NAMES
-    return ", ".join(players[:_MAX_NAMES]) + f" and {more:,} more" * (more > 0)
+    return ", ".join(players) if len(players) <= _MAX_NAMES else counted(len(players), "player")
 
 
 def same_moves_section(audit: Audit, bots: Mapping[str, same_moves.Strategy]) -> Iterator[str]:

@@ -1,6 +1,9 @@
 """The report's sections on rounds and rulings."""
 
+import re
 from collections.abc import Iterator
+
+from msgspec.structs import replace
 
 from busyaces.text import counted
 from busyaces.tournament.choices import Count
@@ -13,6 +16,7 @@ from busyaces_client.results.rulings_file import describe
 RETRY_NOTE = "A retry is an attempt that a ruling granted. It was played on private deals."
 
 _MAX_CELLS = 50_000
+_TIME = re.compile(r"(\d{4}-\d\d-\d\d)T(\d\d:\d\d:\d\d)Z")
 
 
 def progress(audit: Audit) -> str:
@@ -73,6 +77,9 @@ def rulings_section(audit: Audit) -> Iterator[str]:
     yield aside("The organiser's decisions, in the order in which they were made.")
     yield "<ol>"
     for ruling in audit.rulings:
-        text = describe(ruling) + " No reason was given." * (not ruling.reason)
+        what = _TIME.sub(r"\1 \2 UTC", describe(replace(ruling, reason=None)))
+        text = (
+            f"{what} Reason: {ruling.reason}" if ruling.reason else f"{what} No reason was given."
+        )
         yield f'<li value="{ruling.number:d}">{escaped(text)}</li>'
     yield "</ol>"
