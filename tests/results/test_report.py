@@ -141,7 +141,7 @@ def test_a_judged_report_has_the_seeds_and_the_same_moves_but_no_real_names(cli,
     text = text_of(folder)
     assert "Seed Wins Best Made by 1 1 326 moves ann-oak 2" in text
     assert "Seed 4 Seed 5 ann-oak 326" in text
-    assert "bo-wu score 0" in text
+    assert "bo-wu score 1 score 12 score 17 score 18 \N{EN DASH}" in text
     assert "bo-wu made the same moves as ann-oak on 3 of 4 deals played." in text
     assert "bo-wu made the same moves as the built-in bot greedy on 3 of 3 sampled deals." in text
     assert not re.search("Ann Oak|Bo Wu|inbox|Head to head", text)
