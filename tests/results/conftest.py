@@ -6,6 +6,7 @@ import pytest
 from busyaces.app import ServerOptions, running
 from busyaces_client.bots.builtin import BuiltInBot
 from busyaces_client.bots.online import play_blind
+from busyaces_client.bots.waiting import Waiting
 from busyaces_client.results.export import export, fetch_results
 from busyaces_client.sdk.internal import InternalClient
 from tests.results.ruled import hold_rounds, hold_ruled
@@ -21,7 +22,10 @@ async def _hold_cup(folder):
                 player, (await client.request(f"tournament invite cup {player}"))["token"]
             )
             if player in ("ada", "bob"):
-                assert len([_ async for _ in play_blind(client, BuiltInBot("greedy"), "cup")]) == 3
+                assert (
+                    len([_ async for _ in play_blind(client, BuiltInBot("greedy"), Waiting("cup"))])
+                    == 3
+                )
             elif player == "cy":
                 await client.next("cup")
                 await client.play("d")

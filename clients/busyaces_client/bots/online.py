@@ -1,8 +1,9 @@
 """A bot's games on a server: practice games, blind tournaments and open tournaments."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import suppress
+from functools import partial
 from itertools import count
 from typing import NamedTuple
 
@@ -13,10 +14,10 @@ from busyaces.game.rules import Game
 from busyaces.game.seeds import parse_seeds
 from busyaces.game.status import Status
 from busyaces.protocol.replies import GameLine
-from busyaces.tournament.choices import TournamentStatus
 from busyaces_client.bots.interface import RunningBot, Turn
 from busyaces_client.bots.local import play_out
 from busyaces_client.bots.referee import GameReport, referee
+from busyaces_client.bots.waiting import Waiting
 from busyaces_client.sdk.client import Client
 from busyaces_client.sdk.internal import InternalClient
 from busyaces_client.sdk.position import Position, view_of
@@ -26,7 +27,6 @@ _OPTIONAL_FIELDS = ("move", "card", "reason", "tournament", "deal", "clock_left"
 _ENDED_BY_SERVER = (ErrorCode.GAME_OVER, ErrorCode.CLOSED)
 _PLAYED_ELSEWHERE = (ErrorCode.TAKEN, ErrorCode.STALE)
 _PAUSE_BEFORE_RESUMING = 0.2
-_MAX_PAUSE_FOR_DEALS = 2.0
 
 
 class FinishedGame(NamedTuple):
@@ -40,6 +40,7 @@ class FinishedGame(NamedTuple):
     game: str | None = None
     forfeited: bool = False
     last_lines: tuple[str, ...] = ()
+    round: int | None = None
     journal: Journal | None = None  # Only for a game that was played in this process.
 
 
@@ -59,20 +60,11 @@ async def practise(client: Client, bot: RunningBot, variant: str) -> AsyncIterat
             position = await client.resume(str(dealt.game), dealt.key)
 
 
-async def wait_for_deals(client: InternalClient, name: str, on_wait: Callable[[], None]) -> None:
-    """Wait, however long it takes, while a tournament's tight deals are being found."""
-    for tries in count():
-        shown = await client.tournament(name)
-        if shown.ready != "no" or shown.status == TournamentStatus.CLOSED:
-            return
-        if not tries:
-            on_wait()
-        await asyncio.sleep(min(0.1 * (tries + 1), _MAX_PAUSE_FOR_DEALS))
-
-
-async def play_blind(client: Client, bot: RunningBot, name: str) -> AsyncIterator[FinishedGame]:
+async def play_blind(
+    client: InternalClient, bot: RunningBot, waiting: Waiting
+) -> AsyncIterator[FinishedGame]:
     """Play the deals that are left in a blind tournament, beginning with an unfinished one."""
-    while position := await client.next(name):
+    while position := await waiting.for_turn(partial(client.next_now, waiting.name)):
         deal = position.deal or 0
         try:
             yield await _play(client, bot, position, deal)
@@ -90,13 +82,14 @@ async def play_blind(client: Client, bot: RunningBot, name: str) -> AsyncIterato
 
 
 async def play_open(
-    client: InternalClient, bot: RunningBot, name: str, seeds: list[str], variant: str
+    client: InternalClient, bot: RunningBot, waiting: Waiting, seeds: list[str], variant: str
 ) -> AsyncIterator[FinishedGame]:
     """Play each seed of an open tournament in this process, and submit the game."""
     for deal, seed in enumerate(parse_seeds(",".join(seeds)), 1):
         game = Game(seed, variant)
         report = play_out(game, bot)
-        await client.submit(name, seed, [move.text for move in game.history])
+        moves = [move.text for move in game.history]
+        await waiting.for_turn(partial(client.submit, waiting.name, seed, moves))
         journal = Journal.of(game, reason=report.reason)
         finished = FinishedGame(deal, game.status, game.score, game.n, None, journal=journal)
         yield _with_forfeit(finished, report)
@@ -115,7 +108,9 @@ def _with_forfeit(finished: FinishedGame, report: GameReport) -> FinishedGame:
 
 
 def _finished(last: Position, deal: int) -> FinishedGame:
-    return FinishedGame(deal, last.status, last.score, last.n, last.reason, last.game)
+    return FinishedGame(
+        deal, last.status, last.score, last.n, last.reason, last.game, round=last.round
+    )
 
 
 class _OnlineGame:

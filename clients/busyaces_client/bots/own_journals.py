@@ -18,10 +18,16 @@ def prepare_folder(folder: Path) -> None:
 def save_journal(
     folder: Path, journal: Journal, number: int, tournament: TournamentLine | None
 ) -> Path:
-    """The name is the one that the game has in an export, under `journals/PLAYER`."""
-    if tournament and (tournament.attempts or 1) > 1 and "attempt" in journal.headers:
-        folder /= f"attempt-{int(journal.headers['attempt'])}"
-        folder.mkdir(exist_ok=True)
+    """The name is the one that the game has in an export, under `journals/PLAYER`.
+
+    Each round has a folder of its own.
+    """
+    if "round" in journal.headers:
+        folder /= f"round-{int(journal.headers['round'])}"
+    attempt = int(journal.headers.get("attempt", 0))
+    if tournament and attempt and max(tournament.attempts, attempt) > 1:
+        folder /= f"attempt-{attempt}"
+    folder.mkdir(parents=True, exist_ok=True)
     stem = str(number).zfill(len(str(tournament.deals)) if tournament else 1)
     data = write_journal(journal).encode()
     paths = (folder / (f"{stem}-{copy}.aces" if copy > 1 else f"{stem}.aces") for copy in count(1))

@@ -45,6 +45,7 @@ _MAX_FORFEITS_IN_A_ROW = 5
 @name_option
 @token_option
 @click.option("--tournament", type=NAME, help="The tournament to play.")
+@click.option("--stay", is_flag=True, help="Wait for each round, until the tournament ends.")
 @click.option("--practice", is_flag=True, help="Play casual games on random deals instead.")
 @click.option("--check", is_flag=True, help="Only try the program's manners, with no server.")
 @click.option(
@@ -71,8 +72,7 @@ _MAX_FORFEITS_IN_A_ROW = 5
     "--patience",
     type=SECONDS,
     default="600",
-    show_default=True,
-    help="How long to wait for a server that went away.",
+    help="How long to wait for a server that went away.  [default: 600, or for ever with --stay]",
 )
 @json_option
 def bot(
@@ -81,6 +81,7 @@ def bot(
     player: str | None,
     token: str | None,
     tournament: str | None,
+    stay: bool,
     practice: bool,
     check: bool,
     out: Path | None,
@@ -95,40 +96,45 @@ def bot(
     BOT is random, greedy, expert, or NAME=COMMAND. It plays on through a restart of the server,
     and the same command takes a blind tournament up where it was left.
     """
-    from busyaces_client.bots.online import play_blind, play_open, practise, wait_for_deals
+    from busyaces_client.bots.online import play_blind, play_open, practise
     from busyaces_client.bots.own_journals import prepare_folder
+    from busyaces_client.bots.waiting import Waiting
 
     exit_cleanly_on_signals()
+    source = click.get_current_context().get_parameter_source
     if check:
-        source = click.get_current_context().get_parameter_source
-        for name in ("tournament", "practice", "out"):
+        for name in ("tournament", "stay", "practice", "out"):
             if source(name) == ParameterSource.COMMANDLINE:
                 raise Failure(f"--check plays on no server: leave out --{name}")
         is_default = source("move_timeout") == ParameterSource.DEFAULT
         sys.exit(0 if _check(spec, _CHECK_TIMEOUT if is_default else move_timeout, as_json) else 1)
     if practice == bool(tournament):
         raise Failure("give one of --tournament NAME and --practice")
+    if practice and source("stay") == ParameterSource.COMMANDLINE:
+        raise Failure("--stay waits for a tournament's rounds: leave it out with --practice")
+    if stay and tournament and source("patience") == ParameterSource.DEFAULT:
+        patience = float("inf")
     login = credentials(player, token, needed=not practice)
     if out:
         prepare_folder(out)
     running_bot = spec.make_bot(move_timeout, _copy_to_stderr)
 
     async def play(client: "InternalClient") -> None:
-        limit, blind_deals, settings = games, None, None
+        limit, settings = games, None
         if not tournament:
             limit = games or _PRACTICE_GAMES
             finished_games = practise(client, running_bot, variant)
-        elif (settings := await client.tournament(tournament)).kind == Kind.OPEN:
-            seeds = settings.seeds or []
-            finished_games = play_open(client, running_bot, tournament, seeds, settings.variant)
         else:
-            blind_deals = settings.deals
-            notice = f"{tournament} is still finding its deals: play starts when they are ready."
-            await wait_for_deals(client, tournament, lambda: print_note(notice))
-            finished_games = play_blind(client, running_bot, tournament)
+            settings = await client.tournament(tournament)
+            waiting = Waiting(tournament, settings.opens, stay, patience, print_note)
+            if settings.kind == Kind.OPEN:
+                seeds = settings.seeds or []
+                finished_games = play_open(client, running_bot, waiting, seeds, settings.variant)
+            else:
+                finished_games = play_blind(client, running_bot, waiting)
         if out:
             finished_games = _keeping_journals(finished_games, client, out, settings)
-        await _report_games(finished_games, limit, blind_deals, as_json)
+        await _report_games(finished_games, limit, settings, stay, as_json)
 
     try:
         on_server(connect, play, login=login, patience=patience, wait_for_start=_WAIT_FOR_START)
@@ -180,7 +186,8 @@ async def _keeping_journals(
 async def _report_games(
     finished_games: AsyncIterator["FinishedGame"],
     limit: int | None,
-    blind_deals: int | None,
+    tournament: "TournamentLine | None",
+    stay: bool,
     as_json: bool,
 ) -> None:
     """Print each game as it ends, and then a summary. Stop after `limit` games."""
@@ -195,16 +202,22 @@ async def _report_games(
             _print_last_lines(finished.last_lines)
             if played == limit:
                 break
-            if blind_deals and finished.deal < blind_deals:
+            if tournament and _has_deals_after(finished, tournament):
                 forfeits = [*forfeits, finished] if finished.forfeited else []
                 if len(forfeits) == _MAX_FORFEITS_IN_A_ROW:
                     _stop_for(forfeits)
     except Refusal as refusal:
-        if refusal.code != ErrorCode.CLOSED or not played:
+        if refusal.code != ErrorCode.CLOSED or not (played or stay):
             raise
         print_note(f"Stopped: {refusal}")
     summary = f"Played {counted(played, 'game')}: {wins:,} won, score {score:,}."
     print_note(summary if played else "There is no deal left to play.")
+
+
+def _has_deals_after(finished: "FinishedGame", tournament: "TournamentLine") -> bool:
+    """Blind ones, which a bot that keeps forfeiting would waste."""
+    is_last = finished.deal >= tournament.deals and finished.round == tournament.rounds
+    return tournament.kind == Kind.BLIND and not is_last
 
 
 def _stop_for(forfeits: list["FinishedGame"]) -> NoReturn:
@@ -223,7 +236,8 @@ def _as_json(finished: "FinishedGame") -> str:
 def _as_text(finished: "FinishedGame") -> str:
     game = f", game {finished.game}" if finished.game else ""
     reason = f" ({finished.reason})" if finished.reason else ""
+    round = f"round {finished.round}, " if finished.round else ""
     return (
-        f"deal {finished.deal}: {finished.status}, score {finished.score}, "
+        f"{round}deal {finished.deal}: {finished.status}, score {finished.score}, "
         f"{counted(finished.n, 'move')}{game}{reason}"
     )

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Mapping
+from collections.abc import Container, Mapping, Sequence
 
 from busyaces.text import printable
 
@@ -21,3 +21,15 @@ def print_fields(fields: Mapping[str, object], as_json: bool) -> None:
         if value is not None:
             shown = ",".join(map(str, value)) if isinstance(value, list) else value
             print(printable(f"{name}: {shown}"))
+
+
+def text_table(rows: Sequence[Sequence[object]], text_columns: Container[int]) -> str:
+    """All but the `text_columns` are aligned to the right."""
+    texts = [["-" if cell is None else printable(str(cell)) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*texts, strict=True)]
+    return "\n".join(
+        "  ".join(
+            f"{cell:{'<' if i in text_columns else '>'}{widths[i]}}" for i, cell in enumerate(row)
+        ).rstrip()
+        for row in texts
+    )

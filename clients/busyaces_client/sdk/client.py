@@ -15,7 +15,7 @@ from busyaces_client.sdk.link import Link
 from busyaces_client.sdk.position import Position, from_fields
 
 # The server sends these when a game is opened, and does not repeat them with each move.
-_FIELDS_SENT_ONCE = ("game", "key", "seed", "variant", "tournament", "deal")
+_FIELDS_SENT_ONCE = ("game", "key", "seed", "variant", "tournament", "round", "deal")
 
 
 class Client:

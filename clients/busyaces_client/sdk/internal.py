@@ -11,6 +11,8 @@ from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.journal import Journal
 from busyaces.game.status import Status
 from busyaces.protocol.replies import (
+    BEING_FOUND,
+    OPENS_AT,
     STILL_CLOSING,
     AccountLine,
     EntrantRow,
@@ -26,12 +28,22 @@ from busyaces.tournament.ranking import Standing
 from busyaces.tournament.rulings import Ruling
 from busyaces_client.sdk.client import Client
 from busyaces_client.sdk.connection import Connection, Reply, WrongServer
+from busyaces_client.sdk.position import Position
 
 T = TypeVar("T")
 
 _CLOSE_SECONDS = 3.0
 _CLOSE_TRIES = 3
+_DELETE_SECONDS = 10.0
 _CLOSING_PAUSE = 0.2
+
+
+class TooEarly(Refusal):
+    """A tournament has not opened, or its deals are not ready. Retrying at once will not help."""
+
+    @property
+    def is_opening(self) -> bool:
+        return OPENS_AT in self.message
 
 
 class InternalClient(Client):
@@ -55,6 +67,24 @@ class InternalClient(Client):
                 self.on_closing()
             await self.show_tournament(name, round)
         return await self.request(line, repeatable=True)
+
+    async def delete_tournament(self, name: str) -> bool:
+        """False if it is gone, but the server is still erasing its games."""
+        line = request_line("tournament delete", name)
+        is_erased = True
+        try:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_DELETE_SECONDS):
+                    await self.request(line, repeatable=True)
+                    return True
+            is_erased = False
+            await self.show_tournament(name)
+            await self.request(line, repeatable=True)  # It is still there, so ours had not arrived.
+        except Refusal as refusal:
+            if refusal.code != ErrorCode.NOT_FOUND:
+                raise
+            return is_erased
+        return True
 
     async def tournament(self, name: str, round: int | None = None) -> TournamentLine:
         line, _ = await self.tournament_with_entrants(name, round)
@@ -108,10 +138,14 @@ class InternalClient(Client):
         reply = await self.request(request_line("tournament invite", tournament, player))
         return typed(reply.fields, AccountLine)
 
+    async def next_now(self, tournament: str) -> Position:
+        """As `next`, but it raises the server's `done`, and `TooEarly`."""
+        return self._set_position(await self._unless_early(request_line("next", tournament)))
+
     async def submit(self, tournament: str, seed: str, moves: Sequence[str]) -> bool:
         """Send a solution to an open tournament. True if it is now the entrant's best."""
         line = request_line("submit", tournament, seed=seed, moves=list(moves))
-        return typed((await self.request(line, repeatable=True)).fields, GameLine).kept == "yes"
+        return typed((await self._unless_early(line)).fields, GameLine).kept == "yes"
 
     async def watch(self, game: str) -> AsyncIterator[GameLine | WatchEnded]:
         """How the game stands, and then each event. Raises `ConnectionLost` if the link drops."""
@@ -122,6 +156,18 @@ class InternalClient(Client):
     def stop_watching(self) -> None:
         """This closes the connection, which also discards the events that are on their way."""
         self._link.disconnect()
+
+    async def _unless_early(self, line: str) -> Reply:
+        async def attempt(connection: Connection) -> Reply:
+            try:
+                return await self._link.ask(connection, line)
+            except Refusal as refusal:
+                is_early = OPENS_AT in refusal.message or BEING_FOUND in refusal.message
+                if refusal.code == ErrorCode.UNAVAILABLE and is_early:
+                    raise TooEarly(ErrorCode.DENIED, refusal.message) from None
+                raise
+
+        return await self._link.retry(attempt)
 
     async def _read(self, command: str, *arguments: str, **fields: object) -> Reply:
         """Waiting for a tournament to finish closing does not use up the client's patience."""

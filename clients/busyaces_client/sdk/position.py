@@ -39,6 +39,7 @@ class Position(msgspec.Struct, frozen=True, kw_only=True):
     deal: int | None = None
     clock_left: float | None = None
     reason: str | None = None
+    round: int | None = None
 
     @property
     def unseen(self) -> list[str]:

@@ -50,6 +50,11 @@ class LineClient:
                 self._show_notices()
                 back = f" To play here, type resume {self._session.position.game}"
                 say(sentence(refusal.message) + (back if refusal.code == ErrorCode.TAKEN else ""))
+                position = self._session.position
+                is_round_over = f"round {position.round} of {position.tournament} has closed"
+                if refusal.code == ErrorCode.CLOSED and is_round_over in refusal.message:
+                    await self._session.refresh()
+                    say(f"Your score stands. For the next round, type next {position.tournament}")
         if self._session.position.status == Status.PLAYING:
             say("Your game is kept for next time.")
 

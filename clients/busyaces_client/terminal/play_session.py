@@ -12,10 +12,11 @@ from typing import NamedTuple
 from busyaces.game.cards import CARDS
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.status import Status
+from busyaces.protocol.replies import OPENS_AT
 from busyaces.text import printable
 from busyaces.values import MAX_SECONDS
-from busyaces_client.sdk.client import Client
 from busyaces_client.sdk.connection import WrongServer
+from busyaces_client.sdk.internal import InternalClient, TooEarly
 from busyaces_client.sdk.position import Position
 from busyaces_client.sdk.reconnect_notice import ReconnectNotice
 from busyaces_client.terminal.saved_state import (
@@ -69,7 +70,7 @@ class PlaySession:
         # These are messages for the player. The code that shows one removes it.
         self.notices: list[str] = []
         self.on_trouble: Callable[[str | None], None] = ReconnectNotice(reconnecting)
-        self.client = Client(
+        self.client = InternalClient(
             address, patience=patience, on_trouble=lambda cause: self.on_trouble(cause)
         )
         self.state_file = StateFile(
@@ -88,7 +89,8 @@ class PlaySession:
     def title(self) -> str:
         position = self.position
         if position.tournament:
-            return f"{position.tournament}, deal {position.deal}, {position.variant}"
+            round = f"round {position.round}, " if position.round else ""
+            return f"{position.tournament}, {round}deal {position.deal}, {position.variant}"
         return f"{deal_name(position.seed)}, {position.variant}"
 
     def results(self, variant: str | None = None) -> PlayerResults:
@@ -154,8 +156,16 @@ class PlaySession:
 
     async def next(self, tournament: str) -> None:
         self.record_progress()
-        if await self.client.next(tournament) is None:
-            raise Refusal(ErrorCode.DONE, f"you have played every deal of {tournament}")
+        try:
+            await self.client.next_now(tournament)
+        except TooEarly as early:
+            # Tight deals are soon found, but the opening may be days away.
+            if early.is_opening or not await self.client.next(tournament):
+                raise
+        except Refusal as refusal:
+            if refusal.code != ErrorCode.DONE or OPENS_AT in refusal.message:
+                raise
+            raise Refusal(ErrorCode.DONE, f"you have played every deal of {tournament}") from None
         self._after_game_change()
 
     async def register(self, name: str) -> str:

@@ -17,6 +17,9 @@ from busyaces.tournament.settings import TournamentSettings
 
 # Our client waits without end on an `unavailable` that says this, so the words must not change.
 STILL_CLOSING = "has closed, and its results are still being worked out"
+# It also looks for these, to tell a tournament that is not ready from a server in trouble.
+OPENS_AT = "opens at"
+BEING_FOUND = "are still being found"
 
 
 class Line(Struct, kw_only=True):

@@ -9,8 +9,10 @@ from busyaces_client.cli import LazyGroup
     cls=LazyGroup,
     modules={
         "run": ".tournament.run",
-        **dict.fromkeys(("create", "remove", "deadline", "close"), ".tournament.admin"),
+        **dict.fromkeys(("create", "close", "delete"), ".tournament.admin"),
         **dict.fromkeys(("invite", "reset"), ".tournament.invite"),
+        **dict.fromkeys(("set", "deadline", "extend", "retry", "remove"), ".tournament.rulings"),
+        **dict.fromkeys(("list", "rulings", "activity"), ".tournament.listings"),
         **dict.fromkeys(("register", "enter", "show", "standings", "export"), ".tournament.public"),
         **dict.fromkeys(("audit", "report"), ".tournament.offline"),
     },

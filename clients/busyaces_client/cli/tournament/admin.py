@@ -1,5 +1,6 @@
-"""The `busyaces tournament` commands that need the admin token."""
+"""Creating, closing and deleting a tournament, and what all of the admin's commands share."""
 
+import sys
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -9,11 +10,12 @@ from msgspec import structs
 from busyaces.cli.options import Failure, admin_token_option
 from busyaces.game.seeds import format_seeds, parse_seeds
 from busyaces.protocol.lines import MAX_LINE
+from busyaces.text import counted
 from busyaces.tournament.choices import Kind
 from busyaces.tournament.settings import MAX_DEALS, SETTINGS, TournamentSettings
 from busyaces_client.cli.connecting import NAME, connect_option, on_server
-from busyaces_client.cli.options import SEEDS, json_option
-from busyaces_client.cli.output import print_fields
+from busyaces_client.cli.options import SEEDS, json_option, not_from_environment, round_option
+from busyaces_client.cli.output import print_fields, print_note
 
 if TYPE_CHECKING:
     from busyaces_client.sdk.internal import InternalClient
@@ -27,21 +29,41 @@ def admin_command(function: Callable[..., None]) -> click.Command:
     return click.command()(connect_option(admin_token_option(json_option(function))))
 
 
-def _setting_options(function: Callable[..., None]) -> Callable[..., None]:
+def setting_options(*, to_change: bool) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """A flag for each setting. The server checks the values."""
     defaults = {f.name: not f.required and f.default for f in structs.fields(TournamentSettings)}
-    for name, setting in reversed(SETTINGS.items()):
-        placeholder, _, choices = setting.type
-        how: dict[str, Any] = {"metavar": placeholder}
-        if choices:
-            how = {"type": click.Choice(choices, case_sensitive=False)}
-        elif name == "seeds":
-            how = {"type": SEEDS}  # It also takes @FILE.
-        kind = f" Only for {setting.only_for} tournaments." if setting.only_for else ""
-        default = f"  [default: {defaults[name]}]" if defaults[name] else ""
-        flag = "--" + name.replace("_", "-")
-        function = click.option(flag, help=setting.help + kind + default, **how)(function)
-    return function
+
+    def add_options(function: Callable[..., None]) -> Callable[..., None]:
+        for name, setting in reversed(SETTINGS.items()):
+            placeholder, _, choices = setting.type
+            how: dict[str, Any] = {"metavar": placeholder}
+            if choices:
+                how = {"type": click.Choice(choices, case_sensitive=False)}
+            elif name == "seeds":
+                how = {"type": SEEDS}  # It also takes @FILE.
+            if to_change:
+                how["callback"] = not_from_environment
+            kind = f" Only for {setting.only_for} tournaments." if setting.only_for else ""
+            default = f"  [default: {defaults[name]}]" if defaults[name] and not to_change else ""
+            flag = "--" + name.replace("_", "-")
+            function = click.option(flag, help=setting.help + kind + default, **how)(function)
+        return function
+
+    return add_options
+
+
+def given_settings(pairs: tuple[str, ...], options: dict[str, Any]) -> dict[str, Any]:
+    """Those given as flags or as SETTING=VALUE, ready for a request."""
+    settings = {name: options[name] for name in SETTINGS}
+    for pair in pairs:
+        key, _, value = pair.partition("=")
+        if key not in settings or not value:
+            raise Failure(f"{pair} is not one of the settings {'=, '.join(settings)}=")
+        settings[key] = parse_seeds(value) if key == "seeds" else value
+    if not settings["kind"] and (settings["deals"] or settings["seeds"]):
+        settings["kind"] = Kind.BLIND if settings["deals"] else Kind.OPEN
+    settings["seeds"] = settings["seeds"] and _written_seeds(settings["seeds"])
+    return {name: value for name, value in settings.items() if value is not None}
 
 
 def as_admin(
@@ -80,23 +102,16 @@ def send_as_admin(
 @admin_command
 @click.argument("name", type=NAME)
 @click.argument("pairs", metavar="[SETTING=VALUE]...", nargs=-1)
-@_setting_options
+@setting_options(to_change=False)
 def create(name: str, pairs: tuple[str, ...], **options: Any) -> None:
     """Start a tournament. Publish the commitment that this prints.
 
     Settings may also be written as on the wire: kind=blind deals=100.
     """
-    common = {key: options.pop(key) for key in ("connect", "admin_token", "as_json")}
-    for pair in pairs:
-        key, _, value = pair.partition("=")
-        if key not in options or not value:
-            raise Failure(f"{pair} is not one of the settings {'=, '.join(options)}=")
-        options[key] = parse_seeds(value) if key == "seeds" else value
-    if not (options["deals"] or options["seeds"]):
+    settings = given_settings(pairs, options)
+    if not (settings.get("deals") or settings.get("seeds")):
         raise Failure("give --deals N for a blind tournament, or --seeds SEEDS for an open one")
-    options["kind"] = options["kind"] or (Kind.BLIND if options["deals"] else Kind.OPEN)
-    options["seeds"] = options["seeds"] and _written_seeds(options["seeds"])
-    send_as_admin("tournament create", name, repeatable=False, **common, **options)
+    send_as_admin("tournament create", name, repeatable=False, **options | settings)
 
 
 def _written_seeds(seeds: list[str]) -> str:
@@ -115,26 +130,55 @@ def _written_seeds(seeds: list[str]) -> str:
 
 @admin_command
 @click.argument("name", type=NAME)
-@click.argument("player", type=NAME)
-def remove(name: str, player: str, **common: Any) -> None:
-    """Take a player out of the standings.
+@round_option("End only this round, and open the next at once.")
+def close(
+    name: str, round: int | None, connect: str, admin_token: str | None, as_json: bool
+) -> None:
+    """End all games. Publish the digest and the record that this prints.
 
-    Their games are kept, and an invitation lets them back in.
+    Without --round it ends the whole tournament, and rounds that have not opened are never held.
     """
-    send_as_admin("tournament remove", name, player, **common)
-
-
-@admin_command
-@click.argument("name", type=NAME)
-@click.argument("time")
-def deadline(name: str, time: str, **common: Any) -> None:
-    """Move the deadline to a TIME, or lift it with -."""
-    send_as_admin("tournament set", name, closes=time, **common)
-
-
-@admin_command
-@click.argument("name", type=NAME)
-def close(name: str, connect: str, admin_token: str | None, as_json: bool) -> None:
-    """End all games. Publish the digest that this prints."""
-    reply = as_admin(connect, admin_token, lambda client: client.close_tournament(name))
+    reply = as_admin(connect, admin_token, lambda client: client.close_tournament(name, round))
     print_fields(reply.fields, as_json)
+
+
+@admin_command
+@click.argument("name", type=NAME)
+@click.option("--yes", is_flag=True, callback=not_from_environment, help="Do not ask first.")
+def delete(name: str, yes: bool, connect: str, admin_token: str | None, as_json: bool) -> None:
+    """Erase a tournament for good, and free its name.
+
+    It shows what will go, and asks first. Accounts and exports stay.
+    """
+    print_note(as_admin(connect, admin_token, lambda client: _what_would_go(client, name)))
+    if not yes:
+        print("Delete it? Type yes or no: ", end="", file=sys.stderr, flush=True)
+        answer = sys.stdin.readline(100) if sys.stdin else ""
+        if not answer:
+            print_note("")
+            raise Failure("there was no answer, so nothing was deleted: a script gives --yes")
+        if answer.strip().lower() not in ("y", "yes"):
+            print_note("Nothing was deleted.")
+            sys.exit(1)
+    is_erased = as_admin(connect, admin_token, lambda client: client.delete_tournament(name))
+    if as_json:
+        print_fields({"name": name}, as_json)
+    when = "" if is_erased else " once the server has erased its games"
+    print_note(f"Deleted {name}. Its name is free{when}.")
+
+
+async def _what_would_go(client: "InternalClient", name: str) -> str:
+    shown = await client.tournament(name)
+    standings = await client.standings(name)
+    parts = [await client.standings(name, k + 1) for k in range(shown.rounds or 0)] or [standings]
+    contents = (
+        counted(len(standings), "entrant"),
+        counted(sum(standing.played for part in parts for standing in part), "game"),
+        counted(len(await client.rulings(name)), "ruling"),
+    )
+    rounds = f" of {counted(shown.rounds, 'round')}" if shown.rounds else ""
+    return (
+        f"{name} is a {shown.status} {shown.kind} tournament{rounds}, with {contents[0]}, "
+        f"{contents[1]} in the standings and {contents[2]}. All its games and results will go, "
+        "and this cannot be undone."
+    )

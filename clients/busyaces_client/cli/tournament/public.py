@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from busyaces_client.sdk.internal import InternalClient
 
 # This lets an organiser pass the same flags to every command. It would show them nothing more.
-_ignored_admin_token = click.option("--admin-token", hidden=True, expose_value=False)
+ignored_admin_token = click.option("--admin-token", hidden=True, expose_value=False)
 
 
 def _send(
@@ -63,7 +63,7 @@ def enter(name: str, connect: str, player: str | None, token: str | None, as_jso
 @click.argument("name", type=NAME)
 @connect_option
 @round_option("That round's own times, commitment and, once it has ended, secret.")
-@_ignored_admin_token
+@ignored_admin_token
 @json_option
 def show(name: str, round: int | None, connect: str, as_json: bool) -> None:
     """Print a tournament's settings and commitment."""
@@ -83,7 +83,7 @@ def show(name: str, round: int | None, connect: str, as_json: bool) -> None:
     callback=not_from_environment,
     help="Print a grade sheet as CSV: the people in the file that invite wrote, with results.",
 )
-@_ignored_admin_token
+@ignored_admin_token
 @json_option
 def standings(
     name: str,
@@ -136,7 +136,7 @@ def standings(
 )
 @round_option("Only this round, as a results folder of its own.")
 @connect_option
-@_ignored_admin_token
+@ignored_admin_token
 @json_option
 def export(name: str, out: Path, round: int | None, connect: str, as_json: bool) -> None:
     """Save a closed tournament, or its ended rounds, for audit.

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from msgspec import UNSET, to_builtins
 
@@ -10,6 +10,7 @@ from busyaces.tournament.choices import Kind
 from busyaces.tournament.comparisons import Comparison, Measure
 from busyaces.tournament.ranking import Standing
 from busyaces.tournament.statistics import Estimate, win_rate
+from busyaces_client.cli.output import text_table
 from busyaces_client.results.scoreboard import Scoreboard
 from busyaces_client.results.think_times import think_time_cells
 
@@ -67,7 +68,7 @@ def _standings_table(standings: Sequence[Standing], rates: Sequence[Estimate | N
         row = [s.rank, s.player, s.played, s.wins, s.score, s.moves, rate and rate.as_rate()]
         rows.append(row + [s.cost] * has_cost + [s.retries or ""] * has_retries)
     note = "\nA retry is an attempt that a ruling granted, on private deals." * has_retries
-    return _table(rows, text_columns=(1, 6)) + note
+    return text_table(rows, text_columns=(1, 6)) + note
 
 
 def _paragraphs(scoreboard: Scoreboard, with_bots_table: bool) -> Iterator[str]:
@@ -90,7 +91,7 @@ def _bots_table(scoreboard: Scoreboard) -> str:
         ]
         for player in scoreboard.players
     ]
-    return _table([_BOT_HEADINGS, *rows], text_columns=[0])
+    return text_table([_BOT_HEADINGS, *rows], text_columns=[0])
 
 
 def _comparison(pair: Comparison) -> str:
@@ -98,17 +99,5 @@ def _comparison(pair: Comparison) -> str:
     return (
         f"{pair.first} against {pair.second} (deals that only one of them won: "
         f"{pair.only_first:,} to {pair.only_second:,})\n"
-        f"{_table(rows, text_columns=range(4))}\n{pair.conclusion()}"
-    )
-
-
-def _table(rows: Sequence[Sequence[object]], text_columns: Container[int]) -> str:
-    """All but the `text_columns` are aligned to the right."""
-    texts = [["-" if cell is None else str(cell) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*texts, strict=True)]
-    return "\n".join(
-        "  ".join(
-            f"{cell:{'<' if i in text_columns else '>'}{widths[i]}}" for i, cell in enumerate(row)
-        ).rstrip()
-        for row in texts
+        f"{text_table(rows, text_columns=range(4))}\n{pair.conclusion()}"
     )

@@ -24,7 +24,7 @@ from busyaces.game.moves import UNDO, pack
 from busyaces.game.rules import Game
 from busyaces.game.status import PLAYING
 from busyaces.protocol.commands import Enter, Next, Submit
-from busyaces.protocol.replies import AccountLine, GameLine, Reply
+from busyaces.protocol.replies import BEING_FOUND, OPENS_AT, AccountLine, GameLine, Reply
 from busyaces.text import counted
 from busyaces.tournament.choices import DealPool, Entry, Kind
 from busyaces.tournament.commitments import blind_seed, is_shared
@@ -77,7 +77,7 @@ def _done(whole: Tournament, t: Tournament, progress: Progress) -> Refusal:
     if progress.attempt < t.attempts + progress.retries:
         more = ": enter begins a further attempt"
     elif t.round and t.round != whole.rounds:
-        more = f" of round {t.round}: the next opens at {format_time(t.closes)}"
+        more = f" of round {t.round}: the next {OPENS_AT} {format_time(t.closes)}"
     return Refusal(ErrorCode.DONE, f"you have played every deal{more}")
 
 
@@ -90,7 +90,7 @@ async def _seed(arena: Arena, t: Tournament, player: str, progress: Progress, de
         return seed
     raise Refusal(
         ErrorCode.UNAVAILABLE,
-        f"the tight deals of {title_of(t.name)} are still being found: try again shortly",
+        f"the tight deals of {title_of(t.name)} {BEING_FOUND}: try again shortly",
     )
 
 
@@ -195,7 +195,7 @@ async def _running(arena: Arena, name: str, kind: Kind | None) -> Tournament:
 
 def _require_opened(arena: Arena, t: Tournament) -> None:
     if not t.has_opened(arena.clock.now()):
-        message = f"{title_of(t.name)} opens at {format_time(t.opens)}: try again then"
+        message = f"{title_of(t.name)} {OPENS_AT} {format_time(t.opens)}: try again then"
         raise Refusal(ErrorCode.UNAVAILABLE, message)
 
 

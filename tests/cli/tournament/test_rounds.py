@@ -1,0 +1,183 @@
+"""Rounds and rulings on the command line, also with the released one."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from tests.cli.tournament.test_online import ask, cup_for_ada, node, objects  # noqa: F401
+from tests.spawned import BUSYACES
+from tests.store.test_upgrade import released  # noqa: F401
+
+# ruff: noqa: F811
+
+ROUNDS = "kind=blind deals=2 rounds=3 every=3600"
+LATER = "2100-01-01T00:00:00Z"
+
+
+def resign(node, ada, deals):
+    ask(node, f"login ada {ada[3]}", *["next cup", "d", "resign"] * deals)
+
+
+@pytest.fixture
+def start(tmp_path):
+    started = []
+
+    def start(*args):
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        env = os.environ | {"PYTHONUNBUFFERED": "1"}
+        started.append(
+            subprocess.Popen([*BUSYACES, *args], cwd=tmp_path, env=env, text=True, **pipes)
+        )
+        return started[-1]
+
+    yield start
+    for process in started:
+        with process:
+            process.kill()
+
+
+def read_until(stream, words):
+    return next(line for line in stream if words in line)
+
+
+def test_each_ruling_has_a_command_and_a_public_reason(node, cli, objects):
+    ada = cup_for_ada(node, ROUNDS)
+    env = {"BUSYACES_VARIANT": "soft"}  # It is meant for another command.
+    assert "deals: 1\n" in cli("tournament", "set", "cup", "--deals", 1, "clock=9", env=env).stdout
+    resign(node, ada, 1)
+    for words in (
+        ("deadline", "cup", LATER, "--round", 3, "--reason", "a holiday"),
+        ("extend", "cup", "ada", "--closes", LATER, "--round", 2, "--reason", 'was "ill"'),
+        ("retry", "cup", "ada", "--reason", "power cut"),
+    ):
+        objects("tournament", *words)
+    assert "last move" in (activity := cli("tournament", "activity", "cup", "ada").stdout)
+    assert (activity.count("\n"), "resigned" in activity) == (2, False)
+    objects("tournament", "close", "cup", "--round", 1)
+    table = cli("tournament", "standings", "cup")
+    assert table.stdout.splitlines()[0].endswith("retries")
+    assert table.stderr == "The standings count round 1 of 3.\n"
+    objects("tournament", "remove", "cup", "ada", "--reason", "copied")
+    rulings = objects("tournament", "rulings", "cup")
+    assert [(r["action"], r["round"], r["change"], r["reason"]) for r in rulings] == [
+        ("set", None, "deals=1 clock=9", None),
+        ("set", 3, f"closes={LATER}", "a holiday"),
+        ("extend", 2, f"closes={LATER}", 'was "ill"'),
+        ("retry", 1, "attempt=2", "power cut"),
+        ("remove", None, None, "copied"),
+    ]
+    assert cli("tournament", "list").stdout.splitlines()[1].split()[:8] == [
+        *("cup", "blind", "running", "invite", "1", "a", "round", "3")
+    ]
+
+
+def test_win_rates_are_over_the_deals_of_the_rounds_that_count(node, objects):
+    ada = cup_for_ada(node, ROUNDS)
+
+    def upper_bound(*flags):
+        return round(objects("tournament", "standings", "cup", *flags)[0]["win_rate_high"], 2)
+
+    resign(node, ada, 1)
+    ask(node, "tournament close cup round=1", "tournament close cup round=2")
+    of_two, of_four = upper_bound("--round", 1), upper_bound()
+    ask(node, "tournament close cup")
+    assert [of_two, of_four, upper_bound()] == [0.66, 0.49, 0.39]  # No win in 2, 4 and 6 deals.
+
+
+def test_deleting_asks_first(node, cli):
+    resign(node, cup_for_ada(node, ROUNDS), 2)
+    silent = cli("tournament", "delete", "cup", env={"BUSYACES_YES": "1"})
+    assert (silent.returncode, "a script gives --yes" in silent.stderr) == (2, True)
+    assert "of 3 rounds, with 1 entrant, 2 games in the standings and 0 rulings" in silent.stderr
+    assert cli("tournament", "delete", "cup", input="no\n").returncode == 1
+    assert cli("tournament", "delete", "cup", input="yes\n").returncode == 0
+    ask(node, "tournament create cup kind=open seeds=1")
+    assert cli("tournament", "delete", "cup", "--yes").returncode == 0
+    assert ask(node, "tournaments")["count"] == "0"
+
+
+def test_a_bot_stays_for_the_opening_and_every_round_through_a_restart(node, cli, start, tmp_path):
+    ada = cup_for_ada(node, f"{ROUNDS} opens={LATER}")
+    command = ("bot", "greedy", "--tournament", "cup", *ada, "--out", "mine")
+    early = cli(*command)
+    assert (early.returncode, f"opens at {LATER}" in early.stderr) == (2, True)
+    bot = start(*command, "--stay", "--json")
+    assert f"opens at {LATER}" in bot.stderr.readline()
+    ask(node, "tournament set cup opens=-")
+    read_until(bot.stderr, "of round 1: the next opens at")
+    assert "add --stay" in cli(*command).stderr
+    node.restart()
+    ask(node, "tournament close cup round=1")
+    read_until(bot.stderr, "of round 2: the next opens at")
+    ask(node, "tournament retry cup ada")
+    games = [json.loads(bot.stdout.readline()) for _ in range(6)]
+    assert [game["round"] for game in games] == [1, 1, 2, 2, 2, 2]
+    ask(node, "tournament close cup")
+    assert (bot.wait(), "Played 6 games" in bot.stderr.read()) == (0, True)
+    cli("tournament", "export", "cup", "--round", 2, "--out", "second")
+    diff = ["diff", "-r", "-I", "^seed:", "mine/round-2", "second/journals/ada"]
+    assert subprocess.run(diff, cwd=tmp_path).returncode == 0
+
+
+def test_a_crashing_bot_does_not_waste_the_rounds_to_come(node, start):
+    ada = cup_for_ada(node, "kind=blind deals=5 rounds=2 every=3600")
+    bot = start("bot", "a=sh -c 'read l'", "--tournament", "cup", *ada, "--stay")
+    assert "its other deals are spared" in bot.communicate(timeout=60)[1]
+
+
+def test_a_person_is_told_of_the_opening_and_of_a_rounds_end(node, cli, start):
+    command = ("play", "--tournament", "cup", *cup_for_ada(node, f"{ROUNDS} opens={LATER}"))
+    early = cli(*command)
+    assert (early.returncode, f"opens at {LATER}" in early.stderr) == (2, True)
+    ask(node, "tournament set cup opens=-")
+    player = start(*command)
+    read_until(player.stdout, "cup, round 1, deal 1")
+    ask(node, "tournament close cup round=1")
+    lines = ["d", *["next cup", "resign"] * 2, "next cup"]
+    said = player.communicate("\n".join(lines))[0]
+    assert "For the next round, type next cup" in said
+    assert "cup, round 2, deal 2" in said
+    assert "every deal of round 2: the next opens at" in said
+
+
+def test_the_released_commands_work_with_rounds(node, cli, released, tmp_path):
+    def old(*args, status=0, **options):
+        done = cli(*args, **released, **options)
+        assert done.returncode == status, done.stderr
+        return done
+
+    where = [sys.executable, "-c", "import busyaces_client as c; print(c.__file__)"]
+    assert str(tmp_path) in subprocess.check_output(where, text=True, cwd=tmp_path, **released)
+    ada = ("--connect", node.address, *cup_for_ada(node, ROUNDS))
+    assert "Played 2 games" in old("bot", "greedy", "--tournament", "cup", *ada).stderr
+    ask(node, "tournament close cup round=1")
+    assert "cup, deal 1" in old("play", "--tournament", "cup", *ada, input="d\nresign\n").stdout
+    ask(node, "tournament retry cup ada")
+    assert "Played 2 games" in old("bot", "greedy", "--tournament", "cup", *ada).stderr
+    rows = []
+    for close in ("ping", "tournament close cup"):
+        ask(node, close)
+        rows += [json.loads(old("tournament", "standings", "cup", *ada, "--json").stdout)]
+    assert [(row["rank"], row["played"]) for row in rows] == [(1, 2), (1, 4)]
+    assert rows[1]["win_rate"] == rows[1]["wins"] / 4
+
+    # The released audit judges a folder rightly, or says that it is too new.
+    cli("tournament", "export", "cup", "--out", "cup")
+    old("tournament", "audit", "cup/round-1")
+    for folder in ("cup", "cup/round-2"):
+        assert "newer format" in old("tournament", "audit", folder, status=2).stderr
+
+
+def test_an_export_from_a_released_server_audits_as_before(spawn, cli, released, tmp_path):
+    server = spawn(**released)
+    resign(server, cup_for_ada(server, "kind=blind deals=2"), 1)
+    ask(server, "tournament remove cup ada", "tournament close cup")
+    cli("tournament", "export", "cup", "--out", "cup", "--connect", server.address)
+    assert (tmp_path / "cup/rulings.csv").read_text().count("\n") == 1
+    audits = [cli("tournament", "audit", "cup", "--json", **how) for how in ({}, released)]
+    new, old = (json.loads(done.stdout) for done in audits)
+    assert (new["passed"], len(new["on_trust"]), new["record"]) == (True, 1, None)
+    assert old.items() <= new.items()
