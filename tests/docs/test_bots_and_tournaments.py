@@ -86,5 +86,13 @@ def test_running_a_tournament(shell, tmp_path):
     assert (tmp_path / "cup/report.html").exists()
 
 
+def test_rounds_and_rulings(shell, tmp_path):
+    said = shell("".join(blocks("rounds.md", "sh")))
+    assert "The audit passed: 6 journals replayed." in said
+    assert "word alone" not in said
+    (tmp_path / "record.py").write_text(*blocks("rounds.md", "python"))
+    assert f"record: {shell('python3 record.py league')}" in (tmp_path / "latest.txt").read_text()
+
+
 def test_stopping_a_local_run_early(shell):
     assert "of 5,000 deals, since the answer is clear" in shell(*blocks("local-runs.md", "sh"))

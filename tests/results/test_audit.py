@@ -4,8 +4,10 @@ import re
 import shutil
 
 import pytest
+from msgspec.structs import replace
 
 from busyaces import Game, Journal, read_journals, write_journal
+from busyaces.tournament.choices import DealPool, Rank
 from busyaces.tournament.commitments import Digest
 from busyaces_client.results import folder as results_folder
 from busyaces_client.results.audit import MAX_FAULTS_KEPT, Audit
@@ -206,6 +208,15 @@ def test_an_unreadable_manifest_is_bad_input(cup, pattern, replacement, cause):
     edit(cup / "manifest.json", pattern, replacement)
     with pytest.raises(results_folder.FolderError, match=cause):
         Audit(cup)
+
+
+@pytest.mark.parametrize(
+    ("changes", "expected"),
+    [({}, 1), ({"clock": 5}, 1), ({"rank": Rank.MOVES}, 2), ({"pool": DealPool.TIGHT}, 2)],
+)
+def test_only_a_folder_that_would_be_misjudged_has_a_later_format(cup, changes, expected):
+    results_folder.save_manifest(cup, replace(results_folder.load_manifest(cup), **changes))
+    assert results_folder.load_manifest(cup).format == expected
 
 
 def test_a_folder_that_is_no_results_folder_exits_2(cli):

@@ -133,9 +133,11 @@ class InternalClient(Client):
         replies = await self._link.pipeline([request_line("journal", game) for game in games])
         return [journal_of(reply.fields) for reply in replies]
 
-    async def invite(self, tournament: str, player: str) -> AccountLine:
+    async def invite(self, tournament: str, player: str, reason: str | None = None) -> AccountLine:
         """This is never resent, because the reply is the only copy of a new player's token."""
-        reply = await self.request(request_line("tournament invite", tournament, player))
+        reply = await self.request(
+            request_line("tournament invite", tournament, player, reason=reason)
+        )
         return typed(reply.fields, AccountLine)
 
     async def next_now(self, tournament: str) -> Position:

@@ -61,6 +61,7 @@ def test_each_ruling_has_a_command_and_a_public_reason(node, cli, objects):
     assert table.stdout.splitlines()[0].endswith("retries")
     assert table.stderr == "The standings count round 1 of 3.\n"
     objects("tournament", "remove", "cup", "ada", "--reason", "copied")
+    objects("tournament", "invite", "cup", "ada", "--reason", "cleared")
     rulings = objects("tournament", "rulings", "cup")
     assert [(r["action"], r["round"], r["change"], r["reason"]) for r in rulings] == [
         ("set", None, "deals=1 clock=9", None),
@@ -68,6 +69,7 @@ def test_each_ruling_has_a_command_and_a_public_reason(node, cli, objects):
         ("extend", 2, f"closes={LATER}", 'was "ill"'),
         ("retry", 1, "attempt=2", "power cut"),
         ("remove", None, None, "copied"),
+        ("reinstate", None, None, "cleared"),
     ]
     assert cli("tournament", "list").stdout.splitlines()[1].split()[:8] == [
         *("cup", "blind", "running", "invite", "1", "a", "round", "3")
@@ -85,6 +87,10 @@ def test_win_rates_are_over_the_deals_of_the_rounds_that_count(node, objects):
     of_two, of_four = upper_bound("--round", 1), upper_bound()
     ask(node, "tournament close cup")
     assert [of_two, of_four, upper_bound()] == [0.66, 0.49, 0.39]  # No win in 2, 4 and 6 deals.
+
+
+def test_tight_is_short_for_the_pool(node, objects):
+    assert objects("tournament", "create", "cup", "--deals", 1, "--tight")[0]["pool"] == "tight"
 
 
 def test_deleting_asks_first(node, cli):

@@ -11,7 +11,8 @@ from busyaces.cli.options import Failure, admin_token_option
 from busyaces.game.seeds import format_seeds, parse_seeds
 from busyaces.protocol.lines import MAX_LINE
 from busyaces.text import counted
-from busyaces.tournament.choices import Kind
+from busyaces.tournament.choices import DealPool, Kind
+from busyaces.tournament.rulings import MAX_REASON
 from busyaces.tournament.settings import MAX_DEALS, SETTINGS, TournamentSettings
 from busyaces_client.cli.connecting import NAME, connect_option, on_server
 from busyaces_client.cli.options import SEEDS, json_option, not_from_environment, round_option
@@ -24,6 +25,13 @@ T = TypeVar("T")
 
 _OTHER_SETTINGS = 300  # The characters to leave for the rest of a request that lists seeds.
 
+reason_option = click.option(
+    "--reason",
+    metavar="TEXT",
+    callback=not_from_environment,
+    help=f"Why, in up to {MAX_REASON} characters. Everybody can read it, for good.",
+)
+
 
 def admin_command(function: Callable[..., None]) -> click.Command:
     return click.command()(connect_option(admin_token_option(json_option(function))))
@@ -34,6 +42,9 @@ def setting_options(*, to_change: bool) -> Callable[[Callable[..., None]], Calla
     defaults = {f.name: not f.required and f.default for f in structs.fields(TournamentSettings)}
 
     def add_options(function: Callable[..., None]) -> Callable[..., None]:
+        function = click.option(
+            "--tight", is_flag=True, callback=not_from_environment, help="Short for --pool tight."
+        )(function)
         for name, setting in reversed(SETTINGS.items()):
             placeholder, _, choices = setting.type
             how: dict[str, Any] = {"metavar": placeholder}
@@ -55,6 +66,8 @@ def setting_options(*, to_change: bool) -> Callable[[Callable[..., None]], Calla
 def given_settings(pairs: tuple[str, ...], options: dict[str, Any]) -> dict[str, Any]:
     """Those given as flags or as SETTING=VALUE, ready for a request."""
     settings = {name: options[name] for name in SETTINGS}
+    if options.pop("tight"):
+        settings["pool"] = DealPool.TIGHT
     for pair in pairs:
         key, _, value = pair.partition("=")
         if key not in settings or not value:

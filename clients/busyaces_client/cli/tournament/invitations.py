@@ -75,7 +75,7 @@ class Invitations:
                 await self._check_token(entry)
         return list(wanted.values())
 
-    async def send(self, entries: Sequence[Entry]) -> None:
+    async def send(self, entries: Sequence[Entry], reason: str | None = None) -> None:
         # If the disk is full, these fail before any token is made.
         if self._file:
             self._file.save()
@@ -87,7 +87,7 @@ class Invitations:
             for entry in entries:
                 if entry not in in_file:
                     self._tokens.entries.append(entry)
-                await self._invite(entry)
+                await self._invite(entry, reason)
                 self._print(entry)
         finally:
             if self._file:
@@ -114,7 +114,7 @@ class Invitations:
                 f"{self._reset_command(entry)}"
             ) from None
 
-    async def _invite(self, entry: Entry) -> None:
+    async def _invite(self, entry: Entry, reason: str | None) -> None:
         player = entry.player
         # Such a token was made, but its reply never came. So nobody has it.
         was_lost = entry.existing == PENDING and player in self._merged.made
@@ -123,7 +123,7 @@ class Invitations:
             entry.existing = PENDING
             self._file.append(entry)
         try:
-            token = (await self._client.invite(self._tournament, player)).token
+            token = (await self._client.invite(self._tournament, player, reason)).token
             if not (token or entry.token) and was_lost and not self._played.get(player):
                 token = str((await self._client.request(f"player reset {player}"))["token"])
         except Refusal as refusal:

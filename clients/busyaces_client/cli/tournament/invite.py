@@ -15,7 +15,7 @@ from busyaces.text import quoted
 from busyaces_client.cli.connecting import NAME
 from busyaces_client.cli.options import not_from_environment
 from busyaces_client.cli.output import print_fields, print_note
-from busyaces_client.cli.tournament.admin import admin_command, as_admin
+from busyaces_client.cli.tournament.admin import admin_command, as_admin, reason_option
 from busyaces_client.files.reading import read_file
 
 if TYPE_CHECKING:
@@ -39,6 +39,7 @@ _out_option = click.option(
 @click.option("--column", metavar="HEADING", help="The roster's column of names, if it is missed.")
 @click.option("--pseudonyms", is_flag=True, help="Invent account names that give nothing away.")
 @_out_option
+@reason_option
 def invite(
     name: str,
     players: tuple[str, ...],
@@ -46,13 +47,15 @@ def invite(
     column: str | None,
     pseudonyms: bool,
     out: Path | None,
+    reason: str | None,
     connect: str,
     admin_token: str | None,
     as_json: bool,
 ) -> None:
     """Let players in, and give their tokens as CSV.
 
-    A token is shown only once, so keep the output or use --out.
+    A token is shown only once, so keep the output or use --out. Letting a removed player back in
+    is a ruling, and --reason is for that.
     """
     from busyaces_client.cli.tournament.invitations import Invitations
 
@@ -68,7 +71,7 @@ def invite(
         async def invite_all(client: "InternalClient") -> None:
             invitations = Invitations(client, name, file, as_json)
             entries = await invitations.plan(players, people, admin_token or "", pseudonyms)
-            await invitations.send(entries)
+            await invitations.send(entries, reason)
             if people:
                 print_note(_source_of_names(people, pseudonyms))
 

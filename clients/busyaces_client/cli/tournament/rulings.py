@@ -5,13 +5,13 @@ from typing import Any
 import click
 
 from busyaces.cli.options import Failure
-from busyaces.tournament.rulings import MAX_REASON
 from busyaces_client.cli.connecting import NAME
-from busyaces_client.cli.options import not_from_environment, round_option
+from busyaces_client.cli.options import round_option
 from busyaces_client.cli.output import print_note
 from busyaces_client.cli.tournament.admin import (
     admin_command,
     given_settings,
+    reason_option,
     send_as_admin,
     setting_options,
 )
@@ -19,12 +19,6 @@ from busyaces_client.cli.tournament.admin import (
 _name_argument = click.argument("name", type=NAME)
 _player_argument = click.argument("player", type=NAME)
 _round_option = round_option("The round that this is for.  [default: the current one]")
-_reason_option = click.option(
-    "--reason",
-    metavar="TEXT",
-    callback=not_from_environment,
-    help=f"Why, in up to {MAX_REASON} characters. Everybody can read it, for good.",
-)
 
 
 @admin_command
@@ -32,7 +26,7 @@ _reason_option = click.option(
 @click.argument("pairs", metavar="[SETTING=VALUE]...", nargs=-1)
 @setting_options(to_change=True)
 @round_option("With --closes, the round whose end moves.  [default: the current one]")
-@_reason_option
+@reason_option
 def set(name: str, pairs: tuple[str, ...], **options: Any) -> None:
     """Change settings.
 
@@ -48,7 +42,7 @@ def set(name: str, pairs: tuple[str, ...], **options: Any) -> None:
 @_name_argument
 @click.argument("time")
 @_round_option
-@_reason_option
+@reason_option
 def deadline(name: str, time: str, **options: Any) -> None:
     """Move the deadline to a TIME, or lift it with -."""
     send_as_admin("tournament set", name, closes=time, **options)
@@ -61,7 +55,7 @@ def deadline(name: str, time: str, **options: Any) -> None:
     "--closes", metavar="TIME", required=True, help="Their deadline, such as 2030-01-31T18:00:00Z."
 )
 @_round_option
-@_reason_option
+@reason_option
 def extend(name: str, player: str, **options: Any) -> None:
     """Give one entrant a later deadline.
 
@@ -75,7 +69,7 @@ def extend(name: str, player: str, **options: Any) -> None:
 @_name_argument
 @_player_argument
 @_round_option
-@_reason_option
+@reason_option
 def retry(name: str, player: str, **options: Any) -> None:
     """Give one entrant a fresh attempt, on private deals.
 
@@ -88,7 +82,7 @@ def retry(name: str, player: str, **options: Any) -> None:
 @admin_command
 @_name_argument
 @_player_argument
-@_reason_option
+@reason_option
 def remove(name: str, player: str, **options: Any) -> None:
     """Take a player out of the standings, also after the close.
 
