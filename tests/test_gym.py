@@ -87,3 +87,5 @@ def test_a_policys_action_is_checked():
 
     with pytest.raises(ValueError, match="an action is 0 to 157, not -1"):
         PolicyBot(lambda observation, info: -1).play(Game(1))
+    with pytest.raises(TypeError, match=r"not \(0, None\): of \(action, state\), return only"):
+        PolicyBot(lambda observation, info: (0, None)).play(Game(1))

@@ -135,7 +135,12 @@ class PolicyBot(Bot):
     def choose(self, position: Position) -> str:
         view, actions = view_of(position), _actions(position.variant)
         info = _info(_mask(view), Status(position.status), position.score, illegal=False)
-        action = int(self._policy(_observation(view), info))
+        answer = self._policy(_observation(view), info)
+        try:
+            action = int(answer)
+        except TypeError:
+            hint = ": of (action, state), return only the action" * isinstance(answer, tuple)
+            raise TypeError(f"a policy must return one action, not {answer!r:.60}{hint}") from None
         _check_action(action, len(actions))
         return actions[action].text
 

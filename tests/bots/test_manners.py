@@ -27,6 +27,8 @@ def faults(monkeypatch):
         ("read l; printf d; read l", "first answer", "print a newline"),
         ("cat >/dev/null", "first answer", "print the move on stdout"),
         (shell_bot("echo hello"), "first answer", "illegal answer 'hello'"),
+        ("true", "first answer", "YourBot().run()"),
+        (shell_bot("echo None"), "first answer", "does choose return its move?"),
         (shell_bot(end="echo resign"), "last line", "answer only when status=playing"),
         (shell_bot(end="exit"), "last line", "the next game follows"),
         (shell_bot(turn="case $l in *attempt=*) exit 1;; esac"), "other fields", "by name"),

@@ -114,3 +114,25 @@ def test_pdb_has_the_terminal(tmp_path, journal, flags, trouble, typed):
         process.wait()
         os.close(ours)
         os.close(theirs)
+
+
+def test_a_bot_gets_the_clock_of_its_run(cli, tmp_path):
+    turn = f'case $l in *clock_left=*) ;; *) exit 5;; esac; {at_move(3, "exit 7")}'
+    (tmp_path / "bot.sh").write_text(shell_bot(turn=turn))
+    cli("tournament", "run", "--bot", "a=sh bot.sh", "--seeds", 1, "--game-timeout", 90, "--out", "o")
+    done = cli("debug", "a=sh bot.sh", "o/journals/a/1.aces")
+    assert done.stdout == "move 4: no answer: exit status 7\n"
+    assert "clock_left=90" in done.stderr
+    (tmp_path / "o/journals/a/1.aces").rename(tmp_path / "moved.aces")
+    done = cli("debug", "a=sh bot.sh", "moved.aces")
+    assert done.stdout == "move 1: no answer: exit status 5\n"
+    assert "It got no clock_left" in done.stderr
+
+
+def test_the_recorded_reason_is_told_and_may_show_the_clock(cli, tmp_path):
+    reason = "used up its 2.5 s for the game"
+    (tmp_path / "game.aces").write_text(f"seed: 1\nstatus: timeout\nreason: {reason}\nd d")
+    (tmp_path / "bot.sh").write_text(shell_bot(turn='echo "$l" >>seen'))
+    done = cli("debug", "a=sh bot.sh", "game.aces")
+    assert (done.returncode, done.stdout.endswith(f": {reason}\n")) == (0, True)
+    assert (tmp_path / "seen").read_text().count(" clock_left=2.5") == 3

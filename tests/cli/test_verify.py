@@ -1,6 +1,8 @@
 import csv
 import json
 
+import pytest
+
 from tests.files.packing import mail, zipped
 from tests.wire import ROOT
 
@@ -101,3 +103,10 @@ def test_deal(cli, tmp_path):
     assert (one[:8], xmas[:8], len(one.split())) == ("3D 5H JC", "4C 3H 6C", 104)
     refused = cli("deal", "1", "0")
     assert (refused.returncode, refused.stdout, "start at 1" in refused.stderr) == (2, "", True)
+
+
+@pytest.mark.parametrize("flags", [[], ["--seeds", "1-2"]])
+def test_a_blind_journals_seed_is_said_to_be_secret(cli, flags):
+    done = cli("verify", "-", *flags, input="tournament: cup\nd")
+    assert done.returncode == 2
+    assert "unreadable: there is no seed, which is secret until the tournament" in done.stdout

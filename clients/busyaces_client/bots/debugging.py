@@ -32,9 +32,12 @@ class Question(NamedTuple):
 
 
 def positions_of(
-    journal: Journal, first_move: int, seed: str | None, variant: str | None
+    journal: Journal, first_move: int, seed: str | None, variant: str | None, clock: float | None
 ) -> tuple[str, list[Question]]:
-    """The lines that a bot read in the game of a valid journal, from that move's on."""
+    """The lines that a bot read in the game of a valid journal, from that move's on.
+
+    A journal has no times, so every position shows the whole `clock`.
+    """
     game, headers = opening(journal, seed, variant), journal.headers
     lines, questions = [], []
 
@@ -42,6 +45,8 @@ def positions_of(
         line = turn_of(game).line()
         if "tournament" in headers and is_number(headers.get("deal", "")):
             line.tournament, line.deal = headers["tournament"], int(headers["deal"])
+        if clock and game.status is PLAYING:
+            line.clock_left = clock
         lines.append(encode([line]))
 
     for move in (*map(parse_move, journal.moves), None):

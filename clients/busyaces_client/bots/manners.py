@@ -75,6 +75,11 @@ def _first_answer(bot: ProgramBot) -> str | None:
     try:
         _ask(bot, turn_of(Game(1)))
     except Forfeit as forfeit:
+        if forfeit.reason == f"crashed: {describe_exit(0)}":
+            return (
+                "it exited without an answer (exit status 0): read positions until the input "
+                "ends. A Python Bot does so once its script ends with YourBot().run()"
+            )
         if forfeit.status != Status.TIMEOUT:
             raise
         assert bot.process

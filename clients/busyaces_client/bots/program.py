@@ -204,6 +204,8 @@ def parse_answer(answer: bytes, number: int) -> Move | None:
     if answer == TOO_LONG:
         raise Forfeit(f"illegal answer: a line longer than {MAX_LINE >> 10} KiB")
     problem = "it is not a move or resign"
+    if answer.strip() == b"None":
+        problem += " (does choose return its move?)"
     try:
         request = Play(BARE_MOVES[answer]) if answer in BARE_MOVES else parse_request(answer)
     except Refusal as refusal:

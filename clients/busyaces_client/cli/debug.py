@@ -1,6 +1,9 @@
 """`busyaces debug`."""
 
+import re
 import sys
+from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -11,10 +14,14 @@ from busyaces.text import counted, printable
 from busyaces_client.cli.bot_options import BOT, exit_cleanly_on_signals
 from busyaces_client.cli.journal_picker import index_option, only_journal, pick_journals
 from busyaces_client.cli.options import SEED, VARIANT
+from busyaces_client.cli.output import print_note
 
 if TYPE_CHECKING:
     from busyaces_client.bots.bot_spec import BotSpec
     from busyaces_client.bots.debugging import Question
+    from busyaces_client.results.folder import Manifest
+
+_OUT_OF_TIME = re.compile(r"used up its (\d{1,9}(?:\.\d+)?) s for the game")
 
 
 @click.command()
@@ -55,7 +62,13 @@ def debug(
         raise Failure(f"{file}: {fault}")
     if move > len(journal.moves) + 1:
         raise Failure(f"{file} has {counted(len(journal.moves), 'move')}, so no move {move}")
-    positions, questions = positions_of(journal, move, seed, variant)
+    manifest, reason = _manifest_above(file), journal.headers.get("reason", "")
+    clock = (manifest.game_timeout or manifest.clock) if manifest else None
+    if not clock and (used_up := _OUT_OF_TIME.fullmatch(reason)):
+        clock = float(used_up[1])
+    if clock:
+        print_note(f"A journal has no times, so each position has clock_left={clock:g}.")
+    positions, questions = positions_of(journal, move, seed, variant, clock)
     exit_cleanly_on_signals()
     has_terminal = wants_the_terminal(spec.command)
     answers, status = feed(spec.argv, positions, has_terminal)
@@ -64,14 +77,30 @@ def debug(
     is_sound = _compare(answers, questions)
     if len(answers) < len(questions):
         print(f"move {questions[len(answers)].number}: no answer: {describe_exit(status)}")
+        if not (clock or manifest) and "deal" in journal.headers:
+            print_note("It got no clock_left: only a journal in its results folder has its clock.")
     elif len(answers) > len(questions):
         print("It printed more lines than there were positions with status=playing.")
     elif status:
         print(f"It crashed after its last answer: {describe_exit(status)}")
     elif is_sound:
         print(f"It answered {counted(len(answers), 'position')} without a fault.")
+        if reason:
+            print(printable(f"The journal's reason for the end of the game: {reason}"))
         return
     sys.exit(1)
+
+
+def _manifest_above(file: str) -> "Manifest | None":
+    """That of the results folder which holds the journal, if there is one that can be read."""
+    from busyaces_client.results.folder import JOURNALS, load_manifest
+
+    # A journal is in journals/PLAYER, or in an attempt's folder there.
+    for folder in Path(file).resolve().parents[1:3]:
+        if folder.name == JOURNALS:
+            with suppress(OSError):
+                return load_manifest(folder.parent)
+    return None
 
 
 def _compare(answers: list[bytes], questions: list["Question"]) -> bool:

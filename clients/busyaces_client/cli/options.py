@@ -8,6 +8,7 @@ import click
 
 from busyaces.game.seeds import VARIANTS, parse_seed, parse_seeds
 from busyaces.text import describe_os_error, printable
+from busyaces_client.cli.output import print_note
 from busyaces_client.files.seed_lists import read_seed_file
 from busyaces_client.sdk.address import parse_address
 
@@ -35,7 +36,15 @@ class Parsed(click.ParamType[Any]):
 
 
 def _seed_list(text: str) -> list[str]:
-    return read_seed_file(text[1:]) if text.startswith("@") else parse_seeds(text)
+    return read_seed_file(text[1:]) if text.startswith("@") else typed_seeds(text)
+
+
+def typed_seeds(text: str) -> list[str]:
+    """A file's name may also be a word seed, and then it is one, so a missing @ gets a note."""
+    seeds = parse_seeds(text)
+    if os.path.isfile(text):
+        print_note(f"{text} is taken as a seed, not as the file: did you mean @{text}?")
+    return seeds
 
 
 ADDRESS = Parsed("host:port", lambda text: str(parse_address(text)))

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from busyaces.game.errors import JournalError
-from busyaces.game.verify import Fault, FaultCode, Verdict, verify_journal
+from busyaces.game.verify import Fault, FaultCode, Verdict, no_seed_message, verify_journal
 from busyaces_client.files.archives import Allowance, Unopenable, is_zip
 from busyaces_client.files.containers import (
     Found,
@@ -135,8 +135,7 @@ def verdict_on(
         return Verdict.unreadable(journal)
     if seeds and "seed" not in journal.headers:
         if len(seeds) > 1:
-            message = "there is no seed: add a line such as 'seed: 1' before the moves"
-            return Verdict.unreadable(JournalError(message, journal.line_of(1)))
+            return Verdict.unreadable(JournalError(no_seed_message(journal), journal.line_of(1)))
         (requirements["seed"],) = seeds
     verdict = verify_journal(journal, **requirements)
     if seeds and verdict.seed and verdict.seed not in seeds:

@@ -33,16 +33,20 @@ class Bot(ABC):
     def play(self, game: Game) -> Game:
         """Play a game to its end in this process, and return it.
 
-        Nothing is timed or caught: an illegal answer raises `busyaces.Refusal`.
+        Nothing is timed or caught: an illegal answer raises `busyaces.Refusal`. A game that
+        reaches 10,000 moves is resigned.
         """
         if not isinstance(game, Game):
             raise TypeError(f"play needs a game such as busyaces.Game(1), not {game!r}")
         while game.status is PLAYING:
             answer = self.choose(Position.of(game)) if game.n < MAX_MOVES else "resign"
+            if answer is None:
+                message = "None is not a move: choose must return one of position.legal, or resign"
+                raise Refusal(ErrorCode.BAD_REQUEST, message, game.n + 1)
             if (answer := str(answer).strip().lower()) == "resign":
                 game.end(Status.RESIGNED)
             elif answer in ("u", "undo"):
-                raise Refusal(ErrorCode.ILLEGAL_MOVE, "a tournament has no undo", game.n + 1)
+                raise Refusal(ErrorCode.ILLEGAL_MOVE, "a bot has no undo", game.n + 1)
             else:
                 game.play(answer)
         self.game_over(Position.of(game))

@@ -111,13 +111,22 @@ def opening(journal: Journal, seed: str | None = None, variant: str | None = Non
     """The journal's game before its first move. The arguments stand in for missing headers."""
     seed = journal.headers.get("seed", seed)
     if seed is None:
-        message = "there is no seed: add a line such as 'seed: 1' before the moves, or give --seed"
+        message = no_seed_message(journal, ", or give --seed")
         raise JournalError(message, journal.line_of("busyaces") or journal.line_of(1))
     try:
         return Game(seed, journal.headers.get("variant", variant or "classic"))
     except Refusal as refusal:
         line = journal.line_of("seed" if refusal.code == ErrorCode.BAD_SEED else "variant")
         raise JournalError(refusal.message, line) from None
+
+
+def no_seed_message(journal: Journal, other_way: str = "") -> str:
+    if "tournament" in journal.headers:
+        return (
+            "there is no seed, which is secret until the tournament closes: "
+            "then use this game's journal from `busyaces tournament export`"
+        )
+    return f"there is no seed: add a line such as 'seed: 1' before the moves{other_way}"
 
 
 def _against_flags(

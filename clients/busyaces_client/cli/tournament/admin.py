@@ -15,7 +15,13 @@ from busyaces.tournament.choices import DealPool, Kind
 from busyaces.tournament.rulings import MAX_REASON
 from busyaces.tournament.settings import MAX_DEALS, SETTINGS, TournamentSettings
 from busyaces_client.cli.connecting import NAME, connect_option, on_server
-from busyaces_client.cli.options import SEEDS, json_option, not_from_environment, round_option
+from busyaces_client.cli.options import (
+    SEEDS,
+    json_option,
+    not_from_environment,
+    round_option,
+    typed_seeds,
+)
 from busyaces_client.cli.output import print_fields, print_note
 
 if TYPE_CHECKING:
@@ -72,7 +78,7 @@ def given_settings(pairs: tuple[str, ...], options: dict[str, Any]) -> dict[str,
         key, _, value = pair.partition("=")
         if key not in settings or not value:
             raise Failure(f"{pair} is not one of the settings {'=, '.join(settings)}=")
-        settings[key] = parse_seeds(value) if key == "seeds" else value
+        settings[key] = typed_seeds(value) if key == "seeds" else value
     if not settings["kind"] and (settings["deals"] or settings["seeds"]):
         settings["kind"] = Kind.BLIND if settings["deals"] else Kind.OPEN
     settings["seeds"] = settings["seeds"] and _written_seeds(settings["seeds"])

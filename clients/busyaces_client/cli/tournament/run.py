@@ -12,8 +12,9 @@ import click
 from busyaces.cli.options import Failure
 from busyaces.cli.progress import progress
 from busyaces.game.moves import MAX_MOVES
+from busyaces.game.seeds import MAX_SEEDS
 from busyaces.game.status import Status
-from busyaces.text import counted
+from busyaces.text import counted, is_number
 from busyaces.tournament.choices import Rank
 from busyaces_client.cli.bot_options import BOT, SECONDS, exit_cleanly_on_signals
 from busyaces_client.cli.options import SEEDS, jobs_option, json_option, variant_option
@@ -176,6 +177,8 @@ def run(
         if forfeits := scoreboard.games[player].forfeit_count:
             games = counted(forfeits, "game")
             print_note(f"{player} forfeited {games}: see {local_run.log_of(player)}")
+    if len(seeds) == 1 and is_number(seed := seeds[0]) and 1 < int(seed) <= MAX_SEEDS:
+        print_note(f"Only deal {seed} was played. For {seed} deals, give --seeds 1-{seed}.")
     print_scoreboard(scoreboard, as_json)
 
 
