@@ -29,6 +29,19 @@ def test_a_bot_that_keeps_crashing_is_stopped_and_its_last_lines_are_shown(cli, 
     assert json.loads(cli("bot", "greedy", *args, "--games", 1, "--json").stdout)["deal"] == 6
 
 
+def test_a_bot_that_shuttles_is_warned_once(cli, cup, tmp_path):
+    shuttle = 'case $l in *" n="*[02468]" status"*) echo 12-11;; *) echo 11-12;; esac; continue'
+    (tmp_path / "bot.sh").write_text(shell_bot(turn=f"{at_move(1100, 'exit')}; {shuttle}"))
+    done = cli("bot", "a=sh bot.sh", *cup("kind=open seeds=1"))
+    assert done.stderr.count("going round in circles: 500 moves without a draw or a score") == 1
+
+
+def test_a_variant_that_the_tournament_overrules_gets_a_note(cli, cup):
+    args = ("bot", "greedy", *cup("kind=open seeds=1 variant=soft"))
+    assert "is soft, so --variant classic is ignored" in cli(*args, "--variant", "classic").stderr
+    assert cli(*args).stderr.startswith("Played 1 game")
+
+
 def test_forfeits_that_are_not_in_a_row_do_not_stop_it(cli, cup, tmp_path):
     turn = 'case $l in *"deal=4 "*) echo resign; continue;; esac; exit'
     (tmp_path / "bot.sh").write_text(shell_bot(turn=turn))

@@ -117,9 +117,20 @@ def test_pdb_has_the_terminal(tmp_path, journal, flags, trouble, typed):
 
 
 def test_a_bot_gets_the_clock_of_its_run(cli, tmp_path):
-    turn = f'case $l in *clock_left=*) ;; *) exit 5;; esac; {at_move(3, "exit 7")}'
+    turn = f"case $l in *clock_left=*) ;; *) exit 5;; esac; {at_move(3, 'exit 7')}"
     (tmp_path / "bot.sh").write_text(shell_bot(turn=turn))
-    cli("tournament", "run", "--bot", "a=sh bot.sh", "--seeds", 1, "--game-timeout", 90, "--out", "o")
+    cli(
+        "tournament",
+        "run",
+        "--bot",
+        "a=sh bot.sh",
+        "--seeds",
+        1,
+        "--game-timeout",
+        90,
+        "--out",
+        "o",
+    )
     done = cli("debug", "a=sh bot.sh", "o/journals/a/1.aces")
     assert done.stdout == "move 4: no answer: exit status 7\n"
     assert "clock_left=90" in done.stderr

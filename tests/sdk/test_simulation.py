@@ -164,7 +164,12 @@ def test_a_bot_plays_in_this_process():
 
 
 @pytest.mark.parametrize(
-    ("answer", "message"), [("w-f", "6C cannot go"), ("u", "a bot has no undo"), (None, "None is not a move: choose must return")]
+    ("answer", "message"),
+    [
+        ("w-f", "6C cannot go"),
+        ("u", "a bot has no undo"),
+        (None, "None is not a move: choose must return"),
+    ],
 )
 def test_a_bad_answer_in_this_process_raises(answer, message):
     with pytest.raises(Refusal, match=message):

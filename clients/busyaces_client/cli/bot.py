@@ -11,6 +11,7 @@ from click.core import ParameterSource
 
 from busyaces.cli.options import Failure
 from busyaces.game.errors import ErrorCode, Refusal
+from busyaces.game.moves import MAX_MOVES
 from busyaces.game.status import Status
 from busyaces.text import counted, printable
 from busyaces.tournament.choices import Kind
@@ -98,6 +99,7 @@ def bot(
     """
     from busyaces_client.bots.online import play_blind, play_open, practise
     from busyaces_client.bots.own_journals import prepare_folder
+    from busyaces_client.bots.stalls import StallWatch
     from busyaces_client.bots.waiting import Waiting
 
     exit_cleanly_on_signals()
@@ -117,7 +119,7 @@ def bot(
     login = credentials(player, token, needed=not practice)
     if out:
         prepare_folder(out)
-    running_bot = spec.make_bot(move_timeout, _copy_to_stderr)
+    running_bot = StallWatch(spec.make_bot(move_timeout, _copy_to_stderr), _warn_of_stall)
 
     async def play(client: "InternalClient") -> None:
         limit, settings = games, None
@@ -126,6 +128,7 @@ def bot(
             finished_games = practise(client, running_bot, variant)
         else:
             settings = await client.tournament(tournament)
+            _note_unused_variant(variant, settings)
             waiting = Waiting(tournament, settings.opens, stay, patience, print_note)
             if settings.kind == Kind.OPEN:
                 seeds = settings.seeds or []
@@ -141,6 +144,16 @@ def bot(
         running_bot.stop(gently=True)
     finally:
         running_bot.stop()
+
+
+def _warn_of_stall(stall: str) -> None:
+    print_note(f"The bot is going round in circles: {stall}. It forfeits at {MAX_MOVES:,} moves.")
+
+
+def _note_unused_variant(variant: str, tournament: "TournamentLine") -> None:
+    source = click.get_current_context().get_parameter_source("variant")
+    if source == ParameterSource.COMMANDLINE and variant != tournament.variant:
+        print_note(f"The tournament is {tournament.variant}, so --variant {variant} is ignored.")
 
 
 def _copy_to_stderr(data: bytes) -> None:

@@ -11,11 +11,9 @@ from busyaces.game.rules import Game
 from busyaces_client.bots.bot_spec import BotSpec
 from busyaces_client.bots.local import play_out
 from busyaces_client.bots.referee import Caps
+from busyaces_client.bots.stalls import STALL_MOVES, makes_progress
 from busyaces_client.process_pool import send_notice
 from busyaces_client.runner.logs import StderrExcerpt
-
-# No plan needs this many moves without a draw or a score.
-_STALL_MOVES = 500
 
 
 class GameTask(NamedTuple):
@@ -70,7 +68,7 @@ def play_games(
 
 
 def _notice_stall(task: GameTask, game: Game) -> None:
-    if game.n % _STALL_MOVES == 0:
-        moves = [move.text for move in game.history[-_STALL_MOVES:]]
-        if not any(move == "d" or move.endswith("-f") for move in moves):
-            send_notice(Stalled(task.bot, task.deal, _STALL_MOVES, moves[-4:]))
+    if game.n % STALL_MOVES == 0:
+        moves = game.history[-STALL_MOVES:]
+        if not any(map(makes_progress, moves)):
+            send_notice(Stalled(task.bot, task.deal, STALL_MOVES, [m.text for m in moves[-4:]]))

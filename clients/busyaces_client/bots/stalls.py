@@ -1,0 +1,50 @@
+"""Noticing a bot that goes round in circles, while its game goes on."""
+
+from collections.abc import Callable
+
+from busyaces.game.moves import Move
+from busyaces_client.bots.interface import RunningBot, Turn
+
+# No plan needs this many moves without a draw or a score.
+STALL_MOVES = 500
+
+
+def makes_progress(move: Move) -> bool:
+    return move.text == "d" or move.text.endswith("-f")
+
+
+class StallWatch:
+    """A `RunningBot` that plays as `bot` does, and describes its first stall to `on_stall`."""
+
+    def __init__(self, bot: RunningBot, on_stall: Callable[[str], None]) -> None:
+        self._bot = bot
+        self._on_stall: Callable[[str], None] | None = on_stall
+        self._idle_moves: list[str] = []
+
+    def begin_game(self, seconds: float) -> None:
+        self._idle_moves.clear()
+        self._bot.begin_game(seconds)
+
+    def choose(self, turn: Turn) -> Move | None:
+        move = self._bot.choose(turn)
+        if move and self._on_stall:
+            self._idle_moves.append(move.text)
+            if makes_progress(move):
+                self._idle_moves.clear()
+            elif len(self._idle_moves) == STALL_MOVES:
+                lately = " ".join(self._idle_moves[-4:])
+                self._on_stall(f"{STALL_MOVES} moves without a draw or a score, lately {lately}")
+                self._on_stall = None
+        return move
+
+    def game_over(self, turn: Turn) -> None:
+        self._bot.game_over(turn)
+
+    def think_time(self) -> float:
+        return self._bot.think_time()
+
+    def last_lines(self) -> tuple[str, ...]:
+        return self._bot.last_lines()
+
+    def stop(self, gently: bool = False) -> None:
+        self._bot.stop(gently)
