@@ -7,6 +7,24 @@ from pathlib import Path
 EXAMPLES = Path(__file__).parents[2] / "clients" / "examples"
 
 
+# It asks a Python bot, which is its child, and takes the very next line for the answer.
+WRAPPER = """
+import subprocess, sys
+source = '''
+from busyaces_client import Bot
+class Inner(Bot):
+    def choose(self, position):
+        return "resign" if position.n else "d"
+Inner().run()
+'''
+child = subprocess.Popen([sys.executable, "-c", source], stdin=-1, stdout=-1, text=True)
+for line in sys.stdin:
+    if "status=playing" in line:
+        print(line.replace(" n=1 ", " n=0 "), end="", file=child.stdin, flush=True)
+        print(child.stdout.readline().strip() or "nothing", flush=True)
+"""
+
+
 def shell_bot(start="", turn="", end=":"):
     """Draws every card and resigns, with more code for its start, each turn and each end."""
     return f"""{start}

@@ -16,7 +16,7 @@ from busyaces_client.bots.local import play_out
 from busyaces_client.bots.program import ProgramBot
 from busyaces_client.bots.referee import Caps
 from busyaces_client.bots.stopwatch import Stopwatch
-from tests.bots.scripts import EXAMPLES, at_move, eventually, pids_in, running, shell_bot
+from tests.bots.scripts import EXAMPLES, WRAPPER, at_move, eventually, pids_in, running, shell_bot
 
 DREW_ALL = (92, None)
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="only Linux allows it")
@@ -173,6 +173,25 @@ def test_a_command_that_cannot_start_is_no_forfeit(play, tmp_path):
     (tmp_path / "bot").chmod(0o755)
     with pytest.raises(CannotStart, match=r"bot test does not start: \./bot: No such file"):
         play(["./bot"])
+
+
+def test_a_python_bot_may_be_the_child_of_another_bot(play):
+    assert play([sys.executable, "-c", WRAPPER]) == [(2, None)]
+
+
+@pytest.mark.parametrize("pipeline", ['"$@" | tee copy', 'tee copy | "$@"'])
+def test_a_python_bot_may_be_in_a_pipeline(play, tmp_path, pipeline):
+    source = """
+from busyaces_client import Bot
+print("loading")
+class Quitter(Bot):
+    def choose(self, position):
+        return "resign"
+Quitter().run()
+"""
+    assert play(["sh", "-c", pipeline, "sh", sys.executable, "-E", "-c", source]) == [(0, None)]
+    assert "answers begin" not in (tmp_path / "copy").read_text()
+    assert b"loading" in play.log
 
 
 def test_a_python_bot_may_print(play):

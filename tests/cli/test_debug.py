@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from tests.bots.scripts import at_move, shell_bot
+from tests.bots.scripts import WRAPPER, at_move, shell_bot
 from tests.spawned import BUSYACES
 
 CRASHER = """
@@ -78,6 +78,13 @@ def test_mistakes(cli, tmp_path, text, args, cause):
     done = cli("debug", *args, "game.aces")
     assert done.returncode == 2
     assert cause in done.stderr
+
+
+def test_a_bots_child_reads_what_the_bot_gives_it(cli, tmp_path, journal):
+    (tmp_path / "bot.py").write_text(WRAPPER)
+    done = cli("debug", f"a={sys.executable} bot.py", journal)
+    assert done.returncode == 0
+    assert done.stdout == "It answered 3 positions without a fault.\n"
 
 
 def test_with_no_terminal_a_python_bot_only_prints_its_traceback(cli, tmp_path, journal):

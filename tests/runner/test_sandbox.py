@@ -209,7 +209,7 @@ def test_python_node_and_compiled_bots_play_as_they_do_outside(cli, tmp_path):
     hand_in(
         tmp_path,
         {
-            "python.py": (EXAMPLES / "gatherer.py").read_text(),
+            "python.py": "print('loading', flush=True)\n" + (EXAMPLES / "gatherer.py").read_text(),
             "node.js": (EXAMPLES / "builder.js").read_text(),
             "c/bot.c": C_BOT,
             "c/build": "cc -o run bot.c",

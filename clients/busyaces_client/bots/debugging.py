@@ -1,5 +1,6 @@
 """Feeding a journal's positions to a bot again, in the foreground and with no time limit."""
 
+import os
 import re
 import signal
 import subprocess
@@ -17,7 +18,7 @@ from busyaces.text import is_number
 from busyaces_client.bots.local import turn_of
 from busyaces_client.bots.process import bot_environment
 from busyaces_client.bots.program import is_blank_or_comment
-from busyaces_client.sdk.bot_streams import POSITIONS_VARIABLE, READY, REFEREE_VARIABLE
+from busyaces_client.sdk.bot_streams import POSITIONS_VARIABLE, READY
 
 _DEBUGGER = re.compile(rf"\b{POSITIONS_VARIABLE}\b|(?<!\S)-m\s*(i?pdb|pudb)\b")
 _MAX_OUTPUT = 16 << 20
@@ -72,21 +73,25 @@ def feed(command: Sequence[str], positions: str, give_terminal: bool) -> tuple[l
 
     It has no supervisor and stays in our session, so that it can open the terminal and get Ctrl-C.
     """
-    with tempfile.NamedTemporaryFile("w+", prefix="busyaces-", suffix=".txt") as file:
+    reader, writer = os.pipe()
+    with (
+        tempfile.NamedTemporaryFile("w+", prefix="busyaces-", suffix=".txt") as file,
+        open(reader, "rb") as output,
+        open(writer, "wb") as bots_output,
+    ):
         file.write(positions)
         file.seek(0)
-        environment = bot_environment() | {POSITIONS_VARIABLE: file.name}
-        if give_terminal:
-            del environment[REFEREE_VARIABLE]
+        streams = (0,) if give_terminal else (file.fileno(), writer)
+        environment = bot_environment(*streams) | {POSITIONS_VARIABLE: file.name}
         # A handler, unlike SIG_IGN, is not passed on to the bot.
         previous = signal.signal(signal.SIGINT, lambda number, frame: None)
-        stdin, stdout = (None, None) if give_terminal else (file, subprocess.PIPE)
+        stdin, stdout = (None, None) if give_terminal else (file, writer)
         try:
             with subprocess.Popen(command, stdin=stdin, stdout=stdout, env=environment) as bot:
                 try:
-                    lines = list(_lines(bot.stdout)) if bot.stdout else []
-                    if bot.stdout:
-                        bot.stdout.close()
+                    bots_output.close()
+                    lines = list(_lines(output))
+                    output.close()
                     status = bot.wait()
                 finally:
                     bot.kill()

@@ -16,7 +16,7 @@ from pathlib import Path
 from busyaces.protocol.lines import LineSplitter
 from busyaces_client.bots.memory_watch import MemoryWatch
 from busyaces_client.bots.transcript import Transcript
-from busyaces_client.sdk.bot_streams import POSITIONS_VARIABLE, REFEREE_VARIABLE
+from busyaces_client.sdk.bot_streams import POSITIONS_VARIABLE, REFEREE_VARIABLE, name_streams
 
 _SUPERVISOR = [sys.executable, "-I", "-S", str(Path(__file__).with_name("supervisor.py"))]
 _SECRET_VARIABLES = ("BUSYACES_TOKEN", "BUSYACES_ADMIN_TOKEN", "BUSYACES_SEEDS", "BUSYACES_STORE")
@@ -24,9 +24,11 @@ _CHUNK = 1 << 16
 _SUPERVISOR_SECONDS = 5
 
 
-def bot_environment() -> dict[str, str]:
+def bot_environment(*streams: int) -> dict[str, str]:
+    """`streams` are the bot's own ends of its input and, if we read it, its output."""
     hidden = (*_SECRET_VARIABLES, POSITIONS_VARIABLE)
-    return {k: v for k, v in os.environ.items() if k not in hidden} | {REFEREE_VARIABLE: "1"}
+    shown = {k: v for k, v in os.environ.items() if k not in hidden}
+    return shown | {REFEREE_VARIABLE: name_streams(*streams)}
 
 
 class BotProcess:
@@ -50,19 +52,20 @@ class BotProcess:
         self._control, supervisors_end = socket.socketpair()
         # We keep the bot's end of its input too, since only there does macOS say what is unread.
         self._bots_input, self._stdin = os.pipe()
-        with supervisors_end:
+        self._stdout, bots_end = os.pipe()
+        with supervisors_end, open(bots_end, "wb") as bots_output:
             self._supervisor = subprocess.Popen(
                 [*_SUPERVISOR, str(supervisors_end.fileno()), *command],
                 stdin=self._bots_input,
-                stdout=subprocess.PIPE,
+                stdout=bots_output,
                 stderr=subprocess.PIPE,
-                env=bot_environment(),
+                env=bot_environment(self._bots_input, bots_end),
                 pass_fds=[supervisors_end.fileno()],
                 start_new_session=True,
             )
         self.pid = self._supervisor.pid
-        pipes = (self._supervisor.stdout, self._supervisor.stderr)
-        self._stdout, self._stderr = (pipe.fileno() for pipe in pipes if pipe)
+        assert self._supervisor.stderr
+        self._stderr = self._supervisor.stderr.fileno()
         self._poll = select.poll()
         for pipe in (self._stdin, self._stdout, self._stderr):
             os.set_blocking(pipe, False)
@@ -126,7 +129,7 @@ class BotProcess:
 
         Returns its exit status, if that is known.
         """
-        with self._supervisor, self._control as control:
+        with self._supervisor, self._control as control, open(self._stdout, "rb"):
             try:
                 self._unsent = b""
                 os.close(self._stdin)

@@ -59,7 +59,20 @@ def sandboxed(
         bubblewrap = as_nobody(bubblewrap, [(kind, path, path) for kind, path, _ in mounts])
     # With --clearenv, a bot could still read our environment in bubblewrap's /proc/1/environ.
     variables = [f"{name}={value}" for name, value in _environment().items()]
-    return ("env", "-i", *variables, "/bin/sh", "-c", _BEFORE, "sh", *bubblewrap)
+    # A shell passes on the referee's variable, since its value is new at each start.
+    with_only = f'exec env -i "{REFEREE_VARIABLE}=${REFEREE_VARIABLE}" "$@"'
+    return (
+        "/bin/sh",
+        "-c",
+        with_only,
+        "sh",
+        *variables,
+        "/bin/sh",
+        "-c",
+        _BEFORE,
+        "sh",
+        *bubblewrap,
+    )
 
 
 def as_nobody(command: Sequence[str], mounts: Iterable[tuple[str, str, str]]) -> list[str]:
@@ -144,7 +157,6 @@ def _environment() -> dict[str, str]:
     return search_paths() | {
         "HOME": "/tmp",
         "LANG": "C.UTF-8",
-        REFEREE_VARIABLE: "1",
         # These runtimes would size themselves by the whole machine, and so pass the limits.
         "JAVA_TOOL_OPTIONS": f"-XX:MaxRAM={MAX_MEMORY} -Xmx{heap}m",
         "NODE_OPTIONS": f"--max-old-space-size={heap}",

@@ -6,22 +6,37 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
 from typing import TextIO
 
-# The referee sets this variable. The SDK then prints the line, before which nothing is an answer.
+# In this variable the referee names the input and the output that it gave the bot. A bot's children
+# inherit the variable, so it counts only for a process that still has that very stream.
 REFEREE_VARIABLE = "BUSYACES_REFEREE"
+# On the referee's output the SDK prints this line, before which nothing is an answer.
 READY = b"# busyaces: answers begin here"
 # `busyaces debug` sets this to the name of a file that holds the positions.
 POSITIONS_VARIABLE = "BUSYACES_POSITIONS"
 
 
+def name_streams(*descriptors: int) -> str:
+    """The value of REFEREE_VARIABLE, given the bot's input and perhaps its output."""
+    return ",".join(f"{stat.st_dev}:{stat.st_ino}" for stat in map(os.fstat, descriptors))
+
+
+def _is_from_referee(descriptor: int) -> bool:
+    try:
+        return os.environ[REFEREE_VARIABLE].split(",")[descriptor] == name_streams(descriptor)
+    except (LookupError, OSError):
+        return False
+
+
 @contextmanager
 def bot_streams() -> Iterator[tuple[TextIO, TextIO]]:
     """Yield the positions and the answers. Meanwhile, standard output goes to stderr."""
+    has_input, has_output = _is_from_referee(0), _is_from_referee(1)
     with ExitStack() as stack:
         answers = stack.enter_context(_stdout_for_answers())
         stack.enter_context(redirect_stdout(sys.stderr))
-        if os.environ.get(REFEREE_VARIABLE):
+        if has_output:
             print("\n" + READY.decode(), file=answers, flush=True)
-        path = os.environ.get(POSITIONS_VARIABLE)
+        path = os.environ.get(POSITIONS_VARIABLE) if has_input else None
         yield stack.enter_context(_debugging(path)) if path else sys.stdin, answers
 
 
