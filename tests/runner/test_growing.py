@@ -104,3 +104,27 @@ def test_a_bot_that_was_added_by_mistake_can_be_dropped(cli, tmp_path, command):
         shutil.rmtree(tmp_path / "out/journals/oops")
     assert "Resuming: 3 of 3 games" in cli(*args).stderr
     assert files(tmp_path / "out") == before
+
+
+@pytest.mark.parametrize("is_cleaned", [False, True])
+def test_a_bot_that_builds_itself_never_mixes_two_versions(cli, tmp_path, is_cleaned):
+    args = (*RUN, "--bot", "m=cat source | tee bot.sh >&2 && sh bot.sh", "--jobs", 1, "--json")
+    (tmp_path / "source").write_text(shell_bot())
+    assert "changed" not in cli(*args, "--seeds", "1-2", "--out", "out").stderr
+    (tmp_path / "source").write_text(shell_bot(turn="echo resign; continue"))
+    if is_cleaned:
+        (tmp_path / "bot.sh").unlink()
+    done = cli(*args, "--seeds", "1-4", "--out", "out")
+    assert "bot.sh has changed since m's earlier games" in done.stderr
+    cli(*args, "--seeds", "1-4", "--out", "fresh")
+    assert files(tmp_path / "out/journals") == files(tmp_path / "fresh/journals")
+    with zipfile.ZipFile(tmp_path / "out/earlier/m.1.zip") as earlier:
+        assert len(earlier.namelist()) == 2
+    assert "changed" not in cli(*args, "--seeds", "1-5", "--out", "out").stderr
+
+
+def test_a_bot_that_keeps_changing_is_named_and_the_run_ends(cli, tmp_path):
+    (tmp_path / "bot.sh").write_text(shell_bot(turn=at_move(0, "echo >>bot.sh")))
+    done = cli(*RUN, *MINE, "--seeds", "1-2", "--out", "out")
+    assert "bot.sh has changed again, so mine's games may be of several versions" in done.stderr
+    assert "The audit passed: 2 journals" in cli("tournament", "audit", "out").stdout

@@ -55,3 +55,18 @@ def test_one_bots_games_past_the_stop_are_kept_for_later(cli, tmp_path):
     assert not list(tmp_path.rglob("*.spare"))
     cli(*PAIR, "--seeds", "1-100", "--until-clear", "--out", "out")
     assert comparison(tmp_path / "out")["deals"] == 100
+
+
+def test_another_rank_or_bot_does_not_make_the_stop_a_fixed_sample(cli, tmp_path):
+    cli(*PAIR, "--seeds", "1-1000", "--until-clear", "--out", "out")
+    args = (*PAIR, "--seeds", f"1-{comparison(tmp_path / 'out')['deals']}", "--out", "out")
+    cli(*args, "--rank", "moves")
+    pair = comparison(tmp_path / "out")
+    assert (pair["measure"], pair["margin"], pair["cost"]["p"]) == ("cost", 5, None)
+    done = cli(*args, "--bot", "twin=greedy")
+    pairs = json.loads((tmp_path / "out/comparisons.json").read_text())
+    assert [(pair["margin"], pair["wins"]["p"]) for pair in pairs] == [(0.02, None)] * 3
+    # The test stopped as soon as the lead was enough for one pair, which is too little for three.
+    assert not any(pair["better"] for pair in pairs)
+    assert "The verdicts are corrected for 3 pairs" in done.stdout
+    assert cli("tournament", "audit", "out").stdout.startswith(done.stdout)

@@ -20,7 +20,7 @@ def test_a_pair_is_compared_by_wins_score_and_cost():
     assert (pair.better, pair.only_first, pair.only_second) == ("ada", 0, 7)
     assert pair.conclusion() == "ada wins clearly more often than bob after 200 deals."
     assert pair.wins.p == pair.wins.corrected_p == pytest.approx(2 / 2**7)
-    assert pair.score.text(Measure.SCORE) == "-2.9 cards a deal (-5.1 to -0.8)"
+    assert pair.score.text(Measure.SCORE) == "-2.9 cards a deal (-6.1 to -0.2)"
     assert pair.cost.difference == pytest.approx(7 * 284 / 200)
 
 
@@ -40,6 +40,22 @@ def test_among_many_equals_any_false_finding_is_rare():
         corrected += any(pair.better for pair in pairs)
     assert corrected / 300 <= 0.05
     assert uncorrected / 300 > 0.2
+
+
+def test_among_many_of_equal_cost_any_false_finding_is_rare():
+    """The bold win in 5 moves fewer than the careful, and pay it all back in 2% of deals."""
+    dice = random.Random(1)
+
+    def costing(name, usual, rare):
+        costs = [rare if dice.random() < 0.02 else usual for _ in range(100)]
+        return PlayerDeals(name, [1] * 100, [104] * 100, costs)
+
+    findings = 0
+    for _ in range(100):
+        field = [costing(name, 330, 580) for name in "ab"]
+        field += [costing(name, 335, 335) for name in "cd"]
+        findings += any(pair.better for pair in compare_all(field, Measure.COST, 4))
+    assert findings <= 5
 
 
 def test_cost_tells_apart_two_who_win_everything():

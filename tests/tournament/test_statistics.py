@@ -6,7 +6,13 @@ from statistics import stdev
 
 import pytest
 
-from busyaces.tournament.statistics import holm, mcnemar, paired_t, win_rate, win_rate_difference
+from busyaces.tournament.statistics import (
+    holm,
+    mcnemar,
+    mean_difference,
+    win_rate,
+    win_rate_difference,
+)
 
 
 @pytest.mark.parametrize(("wins", "deals"), [(1, 29), (15, 148), (81, 263), (999, 1000)])
@@ -45,30 +51,51 @@ def test_pairing_narrows_the_interval():
     assert together.high - together.low < (apart.high - apart.low) / 3
 
 
-def test_students_own_data_on_two_sleeping_drugs():
-    tenths_of_an_hour = Counter([12, 24, 13, 13, 0, 10, 18, 8, 46, 14])
-    estimate, p = paired_t(tenths_of_an_hour, 100)
-    assert estimate == pytest.approx((15.8, 7.001142, 24.598858))
-    assert p == 2 / 2**9  # The t-test says 0.0028, but nine like signs come up this often.
+@pytest.mark.parametrize(("ups", "downs"), [(0, 10), (2, 18), (40, 60), (5, 295)])
+def test_two_extremes_get_the_exact_binomial_interval_and_test(ups, downs):
+    estimate, p = mean_difference(Counter({104: ups, -104: downs}), 104)
+    deals, rate = ups + downs, (estimate.high + 104) / 208
+    as_few = sum(comb(deals, k) * rate**k * (1 - rate) ** (deals - k) for k in range(ups + 1))
+    assert as_few == pytest.approx(0.025, rel=0.05)
+    assert p == pytest.approx(mcnemar(ups, downs), rel=0.1)
 
 
-@pytest.mark.parametrize(("deals", "t"), [(2, 12.7062), (3, 4.3027), (11, 2.2281), (5000, 1.9623)])
-def test_the_t_interval_is_as_wide_as_printed_tables_say(deals, t):
-    values = [i % 7 for i in range(deals)]
-    estimate, _ = paired_t(Counter(values), 100)
-    error = stdev(values) / sqrt(deals)
-    assert (estimate.high - estimate.value) / error == pytest.approx(t, abs=1e-4)
+def test_on_many_deals_the_interval_is_hardly_wider_than_the_normal_one():
+    values = [i % 101 - 50 for i in range(10_100)]
+    estimate, _ = mean_difference(Counter(values), 104)
+    assert 1.96 < estimate.high / (stdev(values) / sqrt(len(values))) < 2.02
 
 
-def test_the_t_test_and_its_interval_agree():
-    estimate, p = paired_t(Counter({1: 60, -1: 40}), 104)
-    assert p == pytest.approx(0.0449, abs=1e-4)
-    assert 0 < estimate.low < 0.01
+@pytest.mark.parametrize("deals", [50, 100, 200, 500])
+@pytest.mark.parametrize(("usual", "rare", "widest"), [(-5, 245, 604), (-2, 98, 104)])
+def test_a_rare_large_loss_that_balances_small_gains_is_no_difference(deals, usual, rare, widest):
+    dice = random.Random(deals)
+
+    def difference():
+        return min(widest, round(dice.gauss(rare if dice.random() < 0.02 else usual, -2 * usual)))
+
+    runs = [Counter(difference() for _ in range(deals)) for _ in range(100)]
+    assert sum(mean_difference(run, widest)[1] < 0.05 for run in runs) <= 5
 
 
-@pytest.mark.parametrize(("values", "p"), [([5], 1), ([5, 5], 0.5), ([0] * 9, 1), ([3] * 2000, 0)])
-def test_differences_with_no_spread(values, p):
-    assert paired_t(Counter(values), 104)[1] == p
+def test_the_mean_test_and_its_interval_agree():
+    for lead in range(-40, 41, 4):
+        estimate, p = mean_difference(Counter({50: 50 + lead, -50: 50 - lead}), 104)
+        assert (p < 0.05) == (not estimate.low <= 0 <= estimate.high)
+
+
+def test_equal_scores_leave_room_for_a_deal_that_was_not_seen():
+    estimate, p = mean_difference(Counter({0: 30}), 104)
+    unseen = 104 * (1 - 0.025 ** (1 / 30))
+    assert (*estimate, p) == pytest.approx((0, -unseen, unseen, 1), rel=0.02)
+
+
+@pytest.mark.parametrize("value", [-104, -3, 0, 3, 104])
+@pytest.mark.parametrize("deals", [1, 2, 1_000_000])
+def test_differences_with_no_spread(value, deals):
+    estimate, p = mean_difference(Counter({value: deals}), 104)
+    assert -104 <= estimate.low <= value <= estimate.high <= 104
+    assert (p < 0.05) == (value != 0 and deals > 2)
 
 
 def test_holm_multiplies_by_the_tests_that_are_left_and_keeps_the_order():

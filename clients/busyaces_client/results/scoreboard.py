@@ -4,14 +4,14 @@ from array import array
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from itertools import pairwise
+from itertools import combinations, pairwise
 from math import comb
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from busyaces.game.status import Status
-from busyaces.tournament.choices import Dealing, Kind, Rank
+from busyaces.tournament.choices import Dealing, DealPool, Kind, Rank
 from busyaces.tournament.comparisons import (
     Comparison,
     Measure,
@@ -75,7 +75,7 @@ class Scoreboard:
         # Players can be compared deal by deal only if they had the same deals. A retry has its own.
         self.paired_players = [s.player for s in self.standings if not s.retries]
         self.is_paired = manifest.dealing != Dealing.PRIVATE and len(self.paired_players) > 1
-        self.is_sequential = manifest.margin is not None and len(self.players) == 2
+        self.is_sequential = manifest.margin is not None
 
     def win_rate(self, player: str) -> Estimate:
         wins, deals = self.games[player].totals.wins, self.manifest.deals
@@ -95,9 +95,11 @@ class Scoreboard:
         if not self.is_paired:
             return []
         leaders = [self._deals_of(player) for player in self.paired_players[:MAX_COMPARED]]
-        if self.is_sequential and self.manifest.margin:
-            first, second = leaders
-            return [compare_sequentially(first, second, self.measure, self.manifest.margin)]
+        if margin := self.manifest.margin:
+            return [
+                compare_sequentially(first, second, self.measure, margin, len(self.paired_players))
+                for first, second in combinations(leaders, 2)
+            ]
         return compare_all(leaders, self.measure, len(self.paired_players))
 
     def main_comparisons(self) -> list[Comparison]:
@@ -109,10 +111,12 @@ class Scoreboard:
 
     def method(self) -> str:
         """How to read the comparisons."""
-        if self.is_sequential:
-            return "The intervals are at 95%, and hold wherever a sequential test stops."
         pairs = comb(len(self.paired_players), 2)
-        corrected = f" The p-values are corrected for {pairs:,} pairs." * (pairs > 1)
+        what = "verdicts" if self.is_sequential else "p-values"
+        corrected = f" The {what} are corrected for {pairs:,} pairs." * (pairs > 1)
+        if self.is_sequential:
+            method = "The intervals are at 95%, and hold wherever a sequential test stops."
+            return method + corrected
         return f"Each interval is at 95%.{corrected}"
 
     def advice(self) -> str | None:
@@ -125,10 +129,21 @@ class Scoreboard:
         is_easy = self.win_rate(top.second).value >= _EASY_WIN_RATE
         if is_easy:
             text += "Both win nearly every deal. "
+        remedy = self._remedy(is_easy)
+        if self.manifest.pool is DealPool.TIGHT:
+            return f"{text}Try {remedy}."
         tight = "busyaces seeds N --tight" if self.manifest.kind != Kind.BLIND else "--tight"
-        text += f"Try tight deals ({tight}), which separate strong bots, or "
-        can_rank = is_easy and self.measure is Measure.WINS and self.manifest.kind != Kind.OPEN
-        return text + ("--rank moves." if can_rank else "more deals.")
+        return f"{text}Try tight deals ({tight}), which separate strong bots, or {remedy}."
+
+    def _remedy(self, is_easy: bool) -> str:
+        if is_easy and self.measure is Measure.WINS and self.manifest.kind != Kind.OPEN:
+            return "--rank moves"
+        if self.manifest.kind != Kind.LOCAL:
+            return "more deals"
+        # Adding deals until a test of a fixed size is convinced would find false differences.
+        if len(self.players) > 2:
+            return "these two alone, with --until-clear and more seeds"
+        return "--until-clear with more seeds"
 
     def _deals_of(self, player: str) -> PlayerDeals:
         columns = []

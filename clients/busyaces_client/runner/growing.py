@@ -5,8 +5,10 @@ from pathlib import Path
 from busyaces.game.moves import MAX_MOVES
 from busyaces.game.seeds import format_seeds, parse_seeds
 from busyaces.text import quoted
+from busyaces.tournament.choices import DEFAULT_MARGINS
 from busyaces_client.bots.bot_spec import HANDED_IN
 from busyaces_client.results.folder import JOURNALS, FolderError, Manifest, ManifestEntrant
+from busyaces_client.results.scoreboard import deciding_measure
 
 
 def require_same_rules(folder: Path, earlier: Manifest, now: Manifest) -> None:
@@ -56,10 +58,14 @@ def grown_seeds(folder: Path, earlier: Manifest, last_played: int, seeds: list[s
     return list(dict.fromkeys(played + seeds))
 
 
-def kept_margin(earlier: Manifest, now: Manifest) -> float | None:
-    """The games at which a sequential test stopped never become a sample of a fixed size."""
-    same = (earlier.deals, earlier.rank, earlier.entrants) == (now.deals, now.rank, now.entrants)
-    return earlier.margin if same and earlier.digest else None
+def kept_margin(earlier: Manifest, now: Manifest, last_played: int) -> float | None:
+    """The deals at which a sequential test stopped never become a sample of a fixed size."""
+    was_reached = earlier.digest or last_played == earlier.deals
+    if not (earlier.margin and was_reached and earlier.deals == now.deals):
+        return None
+    if earlier.rank == now.rank:
+        return earlier.margin
+    return DEFAULT_MARGINS[now.rank] / deciding_measure(now).scale
 
 
 def _as_flags(manifest: Manifest) -> list[tuple[str, str | None]]:

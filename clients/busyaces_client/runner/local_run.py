@@ -11,6 +11,8 @@ from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from busyaces.game.journal import Journal
 from busyaces.game.moves import MAX_MOVES
 from busyaces.game.seeds import format_seeds
@@ -61,6 +63,7 @@ class LocalRun:
         self._tell = tell
         self._games = SavedGames(folder)
         self._stalled: set[str] = set()
+        self._restarted: set[str] = set()
         self.total_games = len(bots) * len(seeds)
         self.manifest = Manifest(
             kind=Kind.LOCAL,
@@ -129,8 +132,18 @@ class LocalRun:
     def _play(
         self, bots: list[BotSpec], jobs: int, on_game: Callable[[GameResult], None]
     ) -> Scoreboard:
+        while True:
+            deals = self._play_missing(bots, jobs, on_game)
+            if not self._restart_changed_bots():
+                return self._finish(deals)
+
+    def _play_missing(
+        self, bots: list[BotSpec], jobs: int, on_game: Callable[[GameResult], None]
+    ) -> int:
+        """Returns the number of deals that count. It ends early if a bot has just built itself."""
         is_new = not (self._folder / results_folder.JOURNALS).exists()
-        rule = StoppingRule(self.manifest, self._games)
+        rule = StoppingRule(self.manifest, self._games, self._settings.margin)
+        unchecked = {bot.name for bot in bots} - self._restarted
         settings = self._settings
         caps = Caps(settings.max_moves or MAX_MOVES, settings.game_timeout or math.inf)
         games = run_workers(
@@ -138,7 +151,7 @@ class LocalRun:
             takewhile(lambda task: not rule.has_stopped, self._missing_games(bots)),
             jobs,
             # Taking the games in order makes the place of an early stop the same for any `jobs`.
-            in_order=self.manifest.margin is not None,
+            in_order=settings.margin is not None,
             advice_if_killed="run the same command again to resume",
             on_notice=self._on_stall,
         )
@@ -149,6 +162,9 @@ class LocalRun:
                         if game.stderr:
                             append_log(self.log_of(game.bot), "after its last game", game.stderr)
                     elif not rule.has_stopped:
+                        if game.bot in unchecked and self._rehash(game.bot)[1]:
+                            break
+                        unchecked.discard(game.bot)
                         on_game(self._save_game(game, game.journal))
                         rule.look()
         except CannotStart:
@@ -156,7 +172,41 @@ class LocalRun:
             if is_new and not all(self._games.has_any(bot.name) for bot in bots):
                 shutil.rmtree(self._folder / results_folder.JOURNALS, ignore_errors=True)
             raise
-        return self._finish(rule.deals)
+        return rule.deals
+
+    def _rehash(self, name: str) -> tuple[dict[str, str], list[str]]:
+        """The bot's files as they are now, and those of them that the manifest has otherwise."""
+        bot, entrant = next(
+            pair
+            for pair in zip(self._bots, self.manifest.entrants, strict=True)
+            if pair[0].name == name
+        )
+        # An entry that was handed in plays from a copy, which nothing changes.
+        files = {} if bot.handed_in else hash_bot_files(bot)
+        now = replace(entrant, files=(entrant.files or {}) | files)
+        return now.files or {}, growing.changed_files(entrant, now)
+
+    def _restart_changed_bots(self) -> bool:
+        """Record each bot's files as they are now. Returns whether any bot must play again."""
+        before = len(self._restarted)
+        for entrant in self.manifest.entrants:
+            bot = entrant.player
+            files, changed = self._rehash(bot)
+            if changed and bot in self._restarted:
+                # Playing again might never end, as with a build that differs each time.
+                self._tell(
+                    f"{changed[0]} has changed again, so {bot}'s games may be of several versions. "
+                    f"Build {bot} before the run, and leave it alone while it plays."
+                )
+                continue
+            if changed:
+                self._restarted.add(bot)
+                if self._games.has_any(bot):
+                    self._start_afresh(bot, changed[0], self.manifest)
+            entrant.files = files
+        if must_play := len(self._restarted) > before:
+            self._save_manifest(len(self._seeds))
+        return must_play
 
     def _take_over(self, earlier: Manifest) -> None:
         """Load the folder's games. Whatever is refused is refused before anything is changed."""
@@ -180,8 +230,12 @@ class LocalRun:
                     f"The folder does not record which version of {bot} played. If it has changed, "
                     f"delete {self._folder / results_folder.JOURNALS / bot} and run this again."
                 )
+            elif entrant.files:
+                # A file that is gone for now may be built again, and differently.
+                now[bot].files = entrant.files | (now[bot].files or {})
             self._games.load(bot, self._seeds, self.manifest.variant)
-        self.manifest.margin = self.manifest.margin or growing.kept_margin(earlier, self.manifest)
+        if self.manifest.margin is None:
+            self.manifest.margin = growing.kept_margin(earlier, self.manifest, last_played)
 
     def _start_afresh(self, bot: str, changed_file: str, earlier: Manifest) -> None:
         earlier.digest = None  # If we are killed, the folder must not pass for a finished run.

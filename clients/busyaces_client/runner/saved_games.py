@@ -95,6 +95,7 @@ class SavedGames:
             os.fsync(file.fileno())
         os.replace(draft, path)
         shutil.rmtree(journals)
+        self._results = {key: game for key, game in self._results.items() if key[0] != bot}
         return path
 
     def _files(self, bot: str, *suffixes: str) -> Iterator[tuple[int, Path]]:

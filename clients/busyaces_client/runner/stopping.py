@@ -9,13 +9,11 @@ from busyaces_client.runner.saved_games import SavedGames
 class StoppingRule:
     """A run with a margin stops when the sequential test is decided, and any other at its end."""
 
-    def __init__(self, manifest: Manifest, games: SavedGames) -> None:
+    def __init__(self, manifest: Manifest, games: SavedGames, margin: float | None) -> None:
         self._games = games
         self._bots = [entrant.player for entrant in manifest.entrants]
         self._measure = deciding_measure(manifest)
-        self._test = (
-            SequentialTest(self._measure.most, manifest.margin) if manifest.margin else None
-        )
+        self._test = SequentialTest(self._measure.most, margin) if margin else None
         self._tested = 0
         self.deals = manifest.deals  # The number that count.
         self.has_stopped = False

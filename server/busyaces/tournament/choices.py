@@ -32,6 +32,10 @@ class Rank(Word):
     MOVES = "moves"
 
 
+# Differences too small to matter, in points of win rate and in moves a deal.
+DEFAULT_MARGINS = {Rank.WINS: 2, Rank.MOVES: 5}
+
+
 class DealPool(Word):
     ANY = "any"
     TIGHT = "tight"

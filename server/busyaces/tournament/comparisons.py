@@ -17,7 +17,7 @@ from busyaces.tournament.statistics import (
     SIGNIFICANCE_LEVEL,
     holm,
     mcnemar,
-    paired_t,
+    mean_difference,
     win_rate_difference,
 )
 
@@ -138,10 +138,10 @@ def compare_all(leaders: Sequence[PlayerDeals], measure: Measure, field: int) ->
 
 
 def compare_sequentially(
-    first: PlayerDeals, second: PlayerDeals, measure: Measure, margin: float
+    first: PlayerDeals, second: PlayerDeals, measure: Measure, margin: float, field: int = 2
 ) -> Comparison:
-    """Compare two players whose number of deals depended on their results."""
-    test = SequentialTest(measure.most, margin)
+    """Compare two players of a field, on a number of deals that depended on the results."""
+    test = SequentialTest(measure.most, margin, comb(field, 2))
     for difference in map(sub, first.on(measure), second.on(measure)):
         test.add(difference)
     counts = [_differences(first, second, each) for each in Measure]
@@ -169,8 +169,8 @@ def compare_sequentially(
 
 
 def _compare(first: PlayerDeals, second: PlayerDeals, measure: Measure) -> Comparison:
-    def by_t_test(each: Measure) -> Difference:
-        estimate, p = paired_t(_differences(first, second, each), each.most)
+    def by_mean(each: Measure) -> Difference:
+        estimate, p = mean_difference(_differences(first, second, each), each.most)
         return Difference(*estimate, p)
 
     deals = len(first.wins)
@@ -184,8 +184,8 @@ def _compare(first: PlayerDeals, second: PlayerDeals, measure: Measure) -> Compa
         only_first=split[1],
         only_second=split[-1],
         wins=Difference(*wins, mcnemar(split[1], split[-1])),
-        score=by_t_test(Measure.SCORE),
-        cost=by_t_test(Measure.COST),
+        score=by_mean(Measure.SCORE),
+        cost=by_mean(Measure.COST),
     )
 
 

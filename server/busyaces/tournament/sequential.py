@@ -25,7 +25,8 @@ class _Gambler:
     Money is kept as logarithms, since it can grow or shrink past what a float holds.
     """
 
-    def __init__(self, mean: float, least: int, most: int) -> None:
+    def __init__(self, mean: float, least: int, most: int, tests: int = 1) -> None:
+        self._goal = _GOAL + log(tests)
         self._mean, self._least, self._most = mean, least, most
         self._purses = [0.0] * (2 * len(_STAKES))
 
@@ -37,10 +38,10 @@ class _Gambler:
 
     @property
     def has_refuted(self) -> bool:
-        if (richest := max(self._purses)) < _GOAL:
+        if (richest := max(self._purses)) < self._goal:
             return False
         share = sum(exp(purse - richest) for purse in self._purses) / len(self._purses)
-        return richest + log(share) >= _GOAL
+        return richest + log(share) >= self._goal
 
 
 @lru_cache(maxsize=4096)
@@ -67,10 +68,11 @@ def anytime_mean(values: Counter[int], least: int, most: int) -> Estimate:
 class SequentialTest:
     """Follows the interval of `anytime_mean` for a difference, at a small cost for each deal."""
 
-    def __init__(self, widest: int, margin: float) -> None:
+    def __init__(self, widest: int, margin: float, tests: int = 1) -> None:
+        """The 5% chance of a false difference is split evenly between that many `tests`."""
         self._margin = margin
         self._deals = self._total = 0
-        self._against_equal = _Gambler(0, -widest, widest)
+        self._against_equal = _Gambler(0, -widest, widest, tests)
         self._against_margins = [_Gambler(m, -widest, widest) for m in (-margin, margin)]
 
     def add(self, difference: int) -> None:
@@ -81,7 +83,7 @@ class SequentialTest:
 
     @property
     def is_different(self) -> bool:
-        """Whether the interval leaves out zero."""
+        """For a single test, this is whether the interval leaves out zero."""
         return self._against_equal.has_refuted
 
     @property

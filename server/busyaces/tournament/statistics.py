@@ -2,16 +2,13 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from functools import cache
-from math import atan, cos, exp, fsum, lgamma, log, pi, sin, sqrt
+from functools import lru_cache
+from math import erfc, exp, fsum, lgamma, log, log1p, sqrt
 from statistics import NormalDist
 from typing import NamedTuple
 
 SIGNIFICANCE_LEVEL = 0.05
 _Z = NormalDist().inv_cdf(1 - SIGNIFICANCE_LEVEL / 2)
-
-# More degrees of freedom would narrow an interval by a thousandth at most, and take longer.
-_MAX_DEGREES = 1000
 
 
 class Estimate(NamedTuple):
@@ -71,24 +68,68 @@ def win_rate_difference(both: int, only_first: int, only_second: int, deals: int
     )
 
 
-def paired_t(differences: Counter[int], widest: int) -> tuple[Estimate, float]:
-    """The mean difference with Student's interval, and the two-sided p-value of a mean of zero.
+def mean_difference(differences: Counter[int], widest: int) -> tuple[Estimate, float]:
+    """The mean difference with Gaffke's interval, and the two-sided p-value of a mean of zero.
 
     `differences` counts the deals with each difference, and none can be wider than `widest`.
+    Student's interval would not do: a rare lost deal can outweigh many small gains, and a sample
+    that happens to lack one looks certain.
     """
-    deals = differences.total()
-    mean = sum(x * times for x, times in differences.items()) / deals
-    if deals == 1:
-        return Estimate(mean, -widest, widest), 1.0
-    squares = fsum((x - mean) ** 2 * times for x, times in differences.items())
-    error = sqrt(squares / (deals - 1) / deals)
-    degrees = min(deals - 1, _MAX_DEGREES)
-    half_width = _critical_t(degrees) * error
-    # A few like differences give a huge t. But between equals, k differences all have the same
-    # sign once in 2 ** (k - 1) times, so no p-value can honestly be smaller than that.
-    least_p = min(1.0, 2.0 ** (1 - (deals - differences[0])))
-    p = max(least_p, _t_tails(abs(mean) / error, degrees) if error else 0)
-    return Estimate(mean, max(-widest, mean - half_width), min(widest, mean + half_width)), p
+    return _mean_difference(frozenset(differences.items()), widest)
+
+
+@lru_cache(maxsize=512)  # On few deals, many pairs of a field have the same counts.
+def _mean_difference(counts: frozenset[tuple[int, int]], widest: int) -> tuple[Estimate, float]:
+    mean = sum(x * times for x, times in counts) / sum(times for _, times in counts)
+    above = _UpperTail(Counter(dict(counts)), widest)
+    below = _UpperTail(Counter({-x: times for x, times in counts}), widest)
+    p = min(1.0, 2 * (above if mean < 0 else below).chance_of_zero())
+    return Estimate(mean, 0 - below.bound(), above.bound()), p
+
+
+class _UpperTail:
+    """How high the true mean may be, by the method of Gaffke (2005).
+
+    One more deal is added, with the highest value possible, and all the deals are given random
+    weights that add up to 1. A mean is ruled out if the weighted mean seldom reaches it. Where
+    the values are only the two extremes, this is the exact interval of Clopper and Pearson.
+
+    The chances come from the saddlepoint approximation r*, and so need no dice. Each `tilt` from
+    0 to 1 is the saddlepoint of one mean, and a higher tilt is that of a higher mean.
+    """
+
+    def __init__(self, values: Counter[int], most: int) -> None:
+        self._most = most
+        self._counts = [(x / most, n) for x, n in sorted((values + Counter([most])).items())]
+
+    def bound(self) -> float:
+        tilt = boundary(lambda tilt: self._chance(tilt) < SIGNIFICANCE_LEVEL / 2, 0, 1 - 1e-12)
+        return self._most * self._mean(tilt)
+
+    def chance_of_zero(self) -> float:
+        return self._chance(boundary(lambda tilt: self._mean(tilt) >= 0, 0, 1 - 1e-12))
+
+    def _mean(self, tilt: float) -> float:
+        total = weights = 0.0
+        for x, times in self._counts:
+            weight = times / (1 - tilt * x)
+            total += weight * x
+            weights += weight
+        return total / weights
+
+    def _chance(self, tilt: float) -> float:
+        """The chance that the weighted mean reaches the mean of this tilt, or a half if more."""
+        mean = self._mean(tilt)
+        saddlepoint = tilt / (1 - tilt * mean)
+        logs = squares = 0.0
+        for x, times in self._counts:
+            step = saddlepoint * (x - mean)
+            logs += times * log1p(-step)
+            squares += times * (step / (1 - step)) ** 2
+        if logs < 1e-6:
+            return 0.5  # At the centre the formula divides zero by zero.
+        r = sqrt(2 * logs)
+        return min(0.5, erfc((r + log(sqrt(squares) / r) / r) / sqrt(2)) / 2)
 
 
 def holm(p_values: Sequence[float], tests: int) -> list[float]:
@@ -110,20 +151,3 @@ def boundary(is_outside: Callable[[float], bool], inside: float, outside: float)
         middle = (inside + outside) / 2
         inside, outside = (inside, middle) if is_outside(middle) else (middle, outside)
     return outside
-
-
-def _t_tails(t: float, degrees: int) -> float:
-    """The chance that Student's t is further than `t` from zero, by its finite series."""
-    angle = atan(t / sqrt(degrees))
-    is_odd = degrees % 2
-    term, total = cos(angle) if is_odd else 1.0, 0.0
-    for power in range(is_odd, degrees - 1, 2):
-        total += term
-        term *= cos(angle) ** 2 * (power + 1) / (power + 2)
-    within = 2 / pi * (angle + sin(angle) * total) if is_odd else sin(angle) * total
-    return max(0.0, 1 - within)
-
-
-@cache
-def _critical_t(degrees: int) -> float:
-    return boundary(lambda t: _t_tails(t, degrees) < SIGNIFICANCE_LEVEL, 0, 13)

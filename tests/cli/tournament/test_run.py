@@ -191,10 +191,10 @@ def test_a_slow_bot_uses_up_its_time_for_the_game_and_the_table_shows_it(cli, tm
 
 
 def test_ranking_by_moves_orders_by_cost_and_passes_the_audit(cli, tmp_path):
-    args = ("--bot", "greedy", "--bot", "random", "--seeds", "1-20", "--out", "out", "--json")
+    args = ("--bot", "greedy", "--bot", "random", "--seeds", "1-60", "--out", "out", "--json")
     cli(*RUN, *args)
     done = cli(*RUN, *args, "--rank", "moves")
-    assert "Resuming: 40 of 40" in done.stderr
+    assert "Resuming: 120 of 120" in done.stderr
     costs = Counter()
     with open(tmp_path / "out/results.csv") as table:
         for game in csv.DictReader(table):
@@ -202,8 +202,8 @@ def test_ranking_by_moves_orders_by_cost_and_passes_the_audit(cli, tmp_path):
             costs[game["player"]] += min(moves, 500) if score == 104 else 604 - score
     assert [(row["player"], row["cost"]) for row in rows(done)] == costs.most_common()[::-1]
     (pair,) = json.loads((tmp_path / "out/comparisons.json").read_text())
-    assert (pair["better"], pair["measure"], pair["deals"]) == ("greedy", "cost", 20)
-    assert pair["cost"]["difference"] == (costs["greedy"] - costs["random"]) / 20
+    assert (pair["better"], pair["measure"], pair["deals"]) == ("greedy", "cost", 60)
+    assert pair["cost"]["difference"] == (costs["greedy"] - costs["random"]) / 60
     assert "greedy has a clearly lower cost" in cli("tournament", "audit", "out").stdout
 
 

@@ -15,7 +15,7 @@ from busyaces.game.moves import MAX_MOVES
 from busyaces.game.seeds import MAX_SEEDS
 from busyaces.game.status import Status
 from busyaces.text import counted, is_number
-from busyaces.tournament.choices import Rank
+from busyaces.tournament.choices import DEFAULT_MARGINS, Rank
 from busyaces_client.cli.bot_options import BOT, SECONDS, exit_cleanly_on_signals
 from busyaces_client.cli.options import SEEDS, jobs_option, json_option, variant_option
 from busyaces_client.cli.output import print_note
@@ -25,7 +25,6 @@ if TYPE_CHECKING:
     from busyaces_client.results.folder import GameResult
 
 _MAX_BOTS = 100
-_MARGINS = {Rank.WINS: 2, Rank.MOVES: 5}
 _LEAST_MARGIN, _MOST_MARGIN = 0.01, 99
 
 
@@ -94,7 +93,8 @@ _LEAST_MARGIN, _MOST_MARGIN = 0.01, 99
     type=float,
     metavar="X",
     help="For --until-clear, a difference too small to matter.  [default: "
-    f"{_MARGINS[Rank.WINS]} points of win rate, or {_MARGINS[Rank.MOVES]} moves a deal]",
+    f"{DEFAULT_MARGINS[Rank.WINS]} points of win rate, "
+    f"or {DEFAULT_MARGINS[Rank.MOVES]} moves a deal]",
 )
 @json_option
 def run(
@@ -184,7 +184,7 @@ def run(
 
 def _checked_margin(given: float | None, rank: Rank) -> float:
     """People give a margin of wins in points, and the manifest holds it as a share."""
-    margin = _MARGINS[rank] if given is None else given
+    margin = DEFAULT_MARGINS[rank] if given is None else given
     if not _LEAST_MARGIN <= margin <= _MOST_MARGIN:
         raise Failure(f"--margin must be from {_LEAST_MARGIN} to {_MOST_MARGIN}, not {margin:g}")
     return margin / 100 if rank is Rank.WINS else margin
