@@ -1,8 +1,10 @@
 """From a class list to a grade sheet, against a real server."""
 
 import csv
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 
 import pytest
 
@@ -110,3 +112,14 @@ def test_a_wrong_file_is_left_alone_and_nobody_is_invited(admin, cli, tmp_path, 
     assert (done.returncode, (tmp_path / "tokens.csv").read_text()) == (2, content)
     assert cause in done.stderr
     assert cli("tournament", "standings", "cup", "--json").stdout == ""
+
+
+def test_a_roster_does_not_undo_a_removal_that_has_no_ruling(admin, cli, tmp_path):
+    (tmp_path / "class.csv").write_text("player\nada\nbob\ncy\n")
+    admin.ok("tournament invite cup ada")
+    admin.ok("tournament invite cup bob")
+    with closing(sqlite3.connect(tmp_path / "spawned.db")) as store, store:
+        store.execute("UPDATE entrants SET removed = 1 WHERE player = 'bob'")  # As 1.0.0 did.
+    assert "Skipped bob, who was removed" in cli(*INVITE, *OUT).stderr
+    standings = cli("tournament", "standings", "cup").stdout
+    assert [name in standings for name in ("ada", "bob", "cy")] == [True, False, True]

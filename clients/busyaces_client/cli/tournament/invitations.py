@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 
 from busyaces.cli.options import Failure
@@ -11,7 +11,7 @@ from busyaces.protocol.request_lines import request_line
 from busyaces.text import counted
 from busyaces.tournament.settings import MAX_ENTRANTS
 from busyaces_client.cli.output import print_note
-from busyaces_client.cli.tournament.removals import removals
+from busyaces_client.cli.tournament.removals import removals, removals_without_ruling
 from busyaces_client.files.made_names import NameMaker
 from busyaces_client.files.roster_merge import Merged, merge
 from busyaces_client.files.rosters import Roster
@@ -40,15 +40,17 @@ class Invitations:
         """Who is to be invited. Every fault that can be foreseen is raised before any change."""
         name = self._tournament
         self._played = {s.player: s.played for s in await self._client.standings(name)}
-        removed: Mapping[str, str] = {}
+        removed: set[str] = set()
         if roster:
-            removed = await removals(self._client, name, self._played)
+            removed = set(await removals(self._client, name, self._played))
             known = {*self._played, *removed}
             maker = NameMaker(admin_token, name, known)
             try:
                 self._merged = merge(roster, self._tokens, maker, known, pseudonyms)
             except ValueError as error:
                 raise Failure(f"nobody was invited: {error}") from None
+            outsiders = {entry.player for entry in self._merged.entries} - known
+            removed |= await removals_without_ruling(self._client, name, outsiders)
         rows = {entry.player: entry for entry in (*self._tokens.entries, *self._merged.entries)}
         wanted = {player: rows.get(player) or Entry(player) for player in players}
         for note in self._merged.notes:

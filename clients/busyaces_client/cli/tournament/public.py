@@ -106,18 +106,18 @@ def standings(
 
     async def fetch(client: "InternalClient") -> None:
         ranking, rounds = await client.standings_and_rounds(name, round)
-        if roster:
-            from busyaces_client.cli.tournament.grade_sheet import print_grade_sheet
-
-            await print_grade_sheet(client, name, roster, ranking)
-            return
         settings = await client.tournament(name, round)
         is_dealing = settings.kind == Kind.BLIND and settings.status != TournamentStatus.CLOSED
         is_ranked = any(standing.rank for standing in ranking)
         deals = settings.deals if is_ranked and not is_dealing else None
         if rounds:  # The tournament's own number of deals changes its meaning at the close.
             deals = rounds * (await client.tournament(name, 1)).deals
-        print_standings(ranking, deals, as_json)
+        if roster:
+            from busyaces_client.cli.tournament.grade_sheet import print_grade_sheet
+
+            await print_grade_sheet(client, name, roster, ranking)
+        else:
+            print_standings(ranking, deals, as_json)
         if rounds is not None and settings.rounds:
             ended = rounds_that_count(settings.count, settings.ended or [])[:rounds]
             print_note(rounds_note(ended, settings.rounds))

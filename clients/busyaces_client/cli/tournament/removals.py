@@ -1,11 +1,13 @@
 """Who has been removed from a tournament on a server."""
 
-from collections.abc import Container
+from collections.abc import Container, Iterable
 
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.protocol.request_lines import request_line
 from busyaces_client.cli.output import print_note
 from busyaces_client.sdk.internal import InternalClient
+
+_TOO_OLD = (ErrorCode.UNKNOWN_COMMAND, ErrorCode.BAD_REQUEST)
 
 
 async def removals(client: InternalClient, name: str, entrants: Container[str]) -> dict[str, str]:
@@ -13,7 +15,7 @@ async def removals(client: InternalClient, name: str, entrants: Container[str]) 
     try:
         reply = await client.request(request_line("tournament rulings", name), repeatable=True)
     except Refusal as refusal:
-        if refusal.code not in (ErrorCode.UNKNOWN_COMMAND, ErrorCode.BAD_REQUEST):
+        if refusal.code not in _TOO_OLD:
             raise
         if entrants:
             print_note("Warning: this server is too old to say who was removed.")
@@ -23,3 +25,24 @@ async def removals(client: InternalClient, name: str, entrants: Container[str]) 
         for ruling in reply.rows
         if ruling["action"] == "remove" and ruling["player"] not in entrants
     }
+
+
+async def removals_without_ruling(
+    client: InternalClient, name: str, outsiders: Iterable[str]
+) -> set[str]:
+    """Which of these players, who are not in the standings, once were. This needs the admin.
+
+    A removal on a server without rulings left none, but `activity` still knows the entrant.
+    """
+    found = set()
+    for player in outsiders:
+        try:
+            await client.request(request_line("tournament activity", name, player), repeatable=True)
+        except Refusal as refusal:
+            if refusal.code in _TOO_OLD:
+                break
+            if refusal.code != ErrorCode.NOT_FOUND:
+                raise
+        else:
+            found.add(player)
+    return found
