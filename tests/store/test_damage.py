@@ -160,6 +160,13 @@ def test_a_damaged_wal_is_named_and_kept(sample, tmp_path, spawn, place):
     assert [kept.read_bytes() for kept in store.parent.glob("*.damaged-wal-*")] == [damaged]
 
 
+def test_an_id_that_is_no_text_costs_only_its_game(store, sample, whole):
+    game, *_ = sample.playing
+    query(store, "UPDATE games SET id = CAST(id AS blob) WHERE id = ?", game)
+    done, journals = exported(store)
+    assert (game in done.stderr, whole.keys() - journals.keys()) == (True, {game})
+
+
 def test_an_id_that_runs_on_into_its_seed_does_not_show_it(store, sample):
     ((seed,),) = query(store, "SELECT seed FROM games WHERE id = ?", sample.cup[0])
     query(store, "UPDATE games SET id = id || seed, seed = '' WHERE id = ?", sample.cup[0])

@@ -25,7 +25,8 @@ _SELECT_MOVES = """
     WHERE serial IN (SELECT serial FROM games WHERE id IN (SELECT value FROM json_each(?)))"""
 # One damaged byte leaves half of an id whole.
 _SELECT_NAMED_IN = """
-    SELECT id FROM games WHERE status = 'playing' AND length(id) > 16 AND (
+    SELECT id FROM games
+    WHERE status = 'playing' AND typeof(id) = 'text' AND length(id) > 16 AND (
         instr(?1, CAST(substr(id, 1, 10) AS blob)) OR instr(?1, CAST(substr(id, -9) AS blob)))"""
 
 
