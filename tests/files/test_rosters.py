@@ -135,3 +135,22 @@ def test_asking_for_student_numbers_brings_a_warning():
     roster = read_roster(b"Name,ID\nAl Fry,501\n", "id")
     assert roster.people[0].account == "501"
     assert "looks like student numbers" in roster.notes[0]
+
+
+@pytest.mark.parametrize("headings", [b"Username,Student ID", b"Login,ID"])
+def test_a_column_that_repeats_the_student_numbers_is_not_taken(headings):
+    assert accounts(headings + b"\n21cs10045,21CS10045\nab12cd,ab12cd\n") == [None, None]
+
+
+def test_names_that_are_mostly_digits_are_taken_with_a_warning():
+    roster = read_roster(b"21CS10045\n21CS10046\n")
+    assert [person.account for person in roster.people] == ["21cs10045", "21cs10046"]
+    assert "looks like student numbers" in roster.notes[0]
+    assert read_roster(b"ann2005\nbob\n").notes == []
+
+
+@pytest.mark.parametrize("name", ["mean", "total"])
+def test_a_player_is_no_summary_unless_the_figures_add_up(name):
+    assert accounts(f"player,group\nann,1\n{name},2\n".encode()) == ["ann", name]
+    figure = {"mean": 2, "total": 4}[name]
+    assert accounts(f"player,marks\nann,1\nbob,3\n{name},{figure}\n".encode()) == ["ann", "bob"]

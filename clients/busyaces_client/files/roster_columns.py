@@ -73,6 +73,12 @@ def are_student_numbers(cells: Sequence[str]) -> bool:
     return sum(bool(_STUDENT_NUMBER.fullmatch(cell)) for cell in cells) * 2 > len(cells)
 
 
+def may_be_student_number(name: str) -> bool:
+    """Schools have many forms, such as `21CS10045`, but all are mostly digits."""
+    digits = sum(map(str.isdigit, name))
+    return are_student_numbers([name]) or (digits >= 5 and digits * 2 > len(name))
+
+
 def is_one_of(heading: str, headings: Sequence[str]) -> bool:
     return _find([heading], headings) is not None
 

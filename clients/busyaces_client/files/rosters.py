@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from functools import partial
+from statistics import fmean, median
 
 from busyaces.game.errors import Refusal
 from busyaces.text import decode, quoted
@@ -24,6 +25,7 @@ from busyaces_client.files.roster_columns import (
     find_layout,
     is_heading,
     is_one_of,
+    may_be_student_number,
 )
 from busyaces_client.files.roster_table import column_names, plain_heading, read_sheet
 from busyaces_client.files.sheets import Row
@@ -32,6 +34,7 @@ _TOTAL = re.compile(
     r"((grand |sub-?)?totals?|gesamt|summe|итого|合计)\b(\W+\d.*|\W*| \w+s:?)", re.I
 )
 _STATISTIC = re.compile(r"(class )?(sum|average|mean|median|count)\W*", re.I)
+_FIGURE = re.compile(r"-?[0-9]{1,15}([.,][0-9]+)?")
 _FOOTER = re.compile(r".*(: |\d[-/.:]\d|\d \w)|(exported|generated|printed|end of) ", re.I)
 _NOT_STUDENTS = {
     "points possible": "it is not a student",
@@ -82,7 +85,7 @@ def read_roster(data: bytes, column: str | None = None, *, pseudonyms: bool = Fa
     headings = rows[start - 1][1] if start else []
     for line, cells in rows[: max(start - 1, 0)]:
         roster.skip(line, cells, "it is above the headings")
-    body = _without_extra_rows(rows[start:], headings, roster)
+    body = _without_extra_rows(rows[start:], headings, index, roster)
     names = column_names(headings, max((len(cells) for _, cells in body), default=0))
     if index is not None and body and index >= len(names):
         raise ValueError(f"there is no column {index + 1}")
@@ -95,6 +98,7 @@ def read_roster(data: bytes, column: str | None = None, *, pseudonyms: bool = Fa
 
     if chosen and not pseudonyms and _has_accounts(table, chosen, bool(column), roster):
         roster.account_column = chosen
+        _warn_of_numbers(table, chosen, roster)
         if len(roster.columns) == 1 or chosen.casefold() == "player":
             roster.columns.remove(chosen)
     _add_people(table, chosen, roster)
@@ -130,8 +134,53 @@ def _is_list_with_commas(data: bytes, rows: list[Row]) -> bool:
     return ", " in text and not re.search(r'[;\t|"]|,\S|, \d', text)
 
 
-def _without_extra_rows(rows: list[Row], headings: list[str], roster: Roster) -> list[Row]:
+def _players_among(rows: list[Row], column: int | None) -> set[int]:
+    """The lines of players called `total`, `mean` or the like, whose other cells add up nothing."""
+    named = [(line, c, c[column]) for line, c in rows if column is not None and column < len(c)]
+    accounts = [(line, cells, name) for line, cells, name in named if account_in(name)]
+    if len(accounts) * 2 <= len(named):
+        return set()
+    doubtful = [row for row in accounts if is_summary(row[1], True)]
+    lines = {line for line, _, _ in doubtful}
+    others = [cells for line, cells, _ in named if line not in lines]
+    width = max((len(cells) for _, cells, _ in doubtful), default=0)
+    sums = [
+        _sums([cells[i] for cells in others if i < len(cells)], len(others)) for i in range(width)
+    ]
+    players = set()
+    for line, cells, name in doubtful:
+        kind = "total" if _TOTAL.fullmatch(name) else name.lower()
+        figures = [(i, _figure(cell)) for i, cell in enumerate(cells) if cell and i != column]
+        adds_up = any(
+            figure is not None and abs(figure - sums[i][kind]) < 0.051
+            for i, figure in figures
+            if kind in sums[i]
+        )
+        if figures and not adds_up:
+            players.add(line)
+    return players
+
+
+def _sums(cells: list[str], rows: int) -> dict[str, float]:
+    """What a summary would say of a column, wherever a player's own cell is unlikely to match."""
+    figures = [figure for figure in map(_figure, cells) if figure is not None]
+    if not figures:
+        return {"total": rows, "count": rows}
+    sums = dict.fromkeys(("total", "sum"), sum(figures)) if len(figures) > 1 else {}
+    if len(set(figures)) > 1:
+        sums |= {"mean": fmean(figures), "average": fmean(figures), "median": median(figures)}
+    return sums
+
+
+def _figure(cell: str) -> float | None:
+    return float(cell.replace(",", ".")) if _FIGURE.fullmatch(cell) else None
+
+
+def _without_extra_rows(
+    rows: list[Row], headings: list[str], column: int | None, roster: Roster
+) -> list[Row]:
     kept: list[Row] = []
+    players = _players_among(rows, column)
     is_table = sum(map(bool, headings)) > 1
     personal = [index for index, heading in enumerate(headings) if is_heading(heading)]
     for line, cells in reversed(rows):
@@ -143,6 +192,8 @@ def _without_extra_rows(rows: list[Row], headings: list[str], roster: Roster) ->
             roster.skip(line, cells, why)
         elif first.startswith("```") or not re.search(r"\w", "".join(cells)):
             roster.skip(line, cells, "it names nobody")
+        elif line in players:
+            kept.append((line, cells))
         elif is_summary(cells, not kept) or (who and not kept and is_summary(who, True)):
             roster.skip(line, cells, "it is a total")
         elif is_table and not (kept or others) and " " in first and _FOOTER.match(first):
@@ -172,11 +223,8 @@ def _has_accounts(
             f"Did not take {quoted(column)}: {quoted(cell)} on line {line} is not an account name."
         )
         return False
-    if is_number_heading(column) or are_student_numbers([cell for _, cell in cells]):
+    if _has_numbers(table, column):
         if is_asked_for or is_for_players:
-            roster.notes.append(
-                f"Warning: {quoted(column)} looks like student numbers, and they become public."
-            )
             return True
         roster.notes.append(
             f"Did not take {quoted(column)}, which looks like student numbers: "
@@ -193,6 +241,23 @@ def _has_accounts(
         return False  # Beside `Surname`, this has first names.
     distinct_rows = {str(row).casefold() for _, row in table if column in row}
     return len({cell.lower() for _, cell in cells}) == len(distinct_rows)
+
+
+def _has_numbers(table: list[tuple[int, Cells]], column: str) -> bool:
+    """Whether it has student numbers, by its heading, its cells or a twin such as `Student ID`."""
+    rows = [row for _, row in table if column in row]
+    numbered = list(filter(is_number_heading, {name for row in rows for name in row}))
+    return are_student_numbers([row[column] for row in rows]) or any(
+        row[column].casefold() == row.get(name, "").casefold() for row in rows for name in numbered
+    )
+
+
+def _warn_of_numbers(table: list[tuple[int, Cells]], column: str, roster: Roster) -> None:
+    cells = (row.get(column, "") for _, row in table)
+    if _has_numbers(table, column) or any(map(may_be_student_number, cells)):
+        roster.notes.append(
+            f"Warning: {quoted(column)} looks like student numbers, and they become public."
+        )
 
 
 def _add_people(table: list[tuple[int, Cells]], chosen: str | None, roster: Roster) -> None:
