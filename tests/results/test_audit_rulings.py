@@ -3,7 +3,9 @@ import json
 
 import pytest
 
+from busyaces_client.results.audit import NO_RECORD
 from busyaces_client.results.folder import load_manifest
+from busyaces_client.results.report import page
 from tests.results.ruled import REASON, at, cup_on_a_server
 from tests.results.test_audit import audited, cover_up, edit
 
@@ -43,6 +45,7 @@ def test_the_published_record_leaves_nothing_on_trust(ruled, cli):
     said = cli("tournament", "audit", ruled).stdout
     assert "On the manifest's word alone: cy was removed" in said
     assert f"cy was removed from the standings. Reason: {REASON}" in said
+    assert NO_RECORD not in said
     assert "Now compare the commitment, the digest and the record with" in said
     flags = ("--commitment", manifest.commitment, "--record", manifest.record)
     done = cli("tournament", "audit", ruled, *flags, "--json")
@@ -129,3 +132,11 @@ async def test_settings_that_were_changed_back_and_forth_pass(tmp_path):
         await cup.rule("close")
         await cup.export(tmp_path)
     assert (faults(tmp_path), load_manifest(tmp_path).format) == ("", 1)
+
+
+def test_an_export_with_no_record_says_so(cup, cli):
+    edit(cup / "manifest.json", r'"record": "\w+"', '"record": null')
+    (cup / RULINGS).unlink(missing_ok=True)
+    done = cli("tournament", "audit", cup)
+    assert (done.returncode, NO_RECORD in done.stdout) == (0, True)
+    assert NO_RECORD in page(audited(cup), {})

@@ -39,6 +39,10 @@ from busyaces_client.results.tables import NotATable, first_difference, read_csv
 from busyaces_client.results.tight_deals import tight_seed
 
 MAX_FAULTS_KEPT = 1000
+NO_RECORD = (
+    "This export has no record, so nothing vouches for its settings, its entrants or who was "
+    "removed. If the organiser published a record, it has been taken out of this folder."
+)
 
 
 class AuditFault(NamedTuple):
@@ -83,6 +87,12 @@ class Audit:
     def counted_rounds(self) -> Sequence["Audit"]:
         """Those that `scoreboard` joins."""
         return rounds_that_count(self.manifest.count, self.rounds)
+
+    @property
+    def lacks_record(self) -> bool:
+        """An older server gave its exports none, so it is no fault. But a forger can delete it."""
+        manifest = self.manifest
+        return not (manifest.record or manifest.kind == Kind.LOCAL or manifest.is_judged)
 
     def run(self, advance: Callable[[int], None] = lambda steps: None) -> None:
         manifest = self.manifest

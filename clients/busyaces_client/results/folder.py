@@ -16,7 +16,7 @@ from busyaces.game.errors import JournalError
 from busyaces.game.journal import Journal, read_journals, write_journal
 from busyaces.game.status import Status
 from busyaces.text import cell, decode, is_number, quoted
-from busyaces.tournament.choices import DealPool, Rank
+from busyaces.tournament.choices import DealPool, Kind, Rank
 from busyaces.tournament.ranking import Standing, rank
 from busyaces.tournament.settings import MAX_ROUNDS, TournamentSettings
 from busyaces_client.files.atomic import open_atomically, write_atomically
@@ -25,6 +25,7 @@ from busyaces_client.results.entrant_games import CountedGame, EntrantGames
 MANIFEST, STANDINGS, RESULTS = "manifest.json", "standings.csv", "results.csv"
 RULINGS, COMPARISONS = "rulings.csv", "comparisons.json"
 JOURNALS = "journals"
+JUDGED = "judged"  # The name in the manifest of a judged inbox.
 FORMAT = 1
 LATER_FORMAT = 2  # For a folder that a program which knows only the first would misjudge.
 
@@ -89,6 +90,10 @@ class Manifest(TournamentSettings, kw_only=True):
         is_new = self.rounds or self.pool is DealPool.TIGHT or self.rank is Rank.MOVES
         has_extra_attempt = any(entrant.attempt > self.attempts for entrant in self.entrants)
         return LATER_FORMAT if is_new or has_extra_attempt else FORMAT
+
+    @property
+    def is_judged(self) -> bool:
+        return (self.name, self.kind, self.closed) == (JUDGED, Kind.OPEN, None)
 
     def path_of(self, player: str, attempt: int, deal: int) -> str:
         attempt_folder = f"attempt-{attempt}/" if max(self.attempts, attempt) > 1 else ""
@@ -195,16 +200,20 @@ def save_manifest(folder: Path, manifest: Manifest) -> None:
 
 
 @contextmanager
-def csv_writer(path: Path, kind: type[Struct]) -> Iterator[Callable[[Struct], object]]:
+def csv_writer(
+    path: Path, kind: type[Struct], *, private: bool = False
+) -> Iterator[Callable[[Struct], object]]:
     """Gives a function that writes a row. The file is in place only once the block has ended."""
-    with open_atomically(path) as file:
+    with open_atomically(path, private=private) as file:
         writer = csv.writer(codecs.getwriter("utf-8")(file), lineterminator="\n")
         writer.writerow(csv_columns(kind))
         yield lambda row: writer.writerow(csv_row(row))
 
 
-def save_csv(path: Path, kind: type[Struct], rows: Iterable[Struct]) -> None:
-    with csv_writer(path, kind) as write_row:
+def save_csv(
+    path: Path, kind: type[Struct], rows: Iterable[Struct], *, private: bool = False
+) -> None:
+    with csv_writer(path, kind, private=private) as write_row:
         for row in rows:
             write_row(row)
 

@@ -13,7 +13,7 @@ from busyaces.tournament.choices import Kind
 from busyaces.tournament.comparisons import Measure
 from busyaces.tournament.ranking import MAX_WINNING_MOVES
 from busyaces_client.results import markup, plots, report_moves, report_rounds
-from busyaces_client.results.audit import Audit
+from busyaces_client.results.audit import NO_RECORD, Audit
 from busyaces_client.results.entrant_games import MAX_FORFEITS_KEPT, CountedGame
 from busyaces_client.results.folder import RESULTS, Manifest
 from busyaces_client.results.markup import aside, escaped, paragraph, table
@@ -108,6 +108,8 @@ def _audit_section(audit: Audit) -> Iterator[str]:
         paragraph(f"On the manifest's word alone: {note.partition(': ')[0]}.")
         for note in audit.unverified_claims()
     )
+    if audit.lacks_record:
+        yield paragraph(NO_RECORD)
     yield "</div>"
 
 

@@ -48,6 +48,7 @@ def audit(
     standings, the digest and the record. Exits 0 if all agree, and 1 if not.
     """
     from busyaces_client.cli.tournament.standings_output import print_scoreboard
+    from busyaces_client.results.audit import NO_RECORD
 
     checked = _audited(folder)
     checked.compare_with_published(commitment, digest, record)
@@ -68,6 +69,8 @@ def audit(
     if not faults:
         lines += _summary(checked)
     lines += [f"On the manifest's word alone: {note}." for note in unverified_claims]
+    if checked.lacks_record:
+        lines.append(NO_RECORD)
     hashes = {"commitment": manifest.commitment, "digest": checked.digest, "record": checked.record}
     lines += [f"{name}: {value}" for name, value in hashes.items() if value]
     if faults:
