@@ -38,6 +38,7 @@ def judge(tmp_path):
         audit = Audit(tmp_path / out)
         audit.run()
         assert audit.faults == []
+        assert not audit.lacks_record
         rows = map(json.loads, done.stdout.splitlines())
         return {row["player"]: (row["rank"], row["score"]) for row in rows}
 
@@ -209,3 +210,49 @@ def test_a_mistake_changes_nothing(inbox, judge, tmp_path):
     manifest = tmp_path / "out/manifest.json"
     manifest.write_text(manifest.read_text().replace('"open"', '"local"'))
     assert "holds a run or an export" in judge(status=2)
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {f"inbox/{n}.aces": f"player: {n}\n{SHORT}" for n in ("ann", "bob", "cy")},
+        {"inbox/ann/1.aces": SHORT, "inbox/bob.aces": SHORT, "inbox/cy.aces": SHORT},
+        {"README.txt": "Hello all"} | {f"inbox/{n}/1": SHORT for n in ("ann", "bob", "cy")},
+    ],
+)
+def test_a_zipped_inbox_keeps_its_entrants(inbox, judge, files):
+    inbox({"all.zip": zipped(files)})
+    assert set(judge("inbox/all.zip", status=int("README.txt" in files))) == {"ann", "bob", "cy"}
+    assert "Warning" not in judge.notes
+
+
+def test_an_archive_of_one_entrant_brings_a_warning(inbox, judge):
+    inbox({"all.zip": zipped({"ann/1.aces": SHORT, "ann/2.aces": "seed: 2\nd"})})
+    assert set(judge("inbox/all.zip")) == {"ann"}
+    assert "counts for one entrant, 'ann'" in judge.notes
+
+
+def test_a_link_reaches_only_the_entrants_own_files(inbox, judge, tmp_path):
+    inbox({"bob/1.aces": WIN, "eve/own": SHORT, "../private": "hunter2"})
+    links = {"eve/1.aces": "../bob/1.aces", "eve/2.aces": "../../private", "eve/3.aces": "own"}
+    for name, target in (links | {"mal": "bob", "x.aces": "../private"}).items():
+        os.symlink(target, f"inbox/{name}")
+    assert judge(status=1) == {"bob": (1, 104), "eve": (2, 1)}
+    refused = [file for file, reason in table("rejected", "file", "reason") if "a link" in reason]
+    assert refused == ["inbox/eve/1.aces", "inbox/eve/2.aces", "inbox/mal", "inbox/x.aces"]
+    assert "hunter2" not in (tmp_path / "out/rejected.csv").read_text()
+
+
+def test_numbers_and_addresses_stay_private(inbox, judge):
+    senders = ("Ann Lee <s1234567@x.example>", "21cs10045@x.example")
+    inbox({f"{n}.eml": mail(SHORT, sender=sender) for n, sender in enumerate(senders)})
+    assert set(judge()) == {"ann-lee", "entrant"}
+    assert os.stat("out/entrants.csv").st_mode & 0o077 == 0
+
+
+def test_another_run_does_not_merge_two_folders(inbox, judge):
+    inbox({"ann/1": WIN, "x.aces": "player: Ann\n" + SHORT})
+    judge()
+    os.remove("inbox/x.aces")
+    inbox({"Ann/1": SHORT})
+    assert judge() == {"ann": (1, 104), "ann-2": (2, 1)}

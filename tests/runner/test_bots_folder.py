@@ -184,3 +184,10 @@ def test_the_results_are_never_taken_for_a_bot(tmp_path):
         find_bots(folder, folder / "out", [], print)
     with pytest.raises(FolderError, match="choose another --out"):
         find_bots(folder, folder / "out/deeper", [], print)
+
+
+def test_a_learning_platforms_number_is_left_out_of_the_name(tmp_path):
+    hand_in(tmp_path, {"Ann Lee_1234567_assignsubmission_file_/bot.sh": BOT})
+    told = []
+    find_bots(tmp_path / "class", tmp_path / "out", (), told.append)
+    assert told == ["Ann Lee_1234567_assignsubmission_file_ plays as ann-lee."]

@@ -47,7 +47,8 @@ def judge(paths: tuple[str, ...], seeds: list[str], out: Path, variant: str, as_
     from busyaces_client.results.judge_inbox import entries_of
 
     folder = JudgedFolder(out, paths)
-    entries = entries_of(paths, out)
+    warnings: list[str] = []
+    entries = entries_of(paths, out, warnings.append)
     if not entries:
         raise Failure(f"there is nothing to judge in {', '.join(paths)}")
     judging = Judge(seeds, variant)
@@ -65,6 +66,8 @@ def judge(paths: tuple[str, ...], seeds: list[str], out: Path, variant: str, as_
     sys.stdout.flush()
     _print_rejections(rejected)
     _print_namesakes(players)
+    for warning in warnings:
+        print_note(warning)
     superseded = len(outcome.rejections) - len(rejected)
     print_note(
         f"{counted(len(outcome.best), 'journal')} counted, {superseded:,} superseded, "

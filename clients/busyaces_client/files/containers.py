@@ -19,6 +19,7 @@ from busyaces_client.files.archives import (
     is_zip,
     zip_members,
 )
+from busyaces_client.files.folders import is_litter
 from busyaces_client.files.prose import is_moves, journals_in_prose, text_of_html
 
 if TYPE_CHECKING:  # The standard library's mail parser is slow to load.
@@ -37,9 +38,6 @@ _UNREAD_FORMATS = {
     b"Rar!\x1a": _OTHER_ARCHIVE,
 }
 _UNREAD_STARTS = tuple(_UNREAD_FORMATS)
-_LITTER = re.compile(
-    r"(?:^|[/\\])(?:__MACOSX|\.git|\.DS_Store|Thumbs\.db|desktop\.ini|\._[^/]*)(?:/|$)"
-)
 _FROM = re.compile(rb"^from:", re.IGNORECASE | re.MULTILINE)
 _MAIL_HEADER = re.compile(rb"^(?:mime-version|message-id|received|subject):", re.I | re.MULTILINE)
 _BYTES_EXAMINED = 2**16
@@ -55,11 +53,6 @@ class Found(NamedTuple):
     @classmethod
     def nothing(cls, file: str, cause: object) -> "Found":
         return cls(file, 1, JournalError(str(cause)), False, isinstance(cause, Unopenable))
-
-
-def is_litter(path: str) -> bool:
-    """Whether a file is one that systems leave in folders, and that nobody meant to send."""
-    return bool(_LITTER.search(path))
 
 
 def is_mail(file: str, data: bytes) -> bool:

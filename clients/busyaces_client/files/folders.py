@@ -1,7 +1,18 @@
 """Walking through a folder, however many files it has and however deep it goes."""
 
 import os
+import re
 from collections.abc import Iterator
+
+_LITTER = re.compile(
+    r"(?:^|[/\\])(?:__MACOSX|__pycache__|\.git|\.DS_Store|Thumbs\.db|desktop\.ini|\._[^/]*)(?:/|$)",
+    re.IGNORECASE,
+)
+
+
+def is_litter(path: str) -> bool:
+    """Whether a file is one that systems leave in folders, and that nobody meant to send."""
+    return bool(_LITTER.search(path))
 
 
 def files_under(top: str, *, folders_first: bool = False) -> Iterator[str | OSError]:

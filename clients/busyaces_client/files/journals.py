@@ -11,12 +11,11 @@ from busyaces_client.files.archives import Allowance, Unopenable, is_zip
 from busyaces_client.files.containers import (
     Found,
     JournalOrError,
-    is_litter,
     journals_within,
     plain_journals,
     why_not_text,
 )
-from busyaces_client.files.folders import files_under
+from busyaces_client.files.folders import files_under, is_litter
 from busyaces_client.files.reading import read_file
 
 _JOURNAL_SUFFIXES = (".aces", ".txt")
@@ -109,6 +108,19 @@ def file_in_folder(path: str | OSError) -> FoundFile:
         kind = _SPECIAL_FILES.get(stat.S_IFMT(status.st_mode), "device")
         return _unreadable(path, f"it is a {kind}, not a file")
     return FoundFile(path, status.st_size)
+
+
+def file_within(folder: str, path: str | OSError) -> FoundFile:
+    """A stranger's link could lead to a rival's journal, or to a private file."""
+    if isinstance(path, str) and os.path.islink(path):
+        inside = os.path.join(os.path.realpath(folder), "")
+        if not os.path.realpath(path).startswith(inside):
+            return refused_link(path)
+    return file_in_folder(path)
+
+
+def refused_link(path: str) -> FoundFile:
+    return _unreadable(path, "it is a link to something that this entrant did not send")
 
 
 def _unreadable(path: str, cause: str | None) -> FoundFile:

@@ -20,10 +20,12 @@ from busyaces.tournament.settings import MAX_ENTRANTS
 from busyaces.values import parse_name
 from busyaces_client.files.account_names import account_name, distinct_account_names
 from busyaces_client.files.reading import open_named
+from busyaces_client.files.roster_columns import may_be_student_number
 from busyaces_client.files.sheets import lines_of, rows_of
 from busyaces_client.results import folder as results_folder
 from busyaces_client.results.folder import (
     JOURNALS,
+    JUDGED,
     FolderError,
     GameResult,
     Manifest,
@@ -34,7 +36,6 @@ from busyaces_client.results.judge_inbox import Basis, Sender, same_people
 
 ENTRANTS, REJECTED = "entrants.csv", "rejected.csv"
 
-_NAME = "judged"
 _MAX_ENTRANTS_BYTES = 16 * 2**20
 _JOURNAL_FILE = re.compile(r"[0-9]+\.aces")
 
@@ -67,7 +68,7 @@ class JudgedFolder:
                     f"{inbox} is within {path}: give the results a folder of their own"
                 )
         earlier = results_folder.earlier_manifest(path)
-        if earlier and (earlier.name, earlier.kind, earlier.closed) != (_NAME, Kind.OPEN, None):
+        if earlier and not earlier.is_judged:
             raise FolderError(f"{path} holds a run or an export: choose another --out")
         for name in () if earlier else (ENTRANTS, REJECTED):
             if (path / name).exists():
@@ -113,7 +114,7 @@ class JudgedFolder:
     ) -> list[Standing]:
         """The manifest comes first, so that a run that is cut short can be repeated."""
         manifest = Manifest(
-            name=_NAME,
+            name=JUDGED,
             kind=Kind.OPEN,
             deals=len(seeds),
             seeds=format_seeds(seeds),
@@ -133,9 +134,14 @@ class JudgedFolder:
         standings = results_folder.standings_of(manifest, results)
         results_folder.save_csv_files(self.path, standings, results)
         results_folder.save_csv(self.path / REJECTED, Rejection, outcome.rejections)
-        rows = {_identity(s.name, s.id): EntrantRow(p, s.name, s.id) for s, p in players.items()}
+        # A loose file that joined another sender has no row, which a namesake's folder could claim.
+        rows = {
+            _identity(sender.name, sender.id): EntrantRow(players[sender], sender.name, sender.id)
+            for sender, person in same_people(players).items()
+            if sender == person or sender.basis is not Basis.LOOSE_FILE
+        }
         by_player = sorted(rows.values(), key=lambda row: row.player)
-        results_folder.save_csv(self.path / ENTRANTS, EntrantRow, by_player)
+        results_folder.save_csv(self.path / ENTRANTS, EntrantRow, by_player, private=True)
         manifest.digest = digest.hex()
         results_folder.save_manifest(self.path, manifest)
         return standings
@@ -152,7 +158,13 @@ class JudgedFolder:
 
 
 def wanted_name(sender: Sender) -> str:
-    return sender.id.rpartition("@")[0] if sender.basis is Basis.MAIL and sender.id else sender.name
+    """Account names are public, so a student number in an address does not become one."""
+    if sender.basis is not Basis.MAIL or not sender.id:
+        return sender.name
+    mailbox = sender.id.rpartition("@")[0]
+    if not may_be_student_number(mailbox):
+        return mailbox
+    return re.sub(r"\S*[\d@]\S*", "", sender.name).strip() or "entrant"
 
 
 def _journal(solution: Solution, player: str, deal: int, variant: str) -> Journal:
@@ -161,7 +173,7 @@ def _journal(solution: Solution, player: str, deal: int, variant: str) -> Journa
         "seed": solution.seed,
         "variant": variant,
         "player": player,
-        "tournament": _NAME,
+        "tournament": JUDGED,
         "attempt": 1,
         "deal": deal,
         "score": solution.score,

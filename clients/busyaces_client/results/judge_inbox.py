@@ -1,41 +1,37 @@
 """Who sent each journal of an inbox."""
 
 import os
-import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from enum import Enum, auto
-from functools import partial
+from functools import cache, partial
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 from busyaces.game.journal import Journal
+from busyaces.text import quoted
 from busyaces_client.files.archives import Allowance, Member, Unopenable, is_zip
 from busyaces_client.files.containers import (
     Found,
     in_mail,
     in_members,
-    is_litter,
     is_mail,
     journals_within,
     open_zip,
 )
-from busyaces_client.files.folders import files_under
-from busyaces_client.files.journals import FoundFile, file_in_folder, named_file
-from busyaces_client.files.mail import read_mail
-
-_LONGEST_NAME = 255
-
-# How learning platforms name a student's folder or file in a bulk download.
-_PLATFORM_NAMES = (
-    re.compile(r"(?P<name>.+?)_(?P<id>\d+)_assignsubmission_.*"),  # Moodle
-    re.compile(r"(?P<id>\d+)-\d+ - (?P<name>.+?) ?- \w+\.? \d+,? .*"),  # Brightspace
-    re.compile(r".+?_(?P<name>[^_]+)(?P<id>)_attempt_\d{4}(?:-\d\d){5}.*"),  # Blackboard
+from busyaces_client.files.folders import files_under, is_litter
+from busyaces_client.files.journals import (
+    FoundFile,
+    file_in_folder,
+    file_within,
+    named_file,
+    refused_link,
 )
-# Anybody's file could look like this, so it holds only in Canvas's `submissions.zip`.
-_CANVAS_NAME = re.compile(r"(?P<name>[^_]+)(?:_LATE|_late)?_(?P<id>\d+)_(?:\d+_.*|text\.html)")
+from busyaces_client.files.mail import read_mail
+from busyaces_client.files.platform_names import LONGEST_NAME, student_in
 
 
 class Basis(Enum):
@@ -54,14 +50,14 @@ class Sender(NamedTuple):
     @classmethod
     def named(cls, basis: Basis, name: str, id: str = "") -> "Sender":
         # macOS keeps an accent apart from its letter, and other systems join them.
-        return cls(basis, unicodedata.normalize("NFC", name.strip()[:_LONGEST_NAME]), id)
+        return cls(basis, unicodedata.normalize("NFC", name.strip()[:LONGEST_NAME]), id)
 
 
 Sent = tuple[Sender | None, Found]  # Nobody sent a loose file that is no journal.
 Entry = Callable[[], Iterator[Sent]]  # Reads one of the things directly under a path.
 
 
-def entries_of(paths: Sequence[str], out: Path) -> list[Entry]:
+def entries_of(paths: Sequence[str], out: Path, warn: Callable[[str], None]) -> list[Entry]:
     """An inbox may hold the results folder or another of the paths, and those are left out."""
     apart = {os.path.realpath(path) for path in (*paths, str(out))}
     entries: list[Entry] = []
@@ -69,14 +65,16 @@ def entries_of(paths: Sequence[str], out: Path) -> list[Entry]:
         if path == "-" or not os.path.isdir(path):
             if path != "-":
                 os.stat(path)  # A mistyped path must not give a ranking without its entrants.
-            entries.append(partial(_from_disk, named_file(path), None, is_inbox=True))
+            entries.append(partial(_from_path, named_file(path), warn))
             continue
         for name in sorted(os.listdir(path)):
             child = os.path.join(path, name)
             if is_litter(name) or os.path.realpath(child) in apart:
                 continue
             student = _student(name, os.path.abspath(path))
-            if os.path.isdir(child):
+            if os.path.islink(child):
+                entries.append(partial(_from_disk, refused_link(child), student))
+            elif os.path.isdir(child):
                 sender = student or Sender.named(Basis.FOLDER, name)
                 entries.append(partial(_from_folder, child, sender, out))
             else:
@@ -85,18 +83,29 @@ def entries_of(paths: Sequence[str], out: Path) -> list[Entry]:
 
 
 def _student(name: str, inbox: str) -> Sender | None:
-    is_canvas = os.path.basename(inbox).lower().startswith("submissions")
-    for pattern in (*_PLATFORM_NAMES, *[_CANVAS_NAME] * is_canvas):
-        if parts := pattern.fullmatch(name[:_LONGEST_NAME]):
-            return Sender.named(Basis.FOLDER, parts["name"], parts["id"])
-    return None
+    student = student_in(name, inbox)
+    return Sender.named(Basis.FOLDER, *student) if student else None
+
+
+def _from_path(file: FoundFile, warn: Callable[[str], None]) -> Iterator[Sent]:
+    senders = set()
+    for sender, found in _from_disk(file, None, is_inbox=True):
+        if sender:
+            senders.add(sender)
+        yield sender, found
+    people = set(same_people(senders).values())
+    if len(people) == 1 and file.path.lower().endswith(".zip"):
+        warn(
+            f"Warning: all of {file.path} counts for one entrant, {quoted(people.pop().name)}. "
+            "If it holds several, unpack it and give the folder that they are in."
+        )
 
 
 def _from_folder(folder: str, sender: Sender, out: Path) -> Iterator[Sent]:
     results = os.path.join(os.path.abspath(out), "")
     is_empty = True
     for path in files_under(folder):
-        file = file_in_folder(path)
+        file = file_within(folder, path)
         if is_litter(file.path.removeprefix(folder)):
             continue
         if not os.path.abspath(file.path).startswith(results):
@@ -157,13 +166,19 @@ def _author(found: Found, stem: str) -> Sender | None:
 
 def _from_bulk_archive(file: str, members: list[Member], allowance: Allowance) -> Iterator[Sent]:
     """The archive stands for a folder, with the entrants directly under it."""
-    if _is_wrapped(members):
-        file = f"{file}/{_top(members[0])}"
-        members = [Member(member.name.partition("/")[2], member.read) for member in members]
+    # Finding the wrapper reads loose files, and they must count against the limits only once.
+    members = [
+        Member(m.name, cache(m.read)) if m.name.count("/") < 2 and not _is_packed(m) else m
+        for m in members
+    ]
+    wrapper = _wrapper(members)
     for member in members:
-        sender = _student(_top(member), file)
-        if not sender and "/" in member.name:
-            sender = Sender.named(Basis.FOLDER, _top(member))
+        is_wrapped = wrapper is not None and "/" in member.name
+        inbox = f"{file}/{wrapper}" if is_wrapped else file
+        entry = _unwrapped(member) if is_wrapped else member
+        sender = _student(_top(entry), inbox)
+        if not sender and "/" in entry.name:
+            sender = Sender.named(Basis.FOLDER, _top(entry))
         yield from _from_file(f"{file}/{member.name}", member.read, allowance.inner(), sender)
 
 
@@ -171,15 +186,42 @@ def _top(member: Member) -> str:
     return member.name.partition("/")[0]
 
 
-def _is_wrapped(members: list[Member]) -> bool:
-    """Whether the archive has one folder with entrants in it, as it does if an inbox was zipped."""
-    inside: defaultdict[str, set[str]] = defaultdict(set)
+def _unwrapped(member: Member) -> Member:
+    return Member(member.name.partition("/")[2], member.read)
+
+
+def _is_packed(member: Member) -> bool:
+    return member.name.lower().endswith((".zip", ".eml"))
+
+
+def _wrapper(members: list[Member]) -> str | None:
+    """The one folder that has all the entrants in it, as there is if an inbox was zipped."""
+    folders = {_top(member) for member in members if "/" in member.name}
+    if len(folders) != 1 or _student(folder := folders.pop(), ""):
+        return None
+    if any(_entrants([member for member in members if "/" not in member.name], "")):
+        return None
+    seen = set()
+    for entrant in _entrants([_unwrapped(m) for m in members if "/" in m.name], folder):
+        seen.add(entrant)
+        if len(seen) > 1:
+            return folder
+    return None
+
+
+def _entrants(members: list[Member], inbox: str) -> Iterator[tuple[str, ...]]:
+    """A mark for the sender of each. Loose journals that name no player may all be one person's."""
+    allowance = Allowance()
     for member in members:
-        top, *below = member.name.split("/")
-        is_entrant = len(below) > 1 or member.name.lower().endswith((".zip", ".eml"))
-        inside[top].update(below[:1] if is_entrant else ())
-    (top, entrants), *others = inside.items()
-    return not others and len(entrants) > 1 and not _student(top, "")
+        if student := student_in(_top(member), inbox):
+            yield student
+        elif "/" in member.name or _is_packed(member):
+            yield (_top(member).casefold(),)
+        else:
+            with suppress(Unopenable):
+                first = next(journals_within(member.name, member.read(), allowance)).journal
+                if isinstance(first, Journal):
+                    yield (first.headers.get("player", "").casefold(),)
 
 
 def same_people(senders: Iterable[Sender]) -> dict[Sender, Sender]:

@@ -11,18 +11,13 @@ from pathlib import Path
 
 from busyaces.text import describe_os_error, quoted
 from busyaces_client.bots.interface import CannotStart
+from busyaces_client.files.folders import is_litter
 
 MAX_BYTES = 512 * 2**20
 MAX_FILES = 20_000
 MAX_DEPTH = 50
 
-_LITTER = {"__macosx", ".ds_store", "thumbs.db", "desktop.ini", "__pycache__", ".git"}
 _MAX_SCRIPT_BYTES = 16 * 2**20
-
-
-def is_litter(name: str) -> bool:
-    """Whether this is something that file managers and tools leave behind."""
-    return name.lower() in _LITTER or name.startswith("._")
 
 
 def hash_entry(entry: Path) -> str:

@@ -7,8 +7,9 @@ from pathlib import Path
 from busyaces.text import printable
 from busyaces_client.bots.bot_spec import HANDED_IN, BotSpec
 from busyaces_client.files.account_names import account_name, distinct_account_names
+from busyaces_client.files.folders import is_litter
+from busyaces_client.files.platform_names import student_in
 from busyaces_client.results.folder import FolderError, earlier_manifest
-from busyaces_client.runner.bot_copies import is_litter
 from busyaces_client.runner.bot_files import as_utf8
 from busyaces_client.runner.start_commands import ARCHIVES
 
@@ -34,7 +35,7 @@ def find_bots(
         raise FolderError(f"{printable(str(folder))} has no bots: each is a folder or a script")
     bots = []
     for entry, name in _names(entries, out, taken).items():
-        if name != _title(entry).lower():
+        if name != _stem(entry).lower():
             tell(f"{printable(entry.name)} plays as {name}.")
         bots.append(BotSpec(name, _command(entry), handed_in=entry))
     return bots
@@ -67,6 +68,12 @@ def _names(entries: list[Path], out: Path, taken: Collection[str]) -> dict[Path,
 
 
 def _title(entry: Path) -> str:
+    """Names are public, so a learning platform's number for the student is left out."""
+    student = student_in(as_utf8(entry.name), str(entry.parent))
+    return student[0] if student else _stem(entry)
+
+
+def _stem(entry: Path) -> str:
     return as_utf8(entry.name if os.path.isdir(entry) else entry.stem)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Container, Iterable
 
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.protocol.request_lines import request_line
+from busyaces.tournament.rulings import Action
 from busyaces_client.cli.output import print_note
 from busyaces_client.sdk.internal import InternalClient
 
@@ -13,7 +14,7 @@ _TOO_OLD = (ErrorCode.UNKNOWN_COMMAND, ErrorCode.BAD_REQUEST)
 async def removals(client: InternalClient, name: str, entrants: Container[str]) -> dict[str, str]:
     """Each player who is out, with the reason that was given."""
     try:
-        reply = await client.request(request_line("tournament rulings", name), repeatable=True)
+        rulings = await client.rulings(name)
     except Refusal as refusal:
         if refusal.code not in _TOO_OLD:
             raise
@@ -21,9 +22,9 @@ async def removals(client: InternalClient, name: str, entrants: Container[str]) 
             print_note("Warning: this server is too old to say who was removed.")
         return {}
     return {
-        str(ruling["player"]): str(ruling.get("reason") or "")
-        for ruling in reply.rows
-        if ruling["action"] == "remove" and ruling["player"] not in entrants
+        ruling.player: ruling.reason or ""
+        for ruling in rulings
+        if ruling.action is Action.REMOVE and ruling.player and ruling.player not in entrants
     }
 
 
