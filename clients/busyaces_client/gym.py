@@ -21,7 +21,7 @@ from busyaces.game.rules import Game
 from busyaces.game.seeds import parse_variant
 from busyaces.game.status import Status
 from busyaces.game.view import View
-from busyaces.protocol.board import draw_table
+from busyaces.protocol.table_text import draw_table
 from busyaces_client.sdk.bot import Bot
 from busyaces_client.sdk.position import Position, view_of
 

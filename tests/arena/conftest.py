@@ -12,7 +12,7 @@ from busyaces.arena.handlers import answer
 from busyaces.arena.limits import Limits
 from busyaces.arena.session import Session
 from busyaces.protocol.parse import split_line
-from busyaces.protocol.styles import Detail, Format
+from busyaces.protocol.reply_style import Detail, Format
 from busyaces.store.store import open_store
 from tests.wire import ADMIN, Answer
 

@@ -5,7 +5,7 @@ import hmac
 import pytest
 
 from busyaces import Game, Journal, verify_journal, write_journal
-from busyaces.protocol.styles import Detail, Format
+from busyaces.protocol.reply_style import Detail, Format
 
 
 def seed_for(secret, message):

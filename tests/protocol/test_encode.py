@@ -8,12 +8,12 @@ from busyaces import Game
 from busyaces.game.cards import CARDS
 from busyaces.game.moves import MOVES
 from busyaces.game.verify import replay
-from busyaces.protocol.board import draw_table
 from busyaces.protocol.commands import COMMANDS
 from busyaces.protocol.encode import encode, text_fields
 from busyaces.protocol.help import RULES, help_lines
 from busyaces.protocol.move_text import brief_text, full_text
 from busyaces.protocol.replies import Err, GameLine, Note, Ok
+from busyaces.protocol.table_text import draw_table
 from tests.game.test_rules import wander
 from tests.wire import winning_moves
 

@@ -12,7 +12,7 @@ from busyaces.game.moves import MOVES
 from busyaces.protocol.encode import encode
 from busyaces_client import Bot, Client, Position
 from busyaces_client.bots.builtin import STRATEGIES, BuiltInBot
-from busyaces_client.bots.local import play_out, turn_of
+from busyaces_client.bots.local import play_out, prompt_of
 from busyaces_client.sdk.position import from_line
 from tests.bots.scripts import EXAMPLES
 
@@ -23,7 +23,7 @@ def walk(seed, variant, chance=0.1):
     """Yield a game before each of its moves, with that move. Most are greedy, some random."""
     game, rng = Game(seed, variant), Random(seed)
     while game.legal() and game.n < 500:
-        greedy = STRATEGIES["greedy"](turn_of(game))
+        greedy = STRATEGIES["greedy"](prompt_of(game))
         move = greedy.text if greedy and rng.random() >= chance else rng.choice(game.legal())
         yield game, move
         game.play(move)
@@ -44,7 +44,7 @@ def test_after_leads_to_the_position_that_a_bot_is_sent_next(variant):
             twin = game.copy()
             card = twin.play(move)
             after = Position.of(game).after(move, card=card if move == "d" else None)
-            assert after == Position.of(twin) == from_line(encode([turn_of(twin).line()]))
+            assert after == Position.of(twin) == from_line(encode([prompt_of(twin).line()]))
             assert (after.move, after.card) == (move, card)
         ends.add(after.status)
     assert ends >= {"won", "lost"}

@@ -13,7 +13,7 @@ from busyaces import Refusal
 from busyaces.app import ServerOptions, running
 from busyaces.arena.ports import StoreError, Unavailable
 from busyaces.store import schema
-from busyaces.store.postgres import connecting, hanging_up, migrating, pool
+from busyaces.store.postgres import connecting, hanging_up, pool, schema_upgrade
 from busyaces.store.store import open_store
 from tests.postgres import PASSWORD, Postgres, reload, run
 from tests.spawned import BUSYACES
@@ -205,7 +205,7 @@ async def test_a_role_that_only_uses_the_tables(postgres_url, guest_url, dial, m
     assert re.search("migration from schema 1.* a role that owns", await why_not(guest_url))
     async with open_store(postgres_url) as store:
         tables = "SELECT tablename FROM pg_tables WHERE schemaname = 'public'"
-        assert {row[0] for row in await store.database.query(tables)} == set(migrating.TABLES)
+        assert {row[0] for row in await store.database.query(tables)} == set(schema_upgrade.TABLES)
     assert grant in await why_not(guest_url)  # The migration added a table.
     await run(postgres_url, f"{grant} PUBLIC")
     async with running(ServerOptions(port=0, metrics_port=None, store=guest_url)) as server:

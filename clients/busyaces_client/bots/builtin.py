@@ -8,19 +8,21 @@ from importlib import import_module
 
 from busyaces.game.moves import DRAW, FOUNDATION, WASTE, Move
 from busyaces.game.view import View
-from busyaces_client.bots.interface import Turn, out_of_time
+from busyaces_client.bots.interface import Prompt, out_of_time
 
 
-def _random(turn: Turn) -> Move:
-    legal = turn.view.legal()
+def _random(prompt: Prompt) -> Move:
+    legal = prompt.view.legal()
     # The hash includes the move number, so a position that recurs can get another move.
-    random_bytes = blake2b(b"%d %b %b" % (turn.n, turn.view.tops, turn.view.waste), digest_size=8)
+    random_bytes = blake2b(
+        b"%d %b %b" % (prompt.n, prompt.view.tops, prompt.view.waste), digest_size=8
+    )
     return legal[int.from_bytes(random_bytes.digest()) % len(legal)]
 
 
-def _greedy(turn: Turn) -> Move | None:
+def _greedy(prompt: Prompt) -> Move | None:
     """In order of choice: score, build from the waste, empty a column, fill a space, draw."""
-    view = turn.view
+    view = prompt.view
     legal = view.legal()
     if legal[0].target == FOUNDATION:
         return legal[0]
@@ -39,13 +41,13 @@ def _can_empty(view: View, move: Move) -> bool:
     return all(card + 1 in view.tops for card in rest)
 
 
-def _expert(turn: Turn) -> Move | None:
+def _expert(prompt: Prompt) -> Move | None:
     from busyaces.solver.expert.advisor import advise  # Imported late, since it is slow to load.
 
-    return advise(turn.view).move
+    return advise(prompt.view).move
 
 
-STRATEGIES: dict[str, Callable[[Turn], Move | None]] = {
+STRATEGIES: dict[str, Callable[[Prompt], Move | None]] = {
     "random": _random,
     "greedy": _greedy,
     "expert": _expert,
@@ -64,9 +66,9 @@ class BuiltInBot:
     def begin_game(self, seconds: float) -> None:
         self._seconds, self._used = seconds, 0.0
 
-    def choose(self, turn: Turn) -> Move | None:
+    def choose(self, prompt: Prompt) -> Move | None:
         start = time.thread_time()
-        move = self._strategy(turn)
+        move = self._strategy(prompt)
         self._used += time.thread_time() - start
         if self._used > self._seconds:
             raise out_of_time(self._seconds)
@@ -78,7 +80,7 @@ class BuiltInBot:
     def last_lines(self) -> tuple[str, ...]:
         return ()
 
-    def game_over(self, turn: Turn) -> None:
+    def game_over(self, prompt: Prompt) -> None:
         pass
 
     def stop(self, gently: bool = False) -> None:

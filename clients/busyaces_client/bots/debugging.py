@@ -15,7 +15,7 @@ from busyaces.game.verify import opening
 from busyaces.protocol.encode import encode
 from busyaces.protocol.lines import MAX_LINE
 from busyaces.text import is_number
-from busyaces_client.bots.local import turn_of
+from busyaces_client.bots.local import prompt_of
 from busyaces_client.bots.process import bot_environment
 from busyaces_client.bots.program import is_blank_or_comment
 from busyaces_client.sdk.bot_streams import POSITIONS_VARIABLE, READY
@@ -43,7 +43,7 @@ def positions_of(
     lines, questions = [], []
 
     def show() -> None:
-        line = turn_of(game).line()
+        line = prompt_of(game).line()
         if "tournament" in headers and is_number(headers.get("deal", "")):
             line.tournament, line.deal = headers["tournament"], int(headers["deal"])
         if clock and game.status is PLAYING:

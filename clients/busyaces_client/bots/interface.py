@@ -9,7 +9,7 @@ from busyaces.game.view import View
 from busyaces.protocol.replies import GameLine
 
 
-class Turn(NamedTuple):
+class Prompt(NamedTuple):
     """All that a bot is shown. Only programs read the line, so it is built on demand."""
 
     n: int
@@ -39,10 +39,10 @@ class RunningBot(Protocol):
     def begin_game(self, seconds: float) -> None:
         """The bot may think for this long in all, which can be `math.inf`."""
 
-    def choose(self, turn: Turn) -> Move | None:
+    def choose(self, prompt: Prompt) -> Move | None:
         """A move, which may be illegal, or None to resign. Raises `Forfeit`."""
 
-    def game_over(self, turn: Turn) -> None:
+    def game_over(self, prompt: Prompt) -> None:
         """Show the bot the last position of its game."""
 
     def think_time(self) -> float:

@@ -9,7 +9,7 @@ from busyaces.game.rules import Game
 from busyaces.game.status import Status
 from busyaces.protocol.replies import GameLine
 from busyaces_client.bots.builtin import STRATEGIES
-from busyaces_client.bots.interface import RunningBot, Turn
+from busyaces_client.bots.interface import Prompt, RunningBot
 from busyaces_client.bots.referee import NO_CAPS, Caps, GameReport, referee
 
 
@@ -33,7 +33,7 @@ def built_in_bots() -> dict[str, Callable[[Game], Move | None]]:
 
 
 def _built_in_move(name: str, game: Game) -> Move | None:
-    return STRATEGIES[name](turn_of(game))
+    return STRATEGIES[name](prompt_of(game))
 
 
 class _LocalGame:
@@ -41,8 +41,8 @@ class _LocalGame:
         self._game = game
         self._on_move = on_move
 
-    def turn(self) -> Turn:
-        return turn_of(self._game)
+    def prompt(self) -> Prompt:
+        return prompt_of(self._game)
 
     async def play(self, move: Move) -> None:
         self._game.advance((move,))
@@ -52,7 +52,7 @@ class _LocalGame:
         self._game.end(status)
 
 
-def turn_of(game: Game) -> Turn:
+def prompt_of(game: Game) -> Prompt:
     """The position now. Its line must be built before the game moves on."""
 
     def line() -> GameLine:
@@ -62,4 +62,4 @@ def turn_of(game: Game) -> Turn:
             line.move, line.card = last[0].text, NAMES[last[1]]
         return line
 
-    return Turn(game.n, game.status, game.view(), line)
+    return Prompt(game.n, game.status, game.view(), line)

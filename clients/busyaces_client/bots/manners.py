@@ -11,8 +11,8 @@ from busyaces.game.status import Status
 from busyaces.protocol.replies import GameLine
 from busyaces.text import quoted
 from busyaces_client.bots.builtin import BuiltInBot
-from busyaces_client.bots.interface import Forfeit, Turn
-from busyaces_client.bots.local import play_out, turn_of
+from busyaces_client.bots.interface import Forfeit, Prompt
+from busyaces_client.bots.local import play_out, prompt_of
 from busyaces_client.bots.program import ProgramBot, describe_exit
 from busyaces_client.bots.referee import Caps
 
@@ -57,9 +57,9 @@ def check_manners(
             return
 
 
-def _ask(bot: ProgramBot, turn: Turn) -> None:
+def _ask(bot: ProgramBot, prompt: Prompt) -> None:
     """Raises `Forfeit` unless the bot answers with a legal move or resigns."""
-    if (move := bot.choose(turn)) and move not in turn.view.legal():
+    if (move := bot.choose(prompt)) and move not in prompt.view.legal():
         raise Forfeit(f"illegal move {move.text}: answer with one of the moves after legal=")
 
 
@@ -73,7 +73,7 @@ def _on_forfeit(advice: str) -> Iterator[None]:
 
 def _first_answer(bot: ProgramBot) -> str | None:
     try:
-        _ask(bot, turn_of(Game(1)))
+        _ask(bot, prompt_of(Game(1)))
     except Forfeit as forfeit:
         if forfeit.reason == f"crashed: {describe_exit(0)}":
             return (
@@ -111,25 +111,25 @@ def _whole_game(variant: str, bot: ProgramBot) -> str | None:
 
 
 def _other_fields(bot: ProgramBot) -> str | None:
-    turn = turn_of(Game(1))
+    prompt = prompt_of(Game(1))
 
     def line() -> GameLine:
-        line = turn.line()
+        line = prompt.line()
         line.tournament, line.deal, line.clock_left = "cup", 1, 59.5
         line.attempt = 1  # No bot is sent this, so it stands for a field of a later release.
         return line
 
     with _on_forfeit("find fields by name and ignore the rest, since tournaments add some"):
-        _ask(bot, turn._replace(line=line))
+        _ask(bot, prompt._replace(line=line))
     return None
 
 
 def _last_line(bot: ProgramBot) -> str | None:
-    _ask(bot, turn_of(Game(1)))
+    _ask(bot, prompt_of(Game(1)))
     process = bot.process
     assert process
     for game in _ended_games():
-        bot.game_over(turn_of(game))
+        bot.game_over(prompt_of(game))
         is_silent = bot.stays_silent(_SILENCE_SECONDS)
         after = f"the line with status={game.status}"
         if process.lines:
@@ -140,7 +140,7 @@ def _last_line(bot: ProgramBot) -> str | None:
         if not is_silent:
             return f"it did not read {after}: go on reading after a game ends"
         with _on_forfeit(f"a new game begins after {after}, so forget the old one"):
-            _ask(bot, turn_of(Game(1)))
+            _ask(bot, prompt_of(Game(1)))
     return None
 
 
@@ -157,9 +157,9 @@ def _ended_games() -> Iterator[Game]:
 
 def _end_of_input(bot: ProgramBot) -> str | None:
     game = Game(1)
-    _ask(bot, turn_of(game))
+    _ask(bot, prompt_of(game))
     game.end(Status.RESIGNED)
-    bot.game_over(turn_of(game))
+    bot.game_over(prompt_of(game))
     status = bot.finish(_EXIT_SECONDS)
     if status is None or status == -signal.SIGKILL:
         return f"it was still running {_EXIT_SECONDS} s after its input ended: exit then"

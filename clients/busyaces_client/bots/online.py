@@ -14,7 +14,7 @@ from busyaces.game.rules import Game
 from busyaces.game.seeds import parse_seeds
 from busyaces.game.status import Status
 from busyaces.protocol.replies import GameLine
-from busyaces_client.bots.interface import RunningBot, Turn
+from busyaces_client.bots.interface import Prompt, RunningBot
 from busyaces_client.bots.local import play_out
 from busyaces_client.bots.referee import GameReport, referee
 from busyaces_client.bots.waiting import Waiting
@@ -72,7 +72,7 @@ async def play_blind(
             if refusal.code in _ENDED_BY_SERVER:  # The clock ran out, or the tournament closed.
                 with suppress(Refusal):
                     if (position := await client.state()).status != Status.PLAYING:
-                        bot.game_over(_OnlineGame(client, position).turn())
+                        bot.game_over(_OnlineGame(client, position).prompt())
                         yield _finished(position, deal)
                         continue
                 bot.stop()  # With no last position to show it, only a restart ends its game.
@@ -118,8 +118,8 @@ class _OnlineGame:
         self._client = client
         self.position = position
 
-    def turn(self) -> Turn:
-        return Turn(self.position.n, self.position.status, view_of(self.position), self._line)
+    def prompt(self) -> Prompt:
+        return Prompt(self.position.n, self.position.status, view_of(self.position), self._line)
 
     async def play(self, move: Move) -> None:
         self.position = await self._client.play(move.text)

@@ -13,7 +13,7 @@ from busyaces.protocol.encode import encode
 from busyaces.protocol.lines import MAX_LINE, TOO_LONG
 from busyaces.protocol.parse import BARE_MOVES, is_move_like, parse_request
 from busyaces.text import printable, quoted
-from busyaces_client.bots.interface import CannotStart, Forfeit, Turn, out_of_time
+from busyaces_client.bots.interface import CannotStart, Forfeit, Prompt, out_of_time
 from busyaces_client.bots.process import BotProcess
 from busyaces_client.bots.stopwatch import Stopwatch
 from busyaces_client.bots.transcript import Transcript
@@ -57,7 +57,7 @@ class ProgramBot:
         self._game_seconds, self._game_watch = seconds, None
         self._transcript.clear()
 
-    def choose(self, turn: Turn) -> Move | None:
+    def choose(self, prompt: Prompt) -> Move | None:
         if self.process and self._between_games and not self._is_ready():
             self.stop()
         is_new_process = self.process is None
@@ -67,7 +67,7 @@ class ProgramBot:
                 self._command, self._on_stderr, self._transcript, self._max_memory
             )
         process, is_new_game, self._between_games = self.process, self._between_games, False
-        line = self._line_of(turn)
+        line = self._line_of(prompt)
         if not is_new_process:
             self._start_timing(process)
         process.send(line)
@@ -76,22 +76,22 @@ class ProgramBot:
             self._start_timing(process)
         if (answer := self._wait_for_answer(process, len(line))) is not None:
             self._answers += 1
-            return parse_answer(answer, turn.n + 1)
+            return parse_answer(answer, prompt.n + 1)
         line_unread = process.unread() >= len(line)
         self.process = None
         status = process.end(_EXIT_SECONDS)
         if line_unread and is_new_game and self._games:
             # It exited after the previous game, so restart it without a forfeit.
             self.begin_game(self._game_seconds)
-            return self.choose(turn)
+            return self.choose(prompt)
         if line_unread and not self._answers and status in _NOT_RUNNABLE and self._may_stop_run:
             last_line = self._stderr_tail.decode(errors="replace").strip().rpartition("\n")[2]
             raise CannotStart(f"bot {self._name} does not start: {printable(last_line) or status}")
         raise Forfeit(f"crashed: {process.limit_passed or describe_exit(status)}")
 
-    def game_over(self, turn: Turn) -> None:
+    def game_over(self, prompt: Prompt) -> None:
         if self.process:
-            self.process.send(encode([turn.line()]).encode())
+            self.process.send(encode([prompt.line()]).encode())
             self._games += 1
             self._between_games = True
 
@@ -116,8 +116,8 @@ class ProgramBot:
         self._stderr_tail = (self._stderr_tail + data)[-300:]
         self._log(data)
 
-    def _line_of(self, turn: Turn) -> bytes:
-        line = turn.line()
+    def _line_of(self, prompt: Prompt) -> bytes:
+        line = prompt.line()
         if self._game_seconds < math.inf:
             left = self._game_watch.left if self._game_watch else self._game_seconds
             line.clock_left = round(max(0, left), 3)

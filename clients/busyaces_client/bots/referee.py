@@ -7,7 +7,7 @@ from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.moves import MAX_MOVES, Move
 from busyaces.game.status import PLAYING, Status
 from busyaces.text import counted
-from busyaces_client.bots.interface import Forfeit, RunningBot, Turn
+from busyaces_client.bots.interface import Forfeit, Prompt, RunningBot
 
 
 class Caps(NamedTuple):
@@ -31,7 +31,7 @@ class GameReport(NamedTuple):
 class RefereedGame(Protocol):
     """A game in this process (see local.py) or on a server (see online.py)."""
 
-    def turn(self) -> Turn:
+    def prompt(self) -> Prompt:
         """The position now, as the bot may see it."""
 
     async def play(self, move: Move) -> None:
@@ -46,10 +46,10 @@ async def referee(game: RefereedGame, bot: RunningBot, caps: Caps = NO_CAPS) -> 
     max_moves = min(caps.moves, MAX_MOVES)
     bot.begin_game(caps.seconds)
     try:
-        while (turn := game.turn()).status == PLAYING:
-            if turn.n >= max_moves:
+        while (prompt := game.prompt()).status == PLAYING:
+            if prompt.n >= max_moves:
                 raise Forfeit(f"reached the limit of {counted(max_moves, 'move')}")
-            if move := bot.choose(turn):
+            if move := bot.choose(prompt):
                 await _play(game, move)
             else:
                 await game.end(Status.RESIGNED)
@@ -59,7 +59,7 @@ async def referee(game: RefereedGame, bot: RunningBot, caps: Caps = NO_CAPS) -> 
         await game.end(forfeit.status)
         return report
     report = GameReport(None, bot.think_time())
-    bot.game_over(turn)
+    bot.game_over(prompt)
     return report
 
 

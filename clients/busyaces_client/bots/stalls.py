@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from busyaces.game.moves import Move
-from busyaces_client.bots.interface import RunningBot, Turn
+from busyaces_client.bots.interface import Prompt, RunningBot
 
 # No plan needs this many moves without a draw or a score.
 STALL_MOVES = 500
@@ -25,8 +25,8 @@ class StallWatch:
         self._idle_moves.clear()
         self._bot.begin_game(seconds)
 
-    def choose(self, turn: Turn) -> Move | None:
-        move = self._bot.choose(turn)
+    def choose(self, prompt: Prompt) -> Move | None:
+        move = self._bot.choose(prompt)
         if move and self._on_stall:
             self._idle_moves.append(move.text)
             if makes_progress(move):
@@ -37,8 +37,8 @@ class StallWatch:
                 self._on_stall = None
         return move
 
-    def game_over(self, turn: Turn) -> None:
-        self._bot.game_over(turn)
+    def game_over(self, prompt: Prompt) -> None:
+        self._bot.game_over(prompt)
 
     def think_time(self) -> float:
         return self._bot.think_time()

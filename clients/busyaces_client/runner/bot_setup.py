@@ -17,7 +17,7 @@ from busyaces.text import describe_os_error, printable
 from busyaces_client.bots import sandbox
 from busyaces_client.bots.bot_spec import BotSpec
 from busyaces_client.bots.interface import CannotStart
-from busyaces_client.bots.local import turn_of
+from busyaces_client.bots.local import prompt_of
 from busyaces_client.bots.process import BotProcess
 from busyaces_client.bots.program import STARTING_SECONDS, describe_exit, is_blank_or_comment
 from busyaces_client.bots.sandbox_paths import is_shown
@@ -141,7 +141,7 @@ def _try_to_start(
 ) -> None:
     """Raises `CannotStart` if the bot ends before it has read a position or given an answer."""
     stderr = StderrExcerpt()
-    line = encode([turn_of(Game("1")).line()]).encode()
+    line = encode([prompt_of(Game("1")).line()]).encode()
     process = BotProcess(command, stderr.add, Transcript(), max_memory)
     has_ended = False
     try:

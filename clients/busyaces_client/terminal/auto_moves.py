@@ -3,7 +3,7 @@
 from busyaces.game.cards import NONE
 from busyaces.game.moves import FOUNDATION
 from busyaces.game.view import View
-from busyaces_client.terminal.places import cards_at
+from busyaces_client.terminal.table_places import cards_at
 
 
 def obvious_move(view: View) -> str | None:

@@ -11,16 +11,16 @@ from busyaces.game.moves import parse_move
 from busyaces.game.seeds import parse_variant
 from busyaces.game.status import Status
 from busyaces.protocol import commands
-from busyaces.protocol.board import draw_table
 from busyaces.protocol.encode import text_value
 from busyaces.protocol.lines import LineSplitter
 from busyaces.protocol.parse import parse_request
+from busyaces.protocol.table_text import draw_table
 from busyaces_client.sdk.position import view_of
-from busyaces_client.terminal.places import Spot, moves_to, places_of
 from busyaces_client.terminal.play_session import PlaySession, daily_seed
 from busyaces_client.terminal.postmortem import SOLVER_SECONDS, where_lost
 from busyaces_client.terminal.printing import say
 from busyaces_client.terminal.save_journal import save_journal
+from busyaces_client.terminal.table_places import Spot, moves_to, places_of
 from busyaces_client.terminal.wording import describe_move, describe_outcome, game_summary, sentence
 
 _HELP = """\

@@ -6,7 +6,7 @@ from busyaces.game.cards import NAMES
 from busyaces.game.errors import Refusal
 from busyaces.game.moves import parse_move
 from busyaces.game.view import View
-from busyaces_client.terminal.places import (
+from busyaces_client.terminal.table_places import (
     COLUMN_PLACES,
     Spot,
     cards_at,

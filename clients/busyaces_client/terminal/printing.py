@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from busyaces.game.status import Status
 from busyaces.game.view import View
-from busyaces.protocol.board import draw_table
+from busyaces.protocol.table_text import draw_table
 from busyaces.text import printable
 
 if TYPE_CHECKING:

@@ -13,11 +13,11 @@ from busyaces.arena.scheduler import Share
 from busyaces.game.cards import NAMES
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.moves import UNDO, Move
-from busyaces.protocol.board import draw_table
 from busyaces.protocol.encode import encode
 from busyaces.protocol.move_text import brief_text, brief_texts, full_text
 from busyaces.protocol.replies import Err, GameLine, Note, Reply
-from busyaces.protocol.styles import Detail, Format
+from busyaces.protocol.reply_style import Detail, Format
+from busyaces.protocol.table_text import draw_table
 
 _LONG_GAME = 500  # Replaying more moves than this takes a turn.
 _DIRECT_TEXTS = {(Detail.BRIEF, Format.TEXT): brief_text, (Detail.FULL, Format.TEXT): full_text}

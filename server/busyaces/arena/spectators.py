@@ -18,7 +18,7 @@ from busyaces.game.status import DECLARED_ENDS, PLAYING
 from busyaces.protocol.commands import Priority
 from busyaces.protocol.encode import encode
 from busyaces.protocol.replies import GameEvent, Line, WatchEnded
-from busyaces.protocol.styles import Format
+from busyaces.protocol.reply_style import Format
 
 MAX_WATCHED = 100
 _POLL_SECONDS = 0.2  # For moves made on other nodes. Those made here are fetched at once.

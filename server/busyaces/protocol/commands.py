@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from busyaces.game.moves import Move
 from busyaces.protocol.fields import FIELD_TYPES
-from busyaces.protocol.styles import Detail, Format
+from busyaces.protocol.reply_style import Detail, Format
 from busyaces.tournament.settings import SETTINGS
 
 

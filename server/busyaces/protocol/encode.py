@@ -11,7 +11,7 @@ from msgspec import UNSET
 from msgspec.structs import asdict, astuple
 
 from busyaces.protocol.replies import Line, Note
-from busyaces.protocol.styles import Format
+from busyaces.protocol.reply_style import Format
 from busyaces.values import format_time
 
 _FIELD = re.compile(r'(\w+)=("(?:[^"\\]|\\.)*"|\S*)')

@@ -4,7 +4,7 @@ from busyaces import values
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.seeds import parse_seed
 from busyaces.game.status import Status
-from busyaces.protocol.styles import Detail, Format
+from busyaces.protocol.reply_style import Detail, Format
 from busyaces.tournament.rulings import MAX_REASON
 from busyaces.tournament.settings import MAX_ROUNDS, SETTINGS
 from busyaces.values import ValueType

@@ -9,7 +9,7 @@ from busyaces.game.cards import NAMES
 from busyaces.game.errors import Refusal
 from busyaces.game.rules import Game
 from busyaces.game.status import PLAYING
-from busyaces.protocol.styles import Detail, Format
+from busyaces.protocol.reply_style import Detail, Format
 from busyaces.tournament.choices import TournamentStatus
 from busyaces.tournament.ranking import Standing
 from busyaces.tournament.rulings import Ruling

@@ -50,14 +50,14 @@ async def move_to_postgres(path: str, url: str, feedback: Feedback) -> Counter[s
         raise StoreError("--store must be an SQLite file, and --to a postgresql:// URL")
     file.require(path)
     require_asyncpg()
-    from busyaces.store.postgres import connecting, migrating
+    from busyaces.store.postgres import connecting, schema_upgrade
     from busyaces.store.postgres.reading import PostgresReader
 
     # Moves made after the copy would be lost. No server can start in a read-only folder.
     is_writable = os.access(os.path.dirname(os.path.realpath(path)), os.W_OK)
     with Lock(path) if is_writable or os.path.exists(f"{path}.lock") else contextlib.nullcontext():
         async with snapshot(path, feedback.damage) as source, connecting.session(url) as pg:
-            await migrating.migrate(pg, url)
+            await schema_upgrade.migrate(pg, url)
             if await pg.fetchval(_IS_IN_USE):  # Asked first too, to spare a long check.
                 raise _in_use(connecting.safe_url(url))
             rows = (await check(source, feedback)).rows

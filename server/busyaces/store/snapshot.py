@@ -97,11 +97,11 @@ async def snapshot(location: str, on_damage: OnDamage) -> AsyncIterator[Snapshot
             yield Snapshot(SqliteReader(connection, location, on_damage), on_damage)
         return
     require_asyncpg()
-    from busyaces.store.postgres import connecting, migrating
+    from busyaces.store.postgres import connecting, schema_upgrade
     from busyaces.store.postgres.reading import PostgresReader
 
     async with connecting.session(location) as pg, pg.transaction(isolation="repeatable_read"):
-        name, version = connecting.safe_url(location), await migrating.version(pg)
+        name, version = connecting.safe_url(location), await schema_upgrade.version(pg)
         if schema.pending(schema.POSTGRES, version, name) == schema.POSTGRES:
             raise StoreError(f"{name} is empty: no server has used it")
         yield Snapshot(PostgresReader(pg, version, on_damage), on_damage)

@@ -14,7 +14,7 @@ from busyaces.solver.model.board import board_of
 from busyaces.solver.model.card_sets import ALL_CARDS, card_set
 from busyaces.solver.model.playback import play_spare, play_step
 from busyaces.solver.model.suits import Step
-from busyaces.solver.proof import deadlines, loose_game
+from busyaces.solver.proof import loose_game, waste_deadlines
 from busyaces.solver.tight.loose import LooseGame, columns_to_lift
 from busyaces.solver.tight.win import find_win
 from busyaces.solver.tight.work import Work
@@ -83,7 +83,7 @@ def test_the_loose_game_agrees_with_a_search_that_prunes_nothing():
 @pytest.mark.parametrize("seed", TIGHT)
 def test_the_solver_also_loses_the_loose_game_with_11_columns(seed, monkeypatch):
     monkeypatch.setattr(loose_game, "COLUMN_COUNT", 11)
-    monkeypatch.setattr(deadlines, "COLUMN_COUNT", 11)
+    monkeypatch.setattr(waste_deadlines, "COLUMN_COUNT", 11)
     assert not loose_game.LooseGame(deal(seed)[12:], TimeBudget(60)).can_win(0, b"")
 
 

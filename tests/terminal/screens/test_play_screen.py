@@ -10,8 +10,8 @@ from textual import events
 from busyaces import Game, read_journals, verify_journal
 from busyaces.game.moves import MOVES
 from busyaces_client.terminal.auto_moves import finishing_moves
-from busyaces_client.terminal.places import places_of
 from busyaces_client.terminal.play_session import PlayOptions, daily_seed, open_session
+from busyaces_client.terminal.table_places import places_of
 from tests.terminal.positions import losing_game, winning_moves
 from tests.terminal.screens.driver import playing
 from tests.wire import ADMIN, until

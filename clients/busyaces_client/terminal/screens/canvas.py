@@ -8,7 +8,7 @@ from rich.segment import Segment
 from rich.style import Style
 
 from busyaces.text import printable
-from busyaces_client.terminal.places import Spot
+from busyaces_client.terminal.table_places import Spot
 
 Row = list[tuple[str, Style]]
 

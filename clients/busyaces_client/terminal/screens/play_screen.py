@@ -15,7 +15,6 @@ from busyaces.text import counted
 from busyaces_client.sdk.position import view_of
 from busyaces_client.terminal.auto_moves import finishing_moves, obvious_move, safe_moves
 from busyaces_client.terminal.move_input import TYPED_KEYS, MoveInput
-from busyaces_client.terminal.places import Spot, places_of, targets
 from busyaces_client.terminal.play_session import PlaySession
 from busyaces_client.terminal.screens.input_queue import Action
 from busyaces_client.terminal.screens.layout import fits
@@ -24,6 +23,7 @@ from busyaces_client.terminal.screens.scene import WIN_ANIMATION_STEPS, Scene
 from busyaces_client.terminal.screens.status_bars import figures, key_bar, status_message
 from busyaces_client.terminal.screens.table_widget import TableWidget
 from busyaces_client.terminal.screens.window import Window
+from busyaces_client.terminal.table_places import Spot, places_of, targets
 from busyaces_client.terminal.undo_history import UndoHistory
 from busyaces_client.terminal.wording import reconnecting, sentence
 

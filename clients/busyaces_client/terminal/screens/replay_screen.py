@@ -10,12 +10,12 @@ from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.moves import MOVES
 from busyaces.game.status import Status
 from busyaces.text import is_number, quoted
-from busyaces_client.terminal.places import Spot, places_of
 from busyaces_client.terminal.replay import Replay
 from busyaces_client.terminal.screens.dialogs import Page, Question
 from busyaces_client.terminal.screens.scene import Scene
 from busyaces_client.terminal.screens.table_widget import TableWidget
 from busyaces_client.terminal.screens.window import Window
+from busyaces_client.terminal.table_places import Spot, places_of
 from busyaces_client.terminal.wording import sentence
 
 _STEPS = {"right": 1, "left": -1, "down": 10, "up": -10, "pagedown": 50, "pageup": -50}

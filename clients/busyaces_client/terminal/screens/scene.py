@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from busyaces.game.view import View
-from busyaces_client.terminal.places import Spot
+from busyaces_client.terminal.table_places import Spot
 
 WIN_ANIMATION_STEPS = 80
 

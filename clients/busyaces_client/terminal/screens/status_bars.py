@@ -8,7 +8,7 @@ from busyaces.game.status import Status
 from busyaces_client.sdk.position import Position, view_of
 from busyaces_client.terminal.auto_moves import finishing_moves, obvious_move
 from busyaces_client.terminal.move_input import MoveInput
-from busyaces_client.terminal.places import cards_at, places_of
+from busyaces_client.terminal.table_places import cards_at, places_of
 from busyaces_client.terminal.wording import describe_move, describe_outcome, sentence
 
 

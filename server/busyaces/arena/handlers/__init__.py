@@ -24,7 +24,7 @@ from busyaces.protocol import commands as c
 from busyaces.protocol.encode import encode
 from busyaces.protocol.parse import SplitLine
 from busyaces.protocol.replies import Line
-from busyaces.protocol.styles import Format
+from busyaces.protocol.reply_style import Format
 
 HANDLERS: dict[type[c.Request], Callable[[Arena, Session, Any], Awaitable[Iterable[Line]]]] = {
     c.Play: playing.play,

@@ -6,7 +6,7 @@ from busyaces.arena.session import Session
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.protocol.commands import Access, Admin, Login, Register
 from busyaces.protocol.replies import AccountLine, Note, Ok, Reply
-from busyaces.protocol.styles import Detail
+from busyaces.protocol.reply_style import Detail
 
 
 async def register(arena: Arena, session: Session, request: Register) -> Reply:

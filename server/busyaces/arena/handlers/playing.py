@@ -17,7 +17,7 @@ from busyaces.game.status import PLAYING, EndReason, Status
 from busyaces.game.view import View
 from busyaces.protocol.commands import Auto, Board, Hint, New, Play, Resign, Resume, State
 from busyaces.protocol.replies import GameLine, HintLine, Note, Reply
-from busyaces.protocol.styles import Detail
+from busyaces.protocol.reply_style import Detail
 from busyaces.tournament.rounds import split_key
 
 

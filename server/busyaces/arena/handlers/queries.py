@@ -14,7 +14,6 @@ from busyaces.game.rules import Game
 from busyaces.game.status import PLAYING
 from busyaces.game.verify import replay
 from busyaces.protocol import commands as c
-from busyaces.protocol.board import draw_table
 from busyaces.protocol.replies import (
     GameLine,
     GameRow,
@@ -23,7 +22,8 @@ from busyaces.protocol.replies import (
     Ok,
     Reply,
 )
-from busyaces.protocol.styles import Detail
+from busyaces.protocol.reply_style import Detail
+from busyaces.protocol.table_text import draw_table
 
 GAMES_A_PAGE = 100
 _GAMES_A_READ = 250

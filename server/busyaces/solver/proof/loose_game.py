@@ -7,7 +7,7 @@ of cards drawn and the waste. Every real win is a win here, so a loss here is a 
 from busyaces.solver.model.board import COLUMN_COUNT
 from busyaces.solver.model.card_sets import ALL_CARDS, copies
 from busyaces.solver.model.column_bounds import columns_to_lift
-from busyaces.solver.proof.deadlines import Deadlines
+from busyaces.solver.proof.waste_deadlines import Deadlines
 from busyaces.solver.time_budget import TimeBudget
 
 _MAX_CACHED = 500_000

@@ -14,8 +14,8 @@ from busyaces.protocol.commands import Priority
 from busyaces.store import game_rows
 from busyaces.store.database import Work, placeholders
 from busyaces.store.postgres.connecting import session
-from busyaces.store.postgres.migrating import GAMES_LOCK, migrate
 from busyaces.store.postgres.pool import Pool
+from busyaces.store.postgres.schema_upgrade import GAMES_LOCK, migrate
 
 T = TypeVar("T")
 

@@ -3,7 +3,7 @@
 import logging
 from typing import Any
 
-from busyaces.store.postgres.migrating import TABLES
+from busyaces.store.postgres.schema_upgrade import TABLES
 from busyaces.store.postgres.url import parse_url
 
 log = logging.getLogger("busyaces")

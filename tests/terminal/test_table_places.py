@@ -1,6 +1,6 @@
 """Where picked cards can go."""
 
-from busyaces_client.terminal.places import Spot, targets
+from busyaces_client.terminal.table_places import Spot, targets
 from tests.terminal.positions import table
 
 
