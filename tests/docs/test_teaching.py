@@ -55,6 +55,7 @@ def test_from_a_class_list_to_a_grade_sheet(spawn, course):
         admin=re.search(r"TOKEN=(\w+)", settings.read_text())[1],
         cwd=course,
     )
+    assert f'SSL_CERT_FILE="{course / "cert.pem"}"' in settings.read_text()
     port = server.address.rpartition(":")[2]
     settings.write_text(settings.read_text().replace(":7104", f":{port}"))
     terminal = ". ./teacher.env\n" + "".join(re.findall(r"(?m)^\w+\(\) .*\n", before))

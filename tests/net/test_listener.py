@@ -243,6 +243,9 @@ async def test_tls_from_the_sdk(spawn, certificate, monkeypatch):
     server = spawn("--tls-cert", certificate[0], "--tls-key", certificate[1])
     with pytest.raises(OSError, match="SSL_CERT_FILE"):
         await Client(f"tls://{server.address}").__aenter__()
+    monkeypatch.setenv("SSL_CERT_FILE", "elsewhere.pem")
+    with pytest.raises(OSError, match=r"set to elsewhere\.pem, but there is no such file"):
+        await Client(f"tls://{server.address}").__aenter__()
     monkeypatch.setenv("SSL_CERT_FILE", str(certificate[0]))
     async with Client(f"tls://{server.address}") as client:
         await client.new(1)

@@ -22,7 +22,17 @@ _CLOSING_NOTE = (
     "Waiting for the server to finish closing the tournament. A million games take minutes."
 )
 
+
+def _parse_entrant(text: str) -> str:
+    try:
+        return parse_name(text)
+    except ValueError as error:
+        hint = "Give their account name, from the `player` column of the tokens file"
+        raise ValueError(f"{error}. {hint}") from None
+
+
 NAME = Parsed("name", parse_name)
+ENTRANT = Parsed("name", _parse_entrant)
 
 connect_option = click.option(
     "--connect",

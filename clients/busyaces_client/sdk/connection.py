@@ -157,6 +157,17 @@ def _made_printable(value: Any) -> Any:
     return printable(value) if isinstance(value, str) else value
 
 
+def _trust_advice() -> str:
+    """OpenSSL passes over an SSL_CERT_FILE that it cannot open, without a word."""
+    path = os.environ.get("SSL_CERT_FILE")
+    if path and not os.path.isfile(path):
+        return (
+            f"SSL_CERT_FILE is set to {printable(path)}, but there is no such file: "
+            "give the certificate's full path"
+        )
+    return "to trust it, set SSL_CERT_FILE to its certificate"
+
+
 @contextlib.contextmanager
 def _connection_errors(what: str) -> Iterator[None]:
     """Turn a socket's error into `ConnectionLost` or `WrongServer`, with `what` in front."""
@@ -165,8 +176,7 @@ def _connection_errors(what: str) -> Iterator[None]:
     except WrongServer:
         raise
     except ssl.SSLCertVerificationError as error:
-        advice = "to trust it, set SSL_CERT_FILE to its certificate"
-        raise WrongServer(f"{what}: {error.verify_message} ({advice})") from None
+        raise WrongServer(f"{what}: {error.verify_message} ({_trust_advice()})") from None
     except ssl.SSLError as error:
         kind = WrongServer if error.reason == "WRONG_VERSION_NUMBER" else ConnectionLost
         raise kind(f"{what}: TLS failed ({error.reason})") from None

@@ -76,6 +76,44 @@ def test_each_ruling_has_a_command_and_a_public_reason(node, cli, objects):
     ]
 
 
+def test_closing_a_round_says_what_goes_on_and_whose_extension_it_cut(node, cli):
+    cup_for_ada(node, ROUNDS)
+    ask(
+        node,
+        *(f"tournament invite cup {player}" for player in ("bob", "cy")),
+        *(f"tournament extend cup {player} closes={LATER}" for player in ("ada", "cy")),
+        f"tournament extend cup bob closes={LATER} round=3",
+        "tournament remove cup cy",
+    )
+    first, second, last = (cli("tournament", "close", "cup", "--round", k) for k in (1, 2, 3))
+    assert first.stdout == (
+        "Round 1 of cup has closed. The tournament goes on, with round 2 of 3.\n"
+        "Publish the record that `busyaces tournament show cup` prints.\n"
+    )
+    assert f"extension of ada in round 1, which ran until {LATER}." in first.stderr
+    assert (first.stderr.count("Warning"), "You can" in first.stderr) == (1, True)
+    assert second.stderr == ""
+    assert "extension of bob in round 3" in last.stderr
+    assert last.stdout.startswith("Round 3 of cup has closed. The whole tournament has closed too.")
+
+
+@pytest.mark.parametrize("settings", [ROUNDS, "kind=blind deals=1 closes=2099-01-01T00:00:00Z"])
+def test_closing_a_tournament_names_the_extensions_that_it_cut(node, cli, settings):
+    cup_for_ada(node, settings)
+    ask(node, f"tournament extend cup ada closes={LATER}")
+    closed = cli("tournament", "close", "cup", "--json")
+    assert (closed.returncode, json.loads(closed.stdout)["status"]) == (0, "closed")
+    assert "cut short the extension of ada" in closed.stderr
+
+
+@pytest.mark.parametrize(
+    "words", ["extend cup", "retry cup", "remove cup", "activity cup", "reset"]
+)
+def test_a_real_name_gets_a_pointer_to_the_tokens_file(cli, words):
+    refused = cli("tournament", *words.split(), "Zoë Müller")
+    assert (refused.returncode, "`player` column of the tokens file" in refused.stderr) == (2, True)
+
+
 def test_win_rates_are_over_the_deals_of_the_rounds_that_count(node, objects):
     ada = cup_for_ada(node, ROUNDS)
 

@@ -153,12 +153,27 @@ def _written_seeds(seeds: list[str]) -> str:
 def close(
     name: str, round: int | None, connect: str, admin_token: str | None, as_json: bool
 ) -> None:
-    """End all games. Publish the digest and the record that this prints.
+    """End all games now, also those of entrants with an extension.
 
     Without --round it ends the whole tournament, and rounds that have not opened are never held.
+    Publish the digest and the record that it prints.
+
+    After --round, publish the record that `show NAME` prints, which covers the whole tournament.
+    The hashes that --json prints then are the round's own.
     """
-    reply = as_admin(connect, admin_token, lambda client: client.close_tournament(name, round))
-    print_fields(reply.fields, as_json)
+    from busyaces_client.cli.tournament.closing import round_summary, warn_of_cut_extensions
+
+    async def close_and_tell(client: "InternalClient") -> None:
+        reply = await client.close_tournament(name, round)
+        if as_json or not round:
+            print_fields(reply.fields, as_json)
+        whole = await client.tournament(name)
+        if round and not as_json:
+            print(round_summary(whole, round))
+        sys.stdout.flush()  # A warning must come last, also when the output goes through a pipe.
+        await warn_of_cut_extensions(client, whole, round)
+
+    as_admin(connect, admin_token, close_and_tell)
 
 
 @admin_command

@@ -12,7 +12,7 @@ import click
 
 from busyaces.cli.options import Failure, is_unix
 from busyaces.text import quoted
-from busyaces_client.cli.connecting import NAME
+from busyaces_client.cli.connecting import ENTRANT, NAME
 from busyaces_client.cli.options import not_from_environment
 from busyaces_client.cli.output import print_fields, print_note
 from busyaces_client.cli.tournament.admin import admin_command, as_admin, reason_option
@@ -79,7 +79,7 @@ def invite(
 
 
 @admin_command
-@click.argument("player", type=NAME)
+@click.argument("player", type=ENTRANT)
 @_out_option
 def reset(
     player: str, out: Path | None, connect: str, admin_token: str | None, as_json: bool

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from busyaces_client.cli.connecting import NAME, connect_option, on_server
+from busyaces_client.cli.connecting import ENTRANT, NAME, connect_option, on_server
 from busyaces_client.cli.options import json_option
 from busyaces_client.cli.output import print_note, text_table
 from busyaces_client.cli.tournament.admin import admin_command, as_admin
@@ -49,7 +49,7 @@ def rulings(name: str, connect: str, as_json: bool) -> None:
 
 @admin_command
 @click.argument("name", type=NAME)
-@click.argument("player", type=NAME)
+@click.argument("player", type=ENTRANT)
 def activity(name: str, player: str, connect: str, admin_token: str | None, as_json: bool) -> None:
     """Show when an entrant played, with no card or result."""
     rows = as_admin(connect, admin_token, lambda c: c.all_rows("tournament activity", name, player))

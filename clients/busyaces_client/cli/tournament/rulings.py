@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from busyaces.cli.options import Failure
-from busyaces_client.cli.connecting import NAME
+from busyaces_client.cli.connecting import ENTRANT, NAME
 from busyaces_client.cli.options import round_option
 from busyaces_client.cli.output import print_note
 from busyaces_client.cli.tournament.admin import (
@@ -17,7 +17,7 @@ from busyaces_client.cli.tournament.admin import (
 )
 
 _name_argument = click.argument("name", type=NAME)
-_player_argument = click.argument("player", type=NAME)
+_player_argument = click.argument("player", type=ENTRANT)
 _round_option = round_option("The round that this is for.  [default: the current one]")
 
 
@@ -63,6 +63,7 @@ def extend(name: str, player: str, **options: Any) -> None:
     """
     send_as_admin("tournament extend", name, player, **options)
     print_note(f"{player} can play until then, and the results wait for the last deadline.")
+    print_note("`close` does not wait: it ends extensions too.")
 
 
 @admin_command
