@@ -256,3 +256,21 @@ def test_another_run_does_not_merge_two_folders(inbox, judge):
     os.remove("inbox/x.aces")
     inbox({"Ann/1": SHORT})
     assert judge() == {"ann": (1, 104), "ann-2": (2, 1)}
+
+
+def test_loose_files_that_may_only_share_a_header_are_pointed_out(inbox, judge):
+    inbox({"carla.aces": "player: solver\n" + SHORT, "2.aces": "player: solver\nseed: 2\nd"})
+    judge()
+    assert "Warning" not in judge.notes
+    inbox({"dan.aces": "player: solver\n" + SHORT})
+    assert list(judge()) == ["solver"]
+    assert "inbox/carla.aces and inbox/dan.aces both count for solver" in judge.notes
+
+
+def test_a_report_that_a_run_outdates_is_pointed_out(inbox, judge, tmp_path):
+    inbox({"ann/1.aces": SHORT})
+    judge()
+    assert "report" not in judge.notes
+    (tmp_path / "out/report.html").write_text("Fay came first.")
+    judge()
+    assert "out/report.html shows an earlier ranking" in judge.notes

@@ -42,6 +42,7 @@ def judge(paths: tuple[str, ...], seeds: list[str], out: Path, variant: str, as_
     Exits 1 if anything is rejected, and DIR/rejected.csv says why.
     """
     from busyaces_client.cli.tournament.standings_output import print_standings
+    from busyaces_client.results.folder import REPORT
     from busyaces_client.results.judge import SUPERSEDED, Judge
     from busyaces_client.results.judge_folder import REJECTED, JudgedFolder
     from busyaces_client.results.judge_inbox import entries_of
@@ -66,6 +67,16 @@ def judge(paths: tuple[str, ...], seeds: list[str], out: Path, variant: str, as_
     sys.stdout.flush()
     _print_rejections(rejected)
     _print_namesakes(players)
+    for player, files in judging.maybe_several_people(players).items():
+        warnings.append(
+            f"Warning: {files[0]} and {files[1]} both count for {player}. "
+            "If different people sent them, put each one's files in a folder."
+        )
+    if (out / REPORT).exists():
+        warnings.append(
+            f"Warning: {out / REPORT} shows an earlier ranking. "
+            "Write it again with `busyaces tournament report`."
+        )
     for warning in warnings:
         print_note(warning)
     superseded = len(outcome.rejections) - len(rejected)

@@ -24,7 +24,7 @@ from busyaces_client.results.entrant_games import CountedGame, EntrantGames
 
 MANIFEST, STANDINGS, RESULTS = "manifest.json", "standings.csv", "results.csv"
 RULINGS, COMPARISONS = "rulings.csv", "comparisons.json"
-JOURNALS = "journals"
+JOURNALS, REPORT = "journals", "report.html"
 JUDGED = "judged"  # The name in the manifest of a judged inbox.
 FORMAT = 1
 LATER_FORMAT = 2  # For a folder that a program which knows only the first would misjudge.

@@ -1,5 +1,6 @@
 """Judging the journals of an inbox by the rules of an open tournament."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
@@ -13,7 +14,7 @@ from busyaces.game.status import Status
 from busyaces.game.verify import Fault
 from busyaces_client.files.containers import Found
 from busyaces_client.files.journals import verdict_on
-from busyaces_client.results.judge_inbox import Entry, Sender
+from busyaces_client.results.judge_inbox import Basis, Entry, Sender
 
 MAX_JOURNALS_AN_ENTRY = 1_000_000
 SUPERSEDED = "superseded"  # The code of a valid journal that is no better than another.
@@ -95,6 +96,14 @@ class Judge:
         index = found.index_in_file if found.is_journal else None
         row = Rejection(found.file, index, None, seed, fault.code, fault.line, str(fault))
         self._rejections.append((sender, row))
+
+    def maybe_several_people(self, players: Mapping[Sender, str]) -> dict[str, list[str]]:
+        """The players with two loose files for one seed, which may only share a header."""
+        files: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
+        for solution in self._solutions:
+            if solution.sender.basis is Basis.LOOSE_FILE:
+                files[players[solution.sender], solution.seed].add(solution.file)
+        return {player: sorted(same) for (player, _), same in files.items() if len(same) > 1}
 
     def outcome(self, players: Mapping[Sender, str]) -> Outcome:
         """On each seed a player's best counts: the higher score, then the fewer moves."""

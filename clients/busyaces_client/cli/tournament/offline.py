@@ -114,12 +114,13 @@ def report(folder: Path, out: Path | None) -> None:
         raise Failure(needs_extra("the report", "report"))
     checked = _audited(folder)
     from busyaces_client.bots.local import built_in_bots
+    from busyaces_client.results.folder import REPORT
     from busyaces_client.results.report import page
 
     html = page(checked, built_in_bots()).encode()
     out = out or folder
     if out.is_dir():
-        out /= "report.html"
+        out /= REPORT
         # The folder may be a stranger's, with a pipe or a link under this name.
         write_atomically(out, html)
     else:
