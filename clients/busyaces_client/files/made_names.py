@@ -69,6 +69,10 @@ class NameMaker:
         return int.from_bytes(hmac.digest(self._key, text.encode(), "sha256"))
 
 
+def is_made(name: str) -> bool:
+    return bool(_MADE.fullmatch(name))
+
+
 def is_pseudonym(name: str) -> bool:
     made = _MADE.fullmatch(name)
     colour, _, animal = (made[1] if made else "").partition("-")

@@ -20,6 +20,7 @@ from busyaces_client.files.sheets import MAX_TITLE_ROWS
 HEADINGS = ("player", "token", "existing")
 PENDING = "pending"  # Under `existing`, from when an invitation is sent until its reply comes.
 MAX_TOKEN_FILE_BYTES = 4 * MAX_ROSTER_BYTES
+SHEET_ENCODING = "utf-8-sig"  # Without the byte order mark, Excel garbles accents.
 
 
 @dataclass(eq=False)
@@ -121,11 +122,12 @@ class TokenFile:
         if tokens is None:
             raise ValueError("this has no columns player and token, so it was left as it is")
         self.tokens = tokens
+        self.is_new = not is_there
         self._pending: tuple[Entry, int] | None = None  # With the place of its row.
 
     def save(self) -> None:
         lines = [self.tokens.heading_line(), *map(self.tokens.line, self.tokens.entries)]
-        write_atomically(self.path, "".join(lines).encode(), private=True, sync=True)
+        write_atomically(self.path, "".join(lines).encode(SHEET_ENCODING), private=True, sync=True)
         self._pending = None
 
     def append(self, entry: Entry) -> None:

@@ -29,7 +29,7 @@ def admin(spawn, monkeypatch, tmp_path):
 
 
 def rows(path):
-    return list(csv.DictReader(path.read_text().splitlines()))
+    return list(csv.DictReader(path.read_text("utf-8-sig").splitlines()))
 
 
 def test_a_late_entrant_a_lost_token_and_a_removal_end_in_a_grade_sheet(admin, cli, tmp_path):
@@ -56,7 +56,7 @@ def test_a_late_entrant_a_lost_token_and_a_removal_end_in_a_grade_sheet(admin, c
 
     sheet = cli("tournament", "standings", "cup", "--roster", "tokens.csv").stdout
     assert sheet.startswith(
-        "player,Name,ID,Email,rank (roster),status,rank,played,wins,score,moves,cost\n"
+        "\ufeffplayer,Name,ID,Email,rank (roster),status,rank,played,wins,score,moves,cost\n"
     )
     assert [(r["Name"], r["status"], r["played"]) for r in csv.DictReader(sheet.splitlines())] == [
         ("Alma Oak", "played", "1"),
@@ -68,6 +68,62 @@ def test_a_late_entrant_a_lost_token_and_a_removal_end_in_a_grade_sheet(admin, c
     stored = b"".join(path.read_bytes() for path in tmp_path.rglob("*.db*")).lower()
     assert alma["player"].encode() in stored
     assert not any(word in stored for word in (b"bruno", b"@x.org", b"alma fry"))
+
+
+def test_a_sheet_made_during_a_round_says_that_it_is_still_running(admin, cli, tmp_path):
+    def sheet(*flags):
+        done = cli("tournament", "standings", "league", "--roster", "tokens.csv", *flags)
+        found = [(row["status"], row["played"]) for row in csv.DictReader(done.stdout.splitlines())]
+        return found, "is still running" in done.stderr
+
+    admin.ok("tournament create league kind=blind deals=1 rounds=2 every=3600")
+    cli("tournament", "invite", "league", "--roster", "class.csv", *OUT)
+    alma, _ = rows(tmp_path / "tokens.csv")
+    for request in (f"login {alma['player']} {alma['token']}", "next league", "resign"):
+        admin.ok(request)
+    assert sheet() == ([("still running", "")] * 2, True)
+    assert sheet("--round", "1") == ([("played", "1"), ("still running", "0")], True)
+    admin.ok("tournament close league round=1")
+    assert sheet() == ([("played", "1"), ("still running", "0")], True)
+    assert sheet("--round", "1") == ([("played", "1"), ("did not play", "0")], False)
+
+
+def test_a_slip_in_out_invites_nobody_and_a_second_class_still_gets_in(admin, cli, tmp_path):
+    admin.ok("tournament invite cup baseline")
+    assert cli(*INVITE, "--pseudonyms", *OUT).returncode == 0
+    (tmp_path / "class.csv").write_text("Name,Email\nCy Oak,cy@x.org\n")
+    slip = (*INVITE, "--pseudonyms", "--out", "token.csv")
+    done = cli(*slip)
+    assert (done.returncode, (tmp_path / "token.csv").exists()) == (2, False)
+    assert "already has 2 entrants from a roster" in done.stderr
+    assert "has 1 new token" in cli(*INVITE, "--pseudonyms", *OUT).stderr
+    (tmp_path / "token.csv").touch()
+    assert cli(*slip).returncode == 0
+    assert rows(tmp_path / "token.csv")[0]["player"] == rows(tmp_path / "tokens.csv")[2]["player"]
+
+
+def test_a_student_who_left_the_list_is_named_until_removed(admin, cli, tmp_path):
+    assert "Not on this roster" not in cli(*INVITE, *OUT).stderr
+    bruno = rows(tmp_path / "tokens.csv")[1]["player"]
+    (tmp_path / "class.csv").write_text(CLASS.partition("Bruno")[0])
+    said = cli(*INVITE, *OUT).stderr
+    assert (said.count("Not on this roster"), f"{bruno} ('Bruno Ng'" in said) == (1, True)
+    admin.ok(f"tournament remove cup {bruno}")
+    assert "Not on this roster" not in cli(*INVITE, *OUT).stderr
+
+
+def test_the_sheets_tell_excel_that_they_are_utf8(admin, cli, tmp_path, monkeypatch):
+    (tmp_path / "class.csv").write_text(CLASS.replace("Alma", "Zoë"), "utf-8")
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")  # As when Windows redirects the output.
+    for _ in range(2):
+        cli(*INVITE, *OUT)
+    with (tmp_path / "grades.csv").open("w") as output:
+        command = ("tournament", "standings", "cup", "--roster", "tokens.csv")
+        cli(*command, capture_output=False, stdout=output)
+    for name in ("tokens.csv", "grades.csv"):
+        text = (tmp_path / name).read_text("utf-8")
+        assert text.startswith("\ufeffplayer,")
+        assert (text.count("\ufeff"), text.count("Zoë")) == (1, 1)
 
 
 def test_a_redirected_file_is_private_and_names_hold_without_it(admin, cli, tmp_path):

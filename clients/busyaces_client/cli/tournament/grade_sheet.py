@@ -1,6 +1,7 @@
 """`busyaces tournament standings --roster`: the organiser's list of people, with their results."""
 
 import re
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec import UNSET
@@ -14,6 +15,7 @@ from busyaces_client.files.reading import read_file
 from busyaces_client.files.rosters import read_roster
 from busyaces_client.files.token_file import (
     MAX_TOKEN_FILE_BYTES,
+    SHEET_ENCODING,
     Entry,
     Tokens,
     csv_line,
@@ -45,19 +47,41 @@ def _read_people(path: str) -> Tokens:
 
 
 async def print_grade_sheet(
-    client: InternalClient, name: str, path: str, standings: Sequence[Standing]
+    client: InternalClient,
+    name: str,
+    path: str,
+    standings: Sequence[Standing],
+    *,
+    running: str | None,
+    has_figures: bool,
 ) -> None:
+    """`running` names the round or tournament if it has not ended."""
     people = _read_people(path)
     removed = await removals(client, name, {standing.player for standing in standings})
-    print(*map(csv_line, grade_sheet(people, standings, removed)), sep="", end="")
+    rows = grade_sheet(people, standings, removed, bool(running), has_figures)
+    _print_sheet("".join(map(csv_line, rows)))
+    if running:
+        print_note(f"{running} is still running, so this sheet is not final.")
     if any(standing.rank is None for standing in standings):
         print_note("The results are blank, since they are hidden until the deals have closed.")
     if strangers := {s.player for s in standings} - {entry.player for entry in people.entries}:
         print_note(f"The file lacks {counted(len(strangers), 'entrant')}: see the last rows.")
 
 
+def _print_sheet(text: str) -> None:
+    if sys.stdout.isatty():
+        print(text, end="")
+    else:
+        sys.stdout.buffer.write(text.encode(SHEET_ENCODING))
+    sys.stdout.flush()
+
+
 def grade_sheet(
-    people: Tokens, standings: Sequence[Standing], removed: Mapping[str, str]
+    people: Tokens,
+    standings: Sequence[Standing],
+    removed: Mapping[str, str],
+    is_running: bool,
+    has_figures: bool,
 ) -> Iterator[list[object]]:
     """The headings, a row for each person in the file's order, and then the other entrants."""
     figures = [
@@ -71,14 +95,16 @@ def grade_sheet(
     yield ["player", *(own_name(column, reserved) for column in columns), "status", *figures]
     by_player = {standing.player: standing for standing in standings}
     listed = {entry.player for entry in people.entries}
+    # The standings leave out a round until it ends, so no deals there does not mean none played.
+    no_deals = "still running" if is_running else "did not play"
     for entry in (*people.entries, *(Entry(p) for p in by_player if p not in listed)):
         if not entry.player and set(entry.cells) == {"note"}:
             continue
         standing = by_player.get(entry.player)
         if standing:
-            status = "played" if standing.played else "did not play"
+            status = "played" if standing.played else no_deals
         else:
             status = "removed" if entry.player in removed else "not entered"
         own = [_TOKEN.sub("", entry.cells.get(column, "")) for column in columns]
-        values = [getattr(standing, name, None) for name in figures]
+        values = [getattr(standing, name, None) if has_figures else None for name in figures]
         yield [entry.player, *own, status, *(0 if v is UNSET else v for v in values)]

@@ -2,17 +2,17 @@
 
 import json
 import sys
-from collections.abc import Sequence
+from collections.abc import Container, Iterable, Sequence
 from contextlib import suppress
 
 from busyaces.cli.options import Failure
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.protocol.request_lines import request_line
-from busyaces.text import counted
+from busyaces.text import counted, quoted
 from busyaces.tournament.settings import MAX_ENTRANTS
 from busyaces_client.cli.output import print_note
 from busyaces_client.cli.tournament.removals import removals, removals_without_ruling
-from busyaces_client.files.made_names import NameMaker
+from busyaces_client.files.made_names import NameMaker, is_made
 from busyaces_client.files.roster_merge import Merged, merge
 from busyaces_client.files.rosters import Roster
 from busyaces_client.files.token_file import PENDING, Entry, TokenFile, Tokens
@@ -49,6 +49,7 @@ class Invitations:
                 self._merged = merge(roster, self._tokens, maker, known, pseudonyms)
             except ValueError as error:
                 raise Failure(f"nobody was invited: {error}") from None
+            self._refuse_second_file(known)
             outsiders = {entry.player for entry in self._merged.entries} - known
             removed |= await removals_without_ruling(self._client, name, outsiders)
         rows = {entry.player: entry for entry in (*self._tokens.entries, *self._merged.entries)}
@@ -75,6 +76,8 @@ class Invitations:
         for entry in new:
             if entry.token:
                 await self._check_token(entry)
+        if roster:
+            self._note_unlisted(wanted)
         return list(wanted.values())
 
     async def send(self, entries: Sequence[Entry], reason: str | None = None) -> None:
@@ -100,6 +103,34 @@ class Invitations:
             print_note(
                 f"Invited {counted(len(entries), 'player')}. "
                 f"{self._file.path} has {counted(new, 'new token')}."
+            )
+
+    def _refuse_second_file(self, known: Iterable[str]) -> None:
+        """A slip in --out would split the tokens between two files, or enrol a class twice."""
+        earlier = sum(map(is_made, known))
+        if self._file and self._file.is_new and self._merged.made and earlier:
+            raise Failure(
+                f"nobody was invited: {self._file.path} does not exist, but {self._tournament} "
+                f"already has {counted(earlier, 'entrant')} from a roster. Give their file of "
+                "tokens as --out, also for a second class list. If it is lost, or you want a "
+                "separate one, create the new file empty first"
+            )
+
+    def _note_unlisted(self, wanted: Container[str]) -> None:
+        """Name the file's entrants whom the roster lacks, since they may have dropped out."""
+        unlisted = [
+            entry
+            for entry in self._tokens.entries
+            if entry.player in self._played and entry.player not in wanted
+        ]
+        for entry in unlisted:
+            own = [entry.cells[c] for c in self._tokens.columns if c in entry.cells][:3]
+            who = f" ({', '.join(map(quoted, own))})" if own else ""
+            print_note(f"Not on this roster, but still entered: {entry.player}{who}.")
+        if unlisted:
+            print_note(
+                "They stay in the file and the grade sheet. For one who has left, run: "
+                f"busyaces tournament remove {self._tournament} PLAYER"
             )
 
     async def _check_token(self, entry: Entry) -> None:

@@ -115,7 +115,11 @@ def standings(
         if roster:
             from busyaces_client.cli.tournament.grade_sheet import print_grade_sheet
 
-            await print_grade_sheet(client, name, roster, ranking)
+            part = f"Round {round}" if round else f"The tournament {name}"
+            running = None if settings.status == TournamentStatus.CLOSED else part
+            await print_grade_sheet(
+                client, name, roster, ranking, running=running, has_figures=rounds != 0
+            )
         else:
             print_standings(ranking, deals, as_json)
         if rounds is not None and settings.rounds:
