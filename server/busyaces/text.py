@@ -5,6 +5,8 @@ import io
 from collections.abc import Iterator
 from enum import StrEnum
 
+SHEET_ENCODING = "utf-8-sig"  # Without the byte order mark, Excel garbles accents.
+
 _BOMS = (
     (codecs.BOM_UTF32_LE, "utf-32"),  # Before UTF-16, whose mark it begins with.
     (codecs.BOM_UTF32_BE, "utf-32"),

@@ -46,7 +46,7 @@ def judge(tmp_path):
 
 
 def table(name, *columns):
-    with open(f"out/{name}.csv", encoding="utf-8") as file:
+    with open(f"out/{name}.csv", encoding="utf-8-sig") as file:
         return [tuple(row[column] for column in columns) for row in csv.DictReader(file)]
 
 
@@ -248,6 +248,9 @@ def test_numbers_and_addresses_stay_private(inbox, judge):
     inbox({f"{n}.eml": mail(SHORT, sender=sender) for n, sender in enumerate(senders)})
     assert set(judge()) == {"ann-lee", "entrant"}
     assert os.stat("out/entrants.csv").st_mode & 0o077 == 0
+    for name in ("out/entrants.csv", "out/rejected.csv"):
+        with open(name, encoding="utf-8") as sheet:
+            assert sheet.read(1) == "\ufeff"  # Excel needs it to read accents.
 
 
 def test_another_run_does_not_merge_two_folders(inbox, judge):

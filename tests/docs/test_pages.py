@@ -35,7 +35,8 @@ def test_console_blocks(page, tmp_path):
                 capture_output=True,
                 text=True,
             )
-            assert done.stdout + done.stderr == printed
+            # A terminal does not show the byte order mark of a sheet.
+            assert (done.stdout + done.stderr).removeprefix("\ufeff") == printed
 
 
 def test_the_journal_page():

@@ -35,7 +35,7 @@ def test_an_export_with_every_kind_of_ruling_passes(ruled):
 
 
 def test_no_cell_of_the_rulings_is_a_formula(ruled):
-    rows = list(csv.reader((ruled / RULINGS).read_text().splitlines()))
+    rows = list(csv.reader((ruled / RULINGS).read_text("utf-8-sig").splitlines()))
     assert rows[0] == ["number", "time", "action", "player", "round", "change", "reason"]
     assert [row[-1] for row in rows[1:] if row[-1]] == ["a typo", "'-", "'=ill", f"'{REASON}"]
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from busyaces.text import cell, quoted
+from busyaces.text import SHEET_ENCODING, cell, quoted
 from busyaces_client.files.atomic import write_atomically
 from busyaces_client.files.people import Cells
 from busyaces_client.files.reading import OFFICE_SIGNATURES, read_file
@@ -20,7 +20,6 @@ from busyaces_client.files.sheets import MAX_TITLE_ROWS
 HEADINGS = ("player", "token", "existing")
 PENDING = "pending"  # Under `existing`, from when an invitation is sent until its reply comes.
 MAX_TOKEN_FILE_BYTES = 4 * MAX_ROSTER_BYTES
-SHEET_ENCODING = "utf-8-sig"  # Without the byte order mark, Excel garbles accents.
 
 
 @dataclass(eq=False)

@@ -201,19 +201,24 @@ def save_manifest(folder: Path, manifest: Manifest) -> None:
 
 @contextmanager
 def csv_writer(
-    path: Path, kind: type[Struct], *, private: bool = False
+    path: Path, kind: type[Struct], *, private: bool = False, encoding: str = "utf-8"
 ) -> Iterator[Callable[[Struct], object]]:
     """Gives a function that writes a row. The file is in place only once the block has ended."""
     with open_atomically(path, private=private) as file:
-        writer = csv.writer(codecs.getwriter("utf-8")(file), lineterminator="\n")
+        writer = csv.writer(codecs.getwriter(encoding)(file), lineterminator="\n")
         writer.writerow(csv_columns(kind))
         yield lambda row: writer.writerow(csv_row(row))
 
 
 def save_csv(
-    path: Path, kind: type[Struct], rows: Iterable[Struct], *, private: bool = False
+    path: Path,
+    kind: type[Struct],
+    rows: Iterable[Struct],
+    *,
+    private: bool = False,
+    encoding: str = "utf-8",
 ) -> None:
-    with csv_writer(path, kind, private=private) as write_row:
+    with csv_writer(path, kind, private=private, encoding=encoding) as write_row:
         for row in rows:
             write_row(row)
 

@@ -12,7 +12,7 @@ from busyaces.game.journal import Journal, write_journal
 from busyaces.game.moves import unpack
 from busyaces.game.seeds import format_seeds
 from busyaces.game.status import Status
-from busyaces.text import cell
+from busyaces.text import SHEET_ENCODING, cell
 from busyaces.tournament.choices import Kind
 from busyaces.tournament.commitments import Digest
 from busyaces.tournament.ranking import Standing
@@ -133,7 +133,9 @@ class JudgedFolder:
         self._remove_journals_but({result.file for result in results})
         standings = results_folder.standings_of(manifest, results)
         results_folder.save_csv_files(self.path, standings, results)
-        results_folder.save_csv(self.path / REJECTED, Rejection, outcome.rejections)
+        results_folder.save_csv(
+            self.path / REJECTED, Rejection, outcome.rejections, encoding=SHEET_ENCODING
+        )
         # A loose file that joined another sender has no row, which a namesake's folder could claim.
         rows = {
             _identity(sender.name, sender.id): EntrantRow(players[sender], sender.name, sender.id)
@@ -141,7 +143,9 @@ class JudgedFolder:
             if sender == person or sender.basis is not Basis.LOOSE_FILE
         }
         by_player = sorted(rows.values(), key=lambda row: row.player)
-        results_folder.save_csv(self.path / ENTRANTS, EntrantRow, by_player, private=True)
+        results_folder.save_csv(
+            self.path / ENTRANTS, EntrantRow, by_player, private=True, encoding=SHEET_ENCODING
+        )
         manifest.digest = digest.hex()
         results_folder.save_manifest(self.path, manifest)
         return standings

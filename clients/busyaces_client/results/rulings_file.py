@@ -21,7 +21,8 @@ def save_rulings(folder: Path, rulings: Iterable[Ruling]) -> None:
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(csv_columns(Ruling))
     writer.writerows(map(_cell, msgspec.structs.astuple(ruling)) for ruling in rulings)
-    save_file(folder / RULINGS, text.getvalue())
+    # Without the byte order mark, Excel garbles accents in the reasons.
+    save_file(folder / RULINGS, "\ufeff" + text.getvalue())
 
 
 def load_rulings(folder: Path) -> list[Ruling]:

@@ -221,6 +221,7 @@ def test_an_export_from_a_released_server_audits_as_before(spawn, cli, released,
     ask(server, "tournament remove cup ada", "tournament close cup")
     cli("tournament", "export", "cup", "--out", "cup", "--connect", server.address)
     assert (tmp_path / "cup/rulings.csv").read_text().count("\n") == 1
+    assert (tmp_path / "cup/rulings.csv").read_text("utf-8").startswith("\ufeff")
     audits = [cli("tournament", "audit", "cup", "--json", **how) for how in ({}, released)]
     new, old = (json.loads(done.stdout) for done in audits)
     assert (new["passed"], len(new["on_trust"]), new["record"]) == (True, 1, None)

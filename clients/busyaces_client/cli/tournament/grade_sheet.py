@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from msgspec import UNSET
 
 from busyaces.cli.options import Failure
-from busyaces.text import counted
+from busyaces.text import SHEET_ENCODING, counted
 from busyaces.tournament.ranking import Standing
 from busyaces_client.cli.output import print_note
 from busyaces_client.cli.tournament.removals import removals
@@ -15,7 +15,6 @@ from busyaces_client.files.reading import read_file
 from busyaces_client.files.rosters import read_roster
 from busyaces_client.files.token_file import (
     MAX_TOKEN_FILE_BYTES,
-    SHEET_ENCODING,
     Entry,
     Tokens,
     csv_line,
