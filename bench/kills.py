@@ -17,7 +17,7 @@ from tests.postgres import Postgres
 from tests.release import stored
 from tests.spawned import BUSYACES, Spawned
 from tests.store.crashes import Players
-from tests.wire import ADMIN, Wire
+from tests.wire import ADMIN, Wire, until
 
 _PARKED = 1000  # Enough games for a fold of five steps.
 _ENLARGE = """
@@ -97,8 +97,10 @@ class Kills:
         elif number % 50 == 7 and unclosed:
             with contextlib.closing(await Wire.open(server.address)) as wire:
                 await wire.ok(f"admin {ADMIN}")
-                wire.send(f"tournament close {unclosed.pop()}")
-                await asyncio.sleep(0.05)
+                name = unclosed.pop()
+                wire.send(f"tournament close {name}")
+                sql = f"SELECT count(closed) FROM tournaments WHERE name = '{name}'"
+                await until(lambda: _value(server.store, sql))
 
     async def _place_of_kill(self, store: str, parked: list[str]) -> str:
         if parked and await _folded(store, parked) and await _value(store, _is_logged(parked[0])):
