@@ -2,6 +2,8 @@
 
 import asyncio
 import contextlib
+import gzip
+import json
 import logging
 import shutil
 import sqlite3
@@ -88,6 +90,14 @@ def crashed_store(folder, size=4):
     """It has a `-wal`."""
     with Spawned(folder / "store.db", folder / "fill.log", "--admin-token", ADMIN) as server:
         return asyncio.run(fill(server, size))
+
+
+def saved_sample(folder):
+    """What `crashed_store` and `copy_of` once gave, the same in every run."""
+    saved = Path(__file__).parent / "crashed"
+    store = folder / "saved.db"
+    store.write_bytes(gzip.decompress((saved / "store.db.gz").read_bytes()))
+    return Sample(store, **json.loads((saved / "sample.json").read_text()))
 
 
 def copy_of(store, folder, *, with_wal=False):

@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+import re
 import shutil
 
 import pytest
@@ -9,7 +10,17 @@ import pytest
 from busyaces.arena import damage
 from busyaces.store.sqlite import file
 from busyaces.store.sqlite.move_log import MoveLog
-from tests.store.damage import copy_of, exported, fill, flip, query, run, served, try_flip
+from tests.store.damage import (
+    copy_of,
+    exported,
+    fill,
+    flip,
+    query,
+    run,
+    saved_sample,
+    served,
+    try_flip,
+)
 from tests.wire import ADMIN, health, winning_moves
 
 
@@ -174,8 +185,19 @@ def test_an_id_that_runs_on_into_its_seed_does_not_show_it(store, sample):
     assert (sample.cup[0] in said, seed[:8] in said) == (True, False)
 
 
-def test_no_byte_gives_a_traceback_or_loses_a_game_in_silence(store, sample, whole, tmp_path):
-    """bench/damage.py does this at many more places."""
+@pytest.mark.parametrize("column", [b", prepared integer", b"touched bigint"])
+def test_a_backup_mends_the_name_of_a_column(store, whole, tmp_path, column):
+    data = store.read_bytes()
+    for found in re.finditer(column, data):  # A freed page may hold an earlier definition.
+        flip(store, found.start() + 2, 0xC4)
+    assert run("backup", "--store", store, "--out", tmp_path / "copy.db").exit_code == 1
+    assert exported(tmp_path / "copy.db")[1] == whole
+
+
+def test_no_byte_gives_a_traceback_or_loses_a_game_in_silence(tmp_path):
+    """bench/damage.py does this at many more places, each time in a new store."""
+    sample = saved_sample(tmp_path)  # A new store has random ids, so a seed would not fix a place.
+    store, whole = sample.store, exported(sample.store)[1]
     rng = random.Random(1)
     places = [offset for offset, byte in enumerate(store.read_bytes()) if byte]
     trials = [

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from busyaces.arena.ports import StoreDamaged
 from busyaces.arena.records import GameRecord
-from busyaces.store.reader import ROWS_A_PAGE, Rows, empty_store
+from busyaces.store.reader import ROWS_A_PAGE, Rows, columns_at, empty_store
 from busyaces.store.sqlite import dialect, file, salvage
 from busyaces.store.sqlite.move_log import MoveLog
 
@@ -30,6 +30,7 @@ class SqliteReader:
         self._on_damage = on_damage
         self._is_unsound = False
         self.version = file.version(connection, path)
+        self._tables = columns_at(self.version)
 
     async def check_structure(self) -> str:
         found = await self._off_the_loop(self._faults)
@@ -43,7 +44,9 @@ class SqliteReader:
             self._is_unsound = True
             self._on_damage(f"a part of the table {table} cannot be read")
 
-        rows = salvage.readable_rows(self._connection, table, ", ".join(columns), note_gap)
+        rows = salvage.readable_rows(
+            self._connection, table, ", ".join(columns), note_gap, self._tables.get(table, ())
+        )
         if table == "games" and self._is_unsound:
             rows = self._against_index(rows, 1 + columns.index("id"))
         while page := [row[1:] for row in islice(rows, ROWS_A_PAGE)]:

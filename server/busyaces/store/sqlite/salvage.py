@@ -1,7 +1,7 @@
 """Reading around the damaged pages of a file."""
 
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
 # SQLite runs out of memory on a damaged length, and quotes damaged bytes in its messages.
@@ -27,10 +27,22 @@ def is_damage(error: Exception) -> bool:
 
 
 def readable_rows(
-    connection: sqlite3.Connection, table: str, columns: str, on_gap: Callable[[], None]
+    connection: sqlite3.Connection,
+    table: str,
+    columns: str,
+    on_gap: Callable[[], None],
+    all_columns: Collection[str] = (),
 ) -> Iterator[Row]:
-    """Every row that can be reached, in order, each with its rowid first."""
+    """Every row that can be reached, in order, each with its rowid first.
+
+    If a column's name is damaged, `all_columns` names the table's columns by their places.
+    """
     select = f"SELECT rowid, {columns} FROM {table} NOT INDEXED WHERE rowid >= ?"
+    if all_columns and attempt(connection, f"{select} LIMIT 0", 0) is None:
+        select = f"""
+            WITH renamed (rowid, {", ".join(all_columns)})
+                AS (SELECT rowid, * FROM {table} NOT INDEXED)
+            SELECT rowid, {columns} FROM renamed WHERE rowid >= ?"""
 
     def first_from(rowid: int) -> list[Row] | None:
         return attempt(connection, f"{select} LIMIT 1", rowid)
