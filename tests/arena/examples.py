@@ -1,8 +1,8 @@
 """A request of each kind, for the tests and the benchmark that walk the command table.
 
 They expect the tournaments `big` (blind), `opened`, `past` (closed) and `spare`, entrants p0
-and p1, a login as p0, the admin token, and a casual game in hand, whose id and key fill the
-braces.
+to p999, a ban of 198.51.100.7, a login as p0, the admin token, and a casual game in hand,
+whose id and key fill the braces.
 """
 
 from tests.big_store import token_of
@@ -19,6 +19,7 @@ EXAMPLES = {
     "journal": "journal {game}",
     "verify": "verify seed=1 moves=d",
     "games": "games player=p1",
+    "best": "best done",
     "watch": "watch {game}",
     "unwatch": "unwatch",
     "register": "register newcomer",
@@ -42,6 +43,14 @@ EXAMPLES = {
     "tournament delete": "tournament delete spare",
     "tournament close": "tournament close past",
     "player reset": "player reset p1",
+    "who": "who",
+    "kick": "kick p1",
+    "ban": "ban 203.0.113.0/24",
+    "unban": "unban 198.51.100.7",
+    "bans": "bans",
+    "player delete": "player delete p999",
+    "game delete": "game delete {game}",
+    "prune": "prune before=2001-01-01T00:00:00Z",
     "set": "set format=text",
     "rules": "rules",
     "help": "help",

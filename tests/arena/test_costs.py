@@ -36,6 +36,7 @@ async def fill(path, size):
     await big_store.add_casual(path, games)
     async with seated(path) as (seat, _):
         await seat.ok("tournament close past")
+        await seat.ok("ban 198.51.100.7")
         await seat.ok("tournament create spare kind=blind deals=1")
 
 
@@ -79,6 +80,7 @@ async def steps_of(path, line):
     [
         *EXAMPLES.values(),
         *("games", "games status=playing", "games status=playing player=p1"),
+        "resume",
         *("standings opened", "tournament remove big p1", "submit opened seed=1 moves=d,w-11,1-f"),
     ],
 )

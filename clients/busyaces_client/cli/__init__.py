@@ -13,6 +13,16 @@ from busyaces.game.errors import JournalError, Refusal
 from busyaces.text import describe_os_error
 
 
+def _read_options_from_environment(command: click.Command) -> None:
+    for option in command.params:
+        if isinstance(option, click.Option):
+            flag = max(option.opts, key=len).lstrip("-")
+            option.envvar = "BUSYACES_" + flag.upper().replace("-", "_")
+    if isinstance(command, click.Group):
+        for subcommand in command.commands.values():
+            _read_options_from_environment(subcommand)
+
+
 class LazyGroup(click.Group):
     """`modules` maps a command to the module that defines a function of that name.
 
@@ -50,10 +60,7 @@ class LazyGroup(click.Group):
             return None
         module = import_module(self.modules[cmd_name], __name__)
         command: click.Command = getattr(module, cmd_name)
-        for option in command.params:
-            if isinstance(option, click.Option):
-                flag = max(option.opts, key=len).lstrip("-")
-                option.envvar = "BUSYACES_" + flag.upper().replace("-", "_")
+        _read_options_from_environment(command)
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
@@ -90,6 +97,7 @@ class LazyGroup(click.Group):
         "bot": ".bot",
         "debug": ".debug",
         "submit": ".submit",
+        "admin": ".admin",
         "export": "busyaces.cli.export",
         "check": "busyaces.cli.storage",
         "backup": "busyaces.cli.storage",

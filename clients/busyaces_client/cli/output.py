@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 
 from busyaces.text import printable
 
@@ -33,3 +33,17 @@ def text_table(rows: Sequence[Sequence[object]], text_columns: Container[int]) -
         ).rstrip()
         for row in texts
     )
+
+
+def print_rows(
+    rows: Sequence[Mapping[str, object]], columns: Iterable[str], as_json: bool, if_none: str
+) -> None:
+    """The table leaves out a column that is empty in every row."""
+    if not rows:
+        print_note(if_none)
+    elif as_json:
+        print(*map(json.dumps, rows), sep="\n")
+    else:
+        used = [name for name in columns if any(row.get(name) is not None for row in rows)]
+        cells = [[row.get(name) for name in used] for row in rows]
+        print(text_table([used, *cells], text_columns=range(len(used))))

@@ -139,7 +139,7 @@ class LineClient:
             case commands.New(seed, variant):
                 await session.new(seed, variant)
                 self._show_game()
-            case commands.Resume(game, key):
+            case commands.Resume(str(game), key):
                 await session.resume(game, key)
                 self._show_game()
             case commands.Next(name):

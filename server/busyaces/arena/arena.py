@@ -6,27 +6,38 @@ import logging
 import random
 from collections.abc import AsyncIterator, Awaitable, Callable
 
-from busyaces.arena import tokens
+from busyaces.arena import erasing, tokens
+from busyaces.arena.bans import Bans
 from busyaces.arena.clock import HEARTBEAT_SECONDS, Clock
 from busyaces.arena.clock_credits import ClockCredits
 from busyaces.arena.committer import UNSAVED_CLOCK, Committer
 from busyaces.arena.counters import Counters
+from busyaces.arena.event_log import EventLog
 from busyaces.arena.health import Health
 from busyaces.arena.limits import Limits
 from busyaces.arena.live_game import LiveGame
-from busyaces.arena.ports import Advisor, Store, TightFinder, Unavailable, UnknownOutcome
+from busyaces.arena.ports import (
+    Advisor,
+    DamageInTheWay,
+    Store,
+    TightFinder,
+    Unavailable,
+    UnknownOutcome,
+)
 from busyaces.arena.rates import RateLimit
 from busyaces.arena.records import Append
 from busyaces.arena.scheduler import Scheduler, Share, current_priority
 from busyaces.arena.spectators import Spectators
 from busyaces.arena.tournament_jobs import TournamentJobs
+from busyaces.arena.visitors import Visitors
 from busyaces.game.status import Status
 from busyaces.protocol.commands import Priority
 
 log = logging.getLogger("busyaces")
 
 _DAY = 24 * 3600
-_ABANDON_EVERY = 60.0
+_TIDY_EVERY = 60.0
+_ERASE_EVERY = 1.0
 # Another node may be committing a move that came just in time. We cannot see that, so we wait.
 _OTHER_NODES_GRACE = 1.0
 
@@ -58,6 +69,9 @@ class Arena:
         self.jobs = TournamentJobs(
             store, finder, clock, counters, self.health, self.scheduler.background
         )
+        self.events = EventLog()
+        self.visitors = Visitors()
+        self.bans = Bans(store.bans, self.visitors, self.events, clock.now)
         self.round_records: dict[tuple[str, str, int], str] = {}  # A cache for `tournament show`.
         self.live_games: dict[str, LiveGame] = {}  # The games being played here.
         self.new_games = RateLimit("new games", limits.games_per_minute, counters, clock.monotonic)
@@ -71,13 +85,18 @@ class Arena:
     @contextlib.asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         await self.heartbeat()
+        await self.refresh_bans()
         tasks = [
             asyncio.create_task(job)
             for job in (
                 self._repeat(HEARTBEAT_SECONDS, self.heartbeat),
                 self._repeat(HEARTBEAT_SECONDS, self.expire_clocks),
                 self._repeat(HEARTBEAT_SECONDS, self.jobs.start_due),
-                self._repeat(_ABANDON_EVERY, self.end_abandoned_games),
+                self._repeat(HEARTBEAT_SECONDS, self.refresh_bans),
+                self._repeat(_ERASE_EVERY, self.finish_erasures),
+                self._repeat(_TIDY_EVERY, self.end_abandoned_games),
+                self._repeat(_TIDY_EVERY, self.forget_the_past),
+                self._start_log_afresh(),
                 self._repeat(HEARTBEAT_SECONDS, self.spectators.run),
             )
         ]
@@ -109,9 +128,20 @@ class Arena:
                 return
             self.counters.games_finished["sealed"] += ended
 
-    async def end_abandoned_games(self) -> None:
+    async def refresh_bans(self) -> None:
+        with contextlib.suppress(DamageInTheWay):  # That has been logged, and players can go on.
+            await self.bans.refresh()
+
+    async def finish_erasures(self) -> None:
+        await erasing.finish_erasures(self.store.erasures, self.scheduler.background)
+
+    async def forget_the_past(self) -> None:
         for rate in (self.new_games, self.new_accounts, self.failed_logins):
             rate.forget_idle()
+        with contextlib.suppress(DamageInTheWay):
+            await self.bans.forget_ended()
+
+    async def end_abandoned_games(self) -> None:
         now = self.clock.now()
         before = now - self.limits.abandoned_days * _DAY
         share = Share()
@@ -127,6 +157,13 @@ class Arena:
         if appends:
             self.scheduler.note_play()
             self.spectators.changed(appends)
+
+    async def _start_log_afresh(self) -> None:
+        while True:
+            try:
+                await asyncio.sleep(_TIDY_EVERY)
+            finally:
+                self.events.start_afresh()
 
     async def _repeat(self, seconds: float, job: Callable[[], Awaitable[None]]) -> None:
         current_priority.set(Priority.BACKGROUND)

@@ -1,13 +1,25 @@
 """What the arena needs from outside: a store that several nodes may share, and an advisor."""
 
-from collections.abc import Collection, Sequence
+import contextlib
+from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
 from typing import Protocol
 
-from busyaces.arena.records import Append, AppendResult, GameRecord, Progress, Tournament
+from busyaces.arena.records import (
+    Append,
+    AppendResult,
+    Ban,
+    BestGame,
+    Erasure,
+    GameRecord,
+    Progress,
+    Tournament,
+)
 from busyaces.game.view import View
 from busyaces.tournament.ranking import Totals
 from busyaces.tournament.rulings import EntrantState, Ruling
+
+MAX_BANS = 10_000
 
 
 class Unavailable(Exception):
@@ -20,6 +32,15 @@ class DamageInTheWay(Unavailable):
 
 class UnknownOutcome(Exception):
     """The store failed, and the change may or may not have been made."""
+
+
+@contextlib.contextmanager
+def after_a_change() -> Iterator[None]:
+    """From here on the store's failure must get no `err`, which would say that nothing changed."""
+    try:
+        yield
+    except Unavailable as error:
+        raise UnknownOutcome(str(error)) from None
 
 
 class StoreError(OSError):
@@ -66,8 +87,12 @@ class GameStore(Protocol):
     async def end_some_by_close(self, tournament: str, closed: datetime) -> int | None:
         """End some games of a closed tournament, and count them. None if none is left."""
 
-    async def empty_move_log(self) -> None:
-        """Call before erasing games that can no longer move, so that no log names them."""
+    async def latest_unfinished(self, player: str) -> str | None: ...
+
+    async def count_hint(self, game: str) -> None: ...
+
+    async def best(self, seed: str, variant: str, most: int) -> list[BestGame]:
+        """Each player's best ended casual game, best first. Rarely, a player comes twice."""
 
 
 class PlayerStore(Protocol):
@@ -217,6 +242,43 @@ class RulingStore(Protocol):
     async def listed(self, name: str) -> list[Ruling]: ...
 
 
+class BanStore(Protocol):
+    async def changed(self, after: int, most: int) -> list[Ban]:
+        """Those with a higher number, in order."""
+
+    async def ban(self, target: str, until: float | None, reason: str | None, now: float) -> None:
+        """This replaces any ban of the same target."""
+
+    async def unban(self, target: str, now: float) -> bool:
+        """False if it was not banned."""
+
+    async def kick(self, target: str, now: float) -> None:
+        """A change that neither bans nor unbans."""
+
+    async def forget_ended(self, before: float) -> None:
+        """Erase the bans that ended, and were last changed, before that time."""
+
+
+class ErasureStore(Protocol):
+    async def erase_game(self, game: str) -> bool:
+        """False if there is no such casual game."""
+
+    async def count_some(
+        self, erasure: Erasure, after: tuple[int, ...]
+    ) -> tuple[int, tuple[int, ...]]:
+        """Count some of its games, and give the next `after`. It is empty at both ends."""
+
+    async def count_tournaments(self, player: str) -> int: ...
+
+    async def begin(self, erasure: Erasure) -> bool:
+        """Its player's token stops working at once. False if there is no such player."""
+
+    async def unfinished(self) -> list[Erasure]: ...
+
+    async def erase_some(self, erasure: Erasure) -> bool:
+        """True if more is left. Any node may call this, at any time."""
+
+
 class Store(Protocol):
     """Every write is synced before it returns, and every read sees only what is synced.
 
@@ -245,6 +307,12 @@ class Store(Protocol):
 
     @property
     def rulings(self) -> RulingStore: ...
+
+    @property
+    def bans(self) -> BanStore: ...
+
+    @property
+    def erasures(self) -> ErasureStore: ...
 
     async def heartbeat(self, uptime: float) -> float:
         """Raise the stored uptime to at least this, and give it."""

@@ -120,6 +120,37 @@ class Progress(Struct):
     unfinished_game: str | None
 
 
+class BestGame(Struct):
+    """A player's best casual game on a seed."""
+
+    game: str
+    hints: int
+    is_repeat: bool  # Whether they had been dealt that seed before.
+
+
+class Ban(Struct):
+    """A ban as it was last changed. One that was lifted has ended, and so has a mere kick."""
+
+    target: str  # An account's name, or a range of addresses.
+    number: int  # Each change takes the next number, so that nodes can ask what is new.
+    until: float | None
+    reason: str | None
+
+    def holds(self, now: float) -> bool:
+        return self.until is None or now < self.until
+
+
+class Erasure(Struct):
+    """Casual games that are to go: a player's with their account, or all that ended by a time."""
+
+    player: str = ""
+    ended_before: int = 0
+
+
+def game_deleted(game: str) -> Refusal:
+    return Refusal(ErrorCode.NOT_FOUND, f"game {game} has been deleted")
+
+
 def tournament_over(key: str) -> Refusal:
     message = f"{title_of(key)} has closed: standings {split_key(key)[0]} gives the result"
     return Refusal(ErrorCode.CLOSED, message)

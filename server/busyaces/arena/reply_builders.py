@@ -5,10 +5,10 @@ from typing import TypeVar
 import msgspec
 from msgspec import UNSET
 
-from busyaces.arena.records import GameRecord, Tournament
+from busyaces.arena.records import BestGame, GameRecord, Tournament
 from busyaces.game.journal import Journal
-from busyaces.game.moves import unpack
-from busyaces.protocol.replies import ActivityRow, EntrantRow, GameLine, TournamentLine
+from busyaces.game.moves import UNDO, unpack
+from busyaces.protocol.replies import ActivityRow, BestRow, EntrantRow, GameLine, TournamentLine
 from busyaces.tournament.choices import Kind, TournamentStatus
 from busyaces.tournament.commitments import journal_of
 from busyaces.tournament.rounds import split_key
@@ -49,6 +49,20 @@ def journal_line(record: GameRecord) -> GameLine:
     line = game_line(GameLine, record)
     line.moves = [move.text for move in unpack(record.moves)]
     return line
+
+
+def best_row(rank: int, record: GameRecord, best: BestGame) -> BestRow:
+    return BestRow(
+        rank=rank,
+        player=record.player,
+        game=record.id,
+        n=record.n,
+        status=record.status,
+        score=record.score,
+        undos=record.moves.count(UNDO.code),
+        hints=best.hints,
+        repeat="yes" if best.is_repeat else "no",
+    )
 
 
 def tournament_line(line_type: type[T], t: Tournament) -> T:

@@ -3,16 +3,19 @@
 import contextlib
 import hmac
 from collections.abc import Callable
+from time import monotonic
 
 from busyaces.arena.arena import Arena
 from busyaces.arena.committer import OnCommit
 from busyaces.arena.damage import restore
+from busyaces.arena.event_log import Event
 from busyaces.arena.live_game import LiveGame
-from busyaces.arena.records import DONE, GameRecord
+from busyaces.arena.records import DONE, GameRecord, game_deleted
 from busyaces.arena.scheduler import Share
 from busyaces.game.cards import NAMES
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.moves import UNDO, Move
+from busyaces.protocol.addresses import IpAddress
 from busyaces.protocol.encode import encode
 from busyaces.protocol.move_text import brief_text, brief_texts, full_text
 from busyaces.protocol.replies import Err, GameLine, Note, Reply
@@ -28,8 +31,10 @@ class Session:
         "_move_text",
         "address",
         "arena",
+        "connected_at",
         "detail",
         "format",
+        "ip",
         "is_admin",
         "live",
         "player",
@@ -40,10 +45,16 @@ class Session:
     )
 
     def __init__(
-        self, arena: Arena, address: str | None, send_events: Callable[[str], None]
+        self,
+        arena: Arena,
+        address: str | None,
+        send_events: Callable[[str], None],
+        ip: IpAddress | None = None,
     ) -> None:
         self.arena = arena
         self.address = address  # None is exempt from rate limits.
+        self.ip = ip
+        self.connected_at = monotonic()
         self.send_events = send_events
         self.set_style(Detail.BOARD, Format.TEXT)
         self.player: str | None = None
@@ -154,7 +165,7 @@ class Session:
             return live
         records = await self.arena.games.load([live.id])
         if not records:
-            raise Refusal(ErrorCode.NOT_FOUND, f"game {live.id} has been deleted")
+            raise game_deleted(live.id)
         if records[0].epoch != live.epoch:
             if self.player and not await self.logged_in():
                 raise Refusal(
@@ -171,6 +182,8 @@ class Session:
 
     def refuse(self, refusal: Refusal) -> str:
         self.arena.counters.errors[refusal.code] += 1
+        if refusal.code in (ErrorCode.LIMIT, ErrorCode.TOO_LONG):
+            self.arena.events.write(Event.LIMIT, self.ip, refusal.message)
         return encode([Err.of(refusal)], self.format)
 
     def after_move(self, live: LiveGame, move: Move | None, card: int = 0) -> Reply:

@@ -16,7 +16,7 @@ from busyaces.arena.clock import Clock
 from busyaces.arena.counters import Counters
 from busyaces.arena.damage import is_whole
 from busyaces.arena.health import Health
-from busyaces.arena.ports import Store, TightFinder, Unavailable, UnknownOutcome
+from busyaces.arena.ports import Store, TightFinder, Unavailable, UnknownOutcome, after_a_change
 from busyaces.arena.preparing import Preparation, unlist_seeds
 from busyaces.arena.records import GameRecord, Tournament, no_such_tournament
 from busyaces.arena.reply_builders import stored_journal
@@ -95,10 +95,8 @@ class TournamentJobs:
         """Close it now, and wait for its digest however long that takes. It is safe to repeat."""
         if (await self._find(name)).closed is None:
             await self._tournaments.close(name, self._clock.now(), only_if_due=False)
-        try:
+        with after_a_change():
             return await self._await_digest(name)
-        except Unavailable as error:
-            raise UnknownOutcome(str(error)) from None  # An `err` would say that nothing changed.
 
     async def delete(self, name: str) -> None:
         """Wait until it is erased and its name is free. It is safe to repeat until then."""
@@ -106,11 +104,9 @@ class TournamentJobs:
             raise no_such_tournament(name)
         if not t.deleted:
             await self._tournaments.mark_deleted(name, self._clock.now())
-        try:
+        with after_a_change():
             while (t := await self._tournaments.find(name)) and t.deleted:
                 await asyncio.shield(self._start(name).task)
-        except Unavailable as error:
-            raise UnknownOutcome(str(error)) from None
 
     async def wait_until_prepared(self, name: str) -> None:
         """Gives up in silence if the store fails, since the job is then tried again."""
@@ -218,7 +214,6 @@ class TournamentJobs:
         share = Share()
         for one in (*await self._tournaments.rounds(t.name), t):
             await unlist_seeds(one, self._store.seeds, share, self._turns)
-            await self._games.empty_move_log()
             while True:
                 async with share.turn(self._turns):
                     if not await self._tournaments.erase_some(one):

@@ -4,6 +4,7 @@ import re
 import secrets
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
 from itertools import pairwise
 
 from busyaces.game.errors import ErrorCode, Refusal
@@ -41,6 +42,14 @@ def parse_variant(text: str) -> str:
 
 def random_seed() -> str:
     return "s" + secrets.token_hex(16)
+
+
+def daily_seed(moment: datetime | None = None) -> str:
+    """The seed of the deal of the day. Its form must never change.
+
+    The date is taken in UTC, so that everybody has the same deal.
+    """
+    return f"daily-{(moment or datetime.now(UTC)).astimezone(UTC):%Y-%m-%d}"
 
 
 # A list's item: a word, or the first and last of a range of numbers, which may be the same.

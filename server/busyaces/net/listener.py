@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import errno
-import ipaddress
 import logging
 import resource
 import socket
@@ -16,6 +15,7 @@ from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.net.connection import Connection
 from busyaces.net.proxy import read_client_address
 from busyaces.net.request_queue import RequestQueue
+from busyaces.protocol.addresses import CUSTOMER_BITS, IpAddress, parse_ip
 from busyaces.protocol.encode import encode
 from busyaces.protocol.replies import Err
 
@@ -145,7 +145,7 @@ class Listener:
             self._unadmitted -= 1
         with contextlib.suppress(OSError):  # macOS refuses this once the client has reset.
             sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        connection = self._admit(self._limited_address(host))
+        connection = self._admit(parse_ip(host))
         try:
             await self._loop.connect_accepted_socket(
                 lambda: connection,
@@ -156,26 +156,32 @@ class Listener:
         except (OSError, asyncio.CancelledError):
             connection.connection_lost(None)
 
-    def _admit(self, address: str | None) -> Connection:
-        refusal = None
-        most = self._arena.limits.max_connections_per_address
-        if len(self.connections) >= self._capacity():
-            refusal = self._full()
-        elif address and self._per_address[address] >= most:
-            self._arena.counters.limited["connections_per_address"] += 1
-            refusal = Refusal(
-                ErrorCode.LIMIT, f"your address has {most:,} connections: close one first"
-            )
-        connection = Connection(RequestQueue(self._arena, address), refusal, self._lost)
+    def _admit(self, ip: IpAddress | None) -> Connection:
+        address = self._limited_address(ip)
+        refusal = self._arena.bans.refusal_for_address(ip) or self._over_a_limit(address)
+        connection = Connection(RequestQueue(self._arena, address, ip), refusal, self._lost)
         if refusal:
             self._turned_away.add(connection)
         else:
             self.connections[connection] = address
+            self._arena.visitors.add(connection.queue)
             if address:
                 self._per_address[address] += 1
         return connection
 
+    def _over_a_limit(self, address: str | None) -> Refusal | None:
+        most = self._arena.limits.max_connections_per_address
+        if len(self.connections) >= self._capacity():
+            return self._full()
+        if address and self._per_address[address] >= most:
+            self._arena.counters.limited["connections_per_address"] += 1
+            return Refusal(
+                ErrorCode.LIMIT, f"your address has {most:,} connections: close one first"
+            )
+        return None
+
     def _lost(self, connection: Connection) -> None:
+        self._arena.visitors.remove(connection.queue)
         self._turned_away.discard(connection)
         if address := self.connections.pop(connection, None):
             self._per_address[address] -= 1
@@ -184,17 +190,13 @@ class Listener:
         if not self.connections:
             self._all_gone.set()
 
-    def _limited_address(self, host: str) -> str | None:
-        """What the per-address limits count this host as. None if they do not apply."""
-        try:
-            ip = ipaddress.ip_address(host)
-        except ValueError:
+    def _limited_address(self, ip: IpAddress | None) -> str | None:
+        """What the per-address limits count this client as. None if they do not apply."""
+        if ip is None:
             return "unknown"
-        if isinstance(ip, ipaddress.IPv6Address):
-            ip = ip.ipv4_mapped or ip
         if ip.is_loopback and not self._arena.limits.limit_loopback:
             return None
-        return str(ip) if ip.version == 4 else f"{int(ip) >> 64:x}/64"  # One customer has a /64.
+        return str(ip) if ip.version == 4 else f"{int(ip) >> 128 - CUSTOMER_BITS:x}"
 
     def _full(self) -> Refusal:
         most = self._capacity()
@@ -227,4 +229,4 @@ class Listener:
                 c for c in (*self.connections, *self._turned_away) if c.queue.active_at < since
             ]:
                 self._arena.counters.limited["idle"] += 1
-                connection.queue.time_out(Refusal(ErrorCode.LIMIT, message))
+                connection.queue.turn_out(Refusal(ErrorCode.LIMIT, message))

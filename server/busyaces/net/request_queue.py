@@ -6,12 +6,14 @@ There is no socket here. `connection.py` feeds the queue and carries out what it
 import asyncio
 import logging
 from enum import Enum, auto
+from importlib.metadata import version
 from itertools import takewhile
 from time import monotonic
 from typing import Protocol, cast
 
 from busyaces.arena.arena import Arena
 from busyaces.arena.committer import CommitResult
+from busyaces.arena.event_log import Event
 from busyaces.arena.handlers import LONG_LINE, answer, unavailable
 from busyaces.arena.ports import Unavailable, UnknownOutcome
 from busyaces.arena.records import DONE
@@ -19,6 +21,7 @@ from busyaces.arena.session import Session
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.moves import Move
 from busyaces.net.pending_lines import LINES_A_BURST, PendingLines
+from busyaces.protocol.addresses import IpAddress
 from busyaces.protocol.commands import Quit
 from busyaces.protocol.encode import encode
 from busyaces.protocol.parse import BARE_MOVES, SplitLine, is_http, move_in, split_line
@@ -26,7 +29,7 @@ from busyaces.protocol.replies import Hello
 
 log = logging.getLogger("busyaces")
 
-_HELLO = encode([Hello()]).encode()
+_HELLO = encode([Hello(version=version("busyaces"))]).encode()
 _MAX_UNCUT = 64 * 1024  # Past this we stop reading, and TCP holds the client back.
 _MAX_UNSENT_EVENTS = 1024 * 1024
 
@@ -66,14 +69,18 @@ class Peer(Protocol):
 class RequestQueue:
     __slots__ = ("_held", "_input", "_peer", "_session", "_task", "active_at", "state")
 
-    def __init__(self, arena: Arena, address: str | None) -> None:
+    def __init__(self, arena: Arena, address: str | None, ip: IpAddress | None = None) -> None:
         self.state = OPENING
         self.active_at = monotonic()  # When it last took up a request, or sent an event.
-        self._session = Session(arena, address, self._send_events)
+        self._session = Session(arena, address, self._send_events, ip)
         self._peer: Peer = _NOBODY
         self._input = PendingLines()
         self._held: list[str] = []  # The replies of a burst that is not synced yet.
         self._task: asyncio.Task[None] | None = None
+
+    @property
+    def session(self) -> Session:
+        return self._session
 
     def start(self, peer: Peer, refusal: Refusal | None = None) -> None:
         """Greet the client, or turn it away."""
@@ -111,7 +118,8 @@ class RequestQueue:
         elif self.state in (OPENING, IDLE):
             self._close(refusal)
 
-    def time_out(self, refusal: Refusal) -> None:
+    def turn_out(self, refusal: Refusal) -> None:
+        """As `finish`, but it does not wait for a client that has stopped reading."""
         if self.state in (FINISHING, CLOSED) or self._peer.is_full:
             self.abort()
         else:
@@ -258,6 +266,7 @@ class RequestQueue:
             return
         if self._peer.unsent_bytes() > _MAX_UNSENT_EVENTS:
             self._session.arena.counters.limited["slow_watcher"] += 1
+            self._session.arena.events.write(Event.LIMIT, self._session.ip, "events are not read")
             self.abort()
             return
         if self.state is IDLE:  # While it is busy, `active_at` times the reply.

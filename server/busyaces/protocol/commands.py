@@ -44,6 +44,7 @@ class Topic(Enum):
     LOOKING = "Looking"
     TOURNAMENTS = "Tournaments"
     ORGANISING = "Organising"
+    OPERATING = "Keeping order"
     OTHER = "Other"
 
 
@@ -161,10 +162,11 @@ class Resign(Request):
 class Resume(Request):
     """Go on with a game.
 
-    It needs the game's key or its player's login. The connection that had the game loses it.
+    It needs the game's key or its player's login. After login, resume alone takes up your latest
+    unfinished game. The connection that had the game loses it.
     """
 
-    game: str
+    game: str | None = None
     key: str | None = None
 
 
@@ -198,6 +200,17 @@ class Games(Request):
     status: str = "any"
     player: str | None = None
     after: str | None = None
+
+
+@command("best SEED VARIANT", Topic.LOOKING, Access.ANYONE, Priority.LOOK)
+class Best(Request):
+    """Rank players on a seed, or on the deal of the day.
+
+    It lists each player's best game that has ended, if they were logged in when it was dealt.
+    """
+
+    seed: str | None = None
+    variant: str = "classic"
 
 
 @command("watch GAME", Topic.LOOKING, Access.ANYONE, Priority.LOOK)
@@ -408,6 +421,86 @@ class ResetPlayer(Request):
     """Give a player a new token. The old one stops working."""
 
     name: str
+
+
+@command("who TARGET", Topic.OPERATING, Access.ADMIN, Priority.LOOK)
+class Who(Request):
+    """List the connections to this node.
+
+    A target is an account's name, an address, or a range such as 203.0.113.0/24.
+    """
+
+    target: str | None = None
+    after: str | None = None
+
+
+@command("kick TARGET", Topic.OPERATING, Access.ADMIN, Priority.BACKGROUND)
+class Kick(Request):
+    """Close the connections of an account or address.
+
+    They can come back, and their games are kept.
+    """
+
+    target: str
+
+
+@command("ban TARGET", Topic.OPERATING, Access.ADMIN, Priority.BACKGROUND)
+class BanTarget(Request):
+    """Keep an account or a range of addresses out.
+
+    Their connections close, on every node. They are told the reason.
+    """
+
+    target: str
+    until: datetime | None = None
+    reason: str | None = None
+
+
+@command("unban TARGET", Topic.OPERATING, Access.ADMIN, Priority.BACKGROUND)
+class Unban(Request):
+    """Lift a ban."""
+
+    target: str
+
+
+@command("bans", Topic.OPERATING, Access.ADMIN, Priority.LOOK)
+class ListBans(Request):
+    """List the bans."""
+
+    after: str | None = None
+
+
+@command("player delete NAME", Topic.OPERATING, Access.ADMIN, Priority.BACKGROUND)
+class DeletePlayer(Request):
+    """Erase an account and its casual games, for good.
+
+    Tournaments keep the name and its games. With preview=yes it only counts.
+    """
+
+    name: str
+    preview: bool = False
+
+
+@command("game delete GAME", Topic.OPERATING, Access.ADMIN, Priority.BACKGROUND)
+class DeleteGame(Request):
+    """Erase one casual game, for good.
+
+    With preview=yes it only says whether it would.
+    """
+
+    game: str
+    preview: bool = False
+
+
+@command("prune", Topic.OPERATING, Access.ADMIN, Priority.BACKGROUND)
+class Prune(Request):
+    """Erase the casual games that ended before a time.
+
+    It answers with their number, and works on in the background. With preview=yes it only counts.
+    """
+
+    before: datetime
+    preview: bool = False
 
 
 @command("set", Topic.OTHER, Access.ANYONE, Priority.PLAY)

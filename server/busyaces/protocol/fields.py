@@ -4,6 +4,7 @@ from busyaces import values
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.seeds import parse_seed
 from busyaces.game.status import Status
+from busyaces.protocol.addresses import parse_target
 from busyaces.protocol.reply_style import Detail, Format
 from busyaces.tournament.rulings import MAX_REASON
 from busyaces.tournament.settings import MAX_ROUNDS, SETTINGS
@@ -38,6 +39,7 @@ def _moves(text: str) -> list[str]:
 
 FIELD_TYPES = {name: setting.type for name, setting in SETTINGS.items()} | {
     "after": ValueType("CURSOR", _game_id),
+    "before": ValueType("TIME", values.parse_time),
     "detail": values.one_of(*Detail),
     "format": values.one_of(*Format),
     "game": ValueType("GAME", _game_id),
@@ -46,12 +48,15 @@ FIELD_TYPES = {name: setting.type for name, setting in SETTINGS.items()} | {
     "n": values.number(0, 10**20, "K"),
     "name": ValueType("NAME", values.parse_name),
     "player": ValueType("PLAYER", values.parse_name),
+    "preview": ValueType("yes|no", lambda text: values.one_of("yes", "no").parse(text) == "yes"),
     "reason": ValueType("TEXT", _reason),
     "round": values.number(1, MAX_ROUNDS, "K"),
     "seed": ValueType("SEED", parse_seed),
     "status": values.one_of(Status.PLAYING, "any"),
     "subverb": ValueType("WORD", str.lower),
+    "target": ValueType("TARGET", parse_target),
     "token": ValueType("TOKEN", _secret),
+    "until": values.TIME,
     "variant": values.VARIANT,
     "verb": ValueType("VERB", str.lower),
 }

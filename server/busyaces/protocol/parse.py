@@ -9,7 +9,7 @@ from typing import NamedTuple
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.moves import MOVES, parse_move
 from busyaces.game.seeds import VARIANTS
-from busyaces.protocol.commands import COMMANDS, MOVE, Command, New, Play, Request
+from busyaces.protocol.commands import COMMANDS, MOVE, Best, Command, New, Play, Request
 from busyaces.protocol.fields import FIELD_TYPES
 from busyaces.protocol.lines import MAX_LINE, TOO_LONG
 from busyaces.text import quoted
@@ -179,7 +179,7 @@ def _fields(command: Command, words: list[str]) -> dict[str, object]:
             raise misuse(f"{command.verb} takes no {quoted(key)}")
         else:
             bare.append(word)
-    if command.request is New and bare and bare[0] in VARIANTS and "variant" not in given:
+    if command.request in (New, Best) and bare and bare[0] in VARIANTS and "variant" not in given:
         given["variant"] = bare.pop(0)  # `new soft`: this is why a variant cannot be a seed.
     free = [name for name in command.arguments if name not in given]
     if len(bare) > len(free):

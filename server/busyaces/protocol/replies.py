@@ -39,6 +39,7 @@ class Hello(Line, kw_only=True):
     TYPE = "hello"
     protocol: int = 1
     server: str = "busyaces"
+    version: str
     message: str = "Welcome to Busy Aces. Type new to play, rules to learn how, or help."
 
 
@@ -197,3 +198,51 @@ class ActivityRow(Line, kw_only=True):
 
 class StandingRow(Standing, Line):
     TYPE = "row"
+
+
+class BestRow(Line, kw_only=True):
+    TYPE = "row"
+    rank: int
+    player: str | None
+    game: str
+    n: int
+    status: str
+    score: int
+    undos: int
+    hints: int
+    repeat: str
+
+
+class BestEnd(Line):
+    count: int
+    seed: str
+    variant: str
+
+
+class ConnectionRow(Line, kw_only=True):
+    TYPE = "row"
+    address: str | None
+    player: str | None
+    admin: str
+    game: str | None
+    connected: int  # This and `idle` are seconds.
+    idle: int
+
+
+class TargetLine(Line, kw_only=True):
+    target: str
+    until: datetime | UnsetType | None = UNSET
+    connections: int | UnsetType = UNSET
+
+
+class BanRow(Line):
+    TYPE = "row"
+    target: str
+    until: datetime | None
+    reason: str | None
+
+
+class ErasedLine(Line, kw_only=True):
+    player: str | UnsetType = UNSET
+    games: int
+    tournaments: int | UnsetType = UNSET  # Those that keep the player's name and games.

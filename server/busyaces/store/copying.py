@@ -10,7 +10,7 @@ from collections.abc import Awaitable, Callable, Sequence
 import msgspec
 
 from busyaces.arena.ports import StoreError
-from busyaces.store import schema, totals
+from busyaces.store import best_games, schema, totals
 from busyaces.store.checking import check
 from busyaces.store.feedback import Feedback
 from busyaces.store.reader import Reader, Rows
@@ -79,7 +79,7 @@ async def move_to_postgres(path: str, url: str, feedback: Feedback) -> Counter[s
 
                 copy = PostgresReader(pg, len(schema.POSTGRES), feedback.damage)
                 await _copy(source, write, copy, feedback)
-                await pg.execute(totals.REBUILD)
+                await pg.execute(f"{totals.REBUILD}; {best_games.REBUILD}")
                 await pg.execute(
                     f"""{_START_HEARTBEAT};
                         SELECT setval(pg_get_serial_sequence('games', 'serial'), max(serial))
@@ -131,7 +131,7 @@ async def _to_sqlite(source: Snapshot, path: str, feedback: Feedback) -> None:
             connection.execute("BEGIN")
             connection.execute("DELETE FROM heartbeat")
             await _copy(source, write, SqliteReader(connection, path, feedback.damage), feedback)
-            for sql in (totals.REBUILD, _START_HEARTBEAT, "COMMIT"):
+            for sql in (totals.REBUILD, best_games.REBUILD, _START_HEARTBEAT, "COMMIT"):
                 connection.execute(sql)
         except sqlite3.OperationalError as error:  # Such as a full disk.
             raise StoreError(f"cannot make the backup: {error}") from None

@@ -17,6 +17,9 @@ class Transaction(Protocol):
     async def flush_moves(self, games: Sequence[str]) -> None:
         """Write these games' logged moves to their rows. Call it before changing a game."""
 
+    async def erase_games(self, games: Sequence[str]) -> None:
+        """Delete them, with any moves that are still in a log."""
+
     async def lock_games(self, *, alone: bool) -> None:
         """Take the lock that keeps a tournament from closing in the middle of a write.
 
@@ -42,9 +45,6 @@ class Database(Protocol):
 
     async def load(self, sql: str, games: Sequence[str]) -> list[GameRecord]:
         """Run one of the `LOAD` queries of `game_rows`. The games are up to date, in any order."""
-
-    async def empty_move_log(self) -> None:
-        """Write all the moves so far to their games' rows."""
 
     async def heartbeat(self, uptime: float) -> float: ...
 

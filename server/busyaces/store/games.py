@@ -6,9 +6,9 @@ from typing import Any
 
 from busyaces.arena.damage import UNREADABLE, GameDamaged, report, require_readable
 from busyaces.arena.ports import DamageInTheWay
-from busyaces.arena.records import GameRecord
+from busyaces.arena.records import BestGame, GameRecord, game_deleted
 from busyaces.game.status import EndReason, Status
-from busyaces.store import game_rows
+from busyaces.store import best_games, game_rows
 from busyaces.store.database import Database, Transaction
 
 _ENDS_AT_ONCE = 200
@@ -25,7 +25,6 @@ class Games:
     def __init__(self, database: Database) -> None:
         self._database = database
         self.commit = database.commit
-        self.empty_move_log = database.empty_move_log
         self._cannot_end: set[str] = set()  # Damaged games, which must hold up no others.
 
     async def claim(self, game: str, now: float) -> GameRecord:
@@ -38,7 +37,7 @@ class Games:
             )
             for row in await tx.rows(game_rows.LOAD, [game]):
                 return require_readable(game_rows.record_of(row))
-            raise GameDamaged(game, UNREADABLE)
+            raise game_deleted(game)
 
         try:
             return await self._database.write(work)
@@ -90,6 +89,22 @@ class Games:
                 WHERE {where} ORDER BY serial DESC LIMIT $1""",
             *args,
         )
+
+    async def latest_unfinished(self, player: str) -> str | None:
+        rows = await self._database.query(
+            """SELECT id FROM games WHERE player = $1 AND status = 'playing' AND sequence IS NULL
+               ORDER BY serial DESC LIMIT 1""",
+            player,
+        )
+        return rows[0][0] if rows else None
+
+    async def count_hint(self, game: str) -> None:
+        sql = "UPDATE games SET hints = coalesce(hints, 0) + 1 WHERE id = $1 AND player IS NOT NULL"
+        await self._database.write(lambda tx: tx.rows(sql, game))
+
+    async def best(self, seed: str, variant: str, most: int) -> list[BestGame]:
+        rows = await self._database.query(best_games.SELECT, seed, variant, most)
+        return [BestGame(game, hints or 0, bool(is_repeat)) for game, hints, is_repeat in rows]
 
     async def expire(self, uptime: float, skip: Collection[str], now: float) -> int:
         return await self._time_out(_EXPIRED, "deadline", uptime, EndReason.CLOCK, skip, now)

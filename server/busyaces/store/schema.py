@@ -158,10 +158,67 @@ CREATE TABLE rulings (
 );
 """
 
+_FOURTH = """
+ALTER TABLE games ADD COLUMN hints integer;
+CREATE INDEX ended_casual_games ON games (finished, serial)
+    WHERE tournament IS NULL AND finished IS NOT NULL;
+CREATE INDEX players_seeds ON games (player, seed, serial)
+    WHERE player IS NOT NULL AND tournament IS NULL;
+CREATE INDEX players_tournaments ON entrants (player);
+
+CREATE TABLE casual_scores (
+    serial {serial} PRIMARY KEY,
+    seed {name},
+    variant text,
+    player {name},
+    score integer,
+    n integer,
+    is_best integer
+);
+INSERT INTO casual_scores
+SELECT serial, seed, variant, player, score, n, CASE
+    WHEN row_number() OVER (PARTITION BY seed, variant, player ORDER BY score DESC, n, serial) = 1
+    THEN 1 ELSE 0 END
+FROM games WHERE player IS NOT NULL AND tournament IS NULL AND status <> 'playing';
+CREATE INDEX players_scores ON casual_scores (seed, variant, player, score DESC, n, serial);
+CREATE INDEX best_scores ON casual_scores (seed, variant, score DESC, n, serial) WHERE is_best = 1;
+
+CREATE TABLE bans (
+    target {name} PRIMARY KEY,
+    number bigint NOT NULL UNIQUE,
+    until double precision,
+    reason text,
+    changed double precision NOT NULL
+);
+
+CREATE TABLE erasures (player {name} PRIMARY KEY, ended_before bigint NOT NULL);
+"""
+_WHEN_A_CASUAL_GAME_ENDS_OR_GOES_ON = """
+CREATE TRIGGER keep_casual_score AFTER UPDATE OF status ON games FOR EACH ROW
+WHEN ((NEW.status <> 'playing' OR OLD.status <> 'playing')
+    AND OLD.tournament IS NULL AND OLD.player IS NOT NULL)"""
+_WHEN_A_CASUAL_GAME_IS_ERASED = """
+CREATE TRIGGER drop_casual_score AFTER DELETE ON games FOR EACH ROW
+WHEN (OLD.status <> 'playing' AND OLD.tournament IS NULL AND OLD.player IS NOT NULL)"""
+_THEIR_TOP_SCORES = """
+    SELECT serial FROM casual_scores
+    WHERE seed = OLD.seed AND variant = OLD.variant AND player = OLD.player
+    ORDER BY score DESC, n, serial LIMIT"""
+# After one row has changed, the player's former best is first, second or gone.
+_KEEP_CASUAL_SCORE = f"""
+    DELETE FROM casual_scores WHERE serial = OLD.serial;
+    INSERT INTO casual_scores SELECT serial, seed, variant, player, score, n, 0 FROM games
+    WHERE serial = OLD.serial AND status <> 'playing';
+    UPDATE casual_scores SET is_best = CASE WHEN serial = ({_THEIR_TOP_SCORES} 1) THEN 1 ELSE 0 END
+    WHERE serial IN ({_THEIR_TOP_SCORES} 2);"""
+
 SQLITE = (
     _FIRST.format(serial="INTEGER PRIMARY KEY", name="text", bytes="blob", roomy="") + SQLITE_LOG,
     _SECOND.format(name="text") + f"{_WHEN_A_BLIND_GAME_ENDS} BEGIN {_COUNT_ENDED_GAME} END;",
     _THIRD.format(name="text"),
+    _FOURTH.format(serial="INTEGER", name="text")
+    + f"{_WHEN_A_CASUAL_GAME_ENDS_OR_GOES_ON} BEGIN {_KEEP_CASUAL_SCORE} END;"
+    + f"{_WHEN_A_CASUAL_GAME_IS_ERASED} BEGIN {_KEEP_CASUAL_SCORE} END;",
 )
 
 # One call, so one round trip, for a whole batch. It gives back the games that it did not write.
@@ -272,9 +329,20 @@ $$;
     + _THIRD_COMMIT_BATCH
     + """CREATE OR REPLACE FUNCTION oldest_writer_schema() RETURNS integer
          LANGUAGE sql IMMUTABLE AS 'SELECT 3';""",
+    "LOCK TABLE games, entrants;"
+    + _FOURTH.format(serial="bigint", name='text COLLATE "C"')
+    + f"""
+CREATE FUNCTION keep_casual_score() RETURNS trigger LANGUAGE plpgsql
+SET enable_seqscan = off SET enable_bitmapscan = off AS $$
+BEGIN {_KEEP_CASUAL_SCORE} RETURN NULL; END
+$$;
+{_WHEN_A_CASUAL_GAME_ENDS_OR_GOES_ON} EXECUTE FUNCTION keep_casual_score();
+{_WHEN_A_CASUAL_GAME_IS_ERASED} EXECUTE FUNCTION keep_casual_score();
+CREATE OR REPLACE FUNCTION oldest_writer_schema() RETURNS integer
+LANGUAGE sql IMMUTABLE AS 'SELECT 4';""",
 )
 
-# All that a store holds, but for `totals`, which follows from the games.
+# All that a store holds, but for `totals` and `casual_scores`, which follow from the games.
 # A test keeps this in step with the migrations.
 COLUMNS = {
     "players": ("name", "token_hash"),
@@ -283,7 +351,9 @@ COLUMNS = {
     "rulings": ("tournament", *Ruling.__struct_fields__),
     "tight_seeds": ("tournament", "player", "attempt", "deal", "seed"),
     "open_seeds": ("seed", "tournament", "deal"),
-    "games": ("serial", "touched", *game_rows.COLUMNS),
+    "games": ("serial", "touched", *game_rows.COLUMNS, "hints"),
+    "bans": ("target", "number", "until", "reason", "changed"),
+    "erasures": ("player", "ended_before"),
     "heartbeat": ("uptime",),
 }
 

@@ -6,8 +6,10 @@ from collections.abc import AsyncIterator
 from importlib.util import find_spec
 
 from busyaces.arena.ports import StoreError
+from busyaces.store.bans import Bans
 from busyaces.store.database import Database
 from busyaces.store.entrants import Entrants
+from busyaces.store.erasures import Erasures
 from busyaces.store.games import Games
 from busyaces.store.players import Players
 from busyaces.store.rulings import Rulings
@@ -27,6 +29,8 @@ class SqlStore:
         self.entrants = Entrants(database)
         self.seeds = Seeds(database)
         self.rulings = Rulings(database)
+        self.bans = Bans(database)
+        self.erasures = Erasures(database)
 
     async def heartbeat(self, uptime: float) -> float:
         return await self.database.heartbeat(uptime)

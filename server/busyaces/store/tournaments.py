@@ -170,8 +170,7 @@ class Tournaments:
             sql = """SELECT id FROM games WHERE tournament = $1
                      ORDER BY player, attempt, deal LIMIT $2"""
             if games := [row[0] for row in await tx.rows(sql, t.name, _ERASED_AT_ONCE)]:
-                await tx.flush_moves(games)
-                await tx.rows("DELETE FROM games WHERE id = ANY($1)", games)
+                await tx.erase_games(games)
             else:
                 await _erase_row(tx, t.name)
             return bool(games)

@@ -1,23 +1,23 @@
-"""Creating, closing and deleting a tournament, and what all of the admin's commands share."""
+"""Creating, closing and deleting a tournament, and the options for its settings."""
 
 import sys
-from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 import click
 from msgspec import structs
 
-from busyaces.cli.options import Failure, admin_token_option
+from busyaces.cli.options import Failure
 from busyaces.game.seeds import format_seeds, parse_seeds
 from busyaces.protocol.lines import MAX_LINE
 from busyaces.text import counted
 from busyaces.tournament.choices import DealPool, Kind
 from busyaces.tournament.rulings import MAX_REASON
 from busyaces.tournament.settings import MAX_DEALS, SETTINGS, TournamentSettings
-from busyaces_client.cli.connecting import NAME, connect_option, on_server
+from busyaces_client.cli.as_admin import admin_command, as_admin, confirm, send_as_admin, yes_option
+from busyaces_client.cli.connecting import NAME
 from busyaces_client.cli.options import (
     SEEDS,
-    json_option,
     not_from_environment,
     round_option,
     typed_seeds,
@@ -27,8 +27,6 @@ from busyaces_client.cli.output import print_fields, print_note
 if TYPE_CHECKING:
     from busyaces_client.sdk.internal import InternalClient
 
-T = TypeVar("T")
-
 _OTHER_SETTINGS = 300  # The characters to leave for the rest of a request that lists seeds.
 
 reason_option = click.option(
@@ -37,10 +35,6 @@ reason_option = click.option(
     callback=not_from_environment,
     help=f"Why, in up to {MAX_REASON} characters. Everybody can read it, for good.",
 )
-
-
-def admin_command(function: Callable[..., None]) -> click.Command:
-    return click.command()(connect_option(admin_token_option(json_option(function))))
 
 
 def setting_options(*, to_change: bool) -> Callable[[Callable[..., None]], Callable[..., None]]:
@@ -83,39 +77,6 @@ def given_settings(pairs: tuple[str, ...], options: dict[str, Any]) -> dict[str,
         settings["kind"] = Kind.BLIND if settings["deals"] else Kind.OPEN
     settings["seeds"] = settings["seeds"] and _written_seeds(settings["seeds"])
     return {name: value for name, value in settings.items() if value is not None}
-
-
-def as_admin(
-    connect: str, token: str | None, work: Callable[["InternalClient"], Awaitable[T]]
-) -> T:
-    if not token:
-        raise Failure("give --admin-token, or set BUSYACES_ADMIN_TOKEN, to the server's own")
-
-    async def logged_in(client: "InternalClient") -> T:
-        await client.admin(token)
-        return await work(client)
-
-    return on_server(connect, logged_in)
-
-
-def send_as_admin(
-    command: str,
-    *arguments: str,
-    connect: str,
-    admin_token: str | None,
-    as_json: bool,
-    repeatable: bool = True,
-    **fields: object,
-) -> None:
-    """Send one request, and print its reply."""
-    from busyaces.protocol.request_lines import request_line
-
-    line = request_line(command, *arguments, **fields)
-    if len(line.encode(errors="replace")) > MAX_LINE:
-        advice = ": use fewer seeds, or ranges" if fields.get("seeds") else ""
-        raise Failure(f"a request has {MAX_LINE >> 10} KiB at most{advice}")
-    reply = as_admin(connect, admin_token, lambda c: c.request(line, repeatable=repeatable))
-    print_fields(reply.fields, as_json)
 
 
 @admin_command
@@ -178,7 +139,7 @@ def close(
 
 @admin_command
 @click.argument("name", type=NAME)
-@click.option("--yes", is_flag=True, callback=not_from_environment, help="Do not ask first.")
+@yes_option
 def delete(name: str, yes: bool, connect: str, admin_token: str | None, as_json: bool) -> None:
     """Erase a tournament for good, and free its name.
 
@@ -186,14 +147,7 @@ def delete(name: str, yes: bool, connect: str, admin_token: str | None, as_json:
     """
     print_note(as_admin(connect, admin_token, lambda client: _what_would_go(client, name)))
     if not yes:
-        print("Delete it? Type yes or no: ", end="", file=sys.stderr, flush=True)
-        answer = sys.stdin.readline(100) if sys.stdin else ""
-        if not answer:
-            print_note("")
-            raise Failure("there was no answer, so nothing was deleted: a script gives --yes")
-        if answer.strip().lower() not in ("y", "yes"):
-            print_note("Nothing was deleted.")
-            sys.exit(1)
+        confirm("Delete it?")
     is_erased = as_admin(connect, admin_token, lambda client: client.delete_tournament(name))
     if as_json:
         print_fields({"name": name}, as_json)

@@ -12,10 +12,11 @@ import click
 
 from busyaces.cli.options import Failure, is_unix
 from busyaces.text import quoted
+from busyaces_client.cli.as_admin import admin_command, as_admin
 from busyaces_client.cli.connecting import ENTRANT, NAME
 from busyaces_client.cli.options import not_from_environment
 from busyaces_client.cli.output import print_fields, print_note
-from busyaces_client.cli.tournament.admin import admin_command, as_admin, reason_option
+from busyaces_client.cli.tournament.admin import reason_option
 from busyaces_client.files.reading import read_file
 
 if TYPE_CHECKING:

@@ -1,15 +1,11 @@
 """The `busyaces tournament` commands that list tournaments, rulings or an entrant's activity."""
 
-import json
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
-
 import click
 
+from busyaces_client.cli.as_admin import admin_command, as_admin
 from busyaces_client.cli.connecting import ENTRANT, NAME, connect_option, on_server
 from busyaces_client.cli.options import json_option
-from busyaces_client.cli.output import print_note, text_table
-from busyaces_client.cli.tournament.admin import admin_command, as_admin
+from busyaces_client.cli.output import print_rows
 from busyaces_client.cli.tournament.public import ignored_admin_token
 
 _WHY_ENDED = {
@@ -32,7 +28,7 @@ def list(connect: str, as_json: bool) -> None:
             if row.get("rounds") and isinstance(row.get("deals"), int):
                 row["deals"] = f"{row['deals']} a round"
     columns = ("name", "kind", "status", "entry", "deals", "rounds", "opens", "closes", "closed")
-    _print_rows(rows, columns, as_json, "There is no tournament on this server.")
+    print_rows(rows, columns, as_json, "There is no tournament on this server.")
 
 
 @click.command()
@@ -44,7 +40,7 @@ def rulings(name: str, connect: str, as_json: bool) -> None:
     """List the organiser's decisions, with their reasons."""
     rows = on_server(connect, lambda client: client.all_rows("tournament rulings", name))
     columns = ("number", "time", "action", "player", "round", "change", "reason")
-    _print_rows(rows, columns, as_json, f"{name} has had no ruling.")
+    print_rows(rows, columns, as_json, f"{name} has had no ruling.")
 
 
 @admin_command
@@ -58,18 +54,4 @@ def activity(name: str, player: str, connect: str, admin_token: str | None, as_j
             row["last move"] = row.get("moved") or "none"
             row["ended by the server"] = _WHY_ENDED.get(str(row.get("reason")), row.get("reason"))
     columns = ("round", "attempt", "deal", "game", "dealt", "last move", "ended by the server")
-    _print_rows(rows, columns, as_json, f"{player} has had no game in {name}.")
-
-
-def _print_rows(
-    rows: Sequence[Mapping[str, Any]], columns: Iterable[str], as_json: bool, if_none: str
-) -> None:
-    """The table leaves out a column that is empty in every row."""
-    if not rows:
-        print_note(if_none)
-    elif as_json:
-        print(*map(json.dumps, rows), sep="\n")
-    else:
-        used = [name for name in columns if any(row.get(name) is not None for row in rows)]
-        cells = [[row.get(name) for name in used] for row in rows]
-        print(text_table([used, *cells], text_columns=range(len(used))))
+    print_rows(rows, columns, as_json, f"{player} has had no game in {name}.")

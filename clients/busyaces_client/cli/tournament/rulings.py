@@ -5,16 +5,11 @@ from typing import Any
 import click
 
 from busyaces.cli.options import Failure
+from busyaces_client.cli.as_admin import admin_command, send_as_admin
 from busyaces_client.cli.connecting import ENTRANT, NAME
 from busyaces_client.cli.options import round_option
 from busyaces_client.cli.output import print_note
-from busyaces_client.cli.tournament.admin import (
-    admin_command,
-    given_settings,
-    reason_option,
-    send_as_admin,
-    setting_options,
-)
+from busyaces_client.cli.tournament.admin import given_settings, reason_option, setting_options
 
 _name_argument = click.argument("name", type=NAME)
 _player_argument = click.argument("player", type=ENTRANT)

@@ -9,8 +9,10 @@ from busyaces.arena.arena import Arena
 from busyaces.arena.handlers import (
     accounts,
     admin,
+    admin_log,
     entrant,
     general,
+    moderation,
     playing,
     queries,
     rulings,
@@ -38,6 +40,7 @@ HANDLERS: dict[type[c.Request], Callable[[Arena, Session, Any], Awaitable[Iterab
     c.ShowJournal: queries.journal,
     c.Verify: queries.verify,
     c.Games: queries.games,
+    c.Best: queries.best,
     c.Watch: queries.watch,
     c.Unwatch: queries.unwatch,
     c.Tournaments: tournaments.listed,
@@ -61,6 +64,14 @@ HANDLERS: dict[type[c.Request], Callable[[Arena, Session, Any], Awaitable[Iterab
     c.CloseTournament: admin.close,
     c.DeleteTournament: admin.delete,
     c.ResetPlayer: admin.reset,
+    c.Who: moderation.who,
+    c.Kick: moderation.kick,
+    c.BanTarget: moderation.ban,
+    c.Unban: moderation.unban,
+    c.ListBans: moderation.bans,
+    c.DeletePlayer: moderation.delete_player,
+    c.DeleteGame: moderation.delete_game,
+    c.Prune: moderation.prune,
     c.Set: general.set_style,
     c.Rules: general.rules,
     c.Help: general.show_help,
@@ -98,7 +109,9 @@ async def _schedule(arena: Arena, session: Session, line: SplitLine) -> str:
                 await session.share.take(scheduler.long_play)
         before = current_priority.set(priority)
         try:
-            reply = await HANDLERS[line.command.request](arena, session, line.parse())
+            request = line.parse()
+            with admin_log.logged(session, line.command, request):
+                reply = await HANDLERS[line.command.request](arena, session, request)
         finally:
             current_priority.reset(before)
         return await _encode_in_pieces(iter(reply), session.format)

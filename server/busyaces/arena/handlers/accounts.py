@@ -1,15 +1,30 @@
 """Requests that say who the connection is."""
 
+import re
+
 from busyaces.arena import tokens
 from busyaces.arena.arena import Arena
+from busyaces.arena.event_log import Event
 from busyaces.arena.session import Session
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.protocol.commands import Access, Admin, Login, Register
 from busyaces.protocol.replies import AccountLine, Note, Ok, Reply
 from busyaces.protocol.reply_style import Detail
 
+_RESERVED = re.compile(
+    "(?:the[_-]?)?(?:admin|administrator|busy[_-]?aces|moderator|official|operator|organi[sz]er"
+    "|root|server|staff|support|sysop|system)[0-9_-]*"
+)
+
 
 async def register(arena: Arena, session: Session, request: Register) -> Reply:
+    if _RESERVED.fullmatch(request.name):
+        raise Refusal(
+            ErrorCode.EXISTS,
+            f"the name {request.name} is reserved, as it could pass for the server's own: "
+            "choose another",
+        )
+    _require_not_banned(arena, session, request.name)
     arena.new_accounts.spend(session.address)
     token = tokens.new_token()
     if not await arena.players.add(request.name, tokens.hashed(token)):
@@ -25,14 +40,20 @@ async def register(arena: Arena, session: Session, request: Register) -> Reply:
 
 async def login(arena: Arena, session: Session, request: Login) -> Reply:
     token_hash = await arena.players.token_hash(request.name)
-    _check_token(arena, session, request.token, token_hash, "the name or the token is wrong")
+    # A name that no account has is not logged, since it may be a secret in the wrong place.
+    whose = f"player {request.name}" if token_hash else "no such player"
+    if not _is_right(arena, session, request.token, token_hash, whose):
+        raise Refusal(ErrorCode.DENIED, "the name or the token is wrong")
+    _require_not_banned(arena, session, request.name)
     _log_in(session, request.name, request.token)
     return [AccountLine(player=request.name)]
 
 
 async def admin(arena: Arena, session: Session, request: Admin) -> Reply:
     _require_admin_token(arena)
-    _check_token(arena, session, request.token, arena.admin_hash, "that is not the admin token")
+    if not _is_right(arena, session, request.token, arena.admin_hash, "the admin token"):
+        raise Refusal(ErrorCode.DENIED, "that is not the admin token")
+    arena.events.admin(session.ip, "logged in", "")
     session.is_admin = True
     return [Ok()]
 
@@ -59,15 +80,22 @@ def _require_admin_token(arena: Arena) -> None:
         )
 
 
-def _check_token(
-    arena: Arena, session: Session, token: str, token_hash: bytes | None, fault: str
-) -> None:
+def _require_not_banned(arena: Arena, session: Session, name: str) -> None:
+    if refusal := arena.bans.refusal_for_account(name, session.ip):
+        raise refusal
+
+
+def _is_right(
+    arena: Arena, session: Session, token: str, token_hash: bytes | None, whose: str
+) -> bool:
     # The attempt is counted first, so that past the limit a right guess looks like a wrong one.
     failed_logins = arena.failed_logins
     failed_logins.spend(session.address)
     if not tokens.matches(token, token_hash):
-        raise Refusal(ErrorCode.DENIED, fault)
+        arena.events.write(Event.LOGIN_FAILED, session.ip, whose)
+        return False
     failed_logins.refund(session.address)
+    return True
 
 
 def _log_in(session: Session, player: str, token: str) -> None:

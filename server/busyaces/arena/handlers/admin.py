@@ -1,7 +1,6 @@
 """The organiser's requests. Only a connection that gave the admin token gets here."""
 
 import asyncio
-import logging
 
 from msgspec import UNSET
 
@@ -9,7 +8,7 @@ from busyaces.arena import planning, tokens
 from busyaces.arena.arena import Arena
 from busyaces.arena.handlers.rulings import set_removed
 from busyaces.arena.handlers.tournaments import describe, find_part
-from busyaces.arena.ports import Unavailable, UnknownOutcome
+from busyaces.arena.ports import after_a_change
 from busyaces.arena.reply_builders import tournament_line
 from busyaces.arena.session import Session
 from busyaces.game.errors import ErrorCode, Refusal
@@ -20,8 +19,6 @@ from busyaces.tournament.rounds import title_of
 from busyaces.tournament.rulings import Action
 from busyaces.tournament.settings import new_settings
 
-log = logging.getLogger("busyaces")
-
 
 async def create(arena: Arena, session: Session, request: c.CreateTournament) -> Reply:
     t, *rounds = planning.plan(request.name, new_settings(request.settings), arena.clock.now())
@@ -29,7 +26,6 @@ async def create(arena: Arena, session: Session, request: c.CreateTournament) ->
         raise Refusal(
             ErrorCode.EXISTS, f"there is a tournament {t.name} already: choose another name"
         )
-    log.info("tournament %s created (%s)", t.name, t.kind)
     if t.kind is Kind.OPEN:
         await session.share.wait_for(arena.jobs.wait_until_prepared(t.name))
     line = tournament_line(TournamentLine, t)
@@ -59,10 +55,8 @@ async def close(arena: Arena, session: Session, request: c.CloseTournament) -> R
             f"{title_of(t.name)} has not opened: show gives the current round",
         )
     t = await session.share.wait_for(arena.jobs.close(t.name))
-    try:
+    with after_a_change():
         line, _ = await describe(arena, session, t)
-    except Unavailable as error:
-        raise UnknownOutcome(str(error)) from None  # An `err` would say that nothing changed.
     return [line]
 
 
@@ -75,12 +69,14 @@ async def reset(arena: Arena, session: Session, request: c.ResetPlayer) -> Reply
     token = tokens.new_token()
     if not await arena.players.reset(request.name, tokens.hashed(token)):
         raise Refusal(ErrorCode.NOT_FOUND, f"there is no player {request.name}")
-    log.info("the token of %s was reset", request.name)
-    try:
-        before = await arena.players.take_games(request.name, None)
-        while before:
-            await session.share.wait_for(asyncio.sleep(0))
-            before = await arena.players.take_games(request.name, before)
-    except Unavailable as error:
-        raise UnknownOutcome(str(error)) from None  # An `err` would say that nothing changed.
+    with after_a_change():
+        await take_games(arena, session, request.name)
     return [AccountLine(player=request.name, token=token)]
+
+
+async def take_games(arena: Arena, session: Session, player: str) -> None:
+    """Take the player's unfinished games from the connections that have them, on any node."""
+    before = await arena.players.take_games(player, None)
+    while before:
+        await session.share.wait_for(asyncio.sleep(0))
+        before = await arena.players.take_games(player, before)

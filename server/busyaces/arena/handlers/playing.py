@@ -40,7 +40,7 @@ async def new(arena: Arena, session: Session, request: New) -> Reply:
 
 
 async def resume(arena: Arena, session: Session, request: Resume) -> Reply:
-    record = await find_game(arena, request.game)
+    record = await find_game(arena, request.game or await _latest_game(arena, session, request))
     has_key = tokens.matches(request.key, record.key_hash)
     if not has_key and not await owns(session, record):
         how = (
@@ -61,6 +61,17 @@ async def resume(arena: Arena, session: Session, request: Resume) -> Reply:
         )
     await arena.jobs.current_game(record)
     return await take_over(arena, session, record.id, request.key if has_key else None)
+
+
+async def _latest_game(arena: Arena, session: Session, request: Resume) -> str:
+    if request.key or not (player := await session.logged_in()):
+        raise Refusal(
+            ErrorCode.BAD_REQUEST,
+            "which game? Type resume GAME key=KEY, or log in, and resume finds your latest",
+        )
+    if game := await arena.games.latest_unfinished(player):
+        return game
+    raise Refusal(ErrorCode.NOT_FOUND, f"{player} has no unfinished game: type new to start one")
 
 
 async def take_over(arena: Arena, session: Session, game: str, key: str | None) -> Reply:
@@ -137,10 +148,13 @@ async def hint(arena: Arena, session: Session, request: Hint) -> Reply:
 
     await session.share.wait_for(session.act_on_game(look))
     try:
-        return [HintLine(*await session.share.wait_for(arena.advisor.advise(views[-1])))]
+        advice = await session.share.wait_for(arena.advisor.advise(views[-1]))
     except Refusal as refusal:
         arena.counters.limited["hints"] += refusal.code == ErrorCode.LIMIT
         raise
+    if session.live:
+        await arena.games.count_hint(session.live.id)
+    return [HintLine(*advice)]
 
 
 async def state(arena: Arena, session: Session, request: State) -> Reply:

@@ -7,14 +7,18 @@ from busyaces.arena.arena import Arena
 from busyaces.arena.damage import is_readable, restore
 from busyaces.arena.handlers.playing import find_game, owns
 from busyaces.arena.records import GameRecord
-from busyaces.arena.reply_builders import game_line, journal_line, shown_seed
+from busyaces.arena.reply_builders import best_row, game_line, journal_line, shown_seed
 from busyaces.arena.session import Session
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.rules import Game
+from busyaces.game.seeds import daily_seed
 from busyaces.game.status import PLAYING
 from busyaces.game.verify import replay
 from busyaces.protocol import commands as c
+from busyaces.protocol.best_text import best_notes
 from busyaces.protocol.replies import (
+    BestEnd,
+    BestRow,
     GameLine,
     GameRow,
     ListEnd,
@@ -24,6 +28,7 @@ from busyaces.protocol.replies import (
 )
 from busyaces.protocol.reply_style import Detail
 from busyaces.protocol.table_text import draw_table
+from busyaces.values import time_at
 
 GAMES_A_PAGE = 100
 _GAMES_A_READ = 250
@@ -60,6 +65,21 @@ async def games(arena: Arena, session: Session, request: c.Games) -> Reply:
     )
     rows = [game_line(GameRow, record) for record in await load_listed(arena, found)]
     return [*rows, ListEnd(len(rows), more or UNSET)]
+
+
+async def best(arena: Arena, session: Session, request: c.Best) -> Reply:
+    seed = request.seed or daily_seed(time_at(arena.clock.now()))
+    found = {one.game: one for one in await arena.games.best(seed, request.variant, GAMES_A_PAGE)}
+    rows: dict[str | None, BestRow] = {}
+    for record in filter(is_readable, await arena.games.load(list(found))):
+        if record.hidden:
+            raise Refusal(
+                ErrorCode.DENIED, f"games on seed {seed} are hidden until a tournament closes"
+            )
+        ahead = sum((-row.score, row.n) < (-record.score, record.n) for row in rows.values())
+        rows.setdefault(record.player, best_row(ahead + 1, record, found[record.id]))
+    notes = best_notes(seed, list(rows.values())) if session.detail == Detail.BOARD else []
+    return [*rows.values(), *map(Note, notes), BestEnd(len(rows), seed, request.variant)]
 
 
 async def watch(arena: Arena, session: Session, request: c.Watch) -> Reply:

@@ -90,9 +90,6 @@ class PostgresDatabase:
     async def load(self, sql: str, games: Sequence[str]) -> list[GameRecord]:
         return [game_rows.record_of(row) for row in await self.query(sql, list(games))]
 
-    async def empty_move_log(self) -> None:
-        """There is none here."""
-
     async def heartbeat(self, uptime: float) -> float:
         sql = "UPDATE heartbeat SET uptime = greatest(uptime, $1) RETURNING uptime"
         async with self._beats.connection() as connection:
@@ -136,6 +133,9 @@ class _Transaction:
 
     async def flush_moves(self, games: Sequence[str]) -> None:
         """Rows here are always up to date."""
+
+    async def erase_games(self, games: Sequence[str]) -> None:
+        await self.rows("DELETE FROM games WHERE id = ANY($1)", list(games))
 
     async def lock_games(self, *, alone: bool) -> None:
         await self.rows(f"SELECT pg_advisory_xact_lock{'' if alone else '_shared'}($1)", GAMES_LOCK)

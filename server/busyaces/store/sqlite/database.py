@@ -86,11 +86,6 @@ class SqliteDatabase:
                 head.bring_up_to_date(record)
         return records + [game_rows.unreadable(game) for game in self._unreachable.among(games)]
 
-    async def empty_move_log(self) -> None:
-        for _ in range(2):  # A fold that was under way does not reach the latest moves.
-            while await self._on_writer(lambda: self._log.fold(at_once=True)):
-                pass
-
     async def heartbeat(self, uptime: float) -> float:
         def work() -> float:
             sql = "UPDATE heartbeat SET uptime = max(uptime, ?) RETURNING uptime"
@@ -185,6 +180,11 @@ class _Transaction:
 
     async def flush_moves(self, games: Sequence[str]) -> None:
         self._log.write_rows(set(games) - self.flushed)
+        self.flushed.update(games)
+
+    async def erase_games(self, games: Sequence[str]) -> None:
+        await self.rows("DELETE FROM games WHERE id = ANY($1)", list(games))
+        self._log.note_erased(games)
         self.flushed.update(games)
 
     async def lock_games(self, *, alone: bool) -> None:

@@ -19,6 +19,11 @@ _ENTRY_START = re.compile(rb"\x96[\xa0-\xbf]g")  # An array of six, and a game's
 _UNREADABLE = (msgspec.DecodeError, UnicodeDecodeError)
 
 
+def erasure(game: str) -> Entry:
+    """It says that the game's earlier entries have no row on purpose. No move looks like it."""
+    return game, 0, b"", 0, 0, None
+
+
 def decode(batch: bytes) -> tuple[int | None, list[Entry | bytes]]:
     """The minute and the entries. What cannot be read is given as its bytes, in its place."""
     try:

@@ -43,11 +43,19 @@ class Recovery:
     def read_log(self) -> None:
         minute = game_rows.minute(time.time())
         columns = "CAST(coalesce(batch, '') AS blob)"
-        for _, batch in salvage.readable_rows(self._connection, "log", columns, self._note_gap):
-            stated, pieces = log_entries.decode(batch)
+        rows = salvage.readable_rows(self._connection, "log", columns, self._note_gap)
+        batches = [log_entries.decode(batch) for _, batch in rows]
+        erased = {
+            piece[0]
+            for _, pieces in batches
+            for piece in pieces
+            if not isinstance(piece, bytes) and piece == log_entries.erasure(piece[0])
+        }
+        for stated, pieces in batches:
             minute = stated or minute
-            self._fetch_heads({piece[0] for piece in pieces if not isinstance(piece, bytes)})
             self.entries += len(pieces)
+            pieces = [piece for piece in pieces if piece[0] not in erased]
+            self._fetch_heads({piece[0] for piece in pieces if not isinstance(piece, bytes)})
             for piece in pieces:
                 if not isinstance(piece, bytes):
                     self._take(piece, minute)

@@ -132,6 +132,11 @@ class MoveLog:
         ]
         self._write(_UPDATE_GAMES, rows)
 
+    def note_erased(self, games: Sequence[str]) -> None:
+        """Call in the transaction that deletes their rows, and `forget` them when it commits."""
+        self._write_entries(game_rows.minute(time.time()), list(map(log_entries.erasure, games)))
+        self._entries += len(games)
+
     def forget(self, games: Iterable[str]) -> None:
         for game in games:
             self._heads.pop(game, None)

@@ -1,0 +1,190 @@
+"""`busyaces admin`: the operator's commands for a running server."""
+
+import re
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+import click
+
+from busyaces.cli.options import Failure
+from busyaces.protocol.addresses import parse_target
+from busyaces.protocol.fields import FIELD_TYPES
+from busyaces.protocol.request_lines import request_line
+from busyaces.text import counted
+from busyaces.tournament.rulings import MAX_REASON
+from busyaces.values import format_time, not_a, parse_time
+from busyaces_client.cli.as_admin import (
+    admin_command,
+    as_admin,
+    confirm,
+    send_as_admin,
+    yes_option,
+)
+from busyaces_client.cli.connecting import NAME
+from busyaces_client.cli.options import Parsed, not_from_environment
+from busyaces_client.cli.output import print_fields, print_note, print_rows
+
+_SPAN = re.compile(r"([0-9]{1,5})([mhd])")
+_UNITS = {"m": "minutes", "h": "hours", "d": "days"}
+_MAX_DAYS = 20_000
+
+
+def _now() -> datetime:
+    return datetime.now(UTC).replace(microsecond=0)
+
+
+def _parse_end(text: str) -> str | None:
+    if span := _SPAN.fullmatch(text.lower()):
+        return format_time(_now() + timedelta(**{_UNITS[span[2]]: int(span[1])}))
+    try:
+        return format_time(parse_time(text))
+    except ValueError:
+        wanted = "a span such as 30m, 12h or 7d, or a time such as 2030-01-31T18:00:00Z"
+        raise not_a(wanted, text) from None
+
+
+_TARGET = Parsed("target", parse_target)
+
+
+@admin_command
+@click.argument("target", type=_TARGET, required=False)
+def who(target: str | None, connect: str, admin_token: str | None, as_json: bool) -> None:
+    """List the connections to the node that answers.
+
+    TARGET narrows the list to an account, an address, or a range such as 203.0.113.0/24.
+    """
+    targets = [target] if target else []
+    rows = as_admin(connect, admin_token, lambda client: client.all_rows("who", *targets))
+    if not as_json:
+        for row in rows:
+            row |= {name: timedelta(seconds=row[name]) for name in ("connected", "idle")}
+    columns = ("address", "player", "admin", "game", "connected", "idle")
+    print_rows(rows, columns, as_json, f"{target} has no connection to this node.")
+
+
+@admin_command
+@click.argument("target", type=_TARGET)
+def kick(target: str, **options: Any) -> None:
+    """Close the connections of an account, an address or a range.
+
+    They can come back at once, and their games are kept.
+    """
+    send_as_admin("kick", target, **options)
+
+
+@admin_command
+@click.argument("target", type=_TARGET)
+@click.option(
+    "--until",
+    type=Parsed("time", _parse_end),
+    callback=not_from_environment,
+    help="When it ends: 30m, 12h, 7d, or a time with a zone.  [default: never]",
+)
+@click.option(
+    "--reason",
+    metavar="TEXT",
+    callback=not_from_environment,
+    help=f"What they are told, in up to {MAX_REASON} characters.",
+)
+def ban(target: str, **options: Any) -> None:
+    """Keep an account, an address or a range out, on every node."""
+    send_as_admin("ban", target, **options)
+
+
+@admin_command
+@click.argument("target", type=_TARGET)
+def unban(target: str, **options: Any) -> None:
+    """Lift a ban."""
+    send_as_admin("unban", target, repeatable=False, **options)
+
+
+@admin_command
+def bans(connect: str, admin_token: str | None, as_json: bool) -> None:
+    """List the bans in force."""
+    rows = as_admin(connect, admin_token, lambda client: client.all_rows("bans"))
+    print_rows(rows, ("target", "until", "reason"), as_json, "Nobody is banned.")
+
+
+@admin_command
+@click.argument("name", type=NAME)
+@yes_option
+def delete_player(name: str, yes: bool, as_json: bool, **server: Any) -> None:
+    """Erase an account and its casual games, for good.
+
+    It shows what will go, and asks first. Tournaments keep the name and its games.
+    """
+    found = _send(request_line("player delete", name, preview="yes"), **server)
+    print_note(f"The account {name} will go, with {counted(found['games'], 'casual game')}.")
+    if entered := found["tournaments"]:
+        print_note(
+            f"{counted(entered, 'tournament')} will keep the name and its games there, "
+            "so the name stays taken."
+        )
+    if not yes:
+        confirm("Delete it?")
+    done = _send(request_line("player delete", name), **server)
+    _report(done, as_json, f"Deleted {name} and {counted(done['games'], 'game')}.")
+
+
+@admin_command
+@click.argument("game", type=Parsed("game", FIELD_TYPES["game"].parse))
+@yes_option
+def delete_game(game: str, yes: bool, as_json: bool, **server: Any) -> None:
+    """Erase one casual game, for good. It asks first."""
+    _send(request_line("game delete", game, preview="yes"), **server)
+    print_note(f"1 casual game will go: {game}.")
+    if not yes:
+        confirm("Delete it?")
+    _report(_send(request_line("game delete", game), **server), as_json, f"Deleted {game}.")
+
+
+@admin_command
+@click.option(
+    "--days",
+    type=click.IntRange(0, _MAX_DAYS),
+    metavar="N",
+    callback=not_from_environment,
+    help="Keep the games that ended in the last N days.  [required]",
+)
+@yes_option
+def prune(days: int | None, yes: bool, as_json: bool, **server: Any) -> None:
+    """Erase old casual games that have ended.
+
+    It shows how many, and asks first. The server then works in the background. Unfinished games,
+    tournaments and accounts stay.
+    """
+    if days is None:
+        raise Failure("give --days N: the games that ended in the last N days are kept")
+    before = format_time(_now() - timedelta(days=days))
+    found = _send(request_line("prune", before=before, preview="yes"), **server)
+    if not found["games"]:
+        _report(found, as_json, f"No casual game ended before {before}.")
+        return
+    print_note(f"{counted(found['games'], 'casual game')} ended before {before}, and will go.")
+    if not yes:
+        confirm("Go ahead?")
+    done = _send(request_line("prune", before=before), **server)
+    _report(
+        done, as_json, "The server is at work on it, and its log will say when it has finished."
+    )
+
+
+def _send(line: str, connect: str, admin_token: str | None) -> dict[str, Any]:
+    return as_admin(connect, admin_token, lambda client: client.request(line)).fields
+
+
+def _report(fields: dict[str, Any], as_json: bool, note: str) -> None:
+    if as_json:
+        print_fields(fields, as_json)
+    print_note(note)
+
+
+admin = click.Group(
+    "admin",
+    [
+        *(who, kick, ban, unban, bans, prune),
+        click.Group("player", {"delete": delete_player}, help="Delete an account."),
+        click.Group("game", {"delete": delete_game}, help="Delete a casual game."),
+    ],
+    help="Keep order on a running server.",
+)

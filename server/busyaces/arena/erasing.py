@@ -1,0 +1,35 @@
+"""Erasing casual games and accounts in short steps, which any node takes up after a crash."""
+
+import contextlib
+import logging
+
+from busyaces.arena.ports import DamageInTheWay, ErasureStore
+from busyaces.arena.records import Erasure
+from busyaces.arena.scheduler import Share, Turns
+
+log = logging.getLogger("busyaces")
+
+
+async def count_games(store: ErasureStore, erasure: Erasure, share: Share, turns: Turns) -> int:
+    games, after = 0, tuple[int, ...]()
+    while True:
+        async with share.turn(turns):
+            some, after = await store.count_some(erasure, after)
+        games += some
+        if not after:
+            return games
+
+
+async def erase(store: ErasureStore, erasure: Erasure, share: Share, turns: Turns) -> None:
+    while True:
+        async with share.turn(turns):
+            if not await store.erase_some(erasure):
+                return
+
+
+async def finish_erasures(store: ErasureStore, turns: Turns) -> None:
+    with contextlib.suppress(DamageInTheWay):  # That has been logged, and players can go on.
+        for erasure in await store.unfinished():
+            await erase(store, erasure, Share(), turns)
+            if not erasure.player:
+                log.info("pruning has finished")

@@ -1,0 +1,36 @@
+"""Logging each request that needs the admin token. No field of those holds a secret."""
+
+import contextlib
+from collections.abc import Iterator
+
+from msgspec.structs import asdict
+
+from busyaces.arena.session import Session
+from busyaces.game.errors import Refusal
+from busyaces.protocol.commands import Access, Command, Request
+from busyaces.protocol.encode import text_value
+
+_MAX_VALUE = 210  # A list of seeds can fill a whole line.
+
+
+@contextlib.contextmanager
+def logged(session: Session, command: Command, request: Request) -> Iterator[None]:
+    """The line comes before the work, so that a crash cannot leave an action unlogged."""
+    if command.access is not Access.ADMIN:
+        yield
+        return
+    fields = {name: value for name, value in asdict(request).items() if value}
+    fields |= fields.pop("settings", {})
+    words = [f"{name}={_shown(value)}" for name, value in fields.items()]
+    session.arena.events.admin(session.ip, command.verb, " ".join(words))
+    try:
+        yield
+    except Refusal as refusal:
+        session.arena.events.admin(session.ip, command.verb, f"was refused: {refusal.code}")
+        raise
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, str) and len(value) > _MAX_VALUE:
+        value = value[:_MAX_VALUE] + "..."
+    return "yes" if value is True else text_value(value)

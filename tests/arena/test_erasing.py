@@ -1,0 +1,120 @@
+"""Deleting accounts and casual games."""
+
+import pytest
+
+from busyaces.arena.records import Erasure
+from tests.arena.test_best import finish
+
+
+@pytest.fixture(autouse=True)
+def _small_steps(monkeypatch):
+    monkeypatch.setattr("busyaces.store.erasures._ERASED_AT_ONCE", 2)
+    monkeypatch.setattr("busyaces.store.erasures._COUNTED_AT_ONCE", 2)
+
+
+async def listed(nodes):
+    return {row["game"] for row in (await nodes.seat().ok("games")).rows}
+
+
+async def test_a_deleted_player_loses_login_and_games_and_the_name_is_free(nodes):
+    ada, bob = await nodes.player("ada", nodes.b), await nodes.player("bob")
+    hers = {await finish(ada, 1, "d") for _ in range(4)} | {(await ada.ok("new"))["game"]}
+    his = await finish(bob, 1)
+    preview = (await nodes.admin("player delete ada preview=yes")).last
+    assert (preview["games"], preview["tournaments"]) == ("5", "0")
+    assert await listed(nodes) == hers | {his}
+    await ada.ok("d")
+
+    assert (await nodes.admin("player delete ada")).last["games"] == "5"
+    assert await listed(nodes) == {his}
+    assert await ada.code("d") == "not-found"
+    assert await ada.code("resume") == "bad-request"
+    assert await nodes.seat().code(f"login ada {nodes.tokens['ada']}") == "denied"
+    assert [row["player"] for row in (await bob.ok("best 1")).rows] == ["bob"]
+    await nodes.seat().ok("register ada")
+    await ada.ok("new")
+    assert not (await bob.ok("games player=ada")).rows
+
+
+async def test_a_tournament_keeps_a_deleted_entrant_and_so_the_name_stays_taken(nodes):
+    await nodes.admin("tournament create cup kind=blind deals=1 entry=anyone")
+    ada = await nodes.player("ada")
+    game = (await ada.ok("next cup"))["game"]
+    admin = await nodes.admin("tournament close cup")
+    before = [(await admin.ok(line)).text for line in ("tournament show cup", "standings cup")]
+    assert await admin.code(f"game delete {game}") == "denied"
+    deleted = await admin.ok("player delete ada")
+    assert (deleted["games"], deleted["tournaments"]) == ("0", "1")
+    assert [(await admin.ok(x)).text for x in ("tournament show cup", "standings cup")] == before
+    assert await nodes.seat().code("register ada") == "exists"
+    assert await nodes.seat().code(f"login ada {nodes.tokens['ada']}") == "denied"
+
+    await nodes.admin("tournament delete cup", "player delete ada")
+    await nodes.seat().ok("register ada")
+
+
+async def test_one_game_is_deleted_under_its_player_and_its_watcher(nodes):
+    player, watcher = nodes.seat(nodes.b), nodes.seat(nodes.b)
+    dealt = await player.ok("new rude-word")
+    game = dealt["game"]
+    await watcher.ok(f"watch {game}")
+    await player.ok("d")
+    await nodes.admin(f"game delete {game} preview=yes")
+    await player.ok("d")
+    admin = await nodes.admin(f"game delete {game}")
+    for line in ("d", f"journal {game}", f"resume {game} key={dealt['key']}"):
+        assert await player.code(line) == "not-found"
+    assert await admin.code(f"game delete {game}") == "not-found"
+    await nodes.b.spectators.run()
+    await player.ok("new")
+
+
+async def test_prune_takes_only_casual_games_that_ended_before_the_time(nodes):
+    await nodes.admin("tournament create cup kind=blind deals=1 entry=anyone")
+    ada = await nodes.player("ada")
+    entered = (await ada.ok("next cup"))["game"]
+    await ada.ok("resign")
+    old = {await finish(seat, 1, "d") for seat in (ada, nodes.seat()) for _ in range(3)}
+    unfinished = (await ada.ok("new"))["game"]
+    nodes.time += 3600
+    recent = await finish(ada, 1)
+    prune = "prune before=2030-03-17T18:00:00Z"
+    assert (await nodes.admin(f"{prune} preview=yes")).last["games"] == "6"
+    await nodes.b.finish_erasures()
+    assert await listed(nodes) == old | {unfinished, recent}
+
+    assert (await nodes.admin(prune)).last["games"] == "6"
+    await nodes.b.finish_erasures()
+    assert await listed(nodes) == {unfinished, recent}
+    await ada.ok(f"journal {entered}")
+    assert not await nodes.a.store.erasures.unfinished()
+
+
+async def test_prune_with_a_time_to_come_spares_the_games_that_end_later(nodes):
+    await nodes.admin("prune before=9000-01-01T00:00:00Z")
+    nodes.time += 1
+    game = await finish(nodes.seat(), 1)
+    await nodes.a.finish_erasures()
+    assert await listed(nodes) == {game}
+
+
+async def test_an_erasure_that_was_cut_short_goes_on_after_a_restart(nodes):
+    ada = await nodes.player("ada")
+    for _ in range(5):
+        await finish(ada, 1, "d")
+    await nodes.a.store.erasures.begin(Erasure(player="ada"))
+    await nodes.a.store.erasures.erase_some(Erasure(player="ada"))
+    await nodes.stop()
+    await nodes.start()
+    assert len(await listed(nodes)) == 3
+    assert await nodes.seat().code("register ada") == "exists"
+    await nodes.b.finish_erasures()
+    assert not await listed(nodes)
+    await nodes.seat().ok("register ada")
+
+
+@pytest.mark.parametrize("name", ["admin", "Admin_2", "the-operator", "ROOT", "busy-aces"])
+async def test_a_name_that_could_pass_for_the_servers_own_is_reserved(wire, name):
+    refused = await wire.ask(f"register {name}")
+    assert (refused.code, "reserved" in refused["message"]) == ("exists", True)
+    await wire.ok("register badminton")
