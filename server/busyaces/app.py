@@ -2,13 +2,13 @@
 
 import asyncio
 import contextlib
-import ssl
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 
 from busyaces.arena.arena import Arena
 from busyaces.arena.limits import Limits
 from busyaces.arena.ports import StoreError, Unavailable, UnknownOutcome
+from busyaces.net.certificate import Certificate
 from busyaces.net.listener import Listener, address_of, bind
 from busyaces.net.solver_process import HintProcess, TightProcess
 from busyaces.protocol.lines import DEFAULT_PORT
@@ -33,6 +33,7 @@ class Server:
     address: str
     metrics_address: str | None
     arena: Arena
+    certificate: Certificate | None = None
     draining: bool = False  # Fails /healthz, so that a balancer sends no more players.
 
     def fault(self) -> str | None:
@@ -45,7 +46,7 @@ class Server:
 async def running(options: ServerOptions) -> AsyncIterator[Server]:
     """A server that takes connections. What keeps it from starting is raised as an OSError."""
     async with contextlib.AsyncExitStack() as stack:
-        tls = _tls(options)
+        tls = Certificate(options.tls_cert, options.tls_key) if options.tls_cert else None
         sock = stack.enter_context(bind(options.host, options.port, "--port"))
         metrics_sock = None
         if options.metrics_port is not None:
@@ -60,7 +61,8 @@ async def running(options: ServerOptions) -> AsyncIterator[Server]:
             await stack.enter_async_context(arena.running())
         except (Unavailable, UnknownOutcome) as error:
             raise StoreError(f"cannot write to the store: {error}") from None
-        server = Server(address_of(sock), address_of(metrics_sock) if metrics_sock else None, arena)
+        metrics_address = address_of(metrics_sock) if metrics_sock else None
+        server = Server(address_of(sock), metrics_address, arena, tls)
         listener = Listener(arena, sock, tls, options.proxy_protocol)
         if metrics_sock:
             # An embedded server has no metrics, and starts sooner without their library.
@@ -75,16 +77,3 @@ async def running(options: ServerOptions) -> AsyncIterator[Server]:
         finally:
             server.draining = True
             await listener.close()
-
-
-def _tls(options: ServerOptions) -> ssl.SSLContext | None:
-    if not options.tls_cert:
-        return None
-    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-    try:
-        context.load_cert_chain(options.tls_cert, options.tls_key, password="")
-    except OSError as error:
-        cause = "they are not a PEM certificate and its unencrypted key"
-        cause = cause if isinstance(error, ssl.SSLError) else str(error.strerror)
-        raise OSError(f"cannot use --tls-cert and --tls-key: {cause}") from None
-    return context

@@ -6,7 +6,6 @@ import resource
 import socket
 import ssl
 import struct
-import subprocess
 
 import pytest
 
@@ -15,7 +14,7 @@ from busyaces.arena.limits import Limits
 from busyaces.net.connection import Connection
 from busyaces.net.request_queue import RequestQueue
 from busyaces_client import Client
-from tests.postgres import program
+from tests.net.certificates import make_certificate
 from tests.wire import Answer, metric, until
 
 
@@ -231,12 +230,7 @@ async def test_running_out_of_descriptors_does_not_stop_the_server(spawn, dial):
 
 @pytest.fixture(scope="module")
 def certificate(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("tls")
-    cert, key = folder / "cert.pem", folder / "key.pem"
-    request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
-    command = [program("openssl"), *request.split(), "-out", cert, "-keyout", key]
-    subprocess.run(command, check=True, capture_output=True)
-    return cert, key
+    return make_certificate(tmp_path_factory.mktemp("tls"))
 
 
 async def test_tls_from_the_sdk(spawn, certificate, monkeypatch):

@@ -1,8 +1,9 @@
 import asyncio
+import tomllib
 
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.wire import health, http_get, metric, until
+from tests.wire import ROOT, health, http_get, metric, until
 
 
 async def test_metrics_count_what_happened(server, wire):
@@ -26,6 +27,8 @@ async def test_metrics_count_what_happened(server, wire):
         ("commit_batch_size_sum",): 3,
         ("store_up",): 1,
     }.items() <= samples.items()
+    version = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
+    assert samples["build_info", version] == 1
     assert ("commit_seconds_bucket", "0.0001") in samples
     wire.close()
     await until(lambda: not server.arena.live_games)

@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import logging
 import signal
 import sys
 from collections.abc import Callable
@@ -11,11 +12,15 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from busyaces.arena.limits import Limits
-from busyaces.cli.options import admin_token_option, store_option
+from busyaces.cli.options import Failure, admin_token_option, store_option
 from busyaces.protocol.lines import DEFAULT_PORT
+from busyaces.text import describe_os_error
 
 if TYPE_CHECKING:
     from busyaces.app import ServerOptions
+    from busyaces.net.certificate import Certificate
+
+log = logging.getLogger("busyaces")
 
 _PORT = click.IntRange(0, 65535)
 _MOST = 10**9
@@ -63,15 +68,29 @@ def _limit(name: str, help: str) -> Callable[[Any], Any]:
 @_limit("failed-logins-per-minute", "Wrong tokens from one address.")
 @_limit("abandoned-days", "End a casual game that nobody touches for this long.")
 @click.option("--limit-loopback", is_flag=True, help="Hold loopback to the per-address limits too.")
-def serve(drain_seconds: float, **options: Any) -> None:
+@click.option(
+    "--log-level",
+    type=click.Choice(["debug", "info", "warning", "error"], case_sensitive=False),
+    default="info",
+    help="Log nothing that is less serious.",
+)
+@click.option(
+    "--log-format",
+    type=click.Choice(["text", "json"], case_sensitive=False),
+    default="text",
+    help="json writes one object a line.",
+)
+def serve(drain_seconds: float, log_level: str, log_format: str, **options: Any) -> None:
     """Run the server.
 
     With --store :memory: nothing is kept. SIGTERM or Ctrl-C finishes what is in flight, and stops.
+    SIGHUP reads the certificate again.
     """
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)  # The certificate has yet to be read.
     import asyncio
-    import logging
 
     from busyaces.app import ServerOptions
+    from busyaces.cli.logs import start_logging
     from busyaces.protocol.fields import MAX_SECRET
 
     if options["tls_key"] and not options["tls_cert"]:
@@ -79,26 +98,36 @@ def serve(drain_seconds: float, **options: Any) -> None:
     if len(token := options["admin_token"] or "") > MAX_SECRET or not token.isprintable():
         raise click.UsageError(f"--admin-token has at most {MAX_SECRET:,} printable characters")
     limits = Limits(**{field.name: options.pop(field.name) for field in fields(Limits)})
-    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
+    start_logging(log_level, as_json=log_format == "json")
     _allow_many_files(limits.max_connections)
     try:
         from uvloop import new_event_loop
     except ImportError:
         new_event_loop = asyncio.new_event_loop  # type: ignore[assignment]
     with asyncio.Runner(loop_factory=new_event_loop) as runner:
-        runner.run(_serve(ServerOptions(**options, limits=limits), drain_seconds))
+        try:
+            runner.run(_serve(ServerOptions(**options, limits=limits), drain_seconds))
+        except OSError as error:
+            if log_format != "json":
+                raise
+            log.error("%s", describe_os_error(error))
+            sys.exit(Failure.exit_code)
 
 
 async def _serve(options: "ServerOptions", drain_seconds: float) -> None:
     import asyncio
-    import logging
 
     from busyaces.app import running
 
-    log = logging.getLogger("busyaces")
     signals: asyncio.Queue[int] = asyncio.Queue()
-    for number in (signal.SIGTERM, signal.SIGINT):
+    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         asyncio.get_running_loop().add_signal_handler(number, signals.put_nowait, number)
+
+    async def signal_to_stop() -> int:
+        while (number := await signals.get()) == signal.SIGHUP:
+            _reload(server.certificate)
+        return number
+
     async with running(options) as server:
         # A full collection walks every connection, and all players would wait for it.
         gc.freeze()
@@ -109,12 +138,25 @@ async def _serve(options: "ServerOptions", drain_seconds: float) -> None:
         if sys.stderr.isatty():
             host, _, port = server.address.rpartition(":")
             log.info("to play, open another terminal and run: nc %s %s", host.strip("[]"), port)
-        if await signals.get() == signal.SIGTERM and drain_seconds:
+        if await signal_to_stop() == signal.SIGTERM and drain_seconds:
             log.info("draining for %g s", drain_seconds)
             server.draining = True
             with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(signals.get(), drain_seconds)
+                await asyncio.wait_for(signal_to_stop(), drain_seconds)
         log.info("stopping")
+
+
+def _reload(certificate: "Certificate | None") -> None:
+    if not certificate:
+        log.info("SIGHUP: there is no certificate to reload")
+        return
+    try:
+        certificate.load()
+    except OSError as error:
+        log.error("the old certificate stays: %s", error, extra={"event": "certificate_refused"})
+    else:
+        extra = {"event": "certificate_reloaded"}
+        log.info("reloaded the certificate %s", certificate.path, extra=extra)
 
 
 def _allow_many_files(connections: int) -> None:

@@ -6,15 +6,26 @@ from typing import cast
 
 from busyaces.game.errors import Refusal
 from busyaces.net.request_queue import RequestQueue, State
+from busyaces.protocol.telnet import TelnetFilter, is_plain
 
 _LINGER_SECONDS = 2.0
 _DRAIN_SECONDS = 0.01
+_ENDING = (State.FINISHING, State.CLOSED)
 
 
 class Connection(asyncio.Protocol):
     """To asyncio it is a protocol, and to the queue it is the `Peer`."""
 
-    __slots__ = ("_on_lost", "_refusal", "_transport", "is_full", "queue")
+    __slots__ = (
+        "_is_filtering",
+        "_on_lost",
+        "_queue_is_full",
+        "_refusal",
+        "_telnet",
+        "_transport",
+        "is_full",
+        "queue",
+    )
 
     def __init__(
         self, queue: RequestQueue, refusal: Refusal | None, on_lost: Callable[["Connection"], None]
@@ -24,13 +35,50 @@ class Connection(asyncio.Protocol):
         self.is_full = False
         self._refusal = refusal
         self._on_lost = on_lost
+        self._telnet: TelnetFilter | None = None
+        # Nothing is read while either of these holds.
+        self._is_filtering = False
+        self._queue_is_full = False
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.Transport, transport)
         self.queue.start(self, self._refusal)
 
     def data_received(self, data: bytes) -> None:
-        self.queue.receive(data)
+        if self._telnet is None:
+            if is_plain(data):
+                self.queue.receive(data)
+                return
+            self._telnet = TelnetFilter()
+        if self.queue.state not in _ENDING:
+            self._telnet.add(data)
+            if not self._is_filtering:
+                self._filter()
+
+    def _filter(self) -> None:
+        """One step in each turn of the loop, and none while the client leaves its answers unread."""
+        telnet, was_filtering = self._telnet, self._is_filtering
+        if telnet is None or self.queue.state in _ENDING:
+            self._is_filtering = False
+        elif telnet.is_telnet and self.is_full:
+            self._is_filtering = True
+        else:
+            lines, answers = telnet.step()
+            self._is_filtering = telnet.has_more
+            if not telnet.is_needed and not telnet.has_more:
+                self._telnet = None
+            if answers and not self._transport.is_closing():
+                self._transport.write(answers)
+            if lines:
+                self.queue.receive(lines)
+            if telnet.has_more and not self.is_full:
+                asyncio.get_running_loop().call_soon(self._filter_more)
+        if self._is_filtering != was_filtering:
+            self._set_reading()
+
+    def _filter_more(self) -> None:
+        if self._is_filtering:
+            self._filter()
 
     def eof_received(self) -> bool:
         self.queue.input_ended()
@@ -43,6 +91,8 @@ class Connection(asyncio.Protocol):
     def resume_writing(self) -> None:
         self.is_full = False
         self.queue.peer_has_room()
+        if self._is_filtering:
+            asyncio.get_running_loop().call_soon(self._filter_more)
 
     def connection_lost(self, exc: Exception | None) -> None:
         self.queue.peer_lost()
@@ -50,17 +100,25 @@ class Connection(asyncio.Protocol):
 
     def write(self, data: bytes) -> None:
         if not self._transport.is_closing():
-            self._transport.write(data)
+            self._transport.write(self._telnet.for_client(data) if self._telnet else data)
 
     def unsent_bytes(self) -> int:
         return self._transport.get_write_buffer_size()
 
     def pause_reading(self) -> None:
-        if not self._transport.is_closing():
-            self._transport.pause_reading()
+        self._queue_is_full = True
+        self._set_reading()
 
     def resume_reading(self) -> None:
-        if not self._transport.is_closing():
+        self._queue_is_full = False
+        self._set_reading()
+
+    def _set_reading(self) -> None:
+        if self._transport.is_closing():
+            return
+        if self._queue_is_full or self._is_filtering:
+            self._transport.pause_reading()
+        else:
             self._transport.resume_reading()
 
     def close(self, *, linger: bool) -> None:
@@ -71,6 +129,7 @@ class Connection(asyncio.Protocol):
             transport.close()
             return
         # Closing with input unread resets the connection, which can destroy our last replies.
+        self._is_filtering = False
         self.resume_reading()
         self._send_eof()
         asyncio.get_running_loop().call_later(_LINGER_SECONDS, transport.close)

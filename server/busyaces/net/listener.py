@@ -6,12 +6,12 @@ import errno
 import logging
 import resource
 import socket
-import ssl
 import time
 from collections import Counter
 
 from busyaces.arena.arena import Arena
 from busyaces.game.errors import ErrorCode, Refusal
+from busyaces.net.certificate import Certificate
 from busyaces.net.connection import Connection
 from busyaces.net.proxy import read_client_address
 from busyaces.net.request_queue import RequestQueue
@@ -52,6 +52,8 @@ def bind(host: str, port: int, flag: str) -> socket.socket:
     except (OSError, ValueError) as error:
         cause = (getattr(error, "strerror", None) or str(error)).partition(" (while")[0]
         raise OSError(f"cannot listen on {host}:{port}: {cause} (see --host and {flag})") from None
+    # Clients' sockets inherit this. Without it, one byte of telnet's Synch would go missing.
+    sock.setsockopt(socket.SOL_SOCKET, socket.SO_OOBINLINE, 1)
     sock.setblocking(False)
     return sock
 
@@ -63,7 +65,7 @@ def address_of(sock: socket.socket) -> str:
 
 class Listener:
     def __init__(
-        self, arena: Arena, sock: socket.socket, tls: ssl.SSLContext | None, behind_proxy: bool
+        self, arena: Arena, sock: socket.socket, tls: Certificate | None, behind_proxy: bool
     ) -> None:
         self._arena = arena
         self._sock = sock
@@ -150,7 +152,7 @@ class Listener:
             await self._loop.connect_accepted_socket(
                 lambda: connection,
                 sock,
-                ssl=self._tls,
+                ssl=self._tls.context if self._tls else None,
                 ssl_handshake_timeout=_OPENING_SECONDS if self._tls else None,
             )
         except (OSError, asyncio.CancelledError):

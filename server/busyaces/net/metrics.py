@@ -4,9 +4,10 @@ import asyncio
 import time
 from collections import Counter
 from collections.abc import Iterator, Sized
+from importlib.metadata import version
 from itertools import accumulate
 
-from prometheus_client import CollectorRegistry, Metric, ProcessCollector
+from prometheus_client import CollectorRegistry, Info, Metric, ProcessCollector
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
 from prometheus_client.registry import Collector
 
@@ -27,6 +28,8 @@ def registry_for(arena: Arena, connections: Sized) -> CollectorRegistry:
     registry = CollectorRegistry()
     registry.register(_ArenaCollector(arena, connections))
     ProcessCollector(namespace="busyaces", registry=registry)
+    build = Info("busyaces_build", "The release that this node runs.", registry=registry)
+    build.info({"version": version("busyaces")})
     return registry
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import logging
 import sys
 from collections.abc import Sequence
 from typing import Any
@@ -10,6 +11,8 @@ import msgspec
 
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.view import View
+
+log = logging.getLogger("busyaces")
 
 MAX_WAITING = 64
 _HINT_SECONDS = 20.0
@@ -28,7 +31,9 @@ class SolverProcess:
         if process:
             with contextlib.suppress(ProcessLookupError):
                 process.kill()
-            await process.communicate()
+            _, said = await process.communicate()
+            if said:
+                log.error("the solver failed: %s", said.decode(errors="replace").strip())
 
     async def _ask(self, question: object, seconds: float | None) -> Any:
         async with self._turn:
@@ -45,6 +50,7 @@ class SolverProcess:
                 *(sys.executable, "-P", "-m", "busyaces.net.solver_worker", self._job),
                 stdin=asyncio.subprocess.PIPE,
                 stdout=asyncio.subprocess.PIPE,
+                stderr=asyncio.subprocess.PIPE,  # A crash goes to the log, in the log's format.
                 start_new_session=True,  # Ctrl-C is for the server to act on.
             )
         stdin, stdout = self._process.stdin, self._process.stdout

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import signal
 import sys
 
 import msgspec
@@ -24,6 +25,7 @@ def _first_tight(line: bytes) -> object:
 
 
 def main(job: str) -> None:
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)  # One sent by name is meant for the server.
     os.nice(10)
     answer = {"hint": _hint, "tight": _first_tight}[job]
     with contextlib.suppress(BrokenPipeError):

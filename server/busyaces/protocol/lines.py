@@ -29,10 +29,10 @@ class LineSplitter:
                 lines[0] = bytes(self._partial) + lines[0]
             self._partial.clear()
             self._skipping = False
-            lines = [TOO_LONG if _too_long(line) else line for line in lines]
+            lines = [TOO_LONG if is_too_long(line) else line for line in lines]
         if not self._skipping:
             self._partial += rest
-            if _too_long(self._partial):
+            if is_too_long(self._partial):
                 self._partial.clear()
                 self._skipping = True
                 lines.append(TOO_LONG)
@@ -40,5 +40,5 @@ class LineSplitter:
         return lines
 
 
-def _too_long(line: bytes | bytearray) -> bool:
+def is_too_long(line: bytes | bytearray) -> bool:
     return len(line) > MAX_LINE and len(line) - line.endswith(b"\r") > MAX_LINE

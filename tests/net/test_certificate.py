@@ -1,0 +1,108 @@
+"""SIGHUP, sent to a real server."""
+
+import contextlib
+import os
+import shutil
+import signal
+import sqlite3
+import ssl
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.net.certificates import make_certificate
+from tests.spawned import BUSYACES
+from tests.wire import until
+
+EC = "ec -pkeyopt ec_paramgen_curve:P-256"
+needs_proc = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
+
+
+@pytest.fixture
+def pairs(tmp_path):
+    kinds = {"old": EC, "new": EC, "other": "ed25519"}
+    return {name: make_certificate(tmp_path, name, kind) for name, kind in kinds.items()}
+
+
+@pytest.fixture
+def trusting(pairs):
+    context = ssl.create_default_context(cafile=pairs["old"][0])
+    context.load_verify_locations(pairs["new"][0])
+    return context
+
+
+def install(folder, cert, key):
+    return shutil.copy(cert, folder / "cert.pem"), shutil.copy(key, folder / "key.pem")
+
+
+def name_shown_to(wire):
+    return wire.writer.get_extra_info("peercert")["subject"][0][0][1]
+
+
+async def hang_up(server):
+    """Gives the line that the server logs."""
+    before = len(server.log)
+    server.process.send_signal(signal.SIGHUP)
+    return await until(lambda: server.log[before:])
+
+
+async def test_only_a_good_certificate_is_taken_and_nobody_is_dropped(
+    spawn, dial, pairs, trusting, tmp_path
+):
+    cert, key = install(tmp_path, *pairs["old"])
+    server = spawn("--tls-cert", cert, "--tls-key", key)
+    player = await dial(server, ssl=trusting)
+    await player.ok("new 1")
+    half = tmp_path / "half.pem"
+    half.write_text(pairs["new"][0].read_text()[:300])
+    for files, cause in (
+        ((pairs["new"][0], pairs["old"][1]), "the key does not match"),
+        ((pairs["new"][0], pairs["other"][1]), "the key does not match"),
+        ((half, pairs["new"][1]), "not a PEM certificate"),
+        (None, "No such file"),
+    ):
+        install(tmp_path, *files) if files else key.unlink()
+        line = await hang_up(server)
+        assert ("ERROR the old certificate stays" in line, cause in line) == (True, True)
+        assert name_shown_to(await dial(server, ssl=trusting)) == "old"
+    install(tmp_path, *pairs["new"])
+    assert "INFO reloaded the certificate" in await hang_up(server)
+    assert name_shown_to(await dial(server, ssl=trusting)) == "new"
+    assert (await player.ok("d"))["n"] == "1"
+
+
+@needs_proc
+async def test_without_tls_the_server_and_its_solver_go_on(spawn, dial):
+    server = spawn()
+    wire = await dial(server)
+    await wire.play(["new 1", "hint"])
+    children = Path(f"/proc/{server.process.pid}/task/{server.process.pid}/children")
+    solver = int(children.read_text())
+    os.kill(solver, signal.SIGHUP)
+    assert "no certificate to reload" in await hang_up(server)
+    await wire.play(["d", "hint"])
+    assert int(children.read_text()) == solver
+    server.process.terminate()
+    assert server.process.wait() == 0
+
+
+async def test_a_renewal_while_the_server_starts_is_not_missed(dial, pairs, trusting, tmp_path):
+    cert, key = install(tmp_path, *pairs["old"])
+    flags = ["--port", "0", "--metrics-port", "0", "--tls-cert", cert, "--tls-key", key]
+    blocker = sqlite3.connect(tmp_path / "busyaces.db", isolation_level=None)
+    blocker.execute("BEGIN EXCLUSIVE")
+    with subprocess.Popen(
+        [*BUSYACES, "serve", *flags], cwd=tmp_path, stdout=subprocess.PIPE, text=True
+    ) as server:
+        try:
+            with contextlib.closing(blocker):
+                # By now it has read the certificate, and it waits for the store.
+                await until((tmp_path / "busyaces.db.lock").exists)
+                install(tmp_path, *pairs["new"])
+                server.send_signal(signal.SIGHUP)
+            server.address = server.stdout.readline().split()[2].rstrip(",")
+            assert name_shown_to(await dial(server, ssl=trusting)) == "new"
+        finally:
+            server.kill()
