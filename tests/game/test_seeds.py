@@ -1,11 +1,12 @@
 import hashlib
+from datetime import datetime
 
 import pytest
 
 from busyaces import Refusal
 from busyaces.game.cards import NAMES
 from busyaces.game.deals import deal
-from busyaces.game.seeds import format_seeds, parse_seed, parse_seeds, random_seed
+from busyaces.game.seeds import daily_seed, format_seeds, parse_seed, parse_seeds, random_seed
 
 
 def cards(seed):
@@ -37,6 +38,11 @@ def test_what_is_no_seed(text):
 def test_an_invented_seed_is_a_word_of_128_bits():
     seed = random_seed()
     assert (parse_seed(seed), len(bytes.fromhex(seed[1:]))) == (seed, 16)
+
+
+def test_the_deal_of_the_day_follows_the_date_in_utc():
+    assert daily_seed(datetime.fromisoformat("2030-01-31T23:30:00-02:00")) == "daily-2030-02-01"
+    assert daily_seed(datetime.fromisoformat("2030-02-02T08:00:00+09:00")) == "daily-2030-02-01"
 
 
 def test_a_list_keeps_its_order():

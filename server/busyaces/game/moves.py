@@ -59,14 +59,14 @@ MOVES |= {"d": DRAW, "u": UNDO}
 _BY_CODE = {int.from_bytes(move.code): move for move in MOVES.values()}
 _WORDS = {"draw": "d", "undo": "u"}
 # Word processors turn a hyphen into any of these dashes, and x into a times sign.
-_PLAIN = str.maketrans("\u2010\u2011\u2012\u2013\u2014\u2212\u00d7", "------x")
+PLAIN_SIGNS = str.maketrans("\u2010\u2011\u2012\u2013\u2014\u2212\u00d7", "------x")
 _SHAPE = re.compile(r"(w|f|[0-9]+)-(w|f|[0-9]+)(?:x([0-9]+))?")
 
 
 def parse_move(text: str) -> Move:
     if move := MOVES.get(text):
         return move
-    plain = text.lower().translate(_PLAIN)
+    plain = text.lower().translate(PLAIN_SIGNS)
     shape = _SHAPE.fullmatch(plain)
     if move := MOVES.get(plain.removesuffix("x1") if shape else _WORDS.get(plain, plain)):
         return move
