@@ -10,7 +10,10 @@ from tests.wire import ADMIN
 
 EXAMPLES = {
     "new": "new",
+    "again": "again",
+    "daily": "daily",
     "auto": "auto",
+    "unseen": "unseen",
     "hint": "hint",
     "board": "board",
     "state": "state",

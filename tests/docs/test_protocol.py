@@ -19,8 +19,8 @@ def test_every_command_has_a_section_a_handler_and_help():
     sections = re.findall(r"^### `(.*)`$", DOCUMENT, re.MULTILINE)
     assert sorted(sections) == sorted(command.usage for command in COMMANDS.values())
     assert set(HANDLERS) == {Play, *(command.request for command in COMMANDS.values())}
-    overview = "\n".join(help_lines(None))
-    assert [verb for verb in COMMANDS if f"\n  {verb} " not in overview] == []
+    items = {item for line in help_lines(None) for item in re.split(r"  +|, ?", line)}
+    assert set(COMMANDS) <= items
 
 
 def test_every_error_code_is_listed_and_no_other_is_used():

@@ -4,17 +4,9 @@ import pytest
 
 from busyaces import Game, Refusal
 from busyaces.game.moves import MOVES
-from busyaces.game.typed_moves import (
-    Spot,
-    begins_move,
-    is_move_like,
-    may_continue,
-    moves_for,
-    moves_for_keys,
-    picked_by,
-    plan_line,
-    read_line,
-)
+from busyaces.game.typed_moves import is_move_like, moves_for, plan_line, read_line
+from busyaces.game.typed_moves.keys import begins_move, may_continue, moves_for_keys, picked_by
+from busyaces.game.typed_moves.places import Spot
 from busyaces.game.view import View
 
 COLUMNS = "KC|5H|9S 8S 7S|TH|QD|2C|TS|3D|JH||6H|4D"
@@ -157,7 +149,7 @@ def test_any_text_gives_legal_moves_or_a_refusal(variant):
     rng = random.Random(1)
     pieces = "d u w f 1 2 3 7 10 11 12 13 0 x - , h c s k q a 5h 6h 3d to on up run move undo"
     pieces = [*pieces.split(), *" " * 12]
-    game, played = Game(1, variant), 0
+    game, played, numbers = Game(1, variant), 0, set()
     for _ in range(6000):
         text = "".join(rng.choices(pieces, k=rng.randint(1, 5)))
         for read in (plan_line, moves_for_keys):
@@ -169,7 +161,8 @@ def test_any_text_gives_legal_moves_or_a_refusal(variant):
                     may_continue(game.view(), text)
                     game.copy().advance([MOVES[m] for m in moves_for_keys(game.view(), text)])
             except Refusal as refusal:
-                assert refusal.n is None, text  # The rules number the moves that they refuse.
+                numbers.add(refusal.n)
         if game.status != "playing":
             game = Game(played, variant)
     assert played > 300
+    assert numbers == {None}  # The rules would have numbered a move that they refused.

@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from busyaces import Refusal
 from busyaces.game.moves import MOVES
+from busyaces.game.typed_moves import read_line
 from busyaces.protocol import commands as c
 from busyaces.protocol.fields import FIELD_TYPES
 from busyaces.protocol.parse import move_in, parse_request
@@ -26,6 +27,9 @@ from busyaces.protocol.parse import move_in, parse_request
         ("W\u2013F game=G1 n=2", c.Play(MOVES["w-f"], 2, "g1")),
         ("w-f n=2 game=g1\r", c.Play(MOVES["w-f"], 2, "g1")),
         ("Draw", c.Play(MOVES["d"])),
+        ("2 to 11  # The five.", c.Play(MOVES["2-11"])),
+        ("undo 3 n=9", c.PlayTyped(read_line("undo 3"), 9)),
+        *[("?", c.Help()), ("H", c.Hint()), ("a", c.Auto()), ("q", c.Quit()), ("exit", c.Quit())],
         ("verify seed=1 moves=-", c.Verify("1", [])),
         ("admin abc==", c.Admin("abc==")),
         ('admin "two \\"words\\""', c.Admin('two "words"')),
@@ -42,7 +46,7 @@ def test_a_line_is_read(line, request_):
     [
         ("nwe", "unknown-command", "type help"),
         ("start", "unknown-command", "did you mean new"),
-        ("exit", "unknown-command", "did you mean quit"),
+        ("bye", "unknown-command", "did you mean quit"),
         ("stat", "unknown-command", "did you mean state"),
         ("tournament", "unknown-command", "tournament show"),
         ("new 1_0", "bad-seed", "not a seed"),
@@ -51,11 +55,12 @@ def test_a_line_is_read(line, request_):
         ("new 1 soft now", "bad-request", "one word too many"),
         ("new seed=1 seed=2", "bad-request", "twice"),
         ("new colour=red", "bad-request", "takes no 'colour'"),
-        ("resume", "bad-request", "game is missing"),
+        ("watch", "bad-request", "game is missing"),
         ("d n=1_0", "bad-request", "whole number"),
         ("d n=\u0661", "bad-request", "whole number"),
         ("d n=1 n=1", "bad-request", "extra"),
-        ("d d", "bad-request", "one move a line"),
+        ("d then", "bad-request", "'then' is not a move"),
+        ("d," * 3000, "limit", "4 KiB at most"),
         ("13 1", "bad-request", "1 to 12"),
         ("w-\u0667", "bad-request", "not a move"),
         ("\u0663-7", "bad-request", "not a move"),

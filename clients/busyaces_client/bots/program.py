@@ -8,10 +8,11 @@ from itertools import dropwhile
 from busyaces.game.errors import Refusal
 from busyaces.game.moves import UNDO, Move
 from busyaces.game.status import Status
-from busyaces.protocol.commands import Play, Resign
+from busyaces.game.typed_moves import is_move_like
+from busyaces.protocol.commands import Play, PlayTyped, Resign
 from busyaces.protocol.encode import encode
 from busyaces.protocol.lines import MAX_LINE, TOO_LONG
-from busyaces.protocol.parse import BARE_MOVES, is_move_like, parse_request
+from busyaces.protocol.parse import BARE_MOVES, parse_request
 from busyaces.text import printable, quoted
 from busyaces_client.bots.interface import CannotStart, Forfeit, Prompt, out_of_time
 from busyaces_client.bots.process import BotProcess
@@ -210,10 +211,12 @@ def parse_answer(answer: bytes, number: int) -> Move | None:
         request = Play(BARE_MOVES[answer]) if answer in BARE_MOVES else parse_request(answer)
     except Refusal as refusal:
         request = None
-        if is_move_like(answer.decode(errors="replace").strip().lower().partition(" ")[0]):
+        if is_move_like(answer.decode(errors="replace").strip()):
             problem = refusal.message.rpartition(" is not a move: ")[2]
     if isinstance(request, Resign):
         return None
+    if isinstance(request, PlayTyped):
+        problem = "a bot prints one move a line, written as in legal="
     if isinstance(request, Play):
         if request.move is UNDO:
             problem = "a tournament has no undo"

@@ -3,10 +3,11 @@
 from msgspec import to_builtins
 
 from busyaces.game.status import Status
+from busyaces.protocol.table_text import draw_cards
 from busyaces.text import counted
 from busyaces_client.sdk.internal import InternalClient
 from busyaces_client.sdk.reconnect_notice import ReconnectNotice
-from busyaces_client.terminal.printing import say, table_lines
+from busyaces_client.terminal.printing import say
 from busyaces_client.terminal.replay import Replay
 from busyaces_client.terminal.watching import MAX_LISTED, follow_game
 from busyaces_client.terminal.wording import game_summary, reconnecting, sentence
@@ -51,4 +52,4 @@ async def print_live(address: str, game: str | None) -> None:
 
 def _print_table(replay: Replay, n: int) -> None:
     frame = replay.frames[n]
-    say(*table_lines(frame.view, n, frame.score))
+    say(*draw_cards(frame.view, n, frame.score))

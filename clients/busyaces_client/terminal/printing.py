@@ -5,9 +5,6 @@ import sys
 from functools import cache
 from typing import TYPE_CHECKING
 
-from busyaces.game.status import Status
-from busyaces.game.view import View
-from busyaces.protocol.table_text import draw_table
 from busyaces.text import printable
 
 if TYPE_CHECKING:
@@ -32,12 +29,6 @@ def say(*lines: str) -> None:
     for cards, style in _CARD_STYLES.items():
         coloured.highlight_regex(cards, style)
     _console().print(coloured)
-
-
-def table_lines(view: View, n: int, score: int) -> list[str]:
-    """The table as text, without the closing lines that speak to its player."""
-    lines = draw_table(view, n, Status.PLAYING, score)
-    return lines[: len(lines) - lines[::-1].index("")]
 
 
 @cache

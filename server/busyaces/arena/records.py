@@ -147,6 +147,10 @@ class Erasure(Struct):
     ended_before: int = 0
 
 
+def no_game() -> Refusal:
+    return Refusal(ErrorCode.NO_GAME, "there is no game yet: type new to start one")
+
+
 def game_deleted(game: str) -> Refusal:
     return Refusal(ErrorCode.NOT_FOUND, f"game {game} has been deleted")
 

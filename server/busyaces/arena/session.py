@@ -10,17 +10,19 @@ from busyaces.arena.committer import OnCommit
 from busyaces.arena.damage import restore
 from busyaces.arena.event_log import Event
 from busyaces.arena.live_game import LiveGame
-from busyaces.arena.records import DONE, GameRecord, game_deleted
+from busyaces.arena.records import DONE, GameRecord, game_deleted, no_game
 from busyaces.arena.scheduler import Share
 from busyaces.game.cards import NAMES
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.moves import UNDO, Move
+from busyaces.game.rules import Game
+from busyaces.game.status import PLAYING, Status
 from busyaces.protocol.addresses import IpAddress
 from busyaces.protocol.encode import encode
 from busyaces.protocol.move_text import brief_text, brief_texts, full_text
 from busyaces.protocol.replies import Err, GameLine, Note, Reply
 from busyaces.protocol.reply_style import Detail, Format
-from busyaces.protocol.table_text import draw_table
+from busyaces.protocol.table_text import CardLook, draw_table
 
 _LONG_GAME = 500  # Replaying more moves than this takes a turn.
 _DIRECT_TEXTS = {(Detail.BRIEF, Format.TEXT): brief_text, (Detail.FULL, Format.TEXT): full_text}
@@ -31,6 +33,7 @@ class Session:
         "_move_text",
         "address",
         "arena",
+        "card_look",
         "connected_at",
         "detail",
         "format",
@@ -39,6 +42,7 @@ class Session:
         "live",
         "player",
         "send_events",
+        "sends_up",
         "share",
         "token_hash",
         "watching",
@@ -57,6 +61,8 @@ class Session:
         self.connected_at = monotonic()
         self.send_events = send_events
         self.set_style(Detail.BOARD, Format.TEXT)
+        self.card_look = CardLook()
+        self.sends_up = False  # Whether safe cards go to the foundations after each move.
         self.player: str | None = None
         self.token_hash = b""
         self.is_admin = False
@@ -97,7 +103,7 @@ class Session:
     def open_burst(self) -> bool:
         """False if the move must go the slow way, through `act_on_game`."""
         live = self.live
-        if live is None or live.stale:
+        if live is None or live.stale or self.sends_up:
             return False
         if live.deadline is not None:
             live.pause_clock(self.arena.clock.uptime())
@@ -160,7 +166,7 @@ class Session:
     async def _current_game(self) -> LiveGame:
         live = self.live
         if live is None:
-            raise Refusal(ErrorCode.NO_GAME, "there is no game yet: type new to start one")
+            raise no_game()
         if not live.stale:
             return live
         records = await self.arena.games.load([live.id])
@@ -195,8 +201,25 @@ class Session:
     def board_notes(self, live: LiveGame, always: bool = False) -> Reply:
         if self.detail != Detail.BOARD and not always:
             return []
-        game = live.game
-        return [Note(text) for text in draw_table(game.view(), game.n, game.status, game.score)]
+        return self.table_notes(live.game)
+
+    def table_notes(self, game: Game) -> Reply:
+        return self.card_notes(draw_table(game.view(), game.n, game.status, game.score))
+
+    def card_notes(self, lines: list[str]) -> Reply:
+        return [Note(self.card_look.apply(line)) for line in lines]
+
+    def how_to_resume(self, when: str = "To go on later") -> Reply:
+        live = self.live
+        if (
+            not live
+            or self.detail != Detail.BOARD
+            or live.game.status not in (PLAYING, Status.LOST)
+        ):
+            return []
+        first = "" if live.key else "log in and "
+        key = f" key={live.key}" if live.key else ""
+        return [Note(f"{when}, {first}type:"), Note(f"resume {live.id}{key}")]
 
 
 def _drop(events: str) -> None:

@@ -1,4 +1,4 @@
-"""The server's log on stderr, as text or JSON. In both, nothing that a user sent can start a line."""
+"""The server's log on stderr, as text or JSON. Nothing that a user sent can start a line."""
 
 import json
 import logging

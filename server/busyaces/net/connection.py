@@ -56,7 +56,7 @@ class Connection(asyncio.Protocol):
                 self._filter()
 
     def _filter(self) -> None:
-        """One step in each turn of the loop, and none while the client leaves its answers unread."""
+        """One step in each turn of the loop, and none while the client reads no answers."""
         telnet, was_filtering = self._telnet, self._is_filtering
         if telnet is None or self.queue.state in _ENDING:
             self._is_filtering = False

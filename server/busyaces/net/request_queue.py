@@ -136,10 +136,11 @@ class RequestQueue:
             self._session.end()
 
     def _close(self, refusal: Refusal | None = None) -> None:
-        self.state = CLOSED
-        self._session.end()
+        self.state, session = CLOSED, self._session
         if refusal:
-            self._peer.write(self._session.refuse(refusal).encode())
+            advice = encode(session.how_to_resume(), session.format)
+            self._peer.write((advice + session.refuse(refusal)).encode())
+        session.end()
         self._peer.close(linger=not self._input.ended)
 
     def _begin_next(self) -> None:

@@ -12,8 +12,9 @@ from typing import Any, NamedTuple, TypeVar
 from msgspec import Struct
 
 from busyaces.game.moves import Move
+from busyaces.game.typed_moves import TypedMove
 from busyaces.protocol.fields import FIELD_TYPES
-from busyaces.protocol.reply_style import Detail, Format
+from busyaces.protocol.reply_style import Detail, Format, Switch
 from busyaces.tournament.settings import SETTINGS
 
 
@@ -110,6 +111,14 @@ class Play(Request):
     game: str | None = None
 
 
+class PlayTyped(Request):
+    """Any other line of moves: several, or one that takes a look at the table to understand."""
+
+    line: list[TypedMove]
+    n: int | None = None
+    game: str | None = None
+
+
 MOVE = Command("move", Play, (), Topic.PLAYING, Access.ANYONE, Priority.PLAY)
 
 
@@ -123,6 +132,23 @@ class New(Request):
 
     seed: str | None = None
     variant: str = "classic"
+
+
+@command("again VARIANT", Topic.PLAYING, Access.ANYONE, Priority.PLAY)
+class Again(Request):
+    """Deal the same cards again, as a new game."""
+
+    variant: str | None = None
+
+
+@command("daily VARIANT", Topic.PLAYING, Access.ANYONE, Priority.PLAY)
+class Daily(Request):
+    """Play the deal of the day, which is the same for all.
+
+    Register or log in first, and best lists your game beside those of the others.
+    """
+
+    variant: str | None = None
 
 
 @command("auto", Topic.PLAYING, Access.ANYONE, Priority.PLAY)
@@ -139,6 +165,11 @@ class Auto(Request):
 @command("hint", Topic.PLAYING, Access.ANYONE, Priority.BACKGROUND)
 class Hint(Request):
     """Suggest a move, from the cards that you can see."""
+
+
+@command("unseen", Topic.PLAYING, Access.ANYONE, Priority.PLAY)
+class Unseen(Request):
+    """List the cards that are still in the stock."""
 
 
 @command("board", Topic.PLAYING, Access.ANYONE, Priority.PLAY)
@@ -508,11 +539,16 @@ class Set(Request):
     """Choose how replies look.
 
     detail=board draws the table after each move, full gives the whole position in the ok line,
-    and brief is the fastest. format=json makes each reply line one object.
+    and brief is the fastest. format=json makes each reply line one object. colour=on and
+    symbols=on make the table's suits easier to tell apart. auto=on sends the safe cards up after
+    each move.
     """
 
     detail: Detail | None = None
     format: Format | None = None
+    colour: Switch | None = None
+    symbols: Switch | None = None
+    auto: Switch | None = None
 
 
 @command("rules", Topic.OTHER, Access.ANYONE, Priority.LOOK)

@@ -5,7 +5,7 @@ from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.seeds import parse_seed
 from busyaces.game.status import Status
 from busyaces.protocol.addresses import parse_target
-from busyaces.protocol.reply_style import Detail, Format
+from busyaces.protocol.reply_style import Detail, Format, Switch
 from busyaces.tournament.rulings import MAX_REASON
 from busyaces.tournament.settings import MAX_ROUNDS, SETTINGS
 from busyaces.values import ValueType
@@ -39,7 +39,9 @@ def _moves(text: str) -> list[str]:
 
 FIELD_TYPES = {name: setting.type for name, setting in SETTINGS.items()} | {
     "after": ValueType("CURSOR", _game_id),
+    "auto": values.one_of(*Switch),
     "before": ValueType("TIME", values.parse_time),
+    "colour": values.one_of(*Switch),
     "detail": values.one_of(*Detail),
     "format": values.one_of(*Format),
     "game": ValueType("GAME", _game_id),
@@ -54,6 +56,7 @@ FIELD_TYPES = {name: setting.type for name, setting in SETTINGS.items()} | {
     "seed": ValueType("SEED", parse_seed),
     "status": values.one_of(Status.PLAYING, "any"),
     "subverb": ValueType("WORD", str.lower),
+    "symbols": values.one_of(*Switch),
     "target": ValueType("TARGET", parse_target),
     "token": ValueType("TOKEN", _secret),
     "until": values.TIME,

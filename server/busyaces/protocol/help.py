@@ -3,17 +3,18 @@
 import inspect
 import textwrap
 
+from busyaces.game.typed_moves import is_move_like
 from busyaces.protocol.commands import COMMANDS, Command, Topic
-from busyaces.protocol.parse import is_move_like, unknown_command
+from busyaces.protocol.parse import unknown_command
 
 MOVES_HELP = """\
 Moves
-  d        draw: turn the next stock card onto the waste
-  w-7      the waste's top card to column 7
-  3-7      column 3's top card to column 7
-  w-f 3-f  a top card to a foundation
-  3-7x4    column 3's top 4 cards to column 7 (variant soft only)
-  u        undo, except in tournaments"""
+  d              Draw: turn the next stock card onto the waste.
+  5h, w, 3       That card, the waste's or column 3's, to its best place.
+  5h on 6h, 3-7  To a place that you choose. w is the waste, f a foundation.
+  9s, run 3-7    A card with the cards on it. In classic they go one by one.
+  u, undo 3      Take moves back, except in tournaments.
+  d w, 5h        Several moves on a line. All are played, or none."""
 
 RULES = """\
 Busy Aces is played with two decks. A card is a rank (A 2-9 T J Q K) and a
@@ -39,7 +40,8 @@ def help_lines(verb: str | None) -> list[str]:
         return _overview()
     if verb in ("move", "moves") or is_move_like(verb):
         guards = "Add n=K or game=G, and a move is played only as the Kth, or in that game."
-        return [*MOVES_HELP.splitlines(), guards]
+        runs = "3-7x4 moves 4 cards as one, in the variant soft. run 3-7x4 works in both."
+        return [*MOVES_HELP.splitlines(), runs, guards]
     commands = [c for c in COMMANDS.values() if verb in (c.verb, c.verb.split()[0])]
     if not commands:
         raise unknown_command(verb)
@@ -47,13 +49,20 @@ def help_lines(verb: str | None) -> list[str]:
 
 
 def _overview() -> list[str]:
+    """What a newcomer needs comes last, so that it stays on a screen of 24 lines."""
     lines = []
-    for topic in reversed(Topic):  # What a newcomer needs comes last, and so stays on the screen.
-        lines.append(topic.value)
-        for command in COMMANDS.values():
-            if command.topic is topic:
-                lines.append(f"  {command.verb:<21}{_doc(command).splitlines()[0]}")
-    return [*lines, *MOVES_HELP.splitlines(), "Start with new. For more on a command: help new"]
+    for topic in reversed(Topic):
+        commands = [command for command in COMMANDS.values() if command.topic is topic]
+        if topic is Topic.PLAYING:
+            lines.append(topic.value)
+            lines += [f"  {c.verb:<15}{_doc(c).splitlines()[0]}" for c in commands]
+        else:
+            # An underscore keeps the two words of a verb on one line.
+            verbs = ", ".join(command.verb.replace(" ", "_") for command in commands)
+            wrapped = textwrap.wrap(f"{topic.value:<17}{verbs}", 78, subsequent_indent=" " * 17)
+            lines += [line.replace("_", " ") for line in wrapped]
+    last = "Start with new. There is also rules, best, set and quit. For more: help set"
+    return [*lines, *MOVES_HELP.splitlines(), last]
 
 
 def _explained(command: Command) -> list[str]:

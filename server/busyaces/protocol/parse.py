@@ -7,24 +7,27 @@ import re
 from typing import NamedTuple
 
 from busyaces.game.errors import ErrorCode, Refusal
-from busyaces.game.moves import MOVES, parse_move
+from busyaces.game.moves import MOVES
 from busyaces.game.seeds import VARIANTS
-from busyaces.protocol.commands import COMMANDS, MOVE, Best, Command, New, Play, Request
+from busyaces.game.typed_moves import is_move_like, read_line
+from busyaces.protocol.commands import COMMANDS, MOVE, Best, Command, New, Play, PlayTyped, Request
 from busyaces.protocol.fields import FIELD_TYPES
 from busyaces.protocol.lines import MAX_LINE, TOO_LONG
 from busyaces.text import quoted
 
+MAX_MOVES_LINE = 4096
 _MAX_WORDS = 32
 _WORD = re.compile(r'(?:[^\s"]++|"(?:[^"\\]++|\\.)*+")++|"')
-_MOVE_LIKE = re.compile(r"(?:d|u|draw|undo)$|[0-9]|[wf](?:$|[^a-z])|[^\x00-\x7f]+-")
 _HTTP = re.compile(rb"(?:[A-Z]{3,7} \S+ HTTP/[0-9.]+|Host: \S+)\r?")
 _GROUPS = {verb.split()[0] for verb in COMMANDS if " " in verb}
 _VERBS = sorted({verb.split()[0] for verb in COMMANDS} | {"draw", "undo"})
+_SHORT_VERBS = {"?": "help", "h": "hint", "a": "auto", "q": "quit", "exit": "quit"}
 _GUESSED_VERBS = (
     dict.fromkeys(("start", "play", "deal", "restart"), "new")
-    | dict.fromkeys(("exit", "q", "bye", "stop"), "quit")
+    | dict.fromkeys(("bye", "stop", "logout"), "quit")
     | dict.fromkeys(("look", "show"), "board")
-    | {"save": "journal", "move": "a move such as 3-7"}
+    | dict.fromkeys(("colour", "color"), "set colour=on")
+    | {"symbols": "set symbols=on", "save": "journal", "continue": "resume", "back": "undo"}
 )
 
 # What bots send, matched without decoding: a move alone, or with `n=` and `game=` in that order.
@@ -37,10 +40,6 @@ _SPELLED_OTHERWISE = re.compile(rb"[ \t]{0,9}(?:[0-9du]|w[^a]).{0,99}", re.IGNOR
 
 def is_http(line: bytes) -> bool:
     return _HTTP.fullmatch(line) is not None
-
-
-def is_move_like(word: str) -> bool:
-    return _MOVE_LIKE.match(word) is not None
 
 
 def move_in(line: bytes) -> Play | None:
@@ -59,12 +58,12 @@ class SplitLine(NamedTuple):
     """A line whose command is known. Its values are read only once the command is allowed."""
 
     command: Command
-    words: list[str]
+    words: list[str]  # For moves, the one item is the whole text.
     size: int
 
     def parse(self) -> Request:
         if self.command is MOVE:
-            return _play(self.words)
+            return _play(*self.words)
         return self.command.request_with(_fields(self.command, self.words))
 
 
@@ -87,10 +86,11 @@ def split_line(line: bytes) -> SplitLine | None:
         raise Refusal(ErrorCode.BAD_REQUEST, "the line is not UTF-8: it was skipped") from None
     if not text or text.startswith("#"):
         return None
+    if is_move_like(text):
+        return SplitLine(MOVE, [text.partition("#")[0]], len(line))
     words = _words(text)
     verb = words[0].lower()
-    if is_move_like(verb):
-        return SplitLine(MOVE, words, len(line))
+    verb = _SHORT_VERBS.get(verb, verb)
     if verb in _GROUPS:
         verb = " ".join(words[:2]).lower()
     if verb not in COMMANDS:
@@ -137,17 +137,13 @@ def _unquoted(text: str) -> str:
         raise Refusal(ErrorCode.BAD_REQUEST, f"{quoted(text)} is not a JSON string") from None
 
 
-def _play(words: list[str]) -> Play:
-    parts = [word for word in words if "=" not in word] or words
-    if len(parts) == 3 and parts[1] in "-\u2013":
-        del parts[1]
-    if len(parts) == 2 and (parts[0].lower() in ("w", "f") or parts[0].isdigit()):
-        parts = ["-".join(parts)]
-    play = Play(parse_move(parts[0]))
-    if len(parts) > 1:
-        raise Refusal(
-            ErrorCode.BAD_REQUEST, f"{quoted(parts[1])} follows a move: send one move a line"
-        )
+def _play(text: str) -> Play | PlayTyped:
+    if len(text) > MAX_MOVES_LINE:
+        raise Refusal(ErrorCode.LIMIT, f"a line of moves has {MAX_MOVES_LINE >> 10} KiB at most")
+    words = text.split()
+    line = read_line(" ".join([word for word in words if "=" not in word] or words))
+    is_plain = len(line) == 1 and line[0].times == 1
+    play = Play(line[0].plain) if is_plain and line[0].plain else PlayTyped(line)
     for word in words:
         key, is_pair, value = word.partition("=")
         if not is_pair:

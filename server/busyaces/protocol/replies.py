@@ -9,7 +9,7 @@ from busyaces.game.cards import NAMES
 from busyaces.game.errors import Refusal
 from busyaces.game.rules import Game
 from busyaces.game.status import PLAYING
-from busyaces.protocol.reply_style import Detail, Format
+from busyaces.protocol.reply_style import Detail, Format, Switch
 from busyaces.tournament.choices import TournamentStatus
 from busyaces.tournament.ranking import Standing
 from busyaces.tournament.rulings import Ruling
@@ -131,6 +131,14 @@ class HintLine(Line):
 class StyleLine(Line):
     detail: Detail
     format: Format
+    colour: Switch | UnsetType = UNSET
+    symbols: Switch | UnsetType = UNSET
+    auto: Switch | UnsetType = UNSET
+
+
+class UnseenLine(Line):
+    stock: int
+    unseen: list[str]
 
 
 class ListEnd(Line):

@@ -12,3 +12,8 @@ class Detail(Word):
 class Format(Word):
     TEXT = "text"
     JSON = "json"
+
+
+class Switch(Word):
+    ON = "on"
+    OFF = "off"

@@ -31,7 +31,10 @@ from busyaces.protocol.reply_style import Format
 HANDLERS: dict[type[c.Request], Callable[[Arena, Session, Any], Awaitable[Iterable[Line]]]] = {
     c.Play: playing.play,
     c.New: playing.new,
+    c.Again: playing.again,
+    c.Daily: playing.daily,
     c.Auto: playing.auto,
+    c.Unseen: playing.unseen,
     c.Hint: playing.hint,
     c.Board: playing.board,
     c.State: playing.state,

@@ -32,10 +32,11 @@ async def register(arena: Arena, session: Session, request: Register) -> Reply:
             ErrorCode.EXISTS, f"the name {request.name} is taken: choose another, or log in"
         )
     _log_in(session, request.name, token)
-    advice = (
-        [Note("Keep this token: it is shown only once.")] if session.detail == Detail.BOARD else []
-    )
-    return [*advice, AccountLine(player=request.name, token=token)]
+    line = AccountLine(player=request.name, token=token)
+    if session.detail != Detail.BOARD:
+        return [line]
+    advice = "Keep this token: it is shown only once. Next time type this, and then resume:"
+    return [Note(advice), Note(f"login {request.name} {token}"), line]
 
 
 async def login(arena: Arena, session: Session, request: Login) -> Reply:

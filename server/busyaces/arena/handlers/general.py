@@ -1,16 +1,25 @@
 """Requests that touch no game."""
 
 from busyaces.arena.arena import Arena
-from busyaces.arena.handlers.playing import how_to_resume
 from busyaces.arena.session import Session
 from busyaces.protocol.commands import Help, Ping, Quit, Rules, Set
 from busyaces.protocol.help import MOVES_HELP, RULES, help_lines
 from busyaces.protocol.replies import Note, Ok, Reply, StyleLine
+from busyaces.protocol.reply_style import Switch
+from busyaces.protocol.table_text import CardLook
 
 
 async def set_style(arena: Arena, session: Session, request: Set) -> Reply:
     session.set_style(request.detail or session.detail, request.format or session.format)
-    return [StyleLine(session.detail, session.format)]
+    line = StyleLine(session.detail, session.format)
+    switches = {**session.card_look._asdict(), "auto": session.sends_up}
+    for name, was_on in switches.items():
+        if switch := getattr(request, name) or (was_on and Switch.ON):
+            switches[name] = switch is Switch.ON
+            setattr(line, name, switch)
+    session.sends_up = switches.pop("auto")
+    session.card_look = CardLook(**switches)
+    return [line]
 
 
 async def rules(arena: Arena, session: Session, request: Rules) -> Reply:
@@ -27,4 +36,4 @@ async def ping(arena: Arena, session: Session, request: Ping) -> Reply:
 
 
 async def quit_session(arena: Arena, session: Session, request: Quit) -> Reply:
-    return [*how_to_resume(session), Ok()]
+    return [*session.how_to_resume(), Ok()]

@@ -7,18 +7,41 @@ from busyaces.arena.arena import Arena
 from busyaces.arena.clock_credits import MAX_CREDITED_TAKEOVERS
 from busyaces.arena.damage import require_readable
 from busyaces.arena.live_game import LiveGame
-from busyaces.arena.records import GameRecord
+from busyaces.arena.records import GameRecord, no_game
 from busyaces.arena.session import Session, with_clock
+from busyaces.game.cards import NAMES
 from busyaces.game.errors import ErrorCode, Refusal
-from busyaces.game.moves import MAX_MOVES, Move
+from busyaces.game.moves import Move
 from busyaces.game.rules import Game
-from busyaces.game.seeds import random_seed
+from busyaces.game.seeds import daily_seed, random_seed
 from busyaces.game.status import PLAYING, EndReason, Status
+from busyaces.game.typed_moves import TypedMove, plan_line
+from busyaces.game.typed_moves.whole_lines import plan_sending_up
 from busyaces.game.view import View
-from busyaces.protocol.commands import Auto, Board, Hint, New, Play, Resign, Resume, State
-from busyaces.protocol.replies import GameLine, HintLine, Note, Reply
+from busyaces.protocol.commands import (
+    Again,
+    Auto,
+    Board,
+    Daily,
+    Hint,
+    New,
+    Play,
+    PlayTyped,
+    Resign,
+    Resume,
+    State,
+    Unseen,
+)
+from busyaces.protocol.replies import GameLine, HintLine, Note, Reply, UnseenLine
 from busyaces.protocol.reply_style import Detail
+from busyaces.protocol.table_text import unseen_lines
 from busyaces.tournament.rounds import split_key
+from busyaces.values import time_at
+
+_HOW_TO_MOVE = (
+    "Type d to draw, or a card such as 5h to move it. 5h on 6h or 2-11 says where.",
+    "There is also hint, undo, rules and help. For colour: set colour=on symbols=on",
+)
 
 
 async def new(arena: Arena, session: Session, request: New) -> Reply:
@@ -37,6 +60,24 @@ async def new(arena: Arena, session: Session, request: New) -> Reply:
     await arena.committer.add(record)
     arena.counters.games_started += 1
     return start_playing(session, LiveGame(record, game, key))
+
+
+async def again(arena: Arena, session: Session, request: Again) -> Reply:
+    if not (live := session.live):
+        raise no_game()
+    if live.tournament:
+        raise Refusal(ErrorCode.DENIED, "a tournament's deal is played only once")
+    return await new(arena, session, New(live.game.seed, request.variant or live.game.variant))
+
+
+async def daily(arena: Arena, session: Session, request: Daily) -> Reply:
+    variant = request.variant or (session.live.game.variant if session.live else "classic")
+    *notes, line = await new(arena, session, New(daily_seed(time_at(arena.clock.now())), variant))
+    if notes and not session.player:
+        notes.append(
+            Note("To be listed by best, type register NAME or log in, and then daily again.")
+        )
+    return [*notes, line]
 
 
 async def resume(arena: Arena, session: Session, request: Resume) -> Reply:
@@ -90,20 +131,28 @@ async def take_over(arena: Arena, session: Session, game: str, key: str | None) 
 
 
 def start_playing(session: Session, live: LiveGame) -> Reply:
+    left = session.live
+    is_set_aside = left and left.id != live.id and left.game.n and left.game.status is PLAYING
+    kept = session.how_to_resume("To go back to the game that you left") if is_set_aside else []
     session.attach(live)
     line = _position(live)
     line.key = live.key
-    reply = session.board_notes(live)
-    if reply and not live.game.n:
-        reply.append(Note("Type a move: d draws, w-7 puts the waste's card on column 7, 3-f sends"))
-        reply.append(Note("column 3's card to a foundation. Also: hint, auto, rules, help."))
-    return [*reply, line]
+    if session.detail != Detail.BOARD:
+        return [line]
+    welcome = [] if live.game.n else [*map(Note, _HOW_TO_MOVE), *session.how_to_resume()]
+    return [*kept, *session.board_notes(live), *welcome, line]
 
 
-async def play(arena: Arena, session: Session, request: Play) -> Reply:
+async def play(arena: Arena, session: Session, request: Play | PlayTyped) -> Reply:
+    typed = (
+        [TypedMove(request.move.text, request.move)] if isinstance(request, Play) else request.line
+    )
+
     def act(live: LiveGame) -> Reply:
-        card = live.play(request.move, request.n, request.game)
-        return session.after_move(live, request.move, card)
+        live.check(request.n, request.game)
+        in_tournament = live.tournament is not None
+        moves = plan_line(live.game, typed, in_tournament=in_tournament, send_up=session.sends_up)
+        return _play_all(session, live, moves, lists_them=len(moves) > 1)
 
     return await session.act_on_game(act)
 
@@ -111,19 +160,28 @@ async def play(arena: Arena, session: Session, request: Play) -> Reply:
 async def auto(arena: Arena, session: Session, request: Auto) -> Reply:
     def act(live: LiveGame) -> Reply:
         live.check(request.n, request.game)
-        game = live.game
-        game.require_playing()
-        moves: list[Move] = []
-        card = 0
-        while (not moves or game.n < MAX_MOVES) and (move := game.view().safe_move()):
-            card = live.play(move)
-            moves.append(move)
-        reply = session.after_move(live, moves[-1] if moves else None, card)
-        assert isinstance(reply[-1], GameLine)
-        reply[-1].moves = [move.text for move in moves]
-        return reply
+        live.game.require_playing()
+        return _play_all(session, live, plan_sending_up(live.game), lists_them=True)
 
     return await session.act_on_game(act)
+
+
+def _play_all(session: Session, live: LiveGame, moves: list[Move], *, lists_them: bool) -> Reply:
+    card = live.game.advance(moves)
+    reply = session.after_move(live, moves[-1] if moves else None, card)
+    assert isinstance(reply[-1], GameLine)
+    if lists_them:
+        reply[-1].moves = [move.text for move in moves]
+    return reply
+
+
+async def unseen(arena: Arena, session: Session, request: Unseen) -> Reply:
+    def look(live: LiveGame) -> Reply:
+        view = live.game.view()
+        notes = session.card_notes(unseen_lines(view)) if session.detail == Detail.BOARD else []
+        return [*notes, UnseenLine(view.stock, [NAMES[card] for card in view.unseen()])]
+
+    return await session.act_on_game(look)
 
 
 async def resign(arena: Arena, session: Session, request: Resign) -> Reply:
@@ -158,7 +216,7 @@ async def hint(arena: Arena, session: Session, request: Hint) -> Reply:
 
 
 async def state(arena: Arena, session: Session, request: State) -> Reply:
-    return await session.act_on_game(lambda live: [*how_to_resume(session), _position(live)])
+    return await session.act_on_game(lambda live: [*session.how_to_resume(), _position(live)])
 
 
 async def board(arena: Arena, session: Session, request: Board) -> Reply:
@@ -168,15 +226,6 @@ async def board(arena: Arena, session: Session, request: Board) -> Reply:
         return [*session.board_notes(live, always=True), with_clock(line, live)]
 
     return await session.act_on_game(look)
-
-
-def how_to_resume(session: Session) -> Reply:
-    live = session.live
-    if not live or session.detail != Detail.BOARD or live.game.status not in (PLAYING, Status.LOST):
-        return []
-    first = "" if live.key else "log in and "
-    key = f" key={live.key}" if live.key else ""
-    return [Note(f"To go on later, {first}type:"), Note(f"resume {live.id}{key}")]
 
 
 async def find_game(arena: Arena, game: str) -> GameRecord:

@@ -27,7 +27,6 @@ from busyaces.protocol.replies import (
     Reply,
 )
 from busyaces.protocol.reply_style import Detail
-from busyaces.protocol.table_text import draw_table
 from busyaces.values import time_at
 
 GAMES_A_PAGE = 100
@@ -94,7 +93,7 @@ async def watch(arena: Arena, session: Session, request: c.Watch) -> Reply:
     line.player = record.player
     if session.detail != Detail.BOARD:
         return [line]
-    return [*map(Note, draw_table(game.view(), game.n, game.status, game.score)), line]
+    return [*session.table_notes(game), line]
 
 
 async def unwatch(arena: Arena, session: Session, request: c.Unwatch) -> Reply:

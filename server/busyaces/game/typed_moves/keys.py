@@ -1,4 +1,7 @@
-"""Reading one move as its keys are pressed, where no Enter says that it is whole."""
+"""Reading one move as its keys are pressed, where no Enter says that it is whole.
+
+Here `12` is always a column, and `3-7` carries a run if that is what fits.
+"""
 
 import re
 
@@ -18,6 +21,7 @@ _KEYS = re.compile(
 
 
 def begins_move(keys: str) -> bool:
+    """Whether the keys are a move, or the start of one."""
     return _KEYS.fullmatch(keys.lower()) is not None
 
 
@@ -27,12 +31,14 @@ def has_target(keys: str) -> bool:
 
 
 def picked_by(view: View, keys: str) -> list[Spot]:
+    """What the keys' source stands for. A card may lie in two places."""
     parts = _KEYS.fullmatch(keys.lower())
     source = parts and (parts["card"] or parts["pile"])
     return spots_of(view, place_or_card(source)) if source else []
 
 
 def may_continue(view: View, keys: str) -> bool:
+    """Whether a further key could change the move."""
     parts = _KEYS.fullmatch(keys.lower())
     if not parts:
         return False

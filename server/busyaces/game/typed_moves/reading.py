@@ -46,8 +46,8 @@ class TypedMove(NamedTuple):
     rival: "TypedMove | None" = None  # What else the text means, if the table allows that.
 
 
-def is_move_like(word: str) -> bool:
-    return _MOVE_LIKE.match(word[:20].lower().translate(_SIGNS)) is not None
+def is_move_like(text: str) -> bool:
+    return _MOVE_LIKE.match(text[:100].lower().translate(_SIGNS)) is not None
 
 
 def read_line(text: str) -> list[TypedMove]:

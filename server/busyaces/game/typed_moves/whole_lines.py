@@ -42,6 +42,13 @@ def plan_line(
     return trial.history[game.n :]
 
 
+def plan_sending_up(game: Game) -> list[Move]:
+    """The moves that send the safe cards to the foundations. The game itself is not changed."""
+    trial = game.copy()
+    _send_up(trial, max(MAX_MOVES, game.n + 1))  # At the limit, the rules must refuse one.
+    return trial.history[game.n :]
+
+
 def _moves_once(game: Game, typed: TypedMove) -> list[Move]:
     if typed.plain:
         return [typed.plain]

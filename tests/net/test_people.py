@@ -1,0 +1,135 @@
+"""What a person types into netcat, and what they read there."""
+
+import re
+
+import pytest
+
+from busyaces import Game
+from busyaces.game.seeds import daily_seed
+from busyaces_client.bots.local import built_in_bots
+from tests.typist import keystrokes, lines_for
+from tests.wire import ADMIN, winning_moves
+
+
+async def test_the_experts_game_takes_under_700_keys(wire):
+    game, expert = Game(1), built_in_bots()["expert"]
+    while game.status == "playing":
+        game.advance([expert(game)])
+    lines = lines_for(game)
+    await wire.ok("new 1")
+    assert (await wire.play(lines))["status"] == "won"
+    assert (await wire.ok("journal"))["moves"] == ",".join(move.text for move in game.history)
+    assert keystrokes(lines) < 700
+
+
+async def test_a_line_is_played_whole_or_not_at_all(wire):
+    game = (await wire.ok("new 1"))["game"]
+    assert (await wire.ask("d d 2-3")).code == "illegal-move"
+    assert (await wire.ask("d w n=2")).code == "stale"
+    played = await wire.ok(f"d w n=1 game={game}")
+    assert (played["n"], played["move"], played["moves"]) == ("2", "w-11", "d,w-11")
+    assert list(await wire.ok("undo")) == ["n", "status", "score", "move", "card"]
+    assert (await wire.ok("journal"))["moves"] == "d,w-11,u"
+
+
+async def test_a_whole_pasted_game_wins(wire):
+    await wire.ok("new 1")
+    assert (await wire.ok(" ".join(winning_moves())))["status"] == "won"
+
+
+async def test_every_move_that_the_table_lists_can_be_typed(wire):
+    listed = set()
+    await wire.ok("new 1")
+    for move in winning_moves()[:-2]:
+        reply = await wire.ok(move)
+        advice = " ".join(reply.notes).partition("You can play")[2]
+        assert len(advice) < 400
+        for text in re.findall(r"(?:run )?\w+-\w+", advice)[-3:]:
+            listed.add(text.split()[0] == "run")
+            made = (await wire.ok(text)).get("moves", text).count(",") + 1
+            await wire.ok(f"undo {made}")
+    assert listed == {True, False}
+
+
+async def test_the_table_names_the_cards_and_one_way_into_a_space(wire):
+    await wire.ok("new 1")
+    assert (await wire.ok("d d d")).notes[-2:] == [
+        "# You can play w-3 (TC on JC), d (draw)",
+        "#              or any top card to the empty column 11, as in w-11",
+    ]
+
+
+@pytest.mark.parametrize("leave", ["new 2", "daily", "again", "quit"])
+async def test_it_says_how_to_come_back_at_the_start_and_on_leaving(server, wire, dial, leave):
+    started = await wire.ok("new 1")
+    advice = f"# resume {started['game']} key={started['key']}"
+    assert advice in started.notes
+    await wire.ok("d")
+    assert advice in (await wire.ok(leave)).notes
+    assert (await (await dial(server)).ok(advice[2:]))["n"] == "1"
+
+
+async def test_an_idle_player_is_told_how_to_come_back(spawn, dial):
+    wire = await dial(spawn("--idle-seconds", "1"))
+    started = await wire.ok("new 1")
+    farewell = await wire.answer()
+    assert farewell.code == "limit"
+    assert farewell.notes[-1] == f"# resume {started['game']} key={started['key']}"
+
+
+async def test_colour_and_symbols_change_only_the_notes(wire):
+    plain = await wire.ok("new 1")
+    assert plain.text.isascii()
+    assert "\x1b" not in plain.text
+    assert (await wire.ok("set symbols=on")).line == "ok detail=board format=text symbols=on"
+    assert "   3♦   5♥   J♣" in (await wire.ok("board")).text
+    await wire.ok("set colour=on")
+    drawn = await wire.ok("d")
+    assert "\x1b[1;31m5♥\x1b[0m" in drawn.text
+    assert drawn.line == "ok n=1 status=playing score=1 move=d card=6C"
+    await wire.ok("set colour=off symbols=off")
+    assert (await wire.ok("set")).line == "ok detail=board format=text"
+    assert (await wire.ok("board")).text.isascii()
+
+
+async def test_safe_cards_go_up_only_if_asked_and_an_undo_stays_undone(wire):
+    await wire.ok("new 1")
+    assert (await wire.ok("draw 40"))["score"] == "1"
+    await wire.ok("set auto=on")
+    await wire.ok("again")
+    while (drawn := await wire.ok("d"))["score"] == "1":
+        pass
+    assert drawn["moves"].startswith("d,w-f")
+    assert int((await wire.ok("u"))["score"]) == int(drawn["score"]) - 1
+
+
+async def test_again_daily_and_unseen(wire):
+    assert {(await wire.ask(line)).code for line in ("again", "unseen", "5h")} == {"no-game"}
+    first = await wire.ok("new xmas soft")
+    again = await wire.ok("again")
+    assert (again["seed"], again["variant"]) == ("xmas", "soft")
+    assert again["game"] != first["game"]
+    card = (await wire.ok("d"))["card"]
+    unseen = await wire.ok("unseen")
+    assert len(unseen["unseen"].split(",")) == int(unseen["stock"]) == 91
+    assert unseen["unseen"].count(card) < 2
+    assert "Not yet seen" in unseen.notes[0]
+    before = daily_seed()
+    daily = await wire.ok("daily classic")
+    assert daily["seed"] in (before, daily_seed())
+    assert daily["variant"] == "classic"
+    assert (await wire.ok("new daily"))["seed"] == "daily"
+
+
+async def test_a_tournament_gives_away_neither_its_seed_nor_a_card(wire):
+    for line in (f"admin {ADMIN}", "tournament create cup kind=blind deals=1 entry=anyone"):
+        await wire.ok(line)
+    await wire.ok("register ada")
+    await wire.ok("next cup")
+    for line in ("again", "d w", "d d u", "undo 2"):
+        assert (await wire.ask(line)).code == "denied"
+    assert (await wire.ok("d d"))["n"] == "2"
+
+
+async def test_the_last_screen_of_help_is_all_for_players(wire):
+    assert "# Playing" in (await wire.ok("?")).notes[-22:]
