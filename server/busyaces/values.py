@@ -10,6 +10,7 @@ from busyaces.game.seeds import VARIANTS, parse_variant
 from busyaces.text import is_number, quoted
 
 MAX_SECONDS = 366 * 24 * 3600
+MAX_REASON = 200  # Characters, for a ruling or a ban.
 
 _NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,31}", re.ASCII | re.IGNORECASE)
 _SECONDS = re.compile(r"[0-9]{1,9}(\.[0-9]{1,6})?")
@@ -30,6 +31,12 @@ def parse_name(text: str) -> str:
     if _NAME.fullmatch(text):
         return text.lower()
     raise not_a("a name: use 1 to 32 of a-z 0-9 _ -, starting with a letter or a digit", text)
+
+
+def parse_game_id(text: str) -> str:
+    if text.isascii() and text.isprintable() and 0 < len(text) <= 64:
+        return text.lower()
+    raise not_a("a game's id", text)
 
 
 def parse_seconds(text: str) -> float:

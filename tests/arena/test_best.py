@@ -68,7 +68,7 @@ async def test_it_equals_a_plain_ranking_as_games_end_and_are_deleted(nodes):
         else:
             name, played = rng.choice(list(seats)), Game("1")
             for _ in range(rng.randrange(12)):
-                played.play(played.legal_moves()[0])
+                played.play(played.legal()[0])
             game = await finish(seats[name], 1, *map(str, played.history))
             games[game] = (-played.score, len(played.history), name)
         bests = {one[2]: one for one in sorted(games.values(), reverse=True)}

@@ -65,7 +65,8 @@ async def test_one_game_is_deleted_under_its_player_and_its_watcher(nodes):
     for line in ("d", f"journal {game}", f"resume {game} key={dealt['key']}"):
         assert await player.code(line) == "not-found"
     assert await admin.code(f"game delete {game}") == "not-found"
-    await nodes.b.spectators.run()
+    await nodes.b.spectators._refresh([game])
+    assert "the game has been deleted" in watcher.events[-1]
     await player.ok("new")
 
 

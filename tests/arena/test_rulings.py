@@ -5,6 +5,7 @@ import pytest
 
 from busyaces.tournament.commitments import blind_seed
 from tests.arena.test_jobs import assert_totals_follow_from_games
+from tests.wire import until
 
 AT_100, AT_150, AT_300 = (f"2030-03-17T17:{time}Z" for time in ("48:20", "49:10", "51:40"))
 
@@ -217,10 +218,14 @@ async def test_deleting_leaves_nothing_and_frees_the_name(nodes, settings, monke
     assert [await ada.code(line) for line in ("d", "next cup")] == ["not-found"] * 2
     assert await admin.code("tournament delete cup") == "not-found"
     database = nodes.a.store.database
-    tables = ["games", "tournaments", "entrants", "totals", "rulings"] + ["log"] * (
-        not database.shared
-    )
+    tables = ["games", "tournaments", "entrants", "totals", "rulings"]
     assert [table for table in tables if await database.query(f"SELECT 1 FROM {table}")] == []
+
+    async def log_is_empty():
+        return database.shared or not await database.query("SELECT 1 FROM log")
+
+    monkeypatch.setattr("busyaces.store.sqlite.move_log._FOLD_AFTER_SECONDS", 0)
+    await until(log_is_empty)
     await admin.ok("tournament create cup kind=open seeds=1")
     assert (await ada.ok("standings cup")).rows == []
 

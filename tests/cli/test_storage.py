@@ -90,7 +90,7 @@ def test_copies_know_every_table_and_column():
     with contextlib.closing(file.open_to_write(":memory:")) as connection:
         found = connection.execute(
             """SELECT t.name, c.name FROM sqlite_master t, pragma_table_info(t.name) c
-               WHERE t.type = 'table' AND t.name NOT IN ('log', 'totals')"""
+               WHERE t.type = 'table' AND t.name NOT IN ('log', 'totals', 'casual_scores')"""
         ).fetchall()
     assert set(found) == {
         (table, name) for table in schema.COLUMNS for name in schema.COLUMNS[table]

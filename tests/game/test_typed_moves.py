@@ -6,7 +6,7 @@ from busyaces import Game, Refusal
 from busyaces.game.moves import MOVES
 from busyaces.game.typed_moves import is_move_like, moves_for, plan_line, read_line
 from busyaces.game.typed_moves.keys import begins_move, may_continue, moves_for_keys, picked_by
-from busyaces.game.typed_moves.places import Spot
+from busyaces.game.typed_moves.places import Spot, targets
 from busyaces.game.view import View
 
 COLUMNS = "KC|5H|9S 8S 7S|TH|QD|2C|TS|3D|JH||6H|4D"
@@ -166,3 +166,7 @@ def test_any_text_gives_legal_moves_or_a_refusal(variant):
             game = Game(played, variant)
     assert played > 300
     assert numbers == {None}  # The rules would have numbered a move that they refused.
+
+
+def test_targets_come_best_first():
+    assert list(targets(table("|3C|2C" + "|KS" * 9), Spot("3"))) == ["f", "2", "1"]

@@ -124,7 +124,7 @@ def test_the_log_grows_at_a_bounded_rate_and_says_what_it_left_out(caplog):
     ]
 
 
-@pytest.mark.parametrize("flags", [()])
+@pytest.mark.parametrize("flags", [(), ("--log-format", "json")])
 async def test_fail2ban_finds_failed_logins_and_nothing_else(spawn, visit, tmp_path, flags):
     server = spawn("--proxy-protocol", *flags)
     await visit(server, "192.0.2.1", "login ada guess")

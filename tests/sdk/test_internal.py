@@ -12,4 +12,4 @@ async def test_the_list_of_games_goes_on_past_an_empty_page(server, wire, monkey
     first_page = await wire.ok("games status=playing")
     assert (first_page["count"], "more" in first_page) == ("0", True)
     async with InternalClient(server.address) as client:
-        assert [game.seed for game in await client.live_games(10)] == ["1"]
+        assert [game.seed for game in await client.casual_games(10, playing=True)] == ["1"]

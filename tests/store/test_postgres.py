@@ -49,7 +49,7 @@ async def test_nodes_that_start_together_migrate_once(postgres_url):
             return await store.database.query("SELECT version FROM migrations")
 
     for versions in await asyncio.gather(*(start() for _ in range(6))):
-        assert [row[0] for row in versions] == [1, 2, 3]
+        assert [row[0] for row in versions] == [1, 2, 3, 4]
 
 
 @pytest.mark.parametrize("default", ["off", "local", "remote_write", "remote_apply"])

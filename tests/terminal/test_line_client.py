@@ -8,7 +8,9 @@ from pathlib import Path
 import pytest
 
 from tests.conftest import BUSYACES
-from tests.terminal.positions import winning_moves
+from tests.net.certificates import make_certificate
+from tests.terminal.positions import WIN, winning_moves
+from tests.wire import ADMIN
 
 
 def test_a_piped_game_is_won_saved_and_verified(cli):
@@ -108,10 +110,46 @@ def test_a_server_that_is_down_or_foreign_gets_one_line(cli, command, greeting, 
     [
         ("--seed 1 --daily", "choose one"),
         ("--tournament cup", "add --connect"),
-        ("--tournament cup --seed 1", "chooses the deal"),
+        ("--tournament cup --daily", "chooses the deal"),
     ],
 )
 def test_flags_that_contradict(cli, flags, cause):
     failed = cli("play", *flags.split())
     assert failed.returncode == 2
     assert cause in failed.stderr
+
+
+def test_it_reads_moves_as_the_wire_does(cli):
+    lines = "d, 6c|undo 2|3d|111|a|resign|finished|replay|daily|best|exit|d"
+    out = cli("play", "--seed", 1, input=lines.replace("|", "\n")).stdout
+    for expected in (
+        *(
+            "2. w-11: 6C from the waste",
+            "4. u: took back",
+            "5. 1-11: 3D",
+            "could mean 1-11 or 11-1",
+        ),
+        *(
+            "Cards sent up: 0",
+            "resigned   1/104",
+            "Resigned. Score 1/104 after 5 moves",
+            "on trust",
+        ),
+    ):
+        assert expected in out
+    assert out.endswith("Your game is kept for next time.\n")
+
+
+def test_submit_uses_the_login_that_play_remembers(cli, spawn):
+    server = ("--connect", spawn().address)
+    create = ("tournament", "create", "cup", "--kind", "open", "--seeds", 1, "--entry", "anyone")
+    assert cli(*create, *server, "--admin-token", ADMIN).returncode == 0
+    assert "give both --name and --token" in cli("submit", "cup", WIN, *server).stderr
+    cli("play", "--name", "ada", *server)
+    assert "kept: seed 1, won" in cli("submit", "cup", WIN, *server).stdout
+
+
+def test_a_tls_port_is_told_from_a_dead_one(cli, spawn, tmp_path):
+    cert, key = make_certificate(tmp_path, "server")
+    address = spawn("--tls-cert", cert, "--tls-key", key).address
+    assert f"connect to tls://{address}" in cli("play", "--connect", address).stderr

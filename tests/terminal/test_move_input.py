@@ -5,8 +5,8 @@ import random
 import pytest
 
 from busyaces import Game, Refusal
+from busyaces.game.typed_moves.places import COLUMN_PLACES, Spot
 from busyaces_client.terminal.move_input import TYPED_KEYS, MoveInput
-from busyaces_client.terminal.table_places import COLUMN_PLACES, Spot
 from tests.terminal.positions import table, winning_moves
 
 TABLE = table("6H 5H", "7H", "", "6H", "AS", *["KC"] * 6, "4H", waste="5H")

@@ -2,16 +2,19 @@
 
 import asyncio
 import json
+import os
+import time
 from contextlib import suppress
-from datetime import datetime
 
 import pytest
+from msgspec.structs import replace
 
 from busyaces import Refusal
 from busyaces_client.sdk.connection import WrongServer
-from busyaces_client.terminal.play_session import PlayOptions, daily_seed, open_session
+from busyaces_client.terminal.play_session import PlayOptions, open_session
 from busyaces_client.terminal.saved_state import PlayerResults, StateFile
 from tests.terminal.positions import losing_game, winning_moves
+from tests.wire import until
 
 VERSION_1 = """{"version": 1, "four_colours": true,
  "venues": {"games.db": {"current": "g1", "tournament": null, "name": "ada", "token": "t1",
@@ -25,11 +28,6 @@ async def visit(*moves, **options):
         for move in moves:
             await session.play(move)
     return session
-
-
-def test_the_deal_of_the_day_never_changes_and_ignores_the_time_zone():
-    assert daily_seed(datetime.fromisoformat("2030-01-31T23:30:00-02:00")) == "daily-2030-02-01"
-    assert daily_seed(datetime.fromisoformat("2030-02-02T08:00:00+09:00")) == "daily-2030-02-01"
 
 
 @pytest.mark.parametrize(
@@ -49,8 +47,12 @@ async def test_a_saved_game_is_resumed_or_set_aside(options, resumed):
     second = await visit(**options)
     assert (second.position.game == first.position.game) == resumed
     if not resumed:
-        assert [saved.game for saved in second.other_games()] == [first.position.game]
+        assert [saved.game for saved in second.my_games.set_aside()] == [first.position.game]
         assert second.notices == ["Your unfinished game (deal 7) is set aside."]
+
+
+def untimed(session):
+    return replace(session.results(), best_time=None)
 
 
 async def test_results_count_each_game_once():
@@ -60,13 +62,13 @@ async def test_results_count_each_game_once():
     await visit(*moves[5:])
     untouched = await visit()
     assert untouched.position.n == 0
-    assert untouched.results() == PlayerResults(2, 1, 1, 1, len(moves))
+    assert untimed(untouched) == PlayerResults(2, 1, 1, 1, len(moves))
     longer = await visit("d", "u", *moves, seed="1")
-    assert longer.results() == PlayerResults(3, 2, 2, 2, len(moves))
+    assert untimed(longer) == PlayerResults(3, 2, 2, 2, len(moves))
     lost = await visit(*"d" * 92, seed=losing_game().seed)
-    assert lost.results() == PlayerResults(4, 2, 0, 2, len(moves))
+    assert untimed(lost) == PlayerResults(4, 2, 0, 2, len(moves))
     assert lost.results("soft") == PlayerResults()
-    assert [saved.seed for saved in (await visit()).other_games()] == ["9"]
+    assert [saved.seed for saved in (await visit()).my_games.set_aside()] == ["9"]
 
 
 async def test_two_windows_each_have_a_game_and_share_the_results():
@@ -147,3 +149,38 @@ async def test_a_position_that_cannot_be_is_not_shown():
     async with await asyncio.start_server(lie, "127.0.0.1", 0) as liar:
         with pytest.raises(WrongServer, match="the rules do not allow"):
             await visit(connect=f"127.0.0.1:{liar.sockets[0].getsockname()[1]}")
+
+
+async def test_an_accounts_unfinished_game_follows_it_to_another_machine(server, monkeypatch):
+    first = await visit("d", "d", connect=server.address, name="ada")
+    monkeypatch.setenv("XDG_DATA_HOME", os.path.abspath("laptop"))
+    second = await visit(connect=server.address, name="ada", token=first.account.token)
+    assert (second.position.game, second.position.n) == (first.position.game, 2)
+
+
+async def test_an_abandoned_game_is_dropped_and_not_set_aside(server):
+    await visit("d", connect=server.address, seed="7")
+    await until(lambda: not server.arena.live_games)
+    assert await server.arena.games.abandon(time.time() + 3600, (), time.time()) == 1
+    session = await visit(connect=server.address)
+    [notice] = session.notices
+    assert "left for too long" in notice
+    assert session.my_games.set_aside() == []
+
+
+async def test_a_game_that_was_resigned_goes_back_as_a_new_one_that_sets_no_best_time():
+    moves = winning_moves()
+    async with open_session(PlayOptions(seed="1"), 60) as session:
+        for move in [*moves[:3], "u", *moves[2:9]]:
+            await session.play(move)
+        await session.resign()
+        await session.go_back(6)
+        assert (await session.client.journal()).moves == moves[:4]
+        for move in moves[4:]:
+            await session.play(move)
+        assert (session.results().won, session.results().best_time) == (1, None)
+
+
+async def test_a_second_name_does_not_lose_the_first_ones_token(server):
+    for name in ("ada", "bob", "Ada"):
+        assert (await visit(connect=server.address, name=name)).account.name == name.lower()

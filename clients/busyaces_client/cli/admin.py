@@ -8,11 +8,8 @@ import click
 
 from busyaces.cli.options import Failure
 from busyaces.protocol.addresses import parse_target
-from busyaces.protocol.fields import FIELD_TYPES
-from busyaces.protocol.request_lines import request_line
 from busyaces.text import counted
-from busyaces.tournament.rulings import MAX_REASON
-from busyaces.values import format_time, not_a, parse_time
+from busyaces.values import MAX_REASON, format_time, not_a, parse_game_id, parse_time
 from busyaces_client.cli.as_admin import (
     admin_command,
     as_admin,
@@ -113,7 +110,7 @@ def delete_player(name: str, yes: bool, as_json: bool, **server: Any) -> None:
 
     It shows what will go, and asks first. Tournaments keep the name and its games.
     """
-    found = _send(request_line("player delete", name, preview="yes"), **server)
+    found = _send(server, "player delete", name, preview="yes")
     print_note(f"The account {name} will go, with {counted(found['games'], 'casual game')}.")
     if entered := found["tournaments"]:
         print_note(
@@ -122,20 +119,20 @@ def delete_player(name: str, yes: bool, as_json: bool, **server: Any) -> None:
         )
     if not yes:
         confirm("Delete it?")
-    done = _send(request_line("player delete", name), **server)
+    done = _send(server, "player delete", name)
     _report(done, as_json, f"Deleted {name} and {counted(done['games'], 'game')}.")
 
 
 @admin_command
-@click.argument("game", type=Parsed("game", FIELD_TYPES["game"].parse))
+@click.argument("game", type=Parsed("game", parse_game_id))
 @yes_option
 def delete_game(game: str, yes: bool, as_json: bool, **server: Any) -> None:
     """Erase one casual game, for good. It asks first."""
-    _send(request_line("game delete", game, preview="yes"), **server)
+    _send(server, "game delete", game, preview="yes")
     print_note(f"1 casual game will go: {game}.")
     if not yes:
         confirm("Delete it?")
-    _report(_send(request_line("game delete", game), **server), as_json, f"Deleted {game}.")
+    _report(_send(server, "game delete", game), as_json, f"Deleted {game}.")
 
 
 @admin_command
@@ -156,21 +153,24 @@ def prune(days: int | None, yes: bool, as_json: bool, **server: Any) -> None:
     if days is None:
         raise Failure("give --days N: the games that ended in the last N days are kept")
     before = format_time(_now() - timedelta(days=days))
-    found = _send(request_line("prune", before=before, preview="yes"), **server)
+    found = _send(server, "prune", before=before, preview="yes")
     if not found["games"]:
         _report(found, as_json, f"No casual game ended before {before}.")
         return
     print_note(f"{counted(found['games'], 'casual game')} ended before {before}, and will go.")
     if not yes:
         confirm("Go ahead?")
-    done = _send(request_line("prune", before=before), **server)
+    done = _send(server, "prune", before=before)
     _report(
         done, as_json, "The server is at work on it, and its log will say when it has finished."
     )
 
 
-def _send(line: str, connect: str, admin_token: str | None) -> dict[str, Any]:
-    return as_admin(connect, admin_token, lambda client: client.request(line)).fields
+def _send(server: dict[str, Any], *words: str, **fields: object) -> dict[str, Any]:
+    from busyaces.protocol.request_lines import request_line
+
+    line = request_line(*words, **fields)
+    return as_admin(server["connect"], server["admin_token"], lambda c: c.request(line)).fields
 
 
 def _report(fields: dict[str, Any], as_json: bool, note: str) -> None:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from busyaces.cli.options import Failure
+from busyaces.game.seeds import daily_seed
 from busyaces_client.cli.options import ADDRESS, SEED, VARIANT
 from busyaces_client.cli.plain_mode import can_draw, plain_option
 
@@ -22,7 +23,7 @@ _PATIENCE = 60.0
 @click.option("--seed", type=SEED, help="Play this deal: a number or a word.")
 @click.option("--daily", is_flag=True, help="Play the deal of the day.")
 @click.option("--variant", type=VARIANT, help="In soft, a run moves as one.  [default: classic]")
-@click.option("--tournament", metavar="NAME", help="Play your next deal of a blind tournament.")
+@click.option("--tournament", metavar="NAME", help="Play your next deal of a tournament.")
 @click.option("--name", metavar="NAME", help="Who you are. Without a token, this registers you.")
 @click.option("--token", metavar="TOKEN", help="Your token. It is remembered, with the name.")
 @plain_option
@@ -33,12 +34,12 @@ def play(seed: str | None, daily: bool, plain: bool, **flags: Any) -> None:
     """
     import asyncio
 
-    from busyaces_client.terminal.play_session import PlayOptions, daily_seed
+    from busyaces_client.terminal.play_session import PlayOptions
 
     if daily and seed:
         raise Failure("choose one of --seed and --daily")
-    if flags["tournament"] and (daily or seed or flags["variant"]):
-        raise Failure("a tournament chooses the deal: leave out --seed, --daily and --variant")
+    if flags["tournament"] and (daily or flags["variant"]):
+        raise Failure("a tournament chooses the deal: leave out --daily and --variant")
     if flags["tournament"] and not flags["connect"]:
         raise Failure("--tournament needs its server: add --connect HOST:PORT")
     seed = daily_seed() if daily else seed

@@ -55,7 +55,9 @@ def submit(
     A FILE is a journal file, a .zip or .eml, a folder of them, or - for stdin. Your best for each
     seed is kept.
     Exits 0 if all are accepted, 1 if any is refused, and 2 if any cannot be read.
+    Without --token, it logs in as `busyaces play` last did on that server.
     """
+    from busyaces_client.terminal.account import remembered_login
 
     async def send_all(client: "InternalClient") -> int:
         settings = await client.tournament(name)
@@ -77,7 +79,9 @@ def submit(
                 exit_status = max(exit_status, 2 if verdict.error.code == UNREADABLE else 1)
         return exit_status
 
-    sys.exit(on_server(connect, send_all, login=credentials(player, token, needed=True)))
+    remembered = None if token else remembered_login(connect, player)
+    login = remembered or credentials(player, token, needed=True)
+    sys.exit(on_server(connect, send_all, login=login))
 
 
 async def _send(client: "InternalClient", name: str, journal: Journal, verdict: Verdict) -> bool:

@@ -68,7 +68,11 @@ class Connection:
         return connection
 
     async def _greet(self) -> None:
-        with _connection_errors(f"{self._address} sent no Busy Aces greeting"):
+        # A TLS server waits for the client to speak first, so it looks like a silent one.
+        silence = (
+            "" if self._address.tls else f" (if it uses TLS, connect to tls://{self._address})"
+        )
+        with _connection_errors(f"{self._address} sent no Busy Aces greeting", silence):
             async with asyncio.timeout(_GREETING_SECONDS):
                 hello = (await self._read_line()).decode(errors="replace").strip()
         if hello.startswith("err code="):
@@ -169,7 +173,7 @@ def _trust_advice() -> str:
 
 
 @contextlib.contextmanager
-def _connection_errors(what: str) -> Iterator[None]:
+def _connection_errors(what: str, on_silence: str = "") -> Iterator[None]:
     """Turn a socket's error into `ConnectionLost` or `WrongServer`, with `what` in front."""
     try:
         yield
@@ -181,7 +185,7 @@ def _connection_errors(what: str) -> Iterator[None]:
         kind = WrongServer if error.reason == "WRONG_VERSION_NUMBER" else ConnectionLost
         raise kind(f"{what}: TLS failed ({error.reason})") from None
     except TimeoutError:
-        raise ConnectionLost(f"{what}: no answer in time") from None
+        raise ConnectionLost(f"{what}: no answer in time{on_silence}") from None
     except EOFError:
         raise ConnectionLost(f"{what}: it was closed at the other end") from None
     except OSError as error:

@@ -15,6 +15,8 @@ from busyaces.protocol.replies import (
     OPENS_AT,
     STILL_CLOSING,
     AccountLine,
+    BestEnd,
+    BestRow,
     EntrantRow,
     GameLine,
     GameRow,
@@ -119,14 +121,26 @@ class InternalClient(Client):
         """A tournament's games a page at a time, in the order of its digest."""
         return self._pages_of_games("tournament games", name, round=round)
 
-    async def live_games(self, limit: int) -> list[GameRow]:
-        """The casual games that are being played, the newest first."""
+    async def casual_games(
+        self, limit: int, player: str | None = None, *, playing: bool = False
+    ) -> list[GameRow]:
+        """The newest first. With `playing`, only those that have not ended."""
         games: list[GameRow] = []
-        async for page in self._pages_of_games("games", status=Status.PLAYING):
+        status = Status.PLAYING if playing else None
+        async for page in self._pages_of_games("games", status=status, player=player):
             games += page
             if len(games) >= limit:
                 break
         return games[:limit]
+
+    async def best(self, seed: str | None, variant: str) -> tuple[str, list[BestRow]]:
+        """The seed, which by default is that of the day, and each player's best game on it."""
+        reply = await self._read("best", seed=seed, variant=variant)
+        return typed(reply.fields, BestEnd).seed, typed(reply.rows, list[BestRow])
+
+    async def stored_game(self, game: str, key: str | None) -> GameLine:
+        """How a game stands, with its moves. Unlike `resume`, this leaves it where it is."""
+        return typed((await self._read("journal", game, key=key)).fields, GameLine)
 
     async def journals(self, games: Sequence[str]) -> list[Journal]:
         """The journals of up to a few hundred games, fetched in one round trip."""

@@ -2,8 +2,8 @@
 
 from busyaces.game.cards import NONE
 from busyaces.game.moves import FOUNDATION
+from busyaces.game.typed_moves.places import cards_at
 from busyaces.game.view import View
-from busyaces_client.terminal.table_places import cards_at
 
 
 def obvious_move(view: View) -> str | None:

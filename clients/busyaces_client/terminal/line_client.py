@@ -1,48 +1,48 @@
 """Plays a game line by line, for screen readers, scripts and terminals that cannot draw."""
 
-import asyncio
-import os
-import sys
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from busyaces.game.errors import ErrorCode, Refusal
-from busyaces.game.moves import parse_move
-from busyaces.game.seeds import parse_variant
+from busyaces.game.seeds import daily_seed
 from busyaces.game.status import Status
+from busyaces.game.typed_moves import TypedMove, is_move_like, moves_for, read_line
 from busyaces.protocol import commands
 from busyaces.protocol.encode import text_value
-from busyaces.protocol.lines import LineSplitter
 from busyaces.protocol.parse import parse_request
 from busyaces.protocol.table_text import draw_table
 from busyaces_client.sdk.position import view_of
-from busyaces_client.terminal.play_session import PlaySession, daily_seed
+from busyaces_client.terminal.line_input import LineInput
+from busyaces_client.terminal.line_viewer import print_replay
+from busyaces_client.terminal.play_session import PlaySession
 from busyaces_client.terminal.postmortem import SOLVER_SECONDS, where_lost
 from busyaces_client.terminal.printing import say
+from busyaces_client.terminal.rankings import best_lines, standings_lines
 from busyaces_client.terminal.save_journal import save_journal
-from busyaces_client.terminal.table_places import Spot, moves_to, places_of
-from busyaces_client.terminal.wording import describe_move, describe_outcome, game_summary, sentence
+from busyaces_client.terminal.wording import describe_move, sentence
 
 _HELP = """\
 In this client
-  d w-7 3-f          Several moves on a line, up to the first that is refused.
-  run 3-7, run 3-7x4 Move a run, in classic as the single moves that it takes.
-  unseen             List the cards still in the stock.
-  again, daily       Deal this game again, or the deal of the day.
-  saved              List your unfinished games, for resume GAME.
-  save [FILE]        Save the journal.
-  why                Ask the solver where the game was lost.
-  stats              Give your results."""
+  d w-7 3-f      Several moves are played up to the first that is refused.
+  saved          List your unfinished games, for resume GAME.
+  finished       List your finished games, for replay GAME.
+  save [FILE]    Save the journal.
+  why, back      Ask the solver where the game was lost, and go back there.
+  stats          Give your results."""
+_CHANGES_GAME = (commands.New, commands.Again, commands.Daily, commands.Resume)
 
 
 class LineClient:
     def __init__(self, session: PlaySession) -> None:
         self._session = session
+        self._input = LineInput()
+        # The game and move count that the solver was asked about, and the move that it named.
+        self._solver_named: dict[tuple[str | None, int], int | None] = {}
 
     async def run(self) -> None:
         self._show_game()
-        say("Type a move such as d, w-7 or 3-f. There is also help, rules, hint, save and quit.")
-        async for line in _input_lines():
+        say("Type a move such as d, 5h or w-7. There is also help, rules, hint, save and quit.")
+        while (line := await self._input.read()) is not None:
             try:
                 if not await self._handle_line(line):
                     break
@@ -62,13 +62,14 @@ class LineClient:
         """Carry out one line of input. Returns False if the player asked to quit."""
         text = line.decode(errors="replace").removeprefix("\ufeff").strip()
         verb, rest = [*text.split(None, 1), "", ""][:2]
-        if moves := _moves_in(text):
-            await self._play(moves)
+        if is_move_like(text) and "=" not in (moves := text.partition("#")[0]):
+            await self._play(read_line(moves))  # A pasted journal may be longer than a request.
         elif not await self._run_client_command(verb.lower(), rest):
             request = parse_request(line)
             if isinstance(request, commands.Quit):
-                return False
-            if request is not None:
+                return not await self._input.agrees("Quit?", self._session.leaving_warning)
+            warning = self._session.leaving_warning if isinstance(request, _CHANGES_GAME) else None
+            if request is not None and await self._input.agrees("Leave this game?", warning):
                 await self._run_protocol_command(request, text)
         return True
 
@@ -79,33 +80,32 @@ class LineClient:
             case "save":
                 quoted = len(rest) > 1 and rest[0] == rest[-1] and rest[0] in "'\""
                 say(save_journal(await session.client.journal(), rest[1:-1] if quoted else rest))
-            case "run":
-                move = parse_move(rest)
-                source, target = places_of(move)
-                if move.source < 0:
-                    raise Refusal(
-                        ErrorCode.BAD_REQUEST, "a run is written like run 3-7 or run 3-7x4"
-                    )
-                spot = Spot(source, move.count)
-                await self._play(moves_to(view_of(position), spot, target, exactly=move.count > 1))
-            case "again" | "daily":
-                if verb == "again" and position.seed is None:
-                    raise Refusal(ErrorCode.DENIED, "a tournament's deal is played only once")
-                seed = position.seed if verb == "again" else daily_seed()
-                await session.new(seed, parse_variant(rest or position.variant))
-                self._show_game()
-            case "unseen":
-                say("Not yet seen: " + (" ".join(position.unseen) or "none"))
             case "saved":
-                games = [
-                    f"{saved.game} {game_summary(saved.fields())}"
-                    for saved in session.other_games()
-                ]
-                say(*games or ["You have no other unfinished game here."])
+                games, news = await session.my_games.unfinished()
+                listed = [f"{saved.game} {saved}" for saved in games]
+                say(*news, *listed or ["You have no other unfinished game here."])
+            case "finished":
+                listed = [f"{one.game} {one}" for one in await session.my_games.finished()]
+                say(*listed or ["You have no finished game here yet."])
+            case "replay":
+                print_replay(await session.my_games.replay(rest or str(position.game)), None)
+            case "standings" if not rest:
+                say(*await standings_lines(session))
             case "why":
                 journal = await session.client.journal()
                 say(f"Asking the solver, for up to {SOLVER_SECONDS} seconds.")
-                say(*(await where_lost(journal)).splitlines())
+                answer = await where_lost(journal)
+                self._solver_named = {(position.game, position.n): answer.back_to}
+                say(answer.text)
+                if answer.back_to is not None:
+                    say("Type back to go back to where it could be won.")
+            case "back":
+                if (n := self._solver_named.get((position.game, position.n))) is None:
+                    raise Refusal(
+                        ErrorCode.BAD_REQUEST, "back follows why. For one move, type undo"
+                    )
+                await session.go_back(n)
+                self._show_game()
             case "stats":
                 say(f"In {position.variant}:", *str(session.results()).splitlines())
             case _:
@@ -115,7 +115,9 @@ class LineClient:
     async def _run_protocol_command(self, request: commands.Request, text: str) -> None:
         """Run one of the protocol's commands, through the session if it affects the game."""
         session, client = self._session, self._session.client
-        if isinstance(request, commands.Play | commands.Auto | commands.Resign):
+        if isinstance(
+            request, commands.Play | commands.PlayTyped | commands.Auto | commands.Resign
+        ):
             # The SDK sends its own n= and game=, so any that the player typed are checked here.
             if getattr(request, "n", None) not in (None, session.position.n + 1):
                 raise Refusal(ErrorCode.STALE, f"the next move is number {session.position.n + 1}")
@@ -123,7 +125,13 @@ class LineClient:
                 raise Refusal(ErrorCode.STALE, f"the game on the table is {session.position.game}")
         match request:
             case commands.Play(move):
-                await self._play([move.text])
+                await self._play([TypedMove(move.text, move)])
+            case commands.PlayTyped(line):
+                await self._play(line)
+            case commands.Unseen():
+                say("Not yet seen: " + (" ".join(session.position.unseen) or "none"))
+            case commands.Best(seed, variant):
+                say(*await best_lines(session, seed, variant, "Type register NAME."))
             case commands.Auto():
                 before = session.position.n
                 await session.auto()
@@ -139,17 +147,27 @@ class LineClient:
             case commands.New(seed, variant):
                 await session.new(seed, variant)
                 self._show_game()
-            case commands.Resume(str(game), key):
-                await session.resume(game, key)
+            case commands.Again(variant) | commands.Daily(variant):
+                seed = (
+                    session.position.seed if isinstance(request, commands.Again) else daily_seed()
+                )
+                if seed is None:
+                    raise Refusal(ErrorCode.DENIED, "a tournament's deal is played only once")
+                await session.new(seed, variant or session.position.variant)
+                self._show_game()
+            case commands.Resume(game, key):
+                await session.resume(game or await session.my_games.latest_unfinished(), key)
                 self._show_game()
             case commands.Next(name):
                 await session.next(name)
                 self._show_game()
             case commands.Register(name):
-                say(f"You are {name}. Your token, kept for you: {await session.register(name)}")
+                await session.account.register(name)
+                news = await session.after_login()
+                say(f"{news} Your token, kept for you: {session.account.token}")
             case commands.Login(name, token):
-                await session.login(name, token)
-                say(f"You are {name}.")
+                await session.account.login(name, token)
+                say(await session.after_login())
             case commands.Admin(token):
                 await client.admin(token)
                 say("ok")
@@ -176,14 +194,15 @@ class LineClient:
             lines += _HELP.splitlines()
         say(*lines, *([_format_fields(reply.fields) or "ok"] if reply.fields or not lines else []))
 
-    async def _play(self, moves: list[str]) -> None:
+    async def _play(self, line: list[TypedMove]) -> None:
         session = self._session
         before = session.position.n
         try:
-            for move in moves:
-                await session.play(move)
-                position = session.position
-                say(f"{position.n}. {move}: {describe_move(move, position.card or 'a card')}")
+            for typed in line:
+                for move in moves_for(view_of(session.position), typed):
+                    await session.play(move)
+                    position = session.position
+                    say(f"{position.n}. {move}: {describe_move(move, position.card or 'a card')}")
         finally:
             if session.position.n > before:
                 self._show_table()
@@ -200,10 +219,11 @@ class LineClient:
         self._show_notices()
         say(*draw_table(view_of(position), position.n, position.status, position.score))
         if position.status != Status.PLAYING:
-            outcome = describe_outcome(position.status, position.score, position.n)
-            say(outcome, *str(session.results()).splitlines())
+            say(*session.end_summary())
             or_why = "" if position.status == Status.WON else ", or why"
             say(f"Type save to keep the journal{or_why}.")
+            if session.tournament:
+                say(f"There is also standings, and next {session.tournament.name}")
         elif session.clock_left is not None:
             say(f"Seconds left: {session.clock_left:.0f}")
 
@@ -212,44 +232,8 @@ class LineClient:
             say(self._session.notices.pop(0))
 
 
-def _moves_in(text: str) -> list[str]:
-    """The moves on a line, written as in a journal. Empty if the line holds anything else."""
-    try:
-        return [parse_move(word).text for word in text.partition("#")[0].replace(",", " ").split()]
-    except Refusal:
-        return []
-
-
 def _format_fields(fields: Mapping[str, Any]) -> str:
     def shown(value: Any) -> str:
         return ",".join(map(str, value)) or "-" if isinstance(value, list) else text_value(value)
 
     return " ".join(f"{name}={shown(value)}" for name, value in fields.items())
-
-
-async def _input_lines() -> AsyncIterator[bytes]:
-    """Yield the lines of standard input.
-
-    The event loop does the waiting, so the embedded server keeps running, and there is no blocked
-    thread to outlive Ctrl-C.
-    """
-    if sys.stdin is None:
-        return
-    splitter, stdin = LineSplitter(), sys.stdin.fileno()
-    loop, ready = asyncio.get_running_loop(), asyncio.Event()
-    while True:
-        if os.isatty(stdin):
-            print("> ", end="", flush=True)
-        ready.clear()
-        try:
-            loop.add_reader(stdin, ready.set)
-            await ready.wait()
-        except OSError:
-            pass  # The event loop cannot wait on a regular file, which is always ready.
-        finally:
-            loop.remove_reader(stdin)
-        data = os.read(stdin, 1 << 16)
-        for line in splitter.feed(data or b"\n"):
-            yield line
-        if not data:
-            return

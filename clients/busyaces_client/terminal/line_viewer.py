@@ -31,7 +31,7 @@ async def print_live(address: str, game: str | None) -> None:
     """Print a game's moves until it ends. With no game named, list the live games."""
     async with InternalClient(address, on_trouble=ReconnectNotice(reconnecting)) as client:
         if game is None:
-            rows = await client.live_games(MAX_LISTED)
+            rows = await client.casual_games(MAX_LISTED, playing=True)
             lines = [f"{row.game} {game_summary(to_builtins(row))}" for row in rows]
             say(*lines, counted(len(rows), "live game"))
             return

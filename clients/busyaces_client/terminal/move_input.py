@@ -1,28 +1,29 @@
 """Turns typed keys, arrow keys and mouse clicks into moves."""
 
-import re
-
 from busyaces.game.cards import NAMES
 from busyaces.game.errors import Refusal
-from busyaces.game.moves import parse_move
-from busyaces.game.view import View
-from busyaces_client.terminal.table_places import (
+from busyaces.game.typed_moves.keys import (
+    begins_move,
+    may_continue,
+    moves_for_keys,
+    picked_by,
+    target_of,
+)
+from busyaces.game.typed_moves.places import (
     COLUMN_PLACES,
     Spot,
     cards_at,
     moves_to,
     moves_to_best_place,
-    places_of,
     targets,
 )
+from busyaces.game.view import View
 from busyaces_client.terminal.wording import describe_run
 
-TYPED_KEYS = frozenset("0123456789wf-x")
+TYPED_KEYS = frozenset("0123456789wf-xtjk")  # These have no other use, so they are always typed.
 
 _CURSOR_ORDER = ("d", "w", *COLUMN_PLACES, "f")
 _MAX_TYPED = len("12-11x13")
-# The dash may be left out, except that 12 means column 12. From column 1 to column 2 is 1-2.
-_TYPED_MOVE = re.compile(r"(w|1[0-2]|[1-9])-?(?:(f|[0-9]+)(x[0-9]*)?)?")
 
 
 class MoveInput:
@@ -45,6 +46,11 @@ class MoveInput:
         """Forget the typed text and the picked cards. The cursor stays where it is."""
         self.typed, self.picked = "", None
 
+    def takes(self, key: str) -> bool:
+        """Whether the key is part of a move. After `3`, the `d` is a suit and not a draw."""
+        goes_on = bool(self.typed) and begins_move(self.typed + key)
+        return goes_on or key in TYPED_KEYS or key == "backspace"
+
     def type_key(self, view: View, key: str) -> list[str]:
         """Add a typed key. The move is played as soon as no further key could change it."""
         self.cursor = None
@@ -52,20 +58,11 @@ class MoveInput:
             self.typed = self.picked.place + "-"
         typed = self.typed[:-1] if key == "backspace" else (self.typed + key)[:_MAX_TYPED]
         self.typed = typed.replace("--", "-")
-        parts = _TYPED_MOVE.fullmatch(self.typed)
-        if not parts:
-            self.picked = None
+        spots = picked_by(view, self.typed)
+        if not self.picked or spots != [Spot(self.picked.place)]:
+            self.picked = spots[0] if len(spots) == 1 else None
+        if not begins_move(self.typed) or may_continue(view, self.typed):
             return []
-        source, target, run = parts.groups()
-        if not self.picked or self.picked.place != source:
-            self.picked = Spot(source)
-        if not target or run is not None or target == "1":
-            return []
-        cards = cards_at(view, source)
-        if len(cards) > 1 and target in COLUMN_PLACES and target != source:
-            below = cards_at(view, target)
-            if not below or below[0] - 1 in cards[1:]:
-                return []  # Wait, since the run's length may follow, as in 3-7x4.
         return self.enter(view)
 
     def enter(self, view: View) -> list[str]:
@@ -82,8 +79,7 @@ class MoveInput:
 
     def is_complete_move(self) -> bool:
         """Whether the typed text is already a move, which waits only in case more is typed."""
-        parts = _TYPED_MOVE.fullmatch(self.typed)
-        return bool(parts and parts[2])
+        return target_of(self.typed) is not None
 
     def prompt(self, view: View, places: list[str]) -> str:
         """The message that shows what has been entered so far, and what can follow."""
@@ -92,7 +88,7 @@ class MoveInput:
             return f"{typed}Enter plays it."
         cards = cards_at(view, self.picked.place)[: self.picked.cards] if self.picked else ()
         if not cards:
-            return f"{typed}{'There is no card there.' if self.picked else 'That is no move.'}"
+            return typed + self._why_nothing_is_picked(view)
         held = describe_run(NAMES[cards[-1]], len(cards))
         if not places:
             return f"{typed}{held}: nowhere to go."
@@ -160,15 +156,21 @@ class MoveInput:
         self.put_back()
         return ["d"] if spot.place == "d" else moves_to_best_place(view, spot)
 
+    def _why_nothing_is_picked(self, view: View) -> str:
+        if self.picked:
+            return "There is no card there."
+        if not begins_move(self.typed):
+            return "That is no move."
+        if len(self.typed) == 1:
+            return "Now its suit: c, d, h or s."
+        places = " and ".join(spot.place for spot in picked_by(view, self.typed))
+        return f"That card is in {places}." if places else "That card is not in play."
+
     def _typed_move(self, view: View) -> list[str]:
         typed, held = self.typed, self.picked
         self.put_back()
-        parts = _TYPED_MOVE.fullmatch(typed)
-        if not parts or not held:
-            return [parse_move(typed).text]
-        source, target, run = parts.groups()
-        if not target:
-            return moves_to_best_place(view, held)
-        move = parse_move(f"{source}-{target}{run or ''}")
-        spot = Spot(source, move.count) if run else held
-        return moves_to(view, spot, places_of(move)[1], exactly=bool(run))
+        if not held or "x" in typed or picked_by(view, typed) == [held]:
+            return moves_for_keys(view, typed)
+        # The up key has taken more cards than the text says.
+        target = target_of(typed)
+        return moves_to(view, held, target) if target else moves_to_best_place(view, held)

@@ -5,8 +5,10 @@ and lets the search be stopped at once.
 """
 
 import asyncio
+import json
 import sys
 from asyncio.subprocess import PIPE
+from typing import NamedTuple
 
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.journal import Journal, read_journals, write_journal
@@ -15,8 +17,13 @@ from busyaces.game.verify import opening, replay
 SOLVER_SECONDS = 20
 
 
-async def where_lost(journal: Journal) -> str:
-    """The solver's answer, as text for the player. Cancelling this kills the solver."""
+class SolverAnswer(NamedTuple):
+    text: str
+    back_to: int | None  # The last move after which a win is known, if the game went on from there.
+
+
+async def where_lost(journal: Journal) -> SolverAnswer:
+    """Cancelling this kills the solver."""
     if "seed" not in journal.headers:
         raise Refusal(
             ErrorCode.DENIED, "the solver needs the deal, which is secret until the close"
@@ -36,7 +43,7 @@ async def where_lost(journal: Journal) -> str:
     if solver.returncode:
         cause = stderr.decode(errors="replace").strip().rpartition("\n")[2] or "it was killed"
         raise Refusal(ErrorCode.UNAVAILABLE, f"the solver failed: {cause}")
-    return answer.decode().strip()
+    return SolverAnswer(*json.loads(answer))
 
 
 if __name__ == "__main__":
@@ -45,4 +52,5 @@ if __name__ == "__main__":
     [journal] = read_journals(sys.stdin.buffer.read())
     game = opening(journal)
     replay(game, journal.moves)
-    sys.stdout.buffer.write(str(postmortem(game, float(sys.argv[1]))).encode())
+    found = postmortem(game, float(sys.argv[1]))
+    print(json.dumps([str(found), None if found.open_until == game.n else found.open_until]))

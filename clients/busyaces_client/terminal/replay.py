@@ -1,5 +1,6 @@
 """Holds every position of a game, so that a viewer can step through them."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from busyaces.game.cards import NAMES
@@ -11,6 +12,17 @@ from busyaces.game.verify import Fault, opening, verify_journal
 from busyaces.game.view import View
 from busyaces.text import printable
 from busyaces_client.terminal.wording import deal_name, describe_move, describe_outcome
+
+
+def standing_moves(moves: Sequence[str]) -> list[tuple[int, str]]:
+    """A journal's moves that were not taken back, each with its number."""
+    standing: list[tuple[int, str]] = []
+    for number, move in enumerate(moves, 1):
+        if move == "u":
+            del standing[-1:]
+        else:
+            standing.append((number, move))
+    return standing
 
 
 class Frame(NamedTuple):

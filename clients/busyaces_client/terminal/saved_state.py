@@ -6,16 +6,20 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import Annotated
 
 import msgspec
 import platformdirs
 from msgspec import Struct
 
-from busyaces.text import describe_os_error
+from busyaces.text import describe_os_error, printable
 from busyaces_client.files.atomic import write_atomically
+from busyaces_client.terminal.wording import clock_text, deal_name, game_summary
 
 VERSION = 1
 MAX_BYTES = 16 * 2**20
+
+_Seconds = Annotated[float, msgspec.Meta(ge=0, le=1e12)]
 
 
 class SavedGame(Struct):
@@ -29,10 +33,38 @@ class SavedGame(Struct):
     n: int = 0  # The move count and the score may lag behind the server.
     score: int = 0
     lost: bool = False
+    open_tournament: str | None = None  # The one that it is to be submitted to.
+    seconds: _Seconds = 0.0
+    timed: bool = False  # Whether `seconds` covers all of it, so that it can set the best time.
 
-    def fields(self) -> dict[str, object]:
-        """The game as a row for `game_summary`."""
-        return msgspec.structs.asdict(self) | {"player": self.tournament or "you"}
+    @property
+    def name(self) -> str:
+        return printable(self.tournament or deal_name(self.seed))
+
+    def __str__(self) -> str:
+        player = self.tournament or self.open_tournament or "you"
+        return game_summary(msgspec.structs.asdict(self) | {"player": player})
+
+
+class FinishedGame(Struct):
+    """What is needed to list and replay a game."""
+
+    game: str
+    key: str | None = None
+    seed: str | None = None
+    variant: str = "classic"
+    tournament: str | None = None
+    n: int = 0
+    score: int = 0
+    status: str = "won"
+    finished: str | None = None  # In ISO 8601.
+    seconds: _Seconds | None = None
+
+    def __str__(self) -> str:
+        day, deal = (self.finished or "")[:10], self.tournament or deal_name(self.seed)
+        time = clock_text(self.seconds) if self.seconds else ""
+        figures = f"{self.status:8.8} {self.score:>3}/104 {self.n:>4} moves {time:>6}"
+        return printable(f"{day:10} {deal:18.18} {self.variant:7.7} {figures}".rstrip())
 
 
 class ServerState(Struct):
@@ -43,6 +75,11 @@ class ServerState(Struct):
     tournament: str | None = None  # That game's tournament, if it has one.
     name: str | None = None
     token: str | None = None
+    other_tokens: dict[str, str] = {}  # Those of the names that were used here before.
+    finished: list[FinishedGame] = []  # The latest comes last.
+
+    def token_of(self, name: str) -> str | None:
+        return self.token if name.lower() == self.name else self.other_tokens.get(name.lower())
 
     def find(self, game: str | None) -> SavedGame | None:
         return next((saved for saved in self.games if saved.game == game), None)
@@ -56,9 +93,19 @@ class PlayerResults(Struct):
     streak: int = 0
     best_streak: int = 0
     best_length: int | None = None
+    best_time: _Seconds | None = None
+
+    def add_win(self, n: int, seconds: float | None) -> None:
+        self.won += 1
+        self.streak += 1
+        self.best_streak = max(self.best_streak, self.streak)
+        self.best_length = min(self.best_length or n, n)
+        if seconds:
+            self.best_time = min(self.best_time or seconds, seconds)
 
     def __str__(self) -> str:
         best = f"\nShortest win: {self.best_length:,} moves." if self.best_length else ""
+        best += f" Best time: {clock_text(self.best_time)}." if self.best_time else ""
         streak = f"streak {self.streak:,} (best {self.best_streak:,})"
         return f"Played {self.played:,}, won {self.won:,}, {streak}.{best}"
 
@@ -71,6 +118,9 @@ class SavedState(Struct):
     servers: dict[str, ServerState] = msgspec.field(default_factory=dict, name="venues")
     results: dict[str, PlayerResults] = {}  # By variant.
     four_colours: bool = False
+
+    def server(self, key: str) -> ServerState:
+        return self.servers.setdefault(key, ServerState())
 
 
 class _Versioned(Struct):
@@ -93,8 +143,10 @@ class StateFile:
     If the file cannot be used, `warn` is called once and play goes on with the state in memory.
     """
 
+    NAME = "state.json"
+
     def __init__(self, folder: Path, warn: Callable[[str], None]) -> None:
-        self.path = folder / "state.json"
+        self.path = folder / self.NAME
         self.state = SavedState(VERSION)
         self.warn = warn
         self._failing = False

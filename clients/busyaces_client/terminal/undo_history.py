@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces_client.terminal.play_session import PlaySession
+from busyaces_client.terminal.replay import standing_moves
 
 _MOVE_SECONDS = 0.06
 _TURN_SECONDS = 1.5
@@ -63,9 +64,6 @@ class UndoHistory:
             return
         self._done, self._undone = [], []
         if position.n and not position.tournament:
-            for move in (await self._session.client.journal()).moves:
-                if move == "u":
-                    del self._done[-1:]
-                else:
-                    self._done.append([move])
+            moves = (await self._session.client.journal()).moves
+            self._done = [[move] for _, move in standing_moves(moves)]
         self._known_position = position.game, position.n

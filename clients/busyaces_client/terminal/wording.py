@@ -1,5 +1,6 @@
 """Describes deals, moves and results in the players' words."""
 
+import math
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -24,7 +25,18 @@ def deal_name(seed: str | None) -> str:
         return "a secret deal"
     if day := _DAILY_SEED.fullmatch(seed):
         return f"deal of {day[1]}"
-    return "a random deal" if _RANDOM_SEED.fullmatch(seed) else f"deal {seed}"
+    return "a random deal" if is_random(seed) else f"deal {seed}"
+
+
+def is_random(seed: str | None) -> bool:
+    """Whether the server made the seed up, so that nobody else will have played it."""
+    return seed is None or _RANDOM_SEED.fullmatch(seed) is not None
+
+
+def clock_text(seconds: float) -> str:
+    minutes, second = divmod(math.ceil(seconds), 60)
+    hours, minute = divmod(minutes, 60)
+    return f"{hours}:{minute:02}:{second:02}" if hours else f"{minute}:{second:02}"
 
 
 def describe_run(card: str, count: int) -> str:

@@ -6,17 +6,10 @@ from busyaces.game.seeds import parse_seed
 from busyaces.game.status import Status
 from busyaces.protocol.addresses import parse_target
 from busyaces.protocol.reply_style import Detail, Format, Switch
-from busyaces.tournament.rulings import MAX_REASON
 from busyaces.tournament.settings import MAX_ROUNDS, SETTINGS
-from busyaces.values import ValueType
+from busyaces.values import MAX_REASON, ValueType
 
 MAX_SECRET = 1024
-
-
-def _game_id(text: str) -> str:
-    if text.isascii() and text.isprintable() and 0 < len(text) <= 64:
-        return text.lower()
-    raise values.not_a("a game's id", text)
 
 
 def _secret(text: str) -> str:
@@ -38,13 +31,13 @@ def _moves(text: str) -> list[str]:
 
 
 FIELD_TYPES = {name: setting.type for name, setting in SETTINGS.items()} | {
-    "after": ValueType("CURSOR", _game_id),
+    "after": ValueType("CURSOR", values.parse_game_id),
     "auto": values.one_of(*Switch),
     "before": ValueType("TIME", values.parse_time),
     "colour": values.one_of(*Switch),
     "detail": values.one_of(*Detail),
     "format": values.one_of(*Format),
-    "game": ValueType("GAME", _game_id),
+    "game": ValueType("GAME", values.parse_game_id),
     "key": ValueType("KEY", _secret),
     "moves": ValueType("MOVES", _moves),
     "n": values.number(0, 10**20, "K"),

@@ -13,7 +13,6 @@ from busyaces.tournament.settings import SETTINGS, TournamentSettings
 from busyaces.values import format_time
 
 MAX_RULINGS = 10_000
-MAX_REASON = 200
 
 _LONGEST_VALUE = 200  # A ruling quotes only the start of a long list of seeds.
 _DEFAULTS = {field.name: field.default for field in structs.fields(TournamentSettings)}

@@ -4,10 +4,10 @@ import pytest
 
 from busyaces import Game
 from busyaces.game.cards import CARDS
+from busyaces.game.typed_moves.places import Spot
 from busyaces_client.terminal.screens.layout import draw_scene
 from busyaces_client.terminal.screens.scene import Scene
 from busyaces_client.terminal.screens.theme import CardState, Theme
-from busyaces_client.terminal.table_places import Spot
 from tests.terminal.positions import table
 
 SUIT = [rank + "H" for rank in "KQJT98765432A"]

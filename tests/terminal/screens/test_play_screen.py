@@ -9,9 +9,10 @@ from textual import events
 
 from busyaces import Game, read_journals, verify_journal
 from busyaces.game.moves import MOVES
+from busyaces.game.seeds import daily_seed
+from busyaces.game.typed_moves.places import places_of
 from busyaces_client.terminal.auto_moves import finishing_moves
-from busyaces_client.terminal.play_session import PlayOptions, daily_seed, open_session
-from busyaces_client.terminal.table_places import places_of
+from busyaces_client.terminal.play_session import PlayOptions, open_session
 from tests.terminal.positions import losing_game, winning_moves
 from tests.terminal.screens.driver import playing
 from tests.wire import ADMIN, until
@@ -260,7 +261,7 @@ async def test_a_tournament_shows_its_clock_and_ends_when_that_runs_out(server, 
         screen.type("du")
         await until(lambda: "tournament" in "".join(screen.lines[-3:]))
         assert screen.session.position.n == 1
-        screen.type("ng")
+        screen.type("ngy")
         await screen.sees("Resigned")
         screen.type("t")
         await screen.sees("long, deal 2")

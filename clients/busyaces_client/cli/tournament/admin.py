@@ -12,8 +12,8 @@ from busyaces.game.seeds import format_seeds, parse_seeds
 from busyaces.protocol.lines import MAX_LINE
 from busyaces.text import counted
 from busyaces.tournament.choices import DealPool, Kind
-from busyaces.tournament.rulings import MAX_REASON
 from busyaces.tournament.settings import MAX_DEALS, SETTINGS, TournamentSettings
+from busyaces.values import MAX_REASON
 from busyaces_client.cli.as_admin import admin_command, as_admin, confirm, send_as_admin, yes_option
 from busyaces_client.cli.connecting import NAME
 from busyaces_client.cli.options import (

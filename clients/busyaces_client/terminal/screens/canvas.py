@@ -7,8 +7,8 @@ from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
 
+from busyaces.game.typed_moves.places import Spot
 from busyaces.text import printable
-from busyaces_client.terminal.table_places import Spot
 
 Row = list[tuple[str, Style]]
 

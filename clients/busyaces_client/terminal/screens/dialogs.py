@@ -138,19 +138,28 @@ class Question(Dialog[T]):
         return len(key) == 1 or key == "enter"
 
 
-class Page(Dialog[None]):
-    """Shows text. If `load` is given, its result replaces the body once it is ready."""
+class Page(Dialog[str]):
+    """Shows text. If `load` is given, its result replaces the body once it is ready.
+
+    It answers with the key that closed it. The caller may add to `closing_keys`.
+    """
 
     def __init__(
-        self, heading: str, body: str, load: Callable[[], Awaitable[str]] | None = None
+        self,
+        heading: str,
+        body: str,
+        load: Callable[[], Awaitable[str]] | None = None,
+        *,
+        of_keys: bool = False,
     ) -> None:
         super().__init__(heading, body)
-        self._load = load
+        self._load, self._of_keys = load, of_keys
+        self.closing_keys = {"q", "enter", " ", "?"}
 
     def compose(self) -> ComposeResult:
         text = self._text(self._body)
-        # Highlight the key names at the start of each line of a help page.
-        text.highlight_regex(r"(?m)^  \S+( \S+)*(?=  )", f"bold {GOLD}")
+        if self._of_keys:  # Each line starts with the names of its keys.
+            text.highlight_regex(r"(?m)^  \S+( \S+)*(?=  )", f"bold {GOLD}")
         with self._box("↑ ↓ scroll, esc closes" if "\n\n" in self._body else "esc closes") as box:
             box.set_class(not self._load, "full")
             yield VerticalScroll(Static(text))
@@ -170,6 +179,6 @@ class Page(Dialog[None]):
         self.query_one(Static).update(self._text(text))
 
     def _handle_key(self, key: str) -> bool:
-        if key in ("q", "enter", " ", "?"):
-            self._set_answer(None)
+        if key in self.closing_keys:
+            self._set_answer(key)
         return bool(self._answers)

@@ -50,7 +50,7 @@ class LiveGameBrowser:
             return await self._watch(game, window)
         error_text = ""
         while True:
-            games = await self.client.live_games(MAX_LISTED)
+            games = await self.client.casual_games(MAX_LISTED, playing=True)
             choices = [
                 *(("", game_summary(to_builtins(row))) for row in games),
                 ("r", "Look again"),

@@ -1,114 +1,135 @@
-"""The dialogs of the play screen: the help page, the new-game menu and the game-over menu."""
+"""The menus of the play screen: a new game, the player's other games, and the end of a game."""
 
 from collections.abc import Mapping
 from functools import partial
 
-from busyaces.game.seeds import parse_seed
+from busyaces.game.errors import Refusal
+from busyaces.game.seeds import daily_seed, parse_seed
 from busyaces.game.status import Status
-from busyaces.protocol.help import RULES
-from busyaces_client.terminal.play_session import PlaySession, daily_seed
+from busyaces_client.terminal.play_session import PlaySession
+from busyaces_client.terminal.rankings import best_lines, standings_lines
+from busyaces_client.terminal.screens.account_dialogs import manage_account
 from busyaces_client.terminal.screens.dialogs import Menu, Page, Question
 from busyaces_client.terminal.screens.input_queue import Action
+from busyaces_client.terminal.screens.replay_screen import ReplayScreen
 from busyaces_client.terminal.screens.window import Window
-from busyaces_client.terminal.wording import describe_outcome, game_summary
+from busyaces_client.terminal.wording import is_random, sentence
 
-_HELP = """\
-Build the eight foundations up in suit, ace to king. Columns build down in
-suit, and any card may fill an empty one. You go through the stock once.
-
-  space            The obvious move. The bottom line says which that is.
-  d                Draw a card. Or click the stock.
-  3-7, w-7, 3-f    Column 3 to column 7, waste to 7, column 3 up. The dash
-                   may be left out. A move to column 1 ends with enter.
-  3 enter          Send column 3's card to its best place. So does w enter.
-  3-7x4 enter      Move four cards. Classic needs empty columns for that.
-  arrows, enter    Choose a card and a place. Up takes more of a column.
-  mouse            Click a card and then a lit place, or drag it. A second
-                   click, or a right click, sends it to its best place.
-  esc              Put the card back.
-  u, y             Undo, redo.
-  h                Hint. Enter then plays it.
-  a                Send up what nothing can still need, or finish the game.
-  n                New game: random, again, by number, or today's. Results.
-  s, l             Save the journal. Ask the solver where it was lost.
-  c, q             Four colours or two. Quit: your game is kept.
-
-"Under" lists the waste below its top card, nearest first. "Unseen" shows
-which cards are still in the stock."""
-
-
-def help_page(session: PlaySession) -> Page:
-    position = session.position
-    game = f"This is game {position.game}" + (f", seed {position.seed}." if position.seed else ".")
-    if not position.tournament:
-        game += f"\nTo watch it: busyaces watch {position.game} --connect {session.address}"
-    rules = "\n\n".join(" ".join(paragraph.split()) for paragraph in RULES.split("\n\n"))
-    return Page("Keys and rules", f"{_HELP}\n\n{rules}\n\n{game}")
+HOW_TO_LOG_IN = "To log in, press n and then a."
 
 
 async def choose_game(window: Window, session: PlaySession) -> Action | None:
-    """Show the new-game menu. Returns the action that was chosen, or None if it was closed."""
-    position = session.position
-    variant = position.variant
+    """Show the new-game menu. Returns the action that was chosen, or None if there is none."""
+    position, tournament, name = session.position, session.tournament, session.account.name
+    variant, news = position.variant, ""
+    can_go_on = tournament and (tournament.is_open or position.status != Status.PLAYING)
     while True:
         other = "soft" if variant == "classic" else "classic"
         how = "a run moves as one" if other == "soft" else "cards move singly"
-        can_go_on = position.tournament and position.status != Status.PLAYING
         choices = {
-            "t": can_go_on and f"Next deal of {position.tournament}",
+            "t": tournament and can_go_on and f"Next deal of {tournament.name}",
             "n": "A random deal",
             "r": position.seed and "This deal again",
             "d": "The deal of the day, the same for all",
             "e": "Enter a deal's number or word",
-            "b": session.other_games() and "Back to an unfinished game",
+            "b": (session.my_games.set_aside() or name) and "Back to an unfinished game",
+            "f": "Replay a finished game",
             "v": f"Switch to {other}, where {how}",
+            "a": not session.is_own_server
+            and (f"Account: you are {name}" if name else "Log in or register"),
             "g": position.status == Status.PLAYING and "Give up this game",
         }
-        body = str(session.results(variant))
+        body, news = news or str(session.results(variant)), ""
+        change: Action | None = None
         match await _pick(window, f"New game of {variant}", body, choices):
+            case None:
+                return None
             case "v":
                 variant = other
-            case "t":
-                return partial(session.next, str(position.tournament))
+            case "f":
+                news = await _replay_finished(window, session)
+            case "a":
+                await manage_account(window, session)
+                return None
             case "g":
-                return session.resign
+                agreed = await window.agrees("Give up?", session.resigning_warning)
+                return session.resign if agreed else None
+            case "t" if tournament:
+                change = partial(session.next, tournament.name)
             case "b":
-                games = session.other_games()
-                menu = Menu("Unfinished games", "", [("", game_summary(g.fields())) for g in games])
-                if (index := await window.ask(menu)) is not None:
-                    return partial(session.resume, games[index].game)
+                change, news = await _choose_unfinished(window, session)
             case "e":
                 body = "A number, or a word such as xmas. It always gives the same deal."
                 if seed := await window.ask(Question("Deal", body, parse_seed)):
-                    return partial(session.new, seed, variant)
-            case None:
-                return None
+                    change = partial(session.new, seed, variant)
             case key:
                 seed = {"r": position.seed, "d": daily_seed()}.get(key)
-                return partial(session.new, seed, variant)
+                change = partial(session.new, seed, variant)
+        if change:
+            agreed = await window.agrees("Leave this game?", session.leaving_warning)
+            return change if agreed else None
 
 
 async def choose_at_end(window: Window, session: PlaySession, news: str) -> str | None:
     """Show the game-over menu. Returns the key that was chosen, or None if it was closed."""
     position = session.position
     won, casual = position.status == Status.WON, not position.tournament
+    has_rivals = not session.is_own_server and not is_random(position.seed)
     choices = {
-        "t": not casual and "Next deal",
+        "t": session.tournament and "Next deal",
         "n": "New game",
         "u": casual and position.status == Status.LOST and "Undo, and play on",
         "r": casual and "This deal again",
         "l": not won and position.seed and "Ask the solver where it was lost",
+        "b": "Standings" if session.tournament else has_rivals and "The best games on this deal",
         "s": "Save the journal",
         "q": "Quit",
     }
-    lines = [
-        describe_outcome(position.status, position.score, position.n),
-        str(session.results()),
-        news,
-    ]
     heading = "♠ ♥ You won! ♦ ♣" if won else "Game over"
     # No choice starts highlighted, in case the player typed a spare enter after the last move.
-    return await _pick(window, heading, "\n".join(lines), choices, None)
+    return await _pick(window, heading, "\n".join([*session.end_summary(), news]), choices, None)
+
+
+async def show_ranking(window: Window, session: PlaySession) -> None:
+    """Show the standings, or the best games. For a random deal, those of the deal of the day."""
+    position = session.position
+    if session.tournament:
+        heading, lines = f"Standings of {session.tournament.name}", await standings_lines(session)
+    else:
+        seed = None if is_random(position.seed) else position.seed
+        how = "Or add --name NAME." if session.is_own_server else HOW_TO_LOG_IN
+        heading, _, *lines = await best_lines(session, seed, position.variant, how)
+        if not seed:
+            lines.append("To play the deal of the day, press n and then d.")
+    await window.ask(Page(heading, "\n".join(lines)))
+
+
+async def _choose_unfinished(window: Window, session: PlaySession) -> tuple[Action | None, str]:
+    """Returns the action that resumes the chosen game, and any news if there is none to offer."""
+    games, dropped = await session.my_games.unfinished()
+    news = dropped[0] if len(dropped) == 1 else f"{len(dropped)} of your games have ended."
+    news = news if dropped else ""
+    if not games:
+        return None, news or "You have no other unfinished game here."
+    index = await window.ask(Menu("Unfinished games", news, [("", str(game)) for game in games]))
+    return None if index is None else partial(session.resume, games[index].game), ""
+
+
+async def _replay_finished(window: Window, session: PlaySession) -> str:
+    """Offer the finished games until the list is closed. Returns news if there are none."""
+    if not (games := await session.my_games.finished()):
+        return "You have no finished game here yet."
+    choices = [("", str(game)) for game in games]
+    index, error = 0, ""
+    while (chosen := await window.ask(Menu("Finished games", error, choices, index))) is not None:
+        index, error = chosen, ""
+        try:
+            replay = await session.my_games.replay(games[index].game)
+        except Refusal as refusal:
+            error = sentence(refusal.message)
+        else:
+            await ReplayScreen(window, replay, 0, over_game=True).run()
+    return ""
 
 
 async def _pick(

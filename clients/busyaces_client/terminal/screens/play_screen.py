@@ -8,22 +8,25 @@ from textual.app import ComposeResult
 from textual.screen import Screen
 
 from busyaces.game.errors import ErrorCode, Refusal
-from busyaces.game.moves import MOVES, parse_move
+from busyaces.game.moves import DRAW, MOVES, UNDO, parse_move
 from busyaces.game.status import Status
+from busyaces.game.typed_moves import TypedMove, moves_for, read_line
+from busyaces.game.typed_moves.places import Spot, places_of, targets
 from busyaces.game.view import View
 from busyaces.text import counted
 from busyaces_client.sdk.position import view_of
 from busyaces_client.terminal.auto_moves import finishing_moves, obvious_move, safe_moves
-from busyaces_client.terminal.move_input import TYPED_KEYS, MoveInput
+from busyaces_client.terminal.move_input import MoveInput
 from busyaces_client.terminal.play_session import PlaySession
+from busyaces_client.terminal.screens.dialogs import Question
+from busyaces_client.terminal.screens.help_page import help_page
 from busyaces_client.terminal.screens.input_queue import Action
 from busyaces_client.terminal.screens.layout import fits
-from busyaces_client.terminal.screens.menus import choose_at_end, choose_game, help_page
+from busyaces_client.terminal.screens.menus import choose_at_end, choose_game, show_ranking
 from busyaces_client.terminal.screens.scene import WIN_ANIMATION_STEPS, Scene
 from busyaces_client.terminal.screens.status_bars import figures, key_bar, status_message
 from busyaces_client.terminal.screens.table_widget import TableWidget
 from busyaces_client.terminal.screens.window import Window
-from busyaces_client.terminal.table_places import Spot, places_of, targets
 from busyaces_client.terminal.undo_history import UndoHistory
 from busyaces_client.terminal.wording import reconnecting, sentence
 
@@ -50,6 +53,8 @@ class PlayScreen(Screen[None]):
         self._dragged_to: tuple[int, int] | None = None
         # The game and move count at which the game-over menu was last shown.
         self._announced_end: tuple[str | None, int] | None = None
+        self._figures: list[tuple[str, str]] = []  # As they were last drawn.
+        self._last_key = ""
         self._win_step = 0
         self._quitting = False
         session.on_trouble = self._on_trouble
@@ -140,8 +145,8 @@ class PlayScreen(Screen[None]):
     async def _handle_key(self, key: str) -> None:
         move_input, window, session = self._move_input, self._window, self._session
         hinted, self._hinted_move = self._hinted_move, None
-        key = key.lower()
-        if key in TYPED_KEYS or key == "backspace":
+        key, last_key, self._last_key = key.lower(), self._last_key, key.lower()
+        if move_input.takes(key):
             if hinted:
                 move_input.put_back()
             return await self._apply_gesture(move_input.type_key, key)
@@ -159,6 +164,8 @@ class PlayScreen(Screen[None]):
             return await self._play(move_input.enter(self._view))
         if key in ("d", "a") and move_input.is_complete_move():
             await self._play(move_input.enter(self._view))
+        elif key == "d" and (named := self._card_before_d(last_key)):
+            raise Refusal(ErrorCode.BAD_REQUEST, f"'{named}d' drew no card: to draw, press d again")
         move_input.put_back()
         match key:
             case "escape":
@@ -180,16 +187,30 @@ class PlayScreen(Screen[None]):
             case "s":
                 self._message = await window.save_journal(await session.client.journal())
             case "l":
-                await window.ask_solver(await session.client.journal())
+                if (n := await window.ask_solver(await session.client.journal())) is not None:
+                    await session.go_back(n)
+            case "b":
+                await show_ranking(window, session)
+            case ":":
+                question = Question("Moves", "Such as qh, 2 to 11 or undo 3:", read_line)
+                await self._play_typed(await window.ask(question) or [])
             case "c":
                 window.switch_colours()
             case "?" | "f1":
                 await window.ask(help_page(session))
             case "q":
-                self._quitting = True
+                self._quitting = await window.agrees("Quit?", session.leaving_warning)
             case _ if len(key) == 1:
                 self._message = f"The key {key} does nothing here. Press ? for the keys."
         return None
+
+    def _card_before_d(self, last_key: str) -> str:
+        """The keys with which a `d` may be meant as diamonds, if there are any."""
+        position = self._session.position
+        # The a of ad has sent that ace up already. Outside tournaments a draw can be undone.
+        if last_key == "a" and position.tournament and position.card == "AD":
+            return last_key
+        return self._move_input.typed
 
     async def _apply_gesture(self, gesture: Callable[..., list[str]], argument: object) -> None:
         """Call a method of `MoveInput`, and play the moves that it returns."""
@@ -205,8 +226,15 @@ class PlayScreen(Screen[None]):
 
     async def _paste(self, text: str) -> None:
         self._move_input.put_back()
-        for move in [parse_move(word).text for word in text.replace(",", " ").split()]:
-            await self._play([move])
+        await self._play_typed([typed for line in text.splitlines() for typed in read_line(line)])
+
+    async def _play_typed(self, line: list[TypedMove]) -> None:
+        for typed in line:
+            if typed.plain in (DRAW, UNDO):
+                for move in moves_for(self._view, typed):
+                    await self._play([move])
+            else:
+                await self._play(moves_for(self._view, typed))
 
     async def _play(self, moves: list[str]) -> None:
         if moves:
@@ -247,8 +275,8 @@ class PlayScreen(Screen[None]):
         self._move_input.put_back()
         self._message, self._message_is_error = "", False
         while key := await choose_at_end(self._window, session, self._message):
-            if key == "t":
-                await session.next(str(position.tournament))
+            if key == "t" and session.tournament:
+                await session.next(session.tournament.name)
             elif key == "r":
                 await session.new(position.seed, position.variant)
             else:
@@ -267,7 +295,7 @@ class PlayScreen(Screen[None]):
         won = self._session.position.status == Status.WON
         self._win_step = min(self._win_step + 1, WIN_ANIMATION_STEPS) if won else 0
         animating = 0 < self._win_step < WIN_ANIMATION_STEPS
-        if animating or self._outage or self._session.clock_left is not None:
+        if animating or self._outage or figures(self._session) != self._figures:
             self._draw()
 
     @property
@@ -287,10 +315,11 @@ class PlayScreen(Screen[None]):
             source, target = places_of(MOVES[self._hinted_move])
             lit = [source if self._hinted_move == "d" else target]
         animating = position.status == Status.WON and self.app.animation_level != "none"
+        self._figures = figures(session)
         scene = Scene(
             view=self._view,
             title=session.title,
-            figures=figures(position, session.clock_left),
+            figures=self._figures,
             keys=key_bar(position, move_input),
             message=message,
             alarm=self._message_is_error or bool(self._outage) or self._game_taken,

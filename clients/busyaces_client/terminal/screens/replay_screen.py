@@ -9,13 +9,13 @@ from busyaces.game.cards import DECK_SIZE
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.moves import MOVES
 from busyaces.game.status import Status
+from busyaces.game.typed_moves.places import Spot, places_of
 from busyaces.text import is_number, quoted
 from busyaces_client.terminal.replay import Replay
 from busyaces_client.terminal.screens.dialogs import Page, Question
 from busyaces_client.terminal.screens.scene import Scene
 from busyaces_client.terminal.screens.table_widget import TableWidget
 from busyaces_client.terminal.screens.window import Window
-from busyaces_client.terminal.table_places import Spot, places_of
 from busyaces_client.terminal.wording import sentence
 
 _STEPS = {"right": 1, "left": -1, "down": 10, "up": -10, "pagedown": 50, "pageup": -50}
@@ -32,8 +32,12 @@ _HELP = """\
 
 
 class ReplayScreen(Screen[None]):
-    def __init__(self, window: Window, replay: Replay, n: int, *, live: bool = False) -> None:
+    def __init__(
+        self, window: Window, replay: Replay, n: int, *, live: bool = False, over_game: bool = False
+    ) -> None:
+        """With `over_game`, a game is being played behind it, and `q` only goes back to that."""
         super().__init__()
+        self._closing_keys = ("escape", "q") if over_game else ("escape",)
         self._window, self._replay, self._n, self._live = window, replay, n, live
         self._table_widget = TableWidget()
         self._last = replay.game.n
@@ -45,7 +49,7 @@ class ReplayScreen(Screen[None]):
     async def run(self) -> None:
         """Show the screen until the viewer presses escape."""
         await self._window.push_screen(self)
-        while (key := await self._window.input_queue.get()) != "escape":
+        while (key := await self._window.input_queue.get()) not in self._closing_keys:
             if isinstance(key, str):
                 await self._handle_key(key.lower())
         await self._window.pop_screen()
@@ -100,11 +104,12 @@ class ReplayScreen(Screen[None]):
             case "s":
                 self._notice = await window.save_journal(self._replay.journal())
             case "l":
-                await window.ask_solver(self._replay.journal())
+                if (n := await window.ask_solver(self._replay.journal())) is not None:
+                    self._n = n
             case "c":
                 window.switch_colours()
             case "?" | "f1":
-                await window.ask(Page("Keys", _HELP))
+                await window.ask(Page("Keys", _HELP, of_keys=True))
             case "q":
                 window.exit()
         self._go_to(self._n)
@@ -145,7 +150,7 @@ class ReplayScreen(Screen[None]):
             view=frame.view,
             title=("watching " if self._live else "") + replay.title,
             figures=[("Score", f"{frame.score}/{DECK_SIZE}"), ("Move", f"{frame.n}/{self._last}")],
-            keys=[*keys, ("?", "help"), ("q", "quit")],
+            keys=[*keys, ("?", "help"), ("q", "close" if "q" in self._closing_keys else "quit")],
             message=self._error or self._notice or message,
             alarm=bool(self._error or (at_end and replay.fault and not self._notice)),
             move=frame.move,

@@ -3,8 +3,8 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+from busyaces.game.typed_moves.places import Spot
 from busyaces.game.view import View
-from busyaces_client.terminal.table_places import Spot
 
 WIN_ANIMATION_STEPS = 80
 

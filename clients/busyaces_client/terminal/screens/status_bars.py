@@ -1,26 +1,25 @@
 """The text around the table during a game: the figures, the message and the key bar."""
 
-import math
-
 from busyaces.game.cards import DECK_SIZE, NAMES
 from busyaces.game.moves import DRAW, MOVES
 from busyaces.game.status import Status
+from busyaces.game.typed_moves.places import cards_at, places_of
 from busyaces_client.sdk.position import Position, view_of
 from busyaces_client.terminal.auto_moves import finishing_moves, obvious_move
 from busyaces_client.terminal.move_input import MoveInput
-from busyaces_client.terminal.table_places import cards_at, places_of
-from busyaces_client.terminal.wording import describe_move, describe_outcome, sentence
+from busyaces_client.terminal.play_session import PlaySession
+from busyaces_client.terminal.wording import clock_text, describe_move, describe_outcome, sentence
 
 
-def figures(position: Position, clock_left: float | None) -> list[tuple[str, str]]:
-    """The labels and values for the top bar: the score, the moves and any clock."""
+def figures(session: PlaySession) -> list[tuple[str, str]]:
+    """The labels and values for the top bar. A tournament's clock takes the place of the timer."""
+    position, left = session.position, session.clock_left
     shown = [("Score", f"{position.score}/{DECK_SIZE}"), ("Moves", str(position.n))]
-    if clock_left is None:
-        return shown
-    minutes, second = divmod(math.ceil(clock_left), 60)
-    hours, minute = divmod(minutes, 60)
-    clock = f"{hours}:{minute:02}:{second:02}" if hours else f"{minute}:{second:02}"
-    return [*shown, ("Clock", clock)]
+    if session.total is not None:
+        shown.append(("Total", str(session.total)))
+    if left is None:
+        return [*shown, ("Time", clock_text(int(session.timer.seconds)))]
+    return [*shown, ("Clock", clock_text(left))]
 
 
 def status_message(position: Position, move_input: MoveInput, lit: list[str]) -> str:

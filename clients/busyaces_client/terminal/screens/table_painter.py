@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from busyaces.game.cards import ACES, KING, rank_of
 from busyaces.game.moves import MOVES
+from busyaces.game.typed_moves.places import COLUMN_PLACES, Spot, cards_at
 from busyaces_client.terminal.screens.canvas import Canvas
 from busyaces_client.terminal.screens.card_drawing import CardPainter
 from busyaces_client.terminal.screens.scene import WIN_ANIMATION_STEPS, Scene
 from busyaces_client.terminal.screens.theme import CardState, Part, Theme, rank_name
-from busyaces_client.terminal.table_places import COLUMN_PLACES, Spot, cards_at
 
 
 class _Size(NamedTuple):

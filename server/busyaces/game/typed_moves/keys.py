@@ -25,9 +25,9 @@ def begins_move(keys: str) -> bool:
     return _KEYS.fullmatch(keys.lower()) is not None
 
 
-def has_target(keys: str) -> bool:
+def target_of(keys: str) -> str | None:
     parts = _KEYS.fullmatch(keys.lower())
-    return bool(parts and (parts["onto"] or parts["to"]))
+    return (parts["onto"] or parts["to"]) if parts else None
 
 
 def picked_by(view: View, keys: str) -> list[Spot]:

@@ -12,7 +12,7 @@ from busyaces.store.postgres.connecting import cause_of, safe_url
 # game is added behind its back and it cannot deadlock with a batch.
 GAMES_LOCK = int.from_bytes(b"busyaces")
 
-TABLES = ("migrations", "totals", *schema.COLUMNS)
+TABLES = ("migrations", "totals", "casual_scores", *schema.COLUMNS)
 # Every schema has these, and no other program is likely to have them all.
 _MARKS = {"migrations", "open_seeds", "heartbeat"}
 _FIND_TABLES = """

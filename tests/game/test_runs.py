@@ -5,8 +5,8 @@ from collections import deque
 
 import pytest
 
+from busyaces.game.typed_moves.runs import single_moves
 from busyaces.game.view import View
-from busyaces_client.terminal.run_moves import single_moves
 from tests.terminal.positions import table
 
 
