@@ -61,11 +61,12 @@ async def test_only_a_good_certificate_is_taken_and_nobody_is_dropped(
         ((pairs["new"][0], pairs["old"][1]), "the key does not match"),
         ((pairs["new"][0], pairs["other"][1]), "the key does not match"),
         ((half, pairs["new"][1]), "not a PEM certificate"),
-        (None, "No such file"),
+        (None, "key.pem: No such file"),
     ):
         install(tmp_path, *files) if files else key.unlink()
         line = await hang_up(server)
-        assert ("ERROR the old certificate stays" in line, cause in line) == (True, True)
+        assert "ERROR the old certificate stays" in line
+        assert cause in line
         assert name_shown_to(await dial(server, ssl=trusting)) == "old"
     install(tmp_path, *pairs["new"])
     assert "INFO reloaded the certificate" in await hang_up(server)

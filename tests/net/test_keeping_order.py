@@ -28,7 +28,7 @@ def visit(dial):
 
 
 async def last_words(wire):
-    told = Answer(await wire.line())
+    told = await wire.answer()
     assert (told.code, await wire.line()) == ("denied", "")
     return told["message"]
 

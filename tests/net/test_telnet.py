@@ -91,7 +91,8 @@ class Terminal:
 
         os.write(self._keyboard, keys)
         await until(is_shown)
-        before, _, self._unseen = self._unseen.partition(until_shown)
+        end = self._unseen.index(until_shown) + len(until_shown)
+        before, self._unseen = self._unseen[:end], self._unseen[end:]
         assert b"err code" not in before
 
     def close(self):

@@ -2,6 +2,8 @@
 
 import ssl
 
+from busyaces.text import describe_os_error
+
 # OpenSSL gives the second when the key is not even of the certificate's kind.
 _WRONG_KEY = ("KEY_VALUES_MISMATCH", "NO_CERTIFICATE_ASSIGNED")
 
@@ -17,6 +19,8 @@ class Certificate:
         # A failed load can leave a context with no key, so the one in use is never loaded into.
         context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
         try:
+            for path in filter(None, (self.path, self._key_path)):
+                open(path, "rb").close()  # OpenSSL would not say which file it cannot read.
             context.load_cert_chain(self.path, self._key_path, password="")
         except OSError as error:
             raise OSError(f"cannot use --tls-cert and --tls-key: {_cause(error)}") from None
@@ -25,7 +29,7 @@ class Certificate:
 
 def _cause(error: OSError) -> str:
     if not isinstance(error, ssl.SSLError):
-        return str(error.strerror)
+        return describe_os_error(error)
     if error.reason in _WRONG_KEY:
         return "the key does not match the certificate"
     return "they are not a PEM certificate and its unencrypted key"
