@@ -15,6 +15,7 @@ from busyaces.solver.model.card_sets import ALL_CARDS, card_set
 from busyaces.solver.model.playback import play_spare, play_step
 from busyaces.solver.model.suits import Step
 from busyaces.solver.proof import loose_game, waste_deadlines
+from busyaces.solver.tight import win
 from busyaces.solver.tight.loose import LooseGame, columns_to_lift
 from busyaces.solver.tight.win import find_win
 from busyaces.solver.tight.work import Work
@@ -104,11 +105,13 @@ def steps_toward(game, board, waste):
 
 
 @pytest.mark.parametrize("variant", ["classic", "soft"])
+@pytest.mark.parametrize("beams", [win._BEAMS, ()], ids=["beams", "backtracking"])
 @pytest.mark.parametrize("seed", TIGHT)
-def test_the_rules_play_the_win_to_the_end(seed, variant):
+def test_the_rules_play_the_win_to_the_end(seed, beams, variant, monkeypatch):
+    monkeypatch.setattr(win, "_BEAMS", beams)
     game = Game(seed, variant)
     play_spare(game)
-    start, *path = find_win(deal(seed), variant == "soft", Work(10**6))
+    start, *path = find_win(deal(seed), variant == "soft", Work(10**7))
     assert position_of(game) == start
     for board, waste in path:
         if len(waste) > len(game.view().waste):

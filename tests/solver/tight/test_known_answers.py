@@ -18,16 +18,14 @@ from busyaces.solver.tight.win import find_win
 from busyaces.solver.tight.work import Work
 
 
-@pytest.mark.parametrize(
-    ("variant", "numbers"),
-    [("classic", [33, 62, 112, 136, 158, 169]), ("soft", [33, 62, 99, 112, 136, 158, 169])],
-)
-def test_the_tight_deals_among_200_words(variant, numbers):
-    assert [n for n in range(1, 201) if is_tight(f"pin-{n}", variant)] == numbers
+@pytest.mark.parametrize("variant", ["classic", "soft"])
+def test_the_tight_deals_among_200_words(variant):
+    tight_ones = [n for n in range(1, 201) if is_tight(f"pin-{n}", variant)]
+    assert tight_ones == [33, 62, 73, 99, 112, 127, 136, 158, 169]
 
 
 def test_the_limits():
-    assert (tight.PROOF_WORK, tight.WIN_WORK) == (50_000, 500_000)
+    assert (tight.PROOF_WORK, tight.WIN_WORK) == (300_000, 3_000_000)
 
 
 def test_the_work_that_the_loose_game_counts():
@@ -39,13 +37,13 @@ def test_the_work_that_the_loose_game_counts():
 @pytest.mark.parametrize(
     ("seed", "soft", "steps", "spent"),
     [
-        ("93", False, 236, 33160),
-        ("93", True, 245, 44105),
-        ("104", False, 244, 11869),
-        ("pin-99", True, 245, 231150),
-        ("dev-2063", False, 0, 124453),
-        ("dev-2064", False, 0, 140223),
-        ("dev-3178", False, 237, 618928),
+        ("93", False, 236, 28479),
+        ("93", True, 245, 40839),
+        ("104", False, 244, 9424),
+        ("pin-99", True, 236, 135163),
+        ("tune-1257", False, 0, 50883),
+        ("tune-4622", False, 255, 439119),
+        ("dev-3178", False, 221, 1785095),
     ],
 )
 def test_the_work_that_the_search_for_a_win_counts(seed, soft, steps, spent):
@@ -71,7 +69,7 @@ def test_another_process_with_other_hashes_agrees():
         "print([n for n in range(110, 90, -1) if is_tight(str(n), 'classic')])"
     )
     env = os.environ | {"PYTHONHASHSEED": "7"}
-    assert subprocess.check_output([sys.executable, "-c", code], env=env) == b"[104, 93]\n"
+    assert subprocess.check_output([sys.executable, "-c", code], env=env) == b"[104, 94, 93]\n"
 
 
 @pytest.mark.parametrize(("seed", "variant"), [("0", "classic"), ("a b", "soft"), ("1", "hard")])

@@ -14,8 +14,8 @@ from busyaces.solver.tight.win import find_win
 from busyaces.solver.tight.work import OutOfWork, Work
 
 # A unit takes a microsecond or two. Each entry that a search stores costs one, which bounds memory.
-PROOF_WORK = 50_000
-WIN_WORK = 500_000
+PROOF_WORK = 300_000
+WIN_WORK = 3_000_000
 
 
 def is_tight(seed: str, variant: str) -> bool:

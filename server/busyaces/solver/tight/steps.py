@@ -5,10 +5,33 @@ steps serve to find a win and never to rule one out.
 """
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 Run = tuple[int, int]  # The ranks of a column's top and bottom cards.
 Suit = tuple[int, int, tuple[Run, ...]]  # The higher and lower foundations, and the sorted runs.
 Option = tuple[int, Suit]  # The empty columns that a step needs, and the suit after it.
+Board = tuple[Suit, ...]
+Node = tuple[Board, bytes, "Node | None"]  # A board, its waste, and the node one step before.
+
+COLUMNS = 12
+
+
+def columns_used(board: Board) -> int:
+    a, b, c, d = board
+    return len(a[2]) + len(b[2]) + len(c[2]) + len(d[2])
+
+
+def boards_after(board: Board, index: int, rank: int, soft: bool) -> list[Board]:
+    """The boards after lifting a card of one suit, or after its column steps for rank 0."""
+    if not (found := options(board[index], rank, soft)):
+        return []
+    empties, before, behind = COLUMNS - columns_used(board), board[:index], board[index + 1 :]
+    return [(*before, after, *behind) for needed, after in found if needed <= empties]
+
+
+@lru_cache(maxsize=50_000)  # No work is counted here, so what it remembers changes no answer.
+def options(suit: Suit, rank: int, soft: bool) -> tuple[Option, ...]:
+    return tuple(lifts(suit, rank) if rank else column_steps(suit, soft))
 
 
 def lifts(suit: Suit, rank: int) -> Iterator[Option]:

@@ -1,44 +1,41 @@
-"""A beam search for a win under the real rules. FROZEN: see the package's docstring.
+"""The search for a real win, which begins with quick beams. FROZEN: see the package's docstring.
 
 Every order here comes from sorting whole numbers and tuples, or from the order of insertion.
 """
 
-from collections.abc import Iterator
-
 from busyaces.solver.tight import steps
+from busyaces.solver.tight.backtracking import Backtracking
 from busyaces.solver.tight.loose import LooseGame
-from busyaces.solver.tight.steps import Option, Suit
+from busyaces.solver.tight.steps import COLUMNS, Board, Node, columns_used
 from busyaces.solver.tight.work import Work
 
-Board = tuple[Suit, ...]
-Node = tuple[Board, bytes, "Node | None"]  # A board, its waste, and the node one step before.
 Boards = dict[Board, Node]  # Nodes that have the same waste.
 
-_COLUMNS = 12
 # For each beam: the wastes kept, the boards kept for each, and the price of a column. The prices
 # differ so that a wider beam does not repeat a narrower one's mistake.
-_BEAMS = ((1, 2, 10), (3, 2, 14), (6, 3, 7), (16, 2, 18), (40, 3, 12), (100, 3, 15))
+_BEAMS = ((1, 2, 10), (3, 2, 14), (6, 3, 7), (16, 3, 2), (30, 2, 18))
 
 
 def find_win(cards: bytes, soft: bool, work: Work) -> list[tuple[Board, bytes]] | None:
     """The boards and wastes from a deal to an empty stock and waste, one step or draw apart."""
     suits = [
-        (0, 0, tuple(sorted([(card & 15,) * 2 for card in cards[:_COLUMNS] if card >> 4 == suit])))
+        (0, 0, tuple(sorted([(card & 15,) * 2 for card in cards[:COLUMNS] if card >> 4 == suit])))
         for suit in range(4)
     ]
     start = tuple([steps.with_spares_up(suit) for suit in suits])
-    search = _Search(cards[_COLUMNS:], soft, work)
+    stock = cards[COLUMNS:]
+    loose = LooseGame(stock, COLUMNS, work)
+    search = _Search(stock, soft, loose, work)
     for beam in _BEAMS:
         if node := search.beam(start, *beam):
             return _path_to(node)
-    return None
+    return _path_to(Backtracking(start, stock, soft, loose, work).find_win()) or None
 
 
 class _Search:
-    def __init__(self, stock: bytes, soft: bool, work: Work) -> None:
+    def __init__(self, stock: bytes, soft: bool, loose: LooseGame, work: Work) -> None:
         self._stock, self._soft, self._work = stock, soft, work
-        self._loose = LooseGame(stock, _COLUMNS, work)
-        self._options: dict[tuple[Suit, int], list[Option]] = {}
+        self._loose = loose
 
     def beam(self, start: Board, wastes_kept: int, boards_kept: int, price: int) -> Node | None:
         wastes: dict[bytes, Boards] = {b"": {start: (start, b"", None)}}
@@ -80,34 +77,21 @@ class _Search:
                     for after in self._after(board, index, 0):
                         boards.setdefault(after, (after, waste, boards[board]))
 
-    def _after(self, board: Board, index: int, rank: int) -> Iterator[Board]:
-        """The boards after lifting a card of one suit, or after its column steps for rank 0."""
-        suit = board[index]
-        if (options := self._options.get((suit, rank))) is None:
-            found = steps.lifts(suit, rank) if rank else steps.column_steps(suit, self._soft)
-            options = self._options[suit, rank] = list(found)
-        self._work.spend(1 + len(options))
-        if options:
-            empties = _COLUMNS - _columns(board)
-            for needed, after in options:
-                if needed <= empties:
-                    yield (*board[:index], after, *board[index + 1 :])
-
-
-def _columns(board: Board) -> int:
-    a, b, c, d = board
-    return len(a[2]) + len(b[2]) + len(c[2]) + len(d[2])
+    def _after(self, board: Board, index: int, rank: int) -> list[Board]:
+        boards = steps.boards_after(board, index, rank, self._soft)
+        self._work.spend(1 + len(boards))
+        return boards
 
 
 def _board_order(board: Board) -> tuple[int, int]:
     """Fewer columns first, and then more cards up."""
     a, b, c, d = board
-    return _columns(board), -a[0] - b[0] - c[0] - d[0]
+    return columns_used(board), -a[0] - b[0] - c[0] - d[0]
 
 
 def _cost(waste: bytes, boards: Boards, price: int) -> int:
     """Cards in the waste cost more the lower they are, and the best board's columns cost too."""
-    return sum([20 - (card & 15) for card in waste]) + price * _columns(next(iter(boards)))
+    return sum([20 - (card & 15) for card in waste]) + price * columns_used(next(iter(boards)))
 
 
 def _path_to(node: Node | None) -> list[tuple[Board, bytes]]:
