@@ -89,3 +89,11 @@ async def test_resume_alone_takes_up_the_latest_unfinished_game_on_any_node(node
     assert (await elsewhere.ok("resume"))["game"] == second
     await elsewhere.ok("resign")
     assert (await elsewhere.ok("resume"))["game"] == first
+
+
+async def test_it_follows_the_variant_of_the_connections_game(nodes):
+    ada = await nodes.player("ada")
+    for line in ("daily soft", "d", "resign"):
+        await ada.ok(line)
+    assert [row["player"] for row in (await ada.ok("best")).rows] == ["ada"]
+    assert (await ada.ok("best classic")).rows == []

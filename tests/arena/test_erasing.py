@@ -119,3 +119,13 @@ async def test_a_name_that_could_pass_for_the_servers_own_is_reserved(wire, name
     refused = await wire.ask(f"register {name}")
     assert (refused.code, "reserved" in refused["message"]) == ("exists", True)
     await wire.ok("register badminton")
+
+
+async def test_a_listing_is_not_silently_cut_short_by_a_deletion(nodes, monkeypatch):
+    monkeypatch.setattr("busyaces.arena.handlers.queries.GAMES_A_PAGE", 1)
+    seat = nodes.seat()
+    for _ in range(2):
+        await seat.ok("new")
+    cursor = (await seat.ok("games"))["more"]
+    await nodes.admin(f"game delete {cursor}")
+    assert await seat.code(f"games after={cursor}") == "not-found"

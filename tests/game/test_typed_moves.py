@@ -112,6 +112,8 @@ def test_a_line_is_tried_on_a_copy():
     assert planned(game, "d d undo 2, 3d") == "d d u u 1-11"
     with pytest.raises(Refusal, match="nothing was played, because of '1-2'"):
         planned(game, "d 1-2")
+    with pytest.raises(Refusal, match="only 3 of 'undo 4' would work"):
+        planned(game, "d d d undo 4")
     assert game.n == 0
 
 

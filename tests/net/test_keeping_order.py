@@ -8,6 +8,7 @@ from importlib.metadata import version
 import pytest
 
 from busyaces.arena.event_log import Event, EventLog
+from busyaces.arena.scheduler import Share
 from busyaces.protocol.addresses import parse_ip
 from tests.postgres import program
 from tests.wire import ADMIN, ROOT, Answer, until
@@ -139,3 +140,18 @@ async def test_fail2ban_finds_failed_logins_and_nothing_else(spawn, visit, tmp_p
         command = [program("fail2ban-regex"), *options, "--out", "ip", tmp_path / "log", FILTER]
         found = subprocess.run(command, capture_output=True, text=True, check=True)
         assert found.stdout.split() == ["192.0.2.1", "2001:db8::1"]
+
+
+async def test_a_busy_player_is_told_of_the_ban_and_cannot_resume_by_key(server, wire, dial):
+    eve, share = await dial(server), Share()
+    await wire.ok(f"admin {ADMIN}")
+    await eve.ok("register eve")
+    dealt = await eve.ok("new 1")
+    async with share.turn(server.arena.scheduler.long_play):
+        eve.send("draw 9")
+        await until(lambda: server.arena.scheduler.long_play._waiting)
+        await wire.ok("ban eve reason=floods")
+    assert (await eve.answer())["n"] == "9"
+    assert "floods" in await last_words(eve)
+    stranger = await dial(server)
+    assert "banned" in (await stranger.ask(f"resume {dealt['game']} key={dealt['key']}"))["message"]

@@ -5,10 +5,11 @@ import re
 import pytest
 
 from busyaces import Game
+from busyaces.arena.scheduler import Share
 from busyaces.game.seeds import daily_seed
 from busyaces_client.bots.local import built_in_bots
 from tests.typist import keystrokes, lines_for
-from tests.wire import ADMIN, winning_moves
+from tests.wire import ADMIN, until, winning_moves
 
 
 async def test_the_experts_game_takes_under_700_keys(wire):
@@ -133,3 +134,15 @@ async def test_a_tournament_gives_away_neither_its_seed_nor_a_card(wire):
 
 async def test_the_last_screen_of_help_is_all_for_players(wire):
     assert "# Playing" in (await wire.ok("?")).notes[-22:]
+
+
+@pytest.mark.parametrize("line", ["draw 4", "d d d d", "d" + " " * 70 + "d"])
+async def test_a_long_line_of_moves_waits_its_turn_and_short_ones_do_not(server, wire, dial, line):
+    other, share = await dial(server), Share()
+    await other.ok("new 1")
+    await wire.ok("new 1")
+    async with share.turn(server.arena.scheduler.long_play):
+        wire.send(line)
+        await until(lambda: server.arena.scheduler.long_play._waiting)
+        await other.ok("d, 6c")
+    assert (await wire.answer()).ok

@@ -8,6 +8,7 @@ from busyaces import Game
 from busyaces.game.cards import CARDS
 from busyaces.game.moves import MOVES
 from busyaces.game.verify import replay
+from busyaces.game.view import View
 from busyaces.protocol.commands import COMMANDS
 from busyaces.protocol.encode import encode, text_fields
 from busyaces.protocol.help import RULES, help_lines
@@ -59,3 +60,10 @@ def test_all_that_a_person_reads_fits_80_columns():
             game.play(move)
             lines += draw_table(game.view(), 10_000, game.status, game.score)
     assert max(len(line) for line in encode(map(Note, lines)).splitlines()) <= 80
+
+
+def test_a_table_with_no_card_to_move_is_drawn():
+    view = View.from_names(
+        "classic", 1, [], ["KC", "QC", *["KD", "KD", "KH", "KH", "KS", "KS"]], [[]] * 12
+    )
+    assert draw_table(view, 259, "playing", 103)[-1] == "You can play d (draw)"

@@ -65,6 +65,7 @@ def test_a_line_is_read(line, request_):
         ("w-\u0667", "bad-request", "not a move"),
         ("\u0663-7", "bad-request", "not a move"),
         ("register \u212aim", "bad-request", "not a name"),
+        ("set color on", "bad-request", "write colour="),
         ("set detail=loud", "bad-request", "board, full, brief"),
         ('admin "open', "bad-request", "quote"),
         ("ping " + "x " * 100, "bad-request", "too many words"),

@@ -68,10 +68,19 @@ class LineClient:
             request = parse_request(line)
             if isinstance(request, commands.Quit):
                 return not await self._input.agrees("Quit?", self._session.leaving_warning)
-            warning = self._session.leaving_warning if isinstance(request, _CHANGES_GAME) else None
-            if request is not None and await self._input.agrees("Leave this game?", warning):
+            if request is not None and await self._is_meant(request):
                 await self._run_protocol_command(request, text)
         return True
+
+    async def _is_meant(self, request: commands.Request) -> bool:
+        """Ask before a tournament's deal is given up, or is left with its clock running."""
+        session = self._session
+        if isinstance(request, commands.Resign):
+            return await self._input.agrees("Give up?", session.resigning_warning)
+        leaves = isinstance(request, _CHANGES_GAME) or (
+            isinstance(request, commands.Next) and request.name != session.position.tournament
+        )
+        return not leaves or await self._input.agrees("Leave this game?", session.leaving_warning)
 
     async def _run_client_command(self, verb: str, rest: str) -> bool:
         """Run a command that only this client has. Returns False if `verb` is not one of them."""
@@ -131,7 +140,10 @@ class LineClient:
             case commands.Unseen():
                 say("Not yet seen: " + (" ".join(session.position.unseen) or "none"))
             case commands.Best(seed, variant):
+                variant = variant or session.position.variant
                 say(*await best_lines(session, seed, variant, "Type register NAME."))
+                if not seed and session.position.seed not in (None, daily_seed()):
+                    say("That is the deal of the day. For another, type best and its seed.")
             case commands.Auto():
                 before = session.position.n
                 await session.auto()
@@ -171,10 +183,10 @@ class LineClient:
             case commands.Admin(token):
                 await client.admin(token)
                 say("ok")
-            case commands.Set() | commands.Watch() | commands.Unwatch():
-                raise Refusal(
-                    ErrorCode.BAD_REQUEST, "that is for netcat. To watch, run busyaces watch"
-                )
+            case commands.Set():
+                raise Refusal(ErrorCode.BAD_REQUEST, "set is for netcat, and not for this client")
+            case commands.Watch() | commands.Unwatch():
+                raise Refusal(ErrorCode.BAD_REQUEST, "to watch a game, run busyaces watch")
             case _:
                 await self._forward(request, text)
 

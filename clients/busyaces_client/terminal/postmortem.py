@@ -20,6 +20,7 @@ SOLVER_SECONDS = 20
 class SolverAnswer(NamedTuple):
     text: str
     back_to: int | None  # The last move after which a win is known, if the game went on from there.
+    instead: str | None  # The move that wins from there, if the solver has named one.
 
 
 async def where_lost(journal: Journal) -> SolverAnswer:
@@ -53,4 +54,5 @@ if __name__ == "__main__":
     game = opening(journal)
     replay(game, journal.moves)
     found = postmortem(game, float(sys.argv[1]))
-    print(json.dumps([str(found), None if found.open_until == game.n else found.open_until]))
+    back_to = None if found.open_until == game.n else found.open_until
+    print(json.dumps([str(found), back_to, found.instead and found.instead.text]))

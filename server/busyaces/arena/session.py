@@ -75,6 +75,11 @@ class Session:
         self.format = format
         self._move_text = _DIRECT_TEXTS.get((detail, format))
 
+    @property
+    def variant(self) -> str:
+        """What `daily` and `best` mean if they name none."""
+        return self.live.game.variant if self.live else "classic"
+
     def end(self) -> None:
         self.attach(None)
         self.arena.spectators.leave(self, self.watching)

@@ -67,7 +67,16 @@ class Peer(Protocol):
 
 
 class RequestQueue:
-    __slots__ = ("_held", "_input", "_peer", "_session", "_task", "active_at", "state")
+    __slots__ = (
+        "_held",
+        "_input",
+        "_last_words",
+        "_peer",
+        "_session",
+        "_task",
+        "active_at",
+        "state",
+    )
 
     def __init__(self, arena: Arena, address: str | None, ip: IpAddress | None = None) -> None:
         self.state = OPENING
@@ -76,6 +85,7 @@ class RequestQueue:
         self._peer: Peer = _NOBODY
         self._input = PendingLines()
         self._held: list[str] = []  # The replies of a burst that is not synced yet.
+        self._last_words: Refusal | None = None  # Why it is being closed.
         self._task: asyncio.Task[None] | None = None
 
     @property
@@ -114,7 +124,7 @@ class RequestQueue:
     def finish(self, refusal: Refusal | None = None) -> None:
         """Answer the request in hand, if there is one, and close."""
         if self.state is BUSY:
-            self.state = FINISHING
+            self.state, self._last_words = FINISHING, refusal
         elif self.state in (OPENING, IDLE):
             self._close(refusal)
 
@@ -244,7 +254,7 @@ class RequestQueue:
             self._session.arena.counters.reply_seconds.observe(seconds, count)
         pending = self._input
         if self.state is FINISHING:
-            self._close()
+            self._close(self._last_words)
         elif pending.lines or pending.uncut or pending.ended:
             self._let_others_go()
         else:
@@ -260,7 +270,7 @@ class RequestQueue:
             self.state = IDLE
             self._begin_next()
         elif self.state is FINISHING:
-            self._close()
+            self._close(self._last_words)
 
     def _send_events(self, text: str) -> None:
         if self.state not in (IDLE, BUSY):

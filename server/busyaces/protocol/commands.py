@@ -241,7 +241,7 @@ class Best(Request):
     """
 
     seed: str | None = None
-    variant: str = "classic"
+    variant: str | None = None
 
 
 @command("watch GAME", Topic.LOOKING, Access.ANYONE, Priority.LOOK)

@@ -14,7 +14,7 @@ Moves
   5h on 6h, 3-7  To a place that you choose. w is the waste, f a foundation.
   9s, run 3-7    A card with the cards on it. In classic they go one by one.
   u, undo 3      Take moves back, except in tournaments.
-  d w, 5h        Several moves on a line. All are played, or none."""
+  d w, 5h        Several moves on a line."""
 
 RULES = """\
 Busy Aces is played with two decks. A card is a rank (A 2-9 T J Q K) and a

@@ -179,7 +179,10 @@ def _fields(command: Command, words: list[str]) -> dict[str, object]:
         given["variant"] = bare.pop(0)  # `new soft`: this is why a variant cannot be a seed.
     free = [name for name in command.arguments if name not in given]
     if len(bare) > len(free):
-        raise misuse(f"{quoted(bare[len(free)])} is one word too many")
+        extra = bare[len(free)]
+        if keys := difflib.get_close_matches(extra[:20].lower(), known, 1, 0.8):
+            raise misuse(f"write {keys[0]}= and its value, with no space")
+        raise misuse(f"{quoted(extra)} is one word too many")
     given |= zip(free, bare, strict=False)
     if missing := [name for name in command.required if name not in given]:
         raise misuse(f"{missing[0]} is missing")

@@ -77,8 +77,9 @@ def _moves(view: View) -> list[str]:
     listed += ["d (draw),"] * bool(view.stock)
     listed[-1:] = [last.rstrip(",") for last in listed[-1:]]
     lines = _labelled("You can play", listed) if listed else []
-    if empty := [str(column) for column in COLUMNS if not view.tops[column]]:
-        source = "w" if view.waste else next(column for column in COLUMNS if view.tops[column])
+    empty = [column for column in COLUMNS if not view.tops[column]]
+    source = "w" if view.waste else next((column for column in COLUMNS if view.tops[column]), None)
+    if empty and source:
         what = "any top card or run" if view.variant == "soft" else "any top card"
         where = f"the empty column {empty[0]}" if len(empty) == 1 else "an empty column"
         text = f"{'or ' * bool(lines)}{what} to {where}, as in {source}-{empty[0]}"

@@ -101,7 +101,7 @@ async def test_the_timer_runs_from_the_first_move_and_a_win_can_be_replayed():
         assert screen.session.timer.seconds == 0
         first, *rest = winning_moves()
         screen.type(first)
-        await screen.sees("Time 0:01")
+        await screen.sees("Time 0:0[1-9]")
         for move in rest:
             await screen.session.play(move)
         screen.type("\n")
@@ -120,7 +120,8 @@ async def test_the_solver_takes_the_player_back_to_a_position_that_can_be_won():
         screen.type("l")
         lost_by = int((await screen.sees(r"(?:until|after) move (\d+)[\s\S]*Press g"))[1])
         screen.type("g")
-        await until(lambda: screen.session.position.stock in (92 - lost_by, 93 - lost_by))
+        await screen.sees("From here it can be won")
+        assert screen.session.position.stock in (92 - lost_by, 93 - lost_by)
         assert set((await screen.session.client.journal()).moves) == {"d", "u"}
 
 

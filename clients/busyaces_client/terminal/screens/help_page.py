@@ -26,7 +26,7 @@ suit, and any card may fill an empty one. You go through the stock once.
   h                Hint. Enter then plays it.
   a                Send up what nothing can still need, or finish the game.
   n                New game, your games and results, and logging in.
-  b                The best games on this deal, or a tournament's standings.
+  b                The best games on this deal or of the day, or standings.
   s, l             Save the journal. Ask the solver where it was lost.
   c, q             Four colours or two. Quit: your game is kept.
   3-7x4 enter      Move four cards. Classic needs empty columns for that.

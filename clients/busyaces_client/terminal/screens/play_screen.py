@@ -136,7 +136,8 @@ class PlayScreen(Screen[None]):
         try:
             await action()
         except Refusal as refusal:
-            self._message, self._message_is_error = sentence(refusal.message), True
+            cause = refusal.message.removesuffix(": resume takes it back")  # Here enter does.
+            self._message, self._message_is_error = sentence(cause), True
             self._move_input.put_back()
             self._game_taken |= refusal.code in _GAME_IS_GONE
             if refusal.code == ErrorCode.STALE:
@@ -187,8 +188,7 @@ class PlayScreen(Screen[None]):
             case "s":
                 self._message = await window.save_journal(await session.client.journal())
             case "l":
-                if (n := await window.ask_solver(await session.client.journal())) is not None:
-                    await session.go_back(n)
+                await self._ask_solver()
             case "b":
                 await show_ranking(window, session)
             case ":":
@@ -263,6 +263,13 @@ class PlayScreen(Screen[None]):
         if move.source >= 0:
             self._move_input.picked = Spot(places_of(move)[0], move.count)
         self._message = f"{sentence(f'Hint: {move.text}, {reason}')} Enter plays it."
+
+    async def _ask_solver(self) -> None:
+        answer = await self._window.ask_solver(await self._session.client.journal())
+        if answer.back_to is not None:
+            await self._session.go_back(answer.back_to)
+            first = f", with {answer.instead}" if answer.instead else ""
+            self._message = f"From here it can be won{first}. Undos count as moves."
 
     async def _change_game(self, change: Action | None) -> None:
         if change:

@@ -104,7 +104,7 @@ class ReplayScreen(Screen[None]):
             case "s":
                 self._notice = await window.save_journal(self._replay.journal())
             case "l":
-                if (n := await window.ask_solver(self._replay.journal())) is not None:
+                if (n := (await window.ask_solver(self._replay.journal())).back_to) is not None:
                     self._n = n
             case "c":
                 window.switch_colours()

@@ -18,7 +18,7 @@ def figures(session: PlaySession) -> list[tuple[str, str]]:
     if session.total is not None:
         shown.append(("Total", str(session.total)))
     if left is None:
-        return [*shown, ("Time", clock_text(int(session.timer.seconds)))]
+        return [*shown, ("Time", clock_text(session.timer.seconds))]
     return [*shown, ("Clock", clock_text(left))]
 
 

@@ -14,7 +14,7 @@ from textual.theme import Theme
 
 from busyaces.game.errors import Refusal
 from busyaces.game.journal import Journal
-from busyaces_client.terminal.postmortem import SOLVER_SECONDS, where_lost
+from busyaces_client.terminal.postmortem import SOLVER_SECONDS, SolverAnswer, where_lost
 from busyaces_client.terminal.save_journal import MAX_PATH, save_journal, unused_path
 from busyaces_client.terminal.saved_state import StateFile, data_folder
 from busyaces_client.terminal.screens.dialogs import Dialog, Menu, Page, Question
@@ -132,21 +132,21 @@ class Window(App[None]):
         question = Question("Save the journal", "File:", save, str(unused_path(journal)), MAX_PATH)
         return await self.ask(question) or ""
 
-    async def ask_solver(self, journal: Journal) -> int | None:
-        """Returns the number of the move to go back to, if the player asks for that."""
-        back_to = None
+    async def ask_solver(self, journal: Journal) -> SolverAnswer:
+        """The answer has a move to go back to only if the player asks for that."""
+        answer = closed = SolverAnswer("", None, None)
 
         async def load() -> str:
-            nonlocal back_to
-            text, back_to = await where_lost(journal)
-            if back_to is None:
-                return text
+            nonlocal answer
+            answer = await where_lost(journal)
+            if answer.back_to is None:
+                return answer.text
             page.closing_keys.add("g")
-            return f"{text}\n\nPress g to go back to where it could be won."
+            return f"{answer.text}\n\nPress g to go back to where it could be won."
 
         waiting = f"The solver is looking, for up to {SOLVER_SECONDS} seconds…"
         page = Page("Where was the game lost?", waiting, load)
-        return back_to if await self.ask(page) == "g" else None
+        return answer if await self.ask(page) == "g" else closed
 
     async def agrees(self, question: str, warning: str | None) -> bool:
         """With no warning there is nothing to lose, and so no question."""

@@ -82,6 +82,7 @@ HANDLERS: dict[type[c.Request], Callable[[Arena, Session, Any], Awaitable[Iterab
     c.Quit: general.quit_session,
 }
 LONG_LINE = 2048  # Reading a longer line takes a turn of its own.
+_LONG_LINE_OF_MOVES = 64
 _LINES_A_PIECE = 200
 _BACK_TO_A_GAME = (c.Login, c.Next, c.Resume)
 
@@ -108,7 +109,7 @@ async def _schedule(arena: Arena, session: Session, line: SplitLine) -> str:
             await session.share.take(scheduler.turns_for(priority))
         else:
             scheduler.note_play()
-            if line.size > LONG_LINE:
+            if line.size > (_LONG_LINE_OF_MOVES if line.command is c.MOVE else LONG_LINE):
                 await session.share.take(scheduler.long_play)
         before = current_priority.set(priority)
         try:

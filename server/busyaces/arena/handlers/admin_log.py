@@ -10,8 +10,6 @@ from busyaces.game.errors import Refusal
 from busyaces.protocol.commands import Access, Command, Request
 from busyaces.protocol.encode import text_value
 
-_MAX_VALUE = 210  # A list of seeds can fill a whole line.
-
 
 @contextlib.contextmanager
 def logged(session: Session, command: Command, request: Request) -> Iterator[None]:
@@ -21,6 +19,8 @@ def logged(session: Session, command: Command, request: Request) -> Iterator[Non
         return
     fields = {name: value for name, value in asdict(request).items() if value}
     fields |= fields.pop("settings", {})
+    if "seeds" in fields:
+        fields["seeds"] = "..."  # They may be meant as a secret, and can fill a whole line.
     words = [f"{name}={_shown(value)}" for name, value in fields.items()]
     session.arena.events.admin(session.ip, command.verb, " ".join(words))
     try:
@@ -31,6 +31,4 @@ def logged(session: Session, command: Command, request: Request) -> Iterator[Non
 
 
 def _shown(value: object) -> str:
-    if isinstance(value, str) and len(value) > _MAX_VALUE:
-        value = value[:_MAX_VALUE] + "..."
     return "yes" if value is True else text_value(value)

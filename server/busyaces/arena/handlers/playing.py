@@ -38,6 +38,7 @@ from busyaces.protocol.table_text import unseen_lines
 from busyaces.tournament.rounds import split_key
 from busyaces.values import time_at
 
+_FEW_MOVES = 3  # A line that asks for more takes a turn, as other long work does.
 _HOW_TO_MOVE = (
     "Type d to draw, or a card such as 5h to move it. 5h on 6h or 2-11 says where.",
     "There is also hint, undo, rules and help. For colour: set colour=on symbols=on",
@@ -71,12 +72,10 @@ async def again(arena: Arena, session: Session, request: Again) -> Reply:
 
 
 async def daily(arena: Arena, session: Session, request: Daily) -> Reply:
-    variant = request.variant or (session.live.game.variant if session.live else "classic")
+    variant = request.variant or session.variant
     *notes, line = await new(arena, session, New(daily_seed(time_at(arena.clock.now())), variant))
     if notes and not session.player:
-        notes.append(
-            Note("To be listed by best, type register NAME or log in, and then daily again.")
-        )
+        notes.append(Note("For best to list your game, first type register NAME or log in."))
     return [*notes, line]
 
 
@@ -91,6 +90,8 @@ async def resume(arena: Arena, session: Session, request: Resume) -> Reply:
         )
         wrong = "that key is wrong" if request.key and not record.tournament else "it is not yours"
         raise Refusal(ErrorCode.DENIED, f"game {record.id} cannot be resumed, as {wrong}: {how}")
+    if record.player and (banned := arena.bans.refusal_for_account(record.player, session.ip)):
+        raise banned
     if record.sequence is not None:
         raise Refusal(
             ErrorCode.DENIED, f"game {record.id} is a submission: submit a better one instead"
@@ -147,6 +148,8 @@ async def play(arena: Arena, session: Session, request: Play | PlayTyped) -> Rep
     typed = (
         [TypedMove(request.move.text, request.move)] if isinstance(request, Play) else request.line
     )
+    if sum(one.times for one in typed) > _FEW_MOVES:
+        await session.share.take(arena.scheduler.long_play)
 
     def act(live: LiveGame) -> Reply:
         live.check(request.n, request.game)

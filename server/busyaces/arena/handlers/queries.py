@@ -62,13 +62,17 @@ async def games(arena: Arena, session: Session, request: c.Games) -> Reply:
     found, more = await arena.games.casual(
         request.status == PLAYING, request.player, viewer, request.after, GAMES_A_PAGE
     )
+    if request.after and not found and not await arena.games.load([request.after], moves=False):
+        cause = "the game that this page follows has been deleted: list from the start"
+        raise Refusal(ErrorCode.NOT_FOUND, cause)
     rows = [game_line(GameRow, record) for record in await load_listed(arena, found)]
     return [*rows, ListEnd(len(rows), more or UNSET)]
 
 
 async def best(arena: Arena, session: Session, request: c.Best) -> Reply:
     seed = request.seed or daily_seed(time_at(arena.clock.now()))
-    found = {one.game: one for one in await arena.games.best(seed, request.variant, GAMES_A_PAGE)}
+    variant = request.variant or session.variant
+    found = {one.game: one for one in await arena.games.best(seed, variant, GAMES_A_PAGE)}
     rows: dict[str | None, BestRow] = {}
     for record in filter(is_readable, await arena.games.load(list(found))):
         if record.hidden:
@@ -78,7 +82,9 @@ async def best(arena: Arena, session: Session, request: c.Best) -> Reply:
         ahead = sum((-row.score, row.n) < (-record.score, record.n) for row in rows.values())
         rows.setdefault(record.player, best_row(ahead + 1, record, found[record.id]))
     notes = best_notes(seed, list(rows.values())) if session.detail == Detail.BOARD else []
-    return [*rows.values(), *map(Note, notes), BestEnd(len(rows), seed, request.variant)]
+    if notes and not request.seed and session.live and session.live.shown_seed not in (None, seed):
+        notes.append("That is the deal of the day. For another, type best and its seed.")
+    return [*rows.values(), *map(Note, notes), BestEnd(len(rows), seed, variant)]
 
 
 async def watch(arena: Arena, session: Session, request: c.Watch) -> Reply:

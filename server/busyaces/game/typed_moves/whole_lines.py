@@ -27,17 +27,21 @@ def plan_line(
     # Sending up must never use the room that a later draw needs: the refusal would tell of a card.
     room = MAX_MOVES - sum(typed.times for typed in line)
     for typed in line:
+        done = 0
         try:
-            for _ in range(typed.times):
+            while done < typed.times:
                 moves = _moves_once(trial, typed)
                 if (asked := asked + len(moves)) > MAX_LINE_MOVES:
                     raise Refusal(ErrorCode.LIMIT, f"a line makes {MAX_LINE_MOVES:,} moves at most")
                 trial.advance(moves)
                 if send_up and typed.plain is not UNDO:
                     _send_up(trial, room)
+                done += 1
         except Refusal as refusal:
             is_whole_line = len(line) == 1 and typed.times == 1
             cause = refusal.message if is_whole_line else _in_a_line(game, trial, typed, refusal)
+            if done and refusal.code == ErrorCode.ILLEGAL_MOVE:
+                cause = f"nothing was played, as only {done} of {quoted(typed.text)} would work"
             raise Refusal(refusal.code, cause) from None
     return trial.history[game.n :]
 
