@@ -12,6 +12,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from msgspec.structs import replace
+
 from busyaces import Game, Journal, read_journals, verify_journal
 from busyaces.protocol.encode import encode
 from busyaces.protocol.replies import GameLine
@@ -35,7 +37,7 @@ class Bench:
         self.folder = folder
         self.missed: list[str] = []
         self._games: dict[str, Journal] = {}
-        self._servers = 0
+        self._servers = self._loads = 0
 
     def journals(self, count: int) -> Path:
         """A folder with the greedy bot's games on deals 1 to `count`."""
@@ -68,14 +70,35 @@ class Bench:
         detail: str = "brief",
         peer: str = "aces",
     ) -> "subprocess.Popen[bytes]":
-        program = self.folder / "load"
-        if not program.exists():
-            source = Path(__file__).with_name("load.c")
-            subprocess.run(["cc", "-O2", "-Wall", "-o", program, source], check=True)
-        words = (peer, address.split(":")[1], self._script(detail), connections, depth, seconds)
-        return subprocess.Popen(
-            [program, *map(str, words), str(pace_ms), detail], stdout=subprocess.PIPE
+        greetings = [f"set detail={detail}"] * connections
+        return self.start_script(
+            address, self._script(detail), greetings, seconds, depth, pace_ms, peer
         )
+
+    def start_script(
+        self,
+        address: str,
+        script: Path,
+        greetings: list[str],
+        seconds: float,
+        depth: int = 1,
+        pace_ms: float = 0,
+        peer: str = "aces",
+    ) -> "subprocess.Popen[bytes]":
+        """One connection for each greeting. load.c describes the two files."""
+        self._loads += 1
+        path = self.folder / f"greetings-{self._loads}"
+        path.write_text("\n".join(greetings) + "\n")
+        words = (peer, address.split(":")[1], script, len(greetings), depth, seconds, pace_ms, path)
+        return subprocess.Popen([self.compiled("load"), *map(str, words)], stdout=subprocess.PIPE)
+
+    def compiled(self, name: str) -> Path:
+        """The program from the C file of that name in this folder."""
+        program = self.folder / name
+        if not program.exists():
+            source = Path(__file__).with_name(f"{name}.c")
+            subprocess.run(["cc", "-O2", "-Wall", "-o", program, source], check=True)
+        return program
 
     def load(self, address: str, connections: int, seconds: float, **how: Any) -> Figures:
         return figures_of(self.start_load(address, connections, seconds, **how))
@@ -109,7 +132,8 @@ class Bench:
             lines = []
             for seed, journal in self.games.items():
                 game = Game(seed)
-                lines.append(f"new {seed}\t" + encode([GameLine.position(game)]).removeprefix("ok"))
+                dealt = replace(GameLine.position(game), game="*", key="*", seed=seed)
+                lines.append(f"new {seed}\t" + encode([replace(dealt, variant=game.variant)]))
                 for move in journal.moves:
                     card = game.play(move)
                     line = (GameLine.position if detail == "full" else GameLine.brief)(game)

@@ -1,10 +1,14 @@
 /* Plays recorded games against busyaces or Redis on loopback, and checks every reply.
  *
- * usage: load aces|redis PORT SCRIPT CONNECTIONS DEPTH SECONDS PACE_MS DETAIL
+ * usage: load aces|redis PORT SCRIPT CONNECTIONS DEPTH SECONDS PACE_MS GREETINGS
  *
- * SCRIPT has a line for each request: the request, a tab, and the reply that busyaces must give
- * (for `new`, how it must end). Redis gets an RPUSH for each, to a list for each game, and must
- * answer with the list's length. Each connection keeps DEPTH requests outstanding or, with a
+ * SCRIPT has a line for each request: the request, a tab, and the reply that busyaces must give, in
+ * which * stands for any one value. A request that ends in "game=" gets the id of its game. Redis
+ * gets an RPUSH for each, to a list for each game, and must answer with the list's length.
+ * GREETINGS has a line for each connection: its first requests, parted by tabs.
+ *
+ * A script of `new` is played round and round. One of `next` is played from its start, once. Each
+ * connection keeps DEPTH requests outstanding or, with a
  * pace, sends one every PACE_MS and is timed from when that was due. Prints one JSON object.
  */
 #define _GNU_SOURCE
@@ -17,19 +21,19 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { MAX_DEPTH = 64, MAX_LINE = 4096, MAX_MICROS = 10000000, STALL_SECONDS = 30 };
+enum { ID_SIZE = 19, MAX_DEPTH = 64, MAX_LINE = 4096, MAX_MICROS = 10000000, STALL_SECONDS = 30 };
 
-typedef struct { char *request, *reply; int request_size, reply_size, n; } Step;
+typedef struct { char *request, *reply; int request_size, reply_size, n, is_move, names_game; } Step;
 typedef struct {
     int fd, next, expected, outstanding, kept, game;
     unsigned sent, received;
     double sent_at[MAX_DEPTH];
-    char partial[MAX_LINE];
+    char id[ID_SIZE], partial[MAX_LINE];
 } Player;
 
 static Step *steps;
-static int step_count, *starts, start_count, is_redis, games;
-static unsigned micros[MAX_MICROS + 1];
+static int step_count, *starts, start_count, is_redis, is_tournament, games;
+static unsigned pid, micros[MAX_MICROS + 1];
 static long moves, replies;
 
 static double now(void) {
@@ -53,8 +57,11 @@ static void read_script(const char *path) {
     for (int n = 0; step_count < 1 << 20 && getline(&line, &room, file) > 0; n++) {
         char *request = strdup(line), *reply = strchr(request, '\t');
         *reply++ = 0;
-        if (!strncmp(request, "new ", 4)) starts[start_count++] = step_count, n = 0;
-        steps[step_count++] = (Step){request, reply, strlen(request), strlen(reply), n};
+        is_tournament |= !strncmp(request, "next ", 5);
+        if (!strncmp(request, "ne", 2)) starts[start_count++] = step_count, n = 0;
+        int is_move = n && strncmp(request, "resign", 6), names_game = !!strstr(request, "game=");
+        steps[step_count++] =
+            (Step){request, reply, strlen(request), strlen(reply), n, is_move, names_game};
     }
 }
 
@@ -63,13 +70,14 @@ static void send_requests(Player *p, int count, double at) {
     for (; count > 0; count--, p->outstanding++, p->next = (p->next + 1) % step_count) {
         Step *s = &steps[p->next];
         if (!s->n) p->game = games++;
-        if (is_redis) {
-            end += sprintf(end, "*3\r\n$5\r\nRPUSH\r\n$16\r\n%08x%08x\r\n$%d\r\n%s\r\n", getpid(),
-                           p->game, s->request_size, s->request);
-        } else {
-            end = mempcpy(end, s->request, s->request_size);
-            *end++ = '\n';
-        }
+        int id_size = s->names_game ? ID_SIZE : 0;
+        if (is_redis)
+            end += sprintf(end, "*3\r\n$5\r\nRPUSH\r\n$16\r\n%08x%08x\r\n$%d\r\n", pid, p->game,
+                           s->request_size + id_size);
+        else if (is_tournament && p->next == step_count - 1)
+            fail("the tournament has too few deals", "", 0);
+        end = mempcpy(mempcpy(end, s->request, s->request_size), p->id, id_size);
+        end = stpcpy(end, is_redis ? "\r\n" : "\n");
         p->sent_at[p->sent++ % MAX_DEPTH] = at;
     }
     if (write(p->fd, out, end - out) != end - out) fail("a write failed", "", 0);
@@ -77,8 +85,13 @@ static void send_requests(Player *p, int count, double at) {
 
 static int is_right(Step *s, const char *line, int size) {
     if (is_redis) return line[0] == ':' && atoi(line + 1) == s->n + 1;
-    if (s->n ? size != s->reply_size : size < s->reply_size || strncmp(line, "ok game=", 8)) return 0;
-    return !memcmp(line + size - s->reply_size, s->reply, s->reply_size);
+    const char *right = s->reply, *end = line + size;
+    for (const char *star; (star = strchr(right, '*')); right = star + 1) {
+        if (end - line <= star - right || memcmp(line, right, star - right)) return 0;
+        line += star - right;
+        line += strcspn(line, " ,\"}\n");
+    }
+    return end - line == s->reply + s->reply_size - right && !memcmp(line, right, end - line);
 }
 
 static void receive(Player *p, double from, double until) {
@@ -92,12 +105,13 @@ static void receive(Player *p, double from, double until) {
         Step *s = &steps[p->expected];
         if (!p->outstanding-- || !is_right(s, line, stop + 1 - line))
             fail("wrong reply:", line, stop - line);
+        if (is_tournament && !is_redis && !s->n) memcpy(p->id, strstr(line, "\":\"g") + 3, ID_SIZE);
         p->expected = (p->expected + 1) % step_count;
         long took = (at - p->sent_at[p->received++ % MAX_DEPTH]) * 1e6;
         if (at < from || at > until) continue;
         micros[took < MAX_MICROS ? took : MAX_MICROS]++;
         replies++;
-        moves += s->n > 0;
+        moves += s->is_move;
     }
     if ((p->kept = end - line) > MAX_LINE) fail("a reply is too long", "", 0);
     memcpy(p->partial, line, p->kept);
@@ -122,6 +136,9 @@ int main(int argc, char **argv) {
     double seconds = atof(argv[6]), pace = atof(argv[7]) / 1e3;
     if (depth > MAX_DEPTH || seconds > 3600) fail("too deep or too long", "", 0);
     read_script(argv[3]);
+    FILE *greetings = fopen(argv[8], "r");
+    if (!greetings) fail("cannot read", argv[8], 999);
+    pid = getpid();
     struct sockaddr_in to = {AF_INET, htons(atoi(argv[2])), {htonl(INADDR_LOOPBACK)}, {0}};
     Player *players = calloc(count, sizeof(Player));
     for (Player *p = players; p < players + count; p++) {
@@ -130,10 +147,15 @@ int main(int argc, char **argv) {
         setsockopt(p->fd, IPPROTO_TCP, TCP_NODELAY, &one, sizeof one);
         if (!is_redis) {
             skip_line(p->fd);
-            dprintf(p->fd, "set detail=%s\n", argv[8]);
-            skip_line(p->fd);
+            char greeting[MAX_LINE];
+            if (!fgets(greeting, sizeof greeting, greetings)) fail("too few greetings", "", 0);
+            for (char *request = strtok(greeting, "\t\n"); request; request = strtok(NULL, "\t\n")) {
+                dprintf(p->fd, "%s\n", request);
+                skip_line(p->fd);
+            }
         }
-        p->next = p->expected = starts[(p - players) % start_count];
+        memset(p->id, 'g', ID_SIZE);
+        p->next = p->expected = is_tournament ? 0 : starts[(p - players) % start_count];
         epoll_ctl(poller, EPOLL_CTL_ADD, p->fd, &(struct epoll_event){EPOLLIN, {.ptr = p}});
     }
 

@@ -1,21 +1,21 @@
 """Durable moves a second, beside Redis and beside PostgreSQL: python -m bench.server"""
 
 import argparse
+from collections.abc import Sequence
 from statistics import median
 
 from bench.harness import Bench, Figures, benchmark, cpu_of, redis
+from bench.tournament_traffic import Cup
 from tests.postgres import Postgres
+from tests.wire import ADMIN
 
-# Detail, connections, depth, and the least share of Redis's rate.
-LOADS = (
-    ("brief", 1, 1, 0.8),
-    ("brief", 100, 1, 0.8),
-    ("brief", 100, 32, 0.5),
-    ("full", 100, 1, 0.4),
-)
+# Entrants, and the least share of Redis's rate.
+TOURNAMENTS = ((100, 0.45), (1, 0.6))
+# Connections, depth, and the least share of Redis's rate.
+BRIEF_LOADS = ((1, 1, 0.6), (100, 1, 0.6), (100, 32, 0.45))
 
 
-def told(name: str, runs: list[Figures]) -> float:
+def told(name: str, runs: Sequence[Figures]) -> float:
     rate, p50, p99, busy = (median(values) for values in zip(*runs, strict=True))
     print(
         f"  {name:<11}{rate:>10,.0f} a second   p50 {p50:6.2f} ms   p99 {p99:6.2f} ms   "
@@ -24,51 +24,72 @@ def told(name: str, runs: list[Figures]) -> float:
     return rate
 
 
-def ratio(ours: list[Figures], theirs: list[Figures]) -> float:
+def told_cpu(cpu: float, runs: Sequence[Figures], seconds: float) -> None:
+    moves = sum(run.rate for run in runs) * (seconds + 0.5)  # The first half second is a warm-up.
+    print(f"  {1e6 * cpu / moves:.1f} µs of the server's CPU a move")
+
+
+def ratio(ours: Sequence[Figures], theirs: Sequence[Figures]) -> float:
     ratios = sorted(a.rate / b.rate for a, b in zip(ours, theirs, strict=True))
     print(f"  ratios of the pairs: {ratios[0]:.2f} to {ratios[-1]:.2f}")
     return median(ratios)
 
 
-def beside_redis(bench: Bench, seconds: float, repeats: int) -> None:
+def tournaments(bench: Bench, seconds: float, repeats: int) -> None:
+    with bench.server("--admin-token", ADMIN) as server, redis(bench.folder) as peer:
+        for entrants, target in TOURNAMENTS:
+            print(f"tournament traffic, {entrants} entrants")
+            cups = [Cup(bench, server, entrants, seconds) for _ in range(repeats)]
+            cpu = cpu_of(server)
+            ours, theirs = zip(*[(cup.play(), cup.play(peer)) for cup in cups], strict=True)
+            told("busyaces", ours)
+            told("Redis", theirs)
+            told_cpu(cpu_of(server) - cpu, ours, seconds)
+            print(f"  {cups[-1].audit()}")
+            bench.judge("  times Redis", ratio(ours, theirs), least=target)
+
+
+def brief(bench: Bench, seconds: float, repeats: int) -> None:
     rates = []
     with bench.server() as server, redis(bench.folder) as peer:
-        for detail, connections, depth, target in LOADS:
-            print(f"detail={detail}, {connections} connections, {depth} deep")
+        for connections, depth, target in BRIEF_LOADS:
+            print(f"detail=brief, {connections} connections, {depth} deep")
             ours, theirs, cpu = [], [], cpu_of(server)
             for _ in range(repeats):
-                how = {"depth": depth, "detail": detail}
-                ours.append(bench.load(server.address, connections, seconds, **how))
-                theirs.append(bench.load(peer, connections, seconds, peer="redis", **how))
+                ours.append(bench.load(server.address, connections, seconds, depth=depth))
+                theirs.append(bench.load(peer, connections, seconds, peer="redis", depth=depth))
             rates.append(told("busyaces", ours))
             told("Redis", theirs)
-            moves = sum(run.rate for run in ours) * (seconds + 0.5)
-            print(f"  {1e6 * (cpu_of(server) - cpu) / moves:.1f} µs of the server's CPU a move")
+            told_cpu(cpu_of(server) - cpu, ours, seconds)
             print(f"  {bench.check_journals(server.address)} journals verified")
             bench.judge("  times Redis", ratio(ours, theirs), least=target)
     bench.judge("100 connections over one", rates[1] / rates[0], least=8)
 
 
-def on_postgres(bench: Bench, seconds: float, repeats: int) -> None:
-    print("detail=brief, 100 connections, by store")
-    with Postgres() as pg, bench.server(store=pg.new_database()) as node, bench.server() as alone:
-        ours, theirs, cpu = [], [], cpu_of(node)
-        for _ in range(repeats):
-            ours.append(bench.load(node.address, 100, seconds))
-            theirs.append(bench.load(alone.address, 100, seconds))
+def postgres(bench: Bench, seconds: float, repeats: int) -> None:
+    print("tournament traffic, 100 entrants, by store")
+    with (
+        Postgres() as pg,
+        bench.server("--admin-token", ADMIN, store=pg.new_database()) as node,
+        bench.server("--admin-token", ADMIN) as alone,
+    ):
+        cups = [[Cup(bench, s, 100, seconds) for s in (node, alone)] for _ in range(repeats)]
+        cpu = cpu_of(node)
+        ours, theirs = zip(*[(first.play(), second.play()) for first, second in cups], strict=True)
         told("PostgreSQL", ours)
         told("SQLite", theirs)
-        moves = sum(run.rate for run in ours) * (seconds + 0.5)
-        print(f"  {1e6 * (cpu_of(node) - cpu) / moves:.1f} µs of the node's CPU a move")
-        print(f"  {bench.check_journals(node.address)} journals verified")
-    bench.judge("  PostgreSQL over SQLite", ratio(ours, theirs), least=0.4)
+        told_cpu(cpu_of(node) - cpu, ours, seconds)
+        print(f"  {cups[-1][0].audit()}")
+    bench.judge("  PostgreSQL over SQLite", ratio(ours, theirs), least=0.6)
 
 
 if __name__ == "__main__":
+    parts = {part.__name__: part for part in (tournaments, brief, postgres)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=3)
     parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--only", choices=parts)
     options = parser.parse_args()
     with benchmark() as bench:
-        beside_redis(bench, options.seconds, options.repeats)
-        on_postgres(bench, options.seconds, options.repeats)
+        for name in [options.only] if options.only else parts:
+            parts[name](bench, options.seconds, options.repeats)

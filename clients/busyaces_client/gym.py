@@ -16,10 +16,11 @@ except ModuleNotFoundError as error:
 
 from busyaces.game.cards import CARDS, DECK_SIZE, NAMES
 from busyaces.game.journal import Journal
+from busyaces.game.legal_moves import LegalMoves
 from busyaces.game.moves import BETWEEN, COLUMNS, DRAW, FOUNDATION, MAX_MOVES, WASTE, Move
 from busyaces.game.rules import Game
 from busyaces.game.seeds import parse_variant
-from busyaces.game.status import Status
+from busyaces.game.status import PLAYING, Status
 from busyaces.game.view import View
 from busyaces.protocol.table_text import draw_table
 from busyaces_client.sdk.bot import Bot
@@ -31,7 +32,7 @@ Observation = dict[str, NDArray[np.int64]]
 
 _STOCK = DECK_SIZE - len(COLUMNS)
 # Observations number the cards: 0 is none, then ace to king of clubs, diamonds, hearts and spades.
-_NUMBERS = np.array([["-", *CARDS].index(name) for name in NAMES], dtype=np.int64)
+_NUMBERS = bytes(["-", *CARDS].index(name) for name in NAMES).ljust(256)
 
 
 @cache
@@ -43,8 +44,10 @@ def _actions(variant: str) -> list[Move]:
 
 
 @cache
-def _action_numbers(variant: str) -> dict[Move, int]:
-    return {move: i for i, move in enumerate(_actions(variant))}
+def _masks(variant: str) -> LegalMoves[int]:
+    """Legal moves as one number, in which byte `i` is 1 if action `i` is legal."""
+    bytes_of = {move: 1 << 8 * action for action, move in enumerate(_actions(variant))}
+    return LegalMoves(lambda moves: sum(bytes_of[move] for move in moves))
 
 
 class BusyAcesEnv(gymnasium.Env[Any, np.int64]):
@@ -70,6 +73,7 @@ class BusyAcesEnv(gymnasium.Env[Any, np.int64]):
         )
         self._dealt: Game | None = None
         self._steps = 0
+        self._mask = b""  # That of the position now.
 
     @property
     def _game(self) -> Game:
@@ -87,28 +91,23 @@ class BusyAcesEnv(gymnasium.Env[Any, np.int64]):
             "g" + self.np_random.bytes(16).hex() if deal is None else deal, self._variant
         )
         self._steps = 0
-        return _observation(self._game.view()), self._info(illegal=False)
+        return self._look(illegal=False)
 
     def step(self, action: np.int64) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         _check_action(action, len(self.moves))
         game, before = self._game, self._game.score
-        if legal := self._steps < MAX_MOVES and self.moves[action] in game.legal():
+        if legal := self._steps < MAX_MOVES and self._mask[action]:
             game.advance((self._actions[action],))
         self._steps += 1
-        over = game.status != Status.PLAYING
+        over = game.status is not PLAYING
         cut_short = not over and self._steps >= MAX_MOVES
-        reward = float(game.score - before)
-        return (
-            _observation(self._game.view()),
-            reward,
-            over,
-            cut_short,
-            self._info(illegal=not legal),
-        )
+        observation, info = self._look(illegal=not legal)
+        return observation, float(game.score - before), over, cut_short, info
 
     def action_masks(self) -> NDArray[np.bool_]:
         """True for each legal action, under the name that maskable learners look for."""
-        return _mask(self._game.view()) & (self._game.status == Status.PLAYING)
+        mask = self._mask if self._game.status is PLAYING else len(self.moves)
+        return np.frombuffer(bytearray(mask), np.bool_)
 
     def journal(self) -> Journal:
         """The game so far, for `busyaces verify` and `replay`. Its seed gives the stock away."""
@@ -119,8 +118,11 @@ class BusyAcesEnv(gymnasium.Env[Any, np.int64]):
         table = draw_table(game.view(), game.n, game.status, game.score)
         return "\n".join(table) + "\n" if self.render_mode else None
 
-    def _info(self, illegal: bool) -> dict[str, Any]:
-        return _info(self.action_masks(), self._game.status, self._game.score, illegal)
+    def _look(self, illegal: bool) -> tuple[Observation, dict[str, Any]]:
+        game = self._game
+        view = game.view()
+        self._mask = _mask(view) if game.status is PLAYING else bytes(len(self.moves))
+        return _observation(view), _info(self._mask, game.status, game.score, illegal)
 
 
 class PolicyBot(Bot):
@@ -151,27 +153,29 @@ def _check_action(action: int | np.int64, count: int) -> None:
 
 
 def _observation(view: View) -> Observation:
-    piles = {
-        "waste": view.waste[::-1].ljust(_STOCK, b"\0"),  # The top card comes first.
-        "foundations": view.foundations,
-        "tops": view.tops[1:],
-        "bottoms": view.bottoms[1:],
+    """The parts are slices of one new array, since making an array is the slowest step."""
+    _, stock, waste, foundations, tops, bottoms = view
+    # The waste's top card comes first.
+    cards = waste[::-1].ljust(_STOCK, b"\0") + foundations + tops[1:] + bottoms
+    seen = np.frombuffer(cards.translate(_NUMBERS), np.uint8).astype(np.int64)
+    seen[112] = stock  # It takes the place of `bottoms[0]`, which is unused.
+    return {
+        "waste": seen[:92],
+        "foundations": seen[92:100],
+        "tops": seen[100:112],
+        "bottoms": seen[113:],
+        "stock": seen[112:113],
     }
-    seen = {name: _NUMBERS[np.frombuffer(cards, np.uint8)] for name, cards in piles.items()}
-    return seen | {"stock": np.array([view.stock], dtype=np.int64)}
 
 
-def _mask(view: View) -> NDArray[np.bool_]:
-    index = _action_numbers(view.variant)
-    mask = np.zeros(len(index), dtype=np.bool_)
-    mask[[index[move] for move in view.legal()]] = True
-    return mask
+def _mask(view: View) -> bytes:
+    return view.legal_as(_masks(view.variant)).to_bytes(len(_actions(view.variant)), "little")
 
 
-def _info(mask: NDArray[np.bool_], status: Status, score: int, illegal: bool) -> dict[str, Any]:
+def _info(mask: bytes, status: Status, score: int, illegal: bool) -> dict[str, Any]:
     # `Discrete.sample` takes a mask of this type.
     return {
-        "action_mask": mask.astype(np.int8),
+        "action_mask": np.frombuffer(bytearray(mask), np.int8),
         "status": status,
         "score": score,
         "illegal": illegal,

@@ -62,7 +62,7 @@ async def test_a_client_that_half_closes_gets_every_reply_but_none_for_half_a_li
     assert (await (await dial(server)).ok(f"journal {dealt['game']}"))["n"] == "250"
 
 
-@pytest.mark.parametrize("junk", [b"\xff\xf4\xff\xfd\x06", b"caf\xe9", b"\x00", b"d\x00"])
+@pytest.mark.parametrize("junk", [b"\xffd", b"caf\xe9", b"\x00", b"d\x00"])
 async def test_bytes_that_are_no_request_cost_one_error(wire, junk):
     await wire.ok("new 1")
     wire.send(junk + b"\r\nd\r\n")

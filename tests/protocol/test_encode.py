@@ -1,19 +1,24 @@
 import json
+import random
+from itertools import chain
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from busyaces import Game
 from busyaces.game.cards import CARDS
 from busyaces.game.moves import MOVES
+from busyaces.game.status import EndReason
 from busyaces.game.verify import replay
 from busyaces.game.view import View
 from busyaces.protocol.commands import COMMANDS
 from busyaces.protocol.encode import encode, text_fields
 from busyaces.protocol.help import RULES, help_lines
-from busyaces.protocol.move_text import brief_text, full_text
+from busyaces.protocol.move_reply import MoveReplies
 from busyaces.protocol.replies import Err, GameLine, Note, Ok
+from busyaces.protocol.reply_style import Format
 from busyaces.protocol.table_text import draw_table
 from tests.game.test_rules import wander
 from tests.wire import winning_moves
@@ -33,15 +38,27 @@ def test_a_position_in_text_and_in_json():
     assert (ok["n"], ok["tableau"][2], ok["foundations"][5:7]) == (5, ["JC", "TC"], [None, "AS"])
 
 
-@pytest.mark.parametrize("variant", ["classic", "soft"])
-def test_the_fast_lines_are_the_plain_ones(variant):
-    won = Game(1, variant)
+@pytest.mark.parametrize("with_position", [False, True])
+@pytest.mark.parametrize("format", Format)
+def test_the_reply_to_a_move_is_what_the_struct_gives(format, with_position):
+    rng, replies = random.Random(1), MoveReplies(format, with_position=with_position)
+    won = Game(1)
     replay(won, winning_moves())
-    for game in (won, *(game for seed in "123" for game, _ in wander(seed, variant))):
-        for fast, plain in ((brief_text, GameLine.brief), (full_text, GameLine.position)):
-            line = plain(game)
-            line.move, line.card = "w-7", "AC"
-            assert fast(game, MOVES["w-7"], CARDS["AC"]) == encode([line])
+    # One writer sees them all, so that any text that it keeps too long shows.
+    walks = (wander(seed, variant) for seed in "123" for variant in ("classic", "soft"))
+    games = chain([Game(1), Game(1, "soft"), won], (game for walk in walks for game, _ in walk))
+    for game in games:
+        move, card = rng.choice([(MOVES["w-7"], "AC"), (None, None)])
+        more = {
+            "clock_left": rng.choice([None, 0.0, 60.0, 0.001, 31622399.999]),
+            "reason": rng.choice([None, EndReason.NEW_ATTEMPT]),
+            "moves": rng.choice([None, [], [MOVES["d"], MOVES["3-7x2"]]]),
+        }
+        line = (GameLine.position if with_position else GameLine.brief)(game)
+        line = replace(line, **{name: value for name, value in more.items() if value is not None})
+        line.move, line.card = move and move.text, card
+        line.moves = line.moves and [one.text for one in line.moves]
+        assert replies.line(game, move, CARDS.get(card, 0), **more) == encode([line], format)
 
 
 @given(st.text())

@@ -9,7 +9,6 @@ from msgspec.structs import replace
 from busyaces import Game, Journal, JournalError, Refusal, verify_journal
 from busyaces.game.cards import NAMES
 from busyaces.game.moves import MOVES
-from busyaces.protocol.encode import encode
 from busyaces_client import Bot, Client, Position
 from busyaces_client.bots.builtin import STRATEGIES, BuiltInBot
 from busyaces_client.bots.local import play_out, prompt_of
@@ -44,7 +43,7 @@ def test_after_leads_to_the_position_that_a_bot_is_sent_next(variant):
             twin = game.copy()
             card = twin.play(move)
             after = Position.of(game).after(move, card=card if move == "d" else None)
-            assert after == Position.of(twin) == from_line(encode([prompt_of(twin).line()]))
+            assert after == Position.of(twin) == from_line(prompt_of(twin).line(None))
             assert (after.move, after.card) == (move, card)
         ends.add(after.status)
     assert ends >= {"won", "lost"}

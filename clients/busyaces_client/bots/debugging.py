@@ -12,7 +12,7 @@ from busyaces.game.journal import Journal
 from busyaces.game.moves import Move, parse_move
 from busyaces.game.status import DECLARED_ENDS, PLAYING, Status
 from busyaces.game.verify import opening
-from busyaces.protocol.encode import encode
+from busyaces.protocol.encode import text_value
 from busyaces.protocol.lines import MAX_LINE
 from busyaces.text import is_number
 from busyaces_client.bots.local import prompt_of
@@ -43,12 +43,11 @@ def positions_of(
     lines, questions = [], []
 
     def show() -> None:
-        line = prompt_of(game).line()
+        line = prompt_of(game).line(clock if clock and game.status is PLAYING else None)
         if "tournament" in headers and is_number(headers.get("deal", "")):
-            line.tournament, line.deal = headers["tournament"], int(headers["deal"])
-        if clock and game.status is PLAYING:
-            line.clock_left = clock
-        lines.append(encode([line]))
+            where = f"tournament={text_value(headers['tournament'])} deal={int(headers['deal'])}"
+            line = line.replace(" n=", f" {where} n=", 1)
+        lines.append(line)
 
     for move in (*map(parse_move, journal.moves), None):
         if game.n + 1 >= first_move:

@@ -6,7 +6,6 @@ from typing import NamedTuple, Protocol
 from busyaces.game.moves import Move
 from busyaces.game.status import Status
 from busyaces.game.view import View
-from busyaces.protocol.replies import GameLine
 
 
 class Prompt(NamedTuple):
@@ -15,7 +14,7 @@ class Prompt(NamedTuple):
     n: int
     status: str
     view: View
-    line: Callable[[], GameLine]
+    line: Callable[[float | None], str]  # It takes the time left, if the referee keeps a clock.
 
 
 class Forfeit(Exception):

@@ -3,14 +3,17 @@
 from collections.abc import Callable
 from functools import partial
 
-from busyaces.game.cards import NAMES
+from busyaces.game.cards import NONE
 from busyaces.game.moves import Move
 from busyaces.game.rules import Game
 from busyaces.game.status import Status
-from busyaces.protocol.replies import GameLine
+from busyaces.protocol.move_reply import MoveReplies
+from busyaces.protocol.reply_style import Format
 from busyaces_client.bots.builtin import STRATEGIES
 from busyaces_client.bots.interface import Prompt, RunningBot
 from busyaces_client.bots.referee import NO_CAPS, Caps, GameReport, referee
+
+_REPLIES = MoveReplies(Format.TEXT, with_position=True)
 
 
 def play_out(
@@ -54,12 +57,12 @@ class _LocalGame:
 
 def prompt_of(game: Game) -> Prompt:
     """The position now. Its line must be built before the game moves on."""
+    return Prompt(game.n, game.status, game.view(), partial(_line, game))
 
-    def line() -> GameLine:
-        line = GameLine.position(game)
-        line.variant = game.variant
-        if last := game.last_move():
-            line.move, line.card = last[0].text, NAMES[last[1]]
-        return line
 
-    return Prompt(game.n, game.status, game.view(), line)
+def _line(game: Game, clock_left: float | None) -> str:
+    """The reply to a move, with the variant. Where no move led here, it names none."""
+    move, card = game.last_move() or (None, NONE)
+    line = _REPLIES.line(game, move, card, clock_left)
+    line = line if move else line.replace(" move=- card=-", "")
+    return f"ok variant={game.variant}{line[2:]}"

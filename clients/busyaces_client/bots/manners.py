@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from busyaces.game.rules import Game
 from busyaces.game.status import Status
-from busyaces.protocol.replies import GameLine
 from busyaces.text import quoted
 from busyaces_client.bots.builtin import BuiltInBot
 from busyaces_client.bots.interface import Forfeit, Prompt
@@ -113,11 +112,9 @@ def _whole_game(variant: str, bot: ProgramBot) -> str | None:
 def _other_fields(bot: ProgramBot) -> str | None:
     prompt = prompt_of(Game(1))
 
-    def line() -> GameLine:
-        line = prompt.line()
-        line.tournament, line.deal, line.clock_left = "cup", 1, 59.5
-        line.attempt = 1  # No bot is sent this, so it stands for a field of a later release.
-        return line
+    def line(clock_left: float | None) -> str:
+        # No bot is sent `attempt`, so it stands for a field of a later release.
+        return prompt.line(59.5).replace(" n=", " tournament=cup attempt=1 deal=1 n=", 1)
 
     with _on_forfeit("find fields by name and ignore the rest, since tournaments add some"):
         _ask(bot, prompt._replace(line=line))

@@ -13,6 +13,7 @@ from busyaces.game.moves import Move
 from busyaces.game.rules import Game
 from busyaces.game.seeds import parse_seeds
 from busyaces.game.status import Status
+from busyaces.protocol.encode import encode
 from busyaces.protocol.replies import GameLine
 from busyaces_client.bots.interface import Prompt, RunningBot
 from busyaces_client.bots.local import play_out
@@ -128,10 +129,12 @@ class _OnlineGame:
         # Only the server can time a game out, so a bot that is too slow resigns here.
         self.position = await self._client.resign()
 
-    def _line(self) -> GameLine:
+    def _line(self, clock_left: float | None) -> str:
         position = self.position
         optional = {name: getattr(position, name) for name in _OPTIONAL_FIELDS}
-        return GameLine(
+        if clock_left is not None:
+            optional["clock_left"] = clock_left
+        line = GameLine(
             variant=position.variant,
             n=position.n,
             status=position.status,
@@ -143,3 +146,4 @@ class _OnlineGame:
             legal=list(position.legal),
             **{name: value for name, value in optional.items() if value is not None},
         )
+        return encode([line])

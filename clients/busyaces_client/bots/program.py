@@ -10,7 +10,6 @@ from busyaces.game.moves import UNDO, Move
 from busyaces.game.status import Status
 from busyaces.game.typed_moves import is_move_like
 from busyaces.protocol.commands import Play, PlayTyped, Resign
-from busyaces.protocol.encode import encode
 from busyaces.protocol.lines import MAX_LINE, TOO_LONG
 from busyaces.protocol.parse import BARE_MOVES, parse_request
 from busyaces.text import printable, quoted
@@ -92,7 +91,7 @@ class ProgramBot:
 
     def game_over(self, prompt: Prompt) -> None:
         if self.process:
-            self.process.send(encode([prompt.line()]).encode())
+            self.process.send(prompt.line(None).encode())
             self._games += 1
             self._between_games = True
 
@@ -118,11 +117,10 @@ class ProgramBot:
         self._log(data)
 
     def _line_of(self, prompt: Prompt) -> bytes:
-        line = prompt.line()
-        if self._game_seconds < math.inf:
-            left = self._game_watch.left if self._game_watch else self._game_seconds
-            line.clock_left = round(max(0, left), 3)
-        return encode([line]).encode()
+        if self._game_seconds == math.inf:
+            return prompt.line(None).encode()
+        left = self._game_watch.left if self._game_watch else self._game_seconds
+        return prompt.line(round(max(0, left), 3)).encode()
 
     def _wait_for_start(self, process: BotProcess, line: bytes) -> None:
         """Wait until it reads, and move what an SDK bot printed while loading to the log."""
@@ -208,7 +206,7 @@ def parse_answer(answer: bytes, number: int) -> Move | None:
     if answer.strip() == b"None":
         problem += " (does choose return its move?)"
     try:
-        request = Play(BARE_MOVES[answer]) if answer in BARE_MOVES else parse_request(answer)
+        request = BARE_MOVES.get(answer) or parse_request(answer)
     except Refusal as refusal:
         request = None
         if is_move_like(answer.decode(errors="replace").strip()):

@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from busyaces.game.rules import Game
-from busyaces.protocol.encode import encode
 from busyaces.text import describe_os_error, printable
 from busyaces_client.bots import sandbox
 from busyaces_client.bots.bot_spec import BotSpec
@@ -141,7 +140,7 @@ def _try_to_start(
 ) -> None:
     """Raises `CannotStart` if the bot ends before it has read a position or given an answer."""
     stderr = StderrExcerpt()
-    line = encode([prompt_of(Game("1")).line()]).encode()
+    line = prompt_of(Game("1")).line(None).encode()
     process = BotProcess(command, stderr.add, Transcript(), max_memory)
     has_ended = False
     try:

@@ -2,10 +2,14 @@
 
 from busyaces.arena.records import Append, GameRecord
 from busyaces.arena.reply_builders import shown_seed
+from busyaces.game.cards import NONE
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.moves import UNDO, Move, pack
 from busyaces.game.rules import Game
 from busyaces.game.status import PLAYING, EndReason, Status
+from busyaces.game.typed_moves.whole_lines import plan_line, plan_sending_up
+from busyaces.protocol.commands import Auto, GameChange, Play, Resign
+from busyaces.protocol.replies import GameLine
 from busyaces.tournament.rounds import title_of
 
 _WHY_ENDED = {
@@ -73,11 +77,20 @@ class LiveGame:
             self.reason = EndReason.CLOCK
 
     def clock_left(self) -> float | None:
-        if self.reason == EndReason.CLOCK:
+        if self.reason and self.reason == EndReason.CLOCK:
             return 0.0
         if self.deadline is None or self.saved_status != PLAYING:
             return None
-        return round(max(0.0, self.deadline - self.paused_at), 3)
+        left = self.deadline - self.paused_at
+        return round(left * 1000) / 1000 if left > 0 else 0.0  # Rounding to digits is slow.
+
+    def with_clock(self, line: GameLine) -> GameLine:
+        """Add the time left and the end reason, if the game has them."""
+        if (left := self.clock_left()) is not None:
+            line.clock_left = left
+        if self.reason:
+            line.reason = self.reason
+        return line
 
     def check(self, n: int | None, game: str | None) -> None:
         """Refuse a request that was meant for another game or another moment."""
@@ -88,6 +101,8 @@ class LiveGame:
         if n is not None and n != self.game.n + 1:
             done = self.game.n
             raise Refusal(ErrorCode.STALE, f"the next move is number {done + 1}, not {n}", done)
+        if self.reason is None:
+            return
         if self.reason == EndReason.CLOSED:
             raise Refusal(
                 ErrorCode.CLOSED, f"the game is over: {title_of(self.tournament or '')} has closed"
@@ -95,13 +110,29 @@ class LiveGame:
         if self.reason in _WHY_ENDED:
             raise Refusal(ErrorCode.GAME_OVER, f"the game is over: {_WHY_ENDED[self.reason]}")
 
-    def play(self, move: Move, n: int | None = None, game: str | None = None) -> int:
-        if n is not None or game or self.tournament:
-            self.check(n, game)
-            if move is UNDO and self.tournament:
-                raise Refusal(ErrorCode.DENIED, "there is no undo in a tournament")
-        try:
-            return self.game.advance((move,))
-        except Refusal as refusal:
-            refusal.n = None  # On a move's reply, `n` always means the moves made so far.
-            raise
+    def play(
+        self, request: GameChange, sends_up: bool
+    ) -> tuple[Move | None, int, list[Move] | None]:
+        """Gives the last move, its card, and all the moves if the reply is to list them."""
+        game = self.game
+        if isinstance(request, Resign):
+            self.check(None, request.game)
+            game.require_playing()
+            game.end(Status.RESIGNED)
+            return None, NONE, None
+        self.check(request.n, request.game)
+        if (
+            type(request) is Play
+            and not sends_up
+            and not (request.move is UNDO and self.tournament)
+        ):
+            return request.move, game.advance((request.move,)), None
+        if isinstance(request, Auto):
+            game.require_playing()
+            moves = plan_sending_up(game)
+        else:
+            moves = plan_line(
+                game, request.line, in_tournament=bool(self.tournament), send_up=sends_up
+            )
+        listed = moves if len(moves) > 1 or isinstance(request, Auto) else None
+        return moves[-1] if moves else None, game.advance(moves), listed

@@ -1,9 +1,9 @@
 """One connection as the arena sees it: who it is, which game it has, and how it likes replies."""
 
-import contextlib
 import hmac
 from collections.abc import Callable
 from time import monotonic
+from typing import TypeVar
 
 from busyaces.arena.arena import Arena
 from busyaces.arena.committer import OnCommit
@@ -12,25 +12,26 @@ from busyaces.arena.event_log import Event
 from busyaces.arena.live_game import LiveGame
 from busyaces.arena.records import DONE, GameRecord, game_deleted, no_game
 from busyaces.arena.scheduler import Share
-from busyaces.game.cards import NAMES
 from busyaces.game.errors import ErrorCode, Refusal
-from busyaces.game.moves import UNDO, Move
 from busyaces.game.rules import Game
 from busyaces.game.status import PLAYING, Status
 from busyaces.protocol.addresses import IpAddress
+from busyaces.protocol.commands import GameChange
 from busyaces.protocol.encode import encode
-from busyaces.protocol.move_text import brief_text, brief_texts, full_text
-from busyaces.protocol.replies import Err, GameLine, Note, Reply
+from busyaces.protocol.move_reply import MoveReplies
+from busyaces.protocol.replies import Err, Note, Reply
 from busyaces.protocol.reply_style import Detail, Format
 from busyaces.protocol.table_text import CardLook, draw_table
 
+T = TypeVar("T")
+
 _LONG_GAME = 500  # Replaying more moves than this takes a turn.
-_DIRECT_TEXTS = {(Detail.BRIEF, Format.TEXT): brief_text, (Detail.FULL, Format.TEXT): full_text}
+_BOARD = Detail.BOARD  # As with `PLAYING`, a plain name is faster than the enum's attribute.
 
 
 class Session:
     __slots__ = (
-        "_move_text",
+        "_replies",
         "address",
         "arena",
         "card_look",
@@ -73,7 +74,7 @@ class Session:
     def set_style(self, detail: Detail, format: Format) -> None:
         self.detail = detail
         self.format = format
-        self._move_text = _DIRECT_TEXTS.get((detail, format))
+        self._replies = MoveReplies(format, with_position=detail is Detail.FULL)
 
     @property
     def variant(self) -> str:
@@ -103,48 +104,37 @@ class Session:
         return self.player
 
     # A burst is the moves of one connection that share a commit: call `open_burst`, then `play`
-    # and `play_plain`, then `close_burst`. Its replies may be sent only once the commit is DONE.
+    # for each, then `close_burst`. Its replies may be sent only once the commit is DONE.
 
     def open_burst(self) -> bool:
-        """False if the move must go the slow way, through `act_on_game`."""
+        """False if the game must first be loaded, which `act_on_game` does."""
         live = self.live
-        if live is None or live.stale or self.sends_up:
+        if live is None or live.stale:
             return False
         if live.deadline is not None:
             live.pause_clock(self.arena.clock.uptime())
         return True
 
-    def play(self, move: Move, n: int | None = None, game: str | None = None) -> str:
+    def play(self, request: GameChange) -> str:
+        """Every change that a player makes to their game goes through here. Gives the reply."""
         live = self.live
         assert live
         try:
-            card = live.play(move, n, game)
+            move, card, moves = live.play(request, self.sends_up)
         except Refusal as refusal:
+            refusal.n = refusal.n if refusal.code == ErrorCode.STALE else None
             return self.refuse(refusal)
-        if self._move_text and live.deadline is None:
-            return self._move_text(live.game, move, card)
-        return encode(self.after_move(live, move, card), self.format)
-
-    def play_plain(self, moves: list[Move]) -> list[str]:
-        """Play as many as can go through the rules in one call, which may be none."""
-        live = self.live
-        assert live
-        if self._move_text is not brief_text or live.deadline is not None or UNDO in moves:
-            return []
-        game, cards = live.game, list[int]()
-        n, score = game.n, game.score
-        with contextlib.suppress(Refusal):  # `play` refuses the same move again.
-            game.advance(moves, cards)
-        if texts := brief_texts(n, score, moves, cards):
-            texts[-1] = brief_text(game, moves[len(cards) - 1], cards[-1])
-        return texts
+        line = self._replies.line(live.game, move, card, live.clock_left(), live.reason, moves)
+        if self.detail is _BOARD:
+            return encode(self.table_notes(live.game), self.format) + line
+        return line
 
     def close_burst(self, on_commit: OnCommit) -> None:
         assert self.live
         self.share.forget_use(self.arena.scheduler.play)  # Those who are playing go first.
         self.arena.committer.save(self.live, on_commit)
 
-    async def act_on_game(self, act: Callable[[LiveGame], Reply]) -> Reply:
+    async def act_on_game(self, act: Callable[[LiveGame], T]) -> T:
         """Act on the current game, and give the reply once that is committed.
 
         Even `state` or a refused move is committed, to learn whether the game is still ours.
@@ -152,7 +142,7 @@ class Session:
         while True:
             live = await self._current_game()
             live.pause_clock(self.arena.clock.uptime())
-            result: Reply | Refusal
+            result: T | Refusal
             try:
                 result = act(live)
             except Refusal as refusal:
@@ -197,12 +187,6 @@ class Session:
             self.arena.events.write(Event.LIMIT, self.ip, refusal.message)
         return encode([Err.of(refusal)], self.format)
 
-    def after_move(self, live: LiveGame, move: Move | None, card: int = 0) -> Reply:
-        """The reply to a change of the game, in the chosen detail. Its last line is the `ok`."""
-        line = (GameLine.position if self.detail == Detail.FULL else GameLine.brief)(live.game)
-        line.move, line.card = (move.text, NAMES[card]) if move else (None, None)
-        return [*self.board_notes(live), with_clock(line, live)]
-
     def board_notes(self, live: LiveGame, always: bool = False) -> Reply:
         if self.detail != Detail.BOARD and not always:
             return []
@@ -229,12 +213,3 @@ class Session:
 
 def _drop(events: str) -> None:
     pass
-
-
-def with_clock(line: GameLine, live: LiveGame) -> GameLine:
-    """Add the time left and the end reason, if the game has them."""
-    if (left := live.clock_left()) is not None:
-        line.clock_left = left
-    if live.reason:
-        line.reason = live.reason
-    return line

@@ -9,7 +9,7 @@ from busyaces.game.illegal_moves import why_illegal
 from busyaces.game.moves import COLUMNS, DRAW, MAX_MOVES, UNDO, WASTE, Move, parse_move
 from busyaces.game.seeds import parse_seed, parse_variant
 from busyaces.game.status import DECLARED_ENDS, PLAYING, Status
-from busyaces.game.view import View
+from busyaces.game.view import CARD_BELOW, View
 
 _OVER = {
     Status.WON: "the game is over: it is won",
@@ -18,7 +18,6 @@ _OVER = {
     Status.TIMEOUT: "the game is over: its time ran out",
 }
 _ACES_WANTED = bytes(ace for ace in ACES for _ in range(2))
-_CARD_BELOW = bytes(card - 1 if rank_of(card) > ACE else NONE for card in range(256))
 
 
 class Game:
@@ -112,10 +111,14 @@ class Game:
             self.variant,
             len(self.stock),
             bytes(self._waste),
-            bytes(self._wanted).translate(_CARD_BELOW),
+            bytes(self._wanted).translate(CARD_BELOW),
             bytes(self._tops),
             bytes(self._bottoms),
         )
+
+    def piles(self) -> tuple[list[int], bytearray, list[int], list[int]]:
+        """The waste, `wanted`, tops and bottoms, as in a `View` but not copied. Only read them."""
+        return self._waste, self._wanted, self._tops, self._bottoms
 
     def last_move(self) -> tuple[Move, int] | None:
         """The move that led here and its card. None after an undo or a declared end."""
@@ -140,11 +143,10 @@ class Game:
         if self.status is not PLAYING:
             raise Refusal(ErrorCode.GAME_OVER, _OVER[self.status])
 
-    def advance(self, moves: Sequence[Move], cards: list[int] | None = None) -> int:
+    def advance(self, moves: Sequence[Move]) -> int:
         """Make the moves and give the last card moved (of a run, the deepest).
 
         The first that is refused raises `Refusal` with its number. Those before it stay made.
-        `cards`, if given, must be empty, and gets the card of each move made.
 
         This is one flat loop over local names because replay spends its time here.
         `tests/game/plain.py` has the same rules written plainly, and the two are compared.
@@ -153,12 +155,11 @@ class Game:
             raise self._refusal(None)
         n = self.n
         if len(moves) > MAX_MOVES - n:
-            self.advance(moves[: MAX_MOVES - n], cards)
+            self.advance(moves[: MAX_MOVES - n])
             raise self._refusal(None)
         stock, waste, tops, bottoms = self.stock, self._waste, self._tops, self._bottoms
         wanted, raised = self._wanted, self._raised
-        if cards is None:
-            cards = []
+        cards: list[int] = []  # One for each move made.
         self.history += moves
         for move in moves:
             if move is DRAW:

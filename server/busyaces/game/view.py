@@ -4,7 +4,8 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from busyaces.game.cards import ACE, ACES, CARDS, NAMES, NONE, rank_of, suit_of
-from busyaces.game.moves import BETWEEN, COLUMNS, DRAW, FOUNDATION, WASTE, Move
+from busyaces.game.legal_moves import Form, LegalMoves, columns_by_top
+from busyaces.game.moves import BETWEEN, COLUMNS, FOUNDATION, Move
 
 # A column is always one run in suit, so its two ends say everything.
 # RUNS[bottom][top] names its cards, bottom first.
@@ -12,20 +13,13 @@ RUNS = [
     [tuple(NAMES[bottom : top - 1 : -1]) if top else () for top in range(bottom + 1)]
     for bottom in range(64)
 ]
+CARD_BELOW = bytes(card - 1 if rank_of(card) > ACE else NONE for card in range(256))
 
 _TWO_DECKS = [2 * (name in CARDS) for name in NAMES]
 _UP = [targets[FOUNDATION][0] for targets in BETWEEN]
-_CARD_ABOVE = bytes((card + 1) % 256 if card else 255 for card in range(256))
+_AS_MOVES = LegalMoves(lambda moves: tuple(moves))
 _SUITS = int.from_bytes(bytes(ace - ACE for ace in ACES for _ in range(2)))
 _ONES = int.from_bytes(bytes([1] * 8))
-
-
-def _columns_with(tops: bytes, card: int) -> list[int]:
-    columns = []
-    column = 0
-    while (column := tops.find(card, column + 1)) > 0:
-        columns.append(column)
-    return columns
 
 
 class View(NamedTuple):
@@ -79,45 +73,13 @@ class View(NamedTuple):
 
     def legal(self) -> list[Move]:
         """To foundations, waste to columns, the draw, then column to column."""
+        return list(self.legal_as(_AS_MOVES))
+
+    def legal_as(self, legal: LegalMoves[Form]) -> Form:
         variant, stock, waste, _, tops, bottoms = self
-        wanted = self.wanted()
-        moves = []
-        if waste and waste[-1] in wanted:
-            moves.append(_UP[WASTE])
-        # `translate(None, cards)` drops those cards: a quick way to see that no loop is needed.
-        if tops.translate(None, wanted) != tops:
-            moves += [_UP[column] for column in COLUMNS if tops[column] in wanted]
-        empty = _columns_with(tops, NONE) if tops.rfind(NONE) else []
-        if waste and (empty or waste[-1] + 1 in tops):
-            for target in sorted(empty + _columns_with(tops, waste[-1] + 1)):
-                moves.append(BETWEEN[WASTE][target][0])
-        if stock:
-            moves.append(DRAW)
-        if variant == "soft":
-            for source in COLUMNS:
-                if top := tops[source]:
-                    size = bottoms[source] - top + 1
-                    for target in COLUMNS:
-                        if not tops[target]:
-                            moves += BETWEEN[source][target][:size]
-                        elif 0 < tops[target] - top <= size:
-                            moves.append(BETWEEN[source][target][tops[target] - top - 1])
-        elif empty:
-            for source in COLUMNS:
-                if top := tops[source]:
-                    targets = empty
-                    if top + 1 in tops:
-                        targets = sorted(empty + _columns_with(tops, top + 1))
-                    for target in targets:
-                        moves.append(BETWEEN[source][target][0])
-        else:
-            homes = tops.translate(_CARD_ABOVE)
-            source = 0
-            for home in homes.translate(None, homes.translate(None, tops)):  # Those on top.
-                source = homes.find(home, source + 1)
-                for target in _columns_with(tops, home):
-                    moves.append(BETWEEN[source][target][0])
-        return moves
+        columns = columns_by_top(tops)
+        first = legal.first(columns, self.wanted(), waste[-1] if waste else NONE, stock)
+        return first + legal.between_columns(columns, tops, bottoms, variant)
 
     def safe_move(self) -> Move | None:
         """A move to a foundation that cannot be regretted.

@@ -7,9 +7,8 @@ import asyncio
 import logging
 from enum import Enum, auto
 from importlib.metadata import version
-from itertools import takewhile
 from time import monotonic
-from typing import Protocol, cast
+from typing import Protocol
 
 from busyaces.arena.arena import Arena
 from busyaces.arena.committer import CommitResult
@@ -19,12 +18,11 @@ from busyaces.arena.ports import Unavailable, UnknownOutcome
 from busyaces.arena.records import DONE
 from busyaces.arena.session import Session
 from busyaces.game.errors import ErrorCode, Refusal
-from busyaces.game.moves import Move
 from busyaces.net.pending_lines import LINES_A_BURST, PendingLines
 from busyaces.protocol.addresses import IpAddress
 from busyaces.protocol.commands import Quit
 from busyaces.protocol.encode import encode
-from busyaces.protocol.parse import BARE_MOVES, SplitLine, is_http, move_in, split_line
+from busyaces.protocol.parse import SplitLine, is_http, move_in, split_line
 from busyaces.protocol.replies import Hello
 
 log = logging.getLogger("busyaces")
@@ -173,20 +171,15 @@ class RequestQueue:
     def _play_burst(self, lines: list[bytes]) -> bool:
         """Play the moves that come next, if any do, and hold their replies until the commit."""
         session = self._session
-        if len(lines) == 1 and (move := BARE_MOVES.get(lines[0])) and session.open_burst():
-            held = [session.play(move)]
-        elif move_in(lines[0]) and session.open_burst():
-            lines = lines[:LINES_A_BURST]
-            stop_at = self.active_at + session.arena.committer.seconds_for_a_burst()
-            bare = cast("list[Move]", list(takewhile(bool, map(BARE_MOVES.get, lines))))
-            held = session.play_plain(bare)
-            for line in lines[len(held) :]:
-                if (held and monotonic() > stop_at) or not (request := move_in(line)):
-                    break
-                held.append(session.play(request.move, request.n, request.game))
-        else:
+        if not (request := move_in(lines[0])) or not session.open_burst():
             return False
-        self._held = held
+        self._held = held = [session.play(request)]
+        if len(lines) > 1:
+            stop_at = self.active_at + session.arena.committer.seconds_for_a_burst()
+            for line in lines[1:LINES_A_BURST]:
+                if monotonic() > stop_at or not (request := move_in(line)):
+                    break
+                held.append(session.play(request))
         session.close_burst(self._burst_committed)
         return True
 

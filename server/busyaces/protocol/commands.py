@@ -103,12 +103,16 @@ def command(form: str, topic: Topic, access: Access, priority: Priority) -> Call
     return register
 
 
-class Play(Request):
+class Play(Request, gc=False):
     """A move. It is its own verb, so it has no row in `COMMANDS`."""
 
     move: Move
     n: int | None = None
     game: str | None = None
+
+    @property
+    def line(self) -> list[TypedMove]:
+        return [TypedMove(self.move.text, self.move)]
 
 
 class PlayTyped(Request):
@@ -187,6 +191,9 @@ class Resign(Request):
     """Give up. The score stands."""
 
     game: str | None = None
+
+
+GameChange = Play | PlayTyped | Auto | Resign
 
 
 @command("resume GAME", Topic.PLAYING, Access.ANYONE, Priority.PLAY)

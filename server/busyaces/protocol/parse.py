@@ -31,8 +31,10 @@ _GUESSED_VERBS = (
 )
 
 # What bots send, matched without decoding: a move alone, or with `n=` and `game=` in that order.
-BARE_MOVES = {(text + end).encode(): move for text, move in MOVES.items() for end in ("", "\r")}
-_GUARDED = re.compile(rb"([-0-9a-z]{1,9}) n=([0-9]{1,5})(?: game=([0-9a-z]{1,64}))?\r?")
+BARE_MOVES = {
+    (text + end).encode(): Play(move) for text, move in MOVES.items() for end in ("", "\r")
+}
+_GUARDED = re.compile(rb"([-0-9a-z]{1,9}) n=([0-9]{1,5})(?: game=([0-9a-z]{1,64}))?\r?").fullmatch
 
 # A line that may be a move in another spelling, and is short enough to parse on the spot.
 _SPELLED_OTHERWISE = re.compile(rb"[ \t]{0,9}(?:[0-9du]|w[^a]).{0,99}", re.IGNORECASE)
@@ -44,10 +46,12 @@ def is_http(line: bytes) -> bool:
 
 def move_in(line: bytes) -> Play | None:
     """The move that the line asks for, if it is quick to see that it does."""
-    if move := BARE_MOVES.get(line):
-        return Play(move)
-    if (guarded := _GUARDED.fullmatch(line)) and (move := BARE_MOVES.get(guarded[1])):
-        return Play(move, int(guarded[2]), guarded[3].decode() if guarded[3] else None)
+    if bare := BARE_MOVES.get(line):
+        return bare
+    if guarded := _GUARDED(line):
+        move, n, game = guarded.groups()
+        if bare := BARE_MOVES.get(move):
+            return Play(bare.move, int(n), game.decode() if game else None)
     if _SPELLED_OTHERWISE.fullmatch(line):
         with contextlib.suppress(Refusal):
             return request if isinstance(request := parse_request(line), Play) else None

@@ -39,6 +39,9 @@ class Database(Protocol):
     async def write(self, work: Work[T]) -> T:
         """Run the work as one synced transaction. It may await nothing but the transaction."""
 
+    async def write_with_moves(self, work: Work[T]) -> T:
+        """As `write`, but it shares a sync with others. It may change no game that is in play."""
+
     async def commit(
         self, appends: Sequence[Append], dealt: Sequence[GameRecord], now: float
     ) -> list[AppendResult]: ...

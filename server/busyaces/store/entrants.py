@@ -143,7 +143,7 @@ class Entrants:
             sql = f"{game_rows.INSERT} ON CONFLICT DO NOTHING RETURNING id"
             return bool(await tx.rows(sql, *game_rows.row_of(game, now)))
 
-        return await self._database.write(work)
+        return await self._database.write_with_moves(work)
 
     async def submit(self, game: GameRecord, version: str, now: float) -> bool:
         async def work(tx: Transaction) -> bool:
@@ -170,7 +170,7 @@ class Entrants:
             await totals.count_submission(tx, kept, best)
             return True
 
-        return await self._database.write(work)
+        return await self._database.write_with_moves(work)
 
 
 def _entrant_of(row: Sequence[Any]) -> EntrantState:

@@ -28,17 +28,19 @@ from busyaces.protocol.parse import SplitLine
 from busyaces.protocol.replies import Line
 from busyaces.protocol.reply_style import Format
 
-HANDLERS: dict[type[c.Request], Callable[[Arena, Session, Any], Awaitable[Iterable[Line]]]] = {
+Handler = Callable[[Arena, Session, Any], Awaitable[Iterable[Line] | str]]  # Text is sent as it is.
+
+HANDLERS: dict[type[c.Request], Handler] = {
     c.Play: playing.play,
     c.New: playing.new,
     c.Again: playing.again,
     c.Daily: playing.daily,
-    c.Auto: playing.auto,
+    c.Auto: playing.play,
     c.Unseen: playing.unseen,
     c.Hint: playing.hint,
     c.Board: playing.board,
     c.State: playing.state,
-    c.Resign: playing.resign,
+    c.Resign: playing.play,
     c.Resume: playing.resume,
     c.ShowJournal: queries.journal,
     c.Verify: queries.verify,
@@ -118,6 +120,8 @@ async def _schedule(arena: Arena, session: Session, line: SplitLine) -> str:
                 reply = await HANDLERS[line.command.request](arena, session, request)
         finally:
             current_priority.reset(before)
+        if isinstance(reply, str):
+            return reply
         return await _encode_in_pieces(iter(reply), session.format)
 
 

@@ -1,6 +1,7 @@
 """An entrant's requests."""
 
 import asyncio
+from collections.abc import Awaitable
 
 from msgspec import UNSET
 
@@ -39,9 +40,8 @@ _OTHER_KIND = {
 
 async def next_deal(arena: Arena, session: Session, request: Next) -> Reply:
     damaged: set[str] = set()
-    taken: dict[
-        tuple[str, str, int], int
-    ] = {}  # The last deal of an attempt that we could not add.
+    # The last deal of an attempt that we could not add.
+    taken: dict[tuple[str, str, int], int] = {}
     while True:  # It repeats if the clock, or another connection of this entrant, came first.
         whole = await _running(arena, request.name, Kind.BLIND)
         for t, progress in await _open_to(arena, session, whole):
@@ -103,7 +103,7 @@ async def _deal(
     now, uptime = arena.clock.now(), arena.clock.uptime()
     record = _record(t, session, progress.attempt, deal, game, now)
     record.deadline = t.clock and uptime + t.clock
-    if not await arena.entrants.add_deal(record, t.version, now):
+    if not await _committed(arena, session, arena.entrants.add_deal(record, t.version, now)):
         return None
     arena.counters.games_started += 1
     live = LiveGame(record, game, None)
@@ -160,8 +160,16 @@ async def submit(arena: Arena, session: Session, request: Submit) -> Reply:
     record.finished = int(now)
     line = GameLine.brief(game)
     line.seed, line.tournament, line.deal = game.seed, t.name, deal
-    line.kept = "yes" if await arena.entrants.submit(record, t.version, now) else "no"
+    is_kept = await _committed(arena, session, arena.entrants.submit(record, t.version, now))
+    line.kept = "yes" if is_kept else "no"
     return [line]
+
+
+async def _committed(arena: Arena, session: Session, write: Awaitable[bool]) -> bool:
+    """Any number can wait for the same commit, unless each takes a connection to the store."""
+    if not arena.store.shared:
+        session.share.give_back()
+    return await write
 
 
 def _record(

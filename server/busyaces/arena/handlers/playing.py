@@ -8,26 +8,21 @@ from busyaces.arena.clock_credits import MAX_CREDITED_TAKEOVERS
 from busyaces.arena.damage import require_readable
 from busyaces.arena.live_game import LiveGame
 from busyaces.arena.records import GameRecord, no_game
-from busyaces.arena.session import Session, with_clock
+from busyaces.arena.session import Session
 from busyaces.game.cards import NAMES
 from busyaces.game.errors import ErrorCode, Refusal
-from busyaces.game.moves import Move
 from busyaces.game.rules import Game
 from busyaces.game.seeds import daily_seed, random_seed
-from busyaces.game.status import PLAYING, EndReason, Status
-from busyaces.game.typed_moves import TypedMove, plan_line
-from busyaces.game.typed_moves.whole_lines import plan_sending_up
+from busyaces.game.status import PLAYING, EndReason
 from busyaces.game.view import View
 from busyaces.protocol.commands import (
     Again,
-    Auto,
     Board,
     Daily,
+    GameChange,
     Hint,
     New,
-    Play,
     PlayTyped,
-    Resign,
     Resume,
     State,
     Unseen,
@@ -144,38 +139,11 @@ def start_playing(session: Session, live: LiveGame) -> Reply:
     return [*kept, *session.board_notes(live), *welcome, line]
 
 
-async def play(arena: Arena, session: Session, request: Play | PlayTyped) -> Reply:
-    typed = (
-        [TypedMove(request.move.text, request.move)] if isinstance(request, Play) else request.line
-    )
-    if sum(one.times for one in typed) > _FEW_MOVES:
+async def play(arena: Arena, session: Session, request: GameChange) -> str:
+    """For what is no part of a burst, as it has to wait for a turn or for its game."""
+    if isinstance(request, PlayTyped) and sum(typed.times for typed in request.line) > _FEW_MOVES:
         await session.share.take(arena.scheduler.long_play)
-
-    def act(live: LiveGame) -> Reply:
-        live.check(request.n, request.game)
-        in_tournament = live.tournament is not None
-        moves = plan_line(live.game, typed, in_tournament=in_tournament, send_up=session.sends_up)
-        return _play_all(session, live, moves, lists_them=len(moves) > 1)
-
-    return await session.act_on_game(act)
-
-
-async def auto(arena: Arena, session: Session, request: Auto) -> Reply:
-    def act(live: LiveGame) -> Reply:
-        live.check(request.n, request.game)
-        live.game.require_playing()
-        return _play_all(session, live, plan_sending_up(live.game), lists_them=True)
-
-    return await session.act_on_game(act)
-
-
-def _play_all(session: Session, live: LiveGame, moves: list[Move], *, lists_them: bool) -> Reply:
-    card = live.game.advance(moves)
-    reply = session.after_move(live, moves[-1] if moves else None, card)
-    assert isinstance(reply[-1], GameLine)
-    if lists_them:
-        reply[-1].moves = [move.text for move in moves]
-    return reply
+    return await session.act_on_game(lambda live: session.play(request))
 
 
 async def unseen(arena: Arena, session: Session, request: Unseen) -> Reply:
@@ -185,16 +153,6 @@ async def unseen(arena: Arena, session: Session, request: Unseen) -> Reply:
         return [*notes, UnseenLine(view.stock, [NAMES[card] for card in view.unseen()])]
 
     return await session.act_on_game(look)
-
-
-async def resign(arena: Arena, session: Session, request: Resign) -> Reply:
-    def act(live: LiveGame) -> Reply:
-        live.check(None, request.game)
-        live.game.require_playing()
-        live.game.end(Status.RESIGNED)
-        return session.after_move(live, None)
-
-    return await session.act_on_game(act)
 
 
 async def hint(arena: Arena, session: Session, request: Hint) -> Reply:
@@ -226,7 +184,7 @@ async def board(arena: Arena, session: Session, request: Board) -> Reply:
     def look(live: LiveGame) -> Reply:
         line = GameLine.brief(live.game)
         line.game = live.id
-        return [*session.board_notes(live, always=True), with_clock(line, live)]
+        return [*session.board_notes(live, always=True), live.with_clock(line)]
 
     return await session.act_on_game(look)
 
@@ -248,4 +206,4 @@ def _position(live: LiveGame) -> GameLine:
     tournament, round = split_key(live.tournament or "")
     line.tournament, line.round = tournament or UNSET, round or UNSET
     line.attempt, line.deal = live.attempt or UNSET, live.deal or UNSET
-    return with_clock(line, live)
+    return live.with_clock(line)

@@ -65,6 +65,10 @@ class PostgresDatabase:
                 return result
         raise refusal
 
+    # PostgreSQL itself lets the commits of several connections share a sync. Inside the batch,
+    # the work's round trips would hold up every move.
+    write_with_moves = write
+
     async def commit(
         self, appends: Sequence[Append], dealt: Sequence[GameRecord], now: float
     ) -> list[AppendResult]:

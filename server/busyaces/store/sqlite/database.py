@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import sqlite3
+import time
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar, cast
 
@@ -16,6 +17,7 @@ from busyaces.store.database import Work
 from busyaces.store.sqlite import dialect, file, salvage
 from busyaces.store.sqlite.lock import Lock
 from busyaces.store.sqlite.move_log import MoveLog
+from busyaces.store.sqlite.riders import Riders
 from busyaces.store.sqlite.unreachable import UnreachableGames
 from busyaces.store.sqlite.worker import Worker
 
@@ -41,6 +43,7 @@ class SqliteDatabase:
             ]
             self._files = undo.pop_all()
         self._log = MoveLog(self._writing)
+        self._riders = Riders(lambda: self._start_batch([], [], time.time()))
         self._unreachable = UnreachableGames()
         self._lost_files: str | None = None
         self._writer = Worker("store-writer")
@@ -72,10 +75,19 @@ class SqliteDatabase:
         async with self._write_slots[current_priority.get()]:
             return await self._on_writer(lambda: self._transact(work))
 
+    async def write_with_moves(self, work: Work[T]) -> T:
+        try:
+            result: T = await self._riders.add(
+                lambda: _run(work, _Transaction(self._writing, self._log))
+            )
+        except salvage.FAILURES as error:
+            raise _unavailable(error) from None
+        return result
+
     async def commit(
         self, appends: Sequence[Append], dealt: Sequence[GameRecord], now: float
     ) -> list[AppendResult]:
-        return await self._on_writer(lambda: self._log.commit(appends, dealt, now))
+        return await self._start_batch(appends, dealt, now)
 
     async def load(self, sql: str, games: Sequence[str]) -> list[GameRecord]:
         while (heads := self._log.heads(games)) is None:
@@ -113,6 +125,23 @@ class SqliteDatabase:
             for worker in self._workers:
                 worker.stop()
 
+    def _start_batch(
+        self, appends: Sequence[Append], dealt: Sequence[GameRecord], now: float
+    ) -> asyncio.Future[list[AppendResult]]:
+        riders = self._riders.board()
+        try:
+            batch = self._on_writer(lambda: self._log.commit(appends, dealt, now, riders))
+        except Unavailable as error:
+            batch = asyncio.get_running_loop().create_future()
+            batch.set_exception(error)
+
+        def finish(_: object) -> None:
+            unknown = UnknownOutcome("the server is stopping")
+            self._riders.finish(riders, unknown if batch.cancelled() else batch.exception())
+
+        batch.add_done_callback(finish)
+        return batch
+
     def _check_files(self) -> None:
         self._lost_files = self._lock.renew() if self._lock else None
         if self._lost_files:
@@ -137,13 +166,7 @@ class SqliteDatabase:
     def _transact(self, work: Work[T]) -> T:
         transaction = _Transaction(self._writing, self._log)
         with self._log.transaction():
-            # Nothing that the work awaits ever suspends, so one step runs it to its end.
-            try:
-                work(transaction).__await__().send(None)
-            except StopIteration as end:
-                result = cast(T, end.value)
-            else:
-                raise RuntimeError("a transaction awaited something else")
+            result = _run(work, transaction)
         self._log.forget(transaction.flushed)
         return result
 
@@ -159,6 +182,15 @@ class SqliteDatabase:
             with contextlib.suppress(Unavailable, UnknownOutcome):  # The heartbeat reports these.
                 while await self._on_writer(self._log.fold):
                     pass
+
+
+def _run(work: Work[T], transaction: "_Transaction") -> T:
+    """Nothing that the work awaits ever suspends, so one step runs it to its end."""
+    try:
+        work(transaction).__await__().send(None)
+    except StopIteration as end:
+        return cast(T, end.value)
+    raise RuntimeError("a transaction awaited something else")
 
 
 def _unavailable(error: Exception) -> Unavailable:

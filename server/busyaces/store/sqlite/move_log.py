@@ -24,6 +24,7 @@ from busyaces.store.sqlite import log_entries, salvage
 from busyaces.store.sqlite.heads import Head, apply_entries, fetch_heads
 from busyaces.store.sqlite.log_entries import Entry
 from busyaces.store.sqlite.log_recovery import Recovery
+from busyaces.store.sqlite.riders import Rider
 
 _FOLD_AFTER_ENTRIES = 50_000
 _FOLD_AFTER_SECONDS = 10.0
@@ -79,7 +80,11 @@ class MoveLog:
         return {game: head for game in games if (head := heads.get(game))}
 
     def commit(
-        self, appends: Sequence[Append], dealt: Sequence[GameRecord], now: float
+        self,
+        appends: Sequence[Append],
+        dealt: Sequence[GameRecord],
+        now: float,
+        riders: Sequence[Rider] = (),
     ) -> list[AppendResult]:
         if self._has_damaged_pages:
             self._set_damaged_log_aside()
@@ -108,11 +113,13 @@ class MoveLog:
                 ends.append((a.game, moves, a.n, a.score, a.deadline, minute, *end, moved))
             elif a.status == PLAYING and (a.moves or a.deadline != head.deadline):
                 entries.append((a.game, a.expected_n, a.moves, a.n, a.score, a.deadline))
-        if dealt or ends:
+        if dealt or ends or riders:
             with self.transaction():
                 self._write(_INSERT_GAMES, [game_rows.row_of(game, now) for game in dealt])
                 self._write(_UPDATE_GAMES, ends)
                 self._write_entries(minute, entries)
+                for rider in riders:
+                    rider.run(self._connection)
             self.forget(str(end[0]) for end in ends)
             for g in dealt:
                 heads[g.id] = Head(g.epoch, g.n, g.status, g.score, g.deadline, None, minute)

@@ -1,0 +1,63 @@
+"""`next` and `submit` share the moves' commit on SQLite."""
+
+import asyncio
+
+import pytest
+
+from busyaces import Refusal
+from busyaces.arena.ports import Unavailable
+from busyaces.arena.records import GameRecord
+from busyaces.store.store import open_store
+
+
+@pytest.fixture
+async def database(tmp_path):
+    async with open_store(str(tmp_path / "a.db")) as store:
+        yield store.database
+
+
+def adding(name, refuse=False):
+    async def work(tx):
+        await tx.rows("INSERT INTO players VALUES ($1, $2)", name, b"")
+        if refuse:
+            raise Refusal("denied", name)
+        return name
+
+    return work
+
+
+async def names(database):
+    return {row[0] for row in await database.query("SELECT name FROM players")}
+
+
+async def test_writes_share_the_next_batchs_commit_and_a_refusal_undoes_only_its_own(database):
+    statements = []
+    database._writing.set_trace_callback(statements.append)
+
+    async def two_batches():
+        for game in ("g1", "g2"):
+            await database.commit([], [GameRecord(game, "1", "classic")], 0)
+
+    _, *results = await asyncio.gather(
+        two_batches(),
+        *(database.write_with_moves(adding(name, name == "bob")) for name in ("ada", "bob", "cy")),
+        return_exceptions=True,
+    )
+    assert (results[0], results[1].message, results[2]) == ("ada", "bob", "cy")
+    assert await names(database) == {"ada", "cy"}
+    assert statements.count("COMMIT") == 2
+
+
+async def test_with_no_moves_they_go_alone_however_many(database):
+    many = {f"p{number}" for number in range(40)}
+    assert set(await asyncio.gather(*(database.write_with_moves(adding(n)) for n in many))) == many
+    assert await names(database) == many
+
+
+async def test_they_fail_with_their_batch(database):
+    database._writing.execute("PRAGMA query_only = true")
+    with pytest.raises(Unavailable):
+        await database.write_with_moves(adding("ada"))
+    database._writing.execute("PRAGMA query_only = false")
+    assert await names(database) == set()
+    assert await database.write_with_moves(adding("ada")) == "ada"
