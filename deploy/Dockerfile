@@ -1,4 +1,5 @@
-FROM python:3.13-slim AS build
+# Unlike the slim image, this one has a compiler for the C module.
+FROM python:3.13 AS build
 WORKDIR /src
 COPY pyproject.toml constraints.txt README.md ./
 COPY server server

@@ -53,10 +53,10 @@ class LegalMoves(Generic[Form]):
         return moves + self._draw if stock else moves
 
     def between_columns(
-        self, columns: list[int], tops: Sequence[int], bottoms: Sequence[int], variant: str
+        self, columns: list[int], tops: Sequence[int], bottoms: Sequence[int], soft: bool
     ) -> Form:
         moves, empty = self._none, columns[NONE]
-        if variant == "soft":
+        if soft:
             for source in COLUMNS:
                 if tops[source]:
                     takers: list[int] = columns[tops[source] + 1 : bottoms[source] + 2]

@@ -79,7 +79,7 @@ class View(NamedTuple):
         variant, stock, waste, _, tops, bottoms = self
         columns = columns_by_top(tops)
         first = legal.first(columns, self.wanted(), waste[-1] if waste else NONE, stock)
-        return first + legal.between_columns(columns, tops, bottoms, variant)
+        return first + legal.between_columns(columns, tops, bottoms, variant == "soft")
 
     def safe_move(self) -> Move | None:
         """A move to a foundation that cannot be regretted.

@@ -29,6 +29,7 @@ log = logging.getLogger("busyaces")
 
 _HELLO = encode([Hello(version=version("busyaces"))]).encode()
 _MAX_UNCUT = 64 * 1024  # Past this we stop reading, and TCP holds the client back.
+_SHORT_REPLY = 64  # One that is no longer than this took too little time to be worth counting.
 _MAX_UNSENT_EVENTS = 1024 * 1024
 
 
@@ -177,7 +178,8 @@ class RequestQueue:
         if len(lines) > 1:
             stop_at = self.active_at + session.arena.committer.seconds_for_a_burst()
             for line in lines[1:LINES_A_BURST]:
-                if monotonic() > stop_at or not (request := move_in(line)):
+                is_late = len(held[-1]) > _SHORT_REPLY and monotonic() > stop_at
+                if is_late or not (request := move_in(line)):
                     break
                 held.append(session.play(request))
         session.close_burst(self._burst_committed)

@@ -165,6 +165,7 @@ class SqliteDatabase:
 
     def _transact(self, work: Work[T]) -> T:
         transaction = _Transaction(self._writing, self._log)
+        self._log.forget_deadlines()
         with self._log.transaction():
             result = _run(work, transaction)
         self._log.forget(transaction.flushed)

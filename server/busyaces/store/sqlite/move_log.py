@@ -51,6 +51,7 @@ class MoveLog:
         self._kept: set[bytes] = set()  # A batch that holds any of these is never deleted.
         self._has_damaged_pages = False
         self._heads: dict[str, Head] = {}
+        self._deadlines: dict[str, float] = {}  # By tournament, until the next other write.
         self._entries = 0
         self._folded_at = time.monotonic()
         self._to_fold: list[str] = []
@@ -100,7 +101,7 @@ class MoveLog:
                 outcomes.append(AppendResult.TAKEN)
                 continue
             if (name := head.tournament) and name not in is_due:
-                is_due[name] = self._is_due(name, now)
+                is_due[name] = self._deadline_of(name) <= now
             is_over = bool(name and is_due[name]) and not self._is_extended(a.game, now)
             outcome = game_rows.check_append(a, head.epoch, head.n, head.status, is_over)
             outcomes.append(outcome)
@@ -143,6 +144,10 @@ class MoveLog:
         """Call in the transaction that deletes their rows, and `forget` them when it commits."""
         self._write_entries(game_rows.minute(time.time()), list(map(log_entries.erasure, games)))
         self._entries += len(games)
+
+    def forget_deadlines(self) -> None:
+        """Call before any write that may change a tournament."""
+        self._deadlines.clear()
 
     def forget(self, games: Iterable[str]) -> None:
         for game in games:
@@ -234,7 +239,12 @@ class MoveLog:
                  WHERE g.id = ? AND e.closes > ? AND t.closed IS NULL"""
         return bool(salvage.attempt(self._connection, sql, game, now))
 
-    def _is_due(self, tournament: str, now: float) -> bool:
-        sql = "SELECT closed IS NOT NULL OR closes <= ? FROM tournaments WHERE name = ?"
-        found = salvage.attempt(self._connection, sql, now, tournament)
-        return not found or bool(found[0][0])
+    def _deadline_of(self, tournament: str) -> float:
+        """It is 0 for one that is closed, gone or unreadable."""
+        if tournament not in self._deadlines:
+            sql = """SELECT CAST(coalesce(closes, 9e999) AS real) FROM tournaments
+                     WHERE name = ? AND closed IS NULL"""
+            if not (found := salvage.attempt(self._connection, sql, tournament)):
+                return 0
+            self._deadlines[tournament] = found[0][0]
+        return self._deadlines[tournament]
