@@ -38,7 +38,23 @@ from busyaces.protocol.parse import move_in, parse_request
 )
 def test_a_line_is_read(line, request_):
     assert parse_request(line.encode()) == request_
-    assert move_in(line.encode()) == (request_ if isinstance(request_, c.Play) else None)
+    assert move_in(line.encode()) in (request_, None)
+
+
+@pytest.mark.parametrize("line", ["d", "3-7x2\r", "w-f n=2", "W-F n=2 game=G1\r", "u game=g1"])
+def test_what_bots_send_needs_no_parsing(line):
+    assert move_in(line.encode()) == parse_request(line.encode())
+
+
+PIECES = ["d", "W-7", "u", " ", " ", "\r", "\t", "n=1", "n=0", " game=", " game=g1", "g", "#", '"']
+
+
+@settings(max_examples=2000)
+@given(st.lists(st.sampled_from(PIECES), max_size=5).map("".join))
+def test_the_quick_look_never_differs_from_parsing(rest):
+    for line in (rest.encode(), b"d " + rest.encode()):
+        if quick := move_in(line):
+            assert quick == parse_request(line)
 
 
 @pytest.mark.parametrize(

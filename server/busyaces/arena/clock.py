@@ -28,7 +28,8 @@ class Clock:
         self._as_of = monotonic()
 
     def uptime(self) -> float:
-        return self._uptime + min(self.monotonic() - self._as_of, _MAX_SECONDS_UNSTORED)
+        passed = self.monotonic() - self._as_of
+        return self._uptime + (passed if passed < _MAX_SECONDS_UNSTORED else _MAX_SECONDS_UNSTORED)
 
     async def heartbeat(self, store: Store) -> None:
         as_of, uptime = self.monotonic(), self.uptime()

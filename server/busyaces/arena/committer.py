@@ -83,13 +83,11 @@ class Committer:
     async def _run(self) -> None:
         try:
             while self._gathering or self._dealt:
-                moves = self._counters.moves + 2 * len(self._gathering)
                 await self._commit()
-                if self._counters.moves > moves:
-                    # Those clients pipeline, so their next bursts are two turns of the loop away.
-                    # Waiting for them makes fewer, fuller batches: a tenth more moves a second.
-                    await asyncio.sleep(0)
-                    await asyncio.sleep(0)
+                # The next moves of quick clients are two turns of the loop away. Waiting for them
+                # makes fewer, fuller batches, and the store's thread then fights less for the GIL.
+                await asyncio.sleep(0)
+                await asyncio.sleep(0)
         finally:
             self._task = None
 

@@ -2,13 +2,12 @@
 
 from busyaces.arena.records import Append, GameRecord
 from busyaces.arena.reply_builders import shown_seed
-from busyaces.game.cards import NONE
 from busyaces.game.errors import ErrorCode, Refusal
-from busyaces.game.moves import UNDO, Move, pack
+from busyaces.game.moves import Move, pack
 from busyaces.game.rules import Game
 from busyaces.game.status import PLAYING, EndReason, Status
 from busyaces.game.typed_moves.whole_lines import plan_line, plan_sending_up
-from busyaces.protocol.commands import Auto, GameChange, Play, Resign
+from busyaces.protocol.commands import Auto, GameChange, Resign
 from busyaces.protocol.replies import GameLine
 from busyaces.tournament.rounds import title_of
 
@@ -110,29 +109,15 @@ class LiveGame:
         if self.reason in _WHY_ENDED:
             raise Refusal(ErrorCode.GAME_OVER, f"the game is over: {_WHY_ENDED[self.reason]}")
 
-    def play(
-        self, request: GameChange, sends_up: bool
-    ) -> tuple[Move | None, int, list[Move] | None]:
-        """Gives the last move, its card, and all the moves if the reply is to list them."""
-        game = self.game
+    def plan(self, request: GameChange, sends_up: bool) -> list[Move]:
+        """The moves that a request stands for, all of which the game will take."""
         if isinstance(request, Resign):
             self.check(None, request.game)
-            game.require_playing()
-            game.end(Status.RESIGNED)
-            return None, NONE, None
+            self.game.require_playing()
+            return []
         self.check(request.n, request.game)
-        if (
-            type(request) is Play
-            and not sends_up
-            and not (request.move is UNDO and self.tournament)
-        ):
-            return request.move, game.advance((request.move,)), None
         if isinstance(request, Auto):
-            game.require_playing()
-            moves = plan_sending_up(game)
-        else:
-            moves = plan_line(
-                game, request.line, in_tournament=bool(self.tournament), send_up=sends_up
-            )
-        listed = moves if len(moves) > 1 or isinstance(request, Auto) else None
-        return moves[-1] if moves else None, game.advance(moves), listed
+            self.game.require_playing()
+            return plan_sending_up(self.game)
+        in_tournament = self.tournament is not None
+        return plan_line(self.game, request.line, in_tournament=in_tournament, send_up=sends_up)

@@ -13,10 +13,11 @@ from busyaces.arena.live_game import LiveGame
 from busyaces.arena.records import DONE, GameRecord, game_deleted, no_game
 from busyaces.arena.scheduler import Share
 from busyaces.game.errors import ErrorCode, Refusal
+from busyaces.game.moves import UNDO, Move
 from busyaces.game.rules import Game
 from busyaces.game.status import PLAYING, Status
 from busyaces.protocol.addresses import IpAddress
-from busyaces.protocol.commands import GameChange
+from busyaces.protocol.commands import Auto, GameChange, Play, Resign
 from busyaces.protocol.encode import encode
 from busyaces.protocol.move_reply import MoveReplies
 from busyaces.protocol.replies import Err, Note, Reply
@@ -119,14 +120,28 @@ class Session:
         """Every change that a player makes to their game goes through here. Gives the reply."""
         live = self.live
         assert live
+        game, listed = live.game, None
         try:
-            move, card, moves = live.play(request, self.sends_up)
+            if type(request) is Play and not (
+                self.sends_up or (live.tournament and request.move is UNDO)
+            ):
+                if live.reason or request.game or request.n is not None:
+                    live.check(request.n, request.game)
+                move: Move | None = request.move
+                card = game.advance((request.move,))  # It needs no plan, as it cannot half fail.
+            else:
+                moves = live.plan(request, self.sends_up)
+                move, card = moves[-1] if moves else None, game.advance(moves)
+                listed = moves if len(moves) > 1 or isinstance(request, Auto) else None
+                if isinstance(request, Resign):
+                    game.end(Status.RESIGNED)
         except Refusal as refusal:
             refusal.n = refusal.n if refusal.code == ErrorCode.STALE else None
             return self.refuse(refusal)
-        line = self._replies.line(live.game, move, card, live.clock_left(), live.reason, moves)
+        left = None if live.deadline is None else live.clock_left()
+        line = self._replies.line(game, move, card, left, live.reason, listed)
         if self.detail is _BOARD:
-            return encode(self.table_notes(live.game), self.format) + line
+            return encode(self.table_notes(game), self.format) + line
         return line
 
     def close_burst(self, on_commit: OnCommit) -> None:

@@ -1,6 +1,7 @@
 """From a seed to its 104 cards. A seed's deal must never change."""
 
 import random
+from functools import lru_cache
 from hashlib import sha256
 
 from busyaces.game.cards import CARDS, DECK_SIZE, RANKS
@@ -16,6 +17,7 @@ _CARD_NUMBERS = [b":%d" % number for number in range(DECK_SIZE)]
 _FIRST_TWISTER_DEAL = 32000
 
 
+@lru_cache(maxsize=256)  # In a tournament, many players are dealt the same cards in turn.
 def deal(seed: str) -> bytes:
     """The cards in the order dealt, for a seed that `parse_seed` gave."""
     return _numbered(int(seed)) if seed.isdigit() else _worded(seed.encode())

@@ -151,15 +151,16 @@ class Game:
         This is one flat loop over local names because replay spends its time here.
         `tests/game/plain.py` has the same rules written plainly, and the two are compared.
         """
-        if self.status in DECLARED_ENDS:
+        if self.status is not PLAYING and self.status in DECLARED_ENDS:
             raise self._refusal(None)
         n = self.n
-        if len(moves) > MAX_MOVES - n:
+        end = n + len(moves)
+        if end > MAX_MOVES:
             self.advance(moves[: MAX_MOVES - n])
             raise self._refusal(None)
         stock, waste, tops, bottoms = self.stock, self._waste, self._tops, self._bottoms
         wanted, raised = self._wanted, self._raised
-        cards: list[int] = []  # One for each move made.
+        card = NONE
         self.history += moves
         for move in moves:
             if move is DRAW:
@@ -167,7 +168,7 @@ class Game:
                     break
                 card = stock.pop()
                 waste.append(card)
-                cards.append(card)
+                n += 1
                 continue
             source = move.source
             target = move.target
@@ -176,9 +177,9 @@ class Game:
                     break
                 top = card = waste[-1]
             elif move is UNDO:
-                if not (card := self._undo(n + len(cards))):
+                if not (card := self._undo(n)):
                     break
-                cards.append(card)
+                n += 1
                 continue
             else:
                 top = card = tops[source]
@@ -210,18 +211,18 @@ class Game:
                 tops[source] = bottoms[source] = NONE
             else:
                 tops[source] = card + 1
-            cards.append(card)
-        self.n = n + len(cards)
+            n += 1
+        self.n = n
         self.score = len(raised)
         if stock:
             self.status = PLAYING
         else:
             won = self.score == DECK_SIZE
             self.status = Status.WON if won else Status.LOST if self._is_lost() else PLAYING
-        if len(cards) < len(moves):
-            del self.history[self.n :]
-            raise self._refusal(moves[len(cards)])
-        return cards[-1] if cards else NONE
+        if n < end:
+            del self.history[n:]
+            raise self._refusal(moves[n - end])
+        return card
 
     def _refusal(self, move: Move | None) -> Refusal:
         """Why the next move is refused. None stands for any move at all."""

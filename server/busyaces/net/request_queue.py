@@ -174,14 +174,16 @@ class RequestQueue:
         session = self._session
         if not (request := move_in(lines[0])) or not session.open_burst():
             return False
-        self._held = held = [session.play(request)]
+        reply = session.play(request)
+        self._held = held = [reply]
         if len(lines) > 1:
             stop_at = self.active_at + session.arena.committer.seconds_for_a_burst()
             for line in lines[1:LINES_A_BURST]:
-                is_late = len(held[-1]) > _SHORT_REPLY and monotonic() > stop_at
-                if is_late or not (request := move_in(line)):
+                if len(reply) > _SHORT_REPLY and monotonic() > stop_at:
                     break
-                held.append(session.play(request))
+                if (request := move_in(line)) is None:
+                    break
+                held.append(reply := session.play(request))
         session.close_burst(self._burst_committed)
         return True
 

@@ -7,11 +7,13 @@ and walking its fields would cost twenty times as much as the move itself.
 from collections.abc import Sequence
 
 from busyaces.game.cards import NAMES
-from busyaces.game.moves import Move
+from busyaces.game.moves import MAX_MOVES, Move
 from busyaces.game.rules import Game
 from busyaces.game.status import PLAYING
 from busyaces.protocol.position_text import position_text
 from busyaces.protocol.reply_style import Format
+
+_NUMBERS = [str(number) for number in range(MAX_MOVES + 1)]  # This is faster than formatting.
 
 
 class MoveReplies:
@@ -31,7 +33,9 @@ class MoveReplies:
         moves: Sequence[Move] | None = None,
     ) -> str:
         status, position = game.status, ""
-        if self._position:
+        n, score = _NUMBERS[game.n], _NUMBERS[game.score]
+        word = "playing" if status is PLAYING else status  # An enum is slow to format too.
+        if self._position is not None:
             waste, wanted, tops, bottoms = game.piles()
             soft, stock = game.variant == "soft", len(game.stock)
             position = self._position(soft, status is PLAYING, stock, waste, wanted, tops, bottoms)
@@ -43,7 +47,7 @@ class MoveReplies:
                 more += ',"moves":[' + ",".join([f'"{one.text}"' for one in moves]) + "]"
             last = f'"{move.text}","card":"{NAMES[card]}"' if move else 'null,"card":null'
             return (
-                f'{{"type":"ok","n":{game.n},"status":"{status}","score":{game.score},'
+                f'{{"type":"ok","n":{n},"status":"{word}","score":{score},'
                 f'"move":{last}{more}{position}}}\n'
             )
         more = f" reason={reason}" if reason else ""
@@ -52,6 +56,6 @@ class MoveReplies:
         if moves is not None:
             more += " moves=" + (",".join([one.text for one in moves]) or "-")
         return (
-            f"ok n={game.n} status={status} score={game.score} "
+            f"ok n={n} status={word} score={score} "
             f"move={move.text if move else '-'} card={NAMES[card]}{more}{position}\n"
         )

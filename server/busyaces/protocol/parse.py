@@ -1,13 +1,12 @@
 """From a request line to its struct."""
 
-import contextlib
 import difflib
 import json
 import re
 from typing import NamedTuple
 
 from busyaces.game.errors import ErrorCode, Refusal
-from busyaces.game.moves import MOVES
+from busyaces.game.moves import MAX_MOVES, MOVES
 from busyaces.game.seeds import VARIANTS
 from busyaces.game.typed_moves import is_move_like, read_line
 from busyaces.protocol.commands import COMMANDS, MOVE, Best, Command, New, Play, PlayTyped, Request
@@ -30,14 +29,12 @@ _GUESSED_VERBS = (
     | {"symbols": "set symbols=on", "save": "journal", "continue": "resume", "back": "undo"}
 )
 
-# What bots send, matched without decoding: a move alone, or with `n=` and `game=` in that order.
+# What bots send, which is looked up and not parsed: a move alone, or with `n=` and then `game=`.
 BARE_MOVES = {
     (text + end).encode(): Play(move) for text, move in MOVES.items() for end in ("", "\r")
 }
-_GUARDED = re.compile(rb"([-0-9a-z]{1,9}) n=([0-9]{1,5})(?: game=([0-9a-z]{1,64}))?\r?").fullmatch
-
-# A line that may be a move in another spelling, and is short enough to parse on the spot.
-_SPELLED_OTHERWISE = re.compile(rb"[ \t]{0,9}(?:[0-9du]|w[^a]).{0,99}", re.IGNORECASE)
+_MOVE_NUMBERS = {b"n=%d" % n: n for n in range(1, MAX_MOVES + 1)}
+_MAX_GUARDED = 70
 
 
 def is_http(line: bytes) -> bool:
@@ -45,17 +42,19 @@ def is_http(line: bytes) -> bool:
 
 
 def move_in(line: bytes) -> Play | None:
-    """The move that the line asks for, if it is quick to see that it does."""
-    if bare := BARE_MOVES.get(line):
-        return bare
-    if guarded := _GUARDED(line):
-        move, n, game = guarded.groups()
-        if bare := BARE_MOVES.get(move):
-            return Play(bare.move, int(n), game.decode() if game else None)
-    if _SPELLED_OTHERWISE.fullmatch(line):
-        with contextlib.suppress(Refusal):
-            return request if isinstance(request := parse_request(line), Play) else None
-    return None
+    """The move that the line asks for, if it is quick to see that it does. If not, parse it."""
+    if line in BARE_MOVES:
+        return BARE_MOVES[line]
+    if len(line) > _MAX_GUARDED:
+        return None
+    guards, is_named, game = line.lower().partition(b" game=")
+    words = guards.split()
+    if not words or not (bare := BARE_MOVES.get(words[0])):
+        return None
+    n = _MOVE_NUMBERS.get(words[-1])
+    if len(words) != (2 if n else 1) or (is_named and not (game := game.rstrip()).isalnum()):
+        return None
+    return Play(bare.move, n, game.decode() or None)
 
 
 class SplitLine(NamedTuple):
