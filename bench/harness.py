@@ -54,10 +54,10 @@ class Bench:
                 self._games[journal.headers["seed"]] = journal
         return self._games
 
-    def server(self, *flags: object, store: object = None) -> Spawned:
+    def server(self, *flags: object, store: object = None, **options: object) -> Spawned:
         self._servers += 1
         name = self.folder / f"server-{self._servers}"
-        return Spawned(store or f"{name}.db", name.with_suffix(".log"), *flags)
+        return Spawned(store or f"{name}.db", name.with_suffix(".log"), *flags, **options)
 
     def start_load(
         self,

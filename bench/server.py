@@ -1,12 +1,19 @@
 """Durable moves a second, beside Redis and beside PostgreSQL: python -m bench.server"""
 
 import argparse
+import os
+import shutil
+import subprocess
 from collections.abc import Sequence
+from pathlib import Path
 from statistics import median
 
+import busyaces
 from bench.harness import Bench, Figures, benchmark, cpu_of, redis
 from bench.tournament_traffic import Cup
+from busyaces.protocol.position_text import C_MODULE
 from tests.postgres import Postgres
+from tests.spawned import BUSYACES, Spawned
 from tests.wire import ADMIN
 
 # Entrants, and the least share of Redis's rate.
@@ -35,18 +42,39 @@ def ratio(ours: Sequence[Figures], theirs: Sequence[Figures]) -> float:
     return median(ratios)
 
 
+def _tournament(
+    bench: Bench, server: Spawned, entrants: int, seconds: float, repeats: int
+) -> float:
+    with redis(bench.folder) as peer:
+        cups = [Cup(bench, server, entrants, seconds) for _ in range(repeats)]
+        cpu = cpu_of(server)
+        ours, theirs = zip(*[(cup.play(), cup.play(peer)) for cup in cups], strict=True)
+    told("busyaces", ours)
+    told("Redis", theirs)
+    told_cpu(cpu_of(server) - cpu, ours, seconds)
+    cups[-1].audit()
+    return ratio(ours, theirs)
+
+
 def tournaments(bench: Bench, seconds: float, repeats: int) -> None:
-    with bench.server("--admin-token", ADMIN) as server, redis(bench.folder) as peer:
+    assert C_MODULE, "the C module was not built"
+    with bench.server("--admin-token", ADMIN) as server:
         for entrants, target in TOURNAMENTS:
             print(f"tournament traffic, {entrants} entrants")
-            cups = [Cup(bench, server, entrants, seconds) for _ in range(repeats)]
-            cpu = cpu_of(server)
-            ours, theirs = zip(*[(cup.play(), cup.play(peer)) for cup in cups], strict=True)
-            told("busyaces", ours)
-            told("Redis", theirs)
-            told_cpu(cpu_of(server) - cpu, ours, seconds)
-            print(f"  {cups[-1].audit()}")
-            bench.judge("  times Redis", ratio(ours, theirs), least=target)
+            measured = _tournament(bench, server, entrants, seconds, repeats)
+            bench.judge("  times Redis", measured, least=target)
+
+
+def no_compiler(bench: Bench, seconds: float, repeats: int) -> None:
+    print("tournament traffic, 100 entrants, without the C module")
+    copy = bench.folder / "without-c"
+    source = Path(busyaces.__file__).parent
+    shutil.copytree(source, copy / "busyaces", ignore=shutil.ignore_patterns("*.so"))
+    env = os.environ | {"PYTHONPATH": str(copy)}
+    said = subprocess.run([*BUSYACES, "--version"], env=env, check=True, capture_output=True)
+    assert b"without its C module" in said.stderr
+    with bench.server("--admin-token", ADMIN, env=env) as server:
+        bench.judge("  times Redis", _tournament(bench, server, 100, seconds, repeats), least=0.28)
 
 
 def brief(bench: Bench, seconds: float, repeats: int) -> None:
@@ -79,12 +107,12 @@ def postgres(bench: Bench, seconds: float, repeats: int) -> None:
         told("PostgreSQL", ours)
         told("SQLite", theirs)
         told_cpu(cpu_of(node) - cpu, ours, seconds)
-        print(f"  {cups[-1][0].audit()}")
+        cups[-1][0].audit()
     bench.judge("  PostgreSQL over SQLite", ratio(ours, theirs), least=0.6)
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (tournaments, brief, postgres)}
+    parts = {part.__name__: part for part in (tournaments, no_compiler, brief, postgres)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=3)
     parser.add_argument("--repeats", type=int, default=5)

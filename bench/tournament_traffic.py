@@ -50,8 +50,8 @@ class Cup:
         )
         return figures_of(load)
 
-    def audit(self) -> str:
-        """Close and export it. Gives the audit's first line, and raises if it finds a fault."""
+    def audit(self) -> None:
+        """Close and export it, and raise if the audit finds a fault."""
         out = Path(self._bench.folder, self._name)
         server = ["--connect", self._server.address]
         for words in (
@@ -60,8 +60,8 @@ class Cup:
             ["audit", str(out)],
         ):
             command = [*BUSYACES, "tournament", *words]
-            said = subprocess.run(command, check=True, capture_output=True, text=True).stdout
-        return said.splitlines()[0]
+            subprocess.run(command, check=True, capture_output=True)
+        print(f"  the audit passes, with {sum(1 for _ in out.rglob('*.aces')):,} journals")
 
     async def _create(self, entrants: int, deals: int) -> tuple[list[str], str]:
         name, greetings = self._name, []

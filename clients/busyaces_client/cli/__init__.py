@@ -81,6 +81,22 @@ class LazyGroup(click.Group):
             raise Failure(describe_os_error(error)) from None
 
 
+def _show_version(ctx: click.Context, _: click.Parameter, is_asked: bool) -> None:
+    if not is_asked or ctx.resilient_parsing:
+        return
+    from importlib.metadata import version
+
+    from busyaces.protocol.position_text import C_MODULE
+
+    click.echo(f"{ctx.info_name}, version {version('busyaces')}")
+    # Scripts read the version as the last word of standard output.
+    if C_MODULE:
+        click.echo("It runs with its C module.", err=True)
+    else:
+        click.echo("It runs without its C module, so a busy server is slower.", err=True)
+    ctx.exit()
+
+
 @click.group(
     cls=LazyGroup,
     modules={
@@ -107,7 +123,14 @@ class LazyGroup(click.Group):
     unix_only=("play", "serve", "bot", "backup", "restore", "migrate"),
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-@click.version_option(package_name="busyaces")
+@click.option(
+    "--version",
+    is_flag=True,
+    is_eager=True,
+    expose_value=False,
+    callback=_show_version,
+    help="Show the version and exit.",
+)
 def main() -> None:
     """Play, serve, verify and solve the solitaire Busy Aces.
 
