@@ -128,8 +128,10 @@ def test_any_byte_of_the_move_log_costs_one_game_at_most(store, sample):
     connection.close()
 
 
-async def test_a_damaged_entry_of_the_move_log_is_kept_in_its_game(store, sample, caplog):
-    (game, key), (other, other_key), *_ = sample.playing.items()
+@pytest.mark.parametrize("place", range(4))
+async def test_a_damaged_entry_of_the_move_log_is_kept_in_its_game(store, sample, caplog, place):
+    playing = list(sample.playing.items())
+    (game, key), (other, other_key) = playing[place], playing[place - 1]
     sql = "SELECT serial, batch FROM log WHERE instr(batch, ?) ORDER BY serial DESC"
     serial, batch = query(store, sql, game.encode())[0]
     damaged = b"\xc1" + game[1:].encode()

@@ -16,6 +16,8 @@ encode = msgspec.msgpack.Encoder().encode  # Of a batch: its minute, and a list 
 _decode = msgspec.msgpack.Decoder(tuple[Seconds, list[Entry]]).decode
 _decode_entry = msgspec.msgpack.Decoder(Entry).decode
 _ENTRY_START = re.compile(rb"\x96[\xa0-\xbf]g")  # An array of six, and a game's id.
+# An array of two, the minute, and the length of the list.
+_BATCH_START = re.compile(rb"\x92\xce.{4}(?:[\x90-\x9f]|\xdc..)", re.DOTALL)
 _UNREADABLE = (msgspec.DecodeError, UnicodeDecodeError)
 
 
@@ -35,7 +37,11 @@ def decode(batch: bytes) -> tuple[int | None, list[Entry | bytes]]:
 
 def _salvage(batch: bytes) -> list[Entry | bytes]:
     starts = sorted({0, len(batch), *(match.start() for match in _ENTRY_START.finditer(batch))})
-    return [piece for start, end in pairwise(starts) for piece in _split(batch[start:end])]
+    pieces = [piece for start, end in pairwise(starts) for piece in _split(batch[start:end])]
+    is_damage_further_on = any(isinstance(piece, bytes) for piece in pieces[1:])
+    if is_damage_further_on and _BATCH_START.fullmatch(batch, 0, starts[1]):
+        return pieces[1:]
+    return pieces
 
 
 def _split(data: bytes) -> list[Entry | bytes]:
