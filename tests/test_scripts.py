@@ -15,9 +15,10 @@ exit "$status"
 
 
 def test_an_installation_shows_progress_as_it_goes_and_a_failed_one_is_tried_again(tmp_path):
-    for folder in ("scripts", ".venv/bin"):
+    c_source = "server/busyaces/protocol/_position_text.c"
+    for folder in ("scripts", ".venv/bin", "server/busyaces/protocol"):
         (tmp_path / folder).mkdir(parents=True)
-    for name in ("scripts/venv", "pyproject.toml", "constraints.txt"):
+    for name in ("scripts/venv", "pyproject.toml", "constraints.txt", c_source):
         shutil.copy(ROOT / name, tmp_path / name)
     (tmp_path / ".venv/bin/python").write_text(PIP)
     (tmp_path / ".venv/bin/python").chmod(0o755)

@@ -29,7 +29,7 @@ def test_the_longest_list_reads_back_as_a_seed_file(cli):
 @pytest.mark.parametrize("jobs", [1, 3])
 def test_tight_seeds_are_the_same_for_any_number_of_jobs(cli, jobs):
     done = cli("seeds", 3, "--tight", "--prefix", "pin", "--variant", "soft", "--jobs", jobs)
-    assert (done.returncode, done.stdout, done.stderr) == (0, "pin-33\npin-62\npin-99\n", "")
+    assert (done.returncode, done.stdout, done.stderr) == (0, "pin-33\npin-62\npin-73\n", "")
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,9 @@
 """`state.json`, which keeps unfinished games, accounts, results and preferences between runs."""
 
-import fcntl
 import itertools
 import os
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -163,7 +162,10 @@ class StateFile:
                 lock = stack.enter_context(
                     open(self.path.with_suffix(".lock"), "ab", opener=_open_private)
                 )
-                fcntl.flock(lock, fcntl.LOCK_EX)
+                with suppress(ImportError):  # Windows has no such lock, and cannot `play`.
+                    import fcntl
+
+                    fcntl.flock(lock, fcntl.LOCK_EX)
                 self._read()
                 before = msgspec.json.encode(self.state)
             yield self.state
