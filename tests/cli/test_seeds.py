@@ -23,7 +23,10 @@ def test_the_default_prefix_has_128_random_bits(cli):
 
 
 def test_the_longest_list_reads_back_as_a_seed_file(cli):
-    assert len(read_seeds(cli("seeds", 100_000, "--prefix", "x" * 50).stdout)) == 100_000
+    assert (
+        len(read_seeds(cli("seeds", 100_000, "--prefix", "x" * 50).stdout.splitlines(True)))
+        == 100_000
+    )
 
 
 @pytest.mark.parametrize("jobs", [1, 3])
