@@ -1,11 +1,13 @@
 """`next` and `submit` share the moves' commit on SQLite."""
 
 import asyncio
+import contextlib
+import sqlite3
 
 import pytest
 
 from busyaces import Refusal
-from busyaces.arena.ports import Unavailable
+from busyaces.arena.ports import DamageInTheWay, Unavailable
 from busyaces.arena.records import GameRecord
 from busyaces.store.store import open_store
 
@@ -61,3 +63,51 @@ async def test_they_fail_with_their_batch(database):
     database._writing.execute("PRAGMA query_only = false")
     assert await names(database) == set()
     assert await database.write_with_moves(adding("ada")) == "ada"
+
+
+async def test_a_later_write_does_not_overtake_them(database):
+    async def count(tx):
+        return (await tx.rows("SELECT count(*) FROM players"))[0][0]
+
+    riders = [database.write_with_moves(adding(f"p{number}")) for number in range(40)]
+    *_, counted = await asyncio.gather(*riders, database.write(count))
+    assert counted == 40
+
+
+async def test_those_that_wait_are_written_before_the_store_closes(tmp_path):
+    many = {f"p{number}" for number in range(200)}
+    async with open_store(str(tmp_path / "a.db")) as store:
+        riders = asyncio.gather(*(store.database.write_with_moves(adding(n)) for n in many))
+        await asyncio.sleep(0)
+    assert set(await asyncio.wait_for(riders, 5)) == many
+
+
+async def test_one_that_meets_a_damaged_page_fails_alone(tmp_path):
+    path = tmp_path / "a.db"
+    async with open_store(str(path)):
+        pass
+    with contextlib.closing(sqlite3.connect(path)) as connection:
+        connection.execute("CREATE TABLE spare (value)")
+        [(page,)] = connection.execute("SELECT rootpage FROM sqlite_schema WHERE name = 'spare'")
+        [(size,)] = connection.execute("PRAGMA page_size")
+    with path.open("r+b") as file:
+        file.seek((page - 1) * size)
+        file.write(b"\xff" * size)
+
+    async with open_store(str(path)) as store:
+        database = store.database
+
+        async def two_batches():
+            for game in ("g1", "g2"):
+                await database.commit([], [GameRecord(game, "1", "classic")], 0)
+
+        batches, ada, damaged, cy = await asyncio.gather(
+            two_batches(),
+            database.write_with_moves(adding("ada")),
+            database.write_with_moves(lambda tx: tx.rows("INSERT INTO spare VALUES (1)")),
+            database.write_with_moves(adding("cy")),
+            return_exceptions=True,
+        )
+        assert (batches, ada, type(damaged), cy) == (None, "ada", DamageInTheWay, "cy")
+        assert await names(database) == {"ada", "cy"}
+        assert len(await database.query("SELECT id FROM games")) == 2

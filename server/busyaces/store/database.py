@@ -40,7 +40,10 @@ class Database(Protocol):
         """Run the work as one synced transaction. It may await nothing but the transaction."""
 
     async def write_with_moves(self, work: Work[T]) -> T:
-        """As `write`, but it shares a sync with others. It may change no game that is in play."""
+        """As `write`, but it shares a sync with others, and no later `write` overtakes it.
+
+        It may change no game that is in play, and not when a tournament closes.
+        """
 
     async def commit(
         self, appends: Sequence[Append], dealt: Sequence[GameRecord], now: float

@@ -73,6 +73,7 @@ class SqliteDatabase:
 
     async def write(self, work: Work[T]) -> T:
         async with self._write_slots[current_priority.get()]:
+            await self._riders.drain()  # Or a close could shut out a `submit` that came in time.
             return await self._on_writer(lambda: self._transact(work))
 
     async def write_with_moves(self, work: Work[T]) -> T:
@@ -113,6 +114,7 @@ class SqliteDatabase:
         watch, fold = self._tasks
         fold.cancel()
         try:
+            await self._riders.drain()
             with contextlib.suppress(Unavailable, UnknownOutcome):  # The log keeps what is left.
                 while await self._on_writer(lambda: self._log.fold(at_once=True)):
                     pass

@@ -24,7 +24,7 @@ from busyaces.store.sqlite import log_entries, salvage
 from busyaces.store.sqlite.heads import Head, apply_entries, fetch_heads
 from busyaces.store.sqlite.log_entries import Entry
 from busyaces.store.sqlite.log_recovery import Recovery
-from busyaces.store.sqlite.riders import Rider
+from busyaces.store.sqlite.riders import Rider, RiderMetDamage
 
 _FOLD_AFTER_ENTRIES = 50_000
 _FOLD_AFTER_SECONDS = 10.0
@@ -115,12 +115,14 @@ class MoveLog:
             elif a.status == PLAYING and (a.moves or a.deadline != head.deadline):
                 entries.append((a.game, a.expected_n, a.moves, a.n, a.score, a.deadline))
         if dealt or ends or riders:
-            with self.transaction():
-                self._write(_INSERT_GAMES, [game_rows.row_of(game, now) for game in dealt])
-                self._write(_UPDATE_GAMES, ends)
-                self._write_entries(minute, entries)
-                for rider in riders:
-                    rider.run(self._connection)
+            while True:
+                with contextlib.suppress(RiderMetDamage), self.transaction():
+                    self._write(_INSERT_GAMES, [game_rows.row_of(game, now) for game in dealt])
+                    self._write(_UPDATE_GAMES, ends)
+                    self._write_entries(minute, entries)
+                    for rider in riders:
+                        rider.run(self._connection)
+                    break
             self.forget(str(end[0]) for end in ends)
             for g in dealt:
                 heads[g.id] = Head(g.epoch, g.n, g.status, g.score, g.deadline, None, minute)

@@ -1,13 +1,21 @@
 """Small writes that ride along with a batch of moves, and so cost no sync of their own."""
 
 import asyncio
+import contextlib
 import sqlite3
 from collections import deque
 from collections.abc import Callable
 from typing import Any
 
+from busyaces.arena.ports import Unavailable, UnknownOutcome
+from busyaces.store.sqlite import salvage
+
 _RIDERS_A_BATCH = 16  # More would make the batch's moves wait.
 _NEXT_BATCH_SECONDS = 0.002  # If none comes this soon after the last, the riders go alone.
+
+
+class RiderMetDamage(Exception):
+    """SQLite lets such a transaction write no more. Run it again, and that rider sits out."""
 
 
 class Rider:
@@ -16,13 +24,19 @@ class Rider:
         self._work = work
         self._result: object = None
         self._error: Exception | None = None
+        self._met_damage = False
 
     def run(self, connection: sqlite3.Connection) -> None:
         """Call inside the batch's transaction. If the work fails, only its own part is undone."""
+        if self._met_damage:
+            return
         connection.execute("SAVEPOINT rider")
         try:
-            self._result = self._work()
+            self._result, self._error = self._work(), None
         except Exception as error:
+            if isinstance(error, salvage.FAILURES) and salvage.is_damage(error):
+                self._error, self._met_damage = error, True
+                raise RiderMetDamage from error
             if not connection.in_transaction:
                 raise  # SQLite has undone the whole batch.
             connection.execute("ROLLBACK TO rider")
@@ -51,6 +65,12 @@ class Riders:
         self._waiting.append(rider := Rider(work))
         self._go_alone()
         return rider.future
+
+    async def drain(self) -> None:
+        """Wait for those that are in the queue now, whether they succeed or fail."""
+        if self._waiting:
+            with contextlib.suppress(Unavailable, UnknownOutcome):
+                await self.add(lambda: None)
 
     def board(self) -> list[Rider]:
         """Call as a batch starts, and `finish` when it has ended in any way."""
