@@ -33,6 +33,12 @@ Observation = dict[str, NDArray[np.int64]]
 _STOCK = DECK_SIZE - len(COLUMNS)
 # Observations number the cards: 0 is none, then ace to king of clubs, diamonds, hearts and spades.
 _NUMBERS = bytes(["-", *CARDS].index(name) for name in NAMES).ljust(256)
+_NO_GAME = "there is no game yet: call reset first"
+# Where each part of an observation starts in the one array that holds them all. The waste is first.
+_FOUNDATIONS_AT = _STOCK
+_TOPS_AT = _FOUNDATIONS_AT + 8
+_STOCK_AT = _TOPS_AT + len(COLUMNS)
+_BOTTOMS_AT = _STOCK_AT + 1
 
 
 @cache
@@ -78,7 +84,7 @@ class BusyAcesEnv(gymnasium.Env[Any, np.int64]):
     @property
     def _game(self) -> Game:
         if self._dealt is None:
-            raise gymnasium.error.ResetNeeded("there is no game yet: call reset first")
+            raise gymnasium.error.ResetNeeded(_NO_GAME)
         return self._dealt
 
     def reset(
@@ -106,8 +112,9 @@ class BusyAcesEnv(gymnasium.Env[Any, np.int64]):
 
     def action_masks(self) -> NDArray[np.bool_]:
         """True for each legal action, under the name that maskable learners look for."""
-        mask = self._mask if self._game.status is PLAYING else len(self.moves)
-        return np.frombuffer(bytearray(mask), np.bool_)
+        if self._dealt is None:
+            raise gymnasium.error.ResetNeeded(_NO_GAME)
+        return np.frombuffer(bytearray(self._mask), np.bool_)
 
     def journal(self) -> Journal:
         """The game so far, for `busyaces verify` and `replay`. Its seed gives the stock away."""
@@ -158,13 +165,13 @@ def _observation(view: View) -> Observation:
     # The waste's top card comes first.
     cards = waste[::-1].ljust(_STOCK, b"\0") + foundations + tops[1:] + bottoms
     seen = np.frombuffer(cards.translate(_NUMBERS), np.uint8).astype(np.int64)
-    seen[112] = stock  # It takes the place of `bottoms[0]`, which is unused.
+    seen[_STOCK_AT] = stock  # It takes the place of `bottoms[0]`, which is unused.
     return {
-        "waste": seen[:92],
-        "foundations": seen[92:100],
-        "tops": seen[100:112],
-        "bottoms": seen[113:],
-        "stock": seen[112:113],
+        "waste": seen[:_FOUNDATIONS_AT],
+        "foundations": seen[_FOUNDATIONS_AT:_TOPS_AT],
+        "tops": seen[_TOPS_AT:_STOCK_AT],
+        "bottoms": seen[_BOTTOMS_AT:],
+        "stock": seen[_STOCK_AT:_BOTTOMS_AT],
     }
 
 

@@ -108,7 +108,7 @@ class Session:
     # for each, then `close_burst`. Its replies may be sent only once the commit is DONE.
 
     def open_burst(self) -> bool:
-        """False if the game must first be loaded, which `act_on_game` does."""
+        """Stops the game's clock. False if it must first be loaded, which `act_on_game` does."""
         live = self.live
         if live is None or live.stale:
             return False
@@ -136,6 +136,7 @@ class Session:
                 if isinstance(request, Resign):
                     game.end(Status.RESIGNED)
         except Refusal as refusal:
+            # On a move's reply, `n` means the moves made so far, not which move of a line failed.
             refusal.n = refusal.n if refusal.code == ErrorCode.STALE else None
             return self.refuse(refusal)
         left = None if live.deadline is None else live.clock_left()

@@ -179,7 +179,8 @@ class RequestQueue:
         if len(lines) > 1:
             stop_at = self.active_at + session.arena.committer.seconds_for_a_burst()
             for line in lines[1:LINES_A_BURST]:
-                if len(reply) > _SHORT_REPLY and monotonic() > stop_at:
+                may_be_slow = session.sends_up or len(reply) > _SHORT_REPLY
+                if may_be_slow and monotonic() > stop_at:
                     break
                 if (request := move_in(line)) is None:
                     break

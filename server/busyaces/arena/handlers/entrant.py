@@ -103,7 +103,7 @@ async def _deal(
     now, uptime = arena.clock.now(), arena.clock.uptime()
     record = _record(t, session, progress.attempt, deal, game, now)
     record.deadline = t.clock and uptime + t.clock
-    if not await _committed(arena, session, arena.entrants.add_deal(record, t.version, now)):
+    if not await _await_write(arena, session, arena.entrants.add_deal(record, t.version, now)):
         return None
     arena.counters.games_started += 1
     live = LiveGame(record, game, None)
@@ -160,13 +160,16 @@ async def submit(arena: Arena, session: Session, request: Submit) -> Reply:
     record.finished = int(now)
     line = GameLine.brief(game)
     line.seed, line.tournament, line.deal = game.seed, t.name, deal
-    is_kept = await _committed(arena, session, arena.entrants.submit(record, t.version, now))
+    is_kept = await _await_write(arena, session, arena.entrants.submit(record, t.version, now))
     line.kept = "yes" if is_kept else "no"
     return [line]
 
 
-async def _committed(arena: Arena, session: Session, write: Awaitable[bool]) -> bool:
-    """Any number can wait for the same commit, unless each takes a connection to the store."""
+async def _await_write(arena: Arena, session: Session, write: Awaitable[bool]) -> bool:
+    """On SQLite, many writes share one commit, so the turn goes to another request meanwhile.
+
+    On PostgreSQL each write takes a connection, so it keeps its turn.
+    """
     if not arena.store.shared:
         session.share.give_back()
     return await write

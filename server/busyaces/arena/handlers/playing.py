@@ -140,7 +140,7 @@ def start_playing(session: Session, live: LiveGame) -> Reply:
 
 
 async def play(arena: Arena, session: Session, request: GameChange) -> str:
-    """For what is no part of a burst, as it has to wait for a turn or for its game."""
+    """Play a change that cannot join a burst, because it must wait for its turn or its game."""
     if isinstance(request, PlayTyped) and sum(typed.times for typed in request.line) > _FEW_MOVES:
         await session.share.take(arena.scheduler.long_play)
     return await session.act_on_game(lambda live: session.play(request))
