@@ -1,8 +1,6 @@
 """`next` and `submit` share the moves' commit on SQLite."""
 
 import asyncio
-import contextlib
-import sqlite3
 
 import pytest
 
@@ -10,6 +8,7 @@ from busyaces import Refusal
 from busyaces.arena.ports import DamageInTheWay, Unavailable
 from busyaces.arena.records import GameRecord
 from busyaces.store.store import open_store
+from tests.store.damage import flip, query
 
 
 @pytest.fixture
@@ -86,13 +85,9 @@ async def test_one_that_meets_a_damaged_page_fails_alone(tmp_path):
     path = tmp_path / "a.db"
     async with open_store(str(path)):
         pass
-    with contextlib.closing(sqlite3.connect(path)) as connection:
-        connection.execute("CREATE TABLE spare (value)")
-        [(page,)] = connection.execute("SELECT rootpage FROM sqlite_schema WHERE name = 'spare'")
-        [(size,)] = connection.execute("PRAGMA page_size")
-    with path.open("r+b") as file:
-        file.seek((page - 1) * size)
-        file.write(b"\xff" * size)
+    query(path, "CREATE TABLE spare (value)")
+    ((page,),) = query(path, "SELECT rootpage FROM sqlite_master WHERE name = 'spare'")
+    flip(path, (page - 1) * 4096)
 
     async with open_store(str(path)) as store:
         database = store.database
