@@ -37,14 +37,14 @@ async def fill(store: str, entrants: int, deals: int) -> None:
     await big_store.add_blind(store, "big", entrants, deals)
     async with open_store(store) as opened:
         await opened.tournaments.close("big", time.time(), only_if_due=False)
-        closed = (await opened.tournaments.find("big")).closed
-        while await opened.games.end_some_by_close("big", closed) is not None:
+        big = await opened.tournaments.find("big")
+        while await opened.games.end_some_by_close("big", big.closed) is not None:
             pass
         digest, last = Digest(), None
         while page := await opened.tournaments.ended_games("big", last, 1000):
             for last in page:
                 digest.add(stored_journal(last))
-        await opened.tournaments.publish("big", digest.hex())
+        await opened.tournaments.publish(big, digest.hex())
 
 
 def backends_cpu(postgres: Postgres | None) -> float:
