@@ -12,17 +12,16 @@ from busyaces_client.bots.interface import Prompt, out_of_time
 
 
 def _random(prompt: Prompt) -> Move:
-    legal = prompt.view.legal()
+    view = prompt.view()
+    legal = view.legal()
     # The hash includes the move number, so a position that recurs can get another move.
-    random_bytes = blake2b(
-        b"%d %b %b" % (prompt.n, prompt.view.tops, prompt.view.waste), digest_size=8
-    )
+    random_bytes = blake2b(b"%d %b %b" % (prompt.n, view.tops, view.waste), digest_size=8)
     return legal[int.from_bytes(random_bytes.digest()) % len(legal)]
 
 
 def _greedy(prompt: Prompt) -> Move | None:
     """In order of choice: score, build from the waste, empty a column, fill a space, draw."""
-    view = prompt.view
+    view = prompt.view()
     legal = view.legal()
     if legal[0].target == FOUNDATION:
         return legal[0]
@@ -44,7 +43,7 @@ def _can_empty(view: View, move: Move) -> bool:
 def _expert(prompt: Prompt) -> Move | None:
     from busyaces.solver.expert.advisor import advise  # Imported late, since it is slow to load.
 
-    return advise(prompt.view).move
+    return advise(prompt.view()).move
 
 
 STRATEGIES: dict[str, Callable[[Prompt], Move | None]] = {

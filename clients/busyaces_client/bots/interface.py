@@ -1,19 +1,21 @@
 """What the referee needs from a bot, whether it is built in or a program."""
 
 from collections.abc import Callable
-from typing import NamedTuple, Protocol
+from typing import Protocol
+
+from msgspec import Struct
 
 from busyaces.game.moves import Move
 from busyaces.game.status import Status
 from busyaces.game.view import View
 
 
-class Prompt(NamedTuple):
-    """All that a bot is shown. Only programs read the line, so it is built on demand."""
+class Prompt(Struct, frozen=True):
+    """All that a bot is shown. Programs read the line and others the view, so each is on demand."""
 
     n: int
     status: str
-    view: View
+    view: Callable[[], View]
     line: Callable[[float | None], str]  # It takes the time left, if the referee keeps a clock.
 
 

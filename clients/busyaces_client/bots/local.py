@@ -56,8 +56,8 @@ class _LocalGame:
 
 
 def prompt_of(game: Game) -> Prompt:
-    """The position now. Its line must be built before the game moves on."""
-    return Prompt(game.n, game.status, game.view(), partial(_line, game))
+    """The position now. Its view and line must be built before the game moves on."""
+    return Prompt(game.n, game.status, game.view, partial(_line, game))
 
 
 def _line(game: Game, clock_left: float | None) -> str:

@@ -58,7 +58,7 @@ def check_manners(
 
 def _ask(bot: ProgramBot, prompt: Prompt) -> None:
     """Raises `Forfeit` unless the bot answers with a legal move or resigns."""
-    if (move := bot.choose(prompt)) and move not in prompt.view.legal():
+    if (move := bot.choose(prompt)) and move not in prompt.view().legal():
         raise Forfeit(f"illegal move {move.text}: answer with one of the moves after legal=")
 
 
@@ -117,7 +117,7 @@ def _other_fields(bot: ProgramBot) -> str | None:
         return prompt.line(59.5).replace(" n=", " tournament=cup attempt=1 deal=1 n=", 1)
 
     with _on_forfeit("find fields by name and ignore the rest, since tournaments add some"):
-        _ask(bot, prompt._replace(line=line))
+        _ask(bot, Prompt(prompt.n, prompt.status, prompt.view, line))
     return None
 
 

@@ -120,7 +120,8 @@ class _OnlineGame:
         self.position = position
 
     def prompt(self) -> Prompt:
-        return Prompt(self.position.n, self.position.status, view_of(self.position), self._line)
+        position = self.position
+        return Prompt(position.n, position.status, lambda: view_of(position), self._line)
 
     async def play(self, move: Move) -> None:
         self.position = await self._client.play(move.text)

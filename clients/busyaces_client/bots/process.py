@@ -97,8 +97,11 @@ class BotProcess:
         self._write()
 
     def _write(self) -> None:
-        with suppress(BlockingIOError):
-            self._unsent = self._unsent[os.write(self._stdin, self._unsent) :]
+        try:
+            written = os.write(self._stdin, self._unsent)
+        except BlockingIOError:
+            return
+        self._unsent = self._unsent[written:]
 
     def unread(self) -> int:
         """How many of the bytes that we sent the bot has not read yet."""

@@ -2,6 +2,7 @@
 
 import math
 import signal
+import time
 from collections.abc import Callable, Sequence
 from itertools import dropwhile
 
@@ -15,7 +16,7 @@ from busyaces.protocol.parse import BARE_MOVES, parse_request
 from busyaces.text import printable, quoted
 from busyaces_client.bots.interface import CannotStart, Forfeit, Prompt, out_of_time
 from busyaces_client.bots.process import BotProcess
-from busyaces_client.bots.stopwatch import Stopwatch
+from busyaces_client.bots.stopwatch import FIRST_TICK, Stopwatch
 from busyaces_client.bots.transcript import Transcript
 from busyaces_client.sdk.bot_streams import READY
 
@@ -147,9 +148,14 @@ class ProgramBot:
 
     def _wait_for_answer(self, process: BotProcess, sent: int) -> bytes | None:
         """The next line that is not blank or a comment, or None if the bot closes its output."""
-        move_watch, game_watch = Stopwatch(process.pid, self._timeout), self._game_watch
+        game_watch, began, move_watch = self._game_watch, time.monotonic(), None
         assert game_watch
+        if not (process.lines or process.ended):
+            # Nothing is charged before the first tick, so a quick answer needs no second stopwatch.
+            process.listen(min(FIRST_TICK, game_watch.pause))
+            game_watch.tick()
         while not (_has_answered(process) or process.ended or game_watch.left <= 0):
+            move_watch = move_watch or Stopwatch(process.pid, self._timeout, began)
             if move_watch.left <= 0:
                 unread = ": it did not read its input" * (process.unread() >= sent)
                 raise Forfeit(f"no answer within {self._timeout:g} s{unread}", Status.TIMEOUT)
@@ -191,8 +197,10 @@ class ProgramBot:
 
 
 def _has_answered(process: BotProcess) -> bool:
-    process.lines[:] = dropwhile(is_blank_or_comment, process.lines)
-    return bool(process.lines)
+    lines = process.lines
+    if lines and lines[0] not in BARE_MOVES:
+        lines[:] = dropwhile(is_blank_or_comment, lines)
+    return bool(lines)
 
 
 def is_blank_or_comment(line: bytes) -> bool:
@@ -200,13 +208,15 @@ def is_blank_or_comment(line: bytes) -> bool:
 
 
 def parse_answer(answer: bytes, number: int) -> Move | None:
+    if (bare := BARE_MOVES.get(answer)) and bare.move is not UNDO:
+        return bare.move
     if answer == TOO_LONG:
         raise Forfeit(f"illegal answer: a line longer than {MAX_LINE >> 10} KiB")
     problem = "it is not a move or resign"
     if answer.strip() == b"None":
         problem += " (does choose return its move?)"
     try:
-        request = BARE_MOVES.get(answer) or parse_request(answer)
+        request = parse_request(answer)
     except Refusal as refusal:
         request = None
         if is_move_like(answer.decode(errors="replace").strip()):

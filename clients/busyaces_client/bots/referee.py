@@ -49,10 +49,13 @@ async def referee(game: RefereedGame, bot: RunningBot, caps: Caps = NO_CAPS) -> 
         while (prompt := game.prompt()).status == PLAYING:
             if prompt.n >= max_moves:
                 raise Forfeit(f"reached the limit of {counted(max_moves, 'move')}")
-            if move := bot.choose(prompt):
-                await _play(game, move)
-            else:
-                await game.end(Status.RESIGNED)
+            move = bot.choose(prompt)
+            try:
+                await (game.play(move) if move else game.end(Status.RESIGNED))
+            except Refusal as refusal:
+                if move and refusal.code == ErrorCode.ILLEGAL_MOVE:
+                    raise Forfeit(f"illegal move {move.text}: {refusal}") from None
+                raise
     except Forfeit as forfeit:
         report = GameReport(forfeit.reason, bot.think_time(), bot.last_lines())
         bot.stop()  # If it kept running, a late answer could be taken for a move in its next game.
@@ -61,12 +64,3 @@ async def referee(game: RefereedGame, bot: RunningBot, caps: Caps = NO_CAPS) -> 
     report = GameReport(None, bot.think_time())
     bot.game_over(prompt)
     return report
-
-
-async def _play(game: RefereedGame, move: Move) -> None:
-    try:
-        await game.play(move)
-    except Refusal as refusal:
-        if refusal.code == ErrorCode.ILLEGAL_MOVE:
-            raise Forfeit(f"illegal move {move.text}: {refusal}") from None
-        raise

@@ -5,9 +5,8 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
 
-_FIRST_TICK = 0.01
+FIRST_TICK = 0.01
 _TICK = 0.05
 
 ThreadTimes = dict[str, tuple[float, float]]
@@ -20,19 +19,16 @@ class Stopwatch:
     `pause` seconds or at a `read`, and nothing is charged before the first reading.
     """
 
-    def __init__(self, pid: int, seconds: float) -> None:
+    def __init__(self, pid: int, seconds: float, since: float | None = None) -> None:
         self.used = 0.0
-        self.pause = _FIRST_TICK
+        self.left = seconds
+        self.pause = FIRST_TICK
         self._pid = pid
         self._seconds = seconds
-        self._since = time.monotonic()
+        self._since = time.monotonic() if since is None else since
         self._times: ThreadTimes | None = None
         self._unread = 0.0  # The seconds since the last reading.
         self._passed = self._ran = self._queued = self._queueing = self._own_queued = 0.0
-
-    @property
-    def left(self) -> float:
-        return self._seconds - self.used
 
     def resume(self) -> None:
         """Do not count the time since the last `tick`."""
@@ -70,6 +66,18 @@ class Stopwatch:
         # A bot that keeps a core busy pays in full, even if its own threads queue for more.
         owed = max(self._ran, self._passed - self._queued - self._queueing)
         self.used = max(self.used, min(self._passed, owed))
+        self.left = self._seconds - self.used
+
+
+def _read(path: str) -> bytes:
+    """`open` makes more system calls than this, and a reading takes several files."""
+    file, data = os.open(path, os.O_RDONLY), b""
+    try:
+        while more := os.read(file, 4096):
+            data += more
+    finally:
+        os.close(file)
+    return data
 
 
 def _own_time_in_queue() -> float:
@@ -79,7 +87,7 @@ def _own_time_in_queue() -> float:
 
 
 def _times_of(thread: str) -> tuple[float, float]:
-    running, waiting, _ = Path(thread, "schedstat").read_bytes().split()
+    running, waiting, _ = _read(f"{thread}/schedstat").split()
     return int(running) / 1e9, int(waiting) / 1e9
 
 
@@ -104,12 +112,12 @@ def threads_under(pid: int) -> Iterator[tuple[int, str]]:
                 thread = f"/proc/{process}/task/{name}"
                 yield process, thread
                 with suppress(OSError):
-                    processes += map(int, Path(thread, "children").read_text().split())
+                    processes += map(int, _read(f"{thread}/children").split())
 
 
 def _is_runnable(threads: ThreadTimes) -> bool:
     for thread, (running, _) in threads.items():
         with suppress(OSError):
-            if running and Path(thread, "stat").read_bytes().rpartition(b") ")[2][:1] == b"R":
+            if running and _read(f"{thread}/stat").rpartition(b") ")[2][:1] == b"R":
                 return True
     return False
