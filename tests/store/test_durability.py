@@ -187,6 +187,27 @@ async def test_a_lock_file_that_is_tidied_away_comes_back_and_a_deleted_store_is
     assert "was deleted or replaced" in server.log
 
 
+@pytest.mark.parametrize("leaves_empty_file", [False, True])
+async def test_a_store_that_was_moved_without_its_wal_loses_nothing(
+    spawn, dial, cli, tmp_path, leaves_empty_file
+):
+    server = spawn(store=tmp_path / "a.db")
+    wire = await dial(server)
+    game = (await wire.ok("new 1"))["game"]
+    await wire.ok("d")
+    server.kill()
+    os.rename(server.store, tmp_path / "moved.db")
+    if leaves_empty_file:
+        (tmp_path / "a.db").touch()
+    assert cli("check", "--store", server.store).returncode == 2
+    server.start()
+    (kept,) = tmp_path.glob("a.db.orphaned-wal-*")
+    assert kept.name in server.log
+    kept.rename(tmp_path / "moved.db-wal")
+    moved = await dial(spawn(store=tmp_path / "moved.db"))
+    assert (await moved.ok(f"journal {game}"))["moves"] == "d"
+
+
 async def test_sigterm_answers_exactly_the_moves_that_it_keeps(spawn, dial):
     server = spawn()
     wire = await dial(server)

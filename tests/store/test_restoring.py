@@ -156,3 +156,13 @@ async def test_an_interrupted_backup_leaves_nothing_for_long(store, sample, cli,
         assert os.listdir(out) == ["b.db"]
     else:
         assert (process.wait(), os.listdir(out)) == (128 + number, [])
+
+
+@pytest.mark.parametrize("command", [["check"], ["serve", "--port", "0", "--metrics-port", "0"]])
+def test_a_store_that_may_not_be_read_says_so(backup, command):
+    os.chmod(backup, 0)
+    prefix = [] if os.geteuid() else [program("setpriv"), "--bounding-set=-all"]
+    words = [*prefix, *BUSYACES, *command, "--store", backup]
+    done = subprocess.run(words, capture_output=True, text=True, timeout=60)
+    assert done.returncode == 2
+    assert "Permission denied" in done.stderr

@@ -1,6 +1,7 @@
 """Opening the file: the settings and the migrations."""
 
 import contextlib
+import logging
 import os
 import shutil
 import sqlite3
@@ -9,10 +10,11 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from busyaces.arena import damage
 from busyaces.arena.ports import StoreDamaged, StoreError
 from busyaces.store import schema
 from busyaces.store.sqlite import salvage, wal
+
+log = logging.getLogger("busyaces")
 
 MEMORY = ":memory:"
 _APPLICATION_ID = int.from_bytes(b"ACES")
@@ -29,6 +31,7 @@ def open_to_write(path: str) -> sqlite3.Connection:
         if path != MEMORY and os.path.exists(path) and os.path.getsize(path):
             _make_wal_safe(path)
         elif path != MEMORY:
+            _keep_orphaned_wal(path)
             create_private(path)
         connection = _connect(path)
         try:
@@ -64,6 +67,8 @@ def reading(path: str, on_damage: Callable[[str], None]) -> Iterator[sqlite3.Con
     """One read transaction, beside a server or in a read-only folder, on a store of any schema."""
     require(path)
     with explained(path):
+        if not os.path.getsize(path):  # Even to read it, SQLite would delete its `-wal`.
+            raise _empty(path)
         query, dropped = _inspect(path)
         if dropped:
             on_damage(_wal_is_damaged(path, dropped))
@@ -72,7 +77,7 @@ def reading(path: str, on_damage: Callable[[str], None]) -> Iterator[sqlite3.Con
             connection.execute("PRAGMA writable_schema = ON")  # Pass over a damaged definition.
             connection.execute("BEGIN")
             if not version(connection, path):
-                raise StoreError(f"{path} is empty: no server has used it")
+                raise _empty(path)
             yield connection
         if query in (_FILE_ALONE, _WAL_WITHOUT_SHM) and _stamps(path) != before:
             raise StoreError(f"{path} changed while it was being read: try again")
@@ -89,7 +94,7 @@ def version(connection: sqlite3.Connection, path: str) -> int:
            FROM pragma_application_id, pragma_user_version"""
     ).fetchone()
     if application != _APPLICATION_ID and (tables or application or found):
-        raise StoreError(f"{path} is another program's database: give another --store")
+        raise StoreError(f"{path} is another program's database: give another file")
     schema.pending(schema.SQLITE, found, path)
     return int(found)
 
@@ -106,8 +111,8 @@ def sync(path: str) -> None:
 def _inspect(path: str) -> tuple[str, int]:
     """How the store can be read, and how many commits are lost behind damage in its `-wal`."""
     store = os.path.realpath(path)
-    log = wal.read(store)
-    if wal.is_foreign(store, log):
+    logged = wal.read(store)
+    if wal.is_foreign(store, logged):
         if wal.was_kept(store):
             return _FILE_ALONE, 0
         raise StoreDamaged(
@@ -121,8 +126,8 @@ def _inspect(path: str) -> tuple[str, int]:
         if error.sqlite_errorcode & 0xFF not in _CANNOT_WRITE:
             raise
         if not os.path.exists(f"{store}-journal"):  # That one must be rolled back first.
-            return _WAL_WITHOUT_SHM if log.frames else _FILE_ALONE, 0
-    return "?mode=ro", wal.commits_dropped(store, log)
+            return _WAL_WITHOUT_SHM if logged.frames else _FILE_ALONE, 0
+    return "?mode=ro", wal.commits_dropped(store, logged)
 
 
 def _make_wal_safe(path: str) -> None:
@@ -133,9 +138,33 @@ def _make_wal_safe(path: str) -> None:
     if query == _FILE_ALONE:
         wal.remove(store)
     elif dropped:
-        kept = f"{store}.damaged-wal-{time.strftime('%Y%m%dT%H%M%SZ', time.gmtime())}"
-        shutil.copy(f"{store}-wal", kept)
-        damage.report(f"{_wal_is_damaged(path, dropped)}. It is kept as {kept}")
+        log.error(
+            "%s. It is kept as %s", _wal_is_damaged(path, dropped), _keep_wal(store, "damaged")
+        )
+
+
+def _keep_orphaned_wal(path: str) -> None:
+    """SQLite deletes the `-wal` of a missing or empty file, which may only have been moved."""
+    store = os.path.realpath(path)
+    if wal.read(store).frames:
+        log.error(
+            "%s is missing or empty, so a new store begins. The old one's latest moves are kept as "
+            "%s: if it was moved, put that file beside it, under its name followed by -wal",
+            path,
+            _keep_wal(store, "orphaned"),
+        )
+
+
+def _keep_wal(store: str, why: str) -> str:
+    kept = f"{store}.{why}-wal-{time.strftime('%Y%m%dT%H%M%SZ', time.gmtime())}"
+    shutil.copy(f"{store}-wal", kept)
+    sync(kept)
+    sync(os.path.dirname(store))
+    return kept
+
+
+def _empty(path: str) -> StoreError:
+    return StoreError(f"{path} is empty: no server has used it")
 
 
 def _wal_is_damaged(path: str, dropped: int) -> str:
@@ -174,9 +203,11 @@ def explained(path: str) -> Iterator[None]:
         yield
     except (sqlite3.Error, UnicodeDecodeError) as error:
         if not salvage.is_damage(error):
-            raise StoreError(f"cannot use the store {path}: {error}") from None
+            is_denied = os.path.exists(path) and not os.access(path, os.R_OK)
+            why = "Permission denied (see who owns it)" if is_denied else error
+            raise StoreError(f"cannot use the store {path}: {why}") from None
         cause = error if isinstance(error, sqlite3.Error) else "malformed database schema"
         raise StoreDamaged(
-            f"cannot use the store {path}: {cause} (restore a backup, or move it away to start "
-            "afresh)"
+            f"cannot use the store {path}: {cause} (restore a sound backup, or move it away to "
+            "start afresh)"
         ) from None

@@ -32,7 +32,10 @@ class Lock:
         """Call often once the store is open. Gives the reason, if it is no longer safe to write."""
         for path in (self._store, self._store + "-wal"):
             if self._opened.setdefault(path, found := _identity(path)) != found:
-                return f"{path} was deleted or replaced, so moves would be lost: restart the server"
+                return (
+                    f"{path} was deleted or replaced, so moves would be lost: "
+                    "put it back if it was moved, and restart the server"
+                )
         if _identity(self._path) != _identity(self._descriptor):  # Somebody tidied it away.
             try:
                 former, self._descriptor = self._descriptor, self._take()
