@@ -206,6 +206,12 @@ async def test_an_idle_or_trickling_client_is_told_and_its_game_is_kept(spawn, d
     told = asyncio.ensure_future(wire.answer())
     await until(lambda: told.done() or wire.send(b" "))
     assert (told.result().code, await wire.line()) == ("limit", "")
+
+    async def is_gone():
+        return await metric(server, "busyaces_connections") == 0
+
+    await until(is_gone)
+    assert await metric(server, 'busyaces_limited_total{limit="idle"}') == 1
     await (await dial(server)).ok(f"resume {dealt['game']} key={dealt['key']}")
 
 

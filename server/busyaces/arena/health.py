@@ -20,13 +20,13 @@ class Health:
 
     def failed(self, error: Exception) -> None:
         if str(error) != self._failure:
-            log.error("the store failed: %s", error)
+            log.error("the store failed: %s", error, extra={"event": "store_failed"})
         self._failure, self._failed_at = str(error), self._monotonic()
 
     def heartbeat(self) -> None:
         self._beat_at = self._monotonic()
         if self._failure and self._beat_at > self._failed_at + _RECOVERY_SECONDS:
-            log.info("the store works again")
+            log.info("the store works again", extra={"event": "store_recovered"})
             self._failure = None
 
     @property

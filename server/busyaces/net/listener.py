@@ -14,7 +14,7 @@ from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.net.certificate import Certificate
 from busyaces.net.connection import Connection
 from busyaces.net.proxy import read_client_address
-from busyaces.net.request_queue import RequestQueue
+from busyaces.net.request_queue import RequestQueue, State
 from busyaces.protocol.addresses import CUSTOMER_BITS, IpAddress, parse_ip
 from busyaces.protocol.encode import encode
 from busyaces.protocol.replies import Err
@@ -230,5 +230,6 @@ class Listener:
             for connection in [
                 c for c in (*self.connections, *self._turned_away) if c.queue.active_at < since
             ]:
-                self._arena.counters.limited["idle"] += 1
+                if connection.queue.state in (State.IDLE, State.BUSY):  # Not one that is closing.
+                    self._arena.counters.limited["idle"] += 1
                 connection.queue.turn_out(Refusal(ErrorCode.LIMIT, message))

@@ -111,11 +111,12 @@ class Tournaments:
                 return False
             if len(new) != len(old):
                 entrants = (await tx.rows(_COUNT_ENTRANTS, name))[0][0]
-                if entrants * abs(len(new) - len(old)) > _MOST_ENTRANTS_COPIED:
+                # No tournament has just one round, so two must always be possible.
+                most = max(2, _MOST_ENTRANTS_COPIED // max(1, entrants))
+                if abs(len(new) - len(old)) > most:
                     raise Refusal(
                         ErrorCode.LIMIT,
-                        f"with {entrants:,} entrants, add or drop at most "
-                        f"{_MOST_ENTRANTS_COPIED // entrants} rounds at a time",
+                        f"with {entrants:,} entrants, add or drop at most {most} rounds at a time",
                     )
             for row, was in zip_longest(new, old):
                 await _replace_row(tx, was, row)

@@ -34,5 +34,5 @@ _logged: dict[str, set[str]] = {}  # For each URL, so that a node's connections 
 async def warn_of_risks(connection: Any, url: str) -> None:
     rows = await connection.fetch(_RISKS, TABLES, len(parse_url(url).hosts) > 1)
     for risk in sorted({row[0] for row in rows} - _logged.setdefault(url, set())):
-        log.warning("%s", risk)
+        log.warning("%s", risk, extra={"event": "store_at_risk"})
         _logged[url].add(risk)
