@@ -16,9 +16,10 @@ from busyaces.store import schema
 from busyaces.store.postgres import connecting, hanging_up, pool, schema_upgrade
 from busyaces.store.store import open_store
 from tests.postgres import PASSWORD, Postgres, reload, run
+from tests.release import stored
 from tests.spawned import BUSYACES
 from tests.store.test_durability import becomes
-from tests.wire import until
+from tests.wire import ADMIN, until
 
 OURS = "FROM pg_stat_activity WHERE application_name = 'busyaces' AND datname = current_database()"
 WAITING = f"{OURS} AND wait_event = 'SyncRep'"
@@ -50,6 +51,27 @@ async def test_nodes_that_start_together_migrate_once(postgres_url):
 
     for versions in await asyncio.gather(*(start() for _ in range(6))):
         assert [row[0] for row in versions] == [1, 2, 3, 4]
+
+
+async def test_a_move_with_a_clock_writes_to_no_index(postgres_url, spawn, dial):
+    with spawn("--admin-token", ADMIN, store=postgres_url) as server:
+        wire = await dial(server)
+        create = "tournament create cup kind=blind deals=1 clock=600 entry=anyone"
+        await wire.play([f"admin {ADMIN}", create, "register ada", "next cup"])
+        for _ in range(50):
+            await wire.ok("d")
+    counts = "FROM pg_stat_user_tables WHERE relname = 'games'"
+    await until(lambda: run(postgres_url, f"SELECT n_tup_upd >= 50 {counts}"))
+    assert await run(postgres_url, f"SELECT n_tup_hot_upd {counts}") >= 45
+
+
+async def test_a_clock_that_the_first_release_started_runs_out(postgres_url, spawn):
+    stored.load_postgres(postgres_url)
+    await run(postgres_url, "UPDATE heartbeat SET uptime = 100000")
+    timed_out = "SELECT count(*) FROM games WHERE tournament = 'timed' AND reason = 'clock'"
+    before = await run(postgres_url, timed_out)
+    spawn(*stored.KEEP_GAMES, store=postgres_url)
+    await until(lambda: run(postgres_url, f"SELECT ({timed_out}) = {before + 1}"))
 
 
 @pytest.mark.parametrize("default", ["off", "local", "remote_write", "remote_apply"])

@@ -65,7 +65,7 @@ class Arena:
         self.scheduler = Scheduler(lambda: self.health.fault is not None)
         self.clock_credits = ClockCredits(clock.uptime)
         self.spectators = Spectators(store, self.scheduler.looks)
-        self.committer = Committer(store.games, clock, counters, self.health, self._committed)
+        self.committer = Committer(store, clock, counters, self.health, self._committed)
         self.jobs = TournamentJobs(
             store, finder, clock, counters, self.health, self.scheduler.background
         )

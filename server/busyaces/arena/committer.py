@@ -9,7 +9,7 @@ from busyaces.arena.clock import Clock
 from busyaces.arena.counters import Counters
 from busyaces.arena.health import Health
 from busyaces.arena.live_game import LiveGame
-from busyaces.arena.ports import GameStore, Unavailable, UnknownOutcome
+from busyaces.arena.ports import Store, Unavailable, UnknownOutcome
 from busyaces.arena.records import DONE, Append, AppendResult, GameRecord
 from busyaces.game.status import PLAYING
 
@@ -28,13 +28,14 @@ _PLAY_SECONDS_A_BATCH = 0.004
 class Committer:
     def __init__(
         self,
-        store: GameStore,
+        store: Store,
         clock: Clock,
         counters: Counters,
         health: Health,
         on_change: Callable[[list[Append]], None],
     ) -> None:
-        self._store = store
+        self._store = store.games
+        self._waits_for_more = not store.shared
         self._clock = clock
         self._counters = counters
         self._health = health
@@ -85,9 +86,11 @@ class Committer:
             while self._gathering or self._dealt:
                 await self._commit()
                 # The next moves of quick clients are two turns of the loop away. Waiting for them
-                # makes fewer, fuller batches, and the store's thread then fights less for the GIL.
-                await asyncio.sleep(0)
-                await asyncio.sleep(0)
+                # makes fewer, fuller batches, and SQLite's thread then fights less for the GIL.
+                # PostgreSQL is better kept busy meanwhile.
+                if self._waits_for_more:
+                    await asyncio.sleep(0)
+                    await asyncio.sleep(0)
         finally:
             self._task = None
 

@@ -13,7 +13,7 @@ from busyaces.store.database import Database, Transaction
 
 _ENDS_AT_ONCE = 200
 _MOST_LOOKED_AT = 2000  # For one page, since any number of hidden games may come in a row.
-_EXPIRED = """deadline IS NOT NULL AND status = 'playing' AND deadline < $1
+_EXPIRED = """{indexed} IS NOT NULL AND {indexed} < $1 AND status = 'playing' AND deadline < $1
     AND (SELECT closed IS NULL FROM tournaments t WHERE t.name = games.tournament)"""
 # A job that is out of date must not end the games of a new tournament with the same name.
 _UNFINISHED = """tournament = $1 AND status = 'playing'
@@ -107,7 +107,9 @@ class Games:
         return [BestGame(game, hints or 0, bool(is_repeat)) for game, hints, is_repeat in rows]
 
     async def expire(self, uptime: float, skip: Collection[str], now: float) -> int:
-        return await self._time_out(_EXPIRED, "deadline", uptime, EndReason.CLOCK, skip, now)
+        indexed = "first_deadline" if self._database.shared else "deadline"
+        where = _EXPIRED.format(indexed=indexed)
+        return await self._time_out(where, indexed, uptime, EndReason.CLOCK, skip, now)
 
     async def abandon(self, before: float, skip: Collection[str], now: float) -> int:
         return await self._time_out(
