@@ -13,7 +13,8 @@ from bench.harness import Bench, benchmark
 from busyaces.arena import tokens
 from busyaces.arena.records import GameRecord
 from busyaces.game.moves import MOVES, pack
-from busyaces.store import game_rows
+from busyaces.game.status import Status
+from busyaces.store import game_rows, totals
 from busyaces.store.sqlite import dialect, file
 from tests.spawned import Spawned
 from tests.wire import Wire
@@ -27,7 +28,7 @@ def fill(bench: Bench, path: Path, size: int) -> list[str]:
     """Writes real games straight into a store, since playing a million would take long."""
     played = []
     for seed, journal in bench.games.items():
-        score, status = int(journal.headers["score"]), journal.headers["status"]
+        score, status = int(journal.headers["score"]), Status(journal.headers["status"])
         moves = [MOVES[move] for move in journal.moves]
         played.append((seed, score, status, len(moves), pack(moves)))
     casual = []
@@ -49,7 +50,7 @@ def fill(bench: Bench, path: Path, size: int) -> list[str]:
         db.execute("BEGIN")
         db.executemany(dialect.translate(game_rows.INSERT), map(row, range(size)))
         db.execute(
-            """INSERT INTO entrants
+            """INSERT INTO entrants (tournament, player, attempt, removed)
                SELECT DISTINCT tournament, player, 1, 0 FROM games WHERE tournament IS NOT NULL"""
         )
         db.execute(
@@ -58,6 +59,7 @@ def fill(bench: Bench, path: Path, size: int) -> list[str]:
                FROM entrants""",
             [DEALS],
         )
+        db.execute(totals.REBUILD)
         db.execute("COMMIT")
     return casual
 

@@ -278,9 +278,10 @@ async def test_the_close_ends_each_game_at_its_own_players_deadline(nodes, cup):
     assert [row["finished"] for row in rows] == [AT_100, AT_150, AT_300]
 
 
-@pytest.mark.parametrize("most", [4, 1])  # Removed entrants can take a tournament past the figure.
-async def test_rounds_are_added_only_so_many_at_a_time(nodes, cup, monkeypatch, most):
-    monkeypatch.setattr("busyaces.store.tournaments._MOST_ENTRANTS_COPIED", most)
-    assert await cup[0].code("tournament set cup closes=- rounds=3 every=100") == "limit"
-    for change in ("closes=- rounds=2 every=100", "rounds=3"):
+# Removed entrants can take a tournament past the figure, as in the second case.
+@pytest.mark.parametrize(("copied", "most"), [(6, 3), (1, 2)])
+async def test_rounds_are_added_only_so_many_at_a_time(nodes, cup, monkeypatch, copied, most):
+    monkeypatch.setattr("busyaces.store.tournaments._MOST_ENTRANTS_COPIED", copied)
+    assert await cup[0].code(f"tournament set cup closes=- rounds={most + 1} every=100") == "limit"
+    for change in (f"closes=- rounds={most} every=100", f"rounds={most + 1}"):
         await cup[0].ok(f"tournament set cup {change}")

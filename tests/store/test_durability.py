@@ -199,7 +199,8 @@ async def test_a_store_that_was_moved_without_its_wal_loses_nothing(
     os.rename(server.store, tmp_path / "moved.db")
     if leaves_empty_file:
         (tmp_path / "a.db").touch()
-    assert cli("check", "--store", server.store).returncode == 2
+    said = cli("check", "--store", server.store).stderr
+    assert ("-wal holds moves" if leaves_empty_file else "there is no store") in said
     server.start()
     (kept,) = tmp_path.glob("a.db.orphaned-wal-*")
     assert kept.name in server.log

@@ -65,8 +65,14 @@ async def test_a_move_with_a_clock_writes_to_no_index(postgres_url, spawn, dial)
     assert await run(postgres_url, f"SELECT n_tup_hot_upd {counts}") >= 45
 
 
-async def test_a_clock_that_the_first_release_started_runs_out(postgres_url, spawn):
-    stored.load_postgres(postgres_url)
+@pytest.mark.parametrize("begun_on", ["postgres", "sqlite"])
+async def test_a_clock_that_the_first_release_started_runs_out(
+    postgres_url, spawn, cli, tmp_path, begun_on
+):
+    if begun_on == "postgres":
+        stored.load_postgres(postgres_url)
+    else:
+        cli("migrate", "--store", stored.copy_sqlite(tmp_path / "old.db"), "--to", postgres_url)
     await run(postgres_url, "UPDATE heartbeat SET uptime = 100000")
     timed_out = "SELECT count(*) FROM games WHERE tournament = 'timed' AND reason = 'clock'"
     before = await run(postgres_url, timed_out)

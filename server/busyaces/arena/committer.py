@@ -34,7 +34,7 @@ class Committer:
         health: Health,
         on_change: Callable[[list[Append]], None],
     ) -> None:
-        self._store = store.games
+        self._games = store.games
         self._waits_for_more = not store.shared
         self._clock = clock
         self._counters = counters
@@ -104,7 +104,7 @@ class Committer:
         results: list[CommitResult] = []
         try:
             records = [record for record, _ in dealt]
-            results += await self._store.commit(appends, records, self._clock.now())
+            results += await self._games.commit(appends, records, self._clock.now())
         except (Unavailable, UnknownOutcome) as error:
             batch_result = error
         except Exception as error:

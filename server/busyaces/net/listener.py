@@ -230,6 +230,6 @@ class Listener:
             for connection in [
                 c for c in (*self.connections, *self._turned_away) if c.queue.active_at < since
             ]:
-                if connection.queue.state in (State.IDLE, State.BUSY):  # Not one that is closing.
+                if connection.queue.state not in (State.FINISHING, State.CLOSED):
                     self._arena.counters.limited["idle"] += 1
                 connection.queue.turn_out(Refusal(ErrorCode.LIMIT, message))

@@ -107,6 +107,7 @@ class Games:
         return [BestGame(game, hints or 0, bool(is_repeat)) for game, hints, is_repeat in rows]
 
     async def expire(self, uptime: float, skip: Collection[str], now: float) -> int:
+        # The schema says why PostgreSQL has its index on another column.
         indexed = "first_deadline" if self._database.shared else "deadline"
         where = _EXPIRED.format(indexed=indexed)
         return await self._time_out(where, indexed, uptime, EndReason.CLOCK, skip, now)

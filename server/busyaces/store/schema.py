@@ -308,7 +308,7 @@ EXECUTE FUNCTION refuse_older_node();"""
 )
 
 # Each move adds to a game's deadline. An update of an indexed column writes to all of the table's
-# indexes, so the index is on the deadline that the game began with, which is never later.
+# indexes, so the index is on a copy that is made once, and so is never later than the deadline.
 _INDEX_FIRST_DEADLINE = """
 ALTER TABLE games ADD COLUMN first_deadline double precision;
 UPDATE games SET first_deadline = deadline WHERE deadline IS NOT NULL AND status = 'playing';
@@ -358,8 +358,8 @@ CREATE OR REPLACE FUNCTION oldest_writer_schema() RETURNS integer
 LANGUAGE sql IMMUTABLE AS 'SELECT 4';""",
 )
 
-# All that a store holds, but for `totals`, `casual_scores` and `first_deadline`, which follow.
-# A test keeps this in step with the migrations.
+# All that a store holds, but for `totals`, `casual_scores` and `first_deadline`, which follow from
+# the games. A test keeps this in step with the migrations.
 COLUMNS = {
     "players": ("name", "token_hash"),
     "tournaments": (*tournament_rows.COLUMNS, "submissions"),

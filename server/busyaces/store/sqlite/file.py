@@ -19,6 +19,7 @@ log = logging.getLogger("busyaces")
 MEMORY = ":memory:"
 _APPLICATION_ID = int.from_bytes(b"ACES")
 _BUSY_SECONDS = 2
+_WAL_KEPT = {"event": "wal_kept"}
 _WAL_BYTES = 16 * 2**20
 # SQLite's ways to read a stopped store without writing beside it. Neither takes a lock.
 _FILE_ALONE = "?immutable=1"
@@ -139,7 +140,10 @@ def _make_wal_safe(path: str) -> None:
         wal.remove(store)
     elif dropped:
         log.error(
-            "%s. It is kept as %s", _wal_is_damaged(path, dropped), _keep_wal(store, "damaged")
+            "%s. It is kept as %s",
+            _wal_is_damaged(path, dropped),
+            _keep_wal(store, "damaged"),
+            extra=_WAL_KEPT,
         )
 
 
@@ -149,9 +153,11 @@ def _keep_orphaned_wal(path: str) -> None:
     if wal.read(store).frames:
         log.error(
             "%s is missing or empty, so a new store begins. The old one's latest moves are kept as "
-            "%s: if it was moved, put that file beside it, under its name followed by -wal",
+            "%s. If the old store was moved, and no server has used it since, put that file "
+            "beside it, under its name followed by -wal",
             path,
             _keep_wal(store, "orphaned"),
+            extra=_WAL_KEPT,
         )
 
 
@@ -164,6 +170,8 @@ def _keep_wal(store: str, why: str) -> str:
 
 
 def _empty(path: str) -> StoreError:
+    if not os.path.getsize(path) and wal.read(os.path.realpath(path)).frames:
+        return StoreError(f"{path} is empty, but {path}-wal holds moves: put their store back")
     return StoreError(f"{path} is empty: no server has used it")
 
 
