@@ -138,3 +138,15 @@ async def test_a_client_that_is_turned_away_is_told_why_and_not_served(arena, pe
     queue.start(peer, Refusal(ErrorCode.LIMIT, "full"))
     queue.receive(b"ping\n")
     assert ([reply.code for reply in peer.replies], queue.state) == (["limit"], State.CLOSED)
+
+
+@pytest.mark.parametrize("line", [b"3-3\n", b"u\n", b"d n=9\n", b"d\n"])
+async def test_a_burst_of_slow_replies_ends_when_its_time_is_up(
+    arena, queue, peer, monkeypatch, line
+):
+    monkeypatch.setattr(arena.committer, "seconds_for_a_burst", lambda: -1)
+    written = []
+    monkeypatch.setattr(peer, "write", written.append)
+    queue.receive(line * 5)
+    await until(lambda: queue.state is State.IDLE)
+    assert len(written) == 5

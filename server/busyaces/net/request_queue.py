@@ -29,7 +29,7 @@ log = logging.getLogger("busyaces")
 
 _HELLO = encode([Hello(version=version("busyaces"))]).encode()
 _MAX_UNCUT = 64 * 1024  # Past this we stop reading, and TCP holds the client back.
-_SHORT_REPLY = 64  # One that is no longer than this took too little time to be worth counting.
+_SHORT_REPLY = 64  # An `ok` no longer than this took too little time to be worth counting.
 _MAX_UNSENT_EVENTS = 1024 * 1024
 
 
@@ -179,7 +179,7 @@ class RequestQueue:
         if len(lines) > 1:
             stop_at = self.active_at + session.arena.committer.seconds_for_a_burst()
             for line in lines[1:LINES_A_BURST]:
-                may_be_slow = session.sends_up or len(reply) > _SHORT_REPLY
+                may_be_slow = session.sends_up or len(reply) > _SHORT_REPLY or reply[0] != "o"
                 if may_be_slow and monotonic() > stop_at:
                     break
                 if (request := move_in(line)) is None:
