@@ -22,7 +22,7 @@ OnCommit = Callable[[CommitResult], None]
 # A credit larger than this is stored immediately, so that `resume` or expiry cannot miss it.
 UNSAVED_CLOCK = 0.05
 # The time that the bursts of one batch share, so that many clients who pipeline delay nobody.
-_PLAY_SECONDS_A_BATCH = 0.004
+_PLAY_SECONDS_A_BATCH = 0.002
 
 
 class Committer:
