@@ -1,5 +1,7 @@
 import asyncio
 
+import pytest
+
 from busyaces.arena.scheduler import Scheduler, Share, Turns
 
 
@@ -93,7 +95,8 @@ async def test_a_slow_store_does_not_put_a_player_behind_a_flood_of_quick_reques
     assert turns.give_back(0.5) == turns.give_back(0.00001)
 
 
-async def test_an_endless_stream_of_newcomers_starves_nobody():
+@pytest.mark.parametrize("used", [0, 0.005, 5])  # The first two are on a new server.
+async def test_an_endless_stream_of_newcomers_starves_nobody(used):
     turns, served = Turns(1), []
 
     async def newcomers():
@@ -102,11 +105,11 @@ async def test_an_endless_stream_of_newcomers_starves_nobody():
             served.append("newcomer")
             turns.give_back(0)
 
-    await turns.take(5)
+    await turns.take(used)
     flood = asyncio.gather(*(newcomers() for _ in range(5)))
     await asyncio.sleep(0)
     turns.give_back(0)
-    await turns.take(5.001)
+    await turns.take(used + 0.001)
     assert 0 < len(served) < 200
     turns.give_back(0)
     await flood

@@ -46,13 +46,14 @@ class Turns:
         self._waiting: list[tuple[float, int, asyncio.Future[None]]] = []
         self._arrivals = itertools.count()
         self._pause = 0.0
-        self._most_used = 0.0  # By anybody, as of the start of their turn.
+        # By anybody, as of the start of their turn. From here, the first newcomer has a head start.
+        self._most_used = _HEAD_START
         self._moved_at = 0.0
         self._stuck_check: asyncio.TimerHandle | None = None
 
     async def take(self, used: float) -> float:
         """Wait for a turn, given the seconds used so far. Gives the figure to count on from."""
-        has_head_start = used < self._most_used - _HEAD_START
+        has_head_start = used <= self._most_used - _HEAD_START
         used = max(used, self._most_used - _HEAD_START)
         if self._free > 0:
             self._free -= 1
