@@ -20,7 +20,6 @@ from tests.spawned import Spawned
 from tests.wire import ADMIN, Wire, health
 
 ENTRANTS = 1000
-FLOODERS = 50
 SHUTTLE = ["1-11", "11-1"] * 4999
 LISTED_SEEDS = ",".join(map(str, range(100_000, 136_000, 2)))
 
@@ -59,7 +58,7 @@ FLOODS = {
 }
 
 
-def flood(address: str, first: str, line: str, ready: Event, stop: Event) -> None:
+def flood(address: str, count: int, first: str, line: str, ready: Event, stop: Event) -> None:
     """Each connection pipelines as deep as the server lets it."""
 
     async def prepare(number: int) -> tuple[socket.socket, bytes]:
@@ -78,7 +77,7 @@ def flood(address: str, first: str, line: str, ready: Event, stop: Event) -> Non
         return sock, request * (1 + 8192 // len(request))
 
     async def prepare_all() -> list[tuple[socket.socket, bytes]]:
-        return await asyncio.gather(*map(prepare, range(FLOODERS)))
+        return await asyncio.gather(*map(prepare, range(count)))
 
     requests = dict(asyncio.run(prepare_all()))
     unsent = dict.fromkeys(requests, b"")
@@ -95,9 +94,11 @@ def flood(address: str, first: str, line: str, ready: Event, stop: Event) -> Non
 
 
 @contextlib.contextmanager
-def flooded(server: Spawned, first: str, line: str) -> Iterator[None]:
+def flooded(server: Spawned, count: int, first: str, line: str) -> Iterator[None]:
     ready, stop = multiprocessing.Event(), multiprocessing.Event()
-    flooder = multiprocessing.Process(target=flood, args=(server.address, first, line, ready, stop))
+    flooder = multiprocessing.Process(
+        target=flood, args=(server.address, count, first, line, ready, stop)
+    )
     flooder.start()
     try:
         if not ready.wait(120):
@@ -148,11 +149,11 @@ async def ask(server: Spawned, *lines: str) -> float:
     return time.perf_counter() - began
 
 
-def floods(bench: Bench, server: Spawned, seconds: float, only: str) -> None:
+def floods(bench: Bench, server: Spawned, options: argparse.Namespace) -> None:
     for name, (first, line) in FLOODS.items():
-        if re.search(only, name):
-            with flooded(server, first, line):
-                end = time.monotonic() + seconds
+        if re.search(options.only, name):
+            with flooded(server, options.flooders, first, line):
+                end = time.monotonic() + options.seconds
                 times = asyncio.run(play(server, lambda end=end: time.monotonic() > end))
             judge_play(bench, name, times)
 
@@ -216,7 +217,7 @@ def measure(bench: Bench, store: str, options: argparse.Namespace) -> None:
         timed = "tournament create timed kind=blind deals=100000 clock=600 entry=anyone"
         asyncio.run(ask(server, timed, "tournament close past", "tournament close wide"))
         standings(bench, server)
-        floods(bench, server, options.seconds, options.only)
+        floods(bench, server, options)
         if not re.search(options.only, "closing"):
             return
         usual = starts(server)
@@ -232,6 +233,7 @@ def measure(bench: Bench, store: str, options: argparse.Namespace) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--deals", type=int, default=1000, help="of the big tournament")
+    parser.add_argument("--flooders", type=int, default=50)
     parser.add_argument("--seconds", type=float, default=4, help="of each flood")
     parser.add_argument("--only", default="", help="a pattern for the floods' names, or closing")
     parser.add_argument("--store", choices=("sqlite", "postgres"), help="by default, both")

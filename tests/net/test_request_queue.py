@@ -150,3 +150,15 @@ async def test_a_burst_of_slow_replies_ends_when_its_time_is_up(
     queue.receive(line * 5)
     await until(lambda: queue.state is State.IDLE)
     assert len(written) == 5
+
+
+@pytest.mark.parametrize(("is_anybody_playing", "answered"), [(True, 1), (False, 3)])
+async def test_a_stream_of_quick_requests_rests_while_anybody_plays(
+    arena, queue, peer, monkeypatch, is_anybody_playing, answered
+):
+    monkeypatch.setattr("busyaces.net.request_queue._REST_SECONDS", 600)
+    monkeypatch.setattr(arena.scheduler, "is_anybody_playing", lambda: is_anybody_playing)
+    queue.receive(b"nonsense\n" * 3)
+    for _ in range(100):
+        await asyncio.sleep(0)
+    assert len(peer.replies) == answered

@@ -119,9 +119,9 @@ class Scheduler:
         self._played_at = -_QUIET_SECONDS
         self.play = Turns(_PLAY_AT_ONCE, is_store_failing=is_store_failing)
         # For the rare long pieces of play, such as resuming a game of 10,000 moves.
-        self.long_play = Turns(1, self._is_anybody_playing, is_store_failing)
-        self.looks = Turns(1, self._is_anybody_playing, is_store_failing)
-        self.background = Turns(1, self._is_anybody_playing, is_store_failing)
+        self.long_play = Turns(1, self.is_anybody_playing, is_store_failing)
+        self.looks = Turns(1, self.is_anybody_playing, is_store_failing)
+        self.background = Turns(1, self.is_anybody_playing, is_store_failing)
 
     def turns_for(self, priority: Priority) -> Turns:
         return (self.play, self.looks, self.background)[priority]
@@ -129,7 +129,7 @@ class Scheduler:
     def note_play(self) -> None:
         self._played_at = monotonic()
 
-    def _is_anybody_playing(self) -> bool:
+    def is_anybody_playing(self) -> bool:
         return monotonic() < self._played_at + _QUIET_SECONDS
 
 

@@ -30,6 +30,7 @@ log = logging.getLogger("busyaces")
 _HELLO = encode([Hello(version=version("busyaces"))]).encode()
 _MAX_UNCUT = 64 * 1024  # Past this we stop reading, and TCP holds the client back.
 _SHORT_REPLY = 64  # An `ok` no longer than this took too little time to be worth counting.
+_REST_SECONDS = 0.001
 _MAX_UNSENT_EVENTS = 1024 * 1024
 
 
@@ -211,7 +212,10 @@ class RequestQueue:
         self._task = None
         if self.state is CLOSED:
             self._session.end()
-        self._reply(text, 1 if text else 0)
+        # A loop that never rests keeps the GIL from the store's threads, and so delays every move.
+        is_quick = monotonic() - self.active_at < _REST_SECONDS
+        rests = is_quick and self._session.arena.scheduler.is_anybody_playing()
+        self._reply(text, 1 if text else 0, rests)
 
     async def _answer_next_line(self) -> str:
         """Skips blank lines and comments. Gives nothing if it finds only those."""
@@ -243,7 +247,7 @@ class RequestQueue:
             async with share.turn(scheduler.play):  # A flood of nonsense waits like any other.
                 raise
 
-    def _reply(self, text: str, count: int) -> None:
+    def _reply(self, text: str, count: int, rests: bool = False) -> None:
         if self.state is CLOSED:
             return
         if count:
@@ -254,14 +258,18 @@ class RequestQueue:
         if self.state is FINISHING:
             self._close(self._last_words)
         elif pending.lines or pending.uncut or pending.ended:
-            self._let_others_go()
+            self._let_others_go(rests)
         else:
             self.state = IDLE
 
-    def _let_others_go(self) -> None:
+    def _let_others_go(self, rests: bool = False) -> None:
         """Let other connections go first. A client that pipelines also sends more meanwhile."""
         self.state = BUSY
-        asyncio.get_running_loop().call_soon(self._go_on)
+        loop = asyncio.get_running_loop()
+        if rests:
+            loop.call_later(_REST_SECONDS, self._go_on)
+        else:
+            loop.call_soon(self._go_on)
 
     def _go_on(self) -> None:
         if self.state is BUSY:
