@@ -41,6 +41,23 @@ async def test_a_turn_is_followed_by_a_pause_only_while_somebody_plays(monkeypat
     assert pauses == [0.01, 0.002, 0.1]
 
 
+@pytest.mark.parametrize(("leave", "rests"), [(Share.give_back, 1), (Share.leave_for_commit, 0)])
+async def test_a_quick_turn_is_followed_by_a_rest_unless_it_waits_for_a_commit(
+    monkeypatch, leave, rests
+):
+    monkeypatch.setattr("busyaces.arena.scheduler.monotonic", lambda: 0.0)
+    turns, shares, pauses = Turns(2), [Share(), Share()], []
+    for share in shares:
+        await share.take(turns)
+    waiting = asyncio.create_task(Share().take(turns))
+    await asyncio.sleep(0)
+    loop = asyncio.get_running_loop()
+    monkeypatch.setattr(loop, "call_later", lambda s, then: (pauses.append(s), then()))
+    leave(shares[0])
+    await waiting
+    assert len(pauses) == rests
+
+
 async def test_a_waiter_that_is_cancelled_holds_nobody_up():
     scheduler = Scheduler()
 

@@ -64,14 +64,14 @@ class Turns:
             self._most_used += _LEAST_CHARGE / (1 + len(self._waiting))
         return used
 
-    def give_back(self, seconds: float) -> float:
+    def give_back(self, seconds: float, *, may_rest: bool = True) -> float:
         """Gives what the turn is charged. The next begins only after waiting moves have run."""
         self._pause = self._pause + seconds if self._should_pause() else 0.0
         loop = asyncio.get_running_loop()
         if self._pause >= _SHORTEST_PAUSE:
             loop.call_later(min(self._pause, _LONGEST_PAUSE), self._pass_on)
             self._pause = 0.0
-        elif self._waiting and not self._is_alone and seconds < _LEAST_CHARGE:
+        elif may_rest and self._waiting and not self._is_alone and seconds < _LEAST_CHARGE:
             # A loop that never rests keeps the GIL from the store's threads.
             loop.call_later(_LEAST_CHARGE, self._pass_on)
         else:
@@ -153,10 +153,14 @@ class Share:
     def forget_use(self, turns: Turns) -> None:
         self._used.pop(turns, None)
 
-    def give_back(self) -> None:
+    def give_back(self, *, may_rest: bool = True) -> None:
         turns, self._held = self._held, None
         if turns:
-            self._used[turns] += turns.give_back(monotonic() - self._began)
+            self._used[turns] += turns.give_back(monotonic() - self._began, may_rest=may_rest)
+
+    def leave_for_commit(self) -> None:
+        """Any number can wait for the same commit. That wait is a rest, so no other is needed."""
+        self.give_back(may_rest=False)
 
     @contextlib.asynccontextmanager
     async def turn(self, turns: Turns) -> AsyncIterator[None]:

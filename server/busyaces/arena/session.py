@@ -163,7 +163,7 @@ class Session:
                 result = act(live)
             except Refusal as refusal:
                 result = refusal
-            self.share.give_back()  # Any number can wait for the same commit.
+            self.share.leave_for_commit()
             if await self.arena.committer.saved(live) is DONE:
                 if isinstance(result, Refusal):
                     raise result

@@ -171,7 +171,7 @@ async def _await_write(arena: Arena, session: Session, write: Awaitable[bool]) -
     On PostgreSQL each write takes a connection, so it keeps its turn.
     """
     if not arena.store.shared:
-        session.share.give_back()
+        session.share.leave_for_commit()
     return await write
 
 

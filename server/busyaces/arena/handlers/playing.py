@@ -52,7 +52,7 @@ async def new(arena: Arena, session: Session, request: New) -> Reply:
         await session.logged_in(),
         score=game.score,
     )
-    session.share.give_back()  # Any number can wait for the same commit.
+    session.share.leave_for_commit()
     await arena.committer.add(record)
     arena.counters.games_started += 1
     return start_playing(session, LiveGame(record, game, key))
