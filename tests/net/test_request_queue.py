@@ -1,12 +1,14 @@
 """The order of requests and the holding of replies, with no socket."""
 
 import asyncio
+import itertools
 
 import pytest
 
 from busyaces.arena.arena import Arena
 from busyaces.arena.limits import Limits
 from busyaces.arena.ports import Unavailable, UnknownOutcome
+from busyaces.arena.scheduler import Turns
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.net.request_queue import RequestQueue, State
 from busyaces.store.store import open_store
@@ -152,13 +154,64 @@ async def test_a_burst_of_slow_replies_ends_when_its_time_is_up(
     assert len(written) == 5
 
 
-@pytest.mark.parametrize(("is_anybody_playing", "answered"), [(True, 1), (False, 3)])
-async def test_a_stream_of_quick_requests_rests_while_anybody_plays(
-    arena, queue, peer, monkeypatch, is_anybody_playing, answered
+@pytest.fixture
+async def rests(monkeypatch):
+    """Time stands still, so every request is quick. Each rest is counted."""
+    loop, taken = asyncio.get_running_loop(), []
+    call_later = loop.call_later
+
+    def counted(seconds, then, *args, **options):
+        if isinstance(getattr(then, "__self__", None), RequestQueue):
+            taken.append(seconds)
+        return call_later(seconds, then, *args, **options)
+
+    monkeypatch.setattr("busyaces.net.request_queue.monotonic", lambda: 0.0)
+    monkeypatch.setattr(loop, "call_later", counted)
+    return taken
+
+
+@pytest.mark.parametrize(
+    ("lines", "is_anybody_playing", "count"),
+    [
+        (b"ping\n" * 3, True, 2),
+        (b"nonsense\n" * 3, True, 2),
+        (b"nonsense\n" * 3, False, 0),
+        (b"ping\nd\n" * 3, True, 0),
+    ],
+)
+async def test_quick_requests_rest_while_anybody_plays_but_never_before_a_move(
+    arena, queue, peer, rests, monkeypatch, lines, is_anybody_playing, count
 ):
-    monkeypatch.setattr("busyaces.net.request_queue._REST_SECONDS", 600)
     monkeypatch.setattr(arena.scheduler, "is_anybody_playing", lambda: is_anybody_playing)
-    queue.receive(b"nonsense\n" * 3)
-    for _ in range(100):
-        await asyncio.sleep(0)
-    assert len(peer.replies) == answered
+    queue.receive(lines)
+    await until(lambda: queue.state is State.IDLE)
+    assert (len(peer.replies), len(rests)) == (lines.count(b"\n"), count)
+
+
+async def test_moves_with_no_game_rest_like_any_other_refusal(arena, peer, rests, monkeypatch):
+    monkeypatch.setattr(arena.scheduler, "is_anybody_playing", lambda: True)
+    queue = RequestQueue(arena, None)
+    queue.start(peer)
+    queue.receive(b"d\n" * 3)
+    await until(lambda: queue.state is State.IDLE)
+    assert len(rests) == 2
+
+
+async def test_a_slow_request_needs_no_rest(arena, queue, peer, rests, monkeypatch):
+    monkeypatch.setattr(arena.scheduler, "is_anybody_playing", lambda: True)
+    monkeypatch.setattr("busyaces.net.request_queue.monotonic", itertools.count().__next__)
+    queue.receive(b"ping\n" * 3)
+    await until(lambda: queue.state is State.IDLE)
+    assert (len(peer.replies), rests) == (3, [])
+
+
+@pytest.mark.parametrize("line", [b"\n", b"# A comment.\n"])
+async def test_a_flood_of_lines_that_get_no_reply_waits_for_turns(arena, queue, peer, line):
+    arena.scheduler.play = turns = Turns(1)
+    await turns.take(0)
+    queue.receive(line * 1000)
+    with pytest.raises(TimeoutError):
+        await asyncio.wait_for(until(lambda: queue.state is State.IDLE), 0.1)
+    turns.give_back(0)
+    await until(lambda: queue.state is State.IDLE)
+    assert not peer.replies

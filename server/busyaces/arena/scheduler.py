@@ -46,7 +46,7 @@ class Turns:
         self._waiting: list[tuple[float, int, asyncio.Future[None]]] = []
         self._arrivals = itertools.count()
         self._pause = 0.0
-        # By anybody, as of the start of their turn. From here, the first newcomer has a head start.
+        # By anybody, as of the start of their turn. It starts high, so that newcomers are noticed.
         self._most_used = _HEAD_START
         self._moved_at = 0.0
         self._stuck_check: asyncio.TimerHandle | None = None

@@ -30,7 +30,7 @@ log = logging.getLogger("busyaces")
 _HELLO = encode([Hello(version=version("busyaces"))]).encode()
 _MAX_UNCUT = 64 * 1024  # Past this we stop reading, and TCP holds the client back.
 _SHORT_REPLY = 64  # An `ok` no longer than this took too little time to be worth counting.
-_REST_SECONDS = 0.001
+_REST_SECONDS = 0.001  # A request that took longer has waited for something, which is a rest.
 _MAX_UNSENT_EVENTS = 1024 * 1024
 
 
@@ -180,8 +180,8 @@ class RequestQueue:
         if len(lines) > 1:
             stop_at = self.active_at + session.arena.committer.seconds_for_a_burst()
             for line in lines[1:LINES_A_BURST]:
-                may_be_slow = session.sends_up or len(reply) > _SHORT_REPLY or reply[0] != "o"
-                if may_be_slow and monotonic() > stop_at:
+                is_short_ok = len(reply) <= _SHORT_REPLY and reply[0] == "o"
+                if (session.sends_up or not is_short_ok) and monotonic() > stop_at:
                     break
                 if (request := move_in(line)) is None:
                     break
@@ -212,10 +212,15 @@ class RequestQueue:
         self._task = None
         if self.state is CLOSED:
             self._session.end()
-        # A loop that never rests keeps the GIL from the store's threads, and so delays every move.
+        self._reply(text, 1 if text else 0, self._should_rest())
+
+    def _should_rest(self) -> bool:
+        """A loop that never rests keeps the GIL from the store's threads, and delays every move."""
+        session, lines = self._session, self._input.lines
+        if lines and session.live and not session.live.stale and move_in(lines[0]):
+            return False  # Its clock is running, and the move will wait for a commit anyway.
         is_quick = monotonic() - self.active_at < _REST_SECONDS
-        rests = is_quick and self._session.arena.scheduler.is_anybody_playing()
-        self._reply(text, 1 if text else 0, rests)
+        return is_quick and session.arena.scheduler.is_anybody_playing()
 
     async def _answer_next_line(self) -> str:
         """Skips blank lines and comments. Gives nothing if it finds only those."""
@@ -234,6 +239,9 @@ class RequestQueue:
                 if split.command.request is Quit:
                     self.finish()
                 return await answer(session, split)
+        if lines or self._input.uncut:  # A flood of them waits like any other.
+            await session.share.take(session.arena.scheduler.play)
+            session.share.give_back()
         return ""
 
     async def _split(self, line: bytes) -> SplitLine | None:

@@ -171,7 +171,7 @@ def _keep_wal(store: str, why: str) -> str:
 
 def _empty(path: str) -> StoreError:
     if not os.path.getsize(path) and wal.read(os.path.realpath(path)).frames:
-        return StoreError(f"{path} is empty, but {path}-wal holds moves: put their store back")
+        return StoreError(f"{path} is empty, but {path}-wal holds moves: put the real file back")
     return StoreError(f"{path} is empty: no server has used it")
 
 
