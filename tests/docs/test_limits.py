@@ -3,11 +3,15 @@
 The numbers are written out here, so that a change to one fails until the docs are changed too.
 """
 
+from contextlib import AsyncExitStack
+
 import pytest
 
 from busyaces import JournalError, read_journals
 from busyaces.game.errors import Refusal
 from busyaces.game.seeds import parse_seeds
+from busyaces_client.terminal.embedded import embedded_server
+from busyaces_client.terminal.saved_state import StateFile
 from tests.wire import ADMIN
 
 CREATE = "tournament create t{number} kind="
@@ -24,6 +28,7 @@ CREATE = "tournament create t{number} kind="
         (CREATE + "blind deals={}", 100_000, 100_001, "limit"),
         (CREATE + "open seeds=1-{}", 100_000, 100_001, "limit"),
         (CREATE + "blind deals=1 attempts={}", 1000, 1001, "limit"),
+        (CREATE + "blind deals=1 every=3600 rounds={}", 100, 101, "limit"),
         (CREATE + "blind deals=1 clock={}", 366 * 86_400, 366 * 86_400 + 0.1, "bad-request"),
     ],
     ids=lambda value: str(value)[:40],
@@ -32,6 +37,61 @@ async def test_a_request(wire, line, most, too_much, code):
     await wire.ok(f"admin {ADMIN}")
     await wire.ok(line.format(most, number=1))
     assert (await wire.ask(line.format(too_much, number=2))).code == code
+
+
+@pytest.mark.parametrize(
+    ("most", "too_much"),
+    [("d" + " " * 4094 + "d", "d" + " " * 4095 + "d"), ("d u " * 500, "d u " * 500 + "d")],
+    ids=["4 KiB", "1,000 moves"],
+)
+async def test_a_line_of_moves(wire, most, too_much):
+    await wire.ok("new 1")
+    await wire.ok(most)
+    assert (await wire.ask(too_much)).code == "limit"
+
+
+async def test_200_characters_in_a_reason(wire):
+    await wire.ok(f"admin {ADMIN}")
+    await wire.ok("ban 10.0.0.1 reason=" + "é" * 200)
+    assert (await wire.ask("ban 10.0.0.2 reason=" + "é" * 201)).code == "bad-request"
+
+
+async def test_10000_tight_deals_in_all_rounds(wire):
+    await wire.ok(f"admin {ADMIN}")
+    create = "tournament create cup kind=blind pool=tight every=3600 "
+    assert (await wire.ask(create + "rounds=73 deals=137")).code == "limit"
+    await wire.ok(create + "rounds=100 deals=100")
+
+
+async def test_32_windows(tmp_path):
+    async with AsyncExitStack() as stack:
+        stores = [
+            (await stack.enter_async_context(embedded_server(tmp_path)))[0] for _ in range(32)
+        ]
+        assert stores[-1] == "games-32.db"
+        with pytest.raises(OSError, match="32 windows"):
+            await stack.enter_async_context(embedded_server(tmp_path))
+
+
+@pytest.mark.parametrize("too_many", [0, 1])
+def test_16_mib_of_saved_state(tmp_path, too_many):
+    text = '{"version": 1, "four_colours": true'.ljust(16 * 2**20 - 1 + too_many) + "}"
+    (tmp_path / "state.json").write_text(text)
+    assert StateFile(tmp_path, print).state.four_colours != too_many
+    assert (tmp_path / "state.damaged-1").exists() == too_many
+
+
+@pytest.mark.parametrize(
+    ("words", "most", "too_much"),
+    [
+        (("seeds",), 100_000, 100_001),
+        (("seeds", 1, "--prefix"), "a" * 50, "a" * 51),
+        (("solve", 1, "--seconds"), 86_400, 86_401),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_an_argument(cli, words, most, too_much):
+    assert [cli(*words, value).returncode for value in (most, too_much)] == [0, 2]
 
 
 async def test_32_words_in_a_line(wire):

@@ -13,13 +13,20 @@ from busyaces_client.files.atomic import write_atomically
 from busyaces_client.files.people import Cells
 from busyaces_client.files.reading import OFFICE_SIGNATURES, read_file
 from busyaces_client.files.roster_columns import account_in
-from busyaces_client.files.roster_table import MAX_ROSTER_BYTES, column_names, read_sheet
+from busyaces_client.files.roster_table import (
+    MAX_COLUMNS,
+    MAX_ROSTER_BYTES,
+    MAX_ROWS,
+    column_names,
+    read_sheet,
+)
 from busyaces_client.files.rosters import is_summary
-from busyaces_client.files.sheets import MAX_TITLE_ROWS
+from busyaces_client.files.sheets import MAX_ROW_CHARACTERS, MAX_TITLE_ROWS
 
 HEADINGS = ("player", "token", "existing")
 PENDING = "pending"  # Under `existing`, from when an invitation is sent until its reply comes.
 MAX_TOKEN_FILE_BYTES = 4 * MAX_ROSTER_BYTES
+_ANY_TOKEN = "x" * 64  # No server makes a longer one.
 
 
 @dataclass(eq=False)
@@ -123,6 +130,25 @@ class TokenFile:
         self.tokens = tokens
         self.is_new = not is_there
         self._pending: tuple[Entry, int] | None = None  # With the place of its row.
+
+    def check_room(self, invited: Iterable[Entry]) -> None:
+        """Raises ValueError if inviting these would make a file too large to be opened again."""
+        columns = self.tokens.columns
+        sizes = [len(self.tokens.heading_line().encode(SHEET_ENCODING))]
+        # Until the last save, an old row with a new token is in the file twice.
+        for entry in (*self.tokens.entries, *(entry for entry in invited if not entry.token)):
+            line = csv_line([entry.player, _ANY_TOKEN, PENDING, *entry.cells.values()])
+            sizes.append(len(line.encode()) + len(columns) - len(entry.cells))
+        for size, most, limit in (
+            (len(HEADINGS) + len(columns), MAX_COLUMNS, f"{MAX_COLUMNS:,} columns"),
+            (len(sizes), MAX_ROWS, f"{MAX_ROWS:,} rows"),
+            (max(sizes), MAX_ROW_CHARACTERS, f"{MAX_ROW_CHARACTERS >> 20} MiB in one row"),
+            (sum(sizes), MAX_TOKEN_FILE_BYTES, f"{MAX_TOKEN_FILE_BYTES >> 20} MiB"),
+        ):
+            if size > most:
+                raise ValueError(
+                    f"the file of tokens would have more than {limit}: take out some columns"
+                )
 
     def save(self) -> None:
         lines = [self.tokens.heading_line(), *map(self.tokens.line, self.tokens.entries)]

@@ -170,6 +170,31 @@ def test_a_wrong_file_is_left_alone_and_nobody_is_invited(admin, cli, tmp_path, 
     assert cli("tournament", "standings", "cup", "--json").stdout == ""
 
 
+@pytest.mark.parametrize(
+    ("columns", "players", "cell", "limit"),
+    [
+        (16_382, 2, "", None),
+        (16_383, 2, "", "16,384 columns"),
+        (16_000, 5000, "", "64 MiB"),
+        (10, 2, "x" * (2**20 // 10 - 3), "1 MiB in one row"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_no_file_of_tokens_is_written_that_cannot_be_opened_again(
+    admin, cli, tmp_path, columns, players, cell, limit
+):
+    headings = ",".join(["player", *(f"mark{number}" for number in range(columns - 1))])
+    cells = f",{cell}" * columns if cell else ""
+    lines = [headings, *(f"ann{number}{cells}" for number in range(players))]
+    (tmp_path / "class.csv").write_text("\n".join(lines))
+    done = cli(*INVITE, *OUT)
+    if limit:
+        assert f"nobody was invited: the file of tokens would have more than {limit}" in done.stderr
+        assert not (tmp_path / "tokens.csv").exists()
+    else:
+        assert (done.returncode, cli(*INVITE, *OUT).returncode) == (0, 0)
+
+
 def test_a_roster_does_not_undo_a_removal_that_has_no_ruling(admin, cli, tmp_path):
     (tmp_path / "class.csv").write_text("player\nada\nbob\ncy\n")
     admin.ok("tournament invite cup ada")

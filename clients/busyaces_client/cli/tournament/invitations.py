@@ -73,6 +73,11 @@ class Invitations:
                 f"nobody was invited: {name} has {counted(len(self._played), 'entrant')}, "
                 f"{len(new):,} more were named, and a tournament takes {MAX_ENTRANTS:,} at most"
             )
+        if self._file:
+            try:
+                self._file.check_room(wanted.values())
+            except ValueError as error:
+                raise Failure(f"nobody was invited: {error}") from None
         for entry in new:
             if entry.token:
                 await self._check_token(entry)
