@@ -56,3 +56,13 @@ def test_an_empty_sheet_or_a_cover_is_passed_over():
 def test_a_bomb_or_a_damaged_workbook_is_refused(old, new, cause):
     with pytest.raises(ValueError, match=cause):
         read_roster(edited(SHEET, old, new()))
+
+
+@pytest.mark.parametrize(
+    ("part", "end", "tag"),
+    [(SHEET, b"</row>", b"<c/>"), ("xl/styles.xml", b"</cellXfs>", b"<xf/>")],
+    ids=["row", "styles"],
+)
+def test_tags_that_would_take_gigabytes_are_refused_unread(part, end, tag):
+    with pytest.raises(ValueError, match="500,000 XML tags"):
+        read_roster(edited(part, end, tag * 6_000_000 + end))

@@ -1,6 +1,7 @@
 """The rows of an Excel workbook, within limits that stop a small file from unpacking hugely."""
 
 import io
+import re
 import warnings
 import zipfile
 from collections.abc import Callable, Iterable
@@ -15,6 +16,10 @@ MAX_PARTS = 1000
 MAX_UNPACKED_BYTES = 32 * 2**20
 MAX_CELLS = 5_000_000
 MAX_CHARACTERS = 16 * 2**20
+MAX_TAGS_AT_ONCE = 500_000  # Excel's 65,490 styles, or a row of 16,384 cells, take far fewer.
+
+# openpyxl reads rows and shared strings one at a time. It holds all else whole, at 300 bytes a tag.
+_END_OF_ITEM = re.compile(rb"</(?:\w{1,20}:)?(?:row|si)>")
 
 
 class Worksheet(NamedTuple):
@@ -80,8 +85,18 @@ def _unpacked(data: bytes) -> io.BytesIO:
             if part.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
                 raise ValueError("it is not compressed as a workbook is")
             with source.open(part) as file:
-                target.writestr(part.filename, file.read(part.file_size))
+                content = file.read(part.file_size)
+            if part.filename.endswith(".xml") and _most_tags_at_once(content) > MAX_TAGS_AT_ONCE:
+                raise _TooLarge(f"{MAX_TAGS_AT_ONCE:,} XML tags in a row or in its styles")
+            target.writestr(part.filename, content)
     return copy
+
+
+def _most_tags_at_once(xml: bytes) -> int:
+    most = start = 0
+    for end in _END_OF_ITEM.finditer(xml):
+        most, start = max(most, xml.count(b"<", start, end.start())), end.end()
+    return max(most, xml.count(b"<", start))
 
 
 def _rows(values: Iterable[tuple[object, ...]], cells_left: int) -> tuple[list[Row], int]:
