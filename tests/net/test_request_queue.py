@@ -188,6 +188,16 @@ async def test_quick_requests_rest_while_anybody_plays_but_never_before_a_move(
     assert (len(peer.replies), len(rests)) == (lines.count(b"\n"), count)
 
 
+async def test_a_move_that_comes_during_a_request_has_no_rest(
+    arena, queue, peer, rests, monkeypatch
+):
+    monkeypatch.setattr(arena.scheduler, "is_anybody_playing", lambda: True)
+    queue.receive(b"ping\n")
+    queue.receive(b"d\n")
+    await until(lambda: queue.state is State.IDLE)
+    assert (len(peer.replies), rests) == (2, [])
+
+
 async def test_moves_with_no_game_rest_like_any_other_refusal(arena, peer, rests, monkeypatch):
     monkeypatch.setattr(arena.scheduler, "is_anybody_playing", lambda: True)
     queue = RequestQueue(arena, None)

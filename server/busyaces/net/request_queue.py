@@ -159,9 +159,7 @@ class RequestQueue:
             return
         pending = self._input
         if pending.uncut:
-            pending.cut_more()
-            if not pending.uncut:
-                self._peer.resume_reading()
+            self._cut_more()
         if pending.lines:
             self.state = BUSY
             self.active_at = monotonic()
@@ -169,6 +167,11 @@ class RequestQueue:
                 self._task = asyncio.create_task(self._run_request())
         elif pending.ended:
             self._close()
+
+    def _cut_more(self) -> None:
+        self._input.cut_more()
+        if not self._input.uncut:
+            self._peer.resume_reading()
 
     def _play_burst(self, lines: list[bytes]) -> bool:
         """Play the moves that come next, if any do, and hold their replies until the commit."""
@@ -216,6 +219,8 @@ class RequestQueue:
 
     def _should_rest(self) -> bool:
         """A loop that never rests keeps the GIL from the store's threads, and delays every move."""
+        if self.state is BUSY and self._input.uncut and not self._input.lines:
+            self._cut_more()  # The next line came in while this request ran.
         session, lines = self._session, self._input.lines
         if lines and session.live and not session.live.stale and move_in(lines[0]):
             return False  # Its clock is running, and the move will wait for a commit anyway.
