@@ -3,6 +3,7 @@
 import base64
 import io
 import random
+import re
 import zipfile
 from collections.abc import Iterable
 from pathlib import Path
@@ -15,6 +16,7 @@ MIB = 2**20
 _MAIL = b"From: fay@example.org\nSubject: mine\nMIME-Version: 1.0\n"
 _PARTS = b'Content-Type: multipart/mixed; boundary="b"\n\n'
 _JOURNAL = SHORT.encode()
+_SHEET = "xl/worksheets/sheet1.xml"
 
 Words = list[str]
 
@@ -222,13 +224,16 @@ def workbook_unpacked(folder: Path, size: int) -> Words:
     return _with_rows(folder, rows.ljust(rest))
 
 
-def workbook_row_tags(folder: Path, count: int) -> Words:
-    return _with_rows(folder, b"<row>" + b"<c/>" * (count - 1) + b"</row>")
+def workbook_elements(folder: Path, count: int) -> Words:
+    """The elements that come before a sheet's rows count with each row."""
+    head = _workbook([["player"], ["ann"]])[_SHEET].partition(b"<row")[0]
+    cells = count - len(re.findall(rb"<\w", head)) - 1
+    return _with_rows(folder, b"<row>" + b"<c/>" * cells + b"</row>")
 
 
 def _with_rows(folder: Path, rows: bytes) -> Words:
-    parts, sheet = _workbook([["player"], ["ann"]]), "xl/worksheets/sheet1.xml"
-    parts[sheet] = parts[sheet].replace(b"</sheetData>", rows + b"</sheetData>")
+    parts = _workbook([["player"], ["ann"]])
+    parts[_SHEET] = parts[_SHEET].replace(b"</sheetData>", rows + b"</sheetData>")
     return _invite(folder, zipped(parts), "roster.xlsx")
 
 

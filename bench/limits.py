@@ -48,7 +48,7 @@ FILES = (
     (inputs.roster_columns, 16_382, "16,384 columns"),  # The file of tokens has two more.
     (inputs.workbook_parts, 1000, "1,000 parts"),
     (inputs.workbook_unpacked, 32 * MIB, "32 MiB when unpacked"),
-    (inputs.workbook_row_tags, 500_000, "500,000 XML tags"),
+    (inputs.workbook_elements, 500_000, "500,000 XML elements"),
     (inputs.workbook_cells, 5_000_000, "5,000,000 cells"),
 )
 # A request that counts, and the most of them.
@@ -99,7 +99,8 @@ def try_file(bench: Bench, make: Callable[[Path, int], list[str]], most: int, re
             if is_invite and not code:  # The second run has to read what the first one wrote.
                 code, said = _run(folder, words)
         was_refused = bool(re.search(refusal, said))
-        if "Traceback" in said or was_refused != (size > most) or (code and not was_refused):
+        ended_well = "Traceback" not in said and code in ((0, 1, 2) if was_refused else (0,))
+        if not ended_well or was_refused != (size > most):
             bench.missed.append(f"{make.__name__} at {size:,}")
             print(f"  MISSED, with exit code {code}:\n{said[-600:]}", end="")
         print(flush=True)

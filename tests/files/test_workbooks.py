@@ -59,10 +59,23 @@ def test_a_bomb_or_a_damaged_workbook_is_refused(old, new, cause):
 
 
 @pytest.mark.parametrize(
-    ("part", "end", "tag"),
-    [(SHEET, b"</row>", b"<c/>"), ("xl/styles.xml", b"</cellXfs>", b"<xf/>")],
-    ids=["row", "styles"],
+    ("part", "end", "element"),
+    [
+        (SHEET, b"</row>", b"<c/>"),
+        (SHEET, b"</row>", b"<c/><!--</row>-->"),
+        ("xl/styles.xml", b"</cellXfs>", b"<xf/>"),
+        ("xl/styles.xml", b"</cellXfs>", b"<row></row>"),
+    ],
 )
-def test_tags_that_would_take_gigabytes_are_refused_unread(part, end, tag):
-    with pytest.raises(ValueError, match="500,000 XML tags"):
-        read_roster(edited(part, end, tag * 6_000_000 + end))
+def test_elements_that_would_all_be_held_at_once_are_refused(part, end, element):
+    with pytest.raises(ValueError, match="500,000 XML elements"):
+        read_roster(edited(part, end, element * 500_001 + end))
+
+
+def test_elements_in_many_rows_or_in_a_part_that_is_not_read_are_no_fault(monkeypatch):
+    monkeypatch.setattr("busyaces_client.files.workbooks.MAX_ELEMENTS", 1000)
+    rows = b'<row/><row><c s="0"/></row>' * 2000
+    data = io.BytesIO(edited(SHEET, b"</sheetData>", rows + b"</sheetData>"))
+    with zipfile.ZipFile(data, "a") as book:
+        book.writestr("xl/pivotCache/pivotCacheRecords1.xml", "<p>" + "<r/>" * 2000 + "</p>")
+    assert read_roster(data.getvalue()).people[0].account == "ada"

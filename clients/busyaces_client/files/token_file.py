@@ -134,20 +134,23 @@ class TokenFile:
     def check_room(self, invited: Iterable[Entry]) -> None:
         """Raises ValueError if inviting these would make a file too large to be opened again."""
         columns = self.tokens.columns
-        sizes = [len(self.tokens.heading_line().encode(SHEET_ENCODING))]
+        heading = self.tokens.heading_line()
+        lengths, file_bytes = [len(heading)], len(heading.encode(SHEET_ENCODING))
         # Until the last save, an old row with a new token is in the file twice.
         for entry in (*self.tokens.entries, *(entry for entry in invited if not entry.token)):
             line = csv_line([entry.player, _ANY_TOKEN, PENDING, *entry.cells.values()])
-            sizes.append(len(line.encode()) + len(columns) - len(entry.cells))
+            blanks = len(columns) - len(entry.cells)
+            lengths.append(len(line) + blanks)
+            file_bytes += len(line.encode()) + blanks
         for size, most, limit in (
             (len(HEADINGS) + len(columns), MAX_COLUMNS, f"{MAX_COLUMNS:,} columns"),
-            (len(sizes), MAX_ROWS, f"{MAX_ROWS:,} rows"),
-            (max(sizes), MAX_ROW_CHARACTERS, f"{MAX_ROW_CHARACTERS >> 20} MiB in one row"),
-            (sum(sizes), MAX_TOKEN_FILE_BYTES, f"{MAX_TOKEN_FILE_BYTES >> 20} MiB"),
+            (len(lengths), MAX_ROWS, f"{MAX_ROWS:,} rows"),
+            (max(lengths), MAX_ROW_CHARACTERS, f"{MAX_ROW_CHARACTERS:,} characters in a row"),
+            (file_bytes, MAX_TOKEN_FILE_BYTES, f"{MAX_TOKEN_FILE_BYTES >> 20} MiB"),
         ):
             if size > most:
                 raise ValueError(
-                    f"the file of tokens would have more than {limit}: take out some columns"
+                    f"the file of tokens would have more than {limit}, and not open again"
                 )
 
     def save(self) -> None:

@@ -1,13 +1,14 @@
 """The rows of an Excel workbook, within limits that stop a small file from unpacking hugely."""
 
 import io
-import re
 import warnings
 import zipfile
 from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from contextlib import suppress
+from typing import IO, Any, NamedTuple
+from xml.parsers import expat
 
-import openpyxl
+from openpyxl.reader.excel import ExcelReader
 
 from busyaces.text import quoted
 from busyaces_client.files.sheets import MAX_LINES, MAX_TITLE_ROWS, Row
@@ -16,10 +17,10 @@ MAX_PARTS = 1000
 MAX_UNPACKED_BYTES = 32 * 2**20
 MAX_CELLS = 5_000_000
 MAX_CHARACTERS = 16 * 2**20
-MAX_TAGS_AT_ONCE = 500_000  # Excel's 65,490 styles, or a row of 16,384 cells, take far fewer.
+MAX_ELEMENTS = 500_000  # Excel's 65,490 styles, or a row of 16,384 cells, take far fewer.
 
-# openpyxl reads rows and shared strings one at a time. It holds all else whole, at 300 bytes a tag.
-_END_OF_ITEM = re.compile(rb"</(?:\w{1,20}:)?(?:row|si)>")
+# openpyxl reads these one at a time. It holds all else whole, at 300 bytes an element.
+_STREAMED = {("worksheet", "sheetData", "row"), ("sst", "si")}
 
 
 class Worksheet(NamedTuple):
@@ -34,7 +35,7 @@ class _TooLarge(Exception):
 class _Metered(io.BytesIO):
     """Many sheets may point to one part, so the size of the parts does not bound the reading."""
 
-    left = 3 * MAX_UNPACKED_BYTES
+    left = 4 * MAX_UNPACKED_BYTES
 
     def read(self, size: int | None = -1, /) -> bytes:
         data = super().read(size)
@@ -44,14 +45,31 @@ class _Metered(io.BytesIO):
         return data
 
 
+class _Checked(zipfile.ZipFile):
+    """Only the parts that openpyxl opens are counted, so a large pivot table does no harm."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        super().__init__(file)
+        self._checked: set[object] = set()
+
+    def open(self, name: str | zipfile.ZipInfo, *args: Any, **options: Any) -> IO[bytes]:
+        if name not in self._checked:
+            with super().open(name) as part:
+                _check_elements(part.read())
+            self._checked.add(name)
+        return super().open(name, *args, **options)
+
+
 def read_workbook(data: bytes, is_heading: Callable[[str], bool]) -> Worksheet:
     """The first sheet with a heading, or else with rows. The one that was open counts as first."""
     fallback = Worksheet("", [])
     try:
         with warnings.catch_warnings(action="ignore"):  # They are about styles and the like.
-            book = openpyxl.load_workbook(
-                _unpacked(data), read_only=True, data_only=True, keep_links=False
-            )
+            file = _unpacked(data)
+            reader = ExcelReader(file, read_only=True, data_only=True, keep_links=False)
+            reader.archive = _Checked(file)
+            reader.read()
+            book = reader.wb
             visible: list[Any] = [s for s in book.worksheets if s.sheet_state == "visible"]
             active = book.active
             left = MAX_CELLS
@@ -85,18 +103,37 @@ def _unpacked(data: bytes) -> io.BytesIO:
             if part.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
                 raise ValueError("it is not compressed as a workbook is")
             with source.open(part) as file:
-                content = file.read(part.file_size)
-            if part.filename.endswith(".xml") and _most_tags_at_once(content) > MAX_TAGS_AT_ONCE:
-                raise _TooLarge(f"{MAX_TAGS_AT_ONCE:,} XML tags in a row or in its styles")
-            target.writestr(part.filename, content)
+                target.writestr(part.filename, file.read(part.file_size))
     return copy
 
 
-def _most_tags_at_once(xml: bytes) -> int:
-    most = start = 0
-    for end in _END_OF_ITEM.finditer(xml):
-        most, start = max(most, xml.count(b"<", start, end.start())), end.end()
-    return max(most, xml.count(b"<", start))
+def _check_elements(part: bytes) -> None:
+    path: list[str] = []
+    held = held_before_item = 0
+
+    def start(name: str, attributes: object) -> None:
+        nonlocal held, held_before_item
+        path.append(name.rpartition(":")[2])
+        if len(path) <= 3 and tuple(path) in _STREAMED:
+            held_before_item = held
+        held += 1
+        if held > MAX_ELEMENTS:
+            raise _TooLarge(f"{MAX_ELEMENTS:,} XML elements in a row or in its formatting")
+
+    def end(name: str) -> None:
+        nonlocal held
+        if len(path) <= 3 and tuple(path) in _STREAMED:
+            held = held_before_item
+        path.pop()
+
+    def refuse_entity(*declaration: object) -> None:
+        raise ValueError("it declares XML entities")
+
+    parser = expat.ParserCreate()
+    parser.StartElementHandler, parser.EndElementHandler = start, end
+    parser.EntityDeclHandler = refuse_entity
+    with suppress(expat.ExpatError):  # It may be a picture. If not, openpyxl names the fault.
+        parser.Parse(part, True)
 
 
 def _rows(values: Iterable[tuple[object, ...]], cells_left: int) -> tuple[list[Row], int]:

@@ -176,7 +176,8 @@ def test_a_wrong_file_is_left_alone_and_nobody_is_invited(admin, cli, tmp_path, 
         (16_382, 2, "", None),
         (16_383, 2, "", "16,384 columns"),
         (16_000, 5000, "", "64 MiB"),
-        (10, 2, "x" * (2**20 // 10 - 3), "1 MiB in one row"),
+        (10, 2, "x" * (2**20 // 10 - 3), "1,048,576 characters in a row"),
+        (10, 2, "ж" * 60_000, None),
     ],
     ids=lambda value: str(value)[:20],
 )
@@ -186,7 +187,7 @@ def test_no_file_of_tokens_is_written_that_cannot_be_opened_again(
     headings = ",".join(["player", *(f"mark{number}" for number in range(columns - 1))])
     cells = f",{cell}" * columns if cell else ""
     lines = [headings, *(f"ann{number}{cells}" for number in range(players))]
-    (tmp_path / "class.csv").write_text("\n".join(lines))
+    (tmp_path / "class.csv").write_text("\n".join(lines), "utf-8")
     done = cli(*INVITE, *OUT)
     if limit:
         assert f"nobody was invited: the file of tokens would have more than {limit}" in done.stderr
