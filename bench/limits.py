@@ -14,6 +14,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from bench import limit_inputs as inputs
+from bench.command_cost import run_measured
 from bench.harness import Bench, benchmark
 from bench.limit_inputs import MIB
 from tests.spawned import BUSYACES, memory_cap
@@ -72,19 +73,14 @@ def _as_admin(address: str) -> list[str]:
 
 
 def _run(folder: Path, words: list[str]) -> tuple[int, str]:
-    measured = ["/usr/bin/time", "-qf", "%e %M", "timeout", str(SECONDS), *BUSYACES, *words]
-    done = subprocess.run(
-        measured,
+    done, cost = run_measured(
+        ["timeout", SECONDS, *BUSYACES, *words],
         cwd=folder,
         stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
         preexec_fn=memory_cap(MEGABYTES),
     )
-    said, _, cost = done.stdout.rstrip().rpartition("\n")
-    seconds, kilobytes = cost.split()
-    print(f"{float(seconds):8.1f} s {int(kilobytes) / 1000:6.0f} MB", end="")
-    return done.returncode, said
+    print(f"{cost.seconds:8.1f} s {cost.megabytes:6.0f} MB", end="")
+    return done.returncode, done.stdout + done.stderr
 
 
 def try_file(bench: Bench, make: Callable[[Path, int], list[str]], most: int, refusal: str) -> None:

@@ -4,32 +4,16 @@ import argparse
 import asyncio
 import contextlib
 import os
-import subprocess
-import sys
 import time
 from pathlib import Path
-from typing import NamedTuple
 
+from bench.command_cost import Cost, cost_of
 from bench.harness import Bench, benchmark
 from busyaces.arena.reply_builders import stored_journal
 from busyaces.store.store import open_store
 from busyaces.tournament.commitments import Digest
 from tests import big_store
 from tests.postgres import Postgres
-from tests.spawned import BUSYACES
-
-# A child inherits the peak memory of the process that starts it, so a small one does that.
-_MEASURE = """
-import os, subprocess, sys
-_, status, usage = os.wait4(subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL).pid, 0)
-print(usage.ru_maxrss, usage.ru_utime + usage.ru_stime)
-sys.exit(status != 0)
-"""
-
-
-class Cost(NamedTuple):
-    megabytes: float
-    seconds: float  # Of CPU, PostgreSQL's included, since the clock depends on the machine's load.
 
 
 async def fill(store: str, entrants: int, deals: int) -> None:
@@ -58,13 +42,10 @@ def backends_cpu(postgres: Postgres | None) -> float:
 
 
 def measure(postgres: Postgres | None, *args: object) -> Cost:
+    """By CPU, PostgreSQL's included, since the clock depends on the machine's load."""
     before = backends_cpu(postgres)
-    command = [sys.executable, "-c", _MEASURE, *BUSYACES, *map(str, args)]
-    done = subprocess.run(command, capture_output=True, text=True)
-    if done.returncode:
-        sys.exit(f"{args[0]} failed: {done.stderr}")
-    kilobytes, seconds = map(float, done.stdout.split())
-    return Cost(kilobytes * 1024 / 1e6, seconds + backends_cpu(postgres) - before)
+    cost = cost_of(*args)
+    return cost._replace(cpu_seconds=cost.cpu_seconds + backends_cpu(postgres) - before)
 
 
 def compare(bench: Bench, postgres: Postgres | None, entrants: int, deals: int) -> None:
@@ -81,8 +62,8 @@ def compare(bench: Bench, postgres: Postgres | None, entrants: int, deals: int) 
         name = f"{command} on {'PostgreSQL' if postgres else 'SQLite'}"
         bench.judge(f"{name}, {small.megabytes:.0f} MB and then", large.megabytes, most=300)
         bench.judge(
-            f"  {small.seconds:.1f} s and then {large.seconds:.1f} s, for each game",
-            large.seconds / small.seconds / 10,
+            f"  {small.cpu_seconds:.1f} s and then {large.cpu_seconds:.1f} s, for each game",
+            large.cpu_seconds / small.cpu_seconds / 10,
             most=1.5,
         )
 
