@@ -35,7 +35,7 @@ class _TooLarge(Exception):
 class _Metered(io.BytesIO):
     """Many sheets may point to one part, so the size of the parts does not bound the reading."""
 
-    left = 4 * MAX_UNPACKED_BYTES
+    left = 4 * MAX_UNPACKED_BYTES  # Three readings for openpyxl, and one for `_Checked`.
 
     def read(self, size: int | None = -1, /) -> bytes:
         data = super().read(size)

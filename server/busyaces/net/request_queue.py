@@ -215,12 +215,12 @@ class RequestQueue:
         self._task = None
         if self.state is CLOSED:
             self._session.end()
+        elif self.state is BUSY and self._input.uncut and not self._input.lines:
+            self._cut_more()  # A line that came in meanwhile may be a move, which has no rest.
         self._reply(text, 1 if text else 0, self._should_rest())
 
     def _should_rest(self) -> bool:
         """A loop that never rests keeps the GIL from the store's threads, and delays every move."""
-        if self.state is BUSY and self._input.uncut and not self._input.lines:
-            self._cut_more()  # The next line came in while this request ran.
         session, lines = self._session, self._input.lines
         if lines and session.live and not session.live.stale and move_in(lines[0]):
             return False  # Its clock is running, and the move will wait for a commit anyway.
