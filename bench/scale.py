@@ -10,11 +10,10 @@ from pathlib import Path
 from statistics import median
 
 from bench.harness import Bench, benchmark
-from busyaces.arena import tokens
-from busyaces.arena.records import GameRecord
 from busyaces.game.moves import MOVES, pack
 from busyaces.game.status import Status
-from busyaces.store import game_rows, totals
+from busyaces.store import game_rows, tokens, totals
+from busyaces.store.records import GameRecord
 from busyaces.store.sqlite import dialect, file
 from tests.spawned import Spawned
 from tests.wire import Wire

@@ -15,7 +15,7 @@ from busyaces.game.status import Status
 from busyaces.protocol.encode import encode
 from busyaces.protocol.replies import GameLine
 from busyaces.protocol.reply_style import Format
-from busyaces.store.snapshot import snapshot
+from busyaces.store.maintenance.snapshot import snapshot
 from busyaces.tournament.choices import Dealing
 from busyaces.tournament.commitments import blind_seed
 from busyaces_client.bots.local import built_in_bots

@@ -10,11 +10,10 @@ from datetime import UTC, datetime
 from itertools import islice
 
 from busyaces import Game
-from busyaces.arena import tokens
-from busyaces.arena.records import GameRecord, Tournament
 from busyaces.game.moves import DRAW, pack
 from busyaces.game.status import Status
-from busyaces.store import game_rows, totals, tournament_rows
+from busyaces.store import game_rows, tokens, totals, tournament_rows
+from busyaces.store.records import GameRecord, Tournament
 from busyaces.store.store import is_postgres, open_store
 from busyaces.tournament.choices import Dealing, Kind
 from busyaces.tournament.commitments import blind_seed

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 
 from busyaces.arena.arena import Arena
 from busyaces.arena.limits import Limits
-from busyaces.arena.ports import StoreError, Unavailable, UnknownOutcome
 from busyaces.net.certificate import Certificate
 from busyaces.net.listener import Listener, address_of, bind
 from busyaces.net.solver_process import HintProcess, TightProcess
 from busyaces.protocol.lines import DEFAULT_PORT
+from busyaces.store.errors import StoreError, Unavailable, UnknownOutcome
 from busyaces.store.store import open_store
 
 

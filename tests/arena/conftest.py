@@ -7,10 +7,10 @@ import pytest
 
 from busyaces import Refusal
 from busyaces.arena.arena import Arena
-from busyaces.arena.clock import Clock
 from busyaces.arena.handlers import answer
 from busyaces.arena.limits import Limits
-from busyaces.arena.session import Session
+from busyaces.arena.play.clock import Clock
+from busyaces.arena.play.session import Session
 from busyaces.protocol.parse import split_line
 from busyaces.protocol.reply_style import Detail, Format
 from busyaces.store.store import open_store

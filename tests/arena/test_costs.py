@@ -9,8 +9,9 @@ import pytest
 from busyaces import Game
 from busyaces.arena.arena import Arena
 from busyaces.arena.limits import Limits
-from busyaces.arena.scheduler import Share, current_priority
+from busyaces.arena.scheduler import Share
 from busyaces.protocol.commands import COMMANDS, Access, Priority
+from busyaces.store.database import current_priority
 from busyaces.store.store import open_store
 from tests import big_store
 from tests.arena.conftest import Seat

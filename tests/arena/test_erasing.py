@@ -2,7 +2,7 @@
 
 import pytest
 
-from busyaces.arena.records import Erasure
+from busyaces.store.records import Erasure
 from tests.arena.test_best import finish
 
 

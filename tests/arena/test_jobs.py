@@ -5,9 +5,9 @@ import contextlib
 
 import pytest
 
-from busyaces.arena.ports import Unavailable, UnknownOutcome
 from busyaces.arena.scheduler import Share
 from busyaces.store import totals
+from busyaces.store.errors import Unavailable, UnknownOutcome
 from tests.wire import until, winning_moves
 
 
@@ -15,8 +15,8 @@ from tests.wire import until, winning_moves
 def _small_steps(monkeypatch):
     monkeypatch.setattr("busyaces.store.games._ENDS_AT_ONCE", 2)
     monkeypatch.setattr("busyaces.store.players._GAMES_AT_ONCE", 2)
-    monkeypatch.setattr("busyaces.arena.tournament_jobs._GAMES_A_STEP", 2)
-    monkeypatch.setattr("busyaces.arena.preparing._SEEDS_A_STEP", 2)
+    monkeypatch.setattr("busyaces.arena.tournaments.jobs._GAMES_A_STEP", 2)
+    monkeypatch.setattr("busyaces.arena.tournaments.preparing._SEEDS_A_STEP", 2)
 
 
 @pytest.fixture
@@ -60,10 +60,10 @@ async def test_standings_wait_for_the_games_to_end_but_not_for_the_digest(
     nodes, entrants, monkeypatch
 ):
     monkeypatch.setattr(nodes.a.tournaments, "publish", lambda *_: asyncio.Event().wait())
-    monkeypatch.setattr("busyaces.arena.tournament_jobs._WAIT_SECONDS", 30)
+    monkeypatch.setattr("busyaces.arena.tournaments.jobs._WAIT_SECONDS", 30)
     await nodes.a.tournaments.close("cup", nodes.time, only_if_due=False)
     assert [row["played"] for row in (await nodes.seat().ok("standings cup")).rows] == ["1"] * 5
-    monkeypatch.setattr("busyaces.arena.tournament_jobs._WAIT_SECONDS", 0.01)
+    monkeypatch.setattr("busyaces.arena.tournaments.jobs._WAIT_SECONDS", 0.01)
     for line in ("tournament show cup", "tournament games cup"):
         assert await nodes.seat().code(line) == "unavailable"
 

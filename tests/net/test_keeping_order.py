@@ -7,7 +7,7 @@ from importlib.metadata import version
 
 import pytest
 
-from busyaces.arena.event_log import Event, EventLog
+from busyaces.arena.moderation.event_log import Event, EventLog
 from busyaces.arena.scheduler import Share
 from busyaces.protocol.addresses import parse_ip
 from tests.postgres import program

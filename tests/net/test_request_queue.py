@@ -7,10 +7,10 @@ import pytest
 
 from busyaces.arena.arena import Arena
 from busyaces.arena.limits import Limits
-from busyaces.arena.ports import Unavailable, UnknownOutcome
 from busyaces.arena.scheduler import Turns
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.net.request_queue import RequestQueue, State
+from busyaces.store.errors import Unavailable, UnknownOutcome
 from busyaces.store.store import open_store
 from tests.wire import Answer, until
 

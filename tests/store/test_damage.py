@@ -7,7 +7,7 @@ import shutil
 
 import pytest
 
-from busyaces.arena import damage
+from busyaces.store import damage
 from busyaces.store.sqlite import file
 from busyaces.store.sqlite.move_log import MoveLog
 from tests.store.damage import (

@@ -2,8 +2,8 @@ import random
 
 import pytest
 
-from busyaces.arena.records import DONE, Append, GameRecord
 from busyaces.store import game_rows
+from busyaces.store.records import DONE, Append, GameRecord
 from busyaces.store.sqlite import dialect, file
 from busyaces.store.sqlite.move_log import MoveLog
 

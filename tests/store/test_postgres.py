@@ -11,9 +11,9 @@ import pytest
 
 from busyaces import Refusal
 from busyaces.app import ServerOptions, running
-from busyaces.arena.ports import StoreError, Unavailable
 from busyaces.store import schema
-from busyaces.store.postgres import connecting, hanging_up, pool, schema_upgrade
+from busyaces.store.errors import StoreError, Unavailable
+from busyaces.store.postgres import connecting, disconnect, pool, schema_upgrade
 from busyaces.store.store import open_store
 from tests.postgres import PASSWORD, Postgres, reload, run
 from tests.release import stored
@@ -166,7 +166,7 @@ async def test_postgresql_ends_a_slow_query_before_the_node_gives_up(postgres_ur
 
 
 async def test_a_frozen_backend_does_not_hold_up_a_failover(postgres, own_postgres, monkeypatch):
-    monkeypatch.setattr(hanging_up, "_LOOK_ELSEWHERE_SECONDS", 0.05)
+    monkeypatch.setattr(disconnect, "_LOOK_ELSEWHERE_SECONDS", 0.05)
     hosts = f"127.0.0.1:{own_postgres.port},127.0.0.1:{postgres.port}"
     one = pool.Pool(f"postgresql://aces:{PASSWORD}@{hosts}/postgres", 1)
     async with one.connection() as connection:

@@ -8,8 +8,8 @@ from urllib.parse import quote
 
 import pytest
 
-from busyaces.arena.ports import StoreError, Unavailable
 from busyaces.store import schema
+from busyaces.store.errors import StoreError, Unavailable
 from busyaces.store.postgres import pool
 from busyaces.store.postgres.connecting import session
 from busyaces.store.store import open_store

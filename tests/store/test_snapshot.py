@@ -7,8 +7,9 @@ from pathlib import Path
 import pytest
 
 from busyaces.cli.store_work import TerminalFeedback
-from busyaces.store import copying, schema
-from busyaces.store.snapshot import snapshot
+from busyaces.store import schema
+from busyaces.store.maintenance import copying
+from busyaces.store.maintenance.snapshot import snapshot
 
 RELEASED = (Path(__file__).with_name("formats") / "1.sql").read_text()
 LATER = """

@@ -162,7 +162,7 @@ def _copy_to_stderr(data: bytes) -> None:
 
 
 def _check(spec: "BotSpec", timeout: float, as_json: bool) -> bool:
-    from busyaces_client.bots.manners import check_manners
+    from busyaces_client.bots.protocol_check import check_manners
 
     if not spec.argv:
         print_note(f"{spec.command} is built in, so there is nothing to check.")

@@ -27,7 +27,7 @@ from busyaces_client.results import folder as results_folder
 from busyaces_client.results.folder import FolderError, GameResult, Manifest, ManifestEntrant
 from busyaces_client.results.scoreboard import Scoreboard
 from busyaces_client.results.think_times import LOGS, append_think_time, times_path
-from busyaces_client.runner import growing
+from busyaces_client.runner import resuming
 from busyaces_client.runner.bot_files import as_utf8, hash_bot_files
 from busyaces_client.runner.bot_setup import copies_folder, set_up_bots
 from busyaces_client.runner.logs import append_log
@@ -184,7 +184,7 @@ class LocalRun:
         # An entry that was handed in plays from a copy, which nothing changes.
         files = {} if bot.handed_in else hash_bot_files(bot)
         now = replace(entrant, files=(entrant.files or {}) | files)
-        return now.files or {}, growing.changed_files(entrant, now)
+        return now.files or {}, resuming.changed_files(entrant, now)
 
     def _restart_changed_bots(self) -> bool:
         """Record each bot's files as they are now. Returns whether any bot must play again."""
@@ -216,14 +216,14 @@ class LocalRun:
         if not played:
             return
         now = {entrant.player: entrant for entrant in self.manifest.entrants}
-        growing.require_same_rules(self._folder, earlier, self.manifest)
+        resuming.require_same_rules(self._folder, earlier, self.manifest)
         for entrant in played:
-            growing.require_same_bot(self._folder, entrant, now.get(entrant.player))
+            resuming.require_same_bot(self._folder, entrant, now.get(entrant.player))
         last_played = max(self._games.last_deal(entrant.player) for entrant in played)
-        self._seeds = growing.grown_seeds(self._folder, earlier, last_played, self._seeds)
+        self._seeds = resuming.grown_seeds(self._folder, earlier, last_played, self._seeds)
         for entrant in played:
             bot = entrant.player
-            if changed := growing.changed_files(entrant, now[bot]):
+            if changed := resuming.changed_files(entrant, now[bot]):
                 self._start_afresh(bot, changed[0], earlier)
             elif entrant.files is None and now[bot].files:
                 self._tell(
@@ -235,7 +235,7 @@ class LocalRun:
                 now[bot].files = entrant.files | (now[bot].files or {})
             self._games.load(bot, self._seeds, self.manifest.variant)
         if self.manifest.margin is None:
-            self.manifest.margin = growing.kept_margin(earlier, self.manifest, last_played)
+            self.manifest.margin = resuming.kept_margin(earlier, self.manifest, last_played)
 
     def _start_afresh(self, bot: str, changed_file: str, earlier: Manifest) -> None:
         earlier.digest = None  # If we are killed, the folder must not pass for a finished run.

@@ -6,7 +6,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 
 from busyaces.app import ServerOptions, running
-from busyaces.arena.ports import StoreInUse
+from busyaces.store.errors import StoreInUse
 
 MAX_WINDOWS = 32
 

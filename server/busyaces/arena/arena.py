@@ -6,32 +6,28 @@ import logging
 import random
 from collections.abc import AsyncIterator, Awaitable, Callable
 
-from busyaces.arena import erasing, tokens
-from busyaces.arena.bans import Bans
-from busyaces.arena.clock import HEARTBEAT_SECONDS, Clock
-from busyaces.arena.clock_credits import ClockCredits
-from busyaces.arena.committer import UNSAVED_CLOCK, Committer
 from busyaces.arena.counters import Counters
-from busyaces.arena.event_log import EventLog
 from busyaces.arena.health import Health
 from busyaces.arena.limits import Limits
-from busyaces.arena.live_game import LiveGame
-from busyaces.arena.ports import (
-    Advisor,
-    DamageInTheWay,
-    Store,
-    TightFinder,
-    Unavailable,
-    UnknownOutcome,
-)
-from busyaces.arena.rates import RateLimit
-from busyaces.arena.records import Append
-from busyaces.arena.scheduler import Scheduler, Share, current_priority
-from busyaces.arena.spectators import Spectators
-from busyaces.arena.tournament_jobs import TournamentJobs
-from busyaces.arena.visitors import Visitors
+from busyaces.arena.moderation import erasing
+from busyaces.arena.moderation.bans import Bans
+from busyaces.arena.moderation.event_log import EventLog
+from busyaces.arena.moderation.rates import RateLimit
+from busyaces.arena.moderation.visitors import Visitors
+from busyaces.arena.play.clock import HEARTBEAT_SECONDS, Clock
+from busyaces.arena.play.clock_credits import ClockCredits
+from busyaces.arena.play.committer import UNSAVED_CLOCK, Committer
+from busyaces.arena.play.live_game import LiveGame
+from busyaces.arena.play.spectators import Spectators
+from busyaces.arena.ports import Advisor, Store, TightFinder
+from busyaces.arena.scheduler import Scheduler, Share
+from busyaces.arena.tournaments.jobs import TournamentJobs
 from busyaces.game.status import Status
 from busyaces.protocol.commands import Priority
+from busyaces.store import tokens
+from busyaces.store.database import current_priority
+from busyaces.store.errors import DamageInTheWay, Unavailable, UnknownOutcome
+from busyaces.store.records import Append
 
 log = logging.getLogger("busyaces")
 

@@ -1,11 +1,11 @@
 """What the arena needs from outside: a store that several nodes may share, and an advisor."""
 
-import contextlib
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Protocol
 
-from busyaces.arena.records import (
+from busyaces.game.view import View
+from busyaces.store.records import (
     Append,
     AppendResult,
     Ban,
@@ -15,44 +15,8 @@ from busyaces.arena.records import (
     Progress,
     Tournament,
 )
-from busyaces.game.view import View
 from busyaces.tournament.ranking import Totals
 from busyaces.tournament.rulings import EntrantState, Ruling
-
-MAX_BANS = 10_000
-
-
-class Unavailable(Exception):
-    """The store failed, and nothing was changed."""
-
-
-class DamageInTheWay(Unavailable):
-    """The store failed because a part of it is damaged, so it will fail again there."""
-
-
-class UnknownOutcome(Exception):
-    """The store failed, and the change may or may not have been made."""
-
-
-@contextlib.contextmanager
-def after_a_change() -> Iterator[None]:
-    """From here on the store's failure must get no `err`, which would say that nothing changed."""
-    try:
-        yield
-    except Unavailable as error:
-        raise UnknownOutcome(str(error)) from None
-
-
-class StoreError(OSError):
-    """The store cannot be opened."""
-
-
-class StoreDamaged(StoreError):
-    """What it holds cannot be read."""
-
-
-class StoreInUse(StoreError):
-    """Another server has it."""
 
 
 class GameStore(Protocol):

@@ -5,10 +5,10 @@ from typing import TypeVar
 import msgspec
 from msgspec import UNSET
 
-from busyaces.arena.records import BestGame, GameRecord, Tournament
 from busyaces.game.journal import Journal
 from busyaces.game.moves import UNDO, unpack
 from busyaces.protocol.replies import ActivityRow, BestRow, EntrantRow, GameLine, TournamentLine
+from busyaces.store.records import BestGame, GameRecord, Tournament
 from busyaces.tournament.choices import Kind, TournamentStatus
 from busyaces.tournament.commitments import journal_of
 from busyaces.tournament.rounds import split_key

@@ -10,16 +10,12 @@ import contextlib
 import heapq
 import itertools
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextvars import ContextVar
 from time import monotonic
 from typing import TypeVar
 
 from busyaces.protocol.commands import Priority
 
 T = TypeVar("T")
-
-# The class of the work that the running task does. The store reads it to choose a connection.
-current_priority = ContextVar("current_priority", default=Priority.PLAY)
 
 _PLAY_AT_ONCE = 4  # As many as play has connections to PostgreSQL.
 _LEAST_CHARGE = 0.001  # Even the smallest request costs time outside its turn.

@@ -32,9 +32,9 @@ def export(games: tuple[str, ...], store: str, out: Path | None) -> None:
 
 
 async def _export(wanted: set[str], store: str, out: Path | None) -> None:
-    from busyaces.arena.damage import why_damaged
     from busyaces.arena.reply_builders import stored_journal
-    from busyaces.store.snapshot import snapshot
+    from busyaces.store.damage import why_damaged
+    from busyaces.store.maintenance.snapshot import snapshot
 
     feedback = TerminalFeedback()
     missing = set(wanted)

@@ -17,9 +17,9 @@ def check(store: str) -> None:
     """
     import asyncio
 
-    from busyaces.arena.ports import StoreDamaged
-    from busyaces.store import checking
-    from busyaces.store.snapshot import snapshot
+    from busyaces.store.errors import StoreDamaged
+    from busyaces.store.maintenance import checking
+    from busyaces.store.maintenance.snapshot import snapshot
 
     feedback = TerminalFeedback(to_stdout=True)
 
@@ -50,7 +50,7 @@ def backup(store: str, out: str) -> None:
     The copy is compared with the original, and checked as check would. From a damaged store it
     saves what it can, and exits 1.
     """
-    from busyaces.store.copying import back_up
+    from busyaces.store.maintenance.copying import back_up
 
     feedback = TerminalFeedback()
     rows = run_tidily(back_up(store, out, feedback))
@@ -70,8 +70,8 @@ def restore(backup: str, store: str) -> None:
 
     Stop the server first. The backup is checked, and the old store is kept under another name.
     """
-    from busyaces.arena.ports import StoreDamaged
-    from busyaces.store import restoring
+    from busyaces.store.errors import StoreDamaged
+    from busyaces.store.maintenance import restoring
 
     feedback = TerminalFeedback()
     try:
@@ -92,7 +92,7 @@ def migrate(store: str, to: str) -> None:
     Stop its server first. Everything is copied and checked in one transaction, and the file is
     left as it was.
     """
-    from busyaces.store.copying import move_to_postgres
+    from busyaces.store.maintenance.copying import move_to_postgres
 
     feedback = TerminalFeedback()
     rows = run_tidily(move_to_postgres(store, to, feedback))

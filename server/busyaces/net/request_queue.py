@@ -11,12 +11,10 @@ from time import monotonic
 from typing import Protocol
 
 from busyaces.arena.arena import Arena
-from busyaces.arena.committer import CommitResult
-from busyaces.arena.event_log import Event
 from busyaces.arena.handlers import LONG_LINE, answer, unavailable
-from busyaces.arena.ports import Unavailable, UnknownOutcome
-from busyaces.arena.records import DONE
-from busyaces.arena.session import Session
+from busyaces.arena.moderation.event_log import Event
+from busyaces.arena.play.committer import CommitResult
+from busyaces.arena.play.session import Session
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.net.pending_lines import LINES_A_BURST, PendingLines
 from busyaces.protocol.addresses import IpAddress
@@ -24,6 +22,8 @@ from busyaces.protocol.commands import Quit
 from busyaces.protocol.encode import encode
 from busyaces.protocol.parse import SplitLine, is_http, move_in, split_line
 from busyaces.protocol.replies import Hello
+from busyaces.store.errors import Unavailable, UnknownOutcome
+from busyaces.store.records import DONE
 
 log = logging.getLogger("busyaces")
 

@@ -4,10 +4,11 @@ import contextlib
 
 import msgspec
 
-from busyaces.arena.ports import MAX_BANS
-from busyaces.arena.records import Ban
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.store.database import Database, Transaction
+from busyaces.store.records import Ban
+
+MAX_BANS = 10_000
 
 _HOLDS = "(until IS NULL OR until > $2)"
 _NEXT_NUMBER = "(SELECT coalesce(max(number), 0) + 1 FROM bans)"

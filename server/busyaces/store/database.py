@@ -4,11 +4,16 @@ They are written in PostgreSQL's dialect, within the part that `sqlite.dialect` 
 """
 
 from collections.abc import Awaitable, Callable, Sequence
+from contextvars import ContextVar
 from typing import Any, Protocol, TypeVar
 
-from busyaces.arena.records import Append, AppendResult, GameRecord
+from busyaces.protocol.commands import Priority
+from busyaces.store.records import Append, AppendResult, GameRecord
 
 T = TypeVar("T")
+
+# The class of the work that the running task does. A database reads it to choose a connection.
+current_priority = ContextVar("current_priority", default=Priority.PLAY)
 
 
 class Transaction(Protocol):

@@ -6,14 +6,14 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from busyaces.arena.damage import restore
-from busyaces.arena.records import GameRecord, Progress, Tournament, not_entrant, tournament_over
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.status import EndReason, Status
 from busyaces.store import game_rows, totals
+from busyaces.store.damage import restore
 from busyaces.store.database import Database, Transaction
 from busyaces.store.games import end_games
 from busyaces.store.players import add_player
+from busyaces.store.records import GameRecord, Progress, Tournament, not_entrant, tournament_over
 from busyaces.store.rulings import add_ruling
 from busyaces.store.tournaments import require_running
 from busyaces.tournament.choices import DealPool

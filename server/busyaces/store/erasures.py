@@ -3,8 +3,8 @@
 An erasure is stored before it begins and removed by its last step, so a crash only delays it.
 """
 
-from busyaces.arena.records import Erasure
 from busyaces.store.database import Database, Transaction
+from busyaces.store.records import Erasure
 
 _ERASED_AT_ONCE = 100
 _COUNTED_AT_ONCE = 2000

@@ -10,11 +10,11 @@ import msgspec
 from msgspec import Meta
 from msgspec.structs import astuple
 
-from busyaces.arena.damage import MARK
-from busyaces.arena.records import DONE, Append, AppendResult, GameRecord
-from busyaces.arena.tokens import new_game_id
 from busyaces.game.status import PLAYING, Status
+from busyaces.store.damage import MARK
 from busyaces.store.database import insert_into
+from busyaces.store.records import DONE, Append, AppendResult, GameRecord
+from busyaces.store.tokens import new_game_id
 
 COLUMNS = tuple(name for name in GameRecord.__struct_fields__ if name != "hidden")
 INSERT_COLUMNS = (*COLUMNS, "touched")

@@ -4,12 +4,12 @@ from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Any
 
-from busyaces.arena.damage import UNREADABLE, GameDamaged, report, require_readable
-from busyaces.arena.ports import DamageInTheWay
-from busyaces.arena.records import BestGame, GameRecord, game_deleted
 from busyaces.game.status import EndReason, Status
 from busyaces.store import best_games, game_rows
+from busyaces.store.damage import UNREADABLE, GameDamaged, report, require_readable
 from busyaces.store.database import Database, Transaction
+from busyaces.store.errors import DamageInTheWay
+from busyaces.store.records import BestGame, GameRecord, game_deleted
 
 _ENDS_AT_ONCE = 200
 _MOST_LOOKED_AT = 2000  # For one page, since any number of hidden games may come in a row.

@@ -5,8 +5,8 @@ import sqlite3
 from collections.abc import AsyncIterator, Sequence
 from typing import Any, NamedTuple, Protocol
 
-from busyaces.arena.records import GameRecord
 from busyaces.store import schema
+from busyaces.store.records import GameRecord
 
 Rows = list[tuple[Any, ...]]
 

@@ -1,7 +1,7 @@
 """The tables, as numbered migrations. A released migration is never edited: add another."""
 
-from busyaces.arena.ports import StoreError
 from busyaces.store import game_rows, tournament_rows
+from busyaces.store.errors import StoreError
 from busyaces.tournament.rulings import Ruling
 
 _FIRST = """

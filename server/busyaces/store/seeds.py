@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from busyaces.arena.records import Tournament, tournament_over
 from busyaces.store import tournament_rows
 from busyaces.store.database import Database, Transaction, insert_into
+from busyaces.store.records import Tournament, tournament_over
 from busyaces.store.tournaments import require_version
 
 _TIGHT_COLUMNS = ("tournament", "player", "attempt", "deal", "seed")

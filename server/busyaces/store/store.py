@@ -5,11 +5,11 @@ import re
 from collections.abc import AsyncIterator
 from importlib.util import find_spec
 
-from busyaces.arena.ports import StoreError
 from busyaces.store.bans import Bans
 from busyaces.store.database import Database
 from busyaces.store.entrants import Entrants
 from busyaces.store.erasures import Erasures
+from busyaces.store.errors import StoreError
 from busyaces.store.games import Games
 from busyaces.store.players import Players
 from busyaces.store.rulings import Rulings

@@ -4,9 +4,9 @@ A submission counts as it stands, and `count_submission` adds it. A blind game c
 ended, and a trigger in the schema adds it. Both happen in the transaction that writes the game.
 """
 
-from busyaces.arena.records import GameRecord
 from busyaces.game.status import Status
 from busyaces.store.database import Transaction, insert_into
+from busyaces.store.records import GameRecord
 from busyaces.tournament.ranking import MAX_WINNING_MOVES
 
 _KEY = ("tournament", "player", "attempt")

@@ -9,10 +9,10 @@ from typing import Any
 
 import msgspec
 
-from busyaces.arena.damage import report
-from busyaces.arena.records import Tournament
 from busyaces.game.errors import ErrorCode, Refusal
+from busyaces.store.damage import report
 from busyaces.store.database import Transaction, insert_into
+from busyaces.store.records import Tournament
 from busyaces.text import quoted
 
 _FIELD_COLUMNS = (

@@ -6,10 +6,10 @@ from itertools import zip_longest
 
 from msgspec.structs import replace
 
-from busyaces.arena.records import GameRecord, Tournament, no_such_tournament, tournament_over
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.store import game_rows, tournament_rows
 from busyaces.store.database import Database, Transaction
+from busyaces.store.records import GameRecord, Tournament, no_such_tournament, tournament_over
 from busyaces.store.rulings import add_ruling
 from busyaces.store.tournament_rows import tournament_of
 from busyaces.tournament.ranking import Totals

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from busyaces.arena.tournament_jobs import TournamentJobs
+from busyaces.arena.tournaments.jobs import TournamentJobs
 from busyaces_client.sdk.connection import ConnectionLost
 from busyaces_client.sdk.internal import InternalClient
 from tests.spawned import BUSYACES
@@ -22,7 +22,7 @@ async def digest_may_end(monkeypatch, wire):
         return await digest(*arguments)
 
     monkeypatch.setattr(TournamentJobs, "_digest", slow_digest)
-    monkeypatch.setattr("busyaces.arena.tournament_jobs._WAIT_SECONDS", 0.01)
+    monkeypatch.setattr("busyaces.arena.tournaments.jobs._WAIT_SECONDS", 0.01)
     monkeypatch.setattr("busyaces_client.sdk.internal._CLOSE_SECONDS", 0.05)
     monkeypatch.setattr("busyaces_client.sdk.internal._CLOSING_PAUSE", 0)
     await wire.ok(f"admin {ADMIN}")

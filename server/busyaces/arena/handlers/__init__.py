@@ -18,15 +18,15 @@ from busyaces.arena.handlers import (
     rulings,
     tournaments,
 )
-from busyaces.arena.ports import Unavailable
-from busyaces.arena.scheduler import current_priority
-from busyaces.arena.session import Session
+from busyaces.arena.play.session import Session
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.protocol import commands as c
 from busyaces.protocol.encode import encode
 from busyaces.protocol.parse import SplitLine
 from busyaces.protocol.replies import Line
 from busyaces.protocol.reply_style import Format
+from busyaces.store.database import current_priority
+from busyaces.store.errors import Unavailable
 
 Handler = Callable[[Arena, Session, Any], Awaitable[Iterable[Line] | str]]  # Text is sent as it is.
 

@@ -2,14 +2,14 @@
 
 import re
 
-from busyaces.arena import tokens
 from busyaces.arena.arena import Arena
-from busyaces.arena.event_log import Event
-from busyaces.arena.session import Session
+from busyaces.arena.moderation.event_log import Event
+from busyaces.arena.play.session import Session
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.protocol.commands import Access, Admin, Login, Register
 from busyaces.protocol.replies import AccountLine, Note, Ok, Reply
 from busyaces.protocol.reply_style import Detail
+from busyaces.store import tokens
 
 _RESERVED = re.compile(
     "(?:the[_-]?)?(?:admin|administrator|busy[_-]?aces|moderator|official|operator|organi[sz]er"

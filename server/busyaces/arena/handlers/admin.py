@@ -4,16 +4,17 @@ import asyncio
 
 from msgspec import UNSET
 
-from busyaces.arena import planning, tokens
 from busyaces.arena.arena import Arena
 from busyaces.arena.handlers.rulings import set_removed
 from busyaces.arena.handlers.tournaments import describe, find_part
-from busyaces.arena.ports import after_a_change
+from busyaces.arena.play.session import Session
 from busyaces.arena.reply_builders import tournament_line
-from busyaces.arena.session import Session
+from busyaces.arena.tournaments import planning
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.protocol import commands as c
 from busyaces.protocol.replies import AccountLine, Ok, Reply, TournamentLine
+from busyaces.store import tokens
+from busyaces.store.errors import after_a_change
 from busyaces.tournament.choices import Kind
 from busyaces.tournament.rounds import title_of
 from busyaces.tournament.rulings import Action

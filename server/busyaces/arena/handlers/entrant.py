@@ -5,13 +5,20 @@ from collections.abc import Awaitable
 
 from msgspec import UNSET
 
-from busyaces.arena import tokens
 from busyaces.arena.arena import Arena
-from busyaces.arena.damage import GameDamaged
 from busyaces.arena.handlers.playing import start_playing, take_over
 from busyaces.arena.handlers.queries import replayed
-from busyaces.arena.live_game import LiveGame
-from busyaces.arena.records import (
+from busyaces.arena.play.live_game import LiveGame
+from busyaces.arena.play.session import Session
+from busyaces.game.errors import ErrorCode, Refusal
+from busyaces.game.moves import UNDO, pack
+from busyaces.game.rules import Game
+from busyaces.game.status import PLAYING
+from busyaces.protocol.commands import Enter, Next, Submit
+from busyaces.protocol.replies import BEING_FOUND, OPENS_AT, AccountLine, GameLine, Reply
+from busyaces.store import tokens
+from busyaces.store.damage import GameDamaged
+from busyaces.store.records import (
     SHARED,
     GameRecord,
     Progress,
@@ -19,13 +26,6 @@ from busyaces.arena.records import (
     not_entrant,
     tournament_over,
 )
-from busyaces.arena.session import Session
-from busyaces.game.errors import ErrorCode, Refusal
-from busyaces.game.moves import UNDO, pack
-from busyaces.game.rules import Game
-from busyaces.game.status import PLAYING
-from busyaces.protocol.commands import Enter, Next, Submit
-from busyaces.protocol.replies import BEING_FOUND, OPENS_AT, AccountLine, GameLine, Reply
 from busyaces.text import counted
 from busyaces.tournament.choices import DealPool, Entry, Kind
 from busyaces.tournament.commitments import blind_seed, is_shared

@@ -5,17 +5,17 @@ from time import monotonic
 
 from msgspec import UNSET
 
-from busyaces.arena import erasing
 from busyaces.arena.arena import Arena
 from busyaces.arena.handlers.admin import take_games
-from busyaces.arena.ports import Unavailable, after_a_change
-from busyaces.arena.records import Ban, Erasure
-from busyaces.arena.session import Session
-from busyaces.arena.visitors import Visitor
+from busyaces.arena.moderation import erasing
+from busyaces.arena.moderation.visitors import Visitor
+from busyaces.arena.play.session import Session
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.protocol import commands as c
 from busyaces.protocol.addresses import range_of
 from busyaces.protocol.replies import BanRow, ConnectionRow, ErasedLine, ListEnd, Reply, TargetLine
+from busyaces.store.errors import Unavailable, after_a_change
+from busyaces.store.records import Ban, Erasure
 from busyaces.values import format_time, not_a, time_at
 
 ROWS_A_PAGE = 1000

@@ -2,13 +2,10 @@
 
 from msgspec import UNSET
 
-from busyaces.arena import tokens
 from busyaces.arena.arena import Arena
-from busyaces.arena.clock_credits import MAX_CREDITED_TAKEOVERS
-from busyaces.arena.damage import require_readable
-from busyaces.arena.live_game import LiveGame
-from busyaces.arena.records import GameRecord, no_game
-from busyaces.arena.session import Session
+from busyaces.arena.play.clock_credits import MAX_CREDITED_TAKEOVERS
+from busyaces.arena.play.live_game import LiveGame
+from busyaces.arena.play.session import Session
 from busyaces.game.cards import NAMES
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.rules import Game
@@ -30,6 +27,9 @@ from busyaces.protocol.commands import (
 from busyaces.protocol.replies import GameLine, HintLine, Note, Reply, UnseenLine
 from busyaces.protocol.reply_style import Detail
 from busyaces.protocol.table_text import unseen_lines
+from busyaces.store import tokens
+from busyaces.store.damage import require_readable
+from busyaces.store.records import GameRecord, no_game
 from busyaces.tournament.rounds import split_key
 from busyaces.values import time_at
 

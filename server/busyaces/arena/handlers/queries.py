@@ -2,13 +2,10 @@
 
 from msgspec import UNSET
 
-from busyaces.arena import tokens
 from busyaces.arena.arena import Arena
-from busyaces.arena.damage import is_readable, restore
 from busyaces.arena.handlers.playing import find_game, owns
-from busyaces.arena.records import GameRecord
+from busyaces.arena.play.session import Session
 from busyaces.arena.reply_builders import best_row, game_line, journal_line, shown_seed
-from busyaces.arena.session import Session
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.rules import Game
 from busyaces.game.seeds import daily_seed
@@ -27,6 +24,9 @@ from busyaces.protocol.replies import (
     Reply,
 )
 from busyaces.protocol.reply_style import Detail
+from busyaces.store import tokens
+from busyaces.store.damage import is_readable, restore
+from busyaces.store.records import GameRecord
 from busyaces.values import time_at
 
 GAMES_A_PAGE = 100

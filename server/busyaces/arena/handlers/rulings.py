@@ -7,15 +7,15 @@ import logging
 from collections.abc import Mapping
 from datetime import UTC, datetime
 
-from busyaces.arena import planning
 from busyaces.arena.arena import Arena
 from busyaces.arena.handlers.tournaments import find_part, no_such_entrant
-from busyaces.arena.records import Progress, Tournament, tournament_over
+from busyaces.arena.play.session import Session
 from busyaces.arena.reply_builders import tournament_line
-from busyaces.arena.session import Session
+from busyaces.arena.tournaments import planning
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.protocol import commands as c
 from busyaces.protocol.replies import AccountLine, Reply, TournamentLine
+from busyaces.store.records import Progress, Tournament, tournament_over
 from busyaces.tournament.choices import Kind
 from busyaces.tournament.rounds import title_of
 from busyaces.tournament.rulings import Action, Ruling, written, written_change

@@ -9,9 +9,8 @@ from msgspec.structs import asdict, replace
 
 from busyaces.arena.arena import Arena
 from busyaces.arena.handlers.queries import load_listed
-from busyaces.arena.records import GameRecord, Tournament
+from busyaces.arena.play.session import Session
 from busyaces.arena.reply_builders import activity_row, entrant_row, game_line, tournament_line
-from busyaces.arena.session import Session
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.protocol import commands as c
 from busyaces.protocol.replies import (
@@ -25,6 +24,7 @@ from busyaces.protocol.replies import (
     TournamentLine,
     TournamentRow,
 )
+from busyaces.store.records import GameRecord, Tournament
 from busyaces.tournament import ranking
 from busyaces.tournament.choices import Kind
 from busyaces.tournament.rounds import joined_hash, round_key, rounds_that_count

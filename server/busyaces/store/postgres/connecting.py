@@ -10,8 +10,8 @@ from typing import Any
 
 import asyncpg
 
-from busyaces.arena.ports import StoreError
 from busyaces.store import schema
+from busyaces.store.errors import StoreError
 from busyaces.store.postgres.connection import Connection
 from busyaces.store.postgres.url import TLS_FILES, Host, Url, parse_url
 

@@ -6,16 +6,15 @@ from typing import Any, TypeVar
 import asyncpg
 from msgspec.structs import astuple
 
-from busyaces.arena.ports import Unavailable, UnknownOutcome
-from busyaces.arena.records import DONE, Append, AppendResult, GameRecord
-from busyaces.arena.scheduler import current_priority
 from busyaces.game.errors import Refusal
 from busyaces.protocol.commands import Priority
 from busyaces.store import game_rows
-from busyaces.store.database import Work, placeholders
+from busyaces.store.database import Work, current_priority, placeholders
+from busyaces.store.errors import Unavailable, UnknownOutcome
 from busyaces.store.postgres.connecting import session
 from busyaces.store.postgres.pool import Pool
 from busyaces.store.postgres.schema_upgrade import GAMES_LOCK, migrate
+from busyaces.store.records import DONE, Append, AppendResult, GameRecord
 
 T = TypeVar("T")
 

@@ -8,10 +8,10 @@ from typing import Any
 
 import asyncpg
 
-from busyaces.arena.ports import DamageInTheWay, Unavailable
+from busyaces.store.errors import DamageInTheWay, Unavailable
 from busyaces.store.postgres.connecting import FAILURES, STALL_SECONDS, cause_of, connect
 from busyaces.store.postgres.connection import Connection
-from busyaces.store.postgres.hanging_up import hang_up
+from busyaces.store.postgres.disconnect import hang_up
 from busyaces.store.postgres.risks import warn_of_risks
 
 _CHECK_SECONDS = 2.0  # How soon a connection in use notices that the settings were reloaded.

@@ -6,10 +6,10 @@ from typing import Any
 
 import asyncpg
 
-from busyaces.arena.ports import StoreDamaged
-from busyaces.arena.records import GameRecord
+from busyaces.store.errors import StoreDamaged
 from busyaces.store.postgres.connecting import cause_of
 from busyaces.store.reader import ROWS_A_PAGE, Rows, columns_at
+from busyaces.store.records import GameRecord
 
 # Class XX has the errors for damaged tables and indexes. A damaged row gives the others.
 _DAMAGE = (

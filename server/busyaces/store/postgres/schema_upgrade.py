@@ -4,8 +4,8 @@ from typing import Any
 
 import asyncpg
 
-from busyaces.arena.ports import StoreError
 from busyaces.store import schema
+from busyaces.store.errors import StoreError
 from busyaces.store.postgres.connecting import cause_of, safe_url
 
 # Commits hold this advisory lock together. Closing a tournament holds it alone, so that no

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 from urllib.parse import parse_qsl, quote, unquote, urlencode
 
-from busyaces.arena.ports import StoreError
+from busyaces.store.errors import StoreError
 
 # A bare / ? # or @ in a password does not match: its pieces would look like a host or a database.
 _URL = re.compile(

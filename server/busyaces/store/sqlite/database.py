@@ -7,17 +7,16 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar, cast
 
-from busyaces.arena.damage import report
-from busyaces.arena.ports import DamageInTheWay, Unavailable, UnknownOutcome
-from busyaces.arena.records import Append, AppendResult, GameRecord
-from busyaces.arena.scheduler import current_priority
 from busyaces.protocol.commands import Priority
 from busyaces.store import game_rows
-from busyaces.store.database import Work
+from busyaces.store.damage import report
+from busyaces.store.database import Work, current_priority
+from busyaces.store.errors import DamageInTheWay, Unavailable, UnknownOutcome
+from busyaces.store.records import Append, AppendResult, GameRecord
 from busyaces.store.sqlite import dialect, file, salvage
+from busyaces.store.sqlite.batched_writes import Riders
 from busyaces.store.sqlite.lock import Lock
 from busyaces.store.sqlite.move_log import MoveLog
-from busyaces.store.sqlite.riders import Riders
 from busyaces.store.sqlite.unreachable import UnreachableGames
 from busyaces.store.sqlite.worker import Worker
 

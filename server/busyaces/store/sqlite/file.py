@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from busyaces.arena.ports import StoreDamaged, StoreError
 from busyaces.store import schema
+from busyaces.store.errors import StoreDamaged, StoreError
 from busyaces.store.sqlite import salvage, wal
 
 log = logging.getLogger("busyaces")

@@ -6,9 +6,9 @@ import sqlite3
 
 import msgspec
 
-from busyaces.arena.damage import MARK
-from busyaces.arena.records import GameRecord
 from busyaces.game.status import PLAYING, Status
+from busyaces.store.damage import MARK
+from busyaces.store.records import GameRecord
 from busyaces.store.sqlite import salvage
 from busyaces.store.sqlite.log_entries import Entry
 

@@ -4,7 +4,7 @@ import contextlib
 import os
 from typing import Self
 
-from busyaces.arena.ports import StoreError, StoreInUse
+from busyaces.store.errors import StoreError, StoreInUse
 
 
 class Lock:

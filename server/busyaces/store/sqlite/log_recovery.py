@@ -11,10 +11,10 @@ from collections.abc import Callable, Iterable
 
 from msgspec.structs import replace
 
-from busyaces.arena.damage import MARK, UNREADABLE
 from busyaces.game.moves import count_packed
 from busyaces.game.status import PLAYING
 from busyaces.store import game_rows
+from busyaces.store.damage import MARK, UNREADABLE
 from busyaces.store.sqlite import log_entries, salvage
 from busyaces.store.sqlite.heads import Head, apply_entries, fetch_heads
 from busyaces.store.sqlite.log_entries import Entry

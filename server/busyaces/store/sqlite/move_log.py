@@ -16,15 +16,15 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
-from busyaces.arena.damage import report
-from busyaces.arena.records import DONE, Append, AppendResult, GameRecord
 from busyaces.game.status import PLAYING
 from busyaces.store import game_rows, schema
+from busyaces.store.damage import report
+from busyaces.store.records import DONE, Append, AppendResult, GameRecord
 from busyaces.store.sqlite import log_entries, salvage
+from busyaces.store.sqlite.batched_writes import Rider, RiderMetDamage
 from busyaces.store.sqlite.heads import Head, apply_entries, fetch_heads
 from busyaces.store.sqlite.log_entries import Entry
 from busyaces.store.sqlite.log_recovery import Recovery
-from busyaces.store.sqlite.riders import Rider, RiderMetDamage
 
 _FOLD_AFTER_ENTRIES = 50_000
 _FOLD_AFTER_SECONDS = 10.0

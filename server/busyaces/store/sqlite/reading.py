@@ -8,9 +8,9 @@ from functools import cached_property
 from itertools import islice
 from typing import TypeVar
 
-from busyaces.arena.ports import StoreDamaged
-from busyaces.arena.records import GameRecord
+from busyaces.store.errors import StoreDamaged
 from busyaces.store.reader import ROWS_A_PAGE, Rows, columns_at, empty_store
+from busyaces.store.records import GameRecord
 from busyaces.store.sqlite import dialect, file, salvage
 from busyaces.store.sqlite.move_log import MoveLog
 

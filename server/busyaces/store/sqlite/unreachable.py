@@ -7,7 +7,7 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
-from busyaces.arena.damage import report
+from busyaces.store.damage import report
 from busyaces.store.sqlite import dialect, salvage
 
 _GAMES_A_TEST = 1000

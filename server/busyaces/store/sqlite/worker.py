@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from busyaces.arena.ports import Unavailable, UnknownOutcome
+from busyaces.store.errors import Unavailable, UnknownOutcome
 
 T = TypeVar("T")
 

@@ -12,19 +12,21 @@ from collections.abc import AsyncIterator
 from datetime import datetime
 from typing import NamedTuple
 
-from busyaces.arena.clock import Clock
 from busyaces.arena.counters import Counters
-from busyaces.arena.damage import is_whole
 from busyaces.arena.health import Health
-from busyaces.arena.ports import Store, TightFinder, Unavailable, UnknownOutcome, after_a_change
-from busyaces.arena.preparing import Preparation, unlist_seeds
-from busyaces.arena.records import GameRecord, Tournament, no_such_tournament
+from busyaces.arena.play.clock import Clock
+from busyaces.arena.ports import Store, TightFinder
 from busyaces.arena.reply_builders import stored_journal
-from busyaces.arena.scheduler import Share, Turns, current_priority
+from busyaces.arena.scheduler import Share, Turns
+from busyaces.arena.tournaments.preparing import Preparation, unlist_seeds
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.status import PLAYING
 from busyaces.protocol.commands import Priority
 from busyaces.protocol.replies import STILL_CLOSING
+from busyaces.store.damage import is_whole
+from busyaces.store.database import current_priority
+from busyaces.store.errors import Unavailable, UnknownOutcome, after_a_change
+from busyaces.store.records import GameRecord, Tournament, no_such_tournament
 from busyaces.tournament.commitments import Digest
 from busyaces.tournament.rounds import joined_hash, title_of
 

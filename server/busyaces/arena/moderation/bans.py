@@ -7,12 +7,12 @@ nobody, reaches every node in the same way as a ban.
 import asyncio
 from collections.abc import Callable
 
-from busyaces.arena.event_log import Event, EventLog
+from busyaces.arena.moderation.event_log import Event, EventLog
+from busyaces.arena.moderation.visitors import Visitors
 from busyaces.arena.ports import BanStore
-from busyaces.arena.records import Ban
-from busyaces.arena.visitors import Visitors
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.protocol.addresses import IpAddress, range_of
+from busyaces.store.records import Ban
 from busyaces.values import format_time, time_at
 
 _READ_AT_ONCE = 500

@@ -9,13 +9,13 @@ from collections.abc import Awaitable, Callable, Sequence
 
 import msgspec
 
-from busyaces.arena.ports import StoreError
 from busyaces.store import best_games, schema, totals
-from busyaces.store.checking import check
-from busyaces.store.feedback import Feedback
+from busyaces.store.errors import StoreError
+from busyaces.store.maintenance.checking import check
+from busyaces.store.maintenance.feedback import Feedback
+from busyaces.store.maintenance.scratch import partial_file
+from busyaces.store.maintenance.snapshot import Snapshot, snapshot
 from busyaces.store.reader import Reader, Rows
-from busyaces.store.scratch import partial_file
-from busyaces.store.snapshot import Snapshot, snapshot
 from busyaces.store.sqlite import file
 from busyaces.store.sqlite.lock import Lock
 from busyaces.store.sqlite.reading import SqliteReader

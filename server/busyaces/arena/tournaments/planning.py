@@ -7,8 +7,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from busyaces.arena.records import Tournament
 from busyaces.game.errors import ErrorCode, Refusal
+from busyaces.store.records import Tournament
 from busyaces.tournament.choices import DealPool, Kind
 from busyaces.tournament.commitments import commitment
 from busyaces.tournament.rounds import joined_hash, round_key, title_of

@@ -3,11 +3,11 @@
 import logging
 from functools import lru_cache
 
-from busyaces.arena.records import GameRecord
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.moves import unpack
 from busyaces.game.rules import Game
 from busyaces.game.status import DECLARED_ENDS
+from busyaces.store.records import GameRecord
 
 log = logging.getLogger("busyaces")
 

@@ -10,11 +10,11 @@ import time
 from collections import Counter
 from typing import NamedTuple
 
-from busyaces.arena.ports import StoreDamaged, StoreError
-from busyaces.store.checking import check
-from busyaces.store.feedback import Feedback
-from busyaces.store.scratch import partial_file
-from busyaces.store.snapshot import snapshot
+from busyaces.store.errors import StoreDamaged, StoreError
+from busyaces.store.maintenance.checking import check
+from busyaces.store.maintenance.feedback import Feedback
+from busyaces.store.maintenance.scratch import partial_file
+from busyaces.store.maintenance.snapshot import snapshot
 from busyaces.store.sqlite import file, wal
 from busyaces.store.sqlite.lock import Lock
 from busyaces.store.store import is_postgres

@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any
 
-from busyaces.arena.ports import Unavailable, UnknownOutcome
+from busyaces.store.errors import Unavailable, UnknownOutcome
 from busyaces.store.sqlite import salvage
 
 _RIDERS_A_BATCH = 16  # More would make the batch's moves wait.

@@ -6,10 +6,8 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Protocol
 
-from busyaces.arena.damage import UNREADABLE, GameDamaged, require_readable, restore
-from busyaces.arena.ports import Store, Unavailable
-from busyaces.arena.records import Append, GameRecord
-from busyaces.arena.scheduler import Share, Turns, current_priority
+from busyaces.arena.ports import Store
+from busyaces.arena.scheduler import Share, Turns
 from busyaces.game.cards import NAMES
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.moves import unpack
@@ -19,6 +17,10 @@ from busyaces.protocol.commands import Priority
 from busyaces.protocol.encode import encode
 from busyaces.protocol.replies import GameEvent, Line, WatchEnded
 from busyaces.protocol.reply_style import Format
+from busyaces.store.damage import UNREADABLE, GameDamaged, require_readable, restore
+from busyaces.store.database import current_priority
+from busyaces.store.errors import Unavailable
+from busyaces.store.records import Append, GameRecord
 
 MAX_WATCHED = 100
 _POLL_SECONDS = 0.2  # For moves made on other nodes. Those made here are fetched at once.

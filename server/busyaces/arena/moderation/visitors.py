@@ -9,7 +9,7 @@ from busyaces.game.errors import Refusal
 from busyaces.protocol.addresses import range_of
 
 if TYPE_CHECKING:
-    from busyaces.arena.session import Session
+    from busyaces.arena.play.session import Session
 
 _LOOKED_AT_ONCE = 2000
 

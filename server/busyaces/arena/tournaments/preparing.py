@@ -4,9 +4,9 @@ import random
 from itertools import islice
 
 from busyaces.arena.ports import SeedStore, Store, TightFinder
-from busyaces.arena.records import SHARED, Tournament
 from busyaces.arena.scheduler import Share, Turns
 from busyaces.game.seeds import each_seed
+from busyaces.store.records import SHARED, Tournament
 from busyaces.tournament.choices import DealPool, Kind
 from busyaces.tournament.commitments import tight_candidates
 

@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from busyaces.arena.damage import why_damaged
-from busyaces.arena.ports import StoreDamaged
-from busyaces.arena.records import GameRecord, Tournament
 from busyaces.arena.reply_builders import stored_journal
 from busyaces.store import totals, tournament_rows
-from busyaces.store.feedback import Feedback
-from busyaces.store.snapshot import Snapshot
+from busyaces.store.damage import why_damaged
+from busyaces.store.errors import StoreDamaged
+from busyaces.store.maintenance.feedback import Feedback
+from busyaces.store.maintenance.snapshot import Snapshot
+from busyaces.store.records import GameRecord, Tournament
 from busyaces.tournament.choices import DealPool
 from busyaces.tournament.commitments import Digest, blind_seed, tight_candidates
 from busyaces.tournament.rounds import joined_hash, round_key

@@ -3,9 +3,10 @@
 import contextlib
 import logging
 
-from busyaces.arena.ports import DamageInTheWay, ErasureStore
-from busyaces.arena.records import Erasure
+from busyaces.arena.ports import ErasureStore
 from busyaces.arena.scheduler import Share, Turns
+from busyaces.store.errors import DamageInTheWay
+from busyaces.store.records import Erasure
 
 log = logging.getLogger("busyaces")
 

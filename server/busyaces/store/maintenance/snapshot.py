@@ -4,10 +4,10 @@ import contextlib
 from collections.abc import AsyncIterator, Callable, Sequence
 from typing import Any
 
-from busyaces.arena.ports import StoreDamaged, StoreError
-from busyaces.arena.records import GameRecord
 from busyaces.store import game_rows, schema
+from busyaces.store.errors import StoreDamaged, StoreError
 from busyaces.store.reader import Reader, Rows, columns_at
+from busyaces.store.records import GameRecord
 from busyaces.store.sqlite import file
 from busyaces.store.sqlite.reading import SqliteReader
 from busyaces.store.store import is_postgres, require_asyncpg

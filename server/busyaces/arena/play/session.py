@@ -6,11 +6,9 @@ from time import monotonic
 from typing import TypeVar
 
 from busyaces.arena.arena import Arena
-from busyaces.arena.committer import OnCommit
-from busyaces.arena.damage import restore
-from busyaces.arena.event_log import Event
-from busyaces.arena.live_game import LiveGame
-from busyaces.arena.records import DONE, GameRecord, game_deleted, no_game
+from busyaces.arena.moderation.event_log import Event
+from busyaces.arena.play.committer import OnCommit
+from busyaces.arena.play.live_game import LiveGame
 from busyaces.arena.scheduler import Share
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.moves import UNDO, Move
@@ -23,6 +21,8 @@ from busyaces.protocol.move_reply import MoveReplies
 from busyaces.protocol.replies import Err, Note, Reply
 from busyaces.protocol.reply_style import Detail, Format
 from busyaces.protocol.table_text import CardLook, draw_table
+from busyaces.store.damage import restore
+from busyaces.store.records import DONE, GameRecord, game_deleted, no_game
 
 T = TypeVar("T")
 

@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from busyaces_client.bots import manners
+from busyaces_client.bots import protocol_check
 from tests.bots.scripts import EXAMPLES, shell_bot
 
 UNFLUSHED = f"{sys.executable} -I -S -c 'import sys\nfor line in sys.stdin: print(\"d\")'"
@@ -10,11 +10,11 @@ UNFLUSHED = f"{sys.executable} -I -S -c 'import sys\nfor line in sys.stdin: prin
 
 @pytest.fixture
 def faults(monkeypatch):
-    monkeypatch.setattr(manners, "_SILENCE_SECONDS", 0.05)
-    monkeypatch.setattr(manners, "_EXIT_SECONDS", 1)
+    monkeypatch.setattr(protocol_check, "_SILENCE_SECONDS", 0.05)
+    monkeypatch.setattr(protocol_check, "_EXIT_SECONDS", 1)
 
     def check(script):
-        findings = manners.check_manners("a", ["sh", "-c", script], 0.5, len)
+        findings = protocol_check.check_manners("a", ["sh", "-c", script], 0.5, len)
         return {finding.check: finding.advice for finding in findings if not finding.passed}
 
     return check

@@ -5,8 +5,8 @@ import asyncio
 import pytest
 
 from busyaces import Refusal
-from busyaces.arena.ports import DamageInTheWay, Unavailable
-from busyaces.arena.records import GameRecord
+from busyaces.store.errors import DamageInTheWay, Unavailable
+from busyaces.store.records import GameRecord
 from busyaces.store.store import open_store
 from tests.store.damage import flip, query
 

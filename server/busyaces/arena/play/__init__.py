@@ -1,0 +1,1 @@
+"""Games in play: sessions, group commit, clocks and spectators."""

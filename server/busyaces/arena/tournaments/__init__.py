@@ -1,0 +1,1 @@
+"""Making, preparing, closing and erasing tournaments."""
