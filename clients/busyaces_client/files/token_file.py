@@ -155,7 +155,7 @@ class TokenFile:
 
     def save(self) -> None:
         lines = [self.tokens.heading_line(), *map(self.tokens.line, self.tokens.entries)]
-        write_atomically(self.path, "".join(lines).encode(SHEET_ENCODING), private=True, sync=True)
+        write_atomically(self.path, "".join(lines).encode(SHEET_ENCODING), private=True)
         self._pending = None
 
     def append(self, entry: Entry) -> None:
