@@ -10,14 +10,14 @@ from bench.harness import benchmark
 from bench.solver_peer import plain_beam_wins
 from busyaces import Game, Journal, verify_journal
 from busyaces.game.seeds import format_seeds, parse_seeds
-from busyaces.solver.solve import UNKNOWN, UNWINNABLE, WINNABLE, Solution, solve
+from busyaces.solver.solve import UNKNOWN, UNWINNABLE, WINNABLE, SolveResult, solve
 from busyaces.tournament.statistics import win_rate
 
 SECONDS = 10
 COMPARED = 200  # The plain beam is slow where it fails, so it gets only the first seeds.
 
 
-def solved(seed: str, variant: str, *, shortest: bool = False) -> tuple[Solution, float, float]:
+def solved(seed: str, variant: str, *, shortest: bool = False) -> tuple[SolveResult, float, float]:
     """A solution, with its wall and CPU seconds. A win that does not verify ends the run."""
     began, used = time.perf_counter(), time.process_time()
     solution = solve(Game(seed, variant), SECONDS, shortest=shortest)

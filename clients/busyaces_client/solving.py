@@ -11,7 +11,7 @@ from typing import NamedTuple
 from busyaces.game.journal import Journal, write_journal
 from busyaces.game.rules import Game
 from busyaces.solver.postmortem import Postmortem, postmortem
-from busyaces.solver.solve import WINNABLE, Solution, solve
+from busyaces.solver.solve import WINNABLE, SolveResult, solve
 from busyaces.solver.time_budget import TimeBudget
 from busyaces_client.files.atomic import write_atomically
 from busyaces_client.process_pool import parallel_map
@@ -19,7 +19,7 @@ from busyaces_client.process_pool import parallel_map
 
 class SolvedSeed(NamedTuple):
     seed: str
-    solution: Solution
+    solution: SolveResult
     seconds: float
 
 
@@ -42,7 +42,7 @@ def solve_game(game: Game, seconds: float, shortest: bool) -> Postmortem:
     return found
 
 
-def save_win(folder: Path, game: Game, solution: Solution) -> None:
+def save_win(folder: Path, game: Game, solution: SolveResult) -> None:
     """Write the game's moves and then the solution's as one journal, if that is a win."""
     if solution.verdict == WINNABLE:
         won = Game(game.seed, game.variant)

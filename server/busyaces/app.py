@@ -56,7 +56,7 @@ async def running(options: ServerOptions) -> AsyncIterator[Server]:
         hints, finder = HintProcess(), TightProcess()
         stack.push_async_callback(hints.close)
         stack.push_async_callback(finder.close)
-        arena = Arena(store, hints, finder, options.limits, options.admin_token)
+        arena = Arena(store, hints.advise, finder.first_tight, options.limits, options.admin_token)
         try:
             await stack.enter_async_context(arena.running())
         except (Unavailable, UnknownOutcome) as error:

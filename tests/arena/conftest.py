@@ -10,7 +10,7 @@ from busyaces.arena.arena import Arena
 from busyaces.arena.handlers import answer
 from busyaces.arena.limits import Limits
 from busyaces.arena.play.clock import Clock
-from busyaces.arena.play.session import Session
+from busyaces.arena.session import Session
 from busyaces.protocol.parse import split_line
 from busyaces.protocol.reply_style import Detail, Format
 from busyaces.store.store import open_store
@@ -47,9 +47,8 @@ class Seat:
         return (await self.ask(line)).code
 
 
-class Finder:
-    async def first_tight(self, seeds, variant):
-        return next((seed for seed in seeds if seed.endswith("0")), None)
+async def first_tight(seeds, variant):
+    return next((seed for seed in seeds if seed.endswith("0")), None)
 
 
 class Cluster:
@@ -57,7 +56,6 @@ class Cluster:
         self.place = place
         self.time = START
         self.tokens = {}
-        self.finder = Finder()
 
     async def start(self):
         self._stack = contextlib.AsyncExitStack()
@@ -69,7 +67,7 @@ class Cluster:
             Arena(
                 store,
                 None,
-                self.finder,
+                first_tight,
                 Limits(),
                 ADMIN,
                 Clock(lambda: self.time, lambda: self.time),

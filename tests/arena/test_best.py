@@ -5,7 +5,7 @@ import random
 from busyaces import Game
 from busyaces.game.seeds import daily_seed
 from busyaces.values import time_at
-from tests.arena.test_costs import Advisor
+from tests.arena.test_costs import advise
 
 
 async def finish(seat, seed, *moves):
@@ -20,7 +20,7 @@ def columns(reply, *names):
 
 
 async def test_each_player_is_listed_once_with_what_helped_them(nodes):
-    nodes.a.advisor = Advisor()
+    nodes.a.advise = advise
     ada, bob, cat = [await nodes.player(name) for name in ("ada", "bob", "cat")]
     await finish(ada, 1, "d", "d")
     await finish(ada, 1, "d")

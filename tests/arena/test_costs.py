@@ -21,9 +21,8 @@ from tests.wire import ADMIN
 SIZES = (30, 600)  # Deals, and casual games of each kind.
 
 
-class Advisor:
-    async def advise(self, view):
-        return "d", "it is a test"
+async def advise(view):
+    return "d", "it is a test"
 
 
 async def fill(path, size):
@@ -52,7 +51,7 @@ def stores(tmp_path_factory):
 @contextlib.asynccontextmanager
 async def seated(path):
     async with open_store(str(path)) as store:
-        arena = Arena(store, Advisor(), None, Limits(), ADMIN)
+        arena = Arena(store, advise, None, Limits(), ADMIN)
         seat = Seat(arena)
         await seat.ok(EXAMPLES["admin"])
         await seat.ok(EXAMPLES["login"])

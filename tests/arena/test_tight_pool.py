@@ -1,4 +1,4 @@
-"""The search itself is slow, so here a seed counts as tight if it ends in 0. See `Finder`."""
+"""The search itself is slow, so here a seed counts as tight if it ends in 0. See conftest."""
 
 from busyaces.tournament.commitments import tight_candidates
 
@@ -43,7 +43,7 @@ async def test_a_search_that_finds_nothing_holds_up_no_close(nodes, monkeypatch)
     async def never(seeds, variant):
         return None
 
-    monkeypatch.setattr(nodes.finder, "first_tight", never)
+    monkeypatch.setattr(nodes.a.jobs, "_first_tight", never)
     admin = await nodes.admin("tournament create cup kind=blind deals=1 pool=tight")
     await nodes.a.jobs.start_due()
     assert "digest" in await admin.ok("tournament close cup")

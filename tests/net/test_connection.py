@@ -6,7 +6,7 @@ import socket
 import pytest
 
 from busyaces import Game
-from busyaces.net.connection import Connection
+from busyaces.net.connection import ClientSocket
 from busyaces.protocol.commands import COMMANDS
 from tests.wire import Answer, metric, until, winning_moves
 
@@ -117,7 +117,7 @@ async def test_quit_shows_a_line_that_resumes(server, dial):
 
 async def test_a_closed_connection_is_freed_without_the_garbage_collector(server, dial):
     def connections():
-        return sum(isinstance(thing, Connection) for thing in gc.get_objects())
+        return sum(isinstance(thing, ClientSocket) for thing in gc.get_objects())
 
     gc.collect()
     gc.disable()
@@ -182,10 +182,11 @@ async def test_hints_queue_within_a_bound_and_moves_do_not_wait_for_them(server,
     wires = [await dial(server) for _ in range(4)]
     for wire in wires:
         await wire.ok("new 1")
-    async with server.arena.advisor._turn:
+    hints = server.arena.advise.__self__
+    async with hints._turn:
         for wire in wires[:2]:
             wire.send("hint")
-        await until(lambda: server.arena.advisor._waiting == 2)
+        await until(lambda: hints._waiting == 2)
         assert (await wires[2].ask("hint")).code == "limit"
         await wires[3].ok("d")
     assert [(await wire.answer()).ok for wire in wires[:2]] == [True, True]

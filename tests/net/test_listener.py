@@ -11,7 +11,7 @@ import pytest
 
 from busyaces.app import ServerOptions, running
 from busyaces.arena.limits import Limits
-from busyaces.net.connection import Connection
+from busyaces.net.connection import ClientSocket
 from busyaces.net.request_queue import RequestQueue
 from busyaces_client import Client
 from tests.net.certificates import make_certificate
@@ -148,7 +148,7 @@ def reset(sock):
 async def test_closing_on_a_client_that_has_just_reset(server):
     with socket.create_server(("127.0.0.1", 0)) as door:
         client, lost = socket.create_connection(door.getsockname()), []
-        connection = Connection(RequestQueue(server.arena, None), None, lost.append)
+        connection = ClientSocket(RequestQueue(server.arena, None), None, lost.append)
         await asyncio.get_running_loop().connect_accepted_socket(
             lambda: connection, door.accept()[0]
         )

@@ -9,7 +9,7 @@ from busyaces.arena.arena import Arena
 from busyaces.arena.limits import Limits
 from busyaces.arena.scheduler import Turns
 from busyaces.game.errors import ErrorCode, Refusal
-from busyaces.net.request_queue import RequestQueue, State
+from busyaces.net.request_queue import QueueState, RequestQueue
 from busyaces.store.errors import Unavailable, UnknownOutcome
 from busyaces.store.store import open_store
 from tests.wire import Answer, until
@@ -59,7 +59,7 @@ async def queue(arena, peer):
     queue = RequestQueue(arena, None)
     queue.start(peer)
     queue.receive(b"new 1\n")
-    await until(lambda: queue.state is State.IDLE)
+    await until(lambda: queue.state is QueueState.IDLE)
     peer.replies.clear()
     return queue
 
@@ -82,16 +82,16 @@ async def test_nothing_overtakes_a_move_that_waits_for_its_commit(queue, peer, c
     queue.receive(b"d\n")
     for _ in range(20):
         await asyncio.sleep(0)
-    assert (queue.state, peer.replies) == (State.BUSY, [])
+    assert (queue.state, peer.replies) == (QueueState.BUSY, [])
     commit.set_result(None)
-    await until(lambda: queue.state is State.IDLE)
+    await until(lambda: queue.state is QueueState.IDLE)
     assert [reply.get("n") for reply in peer.replies] == ["1", "2", None, "3"]
 
 
 async def test_a_failed_commit_refuses_each_move_of_its_burst(queue, peer, commit):
     queue.receive(b"d\nd\nping\n")
     commit.set_exception(Unavailable("the disk is full"))
-    await until(lambda: queue.state is State.IDLE)
+    await until(lambda: queue.state is QueueState.IDLE)
     assert [reply.code for reply in peer.replies] == ["unavailable", "unavailable", None]
 
 
@@ -99,13 +99,13 @@ async def test_a_commit_that_may_have_failed_gets_no_reply(queue, peer, commit):
     queue.receive(b"d\nping\n")
     commit.set_exception(UnknownOutcome("the disk has stalled"))
     await until(lambda: peer.end)
-    assert (queue.state, peer.end, peer.replies) == (State.CLOSED, "aborted", [])
+    assert (queue.state, peer.end, peer.replies) == (QueueState.CLOSED, "aborted", [])
 
 
 async def test_finishing_answers_the_request_in_hand_and_no_more(queue, peer, commit):
     queue.receive(b"d\nping\n")
     queue.finish()
-    assert (queue.state, peer.end) == (State.FINISHING, None)
+    assert (queue.state, peer.end) == (QueueState.FINISHING, None)
     commit.set_result(None)
     await until(lambda: peer.end)
     assert ([reply["n"] for reply in peer.replies], peer.end) == (["1"], "lingering")
@@ -121,7 +121,7 @@ async def test_the_end_of_input_closes_after_the_last_whole_line(queue, peer):
 async def test_a_client_that_does_not_read_is_neither_read_nor_answered(queue, peer):
     peer.is_full = True
     queue.receive(b"# " + b"x" * 70_000 + b"\nping\n")
-    assert (queue.state, peer.is_paused, peer.replies) == (State.IDLE, True, [])
+    assert (queue.state, peer.is_paused, peer.replies) == (QueueState.IDLE, True, [])
     peer.is_full = False
     queue.peer_has_room()
     await until(lambda: peer.replies)
@@ -139,7 +139,7 @@ async def test_a_client_that_is_turned_away_is_told_why_and_not_served(arena, pe
     queue = RequestQueue(arena, None)
     queue.start(peer, Refusal(ErrorCode.LIMIT, "full"))
     queue.receive(b"ping\n")
-    assert ([reply.code for reply in peer.replies], queue.state) == (["limit"], State.CLOSED)
+    assert ([reply.code for reply in peer.replies], queue.state) == (["limit"], QueueState.CLOSED)
 
 
 @pytest.mark.parametrize("line", [b"3-3\n", b"u\n", b"d n=9\n", b"d\n"])
@@ -150,7 +150,7 @@ async def test_a_burst_of_slow_replies_ends_when_its_time_is_up(
     written = []
     monkeypatch.setattr(peer, "write", written.append)
     queue.receive(line * 5)
-    await until(lambda: queue.state is State.IDLE)
+    await until(lambda: queue.state is QueueState.IDLE)
     assert len(written) == 5
 
 
@@ -184,7 +184,7 @@ async def test_quick_requests_rest_while_anybody_plays_but_never_before_a_move(
 ):
     monkeypatch.setattr(arena.scheduler, "is_anybody_playing", lambda: is_anybody_playing)
     queue.receive(lines)
-    await until(lambda: queue.state is State.IDLE)
+    await until(lambda: queue.state is QueueState.IDLE)
     assert (len(peer.replies), len(rests)) == (lines.count(b"\n"), count)
 
 
@@ -194,7 +194,7 @@ async def test_a_move_that_comes_during_a_request_has_no_rest(
     monkeypatch.setattr(arena.scheduler, "is_anybody_playing", lambda: True)
     queue.receive(b"ping\n")
     queue.receive(b"d\n")
-    await until(lambda: queue.state is State.IDLE)
+    await until(lambda: queue.state is QueueState.IDLE)
     assert (len(peer.replies), rests) == (2, [])
 
 
@@ -203,7 +203,7 @@ async def test_moves_with_no_game_rest_like_any_other_refusal(arena, peer, rests
     queue = RequestQueue(arena, None)
     queue.start(peer)
     queue.receive(b"d\n" * 3)
-    await until(lambda: queue.state is State.IDLE)
+    await until(lambda: queue.state is QueueState.IDLE)
     assert len(rests) == 2
 
 
@@ -211,7 +211,7 @@ async def test_a_slow_request_needs_no_rest(arena, queue, peer, rests, monkeypat
     monkeypatch.setattr(arena.scheduler, "is_anybody_playing", lambda: True)
     monkeypatch.setattr("busyaces.net.request_queue.monotonic", itertools.count().__next__)
     queue.receive(b"ping\n" * 3)
-    await until(lambda: queue.state is State.IDLE)
+    await until(lambda: queue.state is QueueState.IDLE)
     assert (len(peer.replies), rests) == (3, [])
 
 
@@ -221,7 +221,7 @@ async def test_a_flood_of_lines_that_get_no_reply_waits_for_turns(arena, queue, 
     await turns.take(0)
     queue.receive(line * 1000)
     with pytest.raises(TimeoutError):
-        await asyncio.wait_for(until(lambda: queue.state is State.IDLE), 0.1)
+        await asyncio.wait_for(until(lambda: queue.state is QueueState.IDLE), 0.1)
     turns.give_back(0)
-    await until(lambda: queue.state is State.IDLE)
+    await until(lambda: queue.state is QueueState.IDLE)
     assert not peer.replies

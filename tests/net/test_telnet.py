@@ -10,8 +10,8 @@ import sys
 
 import pytest
 
-from busyaces.net.connection import Connection
-from busyaces.net.request_queue import State
+from busyaces.net.connection import ClientSocket
+from busyaces.net.request_queue import QueueState
 from tests.postgres import program
 from tests.wire import until
 
@@ -69,7 +69,7 @@ def connections():
     return [
         thing
         for thing in gc.get_objects()
-        if isinstance(thing, Connection) and thing.queue.state is State.IDLE
+        if isinstance(thing, ClientSocket) and thing.queue.state is QueueState.IDLE
     ]
 
 

@@ -6,7 +6,7 @@ from busyaces import Game
 from busyaces.game.moves import DRAW, MOVES, UNDO
 from busyaces.solver import postmortem as module
 from busyaces.solver.postmortem import postmortem
-from busyaces.solver.solve import Solution, solve
+from busyaces.solver.solve import SolveResult, solve
 
 UNSURE = "The time was too short to tell whether this deal can be won."
 
@@ -72,7 +72,7 @@ def test_a_game_given_up_too_soon_and_a_game_won():
 def test_it_claims_only_what_is_proved(won, lost, said, monkeypatch):
     def partly(game, seconds):
         verdict = "winnable" if game.n <= won else "unwinnable" if game.n >= lost else "unknown"
-        return Solution(verdict, (DRAW,))
+        return SolveResult(verdict, (DRAW,))
 
     monkeypatch.setattr(module, "solve", partly)
     assert str(postmortem(after([DRAW] * 10), 100)) == said

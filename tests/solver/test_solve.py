@@ -6,7 +6,7 @@ from busyaces import Game, read_journals, verify_journal
 from busyaces.game.moves import DRAW, MAX_MOVES, UNDO
 from busyaces.solver.model import suits
 from busyaces.solver.proof import strict_game
-from busyaces.solver.solve import Solution, solve
+from busyaces.solver.solve import SolveResult, solve
 from busyaces.solver.time_budget import MAX_SECONDS
 
 EXAMPLES = sorted((Path(__file__).parents[2] / "examples").glob("*.aces"))
@@ -35,11 +35,11 @@ def test_hard_deals(seed):
 @VARIANTS
 @pytest.mark.parametrize("seed", [107, 180])
 def test_deals_that_nobody_can_win(seed, variant):
-    assert solve(Game(seed, variant), 60) == Solution("unwinnable")
+    assert solve(Game(seed, variant), 60) == SolveResult("unwinnable")
 
 
 def test_with_no_time_nothing_is_claimed():
-    assert solve(Game(107), 0) == solve(Game(1), 0) == Solution("unknown")
+    assert solve(Game(107), 0) == solve(Game(1), 0) == SolveResult("unknown")
 
 
 @pytest.mark.parametrize("seconds", [-1, float("nan"), MAX_SECONDS + 1])
@@ -56,13 +56,13 @@ def test_from_the_middle_and_from_the_end():
     resigned.status = "resigned"
     assert wins(game, solve(resigned, 60))
     game.advance(moves[150:])
-    assert solve(game, 60) == Solution("winnable")
+    assert solve(game, 60) == SolveResult("winnable")
 
 
 def test_a_win_past_the_limit_on_moves_is_not_offered():
     game = Game(1)
     game.advance([DRAW, UNDO] * (MAX_MOVES // 2 - 50))
-    assert solve(game, 60) == Solution("unknown")
+    assert solve(game, 60) == SolveResult("unknown")
 
 
 def test_answers_survive_running_out_of_memory(monkeypatch):

@@ -6,7 +6,7 @@ from collections import Counter
 from typing import Any
 
 from busyaces.game.rules import Game
-from busyaces.solver.solve import UNKNOWN, UNWINNABLE, WINNABLE, Solution
+from busyaces.solver.solve import UNKNOWN, UNWINNABLE, WINNABLE, SolveResult
 from busyaces.text import counted
 
 
@@ -22,7 +22,7 @@ class SolutionPrinter:
     def all_winnable(self) -> bool:
         return self._verdicts[WINNABLE] == self._verdicts.total()
 
-    def show(self, game: Game, solution: Solution, fields: dict[str, Any]) -> None:
+    def show(self, game: Game, solution: SolveResult, fields: dict[str, Any]) -> None:
         moves = [move.text for move in solution.moves]
         self._verdicts[solution.verdict] += 1
         self._total_moves += len(moves)

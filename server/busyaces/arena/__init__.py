@@ -1,1 +1,1 @@
-"""Games, players and tournaments. No sockets and no SQL: `ports` names what it needs."""
+"""Games, players and tournaments. It has no sockets and no SQL."""

@@ -13,20 +13,22 @@ from busyaces.arena.moderation import erasing
 from busyaces.arena.moderation.bans import Bans
 from busyaces.arena.moderation.event_log import EventLog
 from busyaces.arena.moderation.rates import RateLimit
-from busyaces.arena.moderation.visitors import Visitors
 from busyaces.arena.play.clock import HEARTBEAT_SECONDS, Clock
 from busyaces.arena.play.clock_credits import ClockCredits
 from busyaces.arena.play.committer import UNSAVED_CLOCK, Committer
 from busyaces.arena.play.live_game import LiveGame
 from busyaces.arena.play.spectators import Spectators
-from busyaces.arena.ports import Advisor, Store, TightFinder
+from busyaces.arena.play.visitors import Visitors
 from busyaces.arena.scheduler import Scheduler, Share
 from busyaces.arena.tournaments.jobs import TournamentJobs
+from busyaces.arena.tournaments.preparing import FirstTight
 from busyaces.game.status import Status
+from busyaces.game.view import View
 from busyaces.protocol.commands import Priority
 from busyaces.store import tokens
 from busyaces.store.database import current_priority
 from busyaces.store.errors import DamageInTheWay, Unavailable, UnknownOutcome
+from busyaces.store.queries import Store
 from busyaces.store.records import Append
 
 log = logging.getLogger("busyaces")
@@ -42,8 +44,8 @@ class Arena:
     def __init__(
         self,
         store: Store,
-        advisor: Advisor,
-        finder: TightFinder,
+        advise: Callable[[View], Awaitable[tuple[str, str]]],
+        first_tight: FirstTight,
         limits: Limits,
         admin_token: str | None,
         clock: Clock | None = None,
@@ -52,7 +54,7 @@ class Arena:
         self.games, self.players = store.games, store.players
         self.tournaments, self.entrants = store.tournaments, store.entrants
         self.seeds, self.rulings = store.seeds, store.rulings
-        self.advisor = advisor
+        self.advise = advise  # It gives a move and its reason.
         self.limits = limits
         self.admin_hash = tokens.hashed(admin_token) if admin_token else None
         self.clock = clock = clock or Clock()
@@ -63,7 +65,7 @@ class Arena:
         self.spectators = Spectators(store, self.scheduler.looks)
         self.committer = Committer(store, clock, counters, self.health, self._committed)
         self.jobs = TournamentJobs(
-            store, finder, clock, counters, self.health, self.scheduler.background
+            store, first_tight, clock, counters, self.health, self.scheduler.background
         )
         self.events = EventLog()
         self.visitors = Visitors()

@@ -5,15 +5,15 @@ from collections.abc import Callable
 from typing import cast
 
 from busyaces.game.errors import Refusal
-from busyaces.net.request_queue import RequestQueue, State
+from busyaces.net.request_queue import QueueState, RequestQueue
 from busyaces.protocol.telnet import TelnetFilter, is_plain
 
 _LINGER_SECONDS = 2.0
 _DRAIN_SECONDS = 0.01
-_ENDING = (State.FINISHING, State.CLOSED)
+_ENDING = (QueueState.FINISHING, QueueState.CLOSED)
 
 
-class Connection(asyncio.Protocol):
+class ClientSocket(asyncio.Protocol):
     """To asyncio it is a protocol, and to the queue it is the `Peer`."""
 
     __slots__ = (
@@ -28,7 +28,10 @@ class Connection(asyncio.Protocol):
     )
 
     def __init__(
-        self, queue: RequestQueue, refusal: Refusal | None, on_lost: Callable[["Connection"], None]
+        self,
+        queue: RequestQueue,
+        refusal: Refusal | None,
+        on_lost: Callable[["ClientSocket"], None],
     ) -> None:
         """With a `refusal`, the client is told that in place of the greeting."""
         self.queue = queue
@@ -83,7 +86,7 @@ class Connection(asyncio.Protocol):
     def eof_received(self) -> bool:
         self.queue.input_ended()
         # True keeps the socket open for the remaining replies, which TLS cannot do.
-        return self.queue.state is not State.CLOSED and self._transport.can_write_eof()
+        return self.queue.state is not QueueState.CLOSED and self._transport.can_write_eof()
 
     def pause_writing(self) -> None:
         self.is_full = True

@@ -12,9 +12,9 @@ from collections import Counter
 from busyaces.arena.arena import Arena
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.net.certificate import Certificate
-from busyaces.net.connection import Connection
+from busyaces.net.connection import ClientSocket
 from busyaces.net.proxy import read_client_address
-from busyaces.net.request_queue import RequestQueue, State
+from busyaces.net.request_queue import QueueState, RequestQueue
 from busyaces.protocol.addresses import CUSTOMER_BITS, IpAddress, parse_ip
 from busyaces.protocol.encode import encode
 from busyaces.protocol.replies import Err
@@ -72,8 +72,8 @@ class Listener:
         self._tls = tls
         self._behind_proxy = behind_proxy
         self._loop = asyncio.get_running_loop()
-        self.connections: dict[Connection, str | None] = {}  # Each with its address, if limited.
-        self._turned_away: set[Connection] = set()
+        self.connections: dict[ClientSocket, str | None] = {}  # Each with its address, if limited.
+        self._turned_away: set[ClientSocket] = set()
         self._per_address: Counter[str] = Counter()
         self._opening: set[asyncio.Task[None]] = set()
         self._unadmitted = 0  # Accepted, and in neither of the collections above yet.
@@ -158,15 +158,15 @@ class Listener:
         except (OSError, asyncio.CancelledError):
             connection.connection_lost(None)
 
-    def _admit(self, ip: IpAddress | None) -> Connection:
+    def _admit(self, ip: IpAddress | None) -> ClientSocket:
         address = self._limited_address(ip)
         refusal = self._arena.bans.refusal_for_address(ip) or self._over_a_limit(address)
-        connection = Connection(RequestQueue(self._arena, address, ip), refusal, self._lost)
+        connection = ClientSocket(RequestQueue(self._arena, address, ip), refusal, self._lost)
         if refusal:
             self._turned_away.add(connection)
         else:
             self.connections[connection] = address
-            self._arena.visitors.add(connection.queue)
+            self._arena.visitors.add(connection.queue.session, connection.queue.turn_out)
             if address:
                 self._per_address[address] += 1
         return connection
@@ -182,8 +182,8 @@ class Listener:
             )
         return None
 
-    def _lost(self, connection: Connection) -> None:
-        self._arena.visitors.remove(connection.queue)
+    def _lost(self, connection: ClientSocket) -> None:
+        self._arena.visitors.remove(connection.queue.session)
         self._turned_away.discard(connection)
         if address := self.connections.pop(connection, None):
             self._per_address[address] -= 1
@@ -228,8 +228,10 @@ class Listener:
             await asyncio.sleep(min(seconds / 4, 30))
             since = time.monotonic() - seconds
             for connection in [
-                c for c in (*self.connections, *self._turned_away) if c.queue.active_at < since
+                c
+                for c in (*self.connections, *self._turned_away)
+                if c.queue.session.active_at < since
             ]:
-                if connection.queue.state not in (State.FINISHING, State.CLOSED):
+                if connection.queue.state not in (QueueState.FINISHING, QueueState.CLOSED):
                     self._arena.counters.limited["idle"] += 1
                 connection.queue.turn_out(Refusal(ErrorCode.LIMIT, message))

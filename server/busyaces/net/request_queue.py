@@ -14,7 +14,7 @@ from busyaces.arena.arena import Arena
 from busyaces.arena.handlers import LONG_LINE, answer, unavailable
 from busyaces.arena.moderation.event_log import Event
 from busyaces.arena.play.committer import CommitResult
-from busyaces.arena.play.session import Session
+from busyaces.arena.session import Session
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.net.pending_lines import LINES_A_BURST, PendingLines
 from busyaces.protocol.addresses import IpAddress
@@ -34,7 +34,7 @@ _REST_SECONDS = 0.001  # A request that took longer has waited for something, wh
 _MAX_UNSENT_EVENTS = 1024 * 1024
 
 
-class State(Enum):
+class QueueState(Enum):
     """OPENING -> IDLE <-> BUSY -> FINISHING, and from any of those to CLOSED."""
 
     OPENING = auto()  # The greeting has not been sent, as during a TLS handshake.
@@ -44,7 +44,7 @@ class State(Enum):
     CLOSED = auto()
 
 
-OPENING, IDLE, BUSY, FINISHING, CLOSED = State
+OPENING, IDLE, BUSY, FINISHING, CLOSED = QueueState
 
 
 class Peer(Protocol):
@@ -74,13 +74,11 @@ class RequestQueue:
         "_peer",
         "_session",
         "_task",
-        "active_at",
         "state",
     )
 
     def __init__(self, arena: Arena, address: str | None, ip: IpAddress | None = None) -> None:
         self.state = OPENING
-        self.active_at = monotonic()  # When it last took up a request, or sent an event.
         self._session = Session(arena, address, self._send_events, ip)
         self._peer: Peer = _NOBODY
         self._input = PendingLines()
@@ -162,7 +160,7 @@ class RequestQueue:
             self._cut_more()
         if pending.lines:
             self.state = BUSY
-            self.active_at = monotonic()
+            self._session.active_at = monotonic()
             if not self._play_burst(pending.lines):
                 self._task = asyncio.create_task(self._run_request())
         elif pending.ended:
@@ -181,7 +179,7 @@ class RequestQueue:
         reply = session.play(request)
         self._held = held = [reply]
         if len(lines) > 1:
-            stop_at = self.active_at + session.arena.committer.seconds_for_a_burst()
+            stop_at = session.active_at + session.arena.committer.seconds_for_a_burst()
             for line in lines[1:LINES_A_BURST]:
                 is_short_ok = len(reply) <= _SHORT_REPLY and reply[0] == "o"
                 if (session.sends_up or not is_short_ok) and monotonic() > stop_at:
@@ -224,7 +222,7 @@ class RequestQueue:
         session, lines = self._session, self._input.lines
         if lines and session.live and not session.live.stale and move_in(lines[0]):
             return False  # Its clock is running, and the move will wait for a commit anyway.
-        is_quick = monotonic() - self.active_at < _REST_SECONDS
+        is_quick = monotonic() - session.active_at < _REST_SECONDS
         return is_quick and session.arena.scheduler.is_anybody_playing()
 
     async def _answer_next_line(self) -> str:
@@ -265,7 +263,7 @@ class RequestQueue:
             return
         if count:
             self._peer.write(text.encode())
-            seconds = monotonic() - self.active_at
+            seconds = monotonic() - self._session.active_at
             self._session.arena.counters.reply_seconds.observe(seconds, count)
         pending = self._input
         if self.state is FINISHING:
@@ -300,7 +298,7 @@ class RequestQueue:
             self.abort()
             return
         if self.state is IDLE:  # While it is busy, `active_at` times the reply.
-            self.active_at = monotonic()
+            self._session.active_at = monotonic()
         self._peer.write(text.encode())
 
 

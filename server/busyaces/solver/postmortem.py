@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from busyaces.game.moves import DRAW, FOUNDATION, UNDO, WASTE, Move
 from busyaces.game.rules import Game
-from busyaces.solver.solve import UNKNOWN, UNWINNABLE, WINNABLE, Solution, solve
+from busyaces.solver.solve import UNKNOWN, UNWINNABLE, WINNABLE, SolveResult, solve
 from busyaces.solver.time_budget import TimeBudget
 from busyaces.text import counted
 
@@ -13,7 +13,7 @@ from busyaces.text import counted
 class Postmortem:
     """What was proved. Moves are numbered as in the journal, and 0 stands for the deal."""
 
-    end: Solution  # The solution of the game's last position.
+    end: SolveResult  # The solution of the game's last position.
     open_until: int | None = None  # The last move after which a win is known.
     lost_by: int | None = None  # The first move after which there is proved to be none.
     mistake: Move | None = None  # That move, if it is proved to be the one that lost the game.
@@ -78,8 +78,8 @@ def postmortem(game: Game, seconds: float) -> Postmortem:
         return Postmortem(end, open_until)
     lost_by, mistake = kept[irreversible[lost - 1]] if lost else (0, None)
     if lost == won + 1 and mistake:
-        return Postmortem(Solution(UNWINNABLE), open_until, lost_by, mistake, win[0])
-    return Postmortem(Solution(UNWINNABLE), open_until, lost_by)
+        return Postmortem(SolveResult(UNWINNABLE), open_until, lost_by, mistake, win[0])
+    return Postmortem(SolveResult(UNWINNABLE), open_until, lost_by)
 
 
 def _kept_moves(history: list[Move]) -> list[tuple[int, Move]]:

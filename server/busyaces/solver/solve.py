@@ -20,13 +20,13 @@ from busyaces.solver.time_budget import OutOfTime, TimeBudget
 from busyaces.text import Word
 
 
-class Verdict(Word):
+class Solvability(Word):
     WINNABLE = "winnable"
     UNWINNABLE = "unwinnable"
     UNKNOWN = "unknown"
 
 
-WINNABLE, UNWINNABLE, UNKNOWN = Verdict.WINNABLE, Verdict.UNWINNABLE, Verdict.UNKNOWN
+WINNABLE, UNWINNABLE, UNKNOWN = Solvability.WINNABLE, Solvability.UNWINNABLE, Solvability.UNKNOWN
 
 _ATTEMPT_WORK = 5000  # The work allowed to the strict game's shortest attempts.
 _ATTEMPTS_PER_BEAM = 4
@@ -34,22 +34,22 @@ _MAX_WIDTH = 2000
 
 
 @dataclass(frozen=True, slots=True)
-class Solution:
-    verdict: Verdict
+class SolveResult:
+    verdict: Solvability
     moves: tuple[Move, ...] = ()  # The win, from the position that was asked about.
     lower_bound: int | None = None  # No win has fewer moves. Only `shortest` computes it.
 
 
-def solve(game: Game, seconds: float, *, shortest: bool = False) -> Solution:
+def solve(game: Game, seconds: float, *, shortest: bool = False) -> SolveResult:
     """Decide a position within `seconds`. A game that was given up counts as still playing.
 
     With `shortest`, the time that is left goes to finding a win in fewer moves.
     """
     budget = TimeBudget(seconds)
     if game.status == Status.WON:
-        return Solution(WINNABLE, (), 0 if shortest else None)
+        return SolveResult(WINNABLE, (), 0 if shortest else None)
     if game.status == Status.LOST:
-        return Solution(UNWINNABLE)
+        return SolveResult(UNWINNABLE)
     game = game.copy()
     game.reopen()
     view = game.view()
@@ -57,17 +57,17 @@ def solve(game: Game, seconds: float, *, shortest: bool = False) -> Solution:
     try:
         path = _decide((settled(board_of(view)), view.waste), loose, budget)
         if not path:
-            return Solution(UNWINNABLE)
+            return SolveResult(UNWINNABLE)
         played = game.copy()
         play_path(played, path)
         moves = _finish(played)[game.n :]
     except OutOfTime:
-        return Solution(UNKNOWN)
+        return SolveResult(UNKNOWN)
     except Refusal as refusal:
         if refusal.code != ErrorCode.LIMIT:
             raise
-        return Solution(UNKNOWN)  # This win is too long for the game, but another may not be.
-    return _shorten(game, moves, loose, budget) if shortest else Solution(WINNABLE, moves)
+        return SolveResult(UNKNOWN)  # This win is too long for the game, but another may not be.
+    return _shorten(game, moves, loose, budget) if shortest else SolveResult(WINNABLE, moves)
 
 
 def _decide(start: Position, loose: LooseGame, budget: TimeBudget) -> list[Position] | None:
@@ -104,7 +104,9 @@ def _finish(game: Game) -> tuple[Move, ...]:
     return tuple(game.history)
 
 
-def _shorten(game: Game, moves: tuple[Move, ...], loose: LooseGame, budget: TimeBudget) -> Solution:
+def _shorten(
+    game: Game, moves: tuple[Move, ...], loose: LooseGame, budget: TimeBudget
+) -> SolveResult:
     """Spend the time that is left on a win shorter than `moves`, and on the lower bound."""
     bound = required_moves(game.view())
     with suppress(OutOfTime, Refusal):  # The refusal is the limit on a game's moves.
@@ -121,4 +123,4 @@ def _shorten(game: Game, moves: tuple[Move, ...], loose: LooseGame, budget: Time
                 prune_losses = True
             if share < 0.5:
                 bound = lower_bound(game.view(), loose.stock, budget)
-    return Solution(WINNABLE, moves, bound)
+    return SolveResult(WINNABLE, moves, bound)

@@ -19,13 +19,14 @@ _CHANGE = f"""
 _NOBODY = ""
 
 
-class Bans:
+class BanQueries:
     """Each write takes a lock, so that changes commit in the order of their numbers."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
 
     async def changed(self, after: int, most: int) -> list[Ban]:
+        """Those with a higher number, in order."""
         sql = """SELECT target, number, until, reason FROM bans WHERE number > $1
                  ORDER BY number LIMIT $2"""
         found = []
@@ -36,6 +37,8 @@ class Bans:
         return found
 
     async def ban(self, target: str, until: float | None, reason: str | None, now: float) -> None:
+        """This replaces any ban of the same target."""
+
         async def work(tx: Transaction) -> None:
             await tx.lock_games(alone=True)
             sql = f"SELECT count(*) FROM bans WHERE target <> $1 AND {_HOLDS}"
@@ -47,6 +50,8 @@ class Bans:
         await self._database.write(work)
 
     async def unban(self, target: str, now: float) -> bool:
+        """False if it was not banned."""
+
         async def work(tx: Transaction) -> bool:
             await tx.lock_games(alone=True)
             sql = f"""UPDATE bans
@@ -57,6 +62,8 @@ class Bans:
         return await self._database.write(work)
 
     async def kick(self, target: str, now: float) -> None:
+        """A change that neither bans nor unbans."""
+
         async def work(tx: Transaction) -> None:
             await tx.lock_games(alone=True)
             await tx.rows(_CHANGE, target, now, 0.0, None)
@@ -64,6 +71,7 @@ class Bans:
         await self._database.write(work)
 
     async def forget_ended(self, before: float) -> None:
+        """Erase the bans that ended, and were last changed, before that time."""
         where = "until < $1 AND changed < $1 AND target <> $2"
 
         async def work(tx: Transaction) -> None:

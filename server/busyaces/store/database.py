@@ -52,7 +52,8 @@ class Database(Protocol):
 
     async def commit(
         self, appends: Sequence[Append], dealt: Sequence[GameRecord], now: float
-    ) -> list[AppendResult]: ...
+    ) -> list[AppendResult]:
+        """Add the new casual games and write the appends. Gives a result for each append."""
 
     async def load(self, sql: str, games: Sequence[str]) -> list[GameRecord]:
         """Run one of the `LOAD` queries of `game_rows`. The games are up to date, in any order."""

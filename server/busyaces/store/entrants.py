@@ -29,7 +29,12 @@ _SELECT = "SELECT player, attempt, removed, retries, closes FROM entrants"
 _WITH_ROUNDS = "SELECT name FROM tournaments WHERE (name = $1 OR parent = $1)"
 
 
-class Entrants:
+class EntrantQueries:
+    """As for tournaments, and a change for a removed entrant raises the `Refusal` `denied`.
+
+    A tournament and each of its rounds have a row for an entrant. A ruling names its player.
+    """
+
     def __init__(self, database: Database) -> None:
         self._database = database
 
@@ -56,6 +61,11 @@ class Entrants:
     async def admit(
         self, tournament: str, player: str, invitation: bytes | None, now: float
     ) -> bool:
+        """Make the player an entrant, and say whether an account was made for them.
+
+        `invitation` is the token hash for that account. It is None if players enter themselves.
+        """
+
         async def work(tx: Transaction) -> bool:
             t = await require_running(tx, tournament, now)
             if not invitation and t.is_over_for(None, now):
@@ -76,6 +86,8 @@ class Entrants:
         return await self._database.write(work)
 
     async def set_removed(self, tournament: str, ruling: Ruling, now: float) -> None:
+        """Remove or reinstate an entrant, in every round and even after the close."""
+
         async def work(tx: Transaction) -> None:
             await tx.lock_games(alone=True)
             assert ruling.player
@@ -120,6 +132,8 @@ class Entrants:
     async def begin_attempt(
         self, tournament: str, player: str, attempt: int, now: float, retry: Ruling | None = None
     ) -> None:
+        """Move on to that attempt, resigning an unfinished game. Never moves back."""
+
         async def work(tx: Transaction) -> None:
             t, current = await _lock_entrant(tx, tournament, player, now, alone=bool(retry))
             if current >= attempt:
@@ -136,6 +150,8 @@ class Entrants:
         await self._database.write(work)
 
     async def add_deal(self, game: GameRecord, version: str, now: float) -> bool:
+        """False if that deal was dealt already, or its attempt or the version is past."""
+
         async def work(tx: Transaction) -> bool:
             t, attempt = await _lock_entrant(tx, game.tournament, game.player, now)
             if (t.version, attempt) != (version, game.attempt):
@@ -146,6 +162,8 @@ class Entrants:
         return await self._database.write_with_moves(work)
 
     async def submit(self, game: GameRecord, version: str, now: float) -> bool:
+        """Keep it if it is the entrant's best for its deal, and say so."""
+
         async def work(tx: Transaction) -> bool:
             t, _ = await _lock_entrant(tx, game.tournament, game.player, now)
             if t.version != version:

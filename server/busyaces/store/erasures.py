@@ -11,11 +11,13 @@ _COUNTED_AT_ONCE = 2000
 _NO_TOKEN = b""  # No token has this hash.
 
 
-class Erasures:
+class ErasureQueries:
     def __init__(self, database: Database) -> None:
         self._database = database
 
     async def erase_game(self, game: str) -> bool:
+        """False if there is no such casual game."""
+
         async def work(tx: Transaction) -> bool:
             sql = "SELECT 1 FROM games WHERE id = $1 AND tournament IS NULL FOR UPDATE"
             if found := await tx.rows(sql, game):
@@ -27,6 +29,7 @@ class Erasures:
     async def count_some(
         self, erasure: Erasure, after: tuple[int, ...]
     ) -> tuple[int, tuple[int, ...]]:
+        """Count some of its games, and give the next `after`. It is empty at both ends."""
         where, key, bound = _games_of(erasure)
         places = ", ".join(f"${3 + i}" for i in range(len(after)))
         later = f"AND ({key}) > ({places})" if after else ""
@@ -42,6 +45,8 @@ class Erasures:
         return int((await self._database.query(sql, player))[0][0])
 
     async def begin(self, erasure: Erasure) -> bool:
+        """Its player's token stops working at once. False if there is no such player."""
+
         async def work(tx: Transaction) -> bool:
             sql = "UPDATE players SET token_hash = $2 WHERE name = $1 RETURNING name"
             if erasure.player and not await tx.rows(sql, erasure.player, _NO_TOKEN):
@@ -60,6 +65,8 @@ class Erasures:
         return [Erasure(*row) for row in rows]
 
     async def erase_some(self, erasure: Erasure) -> bool:
+        """True if more is left. Any node may call this, at any time."""
+
         async def work(tx: Transaction) -> bool:
             # Alone, so that no second node can still be at it when the name is used again.
             await tx.lock_games(alone=True)

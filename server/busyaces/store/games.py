@@ -21,13 +21,15 @@ _UNFINISHED = """tournament = $1 AND status = 'playing'
 _ABANDONED = "tournament IS NULL AND status = 'playing' AND touched < $1"
 
 
-class Games:
+class GameQueries:
     def __init__(self, database: Database) -> None:
         self._database = database
         self.commit = database.commit
         self._cannot_end: set[str] = set()  # Damaged games, which must hold up no others.
 
     async def claim(self, game: str, now: float) -> GameRecord:
+        """Raise the game's epoch, so that its former owner can append no more."""
+
         async def work(tx: Transaction) -> GameRecord:
             await tx.flush_moves([game])
             await tx.rows(
@@ -45,6 +47,7 @@ class Games:
             raise GameDamaged(game, UNREADABLE) from None
 
     async def load(self, games: Sequence[str], *, moves: bool = True) -> list[GameRecord]:
+        """The games that exist, in order. If `moves` is false, their moves may be missing."""
         sql = game_rows.LOAD if moves else game_rows.LOAD_WITHOUT_MOVES
         try:
             found = {record.id: record for record in await self._database.load(sql, games)}
@@ -57,6 +60,10 @@ class Games:
     async def casual(
         self, playing: bool, player: str | None, viewer: str | None, after: str | None, most: int
     ) -> tuple[list[str], str | None]:
+        """The casual games that the viewer may see, newest first, and a cursor if more may follow.
+
+        A page with a cursor can be short, since only so many hidden games are passed over.
+        """
         found: list[str] = []
         for _ in range(_MOST_LOOKED_AT // most):
             rows = await self._newest_casual(playing, player, after, most + 1)
@@ -103,26 +110,31 @@ class Games:
         await self._database.write(lambda tx: tx.rows(sql, game))
 
     async def best(self, seed: str, variant: str, most: int) -> list[BestGame]:
+        """Each player's best ended casual game, best first. Rarely, a player comes twice."""
         rows = await self._database.query(best_games.SELECT, seed, variant, most)
         return [BestGame(game, hints or 0, bool(is_repeat)) for game, hints, is_repeat in rows]
 
     async def expire(self, uptime: float, skip: Collection[str], now: float) -> int:
+        """End some games whose clocks ran out before `uptime`, and count them."""
         # The schema says why PostgreSQL has its index on another column.
         indexed = "first_deadline" if self._database.shared else "deadline"
         where = _EXPIRED.format(indexed=indexed)
         return await self._time_out(where, indexed, uptime, EndReason.CLOCK, skip, now)
 
     async def abandon(self, before: float, skip: Collection[str], now: float) -> int:
+        """End some casual games that were last touched before that time, and count them."""
         return await self._time_out(
             _ABANDONED, "touched", int(before), EndReason.ABANDONED, skip, now
         )
 
     async def end_by_close(self, game: str, closed: datetime) -> int:
+        """End a game of a closed tournament. Gives 0 if it had ended already, and else 1."""
         return await self._database.write(
             lambda tx: end_games(tx, [game], Status.TIMEOUT, EndReason.CLOSED, closed.timestamp())
         )
 
     async def end_some_by_close(self, tournament: str, closed: datetime) -> int | None:
+        """End some games of a closed tournament, and count them. None if none is left."""
         sql = f"SELECT id FROM games WHERE {_UNFINISHED} ORDER BY sequence, player LIMIT $2"
         found = await self._database.query(sql, tournament, _ENDS_AT_ONCE + len(self._cannot_end))
         if not (games := _ids(found, self._cannot_end)):

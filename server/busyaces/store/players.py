@@ -7,11 +7,12 @@ from busyaces.store.database import Database, Transaction, insert_into
 _GAMES_AT_ONCE = 200
 
 
-class Players:
+class PlayerQueries:
     def __init__(self, database: Database) -> None:
         self._database = database
 
     async def add(self, name: str, token_hash: bytes) -> bool:
+        """False if the name is taken."""
         return await self._database.write(lambda tx: add_player(tx, name, token_hash))
 
     async def token_hash(self, name: str) -> bytes | None:
@@ -23,10 +24,16 @@ class Players:
         return {row[0]: row[1] for row in await self._database.query(sql, list(names))}
 
     async def reset(self, name: str, token_hash: bytes) -> bool:
+        """False if there is no such player."""
         sql = "UPDATE players SET token_hash = $2 WHERE name = $1 RETURNING name"
         return bool(await self._database.write(lambda tx: tx.rows(sql, name, token_hash)))
 
     async def take_games(self, name: str, before: int | None) -> int | None:
+        """Raise the epochs of some of their unfinished games, newest first.
+
+        Gives the `before` for the next call, or None after the last game.
+        """
+
         async def work(tx: Transaction) -> int | None:
             await tx.lock_games(alone=True)
             rows = await tx.rows(

@@ -11,7 +11,7 @@ _FIELDS = Ruling.__struct_fields__
 COLUMNS = ("tournament", *_FIELDS)
 
 
-class Rulings:
+class RulingQueries:
     def __init__(self, database: Database) -> None:
         self._database = database
 

@@ -12,11 +12,14 @@ from busyaces.store.tournaments import require_version
 _TIGHT_COLUMNS = ("tournament", "player", "attempt", "deal", "seed")
 
 
-class Seeds:
+class SeedQueries:
+    """A write raises `Refusal` if the stored tournament no longer has the version of `t`."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 
     async def deal_of(self, name: str, seed: str) -> int | None:
+        """The seed's place in a running open tournament."""
         sql = "SELECT deal FROM open_seeds WHERE seed = $1 AND tournament = $2"
         rows = await self._database.query(sql, seed, name)
         return rows[0][0] if rows else None
@@ -26,6 +29,7 @@ class Seeds:
         return (await self._database.query(sql, name))[0][0] or 0
 
     async def add_listed(self, t: Tournament, first_deal: int, seeds: Sequence[str]) -> None:
+        """Make some seeds known to `deal_of`."""
         await self._while_preparing(
             t,
             """INSERT INTO open_seeds (seed, tournament, deal)
@@ -37,6 +41,7 @@ class Seeds:
         )
 
     async def unlist_some(self, t: Tournament, most: int) -> bool:
+        """Undo `add_listed` for some of them. True if more are left."""
         listed = await self.count_listed(t.name)
 
         async def work(tx: Transaction) -> None:
@@ -67,6 +72,7 @@ class Seeds:
         await self._while_preparing(t, sql, player, attempt, deal, seed)
 
     async def unprepared_attempts(self, name: str) -> list[tuple[str, int]]:
+        """The player and attempt of each retry whose tight deals are still to be found."""
         sql = "SELECT player, attempt FROM entrants WHERE tournament = $1 AND prepared = 0"
         return [(row[0], row[1]) for row in await self._database.query(sql, name)]
 
@@ -78,6 +84,7 @@ class Seeds:
         await self._while_preparing(t, f"{sql} AND attempt = $3", player, attempt)
 
     async def require_unchanged(self, t: Tournament) -> None:
+        """Raise as a write would, and also if it has closed."""
         rows = await self._database.query(f"{tournament_rows.SELECT} WHERE name = $1", t.name)
         current = tournament_rows.tournament_of(rows[0]) if rows else None
         if not current or current.version != t.version or current.closed:

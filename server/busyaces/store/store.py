@@ -1,39 +1,15 @@
-"""The store port, over either database."""
+"""Opening a store of either kind, given its location."""
 
 import contextlib
 import re
 from collections.abc import AsyncIterator
 from importlib.util import find_spec
 
-from busyaces.store.bans import Bans
 from busyaces.store.database import Database
-from busyaces.store.entrants import Entrants
-from busyaces.store.erasures import Erasures
 from busyaces.store.errors import StoreError
-from busyaces.store.games import Games
-from busyaces.store.players import Players
-from busyaces.store.rulings import Rulings
-from busyaces.store.seeds import Seeds
+from busyaces.store.queries import Store
 from busyaces.store.sqlite.database import SqliteDatabase
-from busyaces.store.tournaments import Tournaments
 from busyaces.text import needs_extra
-
-
-class SqlStore:
-    def __init__(self, database: Database) -> None:
-        self.database = database
-        self.shared = database.shared
-        self.games = Games(database)
-        self.players = Players(database)
-        self.tournaments = Tournaments(database)
-        self.entrants = Entrants(database)
-        self.seeds = Seeds(database)
-        self.rulings = Rulings(database)
-        self.bans = Bans(database)
-        self.erasures = Erasures(database)
-
-    async def heartbeat(self, uptime: float) -> float:
-        return await self.database.heartbeat(uptime)
 
 
 def is_postgres(location: str) -> bool:
@@ -55,7 +31,7 @@ def require_asyncpg() -> None:
 
 
 @contextlib.asynccontextmanager
-async def open_store(location: str) -> AsyncIterator[SqlStore]:
+async def open_store(location: str) -> AsyncIterator[Store]:
     """A file, `:memory:` or a `postgresql://` URL. Raises `StoreError` with the cause."""
     database: Database
     if is_postgres(location):
@@ -66,6 +42,6 @@ async def open_store(location: str) -> AsyncIterator[SqlStore]:
     else:
         database = SqliteDatabase(location)
     try:
-        yield SqlStore(database)
+        yield Store(database)
     finally:
         await database.close()

@@ -27,11 +27,15 @@ _TOTALS = ", ".join(
 )
 
 
-class Tournaments:
+class TournamentQueries:
+    """A round's key can stand for a name. Changing what is over raises the `Refusal` `closed`."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 
     async def add(self, rows: Sequence[Tournament]) -> bool:
+        """Add a tournament and then its rounds. False if the name is taken."""
+
         async def work(tx: Transaction) -> bool:
             sql = f"{tournament_rows.INSERT} ON CONFLICT DO NOTHING RETURNING name"
             if not await tx.rows(sql, *tournament_rows.row_of(rows[0])):
@@ -43,11 +47,13 @@ class Tournaments:
         return await self._database.write(work)
 
     async def find(self, name: str) -> Tournament | None:
+        """Without its list of seeds, which can be long."""
         sql = f"{tournament_rows.SELECT} WHERE name = $1"
         rows = await self._database.query(sql, name)
         return tournament_of(rows[0]) if rows else None
 
     async def seeds(self, name: str) -> str:
+        """An open tournament's list. Any other has the empty text."""
         rows = await self._database.query("SELECT seeds FROM tournaments WHERE name = $1", name)
         return (rows[0][0] or "") if rows else ""
 
@@ -55,6 +61,7 @@ class Tournaments:
         return [tournament_of(row) for row in await self._database.query(_ROUNDS, name)]
 
     async def begun_rounds(self, name: str, now: float) -> list[Tournament]:
+        """The current round, after any earlier ones that an extension keeps going."""
         rows = await self._database.query(
             f"""{tournament_rows.SELECT} WHERE parent = $1 AND closed IS NULL AND (
                     closes <= $2 AND extended_until > $2 OR round = (
@@ -76,6 +83,7 @@ class Tournaments:
         return found
 
     async def due(self, now: float) -> list[str]:
+        """Those that need a job: to be prepared, finished or erased."""
         # Rounds are prepared one after another, and are erased by their tournament's job.
         rows = await self._database.query(
             """SELECT name FROM tournaments t
@@ -101,6 +109,8 @@ class Tournaments:
         *,
         only_before_play: bool,
     ) -> bool:
+        """Replace a tournament and its rounds. False if they are no longer as in `old`."""
+
         async def work(tx: Transaction) -> bool:
             await tx.lock_games(alone=True)
             name, keys = old[0].name, [row.name for row in old]
@@ -126,6 +136,8 @@ class Tournaments:
         return await self._database.write(work)
 
     async def close(self, name: str, now: float, *, only_if_due: bool) -> None:
+        """From now on no move counts. Its games are ended later. It may be repeated."""
+
         async def work(tx: Transaction) -> None:
             await tx.lock_games(alone=True)
             t = await find_in(tx, name)
@@ -155,6 +167,8 @@ class Tournaments:
         await self._database.write(work)
 
     async def mark_deleted(self, name: str, now: float) -> None:
+        """This closes it and its rounds too."""
+
         async def work(tx: Transaction) -> None:
             await tx.lock_games(alone=True)
             for row in (await find_in(tx, name), *await rounds_in(tx, name)):
@@ -165,6 +179,8 @@ class Tournaments:
         await self._database.write(work)
 
     async def erase_some(self, t: Tournament) -> bool:
+        """Erase some games of a deleted one, and at last the rest of it. True if more is left."""
+
         async def work(tx: Transaction) -> bool:
             # Alone, so that no second node can still be at it when the name is used again.
             await require_version(tx, t, alone=True)
@@ -179,6 +195,7 @@ class Tournaments:
         return await self._database.write(work)
 
     async def games(self, name: str, player: str | None, after: str | None, most: int) -> list[str]:
+        """By player, attempt and deal."""
         start: Sequence[object] = (player or "", 0, 0)
         if after:
             sql = "SELECT player, attempt, deal FROM games WHERE id = $1 AND tournament = $2"
@@ -198,6 +215,7 @@ class Tournaments:
         return [row[0] for row in rows]
 
     async def ended_games(self, name: str, after: GameRecord | None, most: int) -> list[GameRecord]:
+        """In the same order, for a tournament all of whose games have ended."""
         rows = await self._database.query(
             f"""{game_rows.SELECT}
                 WHERE tournament = $1 AND (player, attempt, deal) > ($3, $4, $5)
@@ -209,6 +227,7 @@ class Tournaments:
         return [game_rows.record_of(row) for row in rows]
 
     async def totals(self, name: str, parts: Sequence[str]) -> list[Totals]:
+        """For each entrant of `name`, the sums over `parts`: itself, or some of its rounds."""
         rows = await self._database.query(
             f"""SELECT e.player, {_TOTALS} FROM entrants e
                 LEFT JOIN entrants part ON part.tournament = ANY($2) AND part.player = e.player

@@ -17,7 +17,7 @@ class TournamentStatus(Word):
     CLOSED = "closed"
 
 
-class Entry(Word):
+class EntryRule(Word):
     INVITE = "invite"
     ANYONE = "anyone"
 

@@ -13,7 +13,7 @@ from msgspec import Meta, Struct
 from busyaces import values
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.seeds import MAX_SEEDS, count_seeds, shortest_list
-from busyaces.tournament.choices import Count, Dealing, DealPool, Entry, Kind, Rank
+from busyaces.tournament.choices import Count, Dealing, DealPool, EntryRule, Kind, Rank
 from busyaces.values import ValueType
 
 MAX_DEALS = 100_000
@@ -53,7 +53,9 @@ class TournamentSettings(Struct, kw_only=True):
         Literal["classic", "soft"],
         Setting(values.VARIANT, "In soft, a run moves as one."),
     ] = "classic"
-    entry: Annotated[Entry | None, Setting(values.one_of(*Entry), "Who may play.")] = Entry.INVITE
+    entry: Annotated[EntryRule | None, Setting(values.one_of(*EntryRule), "Who may play.")] = (
+        EntryRule.INVITE
+    )
     dealing: Annotated[
         Dealing | None,
         Setting(
@@ -95,7 +97,7 @@ class TournamentSettings(Struct, kw_only=True):
     @property
     def needs_private_deals(self) -> bool:
         """Whether a player could see shared deals twice, with a second account or attempt."""
-        return self.entry is Entry.ANYONE or self.attempts > 1
+        return self.entry is EntryRule.ANYONE or self.attempts > 1
 
 
 SETTINGS: dict[str, Setting] = {

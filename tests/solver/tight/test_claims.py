@@ -16,7 +16,7 @@ from busyaces.solver.model.playback import play_spare, play_step
 from busyaces.solver.model.suits import Step
 from busyaces.solver.proof import loose_game, waste_deadlines
 from busyaces.solver.tight import win
-from busyaces.solver.tight.loose import LooseGame, columns_to_lift
+from busyaces.solver.tight.loose import FrozenLooseGame, columns_to_lift
 from busyaces.solver.tight.win import find_win
 from busyaces.solver.tight.work import Work
 from busyaces.solver.time_budget import TimeBudget
@@ -75,7 +75,7 @@ def test_the_loose_game_agrees_with_a_search_that_prunes_nothing():
     for _ in range(400):
         cards = bytes(rng.sample(DECKS, rng.randint(14, 30)))
         stock, waste = cards[:12], cards[12:]
-        won = LooseGame(stock, 11, Work(10**6)).can_win(0, waste)
+        won = FrozenLooseGame(stock, 11, Work(10**6)).can_win(0, waste)
         assert won == wins_unpruned(stock, waste)
         answers[won] += 1
     assert min(answers[True], answers[False]) > 50
@@ -85,7 +85,7 @@ def test_the_loose_game_agrees_with_a_search_that_prunes_nothing():
 def test_the_solver_also_loses_the_loose_game_with_11_columns(seed, monkeypatch):
     monkeypatch.setattr(loose_game, "COLUMN_COUNT", 11)
     monkeypatch.setattr(waste_deadlines, "COLUMN_COUNT", 11)
-    assert not loose_game.LooseGame(deal(seed)[12:], TimeBudget(60)).can_win(0, b"")
+    assert not loose_game.FrozenLooseGame(deal(seed)[12:], TimeBudget(60)).can_win(0, b"")
 
 
 def position_of(game):

@@ -13,7 +13,7 @@ from busyaces import Refusal
 from busyaces.game.deals import deal
 from busyaces.solver import tight
 from busyaces.solver.tight import is_tight
-from busyaces.solver.tight.loose import LooseGame
+from busyaces.solver.tight.loose import FrozenLooseGame
 from busyaces.solver.tight.win import find_win
 from busyaces.solver.tight.work import Work
 
@@ -30,7 +30,9 @@ def test_the_limits():
 
 def test_the_work_that_the_loose_game_counts():
     work = Work(10**7)
-    lost = [n for n in range(1, 201) if not LooseGame(deal(str(n))[12:], 11, work).can_win(0, b"")]
+    lost = [
+        n for n in range(1, 201) if not FrozenLooseGame(deal(str(n))[12:], 11, work).can_win(0, b"")
+    ]
     assert (lost, 10**7 - work.left) == ([93, 94, 104, 107, 127, 158, 167, 169, 180], 1580701)
 
 

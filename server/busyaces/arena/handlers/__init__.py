@@ -18,7 +18,7 @@ from busyaces.arena.handlers import (
     rulings,
     tournaments,
 )
-from busyaces.arena.play.session import Session
+from busyaces.arena.session import Session
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.protocol import commands as c
 from busyaces.protocol.encode import encode

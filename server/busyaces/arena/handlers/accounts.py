@@ -4,7 +4,7 @@ import re
 
 from busyaces.arena.arena import Arena
 from busyaces.arena.moderation.event_log import Event
-from busyaces.arena.play.session import Session
+from busyaces.arena.session import Session
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.protocol.commands import Access, Admin, Login, Register
 from busyaces.protocol.replies import AccountLine, Note, Ok, Reply

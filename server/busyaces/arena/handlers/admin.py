@@ -7,8 +7,8 @@ from msgspec import UNSET
 from busyaces.arena.arena import Arena
 from busyaces.arena.handlers.rulings import set_removed
 from busyaces.arena.handlers.tournaments import describe, find_part
-from busyaces.arena.play.session import Session
 from busyaces.arena.reply_builders import tournament_line
+from busyaces.arena.session import Session
 from busyaces.arena.tournaments import planning
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.protocol import commands as c

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import asdict
 
-from busyaces.arena.play.session import Session
+from busyaces.arena.session import Session
 from busyaces.game.errors import Refusal
 from busyaces.protocol.commands import Access, Command, Request
 from busyaces.protocol.encode import text_value

@@ -9,7 +9,7 @@ from busyaces.arena.arena import Arena
 from busyaces.arena.handlers.playing import start_playing, take_over
 from busyaces.arena.handlers.queries import replayed
 from busyaces.arena.play.live_game import LiveGame
-from busyaces.arena.play.session import Session
+from busyaces.arena.session import Session
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.moves import UNDO, pack
 from busyaces.game.rules import Game
@@ -27,7 +27,7 @@ from busyaces.store.records import (
     tournament_over,
 )
 from busyaces.text import counted
-from busyaces.tournament.choices import DealPool, Entry, Kind
+from busyaces.tournament.choices import DealPool, EntryRule, Kind
 from busyaces.tournament.commitments import blind_seed, is_shared
 from busyaces.tournament.rounds import title_of
 from busyaces.values import format_time
@@ -135,7 +135,7 @@ async def enter(arena: Arena, session: Session, request: Enter) -> Reply:
 async def submit(arena: Arena, session: Session, request: Submit) -> Reply:
     t = await _running(arena, request.name, Kind.OPEN)
     # A stranger is refused before any replay. With `entry=anyone`, only a valid solution enters.
-    progress = None if t.entry is Entry.ANYONE else await _progress(arena, session, t)
+    progress = None if t.entry is EntryRule.ANYONE else await _progress(arena, session, t)
     if t.is_over_for(progress.closes if progress else t.extended_until, arena.clock.now()):
         raise tournament_over(t.name)
     _require_opened(arena, t)
@@ -227,7 +227,7 @@ async def _progress(arena: Arena, session: Session, t: Tournament) -> Progress:
     player = session.player
     assert player
     progress = await arena.entrants.progress(t.name, player)
-    if progress is None and t.entry is Entry.ANYONE:
+    if progress is None and t.entry is EntryRule.ANYONE:
         await arena.entrants.admit(t.parent or t.name, player, None, arena.clock.now())
         progress = await arena.entrants.progress(t.name, player)
     if progress is None or progress.removed:

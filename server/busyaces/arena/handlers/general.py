@@ -1,7 +1,7 @@
 """Requests that touch no game."""
 
 from busyaces.arena.arena import Arena
-from busyaces.arena.play.session import Session
+from busyaces.arena.session import Session
 from busyaces.protocol.commands import Help, Ping, Quit, Rules, Set
 from busyaces.protocol.help import MOVES_HELP, RULES, help_lines
 from busyaces.protocol.replies import Note, Ok, Reply, StyleLine

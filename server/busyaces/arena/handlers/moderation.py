@@ -8,8 +8,8 @@ from msgspec import UNSET
 from busyaces.arena.arena import Arena
 from busyaces.arena.handlers.admin import take_games
 from busyaces.arena.moderation import erasing
-from busyaces.arena.moderation.visitors import Visitor
-from busyaces.arena.play.session import Session
+from busyaces.arena.play.visitors import Visitor
+from busyaces.arena.session import Session
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.protocol import commands as c
 from busyaces.protocol.addresses import range_of
@@ -118,13 +118,13 @@ def _cursor(after: str | None) -> int:
 
 
 def _connection_row(visitor: Visitor) -> ConnectionRow:
-    session, now = visitor.session, monotonic()
+    now = monotonic()
     return ConnectionRow(
-        address=str(session.ip) if session.ip else None,
-        player=session.player,
-        admin="yes" if session.is_admin else "no",
-        game=session.live.id if session.live else None,
-        connected=int(now - session.connected_at),
+        address=str(visitor.ip) if visitor.ip else None,
+        player=visitor.player,
+        admin="yes" if visitor.is_admin else "no",
+        game=visitor.live.id if visitor.live else None,
+        connected=int(now - visitor.connected_at),
         idle=int(now - visitor.active_at),
     )
 
@@ -139,7 +139,7 @@ async def _require_known(arena: Arena, target: str) -> None:
 
 
 async def _target_line(arena: Arena, target: str) -> TargetLine:
-    closing = [v async for _, v in arena.visitors.matching(target) if not v.session.is_admin]
+    closing = [v async for _, v in arena.visitors.matching(target) if not v.is_admin]
     return TargetLine(target=target, connections=len(closing))
 
 

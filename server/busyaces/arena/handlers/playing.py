@@ -5,7 +5,7 @@ from msgspec import UNSET
 from busyaces.arena.arena import Arena
 from busyaces.arena.play.clock_credits import MAX_CREDITED_TAKEOVERS
 from busyaces.arena.play.live_game import LiveGame
-from busyaces.arena.play.session import Session
+from busyaces.arena.session import Session
 from busyaces.game.cards import NAMES
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.rules import Game
@@ -167,7 +167,7 @@ async def hint(arena: Arena, session: Session, request: Hint) -> Reply:
 
     await session.share.wait_for(session.act_on_game(look))
     try:
-        advice = await session.share.wait_for(arena.advisor.advise(views[-1]))
+        advice = await session.share.wait_for(arena.advise(views[-1]))
     except Refusal as refusal:
         arena.counters.limited["hints"] += refusal.code == ErrorCode.LIMIT
         raise

@@ -4,8 +4,8 @@ from msgspec import UNSET
 
 from busyaces.arena.arena import Arena
 from busyaces.arena.handlers.playing import find_game, owns
-from busyaces.arena.play.session import Session
 from busyaces.arena.reply_builders import best_row, game_line, journal_line, shown_seed
+from busyaces.arena.session import Session
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.rules import Game
 from busyaces.game.seeds import daily_seed

@@ -9,8 +9,8 @@ from datetime import UTC, datetime
 
 from busyaces.arena.arena import Arena
 from busyaces.arena.handlers.tournaments import find_part, no_such_entrant
-from busyaces.arena.play.session import Session
 from busyaces.arena.reply_builders import tournament_line
+from busyaces.arena.session import Session
 from busyaces.arena.tournaments import planning
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.protocol import commands as c

@@ -9,8 +9,8 @@ from msgspec.structs import asdict, replace
 
 from busyaces.arena.arena import Arena
 from busyaces.arena.handlers.queries import load_listed
-from busyaces.arena.play.session import Session
 from busyaces.arena.reply_builders import activity_row, entrant_row, game_line, tournament_line
+from busyaces.arena.session import Session
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.protocol import commands as c
 from busyaces.protocol.replies import (

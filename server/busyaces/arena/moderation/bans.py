@@ -8,10 +8,10 @@ import asyncio
 from collections.abc import Callable
 
 from busyaces.arena.moderation.event_log import Event, EventLog
-from busyaces.arena.moderation.visitors import Visitors
-from busyaces.arena.ports import BanStore
+from busyaces.arena.play.visitors import Visitors
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.protocol.addresses import IpAddress, range_of
+from busyaces.store.bans import BanQueries
 from busyaces.store.records import Ban
 from busyaces.values import format_time, time_at
 
@@ -25,7 +25,7 @@ _Key = str | tuple[int, int, int]
 
 class Bans:
     def __init__(
-        self, store: BanStore, visitors: Visitors, events: EventLog, now: Callable[[], float]
+        self, store: BanQueries, visitors: Visitors, events: EventLog, now: Callable[[], float]
     ) -> None:
         self._store = store
         self._visitors = visitors
@@ -75,9 +75,7 @@ class Bans:
 
     async def _turn_out(self, ban: Ban) -> None:
         refusal = _told(ban) if ban.holds(self._now()) else Refusal(ErrorCode.DENIED, _KICKED)
-        async for _, visitor in self._visitors.matching(ban.target):
-            if not visitor.session.is_admin:
-                visitor.turn_out(refusal)
+        await self._visitors.turn_out(ban.target, refusal)
 
     def _refusal(self, keys: list[_Key], ip: IpAddress | None) -> Refusal | None:
         for key in keys:

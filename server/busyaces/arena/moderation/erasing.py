@@ -3,15 +3,15 @@
 import contextlib
 import logging
 
-from busyaces.arena.ports import ErasureStore
 from busyaces.arena.scheduler import Share, Turns
+from busyaces.store.erasures import ErasureQueries
 from busyaces.store.errors import DamageInTheWay
 from busyaces.store.records import Erasure
 
 log = logging.getLogger("busyaces")
 
 
-async def count_games(store: ErasureStore, erasure: Erasure, share: Share, turns: Turns) -> int:
+async def count_games(store: ErasureQueries, erasure: Erasure, share: Share, turns: Turns) -> int:
     games, after = 0, tuple[int, ...]()
     while True:
         async with share.turn(turns):
@@ -21,14 +21,14 @@ async def count_games(store: ErasureStore, erasure: Erasure, share: Share, turns
             return games
 
 
-async def erase(store: ErasureStore, erasure: Erasure, share: Share, turns: Turns) -> None:
+async def erase(store: ErasureQueries, erasure: Erasure, share: Share, turns: Turns) -> None:
     while True:
         async with share.turn(turns):
             if not await store.erase_some(erasure):
                 return
 
 
-async def finish_erasures(store: ErasureStore, turns: Turns) -> None:
+async def finish_erasures(store: ErasureQueries, turns: Turns) -> None:
     with contextlib.suppress(DamageInTheWay):  # That has been logged, and players can go on.
         for erasure in await store.unfinished():
             await erase(store, erasure, Share(), turns)

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 
-from busyaces.arena.ports import Store
+from busyaces.store.queries import Store
 
 HEARTBEAT_SECONDS = 0.4
 # If no heartbeat has been stored for this long, nobody can play, so game clocks stop.

@@ -9,9 +9,9 @@ from busyaces.arena.counters import Counters
 from busyaces.arena.health import Health
 from busyaces.arena.play.clock import Clock
 from busyaces.arena.play.live_game import LiveGame
-from busyaces.arena.ports import Store
 from busyaces.game.status import PLAYING
 from busyaces.store.errors import Unavailable, UnknownOutcome
+from busyaces.store.queries import Store
 from busyaces.store.records import DONE, Append, AppendResult, GameRecord
 
 log = logging.getLogger("busyaces")

@@ -3,10 +3,9 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import Callable, Sequence
-from typing import Protocol
+from collections.abc import Sequence
 
-from busyaces.arena.ports import Store
+from busyaces.arena.play.visitors import Visitor
 from busyaces.arena.scheduler import Share, Turns
 from busyaces.game.cards import NAMES
 from busyaces.game.errors import ErrorCode, Refusal
@@ -16,10 +15,10 @@ from busyaces.game.status import DECLARED_ENDS, PLAYING
 from busyaces.protocol.commands import Priority
 from busyaces.protocol.encode import encode
 from busyaces.protocol.replies import GameEvent, Line, WatchEnded
-from busyaces.protocol.reply_style import Format
 from busyaces.store.damage import UNREADABLE, GameDamaged, require_readable, restore
 from busyaces.store.database import current_priority
 from busyaces.store.errors import Unavailable
+from busyaces.store.queries import Store
 from busyaces.store.records import Append, GameRecord
 
 MAX_WATCHED = 100
@@ -30,27 +29,19 @@ _WRITES_A_PIECE = 200
 _MOVES_UNPACKED_A_LINE = 100
 
 
-class Watcher(Protocol):
-    format: Format
-    player: str | None
-    token_hash: bytes
-    watching: tuple[str, ...]
-    send_events: Callable[[str], None]
-
-
 class Spectators:
     def __init__(self, store: Store, turns: Turns) -> None:
         self._store = store
         self._turns = turns
         self._share = Share()
-        self._watched: dict[str, tuple[Game, set[Watcher]]] = {}
+        self._watched: dict[str, tuple[Game, set[Visitor]]] = {}
         self._changed: set[str] = set()
         self._wake = asyncio.Event()
 
     def __len__(self) -> int:
         return len(self._watched)
 
-    def join(self, watcher: Watcher, record: GameRecord) -> Game:
+    def join(self, watcher: Visitor, record: GameRecord) -> Game:
         """Start watching. Gives the game so far, and each later move comes as an event.
 
         If the game is hidden, the watcher must be its player, with a login that was just checked.
@@ -70,7 +61,7 @@ class Spectators:
         watcher.watching += (record.id,)
         return game
 
-    def leave(self, watcher: Watcher, games: Sequence[str]) -> None:
+    def leave(self, watcher: Visitor, games: Sequence[str]) -> None:
         for game in games:
             watchers = self._watched[game][1]
             watchers.discard(watcher)

@@ -15,10 +15,9 @@ from typing import NamedTuple
 from busyaces.arena.counters import Counters
 from busyaces.arena.health import Health
 from busyaces.arena.play.clock import Clock
-from busyaces.arena.ports import Store, TightFinder
 from busyaces.arena.reply_builders import stored_journal
 from busyaces.arena.scheduler import Share, Turns
-from busyaces.arena.tournaments.preparing import Preparation, unlist_seeds
+from busyaces.arena.tournaments.preparing import FirstTight, Preparation, unlist_seeds
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.status import PLAYING
 from busyaces.protocol.commands import Priority
@@ -26,6 +25,7 @@ from busyaces.protocol.replies import STILL_CLOSING
 from busyaces.store.damage import is_whole
 from busyaces.store.database import current_priority
 from busyaces.store.errors import Unavailable, UnknownOutcome, after_a_change
+from busyaces.store.queries import Store
 from busyaces.store.records import GameRecord, Tournament, no_such_tournament
 from busyaces.tournament.commitments import Digest
 from busyaces.tournament.rounds import joined_hash, title_of
@@ -46,14 +46,14 @@ class TournamentJobs:
     def __init__(
         self,
         store: Store,
-        finder: TightFinder,
+        first_tight: FirstTight,
         clock: Clock,
         counters: Counters,
         health: Health,
         turns: Turns,
     ) -> None:
         self._store = store
-        self._finder = finder
+        self._first_tight = first_tight
         self._tournaments, self._games = store.tournaments, store.games
         self._clock = clock
         self._counters = counters
@@ -170,7 +170,7 @@ class TournamentJobs:
             elif (t := await self.current(name)).closed:
                 await self._finish(t, t.closed, games_ended)
             else:
-                await Preparation(t, self._store, self._finder, self._turns).run()
+                await Preparation(t, self._store, self._first_tight, self._turns).run()
         except Refusal as refusal:
             if refusal.code == ErrorCode.DAMAGED:
                 raise

@@ -1,26 +1,31 @@
 """The job that follows a tournament's creation: listing its seeds, or finding its tight deals."""
 
 import random
+from collections.abc import Awaitable, Callable, Sequence
 from itertools import islice
 
-from busyaces.arena.ports import SeedStore, Store, TightFinder
 from busyaces.arena.scheduler import Share, Turns
 from busyaces.game.seeds import each_seed
+from busyaces.store.queries import Store
 from busyaces.store.records import SHARED, Tournament
+from busyaces.store.seeds import SeedQueries
 from busyaces.tournament.choices import DealPool, Kind
 from busyaces.tournament.commitments import tight_candidates
 
 _SEEDS_A_STEP = 1000
 _CANDIDATES_A_STEP = 32
 
+# Gives the first tight seed of some, for a variant. It raises `Refusal` if the search fails.
+FirstTight = Callable[[Sequence[str], str], Awaitable[str | None]]
+
 
 class Preparation:
     """Each write raises `Refusal` if the tournament has closed, or was changed, since it began."""
 
-    def __init__(self, t: Tournament, store: Store, finder: TightFinder, turns: Turns) -> None:
+    def __init__(self, t: Tournament, store: Store, first_tight: FirstTight, turns: Turns) -> None:
         self._t = t
         self._seeds, self._tournaments = store.seeds, store.tournaments
-        self._finder = finder
+        self._first_tight = first_tight
         self._turns = turns
         self._share = Share()
 
@@ -57,13 +62,13 @@ class Preparation:
             candidates = tight_candidates(t.secret, t.dealing, player, attempt, deal)
             while not await self._seeds.tight_seed(t, player, attempt, deal):
                 some = [*islice(candidates, _CANDIDATES_A_STEP)]
-                if seed := await self._finder.first_tight(some, t.variant):
+                if seed := await self._first_tight(some, t.variant):
                     await self._seeds.add_tight(t, player, attempt, deal, seed)
                 else:
                     await self._seeds.require_unchanged(t)
 
 
-async def unlist_seeds(t: Tournament, seeds: SeedStore, share: Share, turns: Turns) -> None:
+async def unlist_seeds(t: Tournament, seeds: SeedQueries, share: Share, turns: Turns) -> None:
     while True:
         async with share.turn(turns):
             if not await seeds.unlist_some(t, _SEEDS_A_STEP):

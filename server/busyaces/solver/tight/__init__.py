@@ -9,7 +9,7 @@ the rest of the solver, which is free to improve. A better test needs a new name
 
 from busyaces.game.deals import deal
 from busyaces.game.seeds import parse_seed, parse_variant
-from busyaces.solver.tight.loose import LooseGame
+from busyaces.solver.tight.loose import FrozenLooseGame
 from busyaces.solver.tight.win import find_win
 from busyaces.solver.tight.work import OutOfWork, Work
 
@@ -22,7 +22,7 @@ def is_tight(seed: str, variant: str) -> bool:
     """Whether the deal is proved tight within a fixed amount of work. Undecided is False."""
     cards, soft = deal(parse_seed(seed)), parse_variant(variant) == "soft"
     try:
-        if LooseGame(cards[12:], 11, Work(PROOF_WORK)).can_win(0, b""):
+        if FrozenLooseGame(cards[12:], 11, Work(PROOF_WORK)).can_win(0, b""):
             return False
         return find_win(cards, soft, Work(WIN_WORK)) is not None
     except OutOfWork:

@@ -9,7 +9,7 @@ import random
 from itertools import count
 
 from busyaces.solver.tight import steps
-from busyaces.solver.tight.loose import LooseGame
+from busyaces.solver.tight.loose import FrozenLooseGame
 from busyaces.solver.tight.steps import COLUMNS, Board, Node, Suit
 from busyaces.solver.tight.work import OutOfWork, Work
 
@@ -23,7 +23,7 @@ _MOST_REAL_POSITIONS = 20_000
 
 class Backtracking:
     def __init__(
-        self, start: Board, stock: bytes, soft: bool, loose: LooseGame, work: Work
+        self, start: Board, stock: bytes, soft: bool, loose: FrozenLooseGame, work: Work
     ) -> None:
         self._start, self._stock, self._soft = start, stock, soft
         self._loose, self._work = loose, work

@@ -26,7 +26,7 @@ def columns_to_lift(out: int, card: int) -> int:
     return columns + 1
 
 
-class LooseGame:
+class FrozenLooseGame:
     def __init__(self, stock: bytes, columns: int, work: Work) -> None:
         """`stock` is in draw order."""
         self._stock, self._columns, self._work = stock, columns, work

@@ -5,7 +5,7 @@ Every order here comes from sorting whole numbers and tuples, or from the order 
 
 from busyaces.solver.tight import steps
 from busyaces.solver.tight.backtracking import Backtracking
-from busyaces.solver.tight.loose import LooseGame
+from busyaces.solver.tight.loose import FrozenLooseGame
 from busyaces.solver.tight.steps import COLUMNS, Board, Node, columns_used
 from busyaces.solver.tight.work import Work
 
@@ -24,7 +24,7 @@ def find_win(cards: bytes, soft: bool, work: Work) -> list[tuple[Board, bytes]] 
     ]
     start = tuple([steps.with_spares_up(suit) for suit in suits])
     stock = cards[COLUMNS:]
-    loose = LooseGame(stock, COLUMNS, work)
+    loose = FrozenLooseGame(stock, COLUMNS, work)
     search = _Search(stock, soft, loose, work)
     for beam in _BEAMS:
         if node := search.beam(start, *beam):
@@ -33,7 +33,7 @@ def find_win(cards: bytes, soft: bool, work: Work) -> list[tuple[Board, bytes]] 
 
 
 class _Search:
-    def __init__(self, stock: bytes, soft: bool, loose: LooseGame, work: Work) -> None:
+    def __init__(self, stock: bytes, soft: bool, loose: FrozenLooseGame, work: Work) -> None:
         self._stock, self._soft, self._work = stock, soft, work
         self._loose = loose
 

@@ -1,14 +1,14 @@
-"""One connection as the arena sees it: who it is, which game it has, and how it likes replies."""
+"""One connection as the arena sees it: what it does with its game, and how it likes replies."""
 
 import hmac
 from collections.abc import Callable
-from time import monotonic
 from typing import TypeVar
 
 from busyaces.arena.arena import Arena
 from busyaces.arena.moderation.event_log import Event
 from busyaces.arena.play.committer import OnCommit
 from busyaces.arena.play.live_game import LiveGame
+from busyaces.arena.play.visitors import Visitor
 from busyaces.arena.scheduler import Share
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.moves import UNDO, Move
@@ -30,25 +30,8 @@ _LONG_GAME = 500  # Replaying more moves than this takes a turn.
 _BOARD = Detail.BOARD  # As with `PLAYING`, a plain name is faster than the enum's attribute.
 
 
-class Session:
-    __slots__ = (
-        "_replies",
-        "address",
-        "arena",
-        "card_look",
-        "connected_at",
-        "detail",
-        "format",
-        "ip",
-        "is_admin",
-        "live",
-        "player",
-        "send_events",
-        "sends_up",
-        "share",
-        "token_hash",
-        "watching",
-    )
+class Session(Visitor):
+    __slots__ = ("_replies", "address", "arena", "card_look", "detail", "sends_up", "share")
 
     def __init__(
         self,
@@ -57,20 +40,13 @@ class Session:
         send_events: Callable[[str], None],
         ip: IpAddress | None = None,
     ) -> None:
+        super().__init__(ip, send_events)
         self.arena = arena
         self.address = address  # None is exempt from rate limits.
-        self.ip = ip
-        self.connected_at = monotonic()
-        self.send_events = send_events
         self.set_style(Detail.BOARD, Format.TEXT)
         self.card_look = CardLook()
         self.sends_up = False  # Whether safe cards go to the foundations after each move.
-        self.player: str | None = None
-        self.token_hash = b""
-        self.is_admin = False
         self.share = Share()
-        self.live: LiveGame | None = None
-        self.watching: tuple[str, ...] = ()
 
     def set_style(self, detail: Detail, format: Format) -> None:
         self.detail = detail
