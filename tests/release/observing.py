@@ -15,7 +15,7 @@ import click
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.release.driving import ADMIN, busyaces, environment
-from tests.release.stored import copy_export, facts
+from tests.release.stored import copy, facts
 
 MODULES = ("busyaces", "busyaces_client", "busyaces_client.gym")
 
@@ -72,8 +72,8 @@ def outputs(lines, address, folder):
     (folder / "bad.aces").write_text("seed: 11\nw-f\n")
     (folder / "unreadable.aces").write_text("busyaces: 0\n")
     (folder / "hopeless.aces").write_text("seed: 107\nd\n")
-    copy_export("tries-done", folder / "export")
-    (copy_export("timed-done", folder / "forged") / "journals/ada/1.aces").unlink()
+    copy("exports/tries-done", folder / "export")
+    (copy("exports/timed-done", folder / "forged") / "journals/ada/1.aces").unlink()
     env = {"BUSYACES_CONNECT": address, "BUSYACES_ADMIN_TOKEN": ADMIN, "BUSYACES_JOBS": "1"}
     env |= {"XDG_DATA_HOME": str(folder / "data")}
     for line in lines:

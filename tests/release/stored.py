@@ -1,11 +1,13 @@
-"""Copies of what release 1.0.0 wrote. Never open a sample in place.
+"""Copies of what each release wrote. Never open a sample in place.
 
-Both stores hold the players ada, bob, cy and dee, casual games, and these tournaments:
+Each store holds the players ada, bob, cy and dee, casual games, and these tournaments:
 
-| running | closed      | kind                                                         |
-| timed   | timed-done  | blind, shared dealing, a clock                               |
-| tries   | tries-done  | blind, private dealing, three attempts, and cy was removed   |
-| open    | open-done   | open                                                         |
+| running | closed      | since | kind                                                       |
+| timed   | timed-done  | 1.0.0 | blind, shared dealing, a clock                             |
+| tries   | tries-done  | 1.0.0 | blind, private dealing, three attempts, and cy was removed |
+| open    | open-done   | 1.0.0 | open                                                       |
+| league  | league-done | 1.1.0 | blind, two rounds, and every kind of ruling                |
+|         | short-done  | 1.1.0 | blind, a tight deal, ranked by moves                       |
 
 Serve them with `KEEP_GAMES`, or their unfinished casual games will one day count as abandoned.
 """
@@ -23,49 +25,51 @@ from tests.release.driving import KEEP_GAMES  # noqa: F401
 
 SAMPLES = Path(__file__).parent / "samples"
 SURFACE = Path(__file__).parent / "surface"
-RUNNING = ("timed", "tries", "open")
-CLOSED = tuple(f"{name}-done" for name in RUNNING)
+RELEASES = sorted(folder.name for folder in SAMPLES.iterdir())
+FIRST = "1.0.0"
+HASHES = ("commitment", "digest", "record")
+CLOSED = ("timed-done", "tries-done", "open-done")
 # The command of the half-finished run, to be given in the folder that `copy_run` fills.
 RUN = (
     *("tournament", "run", "--bot", "greedy", "--bot", "drawer=sh drawer.sh"),
     *("--seeds", "1-3,xmas", "--out", "half", "--jobs", "1"),
 )
+# The command that made the judged folder, to be given in a copy of `judged`.
+JUDGE = ("judge", "inbox", "--seeds", "1,xmas", "--out", "results")
 
 
-def copy_sqlite(path):
+def copy(part, folder, release=FIRST):
+    return shutil.copytree(SAMPLES / release / part, folder, dirs_exist_ok=True)
+
+
+def copy_run(folder, release=FIRST):
+    return copy("run", folder, release)
+
+
+def copy_sqlite(path, release=FIRST):
     for suffix in ("", "-wal"):
-        shutil.copyfile(SAMPLES / "sqlite" / f"store.sqlite{suffix}", f"{path}{suffix}")
+        shutil.copyfile(SAMPLES / release / "sqlite" / f"store.sqlite{suffix}", f"{path}{suffix}")
     return path
 
 
-def load_postgres(url):
+def load_postgres(url, release=FIRST):
     """Fill an empty database."""
-    dump = SAMPLES / "postgres" / "store.sql"
+    dump = SAMPLES / release / "postgres" / "store.sql"
     flags = ("--no-psqlrc", "--quiet", "--single-transaction", "--set=ON_ERROR_STOP=1")
     subprocess.run([program("psql"), *flags, "-f", dump, url], check=True, stdout=subprocess.PIPE)
     return url
 
 
-def facts(kind):
+def facts(kind, release=FIRST):
     """The `tokens` by player and the casual `games` with their keys, of `sqlite` or `postgres`."""
-    return json.loads((SAMPLES / kind / "facts.json").read_text())
+    return json.loads((SAMPLES / release / kind / "facts.json").read_text())
 
 
-def copy_export(name, folder):
-    return shutil.copytree(SAMPLES / "exports" / name, folder)
-
-
-def copy_run(folder):
-    return shutil.copytree(SAMPLES / "run", folder, dirs_exist_ok=True)
-
-
-def copy_terminal(data_home, idle_days=0):
+def copy_terminal(data_home, release=FIRST):
     """Fill a folder that is then given as XDG_DATA_HOME."""
-    folder = data_home / "busyaces"
-    folder.mkdir(parents=True)
-    shutil.copyfile(SAMPLES / "terminal" / "state.json", folder / "state.json")
-    shutil.copyfile(SAMPLES / "terminal" / "games.sqlite", folder / "games.db")
-    # The client's own server takes no flags, so the games are given their age here.
+    folder = copy("terminal", data_home / "busyaces", release)
+    (folder / "games.sqlite").rename(folder / "games.db")
+    # The client's own server takes no flags, so the games are made young here.
     with closing(sqlite3.connect(folder / "games.db")) as store, store:
-        store.execute("UPDATE games SET touched = ?", [int(time.time() - idle_days * 86400)])
+        store.execute("UPDATE games SET touched = ?", [int(time.time())])
     return folder

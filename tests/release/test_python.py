@@ -64,8 +64,8 @@ def test_statuses_are_strings(instances):
     assert_same_string(Game(1, "soft").variant, "soft")
     assert_same_string(Journal.of(Game(1)).headers["status"], "playing")
     assert_same_string(instances["BusyAcesEnv"].reset()[1]["status"], "playing")
-    journals = [*read_journals((SAMPLES / "sqlite" / "export.aces").read_bytes())]
-    journals += read_journals((SAMPLES / "run/half/journals/greedy/1.aces").read_bytes())
+    journals = [*read_journals((SAMPLES / "1.0.0/sqlite/export.aces").read_bytes())]
+    journals += read_journals((SAMPLES / "1.0.0/run/half/journals/greedy/1.aces").read_bytes())
     seen = set()
     for journal in journals:
         assert_same_string(verify_journal(journal).status, journal.headers["status"])
@@ -148,7 +148,7 @@ def test_a_bot_reads_the_released_lines(monkeypatch, capsys):
         def game_over(self, position):
             ends.append(position.status)
 
-    lines = (SAMPLES / "run/finished/heard.txt").read_text()
+    lines = (SAMPLES / "1.0.0/run/finished/heard.txt").read_text()
     # A later server may give a reason that this SDK has never heard of.
     later = lines.splitlines()[-1] + " reason=unheard-of novelty=1\n"
     monkeypatch.setattr("sys.stdin", io.StringIO(lines + later))

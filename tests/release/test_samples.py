@@ -1,4 +1,4 @@
-"""What the release wrote still opens, whole."""
+"""What each release stored opens whole, and audits with the hashes that it published."""
 
 import csv
 import hashlib
@@ -15,11 +15,12 @@ import pytest
 
 from busyaces import read_journals, write_journal
 from tests.postgres import program
-from tests.release import stored
-from tests.release.driving import broken, busyaces, play_transcript, serve, text_fields
-from tests.release.stored import CLOSED, SAMPLES
+from tests.release import published, stored
+from tests.release.driving import ADMIN, broken, busyaces, play_transcript, serve, text_fields
+from tests.release.stored import RELEASES, SAMPLES
 
-TABLES = ("standings.csv", "results.csv")
+every_release = pytest.mark.parametrize("release", RELEASES)
+EXPORTS = [(r, name) for r in RELEASES for name in published.TOURNAMENTS[r, "sqlite"]]
 
 
 @pytest.fixture(params=["sqlite", "postgres"])
@@ -28,10 +29,10 @@ def kind(request):
 
 
 @pytest.fixture
-def store(kind, request, tmp_path):
+def store(release, kind, request, tmp_path):
     if kind == "sqlite":
-        return stored.copy_sqlite(tmp_path / "store.db")
-    return stored.load_postgres(request.getfixturevalue("postgres_url"))
+        return stored.copy_sqlite(tmp_path / "store.db", release)
+    return stored.load_postgres(request.getfixturevalue("postgres_url"), release)
 
 
 def content(store):
@@ -44,90 +45,117 @@ def content(store):
 
 
 def journals(folder):
-    return {str(p.relative_to(folder)): p.read_bytes() for p in folder.glob("journals/**/*.aces")}
+    return {str(p.relative_to(folder)): p.read_bytes() for p in folder.rglob("*.aces")}
+
+
+def rows(path):
+    return list(csv.DictReader(path.read_text("utf-8-sig").splitlines()))
+
+
+def audit(folder, hashes):
+    busyaces("tournament", "audit", folder, *(f"--{k}={v}" for k, v in hashes.items()))
 
 
 def assert_same_results(was, now):
-    for name in TABLES:
-        assert (now / name).read_bytes() == (was / name).read_bytes()
-    manifests = (json.loads((folder / "manifest.json").read_text()) for folder in (was, now))
-    old, new = manifests
-    del old["format"]  # A later release may write a later format.
-    assert not broken(old, new)
+    """A later release may add columns, fields and files, and may write a later format."""
+    for table in was.rglob("*.csv"):
+        assert not broken(rows(table), rows(now / table.relative_to(was)), table.name)
+    for path in was.rglob("manifest.json"):
+        old, new = (json.loads(p.read_bytes()) for p in (path, now / path.relative_to(was)))
+        del old["format"]
+        if old["kind"] == "local":
+            # How a run knows a bot again is its own affair.
+            old["entrants"] = [{"player": entrant["player"]} for entrant in old["entrants"]]
+        assert not broken({name: value for name, value in old.items() if value is not None}, new)
 
 
-def test_the_sqlite_sample_needs_its_wal_and_its_move_log(tmp_path):
-    whole = stored.copy_sqlite(tmp_path / "whole.db")
+@every_release
+def test_a_sqlite_sample_needs_its_wal_and_its_move_log(release, tmp_path):
+    whole = stored.copy_sqlite(tmp_path / "whole.db", release)
     bare = shutil.copyfile(whole, tmp_path / "bare.db")
     logged = [sum('INTO "log"' in str(line) for line in content(db)) for db in (bare, whole)]
     assert logged[0] == 0 < logged[1]
 
 
-def test_a_store_is_served_and_played_on(kind, store, tmp_path):
+@every_release
+def test_a_store_is_served_exported_and_played_on(release, kind, store, tmp_path):
     with serve(store, tmp_path) as server:
         server.restart()  # The second start opens whatever the first one migrated it to.
-        play_transcript(SAMPLES / kind / "transcript.txt", server.address)
-        link = ("--connect", server.address)
-        busyaces("tournament", "export", "tries", "--out", tmp_path / "tries", *link)
-    busyaces("tournament", "audit", tmp_path / "tries")
+        export = ("tournament", "export", "--connect", server.address)
+        for name, hashes in published.TOURNAMENTS[release, kind].items():
+            busyaces(*export, name, "--out", tmp_path / name)
+            audit(tmp_path / name, hashes)
+            if kind == "sqlite":
+                sample = SAMPLES / release / "exports" / name
+                assert journals(tmp_path / name) == journals(sample)
+                assert_same_results(sample, tmp_path / name)
+        play_transcript(SAMPLES / release / kind / "transcript.txt", server.address)
+        busyaces(*export, "tries", "--out", tmp_path / "tries")
+    audit(tmp_path / "tries", {})
     assert "Traceback" not in server.log
 
 
-def test_export_and_backup_read_a_store_and_leave_it_alone(kind, store, tmp_path):
+@every_release
+def test_export_and_backup_read_a_store_and_leave_it_alone(release, kind, store, tmp_path):
     before = content(store)
     exported = busyaces("export", "--store", store).stdout
-    assert exported == (SAMPLES / kind / "export.aces").read_text()
+    assert exported == (SAMPLES / release / kind / "export.aces").read_text()
     busyaces("backup", "--store", store, "--out", tmp_path / "backup.db")
     assert content(store) == before
     with serve(tmp_path / "backup.db", tmp_path) as server:
-        play_transcript(SAMPLES / kind / "transcript.txt", server.address)
+        play_transcript(SAMPLES / release / kind / "transcript.txt", server.address)
 
 
-def test_migrate_moves_a_store_and_leaves_it_alone(postgres_url, tmp_path):
-    store = stored.copy_sqlite(tmp_path / "store.db")
+@every_release
+def test_migrate_moves_a_store_and_leaves_it_alone(release, postgres_url, tmp_path):
+    store = stored.copy_sqlite(tmp_path / "store.db", release)
     before = content(store)
     busyaces("migrate", "--store", store, "--to", postgres_url)
     assert content(store) == before
     with serve(postgres_url, tmp_path) as server:
-        play_transcript(SAMPLES / "sqlite" / "transcript.txt", server.address)
+        play_transcript(SAMPLES / release / "sqlite/transcript.txt", server.address)
 
 
-def test_closed_tournaments_export_as_they_did(tmp_path):
-    with serve(stored.copy_sqlite(tmp_path / "store.db"), tmp_path) as server:
-        for name in CLOSED:
-            out = tmp_path / name
-            busyaces("tournament", "export", name, "--out", out, "--connect", server.address)
-            assert journals(out) == journals(SAMPLES / "exports" / name)
-            assert_same_results(SAMPLES / "exports" / name, out)
+@pytest.mark.parametrize(("release", "name"), EXPORTS)
+def test_an_export_audits_with_its_published_hashes(release, name, tmp_path):
+    folder = stored.copy(f"exports/{name}", tmp_path / name, release)
+    audit(folder, published.TOURNAMENTS[release, "sqlite"][name])
 
 
-@pytest.mark.parametrize("name", CLOSED)
-def test_an_export_audits_clean_and_follows_the_published_formulas(name, tmp_path):
-    folder = stored.copy_export(name, tmp_path / name)
-    manifest = json.loads((folder / "manifest.json").read_text())
-    published = [f"--{key}={manifest[key]}" for key in ("commitment", "digest") if manifest[key]]
-    busyaces("tournament", "audit", folder, *published)
-    rows = list(csv.DictReader((folder / "results.csv").read_text().splitlines()))
-    texts = [write_journal(*read_journals((folder / row["file"]).read_bytes())) for row in rows]
-    assert hashlib.sha256("".join(texts).encode()).hexdigest() == manifest["digest"]
+@every_release
+@pytest.mark.parametrize("name", stored.CLOSED)
+def test_an_export_follows_the_published_formulas(release, name):
+    folder = SAMPLES / release / "exports" / name
+    hashes = published.TOURNAMENTS[release, "sqlite"][name]
+    manifest = json.loads((folder / "manifest.json").read_bytes())
+    games = rows(folder / "results.csv")
+    texts = [write_journal(*read_journals((folder / row["file"]).read_bytes())) for row in games]
+    assert hashlib.sha256("".join(texts).encode()).hexdigest() == hashes["digest"]
     if manifest["kind"] == "blind":
         secret = manifest["secret"].encode()
-        assert hashlib.sha256(secret).hexdigest() == manifest["commitment"]
+        assert hashlib.sha256(secret).hexdigest() == hashes["commitment"]
         form = "{deal}" if manifest["dealing"] == "shared" else "{player}:{attempt}:{deal}"
-        for row in rows:
+        for row in games:
             mac = hmac.new(secret, form.format(**row).encode(), "sha256")
             assert row["seed"] == "t" + mac.hexdigest()[:32]
 
 
-def test_an_export_is_reported(tmp_path):
-    folder = stored.copy_export("timed-done", tmp_path / "export")
+@pytest.mark.parametrize(
+    ("release", "part"),
+    [("1.0.0", "exports/timed-done"), ("1.1.0", "exports/league-done"), *published.FOLDERS],
+)
+def test_a_folder_of_each_kind_is_audited_and_reported(release, part, tmp_path):
+    folder = stored.copy(part, tmp_path / "results", release)
+    digest = published.FOLDERS.get((release, part))
+    audit(folder, {"digest": digest} if digest else {})
     busyaces("tournament", "report", folder)
-    page = (folder / "report.html").read_text()
-    assert json.loads((folder / "manifest.json").read_text())["digest"] in page
+    page = (folder / "report.html").read_text("utf-8")
+    assert all(f">{row['player']}<" in page for row in rows(folder / "standings.csv"))
 
 
-def test_a_half_finished_run_is_finished(tmp_path):
-    stored.copy_run(tmp_path)
+@every_release
+def test_a_half_finished_run_is_finished(release, tmp_path):
+    stored.copy_run(tmp_path, release)
     earlier = journals(tmp_path / "half")
     busyaces(*stored.RUN, cwd=tmp_path)
     assert earlier.items() < journals(tmp_path / "half").items()
@@ -138,14 +166,43 @@ def test_a_half_finished_run_is_finished(tmp_path):
         for folder in (tmp_path / "finished", tmp_path)
     )
     assert not broken(was, now)
-    busyaces("tournament", "audit", tmp_path / "half")
+    audit(tmp_path / "half", {})
 
 
+@pytest.mark.parametrize("release", RELEASES[1:])
+def test_an_inbox_is_judged_again_under_the_names_that_the_judge_gave(release, tmp_path):
+    stored.copy("judged", tmp_path, release)
+    busyaces(*stored.JUDGE, status=1, cwd=tmp_path)
+    audit(tmp_path / "results", {"digest": published.FOLDERS[release, "judged/results"]})
+    (entrants,) = tmp_path.glob("results*/entrants.csv")
+    names = {(row["player"], row["name"]) for row in rows(entrants)}
+    assert names == {("ann-oak", "Ann Oak"), ("wu", "Fay Wu")}
+    (rejected,) = tmp_path.glob("results*/rejected.csv")
+    assert sorted(row["code"] for row in rows(rejected)) == ["mismatch", "superseded"]
+
+
+@every_release
+def test_a_token_file_takes_a_late_entrant_and_names_a_grade_sheet(release, tmp_path):
+    stored.copy("tokens", tmp_path, release)
+    earlier = rows(tmp_path / "tokens.csv")
+    with serve(stored.copy_sqlite(tmp_path / "store.db", release), tmp_path) as server:
+        run = {"cwd": tmp_path, "BUSYACES_CONNECT": server.address, "BUSYACES_ADMIN_TOKEN": ADMIN}
+        busyaces("tournament", "invite", "timed", "late", "--out", "tokens.csv", **run)
+        sheet = busyaces("tournament", "standings", "timed", "--roster", "tokens.csv", **run).stdout
+    *kept, late = rows(tmp_path / "tokens.csv")
+    assert not broken(earlier, kept)
+    assert late["player"] == "late"
+    graded = list(csv.DictReader(sheet.removeprefix("\ufeff").splitlines()))
+    people = [{k: v for k, v in row.items() if k not in ("token", "existing")} for row in earlier]
+    assert not broken(people, graded[: len(people)])
+
+
+@every_release
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems keep these files elsewhere")
-def test_the_terminal_client_takes_up_its_games(tmp_path):
-    folder = stored.copy_terminal(tmp_path)
+def test_the_terminal_client_takes_up_its_games(release, tmp_path):
+    folder = stored.copy_terminal(tmp_path, release)
     (venue,) = json.loads((folder / "state.json").read_text())["venues"].values()
-    aside = venue["games"][0]["game"]
+    (aside,) = (game["game"] for game in venue["games"] if game["seed"] == "xmas")
     script = f"stats\nd\nsave current.aces\nresume {aside}\nd\nsave aside.aces\n"
     played = busyaces("play", input=script, cwd=tmp_path, XDG_DATA_HOME=str(tmp_path))
     assert re.search(r"played 2\b.*won 1\b", played.stdout, re.IGNORECASE)

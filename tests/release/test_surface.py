@@ -3,7 +3,9 @@
 import csv
 import json
 import re
+import sqlite3
 import sys
+from contextlib import closing
 
 import pytest
 
@@ -131,7 +133,9 @@ def test_a_clock_that_runs_out(admin):
 
 
 def test_an_abandoned_game_and_a_failing_store(tmp_path):
-    folder = copy_terminal(tmp_path, idle_days=3)
+    folder = copy_terminal(tmp_path)
+    with closing(sqlite3.connect(folder / "games.db")) as db, db:
+        db.execute("UPDATE games SET touched = touched - 3 * 86400")
     saved = json.loads((folder / "state.json").read_text())["venues"]["games.db"]["games"][0]
     store, game, key = folder / "games.db", saved["game"], saved["key"]
     with serve(store, tmp_path, "--abandoned-days", 2) as server, Link(server.address) as link:
