@@ -11,14 +11,16 @@ from busyaces.store import schema
 from tests.wire import Answer
 
 FORMATS = Path(__file__).with_name("formats")
+RELEASED = 4  # The schema of the latest release.
 
 
 def test_a_released_migration_is_never_edited():
-    first = hashlib.sha256((schema.SQLITE[0] + schema.POSTGRES[0]).encode()).hexdigest()
-    assert first == "a6a44f7dfae69d82530e11e2929e833123dd4da54ffbedc92de663b7cbdb10a1"
+    released = "".join(schema.SQLITE[:RELEASED] + schema.POSTGRES[:RELEASED])
+    digest = hashlib.sha256(released.encode()).hexdigest()
+    assert digest == "fcb650f1442aaba9d1ed5768199f136c32b3e121be86aec72fd9e364d7a1d22a"
 
 
-@pytest.mark.parametrize("version", range(1, len(schema.SQLITE) + 1))
+@pytest.mark.parametrize("version", range(1, RELEASED + 1))
 async def test_a_store_of_each_schema_gives_what_it_gave(version, spawn, dial, tmp_path):
     with contextlib.closing(sqlite3.connect(tmp_path / "old.db")) as connection:
         connection.executescript((FORMATS / f"{version}.sql").read_text())

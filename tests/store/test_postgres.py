@@ -50,7 +50,7 @@ async def test_nodes_that_start_together_migrate_once(postgres_url):
             return await store.database.query("SELECT version FROM migrations")
 
     for versions in await asyncio.gather(*(start() for _ in range(6))):
-        assert [row[0] for row in versions] == [1, 2, 3, 4]
+        assert [row[0] for row in versions] == [1, 2, 3, 4, 5]
 
 
 async def test_a_move_with_a_clock_writes_to_no_index(postgres_url, spawn, dial):
@@ -189,7 +189,7 @@ async def test_an_export_waits_for_its_reader_without_limit(postgres_url, dial):
     async with running(ServerOptions(port=0, metrics_port=None, store=postgres_url)) as server:
         await (await dial(server)).ok("new 1")
     await run(
-        postgres_url + "?busyaces.schema=99",
+        postgres_url,
         """INSERT INTO games (id, seed, variant, epoch, n, status, score, touched, moves)
            SELECT id || i, seed, variant, epoch, n, status, score, touched, moves
            FROM games, generate_series(1, 2999) i""",
@@ -199,7 +199,8 @@ async def test_an_export_waits_for_its_reader_without_limit(postgres_url, dial):
         await run(postgres_url, f"ALTER DATABASE {name_of(postgres_url)} SET {limit} = '300ms'")
     async with connecting.session(postgres_url) as session:
         assert [await session.fetchval(f"SHOW {limit}") for limit in limits] == ["0", "0"]
-    paused = f"SELECT count(*) {OURS} AND state_change < now() - interval '0.6 s'"
+    paused = """SELECT count(*) FROM pg_stat_activity WHERE datname = current_database()
+        AND application_name = 'busyaces maintenance' AND state_change < now() - interval '0.6 s'"""
     command = [*BUSYACES, "export", "--store", postgres_url]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as export:
         await until(lambda: run(postgres_url, paused))

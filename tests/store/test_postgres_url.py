@@ -8,7 +8,6 @@ from urllib.parse import quote
 
 import pytest
 
-from busyaces.store import schema
 from busyaces.store.errors import StoreError, Unavailable
 from busyaces.store.postgres import pool
 from busyaces.store.postgres.connecting import session
@@ -126,12 +125,11 @@ async def test_a_url_that_cannot_work_gets_the_cause_and_no_password(url_of, pat
 async def test_options_apply_but_do_not_overrule_a_nodes_own(url_of):
     ours = {
         "application_name": "busyaces",
-        "busyaces.schema": str(len(schema.POSTGRES)),
         "synchronous_commit": "on",
         "lock_timeout": "4s",
         "default_transaction_isolation": "read committed",
     }
-    theirs = ["application_name=x", "BUSYACES.SCHEMA=9", "synchronous_commit=off", "lock_timeout=0"]
+    theirs = ["application_name=x", "synchronous_commit=off", "LOCK_TIMEOUT=0"]
     theirs += ["default_transaction_isolation=serializable", "work_mem=5MB"]
     for query in ("&".join(theirs), "options=" + quote(" ".join(f"-c {one}" for one in theirs))):
         one = pool.Pool(url_of("{db}?keepalives_count=7&") + query, 1)

@@ -1,30 +1,21 @@
-"""Migrating the released samples, also while a released node is still serving."""
+"""Migrating a store, and keeping nodes away from a schema that they do not know."""
 
 import asyncio
-import os
-import subprocess
 
+import asyncpg
 import pytest
 
-from busyaces.store import totals
+from busyaces.store import schema, totals
+from busyaces.store.errors import StoreError, Unavailable
+from busyaces.store.postgres import schema_upgrade
 from busyaces.store.store import open_store
+from tests.postgres import PASSWORD, run
 from tests.release import stored
-from tests.store.test_durability import becomes
-from tests.wire import ADMIN, ROOT, until
+from tests.wire import until
 
-RELEASE = "1205df8"
-
-
-@pytest.fixture
-def released(tmp_path):
-    """What makes `spawn` run the released code."""
-    archive = subprocess.run(
-        ["git", "-C", ROOT, "archive", RELEASE, "server", "clients"], capture_output=True
-    )
-    if archive.returncode:
-        (pytest.fail if os.environ.get("REQUIRE_PROGRAMS") else pytest.skip)("needs git's history")
-    subprocess.run(["tar", "-x", "-C", tmp_path], input=archive.stdout, check=True)
-    return {"env": os.environ | {"PYTHONPATH": f"{tmp_path}/server:{tmp_path}/clients"}}
+NEWER = len(schema.POSTGRES) + 1
+TOO_NEW = f"has schema {NEWER}, which is newer than this busyaces knows"
+SCHEMA = "SELECT max(version) FROM migrations"
 
 
 async def totals_in(location):
@@ -46,30 +37,57 @@ async def test_the_migration_adds_up_the_games_that_are_there(kind, tmp_path, re
     assert kept == rebuilt
 
 
-async def test_a_released_nodes_writes_count_or_are_refused(spawn, dial, postgres_url, released):
-    old = spawn(*stored.KEEP_GAMES, store=stored.load_postgres(postgres_url), **released)
-    admin = await dial(old)
-    await admin.play([f"admin {ADMIN}", "tournament create cup kind=blind deals=9999 entry=anyone"])
-    resigned = dict.fromkeys(("p0", "p1", "p2"), 0)
+async def test_a_migration_waits_for_nodes_to_stop_or_is_refused(postgres_url, monkeypatch):
+    stored.load_postgres(postgres_url)
+    before = await run(postgres_url, SCHEMA)
+    node = await asyncpg.connect(postgres_url, server_settings={"application_name": "busyaces"})
+    with monkeypatch.context() as patch:
+        patch.setattr(schema_upgrade, "_WAIT_FOR_NODES_SECONDS", 0)
+        with pytest.raises(StoreError, match="older release are connected to it: stop them all"):
+            await totals_in(postgres_url)
+    assert await run(postgres_url, SCHEMA) == before
 
-    async def play_until_refused(name):
-        wire = await dial(old)
-        await wire.play(["set detail=brief", f"register {name}"])
-        while True:
-            for line in ("next cup", "d", "resign"):
-                if not (reply := await wire.ask(line)).ok:
-                    return reply.code
-            resigned[name] += 1
+    # Nodes that start together must not take each other for older ones.
+    starting = asyncio.gather(*(totals_in(postgres_url) for _ in range(3)))
+    waiting = """SELECT count(*) = 2 FROM pg_stat_activity
+                 WHERE datname = current_database() AND wait_event = 'advisory'"""
+    await until(lambda: node.fetchval(waiting))
+    await node.close()
+    await starting
+    assert await run(postgres_url, SCHEMA) == len(schema.POSTGRES)
 
-    playing = asyncio.gather(*map(play_until_refused, resigned))
-    await until(lambda: min(resigned.values()) > 2)
-    new = await asyncio.to_thread(spawn, *stored.KEEP_GAMES, store=postgres_url)
-    assert await playing == ["unavailable"] * 3
-    for line in ("new", "register late", "tournament invite cup late", "tournament close cup"):
-        assert (await admin.ask(line)).code == "unavailable"
-    await becomes(old, 503)
-    await until(lambda: "upgrade this node too" in old.log)
-    rows = (await (await dial(new)).ok("standings cup")).rows
-    assert {row["player"]: int(row["played"]) for row in rows} == resigned
-    kept, rebuilt = await totals_in(postgres_url)
-    assert kept == rebuilt
+
+async def test_a_node_that_meets_a_newer_schema_exits(spawn, dial, cli, postgres_url):
+    server = spawn(store=postgres_url)
+    wire = await dial(server)
+    await wire.play(["new 1", "d"])
+    await run(postgres_url, f"INSERT INTO migrations VALUES ({NEWER})")
+    uptime = await run(postgres_url, "SELECT uptime FROM heartbeat")
+    await until(lambda: server.process.poll() is not None)
+    assert server.process.returncode == 2
+    await until(lambda: TOO_NEW in server.log)
+    assert "Traceback" not in server.log
+    assert PASSWORD not in server.log
+
+    again = cli("serve", "--port", 0, "--metrics-port", 0, "--store", postgres_url)
+    assert again.returncode == 2
+    assert TOO_NEW in again.stderr
+    assert await run(postgres_url, "SELECT uptime FROM heartbeat") == uptime
+
+
+@pytest.mark.parametrize("kind", ["write", "commit"])
+async def test_a_write_that_meets_a_migration_is_refused(postgres_url, kind):
+    async with open_store(postgres_url) as store:
+        newer = await asyncpg.connect(postgres_url)
+        async with newer.transaction():
+            await newer.execute(f"LOCK TABLE migrations; INSERT INTO migrations VALUES ({NEWER})")
+            writing = asyncio.create_task(
+                store.database.write(lambda tx: tx.rows("INSERT INTO players VALUES ('ada', '')"))
+                if kind == "write"
+                else store.database.commit([], [], 0)
+            )
+            await until(lambda: newer.fetchval("SELECT count(*) FROM pg_locks WHERE NOT granted"))
+        await newer.close()
+        with pytest.raises(Unavailable, match="upgrade busyaces"):
+            await writing
+    assert await run(postgres_url, "SELECT count(*) FROM players") == 0

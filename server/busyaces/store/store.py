@@ -5,7 +5,6 @@ import re
 from collections.abc import AsyncIterator
 from importlib.util import find_spec
 
-from busyaces.store.database import Database
 from busyaces.store.errors import StoreError
 from busyaces.store.queries import Store
 from busyaces.store.sqlite.database import SqliteDatabase
@@ -33,14 +32,14 @@ def require_asyncpg() -> None:
 @contextlib.asynccontextmanager
 async def open_store(location: str) -> AsyncIterator[Store]:
     """A file, `:memory:` or a `postgresql://` URL. Raises `StoreError` with the cause."""
-    database: Database
     if is_postgres(location):
         require_asyncpg()
-        from busyaces.store.postgres.database import PostgresDatabase
+        from busyaces.store.postgres.database import open_postgres
 
-        database = await PostgresDatabase.open(location)
-    else:
-        database = SqliteDatabase(location)
+        async with open_postgres(location) as shared:
+            yield Store(shared)
+        return
+    database = SqliteDatabase(location)
     try:
         yield Store(database)
     finally:

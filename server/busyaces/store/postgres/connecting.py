@@ -10,16 +10,15 @@ from typing import Any
 
 import asyncpg
 
-from busyaces.store import schema
 from busyaces.store.errors import StoreError
 from busyaces.store.postgres.connection import Connection
 from busyaces.store.postgres.url import TLS_FILES, Host, Url, parse_url
 
 STALL_SECONDS = 5.0
+NODE_NAME = "busyaces"  # By this name, a migration sees the nodes of every release.
 # PostgreSQL applies these after the URL's options, and over a role's or a database's settings.
 _SETTINGS = {
-    "application_name": "busyaces",
-    "busyaces.schema": str(len(schema.POSTGRES)),  # The schema refuses older nodes by this.
+    "application_name": NODE_NAME,
     "lock_timeout": "4s",  # Before we give up, so that the outcome is known.
     "statement_timeout": "4500ms",  # It does not cut short a commit's wait for a standby.
     "idle_in_transaction_session_timeout": "2s",  # A frozen node must not keep its locks.
@@ -28,7 +27,8 @@ _SETTINGS = {
     "tcp_keepalives_idle": "60",  # So that the backends of a machine that vanished end.
 }
 # Long work may wait on a reader, such as a pager. Older servers lack the last two settings.
-_NO_TIME_LIMITS = """
+_FOR_LONG_WORK = """
+    SET application_name = 'busyaces maintenance';
     SET lock_timeout = '60s';
     SELECT set_config(name, '0', false) FROM pg_settings WHERE name IN (
         'statement_timeout', 'idle_in_transaction_session_timeout',
@@ -110,7 +110,7 @@ async def session(url: str) -> AsyncIterator[Any]:
     try:
         connection = await connect(url, must_write=False)
         try:
-            await connection.execute(_NO_TIME_LIMITS)
+            await connection.execute(_FOR_LONG_WORK)
             yield connection
             connection.check_replicated()
         finally:

@@ -1,6 +1,8 @@
 """The `Database` on PostgreSQL, which several nodes can share."""
 
-from collections.abc import Sequence
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator, Callable, Sequence
 from typing import Any, TypeVar
 
 import asyncpg
@@ -8,40 +10,66 @@ from msgspec.structs import astuple
 
 from busyaces.game.errors import Refusal
 from busyaces.protocol.commands import Priority
-from busyaces.store import game_rows
+from busyaces.store import game_rows, schema
 from busyaces.store.database import Work, current_priority, placeholders
 from busyaces.store.errors import Unavailable, UnknownOutcome
-from busyaces.store.postgres.connecting import session
+from busyaces.store.postgres.connecting import safe_url, session
 from busyaces.store.postgres.pool import Pool
-from busyaces.store.postgres.schema_upgrade import GAMES_LOCK, migrate
+from busyaces.store.postgres.schema_upgrade import GAMES_LOCK, last_migration, migrate
 from busyaces.store.records import DONE, Append, AppendResult, GameRecord
 
 T = TypeVar("T")
 
 _NEW_GAME_COLUMNS = ", ".join(game_rows.INSERT_COLUMNS)
 _NO_APPENDS = [()] * len(Append.__struct_fields__)
+# Every write asks for this schema, so none reaches a store that a newer release has migrated.
+_SCHEMA = len(schema.POSTGRES)
+_BEGIN = f"BEGIN ISOLATION LEVEL READ COMMITTED; SELECT require_schema({_SCHEMA})"
+_HEARTBEAT = f"""
+    UPDATE heartbeat SET uptime = greatest(uptime, $1) WHERE require_schema({_SCHEMA})
+    RETURNING uptime"""
 # After the first three parameters comes an array for each field of `Append`.
 _COMMIT = f"""
     WITH added AS (
         INSERT INTO games ({_NEW_GAME_COLUMNS}) SELECT {_NEW_GAME_COLUMNS} FROM unnest($3::games[]))
     SELECT * FROM commit_batch(
-        {GAMES_LOCK}, $1, $2, '{{}}', {placeholders(len(Append.__struct_fields__), first=4)})"""
+        {_SCHEMA}, {GAMES_LOCK}, $1, $2, {placeholders(len(Append.__struct_fields__), first=4)})"""
+
+
+@contextlib.asynccontextmanager
+async def open_postgres(url: str) -> AsyncIterator["PostgresDatabase"]:
+    """If a heartbeat finds a newer schema, the block is cancelled and `StoreError` is raised."""
+    async with session(url) as connection:
+        await migrate(connection, url)
+    newer = 0
+
+    def interrupt(found: int) -> None:
+        nonlocal newer
+        if not newer:
+            newer = found
+            block.reschedule(asyncio.get_running_loop().time())
+
+    database = PostgresDatabase(url, interrupt)
+    try:
+        async with asyncio.timeout(None) as block:
+            yield database
+    except TimeoutError:
+        if block.expired():
+            raise schema.too_new(safe_url(url), newer) from None
+        raise
+    finally:
+        await database.close()
 
 
 class PostgresDatabase:
     shared = True
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, on_newer_schema: Callable[[int], None]) -> None:
+        self._on_newer_schema = on_newer_schema
         # No kind of work queues for another's connections. The docs promise eight in all.
         self._commits, self._beats = Pool(url, 1), Pool(url, 1)
         sizes = {Priority.PLAY: 4, Priority.LOOK: 1, Priority.BACKGROUND: 1}
         self._pools = {priority: Pool(url, size) for priority, size in sizes.items()}
-
-    @classmethod
-    async def open(cls, url: str) -> "PostgresDatabase":
-        async with session(url) as connection:
-            await migrate(connection, url)
-        return cls(url)
 
     async def query(self, sql: str, *args: object) -> Sequence[Sequence[Any]]:
         async with self._pools[current_priority.get()].connection() as connection:
@@ -52,7 +80,7 @@ class PostgresDatabase:
             _CommitGuard() as guard,
             self._pools[current_priority.get()].connection() as connection,
         ):
-            await connection.execute("BEGIN ISOLATION LEVEL READ COMMITTED")
+            await connection.execute(_BEGIN)
             try:
                 result = await work(_Transaction(connection))
             except Refusal as caught:
@@ -94,9 +122,10 @@ class PostgresDatabase:
         return [game_rows.record_of(row) for row in await self.query(sql, list(games))]
 
     async def heartbeat(self, uptime: float) -> float:
-        sql = "UPDATE heartbeat SET uptime = greatest(uptime, $1) RETURNING uptime"
         async with self._beats.connection() as connection:
-            return float(await connection.fetchval(sql, uptime))
+            if (found := await last_migration(connection)) > _SCHEMA:
+                self._on_newer_schema(found)
+            return float(await connection.fetchval(_HEARTBEAT, uptime))
 
     async def close(self) -> None:
         for pool in (self._commits, self._beats, *self._pools.values()):

@@ -3,10 +3,11 @@
 from typing import Any
 
 import asyncpg
+import tenacity
 
 from busyaces.store import schema
-from busyaces.store.errors import StoreError
-from busyaces.store.postgres.connecting import cause_of, safe_url
+from busyaces.store.errors import StoreError, StoreInUse
+from busyaces.store.postgres.connecting import NODE_NAME, cause_of, safe_url
 
 # Commits hold this advisory lock together. Closing a tournament holds it alone, so that no
 # game is added behind its back and it cannot deadlock with a batch.
@@ -21,6 +22,10 @@ _FIND_TABLES = """
         has_table_privilege(c.oid, 'INSERT, UPDATE') AS may_write
     FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
     WHERE relname = ANY($1::text[]) AND pg_table_is_visible(c.oid) ORDER BY relname"""
+_NODES_CONNECTIONS = """
+    SELECT count(*) FROM pg_stat_activity
+    WHERE datname = current_database() AND application_name = $1"""
+_WAIT_FOR_NODES_SECONDS = 10.0  # Nodes that are being replaced may still be draining.
 _NAME_TAKEN = (
     asyncpg.DuplicateTableError,
     asyncpg.DuplicateObjectError,
@@ -45,12 +50,13 @@ async def migrate(connection: Any, url: str) -> None:
 
 async def _apply(connection: Any, due: tuple[str, ...], found: int, name: str) -> None:
     try:
-        # Running nodes wait while we do.
         await connection.execute("SET LOCAL lock_timeout = '10s'")
-        if not found:
+        if found:
+            await _wait_for_nodes_to_stop(connection, name)
+            # A node that was cut off may come back. Its `require_schema` waits for this lock.
+            await connection.execute("LOCK TABLE migrations")
+        else:
             await connection.execute("CREATE TABLE migrations (version integer NOT NULL)")
-        # Running nodes lock games after taking this lock, so they cannot deadlock with us.
-        await connection.execute("SELECT pg_advisory_xact_lock($1)", GAMES_LOCK)
         for migration in due:
             await connection.execute(migration)
             await connection.execute("INSERT INTO migrations SELECT count(*) + 1 FROM migrations")
@@ -74,6 +80,23 @@ async def _apply(connection: Any, due: tuple[str, ...], found: int, name: str) -
         ) from None
 
 
+async def _wait_for_nodes_to_stop(connection: Any, name: str) -> None:
+    async for attempt in tenacity.AsyncRetrying(
+        retry=tenacity.retry_if_exception_type(StoreInUse),
+        wait=tenacity.wait_fixed(0.1),
+        stop=tenacity.stop_after_delay(_WAIT_FOR_NODES_SECONDS),
+        reraise=True,
+    ):
+        with attempt:
+            # A transaction would otherwise go on seeing the backends that it saw first.
+            await connection.execute("SELECT pg_stat_clear_snapshot()")
+            if await connection.fetchval(_NODES_CONNECTIONS, NODE_NAME):
+                raise StoreInUse(
+                    f"{name} needs a migration, but nodes of an older release are connected to it: "
+                    "stop them all, and start this one again"
+                )
+
+
 async def version(connection: Any) -> int:
     """It is 0 if no server has used the database."""
     tables = await _tables(connection)
@@ -84,6 +107,10 @@ async def version(connection: Any) -> int:
         return 0
     if not marks["migrations"]["may_read"]:
         raise _not_granted(marks["migrations"])
+    return await last_migration(connection)
+
+
+async def last_migration(connection: Any) -> int:
     return int(await connection.fetchval("SELECT coalesce(max(version), 0) FROM migrations"))
 
 

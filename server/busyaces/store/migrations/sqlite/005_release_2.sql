@@ -1,0 +1,1 @@
+-- The schema of release 2.0.0.
