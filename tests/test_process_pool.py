@@ -1,22 +1,36 @@
-import multiprocessing
+import logging
 import os
 import signal
-from contextlib import closing
+import time
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from itertools import count, islice
+from itertools import count
 
+import psutil
 import pytest
 
-from busyaces_client import process_pool
-from busyaces_client.process_pool import WorkerKilled, parallel_map, run_workers
+from busyaces.process_pool import ProcessPool, WorkerKilled, at_worker_exit
+from busyaces_client.workers import Workers, open_workers
 from tests.bots.scripts import eventually
+
+seen = []
 
 
 @pytest.fixture(autouse=True)
 def _no_worker_is_left():
-    before = set(multiprocessing.active_children())
+    before = set(psutil.Process().children())
     yield
-    assert set(multiprocessing.active_children()) <= before
+    assert set(psutil.Process().children()) <= before
+
+
+@pytest.fixture(params=["processes", "another executor"])
+def workers(request):
+    if request.param == "processes":
+        with open_workers(2) as workers:
+            yield workers
+    else:
+        with ThreadPoolExecutor(2) as executor:
+            yield Workers(executor, 2, lambda function: [function()])
 
 
 def first_waits_for(folder, last, task):
@@ -26,66 +40,84 @@ def first_waits_for(folder, last, task):
     return task
 
 
-def running_total(tasks):
-    total = 0
-    for task in tasks:
-        total += task
-        yield "added", task
-    yield "total", total
+def remember(task):
+    seen.append(task)
 
 
-def cleans_up(folder, tasks):
+def remembered():
+    return seen
+
+
+def hangs(folder):
+    at_worker_exit.callback((folder / "kept").touch)
     try:
-        for _ in tasks:
-            yield os.getpid()
+        logging.getLogger("test").warning("%s has begun", "it")
+        time.sleep(600)
     finally:
-        (folder / str(os.getpid())).touch()
+        (folder / "call").touch()
 
 
-def test_results_come_in_order_or_as_they_are_done(tmp_path_factory):
+def dies_at(last, task):
+    if task == last:
+        os.kill(os.getpid(), signal.SIGKILL)
+    return task
+
+
+def test_results_come_in_order_or_as_they_are_done(workers, tmp_path_factory):
     def results(in_order):
         work = partial(first_waits_for, tmp_path_factory.mktemp("tasks"), 4)
-        return list(parallel_map(work, range(5), 2, in_order=in_order))
+        return list(workers.map(work, range(5), in_order=in_order))
 
     assert results(in_order=True) == [0, 1, 2, 3, 4]
     assert results(in_order=False)[:3] == [1, 2, 3]
 
 
-def test_an_endless_stream_is_read_only_a_little_ahead_of_a_slow_task(tmp_path, monkeypatch):
-    monkeypatch.setattr(process_pool, "MAX_TASKS_AHEAD", 6)
+def test_an_endless_stream_is_read_only_a_little_ahead(workers, tmp_path, monkeypatch):
+    monkeypatch.setattr("busyaces_client.workers.MAX_TASKS_AHEAD", 6)
     tasks = count()
-    with closing(parallel_map(partial(first_waits_for, tmp_path, 5), tasks, 2)) as results:
-        assert next(results) == 0
-        assert next(tasks) == 6
+    assert next(workers.map(partial(first_waits_for, tmp_path, 5), tasks)) == 0
+    assert next(tasks) == 6
 
 
-def test_workers_keep_state_and_have_the_last_word():
-    results = list(run_workers(running_total, range(10), 2))
-    assert results[:10] == [("added", task) for task in range(10)]
-    assert [kind for kind, _ in results[10:]] == ["total", "total"]
-    assert sum(total for _, total in results[10:]) == 45
+def test_workers_keep_state_and_each_has_the_last_word():
+    with open_workers(2) as workers:
+        list(workers.map(remember, range(10)))
+        shares = workers.on_each(remembered)
+    assert sorted(task for share in shares for task in share) == list(range(10))
 
 
 def test_no_more_workers_start_than_there_are_tasks():
-    assert list(run_workers(running_total, [], 8)) == []
-    assert list(run_workers(running_total, [3], 8)) == [("added", 3), ("total", 3)]
+    with open_workers(8) as workers:
+        assert workers.on_each(remembered) == []
+        list(workers.map(remember, [3]))
+        assert workers.on_each(remembered) == [[3]]
 
 
-def test_workers_clean_up_when_the_caller_stops_early(tmp_path):
-    with closing(run_workers(partial(cleans_up, tmp_path), count(), 2)) as results:
-        pids = set(islice(results, 2))
-    assert len(pids) == 2
-    assert {int(path.name) for path in tmp_path.iterdir()} == pids
+def test_a_call_is_heard_while_it_runs_and_cleans_up_when_it_is_stopped(tmp_path, caplog):
+    with open_workers(2) as workers:
+        workers.executor.submit(hangs, tmp_path)
+        assert eventually(lambda: caplog.messages) == ["it has begun"]
+    assert sorted(os.listdir(tmp_path)) == ["call", "kept"]
 
 
-def test_a_killed_worker_is_an_error_and_not_a_hang(tmp_path):
-    results = run_workers(partial(cleans_up, tmp_path), count(), 2, advice_if_killed="try again")
-    os.kill(next(results), signal.SIGKILL)
-    with pytest.raises(WorkerKilled, match=r"^a worker was killed: try again$"):
-        list(results)
+def test_a_killed_worker_is_an_error_that_comes_after_what_was_finished():
+    results = []
+    with (
+        pytest.raises(WorkerKilled, match=r"^a worker was killed: try again$"),
+        open_workers(2, advice_if_killed="try again") as workers,
+    ):
+        results.extend(workers.map(partial(dies_at, 5), count()))
+    assert results == [0, 1, 2, 3, 4]
+
+
+def test_a_dead_worker_is_replaced():
+    pool = ProcessPool(1)
+    dead, later = (pool.submit(dies_at, 0, task) for task in (0, 1))
+    assert (type(dead.exception()), later.result()) == (WorkerKilled, 1)
+    pool.stop()
 
 
 @pytest.mark.parametrize("jobs", [1, 2])
 def test_an_error_in_a_task_reaches_the_caller(jobs):
-    with pytest.raises(ValueError, match="'three'"):
-        list(parallel_map(int, ["1", "2", "three"], jobs))
+    with pytest.raises(ValueError, match="'three'"), open_workers(jobs) as workers:
+        list(workers.map(int, ["1", "2", "three"]))

@@ -14,7 +14,7 @@ from busyaces.solver.postmortem import Postmortem, postmortem
 from busyaces.solver.solve import WINNABLE, SolveResult, solve
 from busyaces.solver.time_budget import TimeBudget
 from busyaces_client.files.atomic import write_atomically
-from busyaces_client.process_pool import parallel_map
+from busyaces_client.workers import Workers
 
 
 class SolvedSeed(NamedTuple):
@@ -24,11 +24,11 @@ class SolvedSeed(NamedTuple):
 
 
 def solve_seeds(
-    seeds: Sequence[str], variant: str, seconds: float, shortest: bool, jobs: int
+    seeds: Sequence[str], variant: str, seconds: float, shortest: bool, workers: Workers
 ) -> Generator[SolvedSeed, None, None]:
-    """Yield each seed as soon as it is done. Closing the generator ends the workers."""
+    """Yield each seed as soon as it is done."""
     solve_one = partial(_solve_seed, variant, seconds, shortest)
-    return parallel_map(solve_one, seeds, min(jobs, len(seeds)), in_order=False)
+    return workers.map(solve_one, seeds, in_order=False)
 
 
 def solve_game(game: Game, seconds: float, shortest: bool) -> Postmortem:

@@ -1,15 +1,13 @@
 """SIGHUP, sent to a real server."""
 
 import contextlib
-import os
 import shutil
 import signal
 import sqlite3
 import ssl
 import subprocess
-import sys
-from pathlib import Path
 
+import psutil
 import pytest
 
 from tests.net.certificates import make_certificate
@@ -17,7 +15,6 @@ from tests.spawned import BUSYACES
 from tests.wire import until
 
 EC = "ec -pkeyopt ec_paramgen_curve:P-256"
-needs_proc = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
 
 
 @pytest.fixture
@@ -74,17 +71,15 @@ async def test_only_a_good_certificate_is_taken_and_nobody_is_dropped(
     assert (await player.ok("d"))["n"] == "1"
 
 
-@needs_proc
 async def test_without_tls_the_server_and_its_solver_go_on(spawn, dial):
     server = spawn()
     wire = await dial(server)
     await wire.play(["new 1", "hint"])
-    children = Path(f"/proc/{server.process.pid}/task/{server.process.pid}/children")
-    solver = int(children.read_text())
-    os.kill(solver, signal.SIGHUP)
+    [solver] = psutil.Process(server.process.pid).children()
+    solver.send_signal(signal.SIGHUP)
     assert "no certificate to reload" in await hang_up(server)
     await wire.play(["d", "hint"])
-    assert int(children.read_text()) == solver
+    assert psutil.Process(server.process.pid).children() == [solver]
     server.process.terminate()
     assert server.process.wait() == 0
 

@@ -9,6 +9,7 @@ from busyaces_client.bots.bot_spec import BotSpec
 from busyaces_client.results.folder import FolderError
 from busyaces_client.runner import bot_copies, bot_setup
 from busyaces_client.runner.bots_folder import find_bots
+from busyaces_client.workers import open_workers
 from tests.bots.scripts import EXAMPLES, shell_bot
 from tests.cli.tournament.test_run import RUN
 
@@ -40,9 +41,9 @@ def snapshot(folder):
 
 
 def set_up(folder, entry="bot"):
-    with bot_setup.copies_folder() as copies:
+    with bot_setup.copies_folder() as copies, open_workers(1) as workers:
         bot = BotSpec("bot", "", handed_in=folder / "class" / entry)
-        [ready] = bot_setup.set_up_bots([bot], copies, False, 1)
+        [ready] = bot_setup.set_up_bots([bot], copies, False, workers)
     assert not copies.exists()
     return ready
 

@@ -16,14 +16,12 @@ from busyaces_client.bots.referee import NO_CAPS, Caps, GameReport, referee
 _REPLIES = MoveReplies(Format.TEXT, with_position=True)
 
 
-def play_out(
-    game: Game, bot: RunningBot, caps: Caps = NO_CAPS, on_move: Callable[[], None] = lambda: None
-) -> GameReport:
+def play_out(game: Game, bot: RunningBot, caps: Caps = NO_CAPS) -> GameReport:
     """Play the game to its end."""
     # The referee is a coroutine for the sake of online games. A local game never has to wait, so
     # the coroutine finishes in its first step, and needs no event loop.
     try:
-        referee(_LocalGame(game, on_move), bot, caps).send(None)
+        referee(_LocalGame(game), bot, caps).send(None)
     except StopIteration as finished:
         report: GameReport = finished.value
         return report
@@ -40,16 +38,14 @@ def _built_in_move(name: str, game: Game) -> Move | None:
 
 
 class _LocalGame:
-    def __init__(self, game: Game, on_move: Callable[[], None]) -> None:
+    def __init__(self, game: Game) -> None:
         self._game = game
-        self._on_move = on_move
 
     def prompt(self) -> Prompt:
         return prompt_of(self._game)
 
     async def play(self, move: Move) -> None:
         self._game.advance((move,))
-        self._on_move()
 
     async def end(self, status: Status) -> None:
         self._game.end(status)

@@ -9,10 +9,6 @@ from busyaces_client.bots.interface import Prompt, RunningBot
 STALL_MOVES = 500
 
 
-def makes_progress(move: Move) -> bool:
-    return move.text == "d" or move.text.endswith("-f")
-
-
 class StallWatch:
     """A `RunningBot` that plays as `bot` does, and describes its first stall to `on_stall`."""
 
@@ -29,7 +25,7 @@ class StallWatch:
         move = self._bot.choose(prompt)
         if move and self._on_stall:
             self._idle_moves.append(move.text)
-            if makes_progress(move):
+            if move.text == "d" or move.text.endswith("-f"):
                 self._idle_moves.clear()
             elif len(self._idle_moves) == STALL_MOVES:
                 lately = " ".join(self._idle_moves[-4:])

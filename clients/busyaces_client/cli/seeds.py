@@ -1,7 +1,5 @@
 """`busyaces seeds`."""
 
-from collections.abc import Generator
-from contextlib import closing
 from functools import partial
 from itertools import chain, count, islice
 
@@ -51,18 +49,14 @@ def seeds(wanted: int, tight: bool, prefix: str, variant: str, jobs: int) -> Non
     if not tight:
         click.echo("\n".join(f"{prefix}-{number}" for number in range(1, wanted + 1)))
         return
-    batches = _tight_batches(prefix, variant, jobs)
-    with progress("Finding tight deals", wanted) as advance, closing(batches):
+    from busyaces_client.workers import open_workers
+
+    firsts = count(1, _CANDIDATES_PER_TASK)
+    with progress("Finding tight deals", wanted) as advance, open_workers(jobs) as workers:
+        batches = workers.map(partial(_tight_seeds_from, prefix, variant), firsts)
         for seed in islice(chain.from_iterable(batches), wanted):
             print(seed, flush=True)
             advance(1)
-
-
-def _tight_batches(prefix: str, variant: str, jobs: int) -> Generator[list[str], None, None]:
-    from busyaces_client.process_pool import parallel_map
-
-    firsts = count(1, _CANDIDATES_PER_TASK)
-    return parallel_map(partial(_tight_seeds_from, prefix, variant), firsts, jobs)
 
 
 def _tight_seeds_from(prefix: str, variant: str, first: int) -> list[str]:

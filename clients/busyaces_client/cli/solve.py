@@ -3,7 +3,6 @@
 import math
 import sys
 from collections import deque
-from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -97,6 +96,7 @@ def _solve_seeds(
     printer: "SolutionPrinter",
 ) -> None:
     from busyaces_client.solving import SolvedSeed, save_win, solve_seeds
+    from busyaces_client.workers import open_workers
 
     def show(solved: SolvedSeed) -> None:
         fields = {"seconds": round(solved.seconds, 3)}
@@ -105,10 +105,10 @@ def _solve_seeds(
     # Each win is saved at once, so that Ctrl-C loses none, but seeds are shown in the order given.
     unshown = deque(seeds)
     waiting: dict[str, SolvedSeed] = {}
-    results = solve_seeds(seeds, variant, seconds, shortest, jobs)
+    jobs = min(jobs, len(seeds))
     try:
-        with progress("Solving", len(seeds)) as advance, closing(results):
-            for solved in results:
+        with progress("Solving", len(seeds)) as advance, open_workers(jobs) as workers:
+            for solved in solve_seeds(seeds, variant, seconds, shortest, workers):
                 if out:
                     save_win(out, Game(solved.seed, variant), solved.solution)
                 waiting[solved.seed] = solved

@@ -98,11 +98,12 @@ def _in_batches(
     if jobs == 1 or len(files) < _MIN_FILES_FOR_WORKERS:
         yield from verify_files(files)
         return
-    from busyaces_client.process_pool import parallel_map
+    from busyaces_client.workers import open_workers
 
     tasks = list(_tasks(files))
     for_workers = (task for task in tasks if _suits_worker(task[0]))
-    with closing(parallel_map(partial(_all_at_once, verify_files), for_workers, jobs)) as results:
+    with open_workers(jobs) as workers:
+        results = workers.map(partial(_all_at_once, verify_files), for_workers)
         for task in tasks:
             yield from next(results) if _suits_worker(task[0]) else verify_files(task)
 

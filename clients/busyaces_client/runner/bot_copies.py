@@ -1,12 +1,13 @@
 """Reading and copying what somebody handed in. Only the copy is ever mended, built or run."""
 
 import codecs
+import errno
 import hashlib
 import os
 import shutil
 import stat
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from busyaces.text import describe_os_error, quoted
@@ -18,6 +19,18 @@ MAX_FILES = 20_000
 MAX_DEPTH = 50
 
 _MAX_SCRIPT_BYTES = 16 * 2**20
+_SHORTAGES = (errno.ENOSPC, errno.EDQUOT, errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.EAGAIN)
+
+
+@contextmanager
+def blaming_the_entry(prefix: str = "") -> Iterator[None]:
+    """Turn an `OSError` into `CannotStart`, unless it is the machine that has run short."""
+    try:
+        yield
+    except OSError as error:
+        if isinstance(error, CannotStart) or error.errno in _SHORTAGES:
+            raise
+        raise CannotStart(prefix + describe_os_error(error)) from None
 
 
 def hash_entry(entry: Path) -> str:
@@ -40,7 +53,7 @@ def copy_entry(entry: Path, copy: Path, note: Callable[[str], None]) -> None:
     """Make the folder `copy`, with the entry's files in it. Raises `CannotStart`."""
     top = entry if entry.is_dir() else entry.parent
     copy.mkdir()
-    try:
+    with blaming_the_entry("it cannot be copied: "):
         for path, mode in _contents(entry):
             name = path.relative_to(top)
             if stat.S_ISDIR(mode):
@@ -54,21 +67,13 @@ def copy_entry(entry: Path, copy: Path, note: Callable[[str], None]) -> None:
             else:
                 what = "links to outside the bot's folder" if stat.S_ISLNK(mode) else "is no file"
                 note(f"{quoted(str(name), 200)} is left out, since it {what}")
-    except CannotStart:
-        raise
-    except OSError as error:
-        raise CannotStart(f"it cannot be copied: {describe_os_error(error)}") from None
 
 
 def check_size(copy: Path) -> None:
     """Raises `CannotStart` if a build has made the copy too large, or has hidden a part of it."""
-    try:
+    with blaming_the_entry("its files cannot be measured: "):
         for _ in _walk(copy, skip=lambda name: False):
             pass
-    except CannotStart:
-        raise
-    except OSError as error:
-        raise CannotStart(f"its files cannot be measured: {error.strerror}") from None
 
 
 def _contents(entry: Path) -> Iterator[tuple[Path, int]]:

@@ -1,18 +1,19 @@
 """Getting a run's bots ready: copying, building and trying those handed in, and sandboxing all."""
 
+import errno
 import os
 import shutil
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from busyaces.game.rules import Game
-from busyaces.text import describe_os_error, printable
+from busyaces.text import printable
 from busyaces_client.bots import sandbox
 from busyaces_client.bots.bot_spec import BotSpec
 from busyaces_client.bots.interface import CannotStart
@@ -22,14 +23,19 @@ from busyaces_client.bots.program import STARTING_SECONDS, describe_exit, is_bla
 from busyaces_client.bots.sandbox_paths import is_shown
 from busyaces_client.bots.stopwatch import Stopwatch
 from busyaces_client.bots.transcript import Transcript
-from busyaces_client.process_pool import parallel_map
 from busyaces_client.runner import start_commands
-from busyaces_client.runner.bot_copies import check_size, copy_entry
+from busyaces_client.runner.bot_copies import MAX_BYTES, blaming_the_entry, check_size, copy_entry
 from busyaces_client.runner.bot_files import programs_of
 from busyaces_client.runner.logs import StderrExcerpt
+from busyaces_client.workers import Workers
 
 BUILD_SECONDS = 120
 _SIZE_CHECK_SECONDS = 0.5
+# A failure on a disk with less room than this may be the disk's: a compiler removes what it began.
+_LEAST_ROOM = 64 * 2**20
+# This waits for the end of its input. Unlike Python's own, these commands follow no link and cope
+# with any depth that a build left. A build that is still dying may spoil the first try.
+_REMOVE = 'read -r _; for try in 1 2 3; do chmod -R u+rwX "$0"; rm -rf "$0" && break; sleep 1; done'
 _IN_FOLDER = 'cd "$0" && PATH="$1:$PATH" && shift && exec "$@"'
 
 
@@ -41,18 +47,23 @@ class ReadyBot(NamedTuple):
 
 @contextmanager
 def copies_folder() -> Iterator[Path]:
-    """A temporary folder that only we can enter."""
+    """A temporary folder that only we can enter. It is removed even if we are killed."""
     folder = tempfile.mkdtemp(prefix="busyaces-bots-")
-    try:
-        yield Path(folder).resolve()
-    finally:
-        # Unlike Python's own, these follow no link and cope with any depth that a build left.
-        subprocess.run(["chmod", "-R", "u+rwX", folder], capture_output=True)
-        subprocess.run(["rm", "-rf", folder], capture_output=True)
+    with subprocess.Popen(
+        ["/bin/sh", "-c", _REMOVE, folder],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    ) as remover:
+        try:
+            yield Path(folder).resolve()
+        finally:
+            remover.communicate()
 
 
 def set_up_bots(
-    bots: Sequence[BotSpec], copies: Path, is_sandboxed: bool, jobs: int
+    bots: Sequence[BotSpec], copies: Path, is_sandboxed: bool, workers: Workers
 ) -> Generator[ReadyBot, None, None]:
     for bot in bots:
         if not bot.handed_in:
@@ -60,8 +71,17 @@ def set_up_bots(
             yield ReadyBot(_sandbox_command(bot, copies / bot.name) if is_program else bot)
     handed_in = [bot for bot in bots if bot.handed_in]
     set_up = partial(_set_up, copies, is_sandboxed)
-    with closing(parallel_map(set_up, handed_in, min(jobs, len(handed_in)) or 1)) as ready:
-        yield from ready
+    # Where builds might not fit side by side, they take turns, so that none fails for another.
+    is_roomy = shutil.disk_usage(copies).free >= min(workers.jobs, len(handed_in)) * MAX_BYTES
+    try:
+        yield from workers.map(set_up, handed_in) if is_roomy else map(set_up, handed_in)
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        raise OSError(
+            f"{copies.parent} has too little room to copy and build the bots: "
+            "set TMPDIR to a folder with more, and run this again"
+        ) from None
 
 
 def _sandbox_command(bot: BotSpec, copy: Path) -> BotSpec:
@@ -77,27 +97,37 @@ def _sandbox_command(bot: BotSpec, copy: Path) -> BotSpec:
 
 
 def _set_up(copies: Path, is_sandboxed: bool, bot: BotSpec) -> ReadyBot:
-    assert bot.handed_in
-    entry, copy, log = bot.handed_in, copies / bot.name, StderrExcerpt()
-    max_memory = sandbox.MAX_MEMORY if is_sandboxed else None
+    """A fault of the machine is raised, and so is never put down to the entry."""
+    log = StderrExcerpt()
     try:
-        copy_entry(entry, copy, lambda note: log.add(f"busyaces: {note}\n".encode()))
-        if is_sandboxed:
-            sandbox.hand_over(copy)
-        folder = start_commands.top_folder(copy)
-        command = partial(_command, folder, is_sandboxed)
-        if entry.is_dir():
-            if build := start_commands.find_step(folder, "build"):
-                _build(command(build, writable=True), folder, max_memory, log.add)
-            argv = command(start_commands.find_start(folder))
-        elif entry.is_file():
-            argv = command(folder / entry.name)
-        else:
-            raise CannotStart("it is neither a file nor a folder")
-        _try_to_start(argv, max_memory, log.add)
-    except OSError as error:
-        return ReadyBot(bot, log.take(), printable(describe_os_error(error)))
-    return ReadyBot(bot._replace(argv=argv, max_memory=max_memory), log.take())
+        with blaming_the_entry():
+            return ReadyBot(_prepare(bot, copies / bot.name, is_sandboxed, log.add), log.take())
+    except CannotStart as error:
+        if shutil.disk_usage(copies).free < _LEAST_ROOM:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC)) from None
+        return ReadyBot(bot, log.take(), printable(str(error)))
+
+
+def _prepare(bot: BotSpec, copy: Path, is_sandboxed: bool, log: Callable[[bytes], None]) -> BotSpec:
+    """Copy, build and try an entry."""
+    entry = bot.handed_in
+    assert entry
+    max_memory = sandbox.MAX_MEMORY if is_sandboxed else None
+    copy_entry(entry, copy, lambda note: log(f"busyaces: {note}\n".encode()))
+    if is_sandboxed:
+        sandbox.hand_over(copy)
+    folder = start_commands.top_folder(copy)
+    command = partial(_command, folder, is_sandboxed)
+    if entry.is_dir():
+        if build := start_commands.find_step(folder, "build"):
+            _build(command(build, writable=True), folder, max_memory, log)
+        argv = command(start_commands.find_start(folder))
+    elif entry.is_file():
+        argv = command(folder / entry.name)
+    else:
+        raise CannotStart("it is neither a file nor a folder")
+    _try_to_start(argv, max_memory, log)
+    return bot._replace(argv=argv, max_memory=max_memory)
 
 
 def _command(

@@ -1,19 +1,19 @@
 """A local run. Its only state is its results folder, so it can be resumed, and it can grow."""
 
 import fcntl
+import logging
 import math
 import os
 import shutil
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from functools import partial
-from itertools import takewhile
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from busyaces.game.journal import Journal
 from busyaces.game.moves import MAX_MOVES
 from busyaces.game.seeds import format_seeds
 from busyaces.text import counted
@@ -22,7 +22,6 @@ from busyaces.tournament.commitments import Digest
 from busyaces_client.bots.bot_spec import BotSpec
 from busyaces_client.bots.interface import CannotStart
 from busyaces_client.bots.referee import Caps
-from busyaces_client.process_pool import run_workers
 from busyaces_client.results import folder as results_folder
 from busyaces_client.results.folder import FolderError, GameResult, Manifest, ManifestEntrant
 from busyaces_client.results.scoreboard import Scoreboard
@@ -33,7 +32,8 @@ from busyaces_client.runner.bot_setup import copies_folder, set_up_bots
 from busyaces_client.runner.logs import append_log
 from busyaces_client.runner.saved_games import SavedGames
 from busyaces_client.runner.stopping import StoppingRule
-from busyaces_client.runner.workers import GameTask, PlayedGame, Stalled, play_games
+from busyaces_client.runner.workers import GameTask, PlayedGame, play_game, stall_log, stop_bots
+from busyaces_client.workers import Workers, open_workers
 
 
 class RunSettings(NamedTuple):
@@ -62,7 +62,7 @@ class LocalRun:
         self._settings = settings
         self._tell = tell
         self._games = SavedGames(folder)
-        self._stalled: set[str] = set()
+        self._first_stalls: dict[str, logging.LogRecord] = {}
         self._restarted: set[str] = set()
         self.total_games = len(bots) * len(seeds)
         self.manifest = Manifest(
@@ -106,18 +106,26 @@ class LocalRun:
 
     def play(self, jobs: int, on_game: Callable[[GameResult], None]) -> Scoreboard:
         """Play the games that are missing, then write the tables and the digest."""
-        if not (self._settings.sandbox or any(bot.handed_in for bot in self._bots)):
-            return self._play(self._bots, jobs, on_game)
-        with copies_folder() as copies:
-            return self._play(self._set_up(copies, jobs), jobs, on_game)
+        with ExitStack() as stack:
+            needs_copies = self._settings.sandbox or any(bot.handed_in for bot in self._bots)
+            copies = stack.enter_context(copies_folder()) if needs_copies else None
+            workers = stack.enter_context(open_workers(jobs, "run the same command to resume"))
+            stall_log.addFilter(self._tell_of_stall)
+            stack.callback(stall_log.removeFilter, self._tell_of_stall)
+            bots = self._set_up(copies, workers) if copies else self._bots
+            while True:
+                deals = self._play_missing(bots, workers, on_game)
+                if not self._restart_changed_bots():
+                    break
+        return self._finish(deals)
 
-    def _set_up(self, copies: Path, jobs: int) -> list[BotSpec]:
+    def _set_up(self, copies: Path, workers: Workers) -> list[BotSpec]:
         """The bots that have games to play, and that can start."""
         deals = range(1, len(self._seeds) + 1)
         waiting = [b for b in self._bots if not all(self._games.get(b.name, d) for d in deals)]
         entrants = {entrant.player: entrant for entrant in self.manifest.entrants}
         ready = []
-        with closing(set_up_bots(waiting, copies, self._settings.sandbox, jobs)) as bots:
+        with closing(set_up_bots(waiting, copies, self._settings.sandbox, workers)) as bots:
             for bot, log, cause in bots:
                 if log or cause:
                     heading = f"cannot start: {cause}" if cause else "before its first game"
@@ -129,16 +137,8 @@ class LocalRun:
                     ready.append(bot)
         return sorted(ready)
 
-    def _play(
-        self, bots: list[BotSpec], jobs: int, on_game: Callable[[GameResult], None]
-    ) -> Scoreboard:
-        while True:
-            deals = self._play_missing(bots, jobs, on_game)
-            if not self._restart_changed_bots():
-                return self._finish(deals)
-
     def _play_missing(
-        self, bots: list[BotSpec], jobs: int, on_game: Callable[[GameResult], None]
+        self, bots: list[BotSpec], workers: Workers, on_game: Callable[[GameResult], None]
     ) -> int:
         """Returns the number of deals that count. It ends early if a bot has just built itself."""
         is_new = not (self._folder / results_folder.JOURNALS).exists()
@@ -146,32 +146,30 @@ class LocalRun:
         unchecked = {bot.name for bot in bots} - self._restarted
         settings = self._settings
         caps = Caps(settings.max_moves or MAX_MOVES, settings.game_timeout or math.inf)
-        games = run_workers(
-            partial(play_games, bots, settings.variant, settings.move_timeout, caps),
-            takewhile(lambda task: not rule.has_stopped, self._missing_games(bots)),
-            jobs,
+        games = workers.map(
+            partial(play_game, settings.variant, settings.move_timeout, caps),
+            () if rule.has_stopped else self._missing_games(bots),
             # Taking the games in order makes the place of an early stop the same for any `jobs`.
             in_order=settings.margin is not None,
-            advice_if_killed="run the same command again to resume",
-            on_notice=self._on_stall,
         )
         try:
             with closing(games):
                 for game in games:
-                    if game.journal is None:
-                        if game.stderr:
-                            append_log(self.log_of(game.bot), "after its last game", game.stderr)
-                    elif not rule.has_stopped:
-                        if game.bot in unchecked and self._rehash(game.bot)[1]:
-                            break
-                        unchecked.discard(game.bot)
-                        on_game(self._save_game(game, game.journal))
-                        rule.look()
+                    if game.bot in unchecked and self._rehash(game.bot)[1]:
+                        break
+                    unchecked.discard(game.bot)
+                    on_game(self._save_game(game))
+                    rule.look()
+                    if rule.has_stopped:
+                        break
         except CannotStart:
             # Remove a new run's journals, so that the folder will accept any corrected command.
             if is_new and not all(self._games.has_any(bot.name) for bot in bots):
                 shutil.rmtree(self._folder / results_folder.JOURNALS, ignore_errors=True)
             raise
+        for bot, stderr in chain.from_iterable(workers.on_each(stop_bots)):
+            if stderr:
+                append_log(self.log_of(bot), "after its last game", stderr)
         return rule.deals
 
     def _rehash(self, name: str) -> tuple[dict[str, str], list[str]]:
@@ -252,26 +250,26 @@ class LocalRun:
         for deal, seed in enumerate(self._seeds, 1):
             for bot in bots:
                 if not self._games.get(bot.name, deal):
-                    yield GameTask(bot.name, deal, seed)
+                    yield GameTask(bot, deal, seed)
 
-    def _save_game(self, game: PlayedGame, journal: Journal) -> GameResult:
-        result = self._games.save(self.manifest, journal)
+    def _save_game(self, game: PlayedGame) -> GameResult:
+        result = self._games.save(self.manifest, game.journal)
         append_think_time(self._folder, game.bot, result.deal, result.moves, game.think_time)
         if game.stderr or result.reason:
             heading = f"deal {result.deal}: {result.reason or result.status}"
             append_log(self.log_of(game.bot), heading, game.stderr, game.last_lines)
         return result
 
-    def _on_stall(self, stalled: Stalled) -> None:
-        if stalled.bot not in self._stalled:
-            self._stalled.add(stalled.bot)
-            cap = self.manifest.max_moves or MAX_MOVES
+    def _tell_of_stall(self, stall: logging.LogRecord) -> bool:
+        """A filter that takes every record, and tells of each bot's first."""
+        bot, deal = vars(stall)["bot"], vars(stall)["deal"]
+        if self._first_stalls.setdefault(bot, stall) is stall:
+            cap = counted(self.manifest.max_moves or MAX_MOVES, "move")
             self._tell(
-                f"{stalled.bot} is going round in circles in deal {stalled.deal}: "
-                f"{counted(stalled.moves, 'move')} without a draw or a score, "
-                f"lately {' '.join(stalled.last_moves)}. A game may last {counted(cap, 'move')}, "
-                "which slows the run. --max-moves sets a lower cap for a new --out."
+                f"{bot} is going round in circles in deal {deal}: {stall.getMessage()}. A game may "
+                f"last {cap}, which slows the run. --max-moves sets a lower cap for a new --out."
             )
+        return False
 
     def _finish(self, deals: int) -> Scoreboard:
         self.manifest.deals = deals

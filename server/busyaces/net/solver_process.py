@@ -1,16 +1,18 @@
 """Hints and the search for tight deals, each in a process of its own, so they hold up no move."""
 
 import asyncio
-import contextlib
 import logging
-import sys
-from collections.abc import Sequence
-from typing import Any
-
-import msgspec
+import os
+import signal
+from collections.abc import Callable, Sequence
+from functools import cache, partial
+from typing import TypeVar
 
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.view import View
+from busyaces.process_pool import ProcessPool
+
+T = TypeVar("T")
 
 log = logging.getLogger("busyaces")
 
@@ -19,50 +21,30 @@ _HINT_SECONDS = 20.0
 
 
 class SolverProcess:
-    """Started at the first question. It ends when its input does, so it never outlives us."""
+    """It is started at the first question, and again after one that failed."""
 
-    def __init__(self, job: str) -> None:
-        self._job = job
-        self._process: asyncio.subprocess.Process | None = None
+    def __init__(self) -> None:
+        self._pool = ProcessPool(1)
         self._turn = asyncio.Lock()
 
     async def close(self) -> None:
-        process, self._process = self._process, None
-        if process:
-            with contextlib.suppress(ProcessLookupError):
-                process.kill()
-            _, said = await process.communicate()
-            if said:
-                log.error("the solver failed: %s", said.decode(errors="replace").strip())
+        pool, self._pool = self._pool, ProcessPool(1)
+        await asyncio.to_thread(pool.stop)
 
-    async def _ask(self, question: object, seconds: float | None) -> Any:
+    async def _ask(self, question: Callable[[], T], seconds: float | None) -> T:
         async with self._turn:
             try:
                 async with asyncio.timeout(seconds):
-                    return await self._exchange(question)
-            except (OSError, RuntimeError, msgspec.DecodeError):
+                    return await asyncio.wrap_future(self._pool.submit(_answer, question))
+            except Exception:
+                log.exception("the solver failed")
                 await self.close()
                 raise Refusal(ErrorCode.UNAVAILABLE, "the solver failed: try again") from None
-
-    async def _exchange(self, question: object) -> Any:
-        if self._process is None or self._process.returncode is not None:
-            self._process = await asyncio.create_subprocess_exec(
-                *(sys.executable, "-P", "-m", "busyaces.net.solver_worker", self._job),
-                stdin=asyncio.subprocess.PIPE,
-                stdout=asyncio.subprocess.PIPE,
-                stderr=asyncio.subprocess.PIPE,  # A crash goes to the log, in the log's format.
-                start_new_session=True,  # Ctrl-C is for the server to act on.
-            )
-        stdin, stdout = self._process.stdin, self._process.stdout
-        assert stdin
-        assert stdout
-        stdin.write(msgspec.json.encode(question) + b"\n")
-        return msgspec.json.decode(await stdout.readline())
 
 
 class HintProcess(SolverProcess):
     def __init__(self) -> None:
-        super().__init__("hint")
+        super().__init__()
         self._waiting = 0
 
     async def advise(self, view: View) -> tuple[str, str]:
@@ -72,17 +54,36 @@ class HintProcess(SolverProcess):
             )
         self._waiting += 1
         try:
-            move, reason = await self._ask(view, _HINT_SECONDS)
+            return await self._ask(partial(_hint, view), _HINT_SECONDS)
         finally:
             self._waiting -= 1
-        return move, reason
 
 
 class TightProcess(SolverProcess):
-    def __init__(self) -> None:
-        super().__init__("tight")
-
     async def first_tight(self, seeds: Sequence[str], variant: str) -> str | None:
         # The search counts its own work. A limit on time would only punish a busy machine.
-        seed: str | None = await self._ask((seeds, variant), None)
-        return seed
+        return await self._ask(partial(_first_tight, seeds, variant), None)
+
+
+def _answer(question: Callable[[], T]) -> T:
+    _give_way_to_the_server()
+    return question()
+
+
+@cache
+def _give_way_to_the_server() -> None:
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)  # One sent by name is meant for the server.
+    os.nice(10)
+
+
+def _hint(view: View) -> tuple[str, str]:
+    from busyaces.solver.expert.advisor import advise
+
+    advice = advise(view)
+    return advice.move.text, advice.reason
+
+
+def _first_tight(seeds: Sequence[str], variant: str) -> str | None:
+    from busyaces.solver.tight import is_tight
+
+    return next((seed for seed in seeds if is_tight(seed, variant)), None)
