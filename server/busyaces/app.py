@@ -39,7 +39,7 @@ class Server:
     def fault(self) -> str | None:
         if self.draining:
             return "the server is stopping"
-        return "the store is failing: see the log" if self.arena.health.fault else None
+        return self.arena.health.advice if self.arena.health.fault else None
 
 
 @contextlib.asynccontextmanager

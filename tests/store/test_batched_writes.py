@@ -1,12 +1,14 @@
 """`next` and `submit` share the moves' commit on SQLite."""
 
 import asyncio
+import sqlite3
 
 import pytest
 
 from busyaces import Refusal
-from busyaces.store.errors import DamageInTheWay, Unavailable
+from busyaces.store.errors import Corrupt, Unavailable
 from busyaces.store.records import GameRecord
+from busyaces.store.sqlite import salvage
 from busyaces.store.store import open_store
 from tests.store.damage import flip, query
 
@@ -68,20 +70,20 @@ async def test_a_later_write_does_not_overtake_them(database):
     async def count(tx):
         return (await tx.rows("SELECT count(*) FROM players"))[0][0]
 
-    riders = [database.write_with_moves(adding(f"p{number}")) for number in range(40)]
-    *_, counted = await asyncio.gather(*riders, database.write(count))
+    writes = [database.write_with_moves(adding(f"p{number}")) for number in range(40)]
+    *_, counted = await asyncio.gather(*writes, database.write(count))
     assert counted == 40
 
 
 async def test_those_that_wait_are_written_before_the_store_closes(tmp_path):
     many = {f"p{number}" for number in range(200)}
     async with open_store(str(tmp_path / "a.db")) as store:
-        riders = asyncio.gather(*(store.database.write_with_moves(adding(n)) for n in many))
+        writes = asyncio.gather(*(store.database.write_with_moves(adding(n)) for n in many))
         await asyncio.sleep(0)
-    assert set(await asyncio.wait_for(riders, 5)) == many
+    assert set(await asyncio.wait_for(writes, 5)) == many
 
 
-async def test_one_that_meets_a_damaged_page_fails_alone(tmp_path):
+async def test_one_that_meets_a_corrupt_page_undoes_its_batch_and_stops_all_writes(tmp_path):
     path = tmp_path / "a.db"
     async with open_store(str(path)):
         pass
@@ -96,13 +98,29 @@ async def test_one_that_meets_a_damaged_page_fails_alone(tmp_path):
             for game in ("g1", "g2"):
                 await database.commit([], [GameRecord(game, "1", "classic")], 0)
 
-        batches, ada, damaged, cy = await asyncio.gather(
+        results = await asyncio.gather(
             two_batches(),
             database.write_with_moves(adding("ada")),
             database.write_with_moves(lambda tx: tx.rows("INSERT INTO spare VALUES (1)")),
             database.write_with_moves(adding("cy")),
             return_exceptions=True,
         )
-        assert (batches, ada, type(damaged), cy) == (None, "ada", DamageInTheWay, "cy")
-        assert await names(database) == {"ada", "cy"}
-        assert len(await database.query("SELECT id FROM games")) == 2
+        assert [type(result) for result in results] == [Corrupt] * 4
+        with pytest.raises(Corrupt, match="busyaces backup"):
+            await database.write(adding("di"))
+        assert await names(database) == set()
+        assert await database.query("SELECT id FROM games") == [("g1",)]
+
+
+@pytest.mark.parametrize(
+    "sql", ["SELEC 1", "SELECT nothing FROM games", "INSERT INTO players VALUES ('ada', x'')"]
+)
+async def test_a_wrong_query_is_no_corruption(database, sql):
+    await database.write(adding("ada"))
+    for run in (database.write, database.write_with_moves):
+        with pytest.raises(Unavailable) as raised:
+            await run(lambda tx: tx.rows(sql))
+        assert raised.type is Unavailable
+    with pytest.raises(sqlite3.Error):
+        salvage.attempt(database._writing, sql)
+    assert await database.write(adding("bob")) == "bob"

@@ -64,10 +64,42 @@ def test_a_damaged_index_is_found_and_a_backup_rebuilds_it(store, tmp_path):
     assert run("check", "--store", tmp_path / "copy.db").exit_code == 0
 
 
-def test_a_file_that_is_no_database_is_damaged_and_a_missing_one_is_bad_usage(store):
-    flip(store, 0)
-    assert run("check", "--store", store).exit_code == 1
-    assert run("check", "--store", f"{store}.typo").exit_code == 2
+@pytest.mark.parametrize(
+    "command",
+    [
+        "check FILE",
+        "backup copy.db --store FILE",
+        "restore FILE --store new.db",
+        "export --store FILE",
+        "migrate --store FILE --to URL",
+        "serve --port 0 --metrics-port 0 --store FILE",
+    ],
+)
+def test_every_command_exits_2_for_a_file_that_is_no_database(cli, tmp_path, request, command):
+    if "URL" in command:
+        command = command.replace("URL", request.getfixturevalue("postgres_url"))
+    (tmp_path / "notes.txt").write_text(notes := "These are not games.\n" * 50)
+    done = cli(*command.replace("FILE", "notes.txt").split(), timeout=30)
+    assert (done.returncode, "notes.txt is not a database" in done.stderr) == (2, True)
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"notes.txt": notes}
+
+
+def test_backup_and_check_take_a_file_as_restore_does(store, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("BUSYACES_STORE", str(store))
+    assert "Copied and checked 16 games" in run("backup", "monday.db").stdout
+    query(store, "DELETE FROM heartbeat")
+    assert (run("check", "monday.db").exit_code, run("check").exit_code) == (0, 1)
+    assert run("restore", "monday.db").exit_code == run("check").exit_code == 0
+    for command, said in {
+        "backup": "name the file",
+        "backup monday.db": "never overwrites",
+        "backup a.db --out b.db": "only one",
+        "check monday.db --store b.db": "only one",
+        "check typo.db": "there is no store",
+    }.items():
+        done = run(*command.split())
+        assert (done.exit_code, said in done.stderr) == (2, True), command
 
 
 def test_a_terminal_gets_a_progress_bar(store):

@@ -1,4 +1,4 @@
-"""A damaged game costs only that game."""
+"""A damaged game costs only that game. A corrupt page stops a server, until a `backup`."""
 
 import asyncio
 import random
@@ -9,7 +9,7 @@ import pytest
 
 from busyaces.store import damage
 from busyaces.store.sqlite import file
-from busyaces.store.sqlite.move_log import MoveLog
+from busyaces.store.sqlite.log_recovery import Recovery
 from tests.store.damage import (
     copy_of,
     exported,
@@ -21,7 +21,7 @@ from tests.store.damage import (
     served,
     try_flip,
 )
-from tests.wire import ADMIN, health, winning_moves
+from tests.wire import ADMIN, health, http_get, until, winning_moves
 
 
 @pytest.fixture(autouse=True)
@@ -86,28 +86,48 @@ async def test_a_tournament_with_an_unreadable_game_closes(store, sample, change
         await wire.play(["next cup", "tournament close cup", "tournament games cup"])
 
 
-async def test_a_damaged_page_costs_only_its_games(store, sample, caplog):
+async def test_a_corrupt_page_stops_writes_and_a_backup_loses_only_its_games(
+    store, sample, spawn, dial, cli, tmp_path
+):
+    async with served(store, sample):
+        pass  # Stopping folds the log, so the next start reads no game.
     query(store, "UPDATE games SET key_hash = zeroblob(1500) WHERE tournament IS NOT NULL")
     ((seed,),) = query(store, "SELECT seed FROM games WHERE id = ?", sample.cup[1])
     query(store, "VACUUM")
     flip(store, store.read_bytes().rindex(seed.encode()) // 4096 * 4096)
-    async with served(store, sample) as wire:
-        answers = {game: await wire.ask(f"journal {game}") for game in sample.games}
-        lost = {game for game, answer in answers.items() if answer.code == "damaged"}
-        assert sample.cup[1] in lost
-        assert len(lost) == sum(not answer.ok for answer in answers.values()) <= 2
-        await wire.play(["games", "next cup", "tournament close cup", "tournament games cup"])
-    done, journals = await asyncio.to_thread(exported, store)
-    assert set(sample.games) - journals.keys() == lost
-    assert all(game in done.stderr and game in caplog.text for game in lost)
+    server = spawn(store=store)
+    wire = await dial(server)
+    acknowledged = (await wire.ok("new 1"))["game"]
+    await wire.play([f"admin {ADMIN}", *winning_moves()[:3]])
+    assert await health(server) == 200
+
+    assert (await wire.ask(f"journal {sample.cup[1]}")).code == "unavailable"
+
+    for line in (winning_moves()[3], "new 1", "register bob"):
+        assert (await wire.ask(line)).code == "unavailable"
+    await wire.ok(f"journal {sample.won[0]}")
+    await until(lambda: "busyaces backup" in server.log)
+    status, body = await http_get(server.metrics_address, "/healthz")
+    assert (status, "busyaces backup" in body) == (503, True)
+    server.process.terminate()
+    assert server.process.wait() == 0
+
+    saved = cli("backup", tmp_path / "copy.db", "--store", store)
+    async with served(tmp_path / "copy.db", sample) as wire:
+        lost = {game for game in sample.games if not (await wire.ask(f"journal {game}")).ok}
+        assert (await wire.ok(f"journal {acknowledged}"))["n"] == "3"
+        await wire.play(["games", "tournament close cup", "tournament games cup"])
+    assert (saved.returncode, sample.cup[1] in lost, len(lost) <= 2) == (1, True, True)
+    assert all(game in saved.stderr for game in lost)
 
 
 def test_any_byte_of_the_move_log_costs_one_game_at_most(store, sample):
     def moves_after_recovery():
         named = []
-        log = MoveLog(connection, named.append)
-        log.recover()
-        return {game: head.tail for game, head in log.heads(sample.playing).items()}, named
+        recovery = Recovery(connection, named.append, pytest.fail)
+        recovery.read_log()
+        heads = recovery.heads
+        return {game: heads[game].tail for game in sample.playing if game in heads}, named
 
     connection = file.open_to_write(str(store))
     connection.execute("BEGIN")
@@ -150,13 +170,19 @@ async def test_a_damaged_entry_of_the_move_log_is_kept_in_its_game(store, sample
     assert damaged in query(store, "SELECT moves FROM games WHERE id = ?", game)[0][0]
 
 
-async def test_a_move_log_with_a_damaged_page_is_set_aside(store, sample, caplog):
-    ((page,),) = query(store, "SELECT rootpage FROM sqlite_master WHERE name = 'log'")
+@pytest.mark.parametrize("name", ["log", "heartbeat", "sqlite_autoindex_games_1"])
+def test_a_server_does_not_start_on_a_corrupt_page_that_it_needs(store, whole, cli, tmp_path, name):
+    ((page,),) = query(store, "SELECT rootpage FROM sqlite_master WHERE name = ?", name)
     flip(store, (page - 1) * 4096)
-    async with served(store, sample) as wire:
-        await wire.play(["new 1", *winning_moves()[:3]])
-    assert "a page of the move log cannot be read" in caplog.text
-    assert query(store, "SELECT 1 FROM sqlite_master WHERE name LIKE 'damaged_log%'")
+    before = store.read_bytes()
+    done = cli("serve", "--port", 0, "--metrics-port", 0, "--store", store, timeout=30)
+    assert (done.returncode, "busyaces backup" in done.stderr) == (2, True)
+    assert store.read_bytes() == before
+    assert run("backup", tmp_path / "copy.db", "--store", store).exit_code == 1
+    assert run("check", tmp_path / "copy.db").exit_code == 0
+    saved = exported(tmp_path / "copy.db")[1]
+    assert saved.keys() == whole.keys()
+    assert (saved == whole) == (name != "log")
 
 
 @pytest.mark.parametrize("place", [1, 17, -10 * 4120 + 2000])  # In its header, and in a frame.

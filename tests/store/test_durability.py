@@ -7,12 +7,15 @@ import resource
 import signal
 import sqlite3
 import threading
+from functools import partial
 
 import pytest
 
+from busyaces.app import ServerOptions, running
 from busyaces.store.sqlite.move_log import MoveLog
 from tests.postgres import program
 from tests.store.crashes import crash_repeatedly
+from tests.store.damage import exported
 from tests.wire import ADMIN, health, until, winning_moves
 
 
@@ -207,6 +210,26 @@ async def test_a_store_that_was_moved_without_its_wal_loses_nothing(
     kept.rename(tmp_path / "moved.db-wal")
     moved = await dial(spawn(store=tmp_path / "moved.db"))
     assert (await moved.ok(f"journal {game}"))["moves"] == "d"
+
+
+async def test_a_copy_of_an_idle_stores_file_alone_is_whole(dial, tmp_path, monkeypatch):
+    # Longer than the pause between heartbeats, which must not count as work.
+    monkeypatch.setattr("busyaces.store.sqlite.checkpoints._IDLE_SECONDS", 0.6)
+    store, copy = tmp_path / "a.db", tmp_path / "copy.db"
+
+    async def copy_has(game):
+        for leftover in tmp_path.glob("copy.db*"):
+            leftover.unlink()
+        # In another process, because closing the file here would drop the server's locks on it.
+        await (await asyncio.create_subprocess_exec("cp", store, copy)).wait()
+        return "\nd d u\n" in (await asyncio.to_thread(exported, copy))[1].get(game, "")
+
+    async with running(ServerOptions(port=0, metrics_port=None, store=str(store))) as server:
+        wire = await dial(server)
+        for _ in range(2):
+            game = (await wire.ok("new xmas soft"))["game"]
+            await wire.play(["d", "d", "u"])
+            await until(partial(copy_has, game))
 
 
 async def test_sigterm_answers_exactly_the_moves_that_it_keeps(spawn, dial):

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import resource
 import shutil
 import signal
 import subprocess
@@ -61,6 +62,22 @@ def test_a_restore_refuses_a_store_in_use_and_a_damaged_backup(crashed, backup, 
     assert (refused.exit_code, "nothing was restored" in refused.stderr) == (1, True)
     assert run("restore", crashed, "--store", crashed).exit_code == 2
     assert files_in(crashed.parent) == before
+
+
+@pytest.mark.parametrize("command", ["restore", "backup"])
+def test_a_full_disk_is_not_blamed_on_the_original(store, backup, command):
+    query(backup, "UPDATE games SET key_hash = zeroblob(40000)")
+    before = files_in(store.parent)
+    file, source = (backup, store) if command == "restore" else (store.with_name("b.db"), backup)
+    done = subprocess.run(
+        [*BUSYACES, command, file, "--store", source],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (400_000, 400_000)),
+        capture_output=True,
+        text=True,
+    )
+    assert (done.returncode, backup.name in done.stderr) == (2, False)
+    assert f"cannot write the copy in {store.parent}, so nothing was changed" in done.stderr
+    assert files_in(store.parent) == before
 
 
 _KILLED_RESTORE = """

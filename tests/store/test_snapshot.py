@@ -2,13 +2,15 @@
 
 import contextlib
 import sqlite3
+import sys
 from pathlib import Path
 
 import pytest
 
-from busyaces.cli.store_work import TerminalFeedback
+from busyaces.cli.progress import progress
 from busyaces.store import schema
 from busyaces.store.maintenance import copying
+from busyaces.store.maintenance.feedback import Feedback
 from busyaces.store.maintenance.snapshot import snapshot
 
 RELEASED = (Path(__file__).with_name("formats") / "1.sql").read_text()
@@ -38,11 +40,11 @@ async def test_an_older_store_is_read_and_copied(kind, tmp_path, monkeypatch, re
     before, games = Path(old).read_bytes(), await games_of(old)
     if kind == "postgres":
         await copying.move_to_postgres(
-            old, store := request.getfixturevalue("postgres_url"), TerminalFeedback()
+            old, store := request.getfixturevalue("postgres_url"), Feedback(sys.stderr, progress)
         )
     release_a_later_schema(monkeypatch)
 
-    await copying.back_up(store, str(tmp_path / "copy.db"), TerminalFeedback())
+    await copying.back_up(store, str(tmp_path / "copy.db"), Feedback(sys.stderr, progress))
 
     assert await games_of(store) == await games_of(str(tmp_path / "copy.db")) == games != []
     with contextlib.closing(sqlite3.connect(tmp_path / "copy.db")) as copy:

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from busyaces.cli.options import Failure, store_option
-from busyaces.cli.store_work import TerminalFeedback
+from busyaces.cli.progress import progress
 from busyaces.game.journal import write_journal
 from busyaces.text import counted
 
@@ -34,9 +34,10 @@ def export(games: tuple[str, ...], store: str, out: Path | None) -> None:
 async def _export(wanted: set[str], store: str, out: Path | None) -> None:
     from busyaces.arena.reply_builders import stored_journal
     from busyaces.store.damage import why_damaged
+    from busyaces.store.maintenance.feedback import Feedback
     from busyaces.store.maintenance.snapshot import snapshot
 
-    feedback = TerminalFeedback()
+    feedback = Feedback(sys.stderr, progress)
     missing = set(wanted)
     written = hidden = 0
     async with snapshot(store, feedback.damage) as stored:
@@ -44,7 +45,7 @@ async def _export(wanted: set[str], store: str, out: Path | None) -> None:
             out.mkdir(parents=True, exist_ok=True)
         await stored.reader.check_structure()  # Without it, a damaged page could hide games.
         # A bar would get in the way of journals on a terminal or in a pager.
-        with feedback.progress("Exporting", await stored.count_games() if out else 0) as advance:
+        with progress("Exporting", await stored.count_games() if out else 0) as advance:
             async for page in stored.games():
                 for record in page:
                     if wanted and record.id not in wanted:
@@ -61,7 +62,8 @@ async def _export(wanted: set[str], store: str, out: Path | None) -> None:
     left_out = f", and left out {hidden:,} that a running tournament hides" if hidden else ""
     print(f"Wrote {counted(written, 'journal')}{left_out}.", file=sys.stderr)
     if feedback.faults:
-        feedback.fail("The store is damaged: busyaces check says more.")
+        feedback.note("The store is damaged: busyaces check says more.")
+        sys.exit(1)
     if missing:
         raise Failure(f"the store has no game {min(missing)} that may be exported")
 

@@ -3,13 +3,22 @@
 import contextlib
 from collections.abc import Iterator
 
+CORRUPT_REMEDY = (
+    "stop the server, save what is whole with busyaces backup and serve that copy, or put an "
+    "earlier backup in place with busyaces restore"
+)
+
 
 class Unavailable(Exception):
     """The store failed, and nothing was changed."""
 
 
 class DamageInTheWay(Unavailable):
-    """The store failed because a part of it is damaged, so it will fail again there."""
+    """A write met a damaged row, so it will fail again there. Other writes still work."""
+
+
+class Corrupt(Unavailable):
+    """The database's own structure is damaged. A server that has seen this writes no more."""
 
 
 class UnknownOutcome(Exception):

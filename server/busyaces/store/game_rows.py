@@ -67,15 +67,11 @@ def checked(raw: GameRecord) -> GameRecord:
     return _marked(raw)
 
 
-def unreadable(game: str) -> GameRecord:
-    """What stands for a game whose row cannot be read at all."""
-    return GameRecord(game, "unknown", "unknown", status=Status.TIMEOUT, moves=MARK, hidden=True)
-
-
 def _marked(raw: GameRecord) -> GameRecord:
     """Its fields that make sense, and all of them as text in place of its moves."""
     text = ascii(fields_of(raw)).encode()
-    record = unreadable(f"unknown-{zlib.crc32(text)}")
+    game = f"unknown-{zlib.crc32(text)}"
+    record = GameRecord(game, "unknown", "unknown", status=Status.TIMEOUT, moves=MARK, hidden=True)
     for name in COLUMNS:
         with contextlib.suppress(msgspec.ValidationError):
             value = msgspec.convert(getattr(raw, name), _TYPES[name], builtin_types=[bytes])

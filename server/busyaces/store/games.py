@@ -49,12 +49,7 @@ class GameQueries:
     async def load(self, games: Sequence[str], *, moves: bool = True) -> list[GameRecord]:
         """The games that exist, in order. If `moves` is false, their moves may be missing."""
         sql = game_rows.LOAD if moves else game_rows.LOAD_WITHOUT_MOVES
-        try:
-            found = {record.id: record for record in await self._database.load(sql, games)}
-        except DamageInTheWay:
-            if len(games) == 1:
-                return [game_rows.unreadable(games[0])]
-            return [record for game in games for record in await self.load([game], moves=moves)]
+        found = {record.id: record for record in await self._database.load(sql, games)}
         return [found[game] for game in games if game in found]
 
     async def casual(

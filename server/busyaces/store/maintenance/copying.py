@@ -34,7 +34,8 @@ async def back_up(location: str, path: str, feedback: Feedback) -> Counter[str]:
     with partial_file(folder, feedback.note) as partial:
         async with snapshot(location, feedback.damage) as source:
             await source.reader.check_structure()
-            await _to_sqlite(source, partial, feedback)
+            with file.writing_in(folder):
+                await _to_sqlite(source, partial, feedback)
         # The games are replayed from the copy, so that the live store is read only briefly.
         async with snapshot(partial, feedback.damage) as copy:
             rows = (await check(copy, feedback)).rows
@@ -126,15 +127,12 @@ async def _to_sqlite(source: Snapshot, path: str, feedback: Feedback) -> None:
                     written.append(row)
             return written
 
-        try:
-            connection.execute("PRAGMA journal_mode = DELETE")  # So the copy is one file, always.
-            connection.execute("BEGIN")
-            connection.execute("DELETE FROM heartbeat")
-            await _copy(source, write, SqliteReader(connection, path, feedback.damage), feedback)
-            for sql in (totals.REBUILD, best_games.REBUILD, _START_HEARTBEAT, "COMMIT"):
-                connection.execute(sql)
-        except sqlite3.OperationalError as error:  # Such as a full disk.
-            raise StoreError(f"cannot make the backup: {error}") from None
+        connection.execute("PRAGMA journal_mode = DELETE")  # So the copy is one file, always.
+        connection.execute("BEGIN")
+        connection.execute("DELETE FROM heartbeat")
+        await _copy(source, write, SqliteReader(connection, path, feedback.damage), feedback)
+        for sql in (totals.REBUILD, best_games.REBUILD, _START_HEARTBEAT, "COMMIT"):
+            connection.execute(sql)
 
 
 async def _copy(source: Snapshot, write: Writer, copy: Reader, feedback: Feedback) -> None:

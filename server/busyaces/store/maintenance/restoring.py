@@ -10,7 +10,7 @@ import time
 from collections import Counter
 from typing import NamedTuple
 
-from busyaces.store.errors import StoreDamaged, StoreError
+from busyaces.store.errors import StoreError
 from busyaces.store.maintenance.checking import check
 from busyaces.store.maintenance.feedback import Feedback
 from busyaces.store.maintenance.scratch import partial_file
@@ -27,7 +27,8 @@ class Restored(NamedTuple):
     kept: str | None  # The old store's new name.
 
 
-async def restore(backup: str, location: str, feedback: Feedback) -> Restored:
+async def restore(backup: str, location: str, feedback: Feedback) -> Restored | None:
+    """Gives None, and changes nothing, if the backup is damaged."""
     if is_postgres(backup) or is_postgres(location) or location == file.MEMORY:
         raise StoreError(
             "restore works on SQLite files: for PostgreSQL, run busyaces migrate --store BACKUP "
@@ -37,24 +38,23 @@ async def restore(backup: str, location: str, feedback: Feedback) -> Restored:
     store = os.path.realpath(location)
     if os.path.exists(store) and os.path.samefile(backup, store):
         raise StoreError(f"{backup} is the store itself: give a backup of it")
-    with Lock(location), partial_file(os.path.dirname(store), feedback.note) as partial:
-        _copy_pages(backup, partial, feedback)
+    folder = os.path.dirname(store)
+    with Lock(location), partial_file(folder, feedback.note) as partial:
+        _copy_pages(backup, partial, folder, feedback)
         async with snapshot(partial, feedback.damage) as copy:
             rows = (await check(copy, feedback)).rows
         if feedback.faults:
-            raise StoreDamaged(
-                f"{backup} is damaged, so nothing was restored: choose another backup, or give "
-                "serve a copy of this one under a new name"
-            )
+            return None
         await asyncio.sleep(0)  # The last moment at which a signal cancels it.
         return Restored(rows, _swap(partial, store))
 
 
-def _copy_pages(backup: str, path: str, feedback: Feedback) -> None:
+def _copy_pages(backup: str, path: str, folder: str, feedback: Feedback) -> None:
     """The copy keeps the backup's schema, so that the release that made it can serve it."""
     file.create_private(path)
     with (
         file.reading(backup, feedback.damage) as source,
+        file.writing_in(folder),
         contextlib.closing(sqlite3.connect(path)) as copy,
     ):
         source.backup(copy)

@@ -1,4 +1,4 @@
-"""Small writes that ride along with a batch of moves, and so cost no sync of their own."""
+"""Small writes that join a batch of moves, and so cost no sync of their own."""
 
 import asyncio
 import contextlib
@@ -8,38 +8,29 @@ from collections.abc import Callable
 from typing import Any
 
 from busyaces.store.errors import Unavailable, UnknownOutcome
-from busyaces.store.sqlite import salvage
+from busyaces.store.sqlite.corruption import FAILURES, is_corruption
 
-_RIDERS_A_BATCH = 16  # More would make the batch's moves wait.
-_NEXT_BATCH_SECONDS = 0.002  # If none comes this soon after the last, the riders go alone.
-
-
-class RiderMetDamage(Exception):
-    """SQLite lets such a transaction write no more. Run it again, and that rider sits out."""
+_WRITES_A_BATCH = 16  # More would make the batch's moves wait.
+_NEXT_BATCH_SECONDS = 0.002  # If none comes this soon after the last, the writes go alone.
 
 
-class Rider:
+class BatchedWrite:
     def __init__(self, work: Callable[[], object]) -> None:
         self.future: asyncio.Future[Any] = asyncio.get_running_loop().create_future()
         self._work = work
         self._result: object = None
         self._error: Exception | None = None
-        self._met_damage = False
 
     def run(self, connection: sqlite3.Connection) -> None:
         """Call inside the batch's transaction. If the work fails, only its own part is undone."""
-        if self._met_damage:
-            return
-        connection.execute("SAVEPOINT rider")
+        connection.execute("SAVEPOINT batched_write")
         try:
-            self._result, self._error = self._work(), None
+            self._result = self._work()
         except Exception as error:
-            if isinstance(error, salvage.FAILURES) and salvage.is_damage(error):
-                self._error, self._met_damage = error, True
-                raise RiderMetDamage from error
-            if not connection.in_transaction:
-                raise  # SQLite has undone the whole batch.
-            connection.execute("ROLLBACK TO rider")
+            is_corrupt = isinstance(error, FAILURES) and is_corruption(error, connection)
+            if is_corrupt or not connection.in_transaction:
+                raise  # The whole batch fails.
+            connection.execute("ROLLBACK TO batched_write")
             self._error = error
 
     def finish(self, batch_error: BaseException | None) -> None:
@@ -53,18 +44,18 @@ class Rider:
             self.future.set_result(self._result)
 
 
-class Riders:
-    """The queue for the next batch. `commit_nothing` must start a batch that has no moves."""
+class WriteQueue:
+    """Those that wait for the next batch. `commit_nothing` must start a batch that has no moves."""
 
     def __init__(self, commit_nothing: Callable[[], object]) -> None:
         self._commit_nothing = commit_nothing
-        self._waiting: deque[Rider] = deque()
+        self._waiting: deque[BatchedWrite] = deque()
         self._batches = 0  # Those that are at the writer.
 
     def add(self, work: Callable[[], object]) -> asyncio.Future[Any]:
-        self._waiting.append(rider := Rider(work))
+        self._waiting.append(write := BatchedWrite(work))
         self._go_alone()
-        return rider.future
+        return write.future
 
     async def drain(self) -> None:
         """Wait for those that are in the queue now, whether they succeed or fail."""
@@ -72,15 +63,15 @@ class Riders:
             with contextlib.suppress(Unavailable, UnknownOutcome):
                 await self.add(lambda: None)
 
-    def board(self) -> list[Rider]:
+    def take(self) -> list[BatchedWrite]:
         """Call as a batch starts, and `finish` when it has ended in any way."""
         self._batches += 1
-        return [self._waiting.popleft() for _ in range(min(len(self._waiting), _RIDERS_A_BATCH))]
+        return [self._waiting.popleft() for _ in range(min(len(self._waiting), _WRITES_A_BATCH))]
 
-    def finish(self, riders: list[Rider], batch_error: BaseException | None) -> None:
+    def finish(self, writes: list[BatchedWrite], batch_error: BaseException | None) -> None:
         self._batches -= 1
-        for rider in riders:
-            rider.finish(batch_error)
+        for write in writes:
+            write.finish(batch_error)
         if self._waiting:
             asyncio.get_running_loop().call_later(_NEXT_BATCH_SECONDS, self._go_alone)
 

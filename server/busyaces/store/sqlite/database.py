@@ -9,15 +9,21 @@ from typing import Any, TypeVar, cast
 
 from busyaces.protocol.commands import Priority
 from busyaces.store import game_rows
-from busyaces.store.damage import report
 from busyaces.store.database import Work, current_priority
-from busyaces.store.errors import DamageInTheWay, Unavailable, UnknownOutcome
+from busyaces.store.errors import (
+    CORRUPT_REMEDY,
+    Corrupt,
+    DamageInTheWay,
+    Unavailable,
+    UnknownOutcome,
+)
 from busyaces.store.records import Append, AppendResult, GameRecord
-from busyaces.store.sqlite import dialect, file, salvage
-from busyaces.store.sqlite.batched_writes import Riders
+from busyaces.store.sqlite import dialect, file
+from busyaces.store.sqlite.batched_writes import WriteQueue
+from busyaces.store.sqlite.checkpoints import IdleCheckpoints
+from busyaces.store.sqlite.corruption import FAILURES, is_corruption
 from busyaces.store.sqlite.lock import Lock
 from busyaces.store.sqlite.move_log import MoveLog
-from busyaces.store.sqlite.unreachable import UnreachableGames
 from busyaces.store.sqlite.worker import Worker
 
 T = TypeVar("T")
@@ -42,8 +48,9 @@ class SqliteDatabase:
             ]
             self._files = undo.pop_all()
         self._log = MoveLog(self._writing)
-        self._riders = Riders(lambda: self._start_batch([], [], time.time()))
-        self._unreachable = UnreachableGames()
+        self._batched = WriteQueue(lambda: self._start_batch([], [], time.time()))
+        self._checkpoints = IdleCheckpoints(self._writing)
+        self._corruption: str | None = None  # Once it is set, nothing is written again.
         self._lost_files: str | None = None
         self._writer = Worker("store-writer")
         self._readers = {
@@ -56,7 +63,7 @@ class SqliteDatabase:
         self._write_slots = {p: asyncio.Semaphore(most) for p, most in _MAX_QUEUED_WRITES.items()}
         self._tasks = [
             asyncio.create_task(self._watch_for_stalls()),
-            asyncio.create_task(self._fold()),
+            asyncio.create_task(self._tidy()),
         ]
 
     async def query(self, sql: str, *args: object) -> Sequence[Sequence[Any]]:
@@ -64,23 +71,23 @@ class SqliteDatabase:
 
         def read() -> list[Any]:
             try:
-                return self._unreachable.read_around(connection, sql, args)
-            except salvage.FAILURES as error:
-                raise _unavailable(error) from None
+                return dialect.rows(connection, sql, args)
+            except FAILURES as error:
+                raise self._failure(error, connection) from None
 
         return await reader.run(read, writes=False)
 
     async def write(self, work: Work[T]) -> T:
         async with self._write_slots[current_priority.get()]:
-            await self._riders.drain()  # Or a close could shut out a `submit` that came in time.
+            await self._batched.drain()  # Or a close could shut out a `submit` that came in time.
             return await self._on_writer(lambda: self._transact(work))
 
     async def write_with_moves(self, work: Work[T]) -> T:
         try:
-            result: T = await self._riders.add(
+            result: T = await self._batched.add(
                 lambda: _run(work, _Transaction(self._writing, self._log))
             )
-        except salvage.FAILURES as error:
+        except sqlite3.Error as error:  # Corruption would have failed the whole batch.
             raise _unavailable(error) from None
         return result
 
@@ -96,24 +103,25 @@ class SqliteDatabase:
         for record in records:
             if head := heads.get(record.id):
                 head.bring_up_to_date(record)
-        return records + [game_rows.unreadable(game) for game in self._unreachable.among(games)]
+        return records
 
     async def heartbeat(self, uptime: float) -> float:
         def work() -> float:
             sql = "UPDATE heartbeat SET uptime = max(uptime, ?) RETURNING uptime"
             match self._writing.execute(sql, [uptime]).fetchall():
                 case [(float() | int() as stored,)]:
+                    self._checkpoints.ignore_one_change()
                     return float(stored)
-            raise Unavailable("its heartbeat is damaged: run busyaces check")
+            raise Corrupt("its heartbeat cannot be read")
 
         await self._writer.run(self._check_files, writes=False)
         return await self._on_writer(work)
 
     async def close(self) -> None:
-        watch, fold = self._tasks
-        fold.cancel()
+        watch, tidy = self._tasks
+        tidy.cancel()
         try:
-            await self._riders.drain()
+            await self._batched.drain()
             with contextlib.suppress(Unavailable, UnknownOutcome):  # The log keeps what is left.
                 while await self._on_writer(lambda: self._log.fold(at_once=True)):
                     pass
@@ -129,16 +137,16 @@ class SqliteDatabase:
     def _start_batch(
         self, appends: Sequence[Append], dealt: Sequence[GameRecord], now: float
     ) -> asyncio.Future[list[AppendResult]]:
-        riders = self._riders.board()
+        writes = self._batched.take()
         try:
-            batch = self._on_writer(lambda: self._log.commit(appends, dealt, now, riders))
+            batch = self._on_writer(lambda: self._log.commit(appends, dealt, now, writes))
         except Unavailable as error:
             batch = asyncio.get_running_loop().create_future()
             batch.set_exception(error)
 
         def finish(_: object) -> None:
             unknown = UnknownOutcome("the server is stopping")
-            self._riders.finish(riders, unknown if batch.cancelled() else batch.exception())
+            self._batched.finish(writes, unknown if batch.cancelled() else batch.exception())
 
         batch.add_done_callback(finish)
         return batch
@@ -150,19 +158,35 @@ class SqliteDatabase:
 
     def _on_writer(self, work: Callable[[], T], *, writes: bool = True) -> asyncio.Future[T]:
         def guarded() -> T:
+            if self._corruption:
+                raise Corrupt(self._corruption)
             if self._lost_files:
                 raise Unavailable(self._lost_files)
             try:
                 self._log.recover()
                 return work()
-            except salvage.FAILURES as error:
+            except Corrupt as error:
+                raise self._stop_writing(str(error)) from None
+            except FAILURES as error:
                 name = getattr(error, "sqlite_errorname", "")
                 if writes and name.startswith("SQLITE_IOERR") and name not in _SURELY_UNWRITTEN:
                     self._log.invalidate()
                     raise UnknownOutcome(f"{error} ({name})") from None
-                raise _unavailable(error) from None
+                raise self._failure(error, self._writing) from None
 
         return self._writer.run(guarded, writes=writes)
+
+    def _failure(self, error: Exception, connection: sqlite3.Connection) -> Unavailable:
+        """Call on the connection's thread."""
+        with contextlib.suppress(*FAILURES):  # If it cannot tell now, the next failure will.
+            # Memory may really have run out, and that must not stop the store for good.
+            if not isinstance(error, MemoryError) and is_corruption(error, connection):
+                return self._stop_writing(_cause(error))
+        return _unavailable(error)
+
+    def _stop_writing(self, cause: str) -> Corrupt:
+        self._corruption = self._corruption or f"it is corrupt ({cause}): {CORRUPT_REMEDY}"
+        return Corrupt(self._corruption)
 
     def _transact(self, work: Work[T]) -> T:
         transaction = _Transaction(self._writing, self._log)
@@ -178,12 +202,13 @@ class SqliteDatabase:
             for worker in self._workers:
                 worker.check()
 
-    async def _fold(self) -> None:
+    async def _tidy(self) -> None:
         while True:
             await asyncio.sleep(_TASKS_EVERY)
             with contextlib.suppress(Unavailable, UnknownOutcome):  # The heartbeat reports these.
                 while await self._on_writer(self._log.fold):
                     pass
+                await self._on_writer(self._checkpoints.run_if_due, writes=False)
 
 
 def _run(work: Work[T], transaction: "_Transaction") -> T:
@@ -196,11 +221,14 @@ def _run(work: Work[T], transaction: "_Transaction") -> T:
 
 
 def _unavailable(error: Exception) -> Unavailable:
-    cause = f"{error} ({getattr(error, 'sqlite_errorname', type(error).__name__)})"
-    if not salvage.is_damage(error):
-        return Unavailable(cause)
-    report(f"the store is damaged: {cause}")
-    return DamageInTheWay(f"{cause}: run busyaces check")
+    # The server writes no NULL where none may be, so a trigger has copied it from a damaged row.
+    if getattr(error, "sqlite_errorname", "") == "SQLITE_CONSTRAINT_NOTNULL":
+        return DamageInTheWay(f"{_cause(error)}: run busyaces check")
+    return Unavailable(_cause(error))
+
+
+def _cause(error: Exception) -> str:
+    return f"{error} ({getattr(error, 'sqlite_errorname', type(error).__name__)})"
 
 
 class _Transaction:

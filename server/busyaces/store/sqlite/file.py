@@ -11,8 +11,9 @@ from functools import partial
 from pathlib import Path
 
 from busyaces.store import schema
-from busyaces.store.errors import StoreDamaged, StoreError
-from busyaces.store.sqlite import salvage, wal
+from busyaces.store.errors import CORRUPT_REMEDY, StoreDamaged, StoreError
+from busyaces.store.sqlite import wal
+from busyaces.store.sqlite.corruption import is_corruption, primary_code
 
 log = logging.getLogger("busyaces")
 
@@ -25,10 +26,11 @@ _WAL_BYTES = 16 * 2**20
 _FILE_ALONE = "?immutable=1"
 _WAL_WITHOUT_SHM = "?mode=ro&vfs=unix-none"
 _CANNOT_WRITE = (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY)
+_WRITE_FAILURES = ("SQLITE_FULL", "SQLITE_IOERR_WRITE", "SQLITE_IOERR_FSYNC")
 
 
 def open_to_write(path: str) -> sqlite3.Connection:
-    with explained(path):
+    with _explained(path):
         if path != MEMORY and os.path.exists(path) and os.path.getsize(path):
             _make_wal_safe(path)
         elif path != MEMORY:
@@ -57,7 +59,7 @@ def open_to_write(path: str) -> sqlite3.Connection:
 
 def open_to_read(path: str) -> sqlite3.Connection:
     """A further connection to a store that this process has open to write."""
-    with explained(path):
+    with _explained(path):
         connection = _connect(path, "?mode=ro")
         connection.execute("PRAGMA user_version")  # The first read makes the `-wal`.
         return connection
@@ -67,7 +69,7 @@ def open_to_read(path: str) -> sqlite3.Connection:
 def reading(path: str, on_damage: Callable[[str], None]) -> Iterator[sqlite3.Connection]:
     """One read transaction, beside a server or in a read-only folder, on a store of any schema."""
     require(path)
-    with explained(path):
+    with _explained(path):
         if not os.path.getsize(path):  # Even to read it, SQLite would delete its `-wal`.
             raise _empty(path)
         query, dropped = _inspect(path)
@@ -124,7 +126,7 @@ def _inspect(path: str) -> tuple[str, int]:
         with contextlib.closing(_connect(path, "?mode=ro")) as connection:
             connection.execute("PRAGMA user_version")
     except sqlite3.OperationalError as error:
-        if error.sqlite_errorcode & 0xFF not in _CANNOT_WRITE:
+        if primary_code(error) not in _CANNOT_WRITE:
             raise
         if not os.path.exists(f"{store}-journal"):  # That one must be rolled back first.
             return _WAL_WITHOUT_SHM if logged.frames else _FILE_ALONE, 0
@@ -206,16 +208,32 @@ def _connect(path: str, query: str = "") -> sqlite3.Connection:
 
 
 @contextlib.contextmanager
-def explained(path: str) -> Iterator[None]:
+def writing_in(folder: str) -> Iterator[None]:
+    """While one store is copied to another, a failed write must not be blamed on the original."""
+    try:
+        yield
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorname not in _WRITE_FAILURES:
+            raise
+        raise StoreError(
+            f"cannot write the copy in {folder}, so nothing was changed: {error} (make room on "
+            "that disk)"
+        ) from None
+
+
+@contextlib.contextmanager
+def _explained(path: str) -> Iterator[None]:
     try:
         yield
     except (sqlite3.Error, UnicodeDecodeError) as error:
-        if not salvage.is_damage(error):
+        if primary_code(error) == sqlite3.SQLITE_NOTADB:
+            raise StoreDamaged(
+                f"{path} is not a database, or its header is damaged: give another file, or put "
+                "a sound backup in its place with busyaces restore"
+            ) from None
+        if not is_corruption(error):
             is_denied = os.path.exists(path) and not os.access(path, os.R_OK)
             why = "Permission denied (see who owns it)" if is_denied else error
             raise StoreError(f"cannot use the store {path}: {why}") from None
         cause = error if isinstance(error, sqlite3.Error) else "malformed database schema"
-        raise StoreDamaged(
-            f"cannot use the store {path}: {cause} (restore a sound backup, or move it away to "
-            "start afresh)"
-        ) from None
+        raise StoreDamaged(f"{path} is corrupt ({cause}): {CORRUPT_REMEDY}") from None

@@ -9,12 +9,14 @@ import msgspec
 from busyaces.game.status import PLAYING, Status
 from busyaces.store.damage import MARK
 from busyaces.store.records import GameRecord
-from busyaces.store.sqlite import salvage
 from busyaces.store.sqlite.log_entries import Entry
 
+# JSON cannot hold a blob, which a damaged row may have anywhere.
 _SELECT_HEADS = """
     SELECT json_group_object(id, json_array(epoch, n, status, score, deadline, tournament, 0))
-    FROM games {} WHERE id IN (SELECT value FROM json_each(?))"""
+    FROM games {} WHERE id IN (SELECT value FROM json_each(?)) AND 'blob' NOT IN (
+        typeof(id), typeof(epoch), typeof(n), typeof(status), typeof(score), typeof(deadline),
+        typeof(tournament))"""
 
 
 class Head(msgspec.Struct, frozen=True, array_like=True, gc=False):
@@ -46,11 +48,11 @@ class Head(msgspec.Struct, frozen=True, array_like=True, gc=False):
 
 def fetch_heads(connection: sqlite3.Connection, games: list[str], how: str = "") -> dict[str, Head]:
     """From their rows. A game whose row is damaged gets none."""
-    if games and (
-        found := salvage.attempt(connection, _SELECT_HEADS.format(how), json.dumps(games))
-    ):
-        with contextlib.suppress(msgspec.DecodeError):
-            return msgspec.json.decode(found[0][0], type=dict[str, Head])
+    if not games:
+        return {}
+    (found,) = connection.execute(_SELECT_HEADS.format(how), [json.dumps(games)]).fetchone()
+    with contextlib.suppress(msgspec.DecodeError):
+        return msgspec.json.decode(found, type=dict[str, Head])
     heads: dict[str, Head] = {}
     if len(games) > 1:
         for game in games:

@@ -2,9 +2,14 @@
 
 import contextlib
 import os
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from busyaces.store.errors import StoreError, StoreInUse
+
+if TYPE_CHECKING:
+    from filelock import FileLock
+
+_Identity = tuple[int, int] | None  # A file's device and inode, or None if it is missing.
 
 
 class Lock:
@@ -16,17 +21,17 @@ class Lock:
         self._name = store
         self._store = os.path.realpath(store)
         self._path = self._store + ".lock"
-        self._descriptor = self._take()
-        self._opened: dict[str, tuple[int, int] | None] = {}
+        self._held, self._held_file = self._take()
+        self._opened: dict[str, _Identity] = {}
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        if _identity(self._path) == _identity(self._descriptor):
+        if _identity(self._path) == self._held_file:
             with contextlib.suppress(OSError):
                 os.unlink(self._path)
-        os.close(self._descriptor)
+        self._held.release()
 
     def renew(self) -> str | None:
         """Call often once the store is open. Gives the reason, if it is no longer safe to write."""
@@ -36,37 +41,34 @@ class Lock:
                     f"{path} was deleted or replaced, so moves would be lost: "
                     "put it back if it was moved, and restart the server"
                 )
-        if _identity(self._path) != _identity(self._descriptor):  # Somebody tidied it away.
+        if _identity(self._path) != self._held_file:  # Somebody tidied it away.
+            former = self._held
             try:
-                former, self._descriptor = self._descriptor, self._take()
+                self._held, self._held_file = self._take()
             except StoreError as error:
                 return str(error)
-            os.close(former)
+            former.release()
         return None
 
-    def _take(self) -> int:
-        import fcntl  # Windows lacks it, and can still read a store.
+    def _take(self) -> tuple["FileLock", _Identity]:
+        from filelock import FileLock, Timeout  # A command that only reads a store takes no lock.
 
-        while True:
-            try:
-                descriptor = os.open(self._path, os.O_RDWR | os.O_CREAT, 0o600)
-            except OSError as error:
-                raise StoreError(f"cannot write the store {self._name}: {error.strerror}") from None
-            try:
-                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except OSError:
-                os.close(descriptor)
-                raise StoreInUse(
-                    f"the store {self._name} is in use by another server: stop that one first"
-                ) from None
-            if _identity(self._path) == _identity(descriptor):
-                return descriptor
-            os.close(descriptor)  # Its holder removed it just as we opened it.
+        lock = FileLock(self._path, mode=0o600, thread_local=False, blocking=False)
+        try:
+            os.stat(os.path.dirname(self._path))  # Or filelock would make a mistyped folder.
+            lock.acquire()
+        except Timeout:
+            raise StoreInUse(
+                f"the store {self._name} is in use by another server: stop that one first"
+            ) from None
+        except OSError as error:
+            raise StoreError(f"cannot write the store {self._name}: {error.strerror}") from None
+        return lock, _identity(self._path)
 
 
-def _identity(file: str | int) -> tuple[int, int] | None:
+def _identity(path: str) -> _Identity:
     try:
-        found = os.stat(file)
+        found = os.stat(path)
     except OSError:
         return None
     return found.st_dev, found.st_ino

@@ -1,13 +1,15 @@
 """Reading the move log back, in spite of damage.
 
 A damaged entry goes to its game's row after `MARK`, with all of that game's later entries. One
-that has no row to go to stays in the log.
+that has no row to go to stays in the log. A corrupt page is another matter: a server stops there,
+and only the commands that check and copy a store read on.
 """
 
+import contextlib
 import json
 import sqlite3
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 from msgspec.structs import replace
 
@@ -16,6 +18,7 @@ from busyaces.game.status import PLAYING
 from busyaces.store import game_rows
 from busyaces.store.damage import MARK, UNREADABLE
 from busyaces.store.sqlite import log_entries, salvage
+from busyaces.store.sqlite.corruption import FAILURES, is_corruption
 from busyaces.store.sqlite.heads import Head, apply_entries, fetch_heads
 from busyaces.store.sqlite.log_entries import Entry
 
@@ -31,13 +34,18 @@ _SELECT_NAMED_IN = """
 
 
 class Recovery:
-    def __init__(self, connection: sqlite3.Connection, on_damage: Callable[[str], None]) -> None:
+    def __init__(
+        self,
+        connection: sqlite3.Connection,
+        on_damage: Callable[[str], None],
+        on_corruption: Callable[[str], None],
+    ) -> None:
         self.heads: dict[str, Head] = {}
         self.entries = 0
         self.kept: set[bytes] = set()  # A batch that holds any of these must never be deleted.
-        self.has_damaged_pages = False
         self._connection = connection
         self._on_damage = on_damage
+        self._on_corruption = on_corruption
         self._doubts: dict[str, bytes] = {}  # A game's entries, from the first damaged one on.
 
     def read_log(self) -> None:
@@ -81,7 +89,9 @@ class Recovery:
         """Find the game that a damaged entry belongs to, or else keep the batches with `key`."""
         if key in self.kept:
             return False
-        named = [row[0] for row in salvage.attempt(self._connection, _SELECT_NAMED_IN, data) or []]
+        named = []
+        with self._reading_games():
+            named = [game for (game,) in self._connection.execute(_SELECT_NAMED_IN, [data])]
         self._fetch_heads(named)
         for game in (games := [game for game in named if game in self.heads]):
             self._doubt(game, data)
@@ -96,19 +106,29 @@ class Recovery:
         """A game gets none if its `n` is damaged, since that tells which entries its row has."""
         if not (new := [g for g in games if g not in self.heads and g.encode() not in self.kept]):
             return
-        rows = salvage.attempt(self._connection, _SELECT_MOVES, json.dumps(new))
-        if rows is None and len(new) > 1:
+        is_sound = None
+        with self._reading_games():
+            rows = self._connection.execute(_SELECT_MOVES, [json.dumps(new)]).fetchall()
+            is_sound = {game: n == count_packed(moves or b"") for game, n, moves in rows}
+            self.heads |= fetch_heads(self._connection, [g for g in new if is_sound.get(g)])
+        if is_sound is None and len(new) > 1:
             for game in new:
                 self._fetch_heads([game])
             return
-        is_sound = {game: n == count_packed(moves or b"") for game, n, moves in rows or ()}
-        self.heads |= fetch_heads(self._connection, [game for game in new if is_sound.get(game)])
-        # Where only the index is damaged, the game can be read, but a fold cannot write to it.
-        unlisted = [game for game in new if game not in is_sound]
-        for game, head in fetch_heads(self._connection, unlisted, "NOT INDEXED").items():
-            self.heads[game] = head
-            self.kept.add(game.encode())
+        unlisted = [game for game in new if game not in (is_sound or ())]
+        with self._reading_games():
+            for game, head in fetch_heads(self._connection, unlisted, "NOT INDEXED").items():
+                self.heads[game] = head
+                self._on_corruption(f"game {game} is missing from the index of games")
+
+    @contextlib.contextmanager
+    def _reading_games(self) -> Iterator[None]:
+        try:
+            yield
+        except FAILURES as error:
+            if not is_corruption(error, self._connection):
+                raise
+            self._on_corruption("a part of the table games cannot be read")
 
     def _note_gap(self) -> None:
-        self.has_damaged_pages = True
-        self._on_damage("a page of the move log cannot be read, so games may lack their last moves")
+        self._on_corruption("a page of the move log cannot be read, so games may lack moves")

@@ -12,16 +12,18 @@ import contextlib
 import json
 import sqlite3
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NoReturn
 
 from msgspec.structs import replace
 
 from busyaces.game.status import PLAYING
-from busyaces.store import game_rows, schema
+from busyaces.store import game_rows
 from busyaces.store.damage import report
+from busyaces.store.errors import Corrupt
 from busyaces.store.records import DONE, Append, AppendResult, GameRecord
-from busyaces.store.sqlite import log_entries, salvage
-from busyaces.store.sqlite.batched_writes import Rider, RiderMetDamage
+from busyaces.store.sqlite import log_entries
+from busyaces.store.sqlite.batched_writes import BatchedWrite
 from busyaces.store.sqlite.heads import Head, apply_entries, fetch_heads
 from busyaces.store.sqlite.log_entries import Entry
 from busyaces.store.sqlite.log_recovery import Recovery
@@ -33,9 +35,9 @@ _ROWS_A_STATEMENT = 200
 
 _INSERT_GAMES = f"INSERT INTO games ({', '.join(game_rows.INSERT_COLUMNS)}) VALUES {{}}"
 _UPDATE_GAMES = """
-    UPDATE games SET moves = CAST(moves || column2 AS blob), n = column3, score = column4,
-        deadline = column5, touched = column6, status = column7, reason = column8,
-        finished = column9, moved = coalesce(column10, moved)
+    UPDATE games SET moves = CAST(coalesce(moves, '') || column2 AS blob), n = column3,
+        score = column4, deadline = column5, touched = column6, status = column7,
+        reason = column8, finished = column9, moved = coalesce(column10, moved)
     FROM (VALUES {}) WHERE id = column1"""
 _DELETE_FOLDED = """
     DELETE FROM log WHERE serial <= ?
@@ -43,13 +45,9 @@ _DELETE_FOLDED = """
 
 
 class MoveLog:
-    def __init__(
-        self, connection: sqlite3.Connection, on_damage: Callable[[str], None] = report
-    ) -> None:
+    def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
-        self._on_damage = on_damage
         self._kept: set[bytes] = set()  # A batch that holds any of these is never deleted.
-        self._has_damaged_pages = False
         self._heads: dict[str, Head] = {}
         self._deadlines: dict[str, float] = {}  # By tournament, until the next other write.
         self._entries = 0
@@ -66,10 +64,9 @@ class MoveLog:
         """Rebuild the tails from the log. It writes nothing, so it works on a full disk."""
         if self._recovered:
             return
-        found = Recovery(self._connection, self._on_damage)
+        found = Recovery(self._connection, report, _stop)
         found.read_log()
         self._heads, self._entries, self._kept = found.heads, found.entries, found.kept
-        self._has_damaged_pages = found.has_damaged_pages
         self._to_fold, self._fold_through = [], None
         self._recovered = True
 
@@ -85,10 +82,8 @@ class MoveLog:
         appends: Sequence[Append],
         dealt: Sequence[GameRecord],
         now: float,
-        riders: Sequence[Rider] = (),
+        writes: Sequence[BatchedWrite] = (),
     ) -> list[AppendResult]:
-        if self._has_damaged_pages:
-            self._set_damaged_log_aside()
         heads, minute = self._heads, game_rows.minute(now)
         unknown = [a.game for a in appends if a.game not in heads]
         heads.update(fetch_heads(self._connection, unknown))
@@ -114,15 +109,13 @@ class MoveLog:
                 ends.append((a.game, moves, a.n, a.score, a.deadline, minute, *end, moved))
             elif a.status == PLAYING and (a.moves or a.deadline != head.deadline):
                 entries.append((a.game, a.expected_n, a.moves, a.n, a.score, a.deadline))
-        if dealt or ends or riders:
-            while True:
-                with contextlib.suppress(RiderMetDamage), self.transaction():
-                    self._write(_INSERT_GAMES, [game_rows.row_of(game, now) for game in dealt])
-                    self._write(_UPDATE_GAMES, ends)
-                    self._write_entries(minute, entries)
-                    for rider in riders:
-                        rider.run(self._connection)
-                    break
+        if dealt or ends or writes:
+            with self.transaction():
+                self._write(_INSERT_GAMES, [game_rows.row_of(game, now) for game in dealt])
+                self._write(_UPDATE_GAMES, ends)
+                self._write_entries(minute, entries)
+                for write in writes:
+                    write.run(self._connection)
             self.forget(str(end[0]) for end in ends)
             for g in dealt:
                 heads[g.id] = Head(g.epoch, g.n, g.status, g.score, g.deadline, None, minute)
@@ -157,8 +150,6 @@ class MoveLog:
 
     def fold(self, *, at_once: bool = False) -> bool:
         """One short step, so that commits go on between steps. True if more is left."""
-        if self._has_damaged_pages:
-            self._set_damaged_log_aside()
         heads = self._heads
         if self._fold_through is None:
             is_old = time.monotonic() > self._folded_at + _FOLD_AFTER_SECONDS
@@ -169,7 +160,9 @@ class MoveLog:
             self._to_fold, self._entries, self._fold_through = list(heads), 0, last or 0
         games = self._to_fold[-_GAMES_A_FOLD:]
         is_last = len(games) == len(self._to_fold)
-        for game in self._fold_rows(games):
+        with self.transaction():
+            self.write_rows(games)
+        for game in games:
             if (head := heads.get(game)) and head.tail is not None:
                 heads[game] = replace(head, tail=None)
             elif head:
@@ -177,26 +170,9 @@ class MoveLog:
         del self._to_fold[-_GAMES_A_FOLD:]
         if is_last:
             kept = json.dumps([key.hex().upper() for key in self._kept])
-            if salvage.attempt(self._connection, _DELETE_FOLDED, self._fold_through, kept) is None:
-                self._has_damaged_pages = True
+            self._connection.execute(_DELETE_FOLDED, (self._fold_through, kept))
             self._fold_through, self._folded_at = None, time.monotonic()
         return not is_last
-
-    def _fold_rows(self, games: list[str]) -> list[str]:
-        """Gives those that were written. The moves of any other stay in the log."""
-        games = [game for game in games if game.encode() not in self._kept]
-        try:
-            with self.transaction():
-                self.write_rows(games)
-        except salvage.FAILURES as error:
-            if not salvage.is_damage(error):
-                raise
-            if len(games) > 1:
-                return [written for game in games for written in self._fold_rows([game])]
-            self._kept.add(games[0].encode())
-            self._on_damage(f"game {games[0]} is on a damaged page, so its row cannot be written")
-            return []
-        return games
 
     @contextlib.contextmanager
     def transaction(self) -> Iterator[None]:
@@ -209,25 +185,10 @@ class MoveLog:
             if connection.in_transaction:
                 connection.execute("ROLLBACK")
 
-    def _set_damaged_log_aside(self) -> None:
-        """SQLite can neither add to a table with a damaged page, nor drop it."""
-        games = list(self._heads)
-        with self.transaction():
-            self.write_rows(games)
-            self._connection.execute(f"ALTER TABLE log RENAME TO damaged_log_{time.time_ns()}")
-            self._connection.execute(schema.SQLITE_LOG)
-        self.forget(games)
-        self._has_damaged_pages = False
-        self._on_damage("the move log has a damaged page, so a new log was begun")
-
     def _write_entries(self, minute: int, entries: list[Entry]) -> None:
         if entries:
             batch = log_entries.encode((minute, entries))
-            try:
-                self._connection.execute("INSERT INTO log (batch) VALUES (?)", (batch,))
-            except salvage.FAILURES as error:
-                self._has_damaged_pages = salvage.is_damage(error)
-                raise
+            self._connection.execute("INSERT INTO log (batch) VALUES (?)", (batch,))
 
     def _write(self, sql: str, rows: Sequence[Sequence[object]]) -> None:
         for start in range(0, len(rows), _ROWS_A_STATEMENT):
@@ -239,14 +200,18 @@ class MoveLog:
         sql = """SELECT 1 FROM games g JOIN entrants e USING (tournament, player)
                  JOIN tournaments t ON t.name = g.tournament
                  WHERE g.id = ? AND e.closes > ? AND t.closed IS NULL"""
-        return bool(salvage.attempt(self._connection, sql, game, now))
+        return bool(self._connection.execute(sql, (game, now)).fetchall())
 
     def _deadline_of(self, tournament: str) -> float:
-        """It is 0 for one that is closed, gone or unreadable."""
+        """It is 0 for one that is closed or gone."""
         if tournament not in self._deadlines:
             sql = """SELECT CAST(coalesce(closes, 9e999) AS real) FROM tournaments
                      WHERE name = ? AND closed IS NULL"""
-            if not (found := salvage.attempt(self._connection, sql, tournament)):
+            if not (found := self._connection.execute(sql, [tournament]).fetchall()):
                 return 0
             self._deadlines[tournament] = found[0][0]
         return self._deadlines[tournament]
+
+
+def _stop(cause: str) -> NoReturn:
+    raise Corrupt(cause)

@@ -1,7 +1,6 @@
 """The `Reader` on SQLite."""
 
 import asyncio
-import contextlib
 import sqlite3
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from functools import cached_property
@@ -9,15 +8,17 @@ from itertools import islice
 from typing import TypeVar
 
 from busyaces.store.errors import StoreDamaged
-from busyaces.store.reader import ROWS_A_PAGE, Rows, columns_at, empty_store
+from busyaces.store.reader import ROWS_A_PAGE, Rows, columns_at
 from busyaces.store.records import GameRecord
 from busyaces.store.sqlite import dialect, file, salvage
-from busyaces.store.sqlite.move_log import MoveLog
+from busyaces.store.sqlite.corruption import FAILURES, altered_definitions, is_corruption
+from busyaces.store.sqlite.heads import Head
+from busyaces.store.sqlite.log_recovery import Recovery
 
 T = TypeVar("T")
 
-_DEFINITIONS = """
-    SELECT name, type, tbl_name, replace(replace(sql, ' ', ''), char(10), '') FROM sqlite_master"""
+# This index alone tells which games there should be.
+_LISTED_GAMES = "SELECT id FROM games INDEXED BY sqlite_autoindex_games_1"
 
 
 class SqliteReader:
@@ -59,29 +60,26 @@ class SqliteReader:
             while page := cursor.fetchmany(ROWS_A_PAGE):
                 yield page
                 await asyncio.sleep(0)
-        except salvage.FAILURES as error:
-            if not salvage.is_damage(error):
+        except FAILURES as error:
+            if not is_corruption(error, self._connection):
                 raise
             raise StoreDamaged("the file is damaged there") from None
 
     def bring_up_to_date(self, record: GameRecord) -> None:
-        if heads := self._log.heads([record.id]):
-            heads[record.id].bring_up_to_date(record)
+        if head := self._heads.get(record.id):
+            head.bring_up_to_date(record)
 
     @cached_property
-    def _log(self) -> MoveLog:
-        log = MoveLog(self._connection, self._on_damage)
-        log.recover()
-        return log
+    def _heads(self) -> dict[str, Head]:
+        recovery = Recovery(self._connection, self._on_damage, self._on_damage)
+        recovery.read_log()
+        return recovery.heads
 
     def _faults(self) -> list[str]:
-        has = set(salvage.attempt(self._connection, _DEFINITIONS) or ())
-        with contextlib.closing(empty_store(self.version)) as sound:
-            faults = [
-                f"the definition of {definition[0]} is missing or altered"
-                for definition in sound.execute(_DEFINITIONS)
-                if definition not in has
-            ]
+        faults = [
+            f"the definition of {name} is missing or altered"
+            for name in altered_definitions(self._connection)
+        ]
         found = salvage.attempt(self._connection, "PRAGMA integrity_check(20)")
         if found is None:
             return [*faults, "the file is too damaged for integrity_check to finish"]
@@ -96,11 +94,11 @@ class SqliteReader:
                 seen.add(key)
                 yield row
         try:
-            for _, game in self._connection.execute(salvage.LISTED_GAMES):
+            for (game,) in self._connection.execute(_LISTED_GAMES):
                 if hash(game) not in seen:
                     self._on_damage(f"game {game!s:.64} is in the index, but cannot be read")
-        except salvage.FAILURES as error:
-            if not salvage.is_damage(error):
+        except FAILURES as error:
+            if not is_corruption(error, self._connection):
                 raise
             self._on_damage("the index of games cannot be read, so a lost game cannot be named")
 

@@ -1,29 +1,14 @@
-"""Reading around the damaged pages of a file."""
+"""Reading around the damaged pages of a file, for the commands that check and copy it."""
 
 import sqlite3
 from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
-# SQLite runs out of memory on a damaged length, and quotes damaged bytes in its messages.
-FAILURES = (sqlite3.Error, MemoryError, UnicodeDecodeError)
+from busyaces.store.sqlite.corruption import FAILURES, is_corruption
 
-_DAMAGE_CODES = (
-    *(sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_TOOBIG),
-    sqlite3.SQLITE_CONSTRAINT,
-    sqlite3.SQLITE_ERROR,  # Such as a column whose name is damaged.
-)
 _LAST_ROWID = 2**63 - 1
-# This index alone tells which games there should be.
-LISTED_GAMES = "SELECT serial, id FROM main.games INDEXED BY sqlite_autoindex_games_1"
 
 Row = tuple[Any, ...]
-
-
-def is_damage(error: Exception) -> bool:
-    """Whether one of `FAILURES` comes from the file's contents, and not from a lock or the disk."""
-    if not isinstance(error, sqlite3.Error):
-        return True
-    return getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGE_CODES
 
 
 def readable_rows(
@@ -55,7 +40,7 @@ def readable_rows(
                 yield row
             return
         except FAILURES as error:
-            if not is_damage(error):
+            if not is_corruption(error, connection):
                 raise
         on_gap()
         start = max(start, floor)  # A damaged rowid must not send us round in a circle.
@@ -79,10 +64,10 @@ def _end_of_gap(bad: int, works: Callable[[int], bool]) -> int:
 
 
 def attempt(connection: sqlite3.Connection, sql: str, *args: object) -> list[Row] | None:
-    """The rows, or None if damage is in the way."""
+    """The rows, or None if corruption is in the way."""
     try:
         return connection.execute(sql, args).fetchall()
     except FAILURES as error:
-        if not is_damage(error):
+        if not is_corruption(error, connection):
             raise
         return None

@@ -68,11 +68,13 @@ def is_foreign(store: str, wal: Wal) -> bool:
     # The log begins again only when the file has all of it, so it goes on from the file's uptime.
     uri = f"{Path(store).as_uri()}?immutable=1"
     with contextlib.closing(sqlite3.connect(uri, uri=True)) as alone:
-        sql = "SELECT rootpage, uptime + 0.0 FROM sqlite_master, heartbeat WHERE name = 'heartbeat'"
-        found = salvage.attempt(alone, sql)
-    if not found or found[0][1] is None:
+        # A new store has all its tables in the log.
+        sql = "SELECT rootpage FROM sqlite_master WHERE name = 'heartbeat'"
+        pages = salvage.attempt(alone, sql)
+        uptimes = pages and salvage.attempt(alone, "SELECT uptime + 0.0 FROM heartbeat")
+    if not pages or not uptimes or uptimes[0][0] is None:
         return False
-    page, uptime = found[0]
+    page, uptime = pages[0][0], uptimes[0][0]
     logged = [f.uptime for f in wal.frames if f.page == page and f.uptime is not None]
     return bool(logged) and min(logged) > uptime + _UPTIME_SLACK
 
