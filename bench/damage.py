@@ -19,6 +19,14 @@ def cost_of(trial: Trial) -> str:
     return "found, and cost no game" if trial.is_found else "not found, and changed no journal"
 
 
+def effect_on_server(trial: Trial) -> str:
+    if trial.is_stopped:
+        return "stopped writing, and named the remedy"
+    if trial.refused:
+        return "refused more than requests about damaged games"
+    return "refused only requests about damaged games, if any"
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--flips", type=int, default=500)
@@ -29,12 +37,13 @@ if __name__ == "__main__":
         whole = exported(sound)[1]
         # Most zero bytes are unused room, where damage would show nothing.
         places = [offset for offset, byte in enumerate(sound.read_bytes()) if byte]
-        rng, costs, hindered = random.Random(1), Counter[str](), 0
+        rng, costs, effects = random.Random(1), Counter[str](), Counter[str]()
         for offset in rng.sample(places, options.flips):
             mask = rng.choice([1 << rng.randrange(8), rng.randrange(1, 256)])
             trial = try_flip(sample, whole, sound, bench.folder / "trial", offset, mask)
             costs[cost_of(trial)] += 1
-            hindered += bool(trial.refused)
+            effects[effect_on_server(trial)] += 1
         for cost, count in costs.most_common():
             print(f"{count:5} {cost}")
-        print(f"{hindered:5} made serve refuse more than requests about damaged games")
+        for effect, count in effects.most_common():
+            print(f"{count:5} serve {effect}")

@@ -15,6 +15,7 @@ from click.testing import CliRunner
 from busyaces import read_journals
 from busyaces.app import ServerOptions, running
 from busyaces.game.journal import write_journal
+from busyaces.store.errors import CORRUPT_REMEDY
 from busyaces_client.cli import main
 from tests.spawned import Spawned
 from tests.wire import ADMIN, Wire, winning_moves
@@ -129,6 +130,7 @@ class Trial:
     altered: set[str]  # Exported, but not as they were.
     not_served: set[str]
     refused: list[str]  # Requests that were not about one game.
+    is_stopped: bool  # `serve` called the store corrupt, and named the remedy.
 
 
 def try_flip(sample, whole, sound: Path, folder: Path, offset, mask):
@@ -150,36 +152,40 @@ def try_flip(sample, whole, sound: Path, folder: Path, offset, mask):
         assert len(exported(folder / "copy.db")[1]) >= len(journals) - 1
     said = checked.output + export.stderr + backup.output
     assert not [secret for (secret,) in query(sound, _SECRETS) if secret[:12] in said]
-    not_served, refused = asyncio.run(_serve(store, sample))
+    not_served, refused, is_stopped = asyncio.run(_serve(store, sample))
+    assert checked.exit_code or not is_stopped
     altered = {game for game in journals if journals[game] != whole.get(game)}
-    return Trial(
-        bool(checked.exit_code), export.exit_code == 2, missing, altered, not_served, refused
-    )
+    is_found, is_unopenable = bool(checked.exit_code), export.exit_code == 2
+    return Trial(is_found, is_unopenable, missing, altered, not_served, refused, is_stopped)
 
 
 async def _serve(store, sample):
-    tracebacks = []
+    records = []
     handler = logging.Handler()
-    handler.emit = lambda record: record.exc_info and tracebacks.append(handler.format(record))
+    handler.emit = records.append
     loggers = [logging.getLogger(name) for name in ("busyaces", "asyncio")]
-    not_served, refused = set(sample.games), ["serve"]
+    not_served, refused, is_stopped = set(sample.games), ["serve"], False
     lines = ["games", "games status=playing", "tournaments", "next cup", "new 1", "d"]
     lines += ["standings past", "tournament close cup", "tournament games cup", "standings cup"]
     try:
         for logger in loggers:
             logger.addHandler(handler)
-        with contextlib.suppress(OSError, EOFError):
-            async with served(store, sample) as wire:
-                not_served = {g for g in sample.games if not (await wire.ask(f"journal {g}")).ok}
-                for game, key in sample.playing.items():
-                    await wire.ask(f"resume {game} key={key}")
-                    await wire.ask(winning_moves()[30])
-                refused = list(lines)
-                for line in lines:
-                    if (await wire.ask(line)).ok:
-                        refused.remove(line)
+        async with served(store, sample) as wire:
+            not_served = {g for g in sample.games if not (await wire.ask(f"journal {g}")).ok}
+            for game, key in sample.playing.items():
+                await wire.ask(f"resume {game} key={key}")
+                await wire.ask(winning_moves()[30])
+            refused = list(lines)
+            for line in lines:
+                if (await wire.ask(line)).ok:
+                    refused.remove(line)
+            await wire.ask("new 1")  # A write, which fails if the last read met corruption.
+    except (OSError, EOFError) as error:
+        is_stopped = CORRUPT_REMEDY in str(error)
     finally:
         for logger in loggers:
             logger.removeHandler(handler)
+    tracebacks = [handler.format(record) for record in records if record.exc_info]
     assert not tracebacks, tracebacks[0]
-    return not_served, refused
+    is_stopped |= any(CORRUPT_REMEDY in record.getMessage() for record in records)
+    return not_served, refused, is_stopped

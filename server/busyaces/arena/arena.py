@@ -27,7 +27,7 @@ from busyaces.game.view import View
 from busyaces.protocol.commands import Priority
 from busyaces.store import tokens
 from busyaces.store.database import current_priority
-from busyaces.store.errors import DamageInTheWay, Unavailable, UnknownOutcome
+from busyaces.store.errors import Unavailable, UnknownOutcome
 from busyaces.store.queries import Store
 from busyaces.store.records import Append
 
@@ -127,8 +127,7 @@ class Arena:
             self.counters.games_finished["sealed"] += ended
 
     async def refresh_bans(self) -> None:
-        with contextlib.suppress(DamageInTheWay):  # That has been logged, and players can go on.
-            await self.bans.refresh()
+        await self.bans.refresh()
 
     async def finish_erasures(self) -> None:
         await erasing.finish_erasures(self.store.erasures, self.scheduler.background)
@@ -136,8 +135,7 @@ class Arena:
     async def forget_the_past(self) -> None:
         for rate in (self.new_games, self.new_accounts, self.failed_logins):
             rate.forget_idle()
-        with contextlib.suppress(DamageInTheWay):
-            await self.bans.forget_ended()
+        await self.bans.forget_ended()
 
     async def end_abandoned_games(self) -> None:
         now = self.clock.now()

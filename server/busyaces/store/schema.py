@@ -14,7 +14,6 @@ def _read_migrations(database: str) -> tuple[str, ...]:
 
 SQLITE = _read_migrations("sqlite")
 POSTGRES = _read_migrations("postgres")
-SQLITE_LOG = "CREATE TABLE log (serial INTEGER PRIMARY KEY, batch blob NOT NULL);"
 
 # All that a store holds, but for `totals`, `casual_scores` and `first_deadline`, which follow from
 # the games. A test keeps this in step with the migrations.

@@ -1,11 +1,9 @@
 """Erasing casual games and accounts in short steps, which any node takes up after a crash."""
 
-import contextlib
 import logging
 
 from busyaces.arena.scheduler import Share, Turns
 from busyaces.store.erasures import ErasureQueries
-from busyaces.store.errors import DamageInTheWay
 from busyaces.store.records import Erasure
 
 log = logging.getLogger("busyaces")
@@ -29,8 +27,7 @@ async def erase(store: ErasureQueries, erasure: Erasure, share: Share, turns: Tu
 
 
 async def finish_erasures(store: ErasureQueries, turns: Turns) -> None:
-    with contextlib.suppress(DamageInTheWay):  # That has been logged, and players can go on.
-        for erasure in await store.unfinished():
-            await erase(store, erasure, Share(), turns)
-            if not erasure.player:
-                log.info("pruning has finished")
+    for erasure in await store.unfinished():
+        await erase(store, erasure, Share(), turns)
+        if not erasure.player:
+            log.info("pruning has finished")
