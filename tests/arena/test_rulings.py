@@ -1,3 +1,4 @@
+import asyncio
 import hashlib
 import json
 
@@ -5,7 +6,7 @@ import pytest
 
 from busyaces.tournament.commitments import blind_seed
 from tests.arena.test_jobs import assert_totals_follow_from_games
-from tests.wire import until
+from tests.wire import ADMIN, until
 
 AT_100, AT_150, AT_300 = (f"2030-03-17T17:{time}Z" for time in ("48:20", "49:10", "51:40"))
 
@@ -285,3 +286,60 @@ async def test_rounds_are_added_only_so_many_at_a_time(nodes, cup, monkeypatch, 
     assert await cup[0].code(f"tournament set cup closes=- rounds={most + 1} every=100") == "limit"
     for change in (f"closes=- rounds={most} every=100", f"rounds={most + 1}"):
         await cup[0].ok(f"tournament set cup {change}")
+
+
+@pytest.mark.parametrize("extension_is_first", [True, False])
+async def test_rulings_that_come_together_take_effect_in_turn(nodes, cup, extension_is_first):
+    lines = [f"extend cup bob closes={AT_300}", "set cup closes=- rounds=2 every=100"]
+    seats = [nodes.seat(node) for node in (nodes.a, nodes.b)]
+    for seat in seats:
+        await seat.ok(f"admin {ADMIN}")
+    asks = [seat.ask(f"tournament {line}") for seat, line in zip(seats, lines, strict=True)]
+    await asyncio.gather(*(asks if extension_is_first else reversed(asks)))
+    rows = (await seats[0].ok("tournament rulings cup")).rows
+    assert [(row["action"], row["round"]) for row in rows] in (
+        [("extend", "-")],  # After an extension, rounds are refused.
+        [("set", "-"), ("extend", "1")],
+    )
+
+
+@pytest.mark.parametrize("settings", [f"closes={AT_100}", "rounds=1 every=100"])
+async def test_a_removed_entrants_extension_keeps_nothing_open(nodes, settings):
+    admin = await nodes.admin(f"tournament create cup kind=blind deals=1 {settings}")
+    for player, closes in (("ada", AT_150), ("bob", AT_300)):
+        await nodes.player(player, invited_to="cup")
+        await admin.ok(f"tournament extend cup {player} closes={closes}")
+    await admin.ok("tournament remove cup bob")
+    nodes.time += 149
+    assert (await admin.ok("tournament show cup"))["status"] == "running"
+    nodes.time += 10
+    assert (await admin.ok("tournament show cup"))["closed"] == AT_150
+
+
+async def test_an_extension_comes_back_with_its_entrant_but_reopens_nothing(nodes, cup):
+    admin, _, bob = cup
+    for line in (f"extend cup bob closes={AT_300}", "remove cup bob"):
+        await admin.ok(f"tournament {line}")
+    assert await admin.code("tournament set cup closes=- rounds=2 every=9") == "bad-request"
+    await admin.ok("tournament invite cup bob")
+    nodes.time += 150
+    await bob.ok("next cup")
+    for line in ("remove cup bob", "invite cup bob"):
+        await admin.ok(f"tournament {line}")
+    nodes.time += 10
+    assert (await admin.ok("tournament show cup"))["closed"] == AT_150
+
+
+async def test_a_change_to_rounds_is_safe_to_resend(nodes, cup):
+    admin = cup[0]
+    first, second = [await admin.ok("tournament set cup closes=- rounds=3 every=100") for _ in "12"]
+    assert first["closes"] == second["closes"] == AT_300
+    assert await admin.code(f"tournament set cup rounds=3 closes={AT_150} clock=9") == "bad-request"
+    assert await rulings(nodes) == ["set - closes=- rounds=3 every=100 -"]
+
+
+async def test_a_damaged_ruling_is_named(nodes, cup):
+    admin = cup[0]
+    await admin.ok("tournament set cup clock=9")
+    await nodes.a.store.database.write(lambda tx: tx.rows("UPDATE rulings SET change = 'clock'"))
+    assert await admin.code("tournament rulings cup") == "damaged"

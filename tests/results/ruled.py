@@ -17,7 +17,8 @@ def at(seconds):
 
 
 class Cup:
-    def __init__(self, client):
+    def __init__(self, client, database):
+        self.database = database
         self.client = client
         self.seconds = 0
         self.tokens = {}
@@ -54,7 +55,7 @@ async def cup_on_a_server():
     options = ServerOptions(port=0, metrics_port=0, store=":memory:", admin_token="organiser")
     async with running(options) as server, InternalClient(server.address) as client:
         await client.admin("organiser")
-        cup = Cup(client)
+        cup = Cup(client, server.arena.store.database)
         server.arena.clock.now = lambda: START + cup.seconds
         yield cup
 

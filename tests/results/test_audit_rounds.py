@@ -64,7 +64,7 @@ def test_a_rounds_digest_is_not_taken_for_the_whole(rounds):
         (MANIFEST, '"removed": true', '"removed": false', "disagree on whether cy is an entrant"),
         (RULINGS, "copied", "cheated", "round-1/rulings.csv: these are not the tournament's"),
         ("round-3/" + MANIFEST, at(220), at(210), "the times of round 3 do not follow"),
-        ("round-2/" + MANIFEST, at(220), at(235), "round-2/rulings.csv: ruling 1 sets closes"),
+        ("round-2/" + MANIFEST, at(220), at(235), "round-2/rulings.csv: its rulings set closes"),
         ("round-1/" + MANIFEST, '"removed": false', '"removed": true', "no ruling removes ada"),
         ("round-1/" + MANIFEST, '"round": 1', '"round": 2', "it is not that of round 1"),
     ],
@@ -142,3 +142,26 @@ async def test_only_the_last_round_counts_or_none_was_held(tmp_path, opens, expe
         await cup.rule("close")
         await cup.export(tmp_path)
     assert (faults(tmp_path), played(tmp_path)) == ("", expected)
+
+
+async def test_an_entrant_removed_by_the_first_release_needs_no_ruling_in_later_rounds(tmp_path):
+    async with cup_on_a_server() as cup:
+        await cup.create("kind=blind deals=1", "ada", "cy")
+        unruled_removal = "UPDATE entrants SET removed = 1 WHERE player = 'cy'"
+        await cup.database.write(lambda tx: tx.rows(unruled_removal))
+        await cup.rule("set", rounds=2, every=100)
+        await cup.play("ada", 1)
+        cup.seconds = 200
+        await cup.export(tmp_path)
+    assert (faults(tmp_path), played(tmp_path)) == ("", {"ada": 1})
+
+
+async def test_a_removal_that_ends_the_last_extension_leaves_an_export_that_passes(live, tmp_path):
+    await live.rule("extend", "bob", closes=at(900))
+    live.seconds = 400
+    await live.play("bob", 1)
+    await live.rule("retry", "bob")
+    live.seconds = 500
+    await live.rule("remove", "bob")
+    await live.export(tmp_path)
+    assert (faults(tmp_path), played(tmp_path)) == ("", {"ada": 1})

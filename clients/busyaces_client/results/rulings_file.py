@@ -9,7 +9,17 @@ from pathlib import Path
 import msgspec
 
 from busyaces.text import printable
-from busyaces.tournament.rulings import MAX_RULINGS, Action, Ruling, written
+from busyaces.tournament.rulings import (
+    MAX_RULINGS,
+    Extension,
+    Reinstatement,
+    Removal,
+    RetryGrant,
+    RoundDeadline,
+    Ruling,
+    SettingsChange,
+    written,
+)
 from busyaces_client.results.folder import RULINGS, csv_columns, save_file
 from busyaces_client.results.tables import NotATable, read_csv
 
@@ -39,22 +49,22 @@ def load_rulings(folder: Path) -> list[Ruling]:
             rulings.append(msgspec.convert(fields, Ruling, strict=False))
         except msgspec.ValidationError as error:
             raise NotATable(f"row {number} is not a ruling: {error}") from None
-        if not rulings[-1].time.tzinfo:
-            raise NotATable(f"row {number} is not a ruling: its time has no zone")
     return rulings
 
 
 def describe(ruling: Ruling) -> str:
     """A ruling in a sentence, for people."""
-    change = ruling.change or ""
-    value = change.partition("=")[2]
-    what = {
-        Action.SET: f"the organiser set {change}",
-        Action.EXTEND: f"{ruling.player} was given until {value}",
-        Action.RETRY: f"{ruling.player} was given a retry on private deals, as attempt {value}",
-        Action.REMOVE: f"{ruling.player} was removed from the standings",
-        Action.REINSTATE: f"{ruling.player} was let back in",
-    }[ruling.action]
+    match ruling.decision:
+        case SettingsChange() | RoundDeadline():
+            what = f"the organiser set {ruling.change}"
+        case Extension(player, _, closes):
+            what = f"{player} was given until {written(closes)}"
+        case RetryGrant(player, _, attempt):
+            what = f"{player} was given a retry on private deals, as attempt {attempt}"
+        case Removal(player):
+            what = f"{player} was removed from the standings"
+        case Reinstatement(player):
+            what = f"{player} was let back in"
     where = f", in round {ruling.round}" if ruling.round else ""
     why = f" Reason: {ruling.reason}" if ruling.reason else ""
     return f"At {written(ruling.time)}{where}, {what}.{why}"

@@ -1,10 +1,9 @@
 """The queries about one entrant of a tournament."""
 
 from collections.abc import Sequence
-from datetime import datetime
 from typing import Any
 
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.status import EndReason, Status
@@ -14,10 +13,10 @@ from busyaces.store.database import Database, Transaction
 from busyaces.store.games import end_games
 from busyaces.store.players import add_player
 from busyaces.store.records import GameRecord, Progress, Tournament, not_entrant, tournament_over
-from busyaces.store.rulings import add_ruling
+from busyaces.store.tournament_rows import stored
 from busyaces.store.tournaments import require_running
 from busyaces.tournament.choices import DealPool
-from busyaces.tournament.rulings import Action, EntrantState, Ruling
+from busyaces.tournament.rulings import EntrantState
 from busyaces.tournament.settings import MAX_ENTRANTS
 from busyaces.values import time_at
 
@@ -26,32 +25,29 @@ _COUNT_OTHERS = (
     "SELECT count(*) FROM entrants WHERE tournament = $1 AND player <> $2 AND removed = 0"
 )
 _SELECT = "SELECT player, attempt, removed, retries, closes FROM entrants"
+_PROGRESS = """
+    SELECT e.tournament, e.player, e.attempt, e.removed, e.retries, e.closes, e.prepared,
+        coalesce(g.deal, 0), CASE WHEN g.status = 'playing' THEN g.id END
+    FROM entrants e LEFT JOIN games g ON g.serial = (
+        SELECT serial FROM games
+        WHERE tournament = e.tournament AND player = $2 AND attempt = e.attempt
+        ORDER BY deal DESC LIMIT 1)
+    WHERE e.player = $2 AND e.tournament"""
 _WITH_ROUNDS = "SELECT name FROM tournaments WHERE (name = $1 OR parent = $1)"
 
 
 class EntrantQueries:
     """As for tournaments, and a change for a removed entrant raises the `Refusal` `denied`.
 
-    A tournament and each of its rounds have a row for an entrant. A ruling names its player.
+    A tournament and each of its rounds have a row for an entrant.
     """
 
     def __init__(self, database: Database) -> None:
         self._database = database
 
     async def progress(self, tournament: str, player: str) -> Progress | None:
-        rows = await self._database.query(
-            f"""SELECT e.attempt, e.removed, e.retries, e.closes, e.prepared, coalesce(g.deal, 0),
-                    CASE WHEN g.status = 'playing' THEN g.id END
-                FROM entrants e LEFT JOIN games g ON g.serial = (
-                    SELECT serial FROM games WHERE {_THEIRS} AND attempt = e.attempt
-                    ORDER BY deal DESC LIMIT 1)
-                WHERE e.tournament = $1 AND e.player = $2""",
-            tournament,
-            player,
-        )
-        for attempt, removed, retries, closes, prepared, *rest in rows:
-            return Progress(attempt, bool(removed), retries, time_at(closes), bool(prepared), *rest)
-        return None
+        rows = await self._database.query(f"{_PROGRESS} = $1", tournament, player)
+        return _progress_of(rows[0]) if rows else None
 
     async def listed(self, tournament: str) -> list[EntrantState]:
         sql = f"{_SELECT} WHERE tournament = $1 ORDER BY player"
@@ -85,67 +81,13 @@ class EntrantQueries:
 
         return await self._database.write(work)
 
-    async def set_removed(self, tournament: str, ruling: Ruling, now: float) -> None:
-        """Remove or reinstate an entrant, in every round and even after the close."""
-
-        async def work(tx: Transaction) -> None:
-            await tx.lock_games(alone=True)
-            assert ruling.player
-            removed = int(ruling.action is Action.REMOVE)
-            if not removed:
-                await _require_room(tx, tournament, ruling.player)
-            if not await tx.rows(
-                f"""UPDATE entrants SET removed = $3
-                    WHERE tournament IN ({_WITH_ROUNDS}) AND player = $2 AND removed <> $3
-                    RETURNING player""",
-                *(tournament, ruling.player, removed),
-            ):
-                return
-            for (key,) in await tx.rows(f"{_WITH_ROUNDS} AND closed IS NULL", tournament):
-                await _resign(tx, key, ruling.player, EndReason.REMOVED, now)
-            await add_ruling(tx, tournament, ruling)
-
-        await self._database.write(work)
-
-    async def extend(self, tournament: str, closes: datetime, ruling: Ruling, now: float) -> None:
-        async def work(tx: Transaction) -> None:
-            t = await require_running(tx, tournament, now, alone=True)
-            sql = f"UPDATE entrants SET closes = $3 WHERE {_THEIRS}"
-            await tx.rows(sql, tournament, ruling.player, closes.timestamp())
-            name = t.parent or t.name
-            await tx.rows(
-                """UPDATE tournaments SET extended_until = (
-                       SELECT max(closes) FROM entrants WHERE tournament = $1) WHERE name = $1""",
-                tournament,
-            )
-            if t.parent:
-                await tx.rows(
-                    """UPDATE tournaments SET extended_until = (
-                           SELECT max(extended_until) FROM tournaments WHERE parent = $1)
-                       WHERE name = $1""",
-                    name,
-                )
-            await add_ruling(tx, name, ruling)
-
-        await self._database.write(work)
-
-    async def begin_attempt(
-        self, tournament: str, player: str, attempt: int, now: float, retry: Ruling | None = None
-    ) -> None:
+    async def begin_attempt(self, tournament: str, player: str, attempt: int, now: float) -> None:
         """Move on to that attempt, resigning an unfinished game. Never moves back."""
 
         async def work(tx: Transaction) -> None:
-            t, current = await _lock_entrant(tx, tournament, player, now, alone=bool(retry))
-            if current >= attempt:
-                return
-            await tx.rows(
-                f"""UPDATE entrants SET attempt = $3, retries = retries + $4, prepared = $5
-                    WHERE {_THEIRS}""",
-                *(tournament, player, attempt, int(bool(retry)), int(t.pool is not DealPool.TIGHT)),
-            )
-            await _resign(tx, tournament, player, EndReason.NEW_ATTEMPT, now)
-            if retry:
-                await add_ruling(tx, t.parent or t.name, retry)
+            t, entrant = await _lock_entrant(tx, tournament, player, now)
+            if entrant.attempt < attempt:
+                await change(tx, t, entrant, replace(entrant, attempt=attempt), now)
 
         await self._database.write(work)
 
@@ -153,8 +95,8 @@ class EntrantQueries:
         """False if that deal was dealt already, or its attempt or the version is past."""
 
         async def work(tx: Transaction) -> bool:
-            t, attempt = await _lock_entrant(tx, game.tournament, game.player, now)
-            if (t.version, attempt) != (version, game.attempt):
+            t, entrant = await _lock_entrant(tx, game.tournament, game.player, now)
+            if (t.version, entrant.attempt) != (version, game.attempt):
                 return False
             sql = f"{game_rows.INSERT} ON CONFLICT DO NOTHING RETURNING id"
             return bool(await tx.rows(sql, *game_rows.row_of(game, now)))
@@ -191,6 +133,42 @@ class EntrantQueries:
         return await self._database.write_with_moves(work)
 
 
+async def progress_in(tx: Transaction, keys: list[str], player: str) -> dict[str, Progress]:
+    """For each of these tournaments or rounds of which they are an entrant."""
+    rows = await tx.rows(f"{_PROGRESS} = ANY($1)", keys, player)
+    return {row[0]: _progress_of(row) for row in rows}
+
+
+async def any_extension(tx: Transaction, tournament: str) -> bool:
+    """Whether anybody has one, in any round. A removed entrant's counts, as they may come back."""
+    sql = f"SELECT 1 FROM entrants WHERE tournament IN ({_WITH_ROUNDS}) AND closes IS NOT NULL"
+    return bool(await tx.rows(f"{sql} LIMIT 1", tournament))
+
+
+async def change(
+    tx: Transaction, t: Tournament, was: EntrantState, entrant: EntrantState, now: float
+) -> None:
+    """Store an entrant's new state, and do what follows from it."""
+    player = entrant.player
+    if was.removed and not entrant.removed and not t.parent:
+        await _require_room(tx, t.name, player)
+    columns = "attempt = $3, removed = $4, retries = $5, closes = $6"
+    values = map(stored, (entrant.attempt, entrant.removed, entrant.retries, entrant.closes))
+    await tx.rows(f"UPDATE entrants SET {columns} WHERE {_THEIRS}", t.name, player, *values)
+    if entrant.attempt != was.attempt:
+        if t.pool is DealPool.TIGHT:
+            await tx.rows(f"UPDATE entrants SET prepared = 0 WHERE {_THEIRS}", t.name, player)
+        await _resign(tx, t.name, player, EndReason.NEW_ATTEMPT, now)
+    if entrant.removed and not t.is_over(now):
+        await _resign(tx, t.name, player, EndReason.REMOVED, now)
+
+
+def _progress_of(row: Sequence[Any]) -> Progress:
+    _, *entrant, prepared, deal, game = row
+    fields = astuple(_entrant_of(entrant))
+    return Progress(*fields, prepared=bool(prepared), deal=deal, unfinished_game=game)
+
+
 def _entrant_of(row: Sequence[Any]) -> EntrantState:
     player, attempt, removed, retries, closes = row
     return EntrantState(player, attempt, bool(removed), retries, time_at(closes))
@@ -202,18 +180,18 @@ async def _require_room(tx: Transaction, tournament: str, player: str) -> None:
 
 
 async def _lock_entrant(
-    tx: Transaction, tournament: str | None, player: str | None, now: float, *, alone: bool = False
-) -> tuple[Tournament, int]:
-    """Also gives the entrant's attempt. Their other connections wait until the transaction ends."""
+    tx: Transaction, tournament: str | None, player: str | None, now: float
+) -> tuple[Tournament, EntrantState]:
+    """The entrant's other connections wait until the transaction ends."""
     assert tournament
     assert player
-    t = await require_running(tx, tournament, now, alone=alone)
+    t = await require_running(tx, tournament, now)
     rows = await tx.rows(f"{_SELECT} WHERE {_THEIRS} FOR UPDATE", tournament, player)
     if not rows or (entrant := _entrant_of(rows[0])).removed:
         raise not_entrant(tournament, player)
     if t.is_over_for(entrant.closes, now):
         raise tournament_over(tournament)
-    return t, entrant.attempt
+    return t, entrant
 
 
 async def _resign(

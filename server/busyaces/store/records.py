@@ -9,6 +9,7 @@ from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.status import PLAYING, EndReason, Status
 from busyaces.tournament.commitments import commitment
 from busyaces.tournament.rounds import split_key, title_of
+from busyaces.tournament.rulings import EntrantState
 from busyaces.tournament.settings import TournamentSettings
 from busyaces.values import time_at
 
@@ -71,7 +72,7 @@ class Tournament(TournamentSettings, kw_only=True):
     round: int | None = None
     secret: str | None = None
     commitment: str | None = None
-    extended_until: datetime | None = None  # The latest extension of any entrant.
+    extended_until: datetime | None = None  # How long its entrants' extensions keep it open.
     closed: datetime | None = None
     skipped: bool = False  # Whether it was closed before it opened.
     digest: str | None = None
@@ -108,13 +109,9 @@ class Tournament(TournamentSettings, kw_only=True):
         self.skipped = self.round is not None and not self.has_opened(now)
 
 
-class Progress(Struct):
-    """How far an entrant has got in their current attempt."""
+class Progress(EntrantState, kw_only=True):
+    """An entrant, and how far they have got in their current attempt."""
 
-    attempt: int
-    removed: bool
-    retries: int
-    closes: datetime | None  # Their extension.
     prepared: bool  # False while the tight deals of a retry are being found.
     deal: int  # The latest that was dealt, or 0.
     unfinished_game: str | None

@@ -1,14 +1,39 @@
-"""The queries about rulings. Each is added in the transaction that carries it out."""
+"""The queries about rulings. Each is decided, carried out and recorded in one transaction."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime
 
 import msgspec
+from msgspec import Struct
+from msgspec.structs import asdict, astuple, replace
 
 from busyaces.game.errors import ErrorCode, Refusal
+from busyaces.store import entrants, planning, tournaments
+from busyaces.store.damage import report
 from busyaces.store.database import Database, Transaction, insert_into
+from busyaces.store.records import Progress, Tournament, no_such_tournament
 from busyaces.store.tournament_rows import stored
-from busyaces.tournament.rulings import MAX_RULINGS, Ruling
+from busyaces.tournament.rulings import (
+    MAX_RULINGS,
+    Decision,
+    Extension,
+    RetryGrant,
+    RoundDeadline,
+    Ruling,
+    SettingsChange,
+)
+from busyaces.tournament.terms import Terms, apply_ruling
 
 _FIELDS = Ruling.__struct_fields__
-COLUMNS = ("tournament", *_FIELDS)
+
+
+class Case(Struct):
+    """A tournament as it stands while a ruling is made. Nothing else can change it meanwhile."""
+
+    now: float
+    rows: list[Tournament]  # The tournament, and then its rounds.
+    has_started: bool
+    progress: dict[str, Progress]  # That of the player concerned, by the name of each row.
 
 
 class RulingQueries:
@@ -20,15 +45,88 @@ class RulingQueries:
         rows = [
             dict(zip(_FIELDS, row, strict=True)) for row in await self._database.query(sql, name)
         ]
-        return msgspec.convert(rows, list[Ruling], strict=False)
+        try:
+            return msgspec.convert(rows, list[Ruling], strict=False)
+        except msgspec.ValidationError:
+            report(what := f"a ruling of tournament {name} is damaged")
+            raise Refusal(ErrorCode.DAMAGED, f"{what} in the store: tell the operator") from None
+
+    async def make(
+        self,
+        name: str,
+        player: str | None,
+        decide: Callable[[Case], Decision | None],
+        reason: str | None,
+        clock: Callable[[], float],
+    ) -> tuple[Case, Ruling | None]:
+        """Carry out what `decide` gives, if anything, and give the case as it then stands.
+
+        `decide` may raise `Refusal`, and must have no other effect.
+        """
+
+        async def work(tx: Transaction) -> tuple[Case, Ruling | None]:
+            await tx.lock_games(alone=True)
+            case = await _read_case(tx, name, player, clock())
+            if not (decision := decide(case)):
+                return case, None
+            if isinstance(decision, SettingsChange | RoundDeadline):
+                case.rows = await _change_rows(tx, case, decision)
+            else:
+                await _change_entrant(tx, case, decision)
+            time = datetime.fromtimestamp(int(case.now), UTC)
+            ruling = Ruling.of(decision, await _next_number(tx, name), time, reason)
+            fields = map(stored, astuple(ruling))
+            await tx.rows(insert_into("rulings", ("tournament", *_FIELDS)), name, *fields)
+            return case, ruling
+
+        return await self._database.write(work)
 
 
-async def add_ruling(tx: Transaction, name: str, ruling: Ruling) -> None:
-    """The transaction must hold the lock on games alone, so that no number is given twice."""
+async def _read_case(tx: Transaction, name: str, player: str | None, now: float) -> Case:
+    t = await tournaments.find_in(tx, name)
+    if t.deleted:
+        raise no_such_tournament(name)
+    t.seeds = (await tx.rows(tournaments.SEEDS, name))[0][0] or None
+    rows = [t, *await tournaments.rounds_in(tx, name)]
+    keys = [row.name for row in rows]
+    has_started = any(row.is_over(now) for row in rows) or await tournaments.has_games(tx, keys)
+    progress = await entrants.progress_in(tx, keys, player) if player else {}
+    return Case(now, rows, has_started, progress)
+
+
+async def _change_rows(
+    tx: Transaction, case: Case, decision: SettingsChange | RoundDeadline
+) -> list[Tournament]:
+    old, t = case.rows, case.rows[0]
+    terms = apply_ruling(planning.terms_of(old), decision, has_started=case.has_started)
+    if case.has_started or isinstance(decision, RoundDeadline) or [*decision.changes] == ["closes"]:
+        new = planning.amend(old, terms, case.now)
+    else:
+        new = planning.replan(old, terms, case.now)
+        if (t.rounds or new[0].rounds) and await entrants.any_extension(tx, t.name):
+            message = f"{t.name} has an extension, so its rounds cannot be planned anew"
+            raise Refusal(ErrorCode.BAD_REQUEST, message)
+    await tournaments.replace_rows(tx, old, new)
+    return new
+
+
+async def _change_entrant(tx: Transaction, case: Case, decision: Decision) -> None:
+    """In the round that the decision names, or else in the tournament and all its rounds."""
+    round = decision.round if isinstance(decision, Extension | RetryGrant) else None
+    for row in [case.rows[round]] if round else case.rows:
+        if was := case.progress.get(row.name):
+            terms = Terms(entrants={was.player: was})
+            terms = apply_ruling(terms, decision, has_started=case.has_started)
+            entrant = terms.entrant(was.player)
+            await entrants.change(tx, row, was, entrant, case.now)
+            case.progress[row.name] = replace(was, **asdict(entrant))
+    if any(one.closes for one in case.progress.values()):
+        await tournaments.follow_extensions(tx, case.rows, case.now)
+
+
+async def _next_number(tx: Transaction, name: str) -> int:
     sql = "SELECT max(number) FROM rulings WHERE tournament = $1"
-    ruling.number = ((await tx.rows(sql, name))[0][0] or 0) + 1
-    if ruling.number > MAX_RULINGS:
+    number: int = ((await tx.rows(sql, name))[0][0] or 0) + 1
+    if number > MAX_RULINGS:
         raise Refusal(ErrorCode.LIMIT, f"a tournament takes {MAX_RULINGS:,} rulings at most")
-    await tx.rows(
-        insert_into("rulings", COLUMNS), name, *map(stored, msgspec.structs.astuple(ruling))
-    )
+    return number

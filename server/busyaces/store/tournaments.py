@@ -10,11 +10,11 @@ from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.store import game_rows, tournament_rows
 from busyaces.store.database import Database, Transaction
 from busyaces.store.records import GameRecord, Tournament, no_such_tournament, tournament_over
-from busyaces.store.rulings import add_ruling
 from busyaces.store.tournament_rows import tournament_of
 from busyaces.tournament.ranking import Totals
-from busyaces.tournament.rulings import Ruling
 from busyaces.values import time_at
+
+SEEDS = "SELECT seeds FROM tournaments WHERE name = $1"
 
 _ERASED_AT_ONCE = 100
 _MOST_ENTRANTS_COPIED = 10_000  # Into new rounds, while all moves wait.
@@ -54,7 +54,7 @@ class TournamentQueries:
 
     async def seeds(self, name: str) -> str:
         """An open tournament's list. Any other has the empty text."""
-        rows = await self._database.query("SELECT seeds FROM tournaments WHERE name = $1", name)
+        rows = await self._database.query(SEEDS, name)
         return (rows[0][0] or "") if rows else ""
 
     async def rounds(self, name: str) -> list[Tournament]:
@@ -97,43 +97,6 @@ class TournamentQueries:
             now,
         )
         return [row[0] for row in rows]
-
-    async def has_games(self, names: Sequence[str]) -> bool:
-        return bool(await self._database.query(_ANY_GAME, list(names)))
-
-    async def change(
-        self,
-        old: Sequence[Tournament],
-        new: Sequence[Tournament],
-        ruling: Ruling,
-        *,
-        only_before_play: bool,
-    ) -> bool:
-        """Replace a tournament and its rounds. False if they are no longer as in `old`."""
-
-        async def work(tx: Transaction) -> bool:
-            await tx.lock_games(alone=True)
-            name, keys = old[0].name, [row.name for row in old]
-            stored = [await find_in(tx, name), *await rounds_in(tx, name)]
-            if stored != [replace(row, seeds=None) for row in old]:
-                return False
-            if only_before_play and await tx.rows(_ANY_GAME, keys):
-                return False
-            if len(new) != len(old):
-                entrants = (await tx.rows(_COUNT_ENTRANTS, name))[0][0]
-                # No tournament has just one round, so two must always be possible.
-                most = max(2, _MOST_ENTRANTS_COPIED // max(1, entrants))
-                if abs(len(new) - len(old)) > most:
-                    raise Refusal(
-                        ErrorCode.LIMIT,
-                        f"with {entrants:,} entrants, add or drop at most {most} rounds at a time",
-                    )
-            for row, was in zip_longest(new, old):
-                await _replace_row(tx, was, row)
-            await add_ruling(tx, name, ruling)
-            return True
-
-        return await self._database.write(work)
 
     async def close(self, name: str, now: float, *, only_if_due: bool) -> None:
         """From now on no move counts. Its games are ended later. It may be repeated."""
@@ -240,6 +203,44 @@ class TournamentQueries:
         return [Totals(*row) for row in rows]
 
 
+async def has_games(tx: Transaction, keys: list[str]) -> bool:
+    return bool(await tx.rows(_ANY_GAME, keys))
+
+
+async def follow_extensions(tx: Transaction, rows: list[Tournament], now: float) -> None:
+    """Keep a tournament and its rounds open for the entrants who have an extension, and no longer.
+
+    An extension whose entrant is removed has held until now, so the close is never backdated.
+    """
+    sql = "SELECT max(closes) FROM entrants WHERE tournament = $1 AND removed = 0"
+    t, *rounds = rows
+    for row in (*rounds, t):
+        if row.is_over(now):
+            continue
+        latest = time_at((await tx.rows(sql, row.name))[0][0])
+        held_until = row.extended_until and time_at(min(row.extended_until.timestamp(), int(now)))
+        of_rounds = [one.extended_until for one in rounds if row is t and not one.closed]
+        until = max(filter(None, (latest, held_until, *of_rounds)), default=None)
+        if until != row.extended_until:
+            row.extended_until = until
+            await tournament_rows.update(tx, row)
+
+
+async def replace_rows(tx: Transaction, old: list[Tournament], new: list[Tournament]) -> None:
+    """Each list has a tournament and then its rounds."""
+    if len(new) != len(old):
+        entrants = (await tx.rows(_COUNT_ENTRANTS, old[0].name))[0][0]
+        # No tournament has just one round, so two must always be possible.
+        most = max(2, _MOST_ENTRANTS_COPIED // max(1, entrants))
+        if abs(len(new) - len(old)) > most:
+            raise Refusal(
+                ErrorCode.LIMIT,
+                f"with {entrants:,} entrants, add or drop at most {most} rounds at a time",
+            )
+    for was, row in zip_longest(old, new):
+        await _replace_row(tx, was, row)
+
+
 async def _replace_row(tx: Transaction, was: Tournament | None, row: Tournament | None) -> None:
     if was and not row:
         await _erase_row(tx, was.name)
@@ -265,11 +266,9 @@ async def _erase_row(tx: Transaction, name: str) -> None:
     await tx.rows("DELETE FROM tournaments WHERE name = $1", name)
 
 
-async def require_running(
-    tx: Transaction, name: str, now: float, *, alone: bool = False
-) -> Tournament:
+async def require_running(tx: Transaction, name: str, now: float) -> Tournament:
     """After this, the tournament cannot close or change before the transaction ends."""
-    await tx.lock_games(alone=alone)
+    await tx.lock_games(alone=False)
     if (t := await find_in(tx, name)).is_over(now):
         raise tournament_over(name)
     return t

@@ -1,7 +1,8 @@
 """Rounds. Each is stored as a blind tournament of its own, under a key such as `cup.2`."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime, timedelta
 from typing import TypeVar
 
 from busyaces.tournament.choices import Count
@@ -23,6 +24,13 @@ def split_key(key: str) -> tuple[str, int | None]:
 def title_of(key: str) -> str:
     name, number = split_key(key)
     return f"round {number} of {name}" if number else name
+
+
+def timetable(
+    opens: datetime, every: float, rounds: int, deadlines: Mapping[int, datetime]
+) -> list[datetime]:
+    """The opening, and then the end of each round. Raises `OverflowError` past the year 9999."""
+    return [deadlines.get(k) or opens + timedelta(seconds=every * k) for k in range(rounds + 1)]
 
 
 def rounds_that_count(count: Count, ended: Sequence[T]) -> Sequence[T]:

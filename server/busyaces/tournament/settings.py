@@ -134,14 +134,13 @@ def new_settings(given: Mapping[str, Any]) -> TournamentSettings:
     return settings
 
 
-def as_given(settings: TournamentSettings, kind: Kind) -> dict[str, Any]:
-    """What `new_settings` needs to make these again, as far as they fit that kind."""
-    given = settings_of(settings) | {"kind": kind}
-    if settings.kind is Kind.OPEN:
-        del given["deals"]
-    if settings.rounds:
-        del given["closes"]
-    return {name: value for name, value in given.items() if SETTINGS[name].only_for in (None, kind)}
+def as_given(settings: TournamentSettings) -> dict[str, Any]:
+    """As an organiser gives them: None for what does not fit the kind, or follows from the rest."""
+    given = {
+        name: value if SETTINGS[name].only_for in (None, settings.kind) else None
+        for name, value in settings_of(settings).items()
+    }
+    return given | {"closes": None} if settings.rounds else given
 
 
 def _check_times(s: TournamentSettings) -> None:

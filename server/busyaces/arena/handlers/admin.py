@@ -5,19 +5,17 @@ import asyncio
 from msgspec import UNSET
 
 from busyaces.arena.arena import Arena
-from busyaces.arena.handlers.rulings import set_removed
+from busyaces.arena.handlers.rulings import reinstate
 from busyaces.arena.handlers.tournaments import describe, find_part
 from busyaces.arena.reply_builders import tournament_line
 from busyaces.arena.session import Session
-from busyaces.arena.tournaments import planning
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.protocol import commands as c
 from busyaces.protocol.replies import AccountLine, Ok, Reply, TournamentLine
-from busyaces.store import tokens
+from busyaces.store import planning, tokens
 from busyaces.store.errors import after_a_change
 from busyaces.tournament.choices import Kind
 from busyaces.tournament.rounds import title_of
-from busyaces.tournament.rulings import Action
 from busyaces.tournament.settings import new_settings
 
 
@@ -40,7 +38,7 @@ async def invite(arena: Arena, session: Session, request: c.Invite) -> Reply:
     line = AccountLine(tournament=t.name, player=request.player, existing="yes")
     progress = await arena.entrants.progress(t.name, request.player)
     if progress and progress.removed:
-        await set_removed(arena, t, request.player, request.reason, Action.REINSTATE)
+        await reinstate(arena, request)
         return [line]
     token = tokens.new_token()
     if await arena.entrants.admit(t.name, request.player, tokens.hashed(token), arena.clock.now()):

@@ -156,10 +156,14 @@ async def find_part(arena: Arena, name: str, round: int | None) -> Tournament:
     t = await arena.jobs.current(name)
     if round is None:
         return t
+    require_round(t, round)
+    return await arena.jobs.current(round_key(name, round))
+
+
+def require_round(t: Tournament, round: int) -> None:
     if round > (t.rounds or 0):
         has = f"rounds 1 to {t.rounds}" if t.rounds else "no rounds"
-        raise Refusal(ErrorCode.NOT_FOUND, f"there is no round {round}: {name} has {has}")
-    return await arena.jobs.current(round_key(name, round))
+        raise Refusal(ErrorCode.NOT_FOUND, f"there is no round {round}: {t.name} has {has}")
 
 
 def no_such_entrant(name: str, player: str) -> Refusal:
