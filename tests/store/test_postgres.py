@@ -104,14 +104,17 @@ async def test_a_reload_takes_back_no_acknowledged_move(spawn, dial, own_postgre
 
 
 async def test_reloads_are_followed_and_risks_are_logged_once(own_postgres, caplog, monkeypatch):
-    monkeypatch.setattr(pool, "_CHECK_SECONDS", 0)
+    for module in ("connection", "risks"):
+        monkeypatch.setattr(f"busyaces.store.postgres.{module}._CHECK_SECONDS", 0)
     url = own_postgres.new_database()
     async with open_store(url) as store:
         await store.heartbeat(1)
+        assert (await store.database.query("SHOW synchronous_commit"))[0][0] == "on"
         assert not caplog.records
         await run(url, "ALTER TABLE players SET UNLOGGED")
         await reload(url, fsync="off", full_page_writes="off", synchronous_commit="remote_apply")
         await store.heartbeat(2)
+        await store.heartbeat(3)
         assert (await store.database.query("SHOW synchronous_commit"))[0][0] == "remote_apply"
     risks = ("fsync = off", "full_page_writes = off", "players is unlogged")
     assert [caplog.text.count(risk) for risk in risks] == [1, 1, 1]

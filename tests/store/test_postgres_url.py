@@ -147,7 +147,8 @@ async def test_a_node_passes_over_silent_and_read_only_hosts(
     await run(url_of("{db}"), f"CREATE DATABASE {name}")
     await run(url_of("{db}"), f"ALTER DATABASE {name} SET default_transaction_read_only = on")
     hosts = f"127.0.0.1:{{silent}},127.0.0.1:{{port}},127.0.0.1:{postgres.port}"
-    one = pool.Pool(url_of(f"{{me}}@{hosts}/{name}?connect_timeout=60"), 1)
+    url = url_of(f"{{me}}@{hosts}/{name}?connect_timeout=60")
+    one = pool.Pool(url, 1)
     with monkeypatch.context() as patch:
         patch.setattr(pool, "STALL_SECONDS", 0.1)
         with pytest.raises(Unavailable):
@@ -155,4 +156,6 @@ async def test_a_node_passes_over_silent_and_read_only_hosts(
     async with one.connection() as connection:
         assert await connection.fetchval("SELECT inet_server_port()") == postgres.port
     one.close()
+    async with open_store(url) as store:
+        await store.heartbeat(1)
     assert "a failover can lose acknowledged moves" in caplog.text

@@ -6,13 +6,12 @@ import os
 import socket
 import ssl
 from collections.abc import AsyncIterator
-from typing import Any
 
 import asyncpg
 
 from busyaces.store.errors import StoreError
-from busyaces.store.postgres.connection import Connection
-from busyaces.store.postgres.url import TLS_FILES, Host, Url, parse_url
+from busyaces.store.postgres.connection import PostgresConnection
+from busyaces.store.postgres.url import TLS_FILES, Host, PostgresUrl, parse_url
 
 STALL_SECONDS = 5.0
 NODE_NAME = "busyaces"  # By this name, a migration sees the nodes of every release.
@@ -36,7 +35,7 @@ _FOR_LONG_WORK = """
 FAILURES = (asyncpg.PostgresError, asyncpg.InterfaceError, asyncpg.InternalClientError, OSError)
 
 
-async def connect(text: str, *, must_write: bool = True) -> Connection:
+async def connect(text: str, *, must_write: bool = True) -> PostgresConnection:
     """To the first of the URL's hosts that suits. A failure is a `ConnectionError`."""
     url = parse_url(text)
     target = url.target or os.environ.get("PGTARGETSESSIONATTRS")
@@ -67,12 +66,12 @@ async def connect(text: str, *, must_write: bool = True) -> Connection:
     raise ConnectionError("; ".join(sorted(f"{host}: {cause}" for host, cause in causes.items())))
 
 
-async def connect_to(url: Url, host: Host, target: str) -> Connection:
+async def connect_to(url: PostgresUrl, host: Host, target: str) -> PostgresConnection:
     dsn, tls = url.dsn(), None
     if url.options.get("sslrootcert", os.environ.get("PGSSLROOTCERT")) == "system":
         dsn, tls = url.dsn("sslrootcert"), _trusting_the_system(url)
     async with asyncio.timeout(url.numbers.get("connect_timeout", STALL_SECONDS) or None):
-        connection: Connection = await asyncpg.connect(
+        connection: PostgresConnection = await asyncpg.connect(
             dsn,
             host=host.name,
             port=host.port,
@@ -80,7 +79,7 @@ async def connect_to(url: Url, host: Host, target: str) -> Connection:
             timeout=None,
             target_session_attrs=target or None,
             server_settings=_SETTINGS,
-            connection_class=Connection,
+            connection_class=PostgresConnection,
         )
         try:
             await connection.set_up(url.numbers)
@@ -90,7 +89,7 @@ async def connect_to(url: Url, host: Host, target: str) -> Connection:
     return connection
 
 
-def _trusting_the_system(url: Url) -> ssl.SSLContext:
+def _trusting_the_system(url: PostgresUrl) -> ssl.SSLContext:
     context = ssl.create_default_context()
     context.set_alpn_protocols(["postgresql"])
     if certificate := _tls_file(url, "sslcert"):
@@ -99,12 +98,12 @@ def _trusting_the_system(url: Url) -> ssl.SSLContext:
     return context
 
 
-def _tls_file(url: Url, option: str) -> str | None:
+def _tls_file(url: PostgresUrl, option: str) -> str | None:
     return url.options.get(option, os.environ.get(f"PG{option.upper()}"))
 
 
 @contextlib.asynccontextmanager
-async def session(url: str) -> AsyncIterator[Any]:
+async def session(url: str) -> AsyncIterator[PostgresConnection]:
     """A connection for long work outside a server. A failure becomes `StoreError`."""
     name = safe_url(url)
     try:
@@ -133,7 +132,7 @@ def cause_of(error: BaseException) -> str:
     return str(error).partition("\n")[0] or type(error).__name__
 
 
-def _why_not_connected(url: Url, error: Exception) -> str:
+def _why_not_connected(url: PostgresUrl, error: Exception) -> str:
     if isinstance(error, ssl.SSLCertVerificationError):
         return (
             f"its TLS certificate was refused: {error.verify_message.rstrip('.')} "

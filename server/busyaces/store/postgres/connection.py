@@ -8,6 +8,7 @@ from typing import Any
 
 import asyncpg
 
+_CHECK_SECONDS = 2.0  # How soon a connection in use notices that the settings were reloaded.
 # An `ok` is a promise, so only the one stronger setting is followed. The value is always set,
 # because a reload changes any that a session has not set. `reset_val` goes on following reloads.
 _KEEP_COMMITS_SYNCHRONOUS = """
@@ -18,30 +19,31 @@ _TCP_OPTIONS = (
     ("keepalives_idle", "TCP_KEEPIDLE" if hasattr(socket, "TCP_KEEPIDLE") else "TCP_KEEPALIVE", 4),
     ("keepalives_interval", "TCP_KEEPINTVL", 2),
     ("keepalives_count", "TCP_KEEPCNT", 3),
+    ("tcp_user_timeout", "TCP_USER_TIMEOUT", 0),
 )
 
 
-class Connection(asyncpg.Connection):  # type: ignore[misc]
+class PostgresConnection(asyncpg.Connection):  # type: ignore[misc]
     def __init__(self, protocol: Any, transport: Any, *args: Any) -> None:
         super().__init__(protocol, transport, *args)
         self.socket = transport.get_extra_info("socket")
-        self.checked_at = -float("inf")
+        self._checked_at = -float("inf")
         self._is_replicated = True
 
     async def set_up(self, numbers: Mapping[str, int]) -> None:
         """`numbers` are the URL's options for TCP."""
-        self.add_log_listener(Connection._note_warning)
+        self.add_log_listener(PostgresConnection._note_warning)
         if self.socket.family in (socket.AF_INET, socket.AF_INET6):
             keeps_alive = bool(numbers.get("keepalives", 1))
             self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, keeps_alive)
             for option, name, default in _TCP_OPTIONS:
                 set_tcp_option(self.socket, name, numbers.get(option, default))
-            set_tcp_option(self.socket, "TCP_USER_TIMEOUT", numbers.get("tcp_user_timeout", 0))
-        await self.execute(_KEEP_COMMITS_SYNCHRONOUS)
+        await self.follow_reloads()
 
     async def follow_reloads(self) -> None:
-        self.checked_at = time.monotonic()
-        await self.execute(_KEEP_COMMITS_SYNCHRONOUS)
+        if time.monotonic() > self._checked_at + _CHECK_SECONDS:
+            self._checked_at = time.monotonic()
+            await self.execute(_KEEP_COMMITS_SYNCHRONOUS)
 
     def check_replicated(self) -> None:
         """PostgreSQL reports success for a commit whose wait for a standby was cancelled."""

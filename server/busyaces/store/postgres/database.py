@@ -14,12 +14,17 @@ from busyaces.store import game_rows, schema
 from busyaces.store.database import Work, current_priority, placeholders
 from busyaces.store.errors import Unavailable, UnknownOutcome
 from busyaces.store.postgres.connecting import safe_url, session
+from busyaces.store.postgres.connection import PostgresConnection
 from busyaces.store.postgres.pool import Pool
-from busyaces.store.postgres.schema_upgrade import GAMES_LOCK, last_migration, migrate
+from busyaces.store.postgres.risks import RiskWarnings
+from busyaces.store.postgres.schema_upgrade import last_migration, migrate
 from busyaces.store.records import DONE, Append, AppendResult, GameRecord
 
 T = TypeVar("T")
 
+# Commits hold this advisory lock together. Closing a tournament holds it alone, so that no
+# game is added behind its back and it cannot deadlock with a batch.
+_GAMES_LOCK = int.from_bytes(b"busyaces")
 _NEW_GAME_COLUMNS = ", ".join(game_rows.INSERT_COLUMNS)
 _NO_APPENDS = [()] * len(Append.__struct_fields__)
 # Every write asks for this schema, so none reaches a store that a newer release has migrated.
@@ -33,7 +38,7 @@ _COMMIT = f"""
     WITH added AS (
         INSERT INTO games ({_NEW_GAME_COLUMNS}) SELECT {_NEW_GAME_COLUMNS} FROM unnest($3::games[]))
     SELECT * FROM commit_batch(
-        {_SCHEMA}, {GAMES_LOCK}, $1, $2, {placeholders(len(Append.__struct_fields__), first=4)})"""
+        {_SCHEMA}, {_GAMES_LOCK}, $1, $2, {placeholders(len(Append.__struct_fields__), first=4)})"""
 
 
 @contextlib.asynccontextmanager
@@ -66,6 +71,7 @@ class PostgresDatabase:
 
     def __init__(self, url: str, on_newer_schema: Callable[[int], None]) -> None:
         self._on_newer_schema = on_newer_schema
+        self._risks = RiskWarnings(url)
         # No kind of work queues for another's connections. The docs promise eight in all.
         self._commits, self._beats = Pool(url, 1), Pool(url, 1)
         sizes = {Priority.PLAY: 4, Priority.LOOK: 1, Priority.BACKGROUND: 1}
@@ -73,7 +79,7 @@ class PostgresDatabase:
 
     async def query(self, sql: str, *args: object) -> Sequence[Sequence[Any]]:
         async with self._pools[current_priority.get()].connection() as connection:
-            return await _Transaction(connection).rows(sql, *args)
+            return await _PostgresTransaction(connection).rows(sql, *args)
 
     async def write(self, work: Work[T]) -> T:
         async with (
@@ -82,7 +88,7 @@ class PostgresDatabase:
         ):
             await connection.execute(_BEGIN)
             try:
-                result = await work(_Transaction(connection))
+                result = await work(_PostgresTransaction(connection))
             except Refusal as caught:
                 # It is raised only outside the block, where it does not cost the connection.
                 refusal = caught
@@ -125,6 +131,7 @@ class PostgresDatabase:
         async with self._beats.connection() as connection:
             if (found := await last_migration(connection)) > _SCHEMA:
                 self._on_newer_schema(found)
+            await self._risks.check(connection)
             return float(await connection.fetchval(_HEARTBEAT, uptime))
 
     async def close(self) -> None:
@@ -145,7 +152,7 @@ class _CommitGuard:
         if self._sent and isinstance(error, Unavailable):
             raise UnknownOutcome(str(error)) from None
 
-    async def commit(self, connection: Any, sql: str, *args: object) -> Any:
+    async def commit(self, connection: PostgresConnection, sql: str, *args: object) -> Any:
         self._sent = True
         try:
             return await connection.fetch(sql, *args)
@@ -155,8 +162,8 @@ class _CommitGuard:
             raise
 
 
-class _Transaction:
-    def __init__(self, connection: Any) -> None:
+class _PostgresTransaction:
+    def __init__(self, connection: PostgresConnection) -> None:
         self._connection = connection
 
     async def rows(self, sql: str, *args: object) -> Sequence[Sequence[Any]]:
@@ -170,4 +177,5 @@ class _Transaction:
         await self.rows("DELETE FROM games WHERE id = ANY($1)", list(games))
 
     async def lock_games(self, *, alone: bool) -> None:
-        await self.rows(f"SELECT pg_advisory_xact_lock{'' if alone else '_shared'}($1)", GAMES_LOCK)
+        take = "pg_advisory_xact_lock" if alone else "pg_advisory_xact_lock_shared"
+        await self.rows(f"SELECT {take}($1)", _GAMES_LOCK)

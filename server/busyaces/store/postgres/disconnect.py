@@ -11,18 +11,18 @@ import os
 import socket
 from typing import Any
 
-from busyaces.store.postgres.connecting import STALL_SECONDS, connect_to
-from busyaces.store.postgres.connection import Connection, set_tcp_option
+from busyaces.store.postgres.connecting import NODE_NAME, STALL_SECONDS, connect_to
+from busyaces.store.postgres.connection import PostgresConnection, set_tcp_option
 from busyaces.store.postgres.url import parse_url
 
 _LOOK_ELSEWHERE_SECONDS = 1.0
 _UNACKNOWLEDGED_MS = 10_000  # Keepalives wait while anything that we sent is unacknowledged.
 _HAS_BACKEND = """
     SELECT EXISTS (SELECT FROM pg_stat_activity
-                   WHERE pid = $1 AND pid <> pg_backend_pid() AND application_name = 'busyaces')"""
+                   WHERE pid = $1 AND pid <> pg_backend_pid() AND application_name = $2)"""
 
 
-def hang_up(connection: Connection, url: str) -> asyncio.Task[None] | None:
+def hang_up(connection: PostgresConnection, url: str) -> asyncio.Task[None] | None:
     """Gives a task that lasts as long as the backend does, or None if that has gone.
 
     Call it before the loop's next turn after a timeout, when asyncpg would send its own cancel.
@@ -71,7 +71,7 @@ async def _has_failed_over(text: str, peer: Any, pid: int) -> bool:
                     continue
                 other = await connect_to(url, host, "read-write")
                 try:
-                    if not await other.fetchval(_HAS_BACKEND, pid):
+                    if not await other.fetchval(_HAS_BACKEND, pid, NODE_NAME):
                         return True
                 finally:
                     other.terminate()

@@ -2,19 +2,15 @@
 
 import asyncio
 import contextlib
-import time
 from collections.abc import AsyncIterator
-from typing import Any
 
 import asyncpg
 
 from busyaces.store.errors import DamageInTheWay, Unavailable
 from busyaces.store.postgres.connecting import FAILURES, STALL_SECONDS, cause_of, connect
-from busyaces.store.postgres.connection import Connection
+from busyaces.store.postgres.connection import PostgresConnection
 from busyaces.store.postgres.disconnect import hang_up
-from busyaces.store.postgres.risks import warn_of_risks
 
-_CHECK_SECONDS = 2.0  # How soon a connection in use notices that the settings were reloaded.
 _ALL_STUCK = (
     "PostgreSQL has not finished an earlier statement: "
     "its synchronous standby may be away, or its disk may hang"
@@ -31,11 +27,11 @@ class Pool:
         self._url = url
         self._size = size
         self._free = asyncio.Semaphore(size)
-        self._idle: list[Connection] = []
+        self._idle: list[PostgresConnection] = []
         self._ending: set[asyncio.Task[None]] = set()
 
     @contextlib.asynccontextmanager
-    async def connection(self) -> AsyncIterator[Any]:
+    async def connection(self) -> AsyncIterator[PostgresConnection]:
         """Its user has `STALL_SECONDS`. Any failure of the database becomes `Unavailable`."""
         await self._take_place()
         connection = None
@@ -43,9 +39,7 @@ class Pool:
             async with asyncio.timeout(STALL_SECONDS):
                 self._idle = [idle for idle in self._idle if not idle.is_closed()]
                 connection = self._idle.pop() if self._idle else await connect(self._url)
-                if time.monotonic() > connection.checked_at + _CHECK_SECONDS:
-                    await connection.follow_reloads()
-                    await warn_of_risks(connection, self._url)
+                await connection.follow_reloads()
                 yield connection
                 connection.check_replicated()
                 self._idle.append(connection)

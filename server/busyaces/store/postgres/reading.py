@@ -2,12 +2,12 @@
 
 import contextlib
 from collections.abc import AsyncIterator, Callable, Sequence
-from typing import Any
 
 import asyncpg
 
 from busyaces.store.errors import StoreDamaged
 from busyaces.store.postgres.connecting import cause_of
+from busyaces.store.postgres.connection import PostgresConnection
 from busyaces.store.reader import ROWS_A_PAGE, Rows, columns_at
 from busyaces.store.records import GameRecord
 
@@ -31,7 +31,9 @@ _INDEXES = """
 
 
 class PostgresReader:
-    def __init__(self, connection: Any, version: int, on_damage: Callable[[str], None]) -> None:
+    def __init__(
+        self, connection: PostgresConnection, version: int, on_damage: Callable[[str], None]
+    ) -> None:
         """The connection must be in a transaction."""
         self._connection = connection
         self._on_damage = on_damage

@@ -1,13 +1,15 @@
 """Warning of what lets PostgreSQL take back a commit, where a session cannot overrule it."""
 
 import logging
-from typing import Any
+import time
 
+from busyaces.store.postgres.connection import PostgresConnection
 from busyaces.store.postgres.schema_upgrade import TABLES
 from busyaces.store.postgres.url import parse_url
 
 log = logging.getLogger("busyaces")
 
+_CHECK_SECONDS = 2.0
 _RISKS = """
     SELECT format('PostgreSQL has %s = %s, so %s can lose acknowledged moves: turn it %s',
                   name, bad, event, good)
@@ -28,11 +30,20 @@ _RISKS = """
     WHERE current_setting('synchronous_standby_names') = ''
         AND ($2 OR EXISTS (SELECT FROM pg_stat_replication))"""
 
-_logged: dict[str, set[str]] = {}  # For each URL, so that a node's connections say it once.
 
+class RiskWarnings:
+    """A node logs each risk once."""
 
-async def warn_of_risks(connection: Any, url: str) -> None:
-    rows = await connection.fetch(_RISKS, TABLES, len(parse_url(url).hosts) > 1)
-    for risk in sorted({row[0] for row in rows} - _logged.setdefault(url, set())):
-        log.warning("%s", risk, extra={"event": "store_at_risk"})
-        _logged[url].add(risk)
+    def __init__(self, url: str) -> None:
+        self._has_several_hosts = len(parse_url(url).hosts) > 1
+        self._logged: set[str] = set()
+        self._checked_at = -float("inf")
+
+    async def check(self, connection: PostgresConnection) -> None:
+        if time.monotonic() < self._checked_at + _CHECK_SECONDS:
+            return
+        self._checked_at = time.monotonic()
+        rows = await connection.fetch(_RISKS, TABLES, self._has_several_hosts)
+        for risk in sorted({row[0] for row in rows} - self._logged):
+            log.warning("%s", risk, extra={"event": "store_at_risk"})
+            self._logged.add(risk)

@@ -8,10 +8,9 @@ import tenacity
 from busyaces.store import schema
 from busyaces.store.errors import StoreError, StoreInUse
 from busyaces.store.postgres.connecting import NODE_NAME, cause_of, safe_url
+from busyaces.store.postgres.connection import PostgresConnection
 
-# Commits hold this advisory lock together. Closing a tournament holds it alone, so that no
-# game is added behind its back and it cannot deadlock with a batch.
-GAMES_LOCK = int.from_bytes(b"busyaces")
+_MIGRATION_LOCK = int.from_bytes(b"busyaces") + 1  # An advisory lock, the same in every release.
 
 TABLES = ("migrations", "totals", "casual_scores", *schema.COLUMNS)
 # Every schema has these, and no other program is likely to have them all.
@@ -33,13 +32,13 @@ _NAME_TAKEN = (
 )
 
 
-async def migrate(connection: Any, url: str) -> None:
+async def migrate(connection: PostgresConnection, url: str) -> None:
     """If the schema is up to date, this needs no right to create or alter anything."""
     name = safe_url(url)
     async with connection.transaction():
         # A frozen node must not keep these locks.
         await connection.execute("SET LOCAL idle_in_transaction_session_timeout = '60s'")
-        await connection.execute("SELECT pg_advisory_xact_lock($1)", GAMES_LOCK + 1)
+        await connection.execute("SELECT pg_advisory_xact_lock($1)", _MIGRATION_LOCK)
         found = await version(connection)
         if due := schema.pending(schema.POSTGRES, found, name):
             await _apply(connection, due, found, name)
@@ -48,7 +47,9 @@ async def migrate(connection: Any, url: str) -> None:
                 raise _not_granted(table)
 
 
-async def _apply(connection: Any, due: tuple[str, ...], found: int, name: str) -> None:
+async def _apply(
+    connection: PostgresConnection, due: tuple[str, ...], found: int, name: str
+) -> None:
     try:
         await connection.execute("SET LOCAL lock_timeout = '10s'")
         if found:
@@ -80,7 +81,7 @@ async def _apply(connection: Any, due: tuple[str, ...], found: int, name: str) -
         ) from None
 
 
-async def _wait_for_nodes_to_stop(connection: Any, name: str) -> None:
+async def _wait_for_nodes_to_stop(connection: PostgresConnection, name: str) -> None:
     async for attempt in tenacity.AsyncRetrying(
         retry=tenacity.retry_if_exception_type(StoreInUse),
         wait=tenacity.wait_fixed(0.1),
@@ -97,7 +98,7 @@ async def _wait_for_nodes_to_stop(connection: Any, name: str) -> None:
                 )
 
 
-async def version(connection: Any) -> int:
+async def version(connection: PostgresConnection) -> int:
     """It is 0 if no server has used the database."""
     tables = await _tables(connection)
     marks = {table["relname"]: table for table in tables if table["relname"] in _MARKS}
@@ -110,11 +111,11 @@ async def version(connection: Any) -> int:
     return await last_migration(connection)
 
 
-async def last_migration(connection: Any) -> int:
+async def last_migration(connection: PostgresConnection) -> int:
     return int(await connection.fetchval("SELECT coalesce(max(version), 0) FROM migrations"))
 
 
-async def _tables(connection: Any) -> Any:
+async def _tables(connection: PostgresConnection) -> Any:
     return await connection.fetch(_FIND_TABLES, TABLES)
 
 

@@ -1,4 +1,8 @@
-"""Reading a `postgresql://` URL as libpq does. No message here quotes a password."""
+"""Reading a `postgresql://` URL as libpq does. No message here quotes a password.
+
+asyncpg's own reading ignores `?port=` beside a host, and sends libpq's options for TCP to the
+server. libpq's refuses `?search_path=`. The errors of both quote pieces of a password.
+"""
 
 import functools
 import re
@@ -54,7 +58,7 @@ class Host(NamedTuple):
 
 
 @dataclass
-class Url:
+class PostgresUrl:
     shown: str
     hosts: list[Host]  # In the order to try them.
     target: str | None
@@ -69,7 +73,7 @@ class Url:
 
 
 @functools.cache  # So all of a node's connections share what is learnt about the order of hosts.
-def parse_url(text: str) -> Url:
+def parse_url(text: str) -> PostgresUrl:
     if not (parts := _URL.fullmatch(text)):
         raise _malformed()
     options = _options(parts["query"] or "")
@@ -92,7 +96,7 @@ def parse_url(text: str) -> Url:
     path = parts["path"] or ""
     login = quote(parts["login"], safe="%:", errors="replace") + "@" if parts["login"] else ""
     shown = f"postgresql://{parts['hosts']}{path}"
-    return Url(shown, hosts, target, numbers, login + path, options, doubtful)
+    return PostgresUrl(shown, hosts, target, numbers, login + path, options, doubtful)
 
 
 def _options(query: str) -> dict[str, str]:
@@ -114,13 +118,9 @@ def _hosts(listed: str, options: dict[str, str]) -> list[Host]:
         raise _unusable("the driver, asyncpg, cannot verify a name at a hostaddr. Give only host")
     names = [unquote(match[1] or match[2]) for match in found]
     ports = [match[3] or "" for match in found]
-    if given := options.pop("host", None):  # Each may have a port, which asyncpg allows.
-        items = [(item, _HOST.fullmatch(item)) for item in given.split(",")]
-        names = [match[1] or match[2] if match else item for item, match in items]
-        if any(own := [(match[3] or "") if match else "" for _, match in items]):
-            ports = own
-    if given := options.pop("hostaddr", None):
-        names = given.split(",")
+    for option in ("host", "hostaddr"):
+        if given := options.pop(option, None):
+            names = given.split(",")
     if given := options.pop("port", None):
         ports = given.split(",")
     if len(ports) not in (1, len(names)):
