@@ -2,8 +2,9 @@
 
 import json
 import sys
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
+from busyaces.protocol.columns import aligned
 from busyaces.text import printable
 
 
@@ -23,18 +24,6 @@ def print_fields(fields: Mapping[str, object], as_json: bool) -> None:
             print(printable(f"{name}: {shown}"))
 
 
-def text_table(rows: Sequence[Sequence[object]], text_columns: Container[int]) -> str:
-    """All but the `text_columns` are aligned to the right."""
-    texts = [["-" if cell is None else printable(str(cell)) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*texts, strict=True)]
-    return "\n".join(
-        "  ".join(
-            f"{cell:{'<' if i in text_columns else '>'}{widths[i]}}" for i, cell in enumerate(row)
-        ).rstrip()
-        for row in texts
-    )
-
-
 def print_rows(
     rows: Sequence[Mapping[str, object]], columns: Iterable[str], as_json: bool, if_none: str
 ) -> None:
@@ -46,4 +35,4 @@ def print_rows(
     else:
         used = [name for name in columns if any(row.get(name) is not None for row in rows)]
         cells = [[row.get(name) for name in used] for row in rows]
-        print(text_table([used, *cells], text_columns=range(len(used))))
+        print("\n".join(aligned([used, *cells], text_columns=range(len(used)))))

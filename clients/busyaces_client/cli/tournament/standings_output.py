@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import UNSET, to_builtins
 
+from busyaces.protocol.columns import aligned
 from busyaces.tournament.choices import Kind
 from busyaces.tournament.comparisons import Comparison, Measure
 from busyaces.tournament.ranking import Standing
 from busyaces.tournament.statistics import Estimate, win_rate
-from busyaces_client.cli.output import text_table
 from busyaces_client.results.scoreboard import Scoreboard
 from busyaces_client.results.think_times import think_time_cells
 
@@ -67,8 +67,10 @@ def _standings_table(standings: Sequence[Standing], rates: Sequence[Estimate | N
     for s, rate in zip(standings, rates, strict=True):
         row = [s.rank, s.player, s.played, s.wins, s.score, s.moves, rate and rate.as_rate()]
         rows.append(row + [s.cost] * has_cost + [s.retries or ""] * has_retries)
-    note = "\nA retry is an attempt that a ruling granted, on private deals." * has_retries
-    return text_table(rows, text_columns=(1, 6)) + note
+    lines = aligned(rows, text_columns=(1, 6))
+    if has_retries:
+        lines.append("A retry is an attempt that a ruling granted, on private deals.")
+    return "\n".join(lines)
 
 
 def _paragraphs(scoreboard: Scoreboard, with_bots_table: bool) -> Iterator[str]:
@@ -91,13 +93,13 @@ def _bots_table(scoreboard: Scoreboard) -> str:
         ]
         for player in scoreboard.players
     ]
-    return text_table([_BOT_HEADINGS, *rows], text_columns=[0])
+    return "\n".join(aligned([_BOT_HEADINGS, *rows], text_columns=[0]))
 
 
 def _comparison(pair: Comparison) -> str:
     rows = [["", m.label, pair.on(m).text(m), pair.on(m).p_text()] for m in Measure]
-    return (
+    heading = (
         f"{pair.first} against {pair.second} (deals that only one of them won: "
-        f"{pair.only_first:,} to {pair.only_second:,})\n"
-        f"{text_table(rows, text_columns=range(4))}\n{pair.conclusion()}"
+        f"{pair.only_first:,} to {pair.only_second:,})"
     )
+    return "\n".join([heading, *aligned(rows, text_columns=range(4)), pair.conclusion()])
