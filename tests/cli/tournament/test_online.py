@@ -259,8 +259,8 @@ def test_attempts_and_removals_survive_the_audit(node, objects, tmp_path):
     assert objects("tournament", "enter", "cup", *ada)[0]["attempt"] == 2
     ask(node, "login ada " + ada[3], "next cup", "d", "d")
     objects("tournament", "remove", "cup", "bob")
-    objects("tournament", "deadline", "cup", "2000-01-01T00:00:00Z", status=2)
-    objects("tournament", "deadline", "cup", "2100-01-01T00:00:00Z")
+    objects("tournament", "set", "cup", "--closes", "2000-01-01T00:00:00Z", status=2)
+    objects("tournament", "set", "cup", "--closes", "2100-01-01T00:00:00Z")
     objects("tournament", "close", "cup")
     eventually(lambda: ask(node, "tournament show cup")["status"] == "closed")
     objects("tournament", "export", "cup", "--out", "out")

@@ -49,7 +49,7 @@ def test_each_ruling_has_a_command_and_a_public_reason(node, cli, objects):
     assert "deals: 1\n" in cli("tournament", "set", "cup", "--deals", 1, "clock=9", env=env).stdout
     resign(node, ada, 1)
     for words in (
-        ("deadline", "cup", LATER, "--round", 3, "--reason", "a holiday"),
+        ("set", "cup", "--closes", LATER, "--round", 3, "--reason", "a holiday"),
         ("extend", "cup", "ada", "--closes", LATER, "--round", 2, "--reason", 'was "ill"'),
         ("retry", "cup", "ada", "--reason", "power cut"),
     ):

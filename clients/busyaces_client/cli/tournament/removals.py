@@ -5,25 +5,14 @@ from collections.abc import Container, Iterable
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.protocol.request_lines import request_line
 from busyaces.tournament.rulings import Action
-from busyaces_client.cli.output import print_note
 from busyaces_client.sdk.internal import InternalClient
-
-_TOO_OLD = (ErrorCode.UNKNOWN_COMMAND, ErrorCode.BAD_REQUEST)
 
 
 async def removals(client: InternalClient, name: str, entrants: Container[str]) -> dict[str, str]:
     """Each player who is out, with the reason that was given."""
-    try:
-        rulings = await client.rulings(name)
-    except Refusal as refusal:
-        if refusal.code not in _TOO_OLD:
-            raise
-        if entrants:
-            print_note("Warning: this server is too old to say who was removed.")
-        return {}
     return {
         ruling.player: ruling.reason or ""
-        for ruling in rulings
+        for ruling in await client.rulings(name)
         if ruling.action is Action.REMOVE and ruling.player and ruling.player not in entrants
     }
 
@@ -33,15 +22,13 @@ async def removals_without_ruling(
 ) -> set[str]:
     """Which of these players, who are not in the standings, once were. This needs the admin.
 
-    A removal on a server without rulings left none, but `activity` still knows the entrant.
+    What release 1.0.0 stored of a removal is no ruling, but `activity` still knows the entrant.
     """
     found = set()
     for player in outsiders:
         try:
             await client.request(request_line("tournament activity", name, player), repeatable=True)
         except Refusal as refusal:
-            if refusal.code in _TOO_OLD:
-                break
             if refusal.code != ErrorCode.NOT_FOUND:
                 raise
         else:
