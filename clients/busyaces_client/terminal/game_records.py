@@ -7,7 +7,7 @@ from busyaces.protocol.replies import GameLine
 from busyaces.values import format_time
 from busyaces_client.sdk.position import Position
 from busyaces_client.terminal.saved_state import (
-    FinishedGame,
+    PastGame,
     PlayerResults,
     SavedGame,
     ServerState,
@@ -107,7 +107,7 @@ class GameRecords:
     def _add_finished(self, saved: SavedGame, status: str, time: str | None) -> None:
         if not saved.n:
             return  # There is nothing to replay.
-        finished = FinishedGame(
+        finished = PastGame(
             saved.game,
             saved.key,
             saved.seed,

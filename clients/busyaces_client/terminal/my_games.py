@@ -11,7 +11,7 @@ from busyaces_client.sdk.internal import InternalClient
 from busyaces_client.terminal.account import Account
 from busyaces_client.terminal.game_records import MAX_SAVED_GAMES, GameRecords
 from busyaces_client.terminal.replay import Replay
-from busyaces_client.terminal.saved_state import FinishedGame, SavedGame
+from busyaces_client.terminal.saved_state import PastGame, SavedGame
 from busyaces_client.terminal.wording import describe_outcome
 
 
@@ -73,14 +73,14 @@ class MyGames:
                     news.append(f"Your game ({saved.name}) has ended. {outcome}")
         return news
 
-    async def finished(self) -> list[FinishedGame]:
+    async def finished(self) -> list[PastGame]:
         """The latest first. They include the account's, and all on a server of one's own."""
         games = {one.game: one for one in reversed(self._records.server.finished)}
         if self._is_own_server or self._account.name:
             player = None if self._is_own_server else self._account.name
             for row in await self._client.casual_games(MAX_SAVED_GAMES, player):
                 if row.status != Status.PLAYING and row.n and row.game not in games:
-                    games[str(row.game)] = FinishedGame(
+                    games[str(row.game)] = PastGame(
                         str(row.game),
                         seed=row.seed or None,
                         variant=str(row.variant),

@@ -1,14 +1,14 @@
 """`state.json`, which keeps unfinished games, accounts, results and preferences between runs."""
 
 import itertools
-import os
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Annotated
 
 import msgspec
 import platformdirs
+from filelock import FileLock
 from msgspec import Struct
 
 from busyaces.text import describe_os_error, printable
@@ -45,7 +45,7 @@ class SavedGame(Struct):
         return game_summary(msgspec.structs.asdict(self) | {"player": player})
 
 
-class FinishedGame(Struct):
+class PastGame(Struct):
     """What is needed to list and replay a game."""
 
     game: str
@@ -75,7 +75,7 @@ class ServerState(Struct):
     name: str | None = None
     token: str | None = None
     other_tokens: dict[str, str] = {}  # Those of the names that were used here before.
-    finished: list[FinishedGame] = []  # The latest comes last.
+    finished: list[PastGame] = []  # The latest comes last.
 
     def token_of(self, name: str) -> str | None:
         return self.token if name.lower() == self.name else self.other_tokens.get(name.lower())
@@ -110,7 +110,7 @@ class PlayerResults(Struct):
 
 
 class SavedState(Struct):
-    """The contents of the file. A new field needs a default, so that older files still open."""
+    """The contents of the file. What an earlier release did not write takes its default here."""
 
     version: int
     # The key is a server's address, or the name of the store for an embedded server.
@@ -159,13 +159,7 @@ class StateFile:
             before = None
             with self._warn_on_failure():
                 self.path.parent.mkdir(0o700, parents=True, exist_ok=True)
-                lock = stack.enter_context(
-                    open(self.path.with_suffix(".lock"), "ab", opener=_open_private)
-                )
-                with suppress(ImportError):  # Windows has no such lock, and cannot `play`.
-                    import fcntl
-
-                    fcntl.flock(lock, fcntl.LOCK_EX)
+                stack.enter_context(FileLock(self.path.with_suffix(".lock"), mode=0o600))
                 self._read()
                 before = msgspec.json.encode(self.state)
             yield self.state
@@ -200,7 +194,3 @@ class StateFile:
     def _write(self, data: bytes) -> None:
         write_atomically(self.path, data, private=True, sync=True)
         self._failing = False
-
-
-def _open_private(path: str, flags: int) -> int:
-    return os.open(path, flags, 0o600)
