@@ -82,6 +82,17 @@ def test_keys_clicks_and_a_resize_reach_the_game_and_a_kill_loses_nothing(cli):
     assert "Moves 2" in cli("play").stdout
 
 
+def test_a_modifier_alone_does_nothing_under_kittys_key_protocol(cli):
+    shift, caps_lock, capital_d = "\x1b[57441;2u", "\x1b[57358;2u", "\x1b[100;2;68u"
+    with terminal("play", "--seed", 1) as screen:
+        screen.sees("stock")
+        screen.type(f"3{shift}{caps_lock}{capital_d}\r")
+        screen.sees("to column 11")
+        screen.type("q")
+        assert screen.exit_status() == 0
+    assert "moves=1-11\n" in cli("play", input="journal").stdout
+
+
 def test_no_color_sends_none():
     with terminal("play", "--seed", 1, NO_COLOR="1") as screen:
         screen.type("n")

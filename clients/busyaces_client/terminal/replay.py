@@ -25,7 +25,7 @@ def standing_moves(moves: Sequence[str]) -> list[tuple[int, str]]:
     return standing
 
 
-class Frame(NamedTuple):
+class ReplayFrame(NamedTuple):
     """The position after `n` moves, with the move that led to it and the card that moved."""
 
     view: View
@@ -46,7 +46,7 @@ class Replay:
     def __init__(self, game: Game, player: str | None = None) -> None:
         self.game = game
         self.player = player
-        self.frames = [Frame(game.view(), 0, game.score)]
+        self.frames = [ReplayFrame(game.view(), 0, game.score)]
         self.fault: Fault | None = None
         self.bad_move: str | None = None
 
@@ -80,7 +80,7 @@ class Replay:
         """Play one more move. Raises `Refusal` if it is not legal."""
         game, move = self.game, parse_move(text)
         card = game.advance((move,))
-        self.frames.append(Frame(game.view(), game.n, game.score, move.text, NAMES[card]))
+        self.frames.append(ReplayFrame(game.view(), game.n, game.score, move.text, NAMES[card]))
 
     def end(self, status: object) -> None:
         """Record a resignation or a timeout, which the moves alone do not show."""

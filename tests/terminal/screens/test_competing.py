@@ -128,4 +128,4 @@ async def test_the_solver_takes_the_player_back_to_a_position_that_can_be_won():
 async def test_help_explains_the_unseen_counts():
     async with playing(seed="1") as screen:
         screen.type("?")
-        await screen.sees("unseen +What is left in the stock")
+        await screen.sees("left in stock +A row for each rank")

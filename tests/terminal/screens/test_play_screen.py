@@ -179,6 +179,8 @@ async def test_after_a_loss_the_solver_answers_and_undo_plays_on(monkeypatch):
     async with playing(seed=losing_game().seed) as screen:
         screen.type("d" * 92)
         await screen.sees("Lost: no move can make progress")
+        screen.press("escape")
+        await screen.sees(r"\n u undo  n new  \? help  q quit  space what next")
         screen.type("l")
         await screen.sees("Where was the game lost")
         await until(lambda: "is looking" not in screen.text)

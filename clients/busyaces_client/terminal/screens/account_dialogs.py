@@ -4,7 +4,7 @@ from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.protocol.fields import FIELD_TYPES
 from busyaces.values import parse_name
 from busyaces_client.terminal.play_session import PlaySession
-from busyaces_client.terminal.screens.dialogs import Menu, Page, Question
+from busyaces_client.terminal.screens.dialogs import Menu, Page, TextDialog
 from busyaces_client.terminal.screens.window import Window
 from busyaces_client.terminal.wording import sentence
 
@@ -27,7 +27,7 @@ async def manage_account(window: Window, session: PlaySession) -> None:
         if not await window.agrees("Leave this game?", session.leaving_warning):
             return
     body = _ASK_NAME
-    while name := await window.ask(Question("Log in or register", body, parse_name)):
+    while name := await window.ask(TextDialog("Log in or register", body, parse_name)):
         try:
             is_new = await _log_in(window, session, name)
         except Refusal as refusal:
@@ -51,7 +51,7 @@ async def _log_in(window: Window, session: PlaySession, name: str) -> bool | Non
         body = f"{sentence(refusal.message)} If you are {name}, paste your token:"
         if refusal.code == ErrorCode.EXISTS:
             body = f"The name {name} is taken. If it is you, paste your token. If not, press esc."
-    question = Question("Log in", body, FIELD_TYPES["token"].parse, max_length=_MAX_TOKEN)
+    question = TextDialog("Log in", body, FIELD_TYPES["token"].parse, max_length=_MAX_TOKEN)
     if not (token := await window.ask(question)):
         return None
     await session.account.login(name, str(token))

@@ -99,7 +99,7 @@ class Menu(Dialog[int]):
         return bool(self._answers)
 
 
-class Question(Dialog[T]):
+class TextDialog(Dialog[T]):
     """Asks for a line of text. If `parse` refuses it, the dialog shows why and stays open."""
 
     def __init__(

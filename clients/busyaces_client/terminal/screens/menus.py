@@ -9,7 +9,7 @@ from busyaces.game.status import Status
 from busyaces_client.terminal.play_session import PlaySession
 from busyaces_client.terminal.rankings import best_lines, standings_lines
 from busyaces_client.terminal.screens.account_dialogs import manage_account
-from busyaces_client.terminal.screens.dialogs import Menu, Page, Question
+from busyaces_client.terminal.screens.dialogs import Menu, Page, TextDialog
 from busyaces_client.terminal.screens.input_queue import Action
 from busyaces_client.terminal.screens.replay_screen import ReplayScreen
 from busyaces_client.terminal.screens.window import Window
@@ -60,7 +60,7 @@ async def choose_game(window: Window, session: PlaySession) -> Action | None:
                 change, news = await _choose_unfinished(window, session)
             case "e":
                 body = "A number, or a word such as xmas. It always gives the same deal."
-                if seed := await window.ask(Question("Deal", body, parse_seed)):
+                if seed := await window.ask(TextDialog("Deal", body, parse_seed)):
                     change = partial(session.new, seed, variant)
             case key:
                 seed = {"r": position.seed, "d": daily_seed()}.get(key)

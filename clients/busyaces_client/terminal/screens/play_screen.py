@@ -18,7 +18,7 @@ from busyaces_client.sdk.position import view_of
 from busyaces_client.terminal.auto_moves import finishing_moves, obvious_move, safe_moves
 from busyaces_client.terminal.move_input import MoveInput
 from busyaces_client.terminal.play_session import PlaySession
-from busyaces_client.terminal.screens.dialogs import Question
+from busyaces_client.terminal.screens.dialogs import TextDialog
 from busyaces_client.terminal.screens.help_page import help_page
 from busyaces_client.terminal.screens.input_queue import Action
 from busyaces_client.terminal.screens.layout import fits
@@ -136,8 +136,7 @@ class PlayScreen(Screen[None]):
         try:
             await action()
         except Refusal as refusal:
-            cause = refusal.message.removesuffix(": resume takes it back")  # Here enter does.
-            self._message, self._message_is_error = sentence(cause), True
+            self._message, self._message_is_error = sentence(refusal.message), True
             self._move_input.put_back()
             self._game_taken |= refusal.code in _GAME_IS_GONE
             if refusal.code == ErrorCode.STALE:
@@ -192,7 +191,7 @@ class PlayScreen(Screen[None]):
             case "b":
                 await show_ranking(window, session)
             case ":":
-                question = Question("Moves", "Such as qh, 2 to 11 or undo 3:", read_line)
+                question = TextDialog("Moves", "Such as qh, 2 to 11 or undo 3:", read_line)
                 await self._play_typed(await window.ask(question) or [])
             case "c":
                 window.switch_colours()

@@ -12,7 +12,7 @@ from busyaces.game.status import Status
 from busyaces.game.typed_moves.places import Spot, places_of
 from busyaces.text import is_number, quoted
 from busyaces_client.terminal.replay import Replay
-from busyaces_client.terminal.screens.dialogs import Page, Question
+from busyaces_client.terminal.screens.dialogs import Page, TextDialog
 from busyaces_client.terminal.screens.scene import Scene
 from busyaces_client.terminal.screens.table_widget import TableWidget
 from busyaces_client.terminal.screens.window import Window
@@ -98,7 +98,7 @@ class ReplayScreen(Screen[None]):
                 self._n = 0 if self._n == self._last else self._n
                 self._start_autoplay()
             case "g":
-                question = Question("Go to", f"A move from 0 to {self._last}:", self._move_number)
+                question = TextDialog("Go to", f"A move from 0 to {self._last}:", self._move_number)
                 if (n := await window.ask(question)) is not None:
                     self._n = n
             case "s":

@@ -36,10 +36,17 @@ def status_message(position: Position, move_input: MoveInput, lit: list[str]) ->
 def key_bar(position: Position, move_input: MoveInput) -> list[tuple[str, str]]:
     """The keys for the bottom bar, with their labels.
 
-    The one that changes comes last, so that the others keep their places.
+    It offers only those that can do something. The one that changes with each move comes last, so
+    that the others keep their places.
     """
-    casual_keys = [] if position.tournament else [("u", "undo"), ("h", "hint")]
-    keys = [("d", "draw"), *casual_keys, ("a", "auto"), ("n", "new"), ("?", "help"), ("q", "quit")]
+    is_playing, is_casual = position.status == Status.PLAYING, not position.tournament
+    works = {
+        ("d", "draw"): is_playing and position.stock > 0,
+        ("u", "undo"): is_casual and position.status in (Status.PLAYING, Status.LOST),
+        ("h", "hint"): is_casual and is_playing,
+        ("a", "auto"): is_playing,
+    }
+    keys = [*filter(works.get, works), ("n", "new"), ("?", "help"), ("q", "quit")]
     if move_input.typed or move_input.picked:
         return [*keys, ("escape", "put back")]
     return [*keys, (" ", label)] if (label := _what_space_does(position)) else keys

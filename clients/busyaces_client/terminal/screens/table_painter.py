@@ -191,7 +191,9 @@ class TablePainter:
         """
         canvas, theme, x, y = self._canvas, self._theme, self._x(13), self._label_row
         left = Counter(self._view.unseen())
-        canvas.put(x + 1, y - (not self._large_cards), "unseen", theme.part(Part.FAINT))
+        heading = (" left in stock",) if self._large_cards else ("copies", "left in", "stock", "")
+        for row, words in enumerate(heading, y + 1 - len(heading)):
+            canvas.put(x, row, words, theme.part(Part.FAINT))
         for suit, ace in enumerate(ACES):
             if not self._large_cards:
                 canvas.put(x + 3 + suit, y, theme.suit(ace), theme.on_felt(ace))

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import signal
 import sys
 from collections.abc import Awaitable, Callable
@@ -17,11 +18,16 @@ from busyaces.game.journal import Journal
 from busyaces_client.terminal.postmortem import SOLVER_SECONDS, SolverAnswer, where_lost
 from busyaces_client.terminal.save_journal import MAX_PATH, save_journal, unused_path
 from busyaces_client.terminal.saved_state import StateFile, data_folder
-from busyaces_client.terminal.screens.dialogs import Dialog, Menu, Page, Question
+from busyaces_client.terminal.screens.dialogs import Dialog, Menu, Page, TextDialog
 from busyaces_client.terminal.screens.input_queue import InputQueue
 from busyaces_client.terminal.screens.theme import CHALK, DARK, FELT, GOLD
 
 T = TypeVar("T")
+
+# Under kitty's key protocol, a terminal also reports these keys when they are pressed alone.
+_MODIFIER = re.compile(
+    r"(\w+\+)*((left|right)_(shift|control|alt|super|hyper|meta)|iso_level._shift|\w+_lock)"
+)
 
 _THEME = Theme(
     "felt", primary=GOLD, foreground=CHALK, background=FELT, surface=DARK, panel=DARK, dark=True
@@ -35,7 +41,7 @@ class Window(App[None]):
     ENABLE_COMMAND_PALETTE = False
     CSS = f"""
     Screen {{ overflow: hidden; }}
-    Menu, Question, Page {{ align: center middle; background: transparent; }}
+    Menu, TextDialog, Page {{ align: center middle; background: transparent; }}
     .box {{
         width: 58; max-width: 100%; height: auto; max-height: 100%; padding: 1 2;
         background: {DARK}; border: round {GOLD};
@@ -91,7 +97,7 @@ class Window(App[None]):
     async def on_event(self, event: Event) -> None:
         if not isinstance(event, Key):
             await super().on_event(event)
-        else:
+        elif not _MODIFIER.fullmatch(event.key):
             self.press(event.character if event.is_printable and event.character else event.key)
 
     def press(self, key: str) -> None:
@@ -129,7 +135,9 @@ class Window(App[None]):
     async def save_journal(self, journal: Journal) -> str:
         """Ask for a file name and save. Returns a message, which is empty if nothing was saved."""
         save = partial(save_journal, journal)
-        question = Question("Save the journal", "File:", save, str(unused_path(journal)), MAX_PATH)
+        question = TextDialog(
+            "Save the journal", "File:", save, str(unused_path(journal)), MAX_PATH
+        )
         return await self.ask(question) or ""
 
     async def ask_solver(self, journal: Journal) -> SolverAnswer:
