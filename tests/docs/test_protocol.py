@@ -19,7 +19,8 @@ def test_every_command_has_a_section_a_handler_and_help():
     sections = re.findall(r"^### `(.*)`$", DOCUMENT, re.MULTILINE)
     assert sorted(sections) == sorted(command.usage for command in COMMANDS.values())
     assert set(HANDLERS) == {Play, *(command.request for command in COMMANDS.values())}
-    items = {item for line in help_lines(None) for item in re.split(r"  +|, ?", line)}
+    lines = [*help_lines(None), *help_lines("admin")]
+    items = {item for line in lines for item in re.split(r"  +|, ?", line)}
     assert set(COMMANDS) <= items
 
 

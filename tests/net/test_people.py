@@ -132,8 +132,53 @@ async def test_a_tournament_gives_away_neither_its_seed_nor_a_card(wire):
     assert (await wire.ok("d d"))["n"] == "2"
 
 
-async def test_the_last_screen_of_help_is_all_for_players(wire):
-    assert "# Playing" in (await wire.ok("?")).notes[-22:]
+async def test_help_fits_a_screen_and_is_all_for_players(wire):
+    notes = (await wire.ok("?")).notes
+    assert notes[0] == "# Playing"
+    assert len(notes) <= 22
+    assert "kick" not in "".join(notes)
+    assert "kick" in (await wire.ok("help admin")).text
+
+
+async def as_a_person(wire, *lines):
+    """All that comes back for those lines."""
+    wire.send("\n".join([*lines, "set format=text"]))
+    text = ""
+    while "format=text" not in (line := await wire.line()):
+        text += line
+    return text
+
+
+async def test_after_start_nothing_is_wider_than_the_terminal(wire):
+    long_error = "tournament games cup page=2"
+    typed = ("start", "new 1", "5h", long_error, "hint", "unseen", "state", "d", "help", "games")
+    text = await as_a_person(wire, *typed)
+    assert max(map(len, (wire.hello + text).splitlines())) <= 80
+    assert "\nok seed=1 variant=classic\n" in text
+    assert "\nerr: tournament games takes no 'page': the form is tournament games NAME\n " in text
+    assert re.search(r"\n# Hint +[-\w]+ \(", text)
+    assert "tableau=" not in text
+
+
+async def test_new_game_is_random_for_a_person_and_a_seed_for_a_program(wire):
+    dealt = await wire.ok("new game")
+    assert (dealt["seed"], dealt["stock"]) == ("game", "92")
+    assert "type new alone" in dealt.text
+    text = await as_a_person(wire, "start", "new game", "New Game soft", "new seed=game", "again")
+    seeds = re.findall(r"^ok seed=(\w+)", text, re.MULTILINE)
+    assert len(set(seeds[:4])) == 4
+    assert seeds[3:] == ["game", "game"]
+
+
+async def test_best_is_about_the_game_in_hand_for_a_person_and_the_day_for_a_program(wire):
+    for line in ("register ada", "new xmas", "resign"):
+        await wire.ok(line)
+    listed = await wire.ok("best")
+    assert listed["seed"].startswith("daily-")
+    assert listed.notes[-1] == "# For your deal, type best xmas"
+    text = await as_a_person(wire, "set format=people", "ping", "best")
+    assert "#    1  ada     resigned" in text
+    assert "row " not in text
 
 
 @pytest.mark.parametrize("line", ["draw 4", "d d d d", "d" + " " * 70 + "d"])

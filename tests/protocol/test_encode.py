@@ -39,7 +39,7 @@ def test_a_position_in_text_and_in_json():
 
 
 @pytest.mark.parametrize("with_position", [False, True])
-@pytest.mark.parametrize("format", Format)
+@pytest.mark.parametrize("format", [Format.TEXT, Format.JSON])
 def test_the_reply_to_a_move_is_what_the_struct_gives(format, with_position):
     rng, replies = random.Random(1), MoveReplies(format, with_position=with_position)
     won = Game(1)

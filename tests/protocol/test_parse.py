@@ -61,7 +61,7 @@ def test_the_quick_look_never_differs_from_parsing(rest):
     ("line", "code", "words"),
     [
         ("nwe", "unknown-command", "type help"),
-        ("start", "unknown-command", "did you mean new"),
+        ("deal", "unknown-command", "did you mean new"),
         ("bye", "unknown-command", "did you mean quit"),
         ("stat", "unknown-command", "did you mean state"),
         ("tournament", "unknown-command", "tournament show"),

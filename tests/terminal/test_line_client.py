@@ -52,7 +52,7 @@ def test_the_wires_commands_and_the_clients_own(cli):
     lines = "help|rules|hint|d w 11|d, w-11 d 2-3 d|unseen|auto|journal|games|save|save|again|saved"
     out = cli("play", "--seed", 1, input=lines.replace("|", "\n") + "\nstats\nquit\nd\n").stdout
     for expected in (
-        *("save [FILE]", "two decks", "Hint: ", "Not yet seen: AC AC 2C", "Cards sent up: 0"),
+        *("save [FILE]", "two decks", "Hint         ", "Not yet seen AC AC 2C", "Played: nothing"),
         *("moves=d,w-11,d\n", "count=1", "as deal-1.aces", "as deal-1-2.aces", "is set aside"),
         *("score   1  moves   3", "Played 1, won 0"),
     ):
@@ -130,14 +130,48 @@ def test_it_reads_moves_as_the_wire_does(cli):
             "could mean 1-11 or 11-1",
         ),
         *(
-            "Cards sent up: 0",
+            "Played: nothing",
             "resigned   1/104",
             "Resigned. Score 1/104 after 5 moves",
-            "on trust",
+            "Nobody has a result on daily-",
         ),
     ):
         assert expected in out
     assert out.endswith("Your game is kept for next time.\n")
+
+
+def test_the_server_checks_a_moves_guards_and_the_client_follows_it(cli):
+    lines = "d n=1|d game=other|d w n=2 # two|d|new 2 soft|again|d|saved|stats"
+    out = cli("play", "--seed", 1, input=lines.replace("|", "\n")).stdout
+    for expected in ("The current game is g", "Played: d w-11.", "4. d: drew", "deal 2, soft"):
+        assert expected in out
+    assert "score   1  moves   4" in out
+    assert "In soft:\nPlayed 1" in out
+
+
+def test_a_relayed_request_finds_its_game_after_a_restart(spawn):
+    server = spawn()
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    command = [*BUSYACES, "play", "--connect", server.address, "--seed", "1"]
+    with subprocess.Popen(command, text=True, **pipes) as player:
+        print("d", file=player.stdin, flush=True)
+        next(line for line in player.stdout if line.startswith("1. d"))
+        server.kill()
+        server.start()
+        out, _ = player.communicate("w-11 n=2\nresign\n")
+    assert "Resigned. Score 1/104 after 2 moves" in out
+
+
+def test_the_end_of_a_round_says_how_to_go_on(cli, spawn):
+    server = ("--connect", spawn().address)
+    admin = (*server, "--admin-token", ADMIN)
+    settings = ("deals=1", "rounds=2", "every=9999", "entry=anyone")
+    assert cli("tournament", "create", "cup", *settings, *admin).returncode == 0
+    lines = f"admin {ADMIN}|tournament close cup round=1|d|next cup|resign|next cup"
+    play = ("play", "--tournament", "cup", "--name", "ada", *server)
+    out = cli(*play, input=lines.replace("|", "\n")).stdout
+    assert "Your score stands. For the next round, type next cup\nGame g" in out
+    assert "You have played every deal of cup" in out
 
 
 def test_submit_uses_the_login_that_play_remembers(cli, spawn):

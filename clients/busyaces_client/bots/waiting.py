@@ -1,16 +1,14 @@
 """Waiting for a tournament: for its opening, its tight deals and its next round."""
 
-import asyncio
 import time
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
-from datetime import datetime
-from itertools import count
+from dataclasses import dataclass, field
 from typing import TypeVar
 
-from busyaces.game.errors import ErrorCode, Refusal
-from busyaces.protocol.replies import OPENS_AT
-from busyaces_client.sdk.internal import TooEarly
+from tenacity import AsyncRetrying, retry_if_exception, wait_incrementing
+
+from busyaces.game.errors import Awaited, ErrorCode, Refusal
+from busyaces.values import parse_time
 
 T = TypeVar("T")
 
@@ -23,38 +21,50 @@ class Waiting:
     """Without `stay`, it waits for an opening only if that is within `patience` seconds."""
 
     name: str
-    opens: datetime | None = None
     stay: bool = False
     patience: float = 0
     say: Callable[[str], None] = lambda text: None
+    _said: str | None = field(default=None, init=False)
 
     async def for_turn(self, request: Callable[[], Awaitable[T]]) -> T | None:
         """Repeat the request until the server takes it. None if no deal is left to wait for."""
-        said = None
-        for tries in count(1):
-            try:
-                return await request()
-            except TooEarly as early:
-                notice = self._until_opening(early) if early.is_opening else self._until_ready()
-            except Refusal as refusal:
-                if refusal.code != ErrorCode.DONE:
-                    raise
-                has_next_round = OPENS_AT in refusal.message
-                done = f"{refusal.message[:1].upper()}{refusal.message[1:]}."
-                if not self.stay:
-                    if has_next_round:
-                        self.say(f"{done} Run this again then, or add --stay to wait.")
-                    break
-                notice = f"{done} Waiting for {'it' if has_next_round else f'{self.name} to end'}."
-            if notice != said:
-                self.say(said := notice)
-            await asyncio.sleep(min(0.1 * tries, _MAX_PAUSE))
+        self._said = None
+        try:
+            async for attempt in AsyncRetrying(
+                retry=retry_if_exception(self._decide_to_wait),
+                wait=wait_incrementing(0.1, 0.1, _MAX_PAUSE),
+            ):
+                with attempt:
+                    return await request()
+        except Refusal as refusal:
+            if refusal.code != ErrorCode.DONE:
+                if refusal.awaits == Awaited.OPENING:
+                    raise Refusal(ErrorCode.DENIED, f"{refusal}, or add --stay to wait") from None
+                raise
+            if refusal.awaits:
+                self.say(f"{_sentence(refusal)} Run this again then, or add --stay to wait.")
         return None
 
-    def _until_opening(self, early: TooEarly) -> str:
-        if not self.stay and self.opens and self.opens.timestamp() > time.time() + self.patience:
-            raise Refusal(ErrorCode.DENIED, f"{early.message}, or add --stay to wait")
-        return f"Waiting, since {early.message.partition(': ')[0]}."
+    def _decide_to_wait(self, error: BaseException) -> bool:
+        """The user is told why, once for each reason."""
+        notice = self._why_wait(error) if isinstance(error, Refusal) else None
+        if notice and notice != self._said:
+            self.say(notice)
+        self._said = notice
+        return notice is not None
 
-    def _until_ready(self) -> str:
-        return f"{self.name} is still finding its deals: play starts when they are ready."
+    def _why_wait(self, refusal: Refusal) -> str | None:
+        if refusal.code == ErrorCode.DONE:
+            what = "it" if refusal.awaits else f"{self.name} to end"
+            return f"{_sentence(refusal)} Waiting for {what}." if self.stay else None
+        if refusal.awaits == Awaited.DEALS:
+            return f"{self.name} is still finding its deals: play starts when they are ready."
+        if refusal.opens and (
+            self.stay or parse_time(refusal.opens).timestamp() <= time.time() + self.patience
+        ):
+            return f"Waiting, since {self.name} opens at {refusal.opens}."
+        return None
+
+
+def _sentence(refusal: Refusal) -> str:
+    return f"{refusal.message[:1].upper()}{refusal.message[1:]}."

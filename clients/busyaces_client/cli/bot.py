@@ -129,7 +129,7 @@ def bot(
         else:
             settings = await client.tournament(tournament)
             _note_unused_variant(variant, settings)
-            waiting = Waiting(tournament, settings.opens, stay, patience, print_note)
+            waiting = Waiting(tournament, stay, patience, print_note)
             if settings.kind == Kind.OPEN:
                 seeds = settings.seeds or []
                 finished_games = play_open(client, running_bot, waiting, seeds, settings.variant)

@@ -69,8 +69,6 @@ def on_server(
     The first connection is tried for `wait_for_start` seconds, and later ones for `patience`.
     """
     import asyncio
-    import time
-    from contextlib import AsyncExitStack
 
     from busyaces_client.sdk.connection import ConnectionLost
     from busyaces_client.sdk.internal import InternalClient
@@ -82,20 +80,11 @@ def on_server(
     async def session() -> T:
         client = InternalClient(address, patience=patience, on_trouble=notice)
         client.on_closing = cache(lambda: print_note(_CLOSING_NOTE))  # It is said only once.
-        deadline = time.monotonic() + wait_for_start
-        async with AsyncExitStack() as stack:
-            while True:
-                try:
-                    await stack.enter_async_context(client)
-                    break
-                except ConnectionLost as lost:
-                    if time.monotonic() >= deadline:
-                        raise Failure(
-                            f"{lost}: check --connect, and that the server runs"
-                        ) from None
-                    notice(str(lost))
-                    await asyncio.sleep(0.2)
-            notice(None)
+        try:
+            await client.connect(wait_for_start)
+        except ConnectionLost as lost:
+            raise Failure(f"{lost}: check --connect, and that the server runs") from None
+        async with client:
             if login:
                 await client.login(*login)
             return await work(client)

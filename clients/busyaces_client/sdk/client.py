@@ -10,7 +10,7 @@ from busyaces.game.status import Status
 from busyaces.protocol.request_lines import request_line
 from busyaces.tournament.commitments import journal_of
 from busyaces_client.sdk.address import parse_address
-from busyaces_client.sdk.connection import Connection, Reply, WrongServer
+from busyaces_client.sdk.connection import Reply, ServerConnection, WrongServer
 from busyaces_client.sdk.link import Link
 from busyaces_client.sdk.position import Position, from_fields
 
@@ -36,7 +36,7 @@ class Client:
     ) -> None:
         self._link = Link(parse_address(address), patience, timeout, on_trouble)
         # The connection on which the game is open. Any other has to resume it first.
-        self._game_connection: Connection | None = None
+        self._game_connection: ServerConnection | None = None
         self.position: Position | None = None
 
     async def __aenter__(self) -> Self:
@@ -85,7 +85,7 @@ class Client:
         return await self._play_once("auto")
 
     async def resign(self) -> Position:
-        async def attempt(connection: Connection) -> Position:
+        async def attempt(connection: ServerConnection) -> Position:
             if connection is not self._game_connection:
                 resumed = await self._resume_on(connection)
                 if resumed.status != Status.PLAYING:
@@ -118,7 +118,7 @@ class Client:
         self._link.remember_login(command, line)
 
     async def _open_game(self, line: str) -> Position:
-        async def attempt(connection: Connection) -> Position:
+        async def attempt(connection: ServerConnection) -> Position:
             return self._set_position(await self._link.ask(connection, line))
 
         return await self._link.retry(attempt)
@@ -127,7 +127,7 @@ class Client:
         """Send the move with its number, so that a retry cannot play it a second time."""
         number: int | None = None
 
-        async def attempt(connection: Connection) -> Position:
+        async def attempt(connection: ServerConnection) -> Position:
             nonlocal number
             is_retry = number is not None
             number = number or self._current().n + 1
@@ -141,14 +141,14 @@ class Client:
         return await self._link.retry(attempt)
 
     async def _ask_about_game(self, line: str) -> Reply:
-        async def attempt(connection: Connection) -> Reply:
+        async def attempt(connection: ServerConnection) -> Reply:
             if connection is not self._game_connection:
                 await self._resume_on(connection)
             return await self._link.ask(connection, line)
 
         return await self._link.retry(attempt)
 
-    async def _resume_on(self, connection: Connection) -> Position:
+    async def _resume_on(self, connection: ServerConnection) -> Position:
         line = request_line("resume", self._current().game, key=self._current().key)
         return self._set_position(await self._link.ask(connection, line))
 

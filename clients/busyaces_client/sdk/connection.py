@@ -41,7 +41,7 @@ class Reply:
         return self.fields[name]
 
 
-class Connection:
+class ServerConnection:
     """Asks for JSON replies with `detail=full`, and makes the server's text safe to print."""
 
     def __init__(
@@ -53,7 +53,7 @@ class Connection:
         self._events: deque[dict[str, Any]] = deque()
 
     @classmethod
-    async def open(cls, address: Address) -> "Connection":
+    async def open(cls, address: Address) -> "ServerConnection":
         with _connection_errors(f"cannot connect to {address}"):
             async with asyncio.timeout(_GREETING_SECONDS):
                 streams = await asyncio.open_connection(
@@ -110,7 +110,8 @@ class Connection:
                         return reply
                     if kind == "err":
                         code, message = str(fields.get("code")), str(fields.get("message"))
-                        raise Refusal(code, message, fields.get("n"))
+                        awaits, opens = fields.get("awaits"), fields.get("opens")
+                        raise Refusal(code, message, fields.get("n"), awaits=awaits, opens=opens)
                     if kind == "row":
                         reply.rows.append(fields)
                     elif kind == "note":

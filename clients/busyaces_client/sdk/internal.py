@@ -6,14 +6,12 @@ from contextlib import suppress
 from typing import Any, TypeVar
 
 import msgspec
+from tenacity import AsyncRetrying, retry_if_exception, wait_fixed
 
-from busyaces.game.errors import ErrorCode, Refusal
+from busyaces.game.errors import Awaited, ErrorCode, Refusal
 from busyaces.game.journal import Journal
 from busyaces.game.status import Status
 from busyaces.protocol.replies import (
-    BEING_FOUND,
-    OPENS_AT,
-    STILL_CLOSING,
     AccountLine,
     BestEnd,
     BestRow,
@@ -29,7 +27,7 @@ from busyaces.tournament.commitments import journal_of
 from busyaces.tournament.ranking import Standing
 from busyaces.tournament.rulings import Ruling
 from busyaces_client.sdk.client import Client
-from busyaces_client.sdk.connection import Connection, Reply, WrongServer
+from busyaces_client.sdk.connection import Reply, ServerConnection, WrongServer
 from busyaces_client.sdk.position import Position
 
 T = TypeVar("T")
@@ -40,19 +38,51 @@ _DELETE_SECONDS = 10.0
 _CLOSING_PAUSE = 0.2
 
 
-class TooEarly(Refusal):
-    """A tournament has not opened, or its deals are not ready. Retrying at once will not help."""
-
-    @property
-    def is_opening(self) -> bool:
-        return OPENS_AT in self.message
-
-
 class InternalClient(Client):
     """Gives replies as the protocol's structs, and ignores fields that a newer server adds."""
 
     # Called each time that a request has to wait for a tournament to finish closing.
-    on_closing: Callable[[], None] | None = None
+    on_closing: Callable[[], None] = staticmethod(lambda: None)
+
+    async def connect(self, patience: float) -> None:
+        """Wait that many seconds for a server that may still be starting."""
+        await self._link.retry(lambda connection: asyncio.sleep(0), patience=patience)
+
+    def disconnect(self) -> None:
+        """Close the connection. That ends any watch, and discards the events on their way."""
+        self._link.disconnect()
+
+    async def relay(self, line: str, *, repeatable: bool) -> Reply:
+        """Send a line as a person typed it, about the client's game. Its reply has the notes."""
+        sent = False
+
+        async def attempt(connection: ServerConnection) -> Reply:
+            nonlocal sent
+            if connection is not self._game_connection:
+                try:
+                    await self._resume_on(connection)
+                except Refusal as refusal:
+                    if refusal.code == ErrorCode.UNAVAILABLE:
+                        raise  # With any other, the game is gone, and the line may not need it.
+            # This also finds out a dropped connection, before the line is at risk.
+            await self._link.ask(connection, "set detail=board")
+            sent = True
+            connection.send(line, "set detail=full")
+            try:
+                reply = await self._link.reply(connection)
+            except Refusal:
+                sent = False  # A refused request has changed nothing.
+                await self._link.reply(connection)
+                raise
+            await self._link.reply(connection)
+            return reply
+
+        reply = await self._link.retry(
+            attempt, lambda error: (repeatable or not sent) and not _awaited(error)
+        )
+        if "key" in reply.fields:  # Only a reply that gives the connection another game has one.
+            self._set_position(reply)
+        return reply
 
     async def show_tournament(self, name: str, round: int | None = None) -> Reply:
         return await self._read("tournament show", name, round=round)
@@ -65,8 +95,7 @@ class InternalClient(Client):
                 async with asyncio.timeout(_CLOSE_SECONDS):
                     return await self.request(line, repeatable=True)
             # Silence may also mean a dead server. `show` tells them apart, since it always answers.
-            if self.on_closing:
-                self.on_closing()
+            self.on_closing()
             await self.show_tournament(name, round)
         return await self.request(line, repeatable=True)
 
@@ -155,7 +184,7 @@ class InternalClient(Client):
         return typed(reply.fields, AccountLine)
 
     async def next_now(self, tournament: str) -> Position:
-        """As `next`, but it raises the server's `done`, and `TooEarly`."""
+        """As `next`, but it raises the server's `done`, and any refusal that has `awaits`."""
         return self._set_position(await self._unless_early(request_line("next", tournament)))
 
     async def submit(self, tournament: str, seed: str, moves: Sequence[str]) -> bool:
@@ -169,39 +198,20 @@ class InternalClient(Client):
             ended = fields.get("watching") == "no"
             yield typed(fields, WatchEnded) if ended else typed(fields, GameLine)
 
-    def stop_watching(self) -> None:
-        """This closes the connection, which also discards the events that are on their way."""
-        self._link.disconnect()
-
     async def _unless_early(self, line: str) -> Reply:
-        async def attempt(connection: Connection) -> Reply:
-            try:
-                return await self._link.ask(connection, line)
-            except Refusal as refusal:
-                is_early = OPENS_AT in refusal.message or BEING_FOUND in refusal.message
-                if refusal.code == ErrorCode.UNAVAILABLE and is_early:
-                    raise TooEarly(ErrorCode.DENIED, refusal.message) from None
-                raise
-
-        return await self._link.retry(attempt)
+        """Retry through a server's trouble, but raise at once if a tournament is not ready."""
+        return await self._link.retry(
+            lambda connection: self._link.ask(connection, line), lambda error: not _awaited(error)
+        )
 
     async def _read(self, command: str, *arguments: str, **fields: object) -> Reply:
         """Waiting for a tournament to finish closing does not use up the client's patience."""
-        line = request_line(command, *arguments, **fields)
-
-        async def attempt(connection: Connection) -> Reply | None:
-            try:
-                return await self._link.ask(connection, line)
-            except Refusal as refusal:
-                if refusal.code == ErrorCode.UNAVAILABLE and STILL_CLOSING in refusal.message:
-                    return None
-                raise
-
-        while (reply := await self._link.retry(attempt)) is None:
-            if self.on_closing:
-                self.on_closing()
-            await asyncio.sleep(_CLOSING_PAUSE)
-        return reply
+        retrying = AsyncRetrying(
+            retry=retry_if_exception(lambda error: _awaited(error) == Awaited.RESULTS),
+            wait=wait_fixed(_CLOSING_PAUSE),
+            before_sleep=lambda state: self.on_closing(),
+        )
+        return await retrying(self._unless_early, request_line(command, *arguments, **fields))
 
     async def _pages_of_games(
         self, command: str, *arguments: str, **fields: object
@@ -222,6 +232,10 @@ class InternalClient(Client):
                 return
             if after == previous:
                 raise WrongServer("the server's list has no end")
+
+
+def _awaited(error: BaseException) -> str | None:
+    return error.awaits if isinstance(error, Refusal) else None
 
 
 def typed(value: object, kind: type[T]) -> T:

@@ -1,14 +1,20 @@
 """A link to a server that outlives its connections: it reconnects, logs in again and retries."""
 
 import asyncio
-import random
-import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from typing import Any, TypeVar
 
+from tenacity import (
+    AsyncRetrying,
+    RetryCallState,
+    retry_if_exception,
+    stop_after_delay,
+    wait_random_exponential,
+)
+
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces_client.sdk.address import Address
-from busyaces_client.sdk.connection import Connection, ConnectionLost, Reply
+from busyaces_client.sdk.connection import ConnectionLost, Reply, ServerConnection
 
 T = TypeVar("T")
 
@@ -29,17 +35,17 @@ class Link:
         self, address: Address, patience: float, timeout: float, on_trouble: OnTrouble | None
     ) -> None:
         self.address = address
-        self.connection: Connection | None = None
+        self.connection: ServerConnection | None = None
         self._patience = patience
         self._timeout = timeout
         self._on_trouble = on_trouble or (lambda cause: None)
         self._lock = asyncio.Lock()
         self._logins: dict[str, str] = {}
 
-    async def connect(self) -> Connection:
+    async def connect(self) -> ServerConnection:
         """The open connection, or else a new one. This tries only once."""
         if self.connection is None:
-            connection = await Connection.open(self.address)
+            connection = await ServerConnection.open(self.address)
             try:
                 for line in self._logins.values():
                     await connection.ask(line, self._timeout)
@@ -59,15 +65,19 @@ class Link:
         """Send this line first on each new connection, in place of any with the same command."""
         self._logins[command] = line
 
-    async def ask(self, connection: Connection, line: str) -> Reply:
+    async def ask(self, connection: ServerConnection, line: str) -> Reply:
         """Send a request once. This is for the attempts that `retry` runs."""
         return await connection.ask(line, self._timeout)
+
+    async def reply(self, connection: ServerConnection) -> Reply:
+        """The reply to a request that an attempt has sent itself."""
+        return await connection.reply(self._timeout)
 
     async def request(self, line: str, *, repeatable: bool = False) -> Reply:
         """Send a request. If it may have been carried out, it is resent only if `repeatable`."""
         sent = False
 
-        async def attempt(connection: Connection) -> Reply:
+        async def attempt(connection: ServerConnection) -> Reply:
             nonlocal sent
             sent = True
             try:
@@ -76,15 +86,15 @@ class Link:
                 sent = False  # A refused request has changed nothing.
                 raise
 
-        return await self.retry(attempt, lambda: repeatable or not sent)
+        return await self.retry(attempt, lambda trouble: repeatable or not sent)
 
     async def pipeline(self, lines: Sequence[str]) -> list[Reply]:
         """Send repeatable requests without waiting between them. Keep to a few hundred."""
 
-        async def attempt(connection: Connection) -> list[Reply]:
+        async def attempt(connection: ServerConnection) -> list[Reply]:
             try:
                 connection.send(*lines)
-                return [await connection.reply(self._timeout) for _ in lines]
+                return [await self.reply(connection) for _ in lines]
             except Refusal:
                 self.disconnect()  # The other replies are still on their way.
                 raise
@@ -112,37 +122,65 @@ class Link:
 
     async def retry(
         self,
-        attempt: Callable[[Connection], Awaitable[T]],
-        may_repeat: Callable[[], bool] = lambda: True,
+        attempt: Callable[[ServerConnection], Awaitable[T]],
+        may_repeat: Callable[[BaseException], bool] = lambda trouble: True,
+        patience: float | None = None,
     ) -> T:
         """Run `attempt` again while the connection drops or the server says `unavailable`."""
+        patience = self._patience if patience is None else patience
+
+        def is_worth_retrying(error: BaseException) -> bool:
+            return patience > 0 and _is_trouble(error) and may_repeat(error)
+
         async with self._lock:
-            failing_since = None
-            pause = _FIRST_PAUSE
-            while True:
-                trouble: Exception
-                try:
-                    result = await attempt(await self.connect())
-                except Refusal as refusal:
-                    if refusal.code != ErrorCode.UNAVAILABLE:
-                        if failing_since is not None:
-                            self._on_trouble(None)
-                        raise
-                    trouble = refusal
-                except ConnectionLost as lost:
-                    self.disconnect()
-                    trouble = lost
-                except BaseException:
-                    # A reply may still come, and it must not be taken for that of the next request.
-                    self.disconnect()
+            # The first try is outside tenacity, so that patience counts from the first failure,
+            # and a move that goes well pays nothing for it.
+            try:
+                return await self._try_once(attempt)
+            except (Refusal, ConnectionLost) as error:
+                if not is_worth_retrying(error):
                     raise
-                else:
-                    if failing_since is not None:
-                        self._on_trouble(None)
-                    return result
-                failing_since = failing_since or time.monotonic()
-                if time.monotonic() - failing_since >= self._patience or not may_repeat():
-                    raise trouble
-                self._on_trouble(str(trouble))
-                await asyncio.sleep(pause * random.uniform(0.5, 1))
-                pause = min(2 * pause, _MAX_PAUSE)
+                self._on_trouble(str(error))
+            return await self._through_outage(attempt, is_worth_retrying, patience)
+
+    async def _through_outage(
+        self,
+        attempt: Callable[[ServerConnection], Awaitable[T]],
+        is_worth_retrying: Callable[[BaseException], bool],
+        patience: float,
+    ) -> T:
+        def tell_cause(state: RetryCallState) -> None:
+            self._on_trouble(str(state.outcome and state.outcome.exception()))
+
+        retrying = AsyncRetrying(
+            retry=retry_if_exception(is_worth_retrying),
+            wait=wait_random_exponential(_FIRST_PAUSE, _MAX_PAUSE, min=_FIRST_PAUSE),
+            stop=stop_after_delay(patience),
+            before_sleep=tell_cause,
+            reraise=True,
+        )
+        try:
+            result: T = await retrying(self._try_once, attempt)
+        except Refusal as refusal:
+            if refusal.awaits or not _is_trouble(refusal):
+                self._on_trouble(None)  # A refusal is an answer too.
+            raise
+        self._on_trouble(None)
+        return result
+
+    async def _try_once(self, attempt: Callable[[ServerConnection], Awaitable[T]]) -> T:
+        try:
+            return await attempt(await self.connect())
+        except Refusal:
+            raise
+        except BaseException:
+            # A reply may still come, and it must not be taken for that of the next request.
+            self.disconnect()
+            raise
+
+
+def _is_trouble(error: BaseException) -> bool:
+    """Whether the same request may well succeed in a moment."""
+    if isinstance(error, Refusal):
+        return error.code == ErrorCode.UNAVAILABLE
+    return isinstance(error, ConnectionLost)

@@ -1,15 +1,16 @@
 """Plays a game line by line, for screen readers, scripts and terminals that cannot draw."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from busyaces.game.errors import ErrorCode, Refusal
-from busyaces.game.seeds import daily_seed
-from busyaces.game.status import Status
+from busyaces.game.status import EndReason, Status
 from busyaces.game.typed_moves import TypedMove, is_move_like, moves_for, read_line
 from busyaces.protocol import commands
+from busyaces.protocol.commands import Command, Request, Topic
 from busyaces.protocol.encode import text_value
-from busyaces.protocol.parse import parse_request
+from busyaces.protocol.parse import split_line
 from busyaces.protocol.table_text import draw_table
 from busyaces_client.sdk.position import view_of
 from busyaces_client.terminal.line_input import LineInput
@@ -17,7 +18,7 @@ from busyaces_client.terminal.line_viewer import print_replay
 from busyaces_client.terminal.play_session import PlaySession
 from busyaces_client.terminal.postmortem import SOLVER_SECONDS, where_lost
 from busyaces_client.terminal.printing import say
-from busyaces_client.terminal.rankings import best_lines, standings_lines
+from busyaces_client.terminal.rankings import standings_lines
 from busyaces_client.terminal.save_journal import save_journal
 from busyaces_client.terminal.wording import describe_move, sentence
 
@@ -30,6 +31,7 @@ In this client
   why, back      Ask the solver where the game was lost, and go back there.
   stats          Give your results."""
 _CHANGES_GAME = (commands.New, commands.Again, commands.Daily, commands.Resume)
+_SAFE_TO_REPEAT = (Topic.PLAYING, Topic.LOOKING, Topic.OTHER)
 
 
 class LineClient:
@@ -50,11 +52,7 @@ class LineClient:
                 self._show_notices()
                 back = f" To play here, type resume {self._session.position.game}"
                 say(sentence(refusal.message) + (back if refusal.code == ErrorCode.TAKEN else ""))
-                position = self._session.position
-                is_round_over = f"round {position.round} of {position.tournament} has closed"
-                if refusal.code == ErrorCode.CLOSED and is_round_over in refusal.message:
-                    await self._session.refresh()
-                    say(f"Your score stands. For the next round, type next {position.tournament}")
+                await self._after_refusal(refusal)
         if self._session.position.status == Status.PLAYING:
             say("Your game is kept for next time.")
 
@@ -63,16 +61,33 @@ class LineClient:
         text = line.decode(errors="replace").removeprefix("\ufeff").strip()
         verb, rest = [*text.split(None, 1), "", ""][:2]
         if is_move_like(text) and "=" not in (moves := text.partition("#")[0]):
-            await self._play(read_line(moves))  # A pasted journal may be longer than a request.
+            # They go one by one, as a pasted journal may be longer than a request.
+            await self._play(read_line(moves))
         elif not await self._run_client_command(verb.lower(), rest):
-            request = parse_request(line)
+            if not (split := split_line(line)):
+                return True
+            request = split.parse()
             if isinstance(request, commands.Quit):
                 return not await self._input.agrees("Quit?", self._session.leaving_warning)
-            if request is not None and await self._is_meant(request):
-                await self._run_protocol_command(request, text)
+            if await self._is_meant(request):
+                await self._run_request(split.command, request, text)
+            if request == commands.Help():
+                say(*_HELP.splitlines())
         return True
 
-    async def _is_meant(self, request: commands.Request) -> bool:
+    async def _after_refusal(self, refusal: Refusal) -> None:
+        """Catch up with a game that has gone on, or has ended, without this client."""
+        session = self._session
+        if refusal.code not in (ErrorCode.CLOSED, ErrorCode.GAME_OVER, ErrorCode.STALE):
+            return
+        was_playing = session.position.status == Status.PLAYING
+        with suppress(Refusal):
+            await session.refresh()
+        position = session.position
+        if was_playing and position.round and position.reason == EndReason.CLOSED:
+            say(f"Your score stands. For the next round, type next {position.tournament}")
+
+    async def _is_meant(self, request: Request) -> bool:
         """Ask before a tournament's deal is given up, or is left with its clock running."""
         session = self._session
         if isinstance(request, commands.Resign):
@@ -121,52 +136,10 @@ class LineClient:
                 return False
         return True
 
-    async def _run_protocol_command(self, request: commands.Request, text: str) -> None:
-        """Run one of the protocol's commands, through the session if it affects the game."""
-        session, client = self._session, self._session.client
-        if isinstance(
-            request, commands.Play | commands.PlayTyped | commands.Auto | commands.Resign
-        ):
-            # The SDK sends its own n= and game=, so any that the player typed are checked here.
-            if getattr(request, "n", None) not in (None, session.position.n + 1):
-                raise Refusal(ErrorCode.STALE, f"the next move is number {session.position.n + 1}")
-            if request.game not in (None, session.position.game):
-                raise Refusal(ErrorCode.STALE, f"the game on the table is {session.position.game}")
+    async def _run_request(self, command: Command, request: Request, text: str) -> None:
+        """The server gets the line as it is, unless it needs what this client remembers."""
+        session = self._session
         match request:
-            case commands.Play(move):
-                await self._play([TypedMove(move.text, move)])
-            case commands.PlayTyped(line):
-                await self._play(line)
-            case commands.Unseen():
-                say("Not yet seen: " + (" ".join(session.position.unseen) or "none"))
-            case commands.Best(seed, variant):
-                variant = variant or session.position.variant
-                say(*await best_lines(session, seed, variant, "Type register NAME."))
-                if not seed and session.position.seed not in (None, daily_seed()):
-                    say("That is the deal of the day. For another, type best and its seed.")
-            case commands.Auto():
-                before = session.position.n
-                await session.auto()
-                say(f"Cards sent up: {session.position.n - before}.")
-                self._show_table()
-            case commands.Hint():
-                move_text, reason = await client.hint()
-                say(sentence(f"hint: {move_text} ({reason})"))
-            case commands.Board() | commands.State() | commands.Resign():
-                resigns = isinstance(request, commands.Resign)
-                await (session.resign() if resigns else session.refresh())
-                self._show_game()
-            case commands.New(seed, variant):
-                await session.new(seed, variant)
-                self._show_game()
-            case commands.Again(variant) | commands.Daily(variant):
-                seed = (
-                    session.position.seed if isinstance(request, commands.Again) else daily_seed()
-                )
-                if seed is None:
-                    raise Refusal(ErrorCode.DENIED, "a tournament's deal is played only once")
-                await session.new(seed, variant or session.position.variant)
-                self._show_game()
             case commands.Resume(game, key):
                 await session.resume(game or await session.my_games.latest_unfinished(), key)
                 self._show_game()
@@ -181,30 +154,31 @@ class LineClient:
                 await session.account.login(name, token)
                 say(await session.after_login())
             case commands.Admin(token):
-                await client.admin(token)
+                await session.client.admin(token)
                 say("ok")
-            case commands.Set():
-                raise Refusal(ErrorCode.BAD_REQUEST, "set is for netcat, and not for this client")
+            case commands.Set() | commands.Start():
+                cause = f"{command.verb} is for netcat, and not for this client"
+                raise Refusal(ErrorCode.BAD_REQUEST, cause)
             case commands.Watch() | commands.Unwatch():
                 raise Refusal(ErrorCode.BAD_REQUEST, "to watch a game, run busyaces watch")
+            case commands.Play(n=None) | commands.PlayTyped(n=None):
+                # With its number, a move that is sent again cannot be played twice.
+                await self._relay(command, f"{text.partition('#')[0]} n={session.position.n + 1}")
             case _:
-                await self._forward(request, text)
+                await self._relay(command, text)
 
-    async def _forward(self, request: commands.Request, text: str) -> None:
-        """Send a request to the server as it was typed, and print the reply."""
-        position = self._session.position
-        if request == commands.ShowJournal():
-            # Name the game, because after a reconnect the connection has no current game.
-            key = f" key={text_value(position.key)}" if position.key else ""
-            text = f"journal {position.game}{key}"
+    async def _relay(self, command: Command, text: str) -> None:
+        session = self._session
+        if command.request in _CHANGES_GAME:
+            await session.leave_game()
+        reply = await session.relay(text, repeatable=command.topic in _SAFE_TO_REPEAT)
+        if command.topic is Topic.PLAYING and "status" in reply.fields:
+            if "moves" in reply.fields:
+                say(f"Played: {' '.join(reply['moves']) or 'nothing'}.")
+            await session.refresh()
+            self._show_game()
         else:
-            # The request may not be safe to repeat, so a ping first restores a dropped connection.
-            await self._session.client.request("ping", repeatable=True)
-        reply = await self._session.client.request(text)
-        lines = [*reply.notes, *map(_format_fields, reply.rows)]
-        if request == commands.Help():
-            lines += _HELP.splitlines()
-        say(*lines, *([_format_fields(reply.fields) or "ok"] if reply.fields or not lines else []))
+            say(*reply.notes or map(_format_fields, [*reply.rows, reply.fields]))
 
     async def _play(self, line: list[TypedMove]) -> None:
         session = self._session
@@ -248,4 +222,4 @@ def _format_fields(fields: Mapping[str, Any]) -> str:
     def shown(value: Any) -> str:
         return ",".join(map(str, value)) or "-" if isinstance(value, list) else text_value(value)
 
-    return " ".join(f"{name}={shown(value)}" for name, value in fields.items())
+    return " ".join(f"{name}={shown(value)}" for name, value in fields.items()) or "ok"

@@ -10,13 +10,12 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from busyaces.game.cards import CARDS
-from busyaces.game.errors import ErrorCode, Refusal
+from busyaces.game.errors import Awaited, ErrorCode, Refusal
 from busyaces.game.status import Status
-from busyaces.protocol.replies import OPENS_AT
 from busyaces.text import printable
 from busyaces.values import MAX_SECONDS
-from busyaces_client.sdk.connection import WrongServer
-from busyaces_client.sdk.internal import InternalClient, TooEarly
+from busyaces_client.sdk.connection import Reply, WrongServer
+from busyaces_client.sdk.internal import InternalClient
 from busyaces_client.sdk.position import Position
 from busyaces_client.sdk.reconnect_notice import ReconnectNotice
 from busyaces_client.terminal.account import Account
@@ -170,9 +169,7 @@ class PlaySession:
         return await self.new(options.seed, options.variant or "classic")
 
     async def new(self, seed: str | None, variant: str) -> None:
-        """Deal a game. Another deal of the open tournament that is being played counts in it."""
-        stays = self.tournament and self.tournament.has_deal(seed, variant)
-        await self._new(seed, variant, self.tournament if stays else None)
+        await self._new(seed, variant, self._tournament_of(seed, variant))
 
     async def go_back(self, n: int) -> None:
         """Return to the position after move `n`: by undos, or else in a new game on this deal."""
@@ -214,16 +211,14 @@ class PlaySession:
             raise Refusal(ErrorCode.BAD_REQUEST, f"{name} chooses the deal: leave out --seed")
         try:
             await self.client.next_now(name)
-        except TooEarly as early:
-            # Tight deals are soon found, but the opening may be days away.
-            if early.is_opening or not await self.client.next(name):
-                raise
         except Refusal as refusal:
-            if refusal.code != ErrorCode.DONE or OPENS_AT in refusal.message:
+            if refusal.code == ErrorCode.DONE and not refusal.awaits:
+                await tournament.refresh_total(self.account.name, tournament.settings.round or None)
+                done = f"you have played every deal of {name}. {tournament.describe_total()}"
+                raise Refusal(ErrorCode.DONE, done.rstrip(". ")) from None
+            # Tight deals are soon found, but an opening may be days away.
+            if refusal.awaits != Awaited.DEALS or not await self.client.next(name):
                 raise
-            await tournament.refresh_total(self.account.name, tournament.settings.round or None)
-            done = f"you have played every deal of {name}. {tournament.describe_total()}"
-            raise Refusal(ErrorCode.DONE, done.rstrip(". ")) from None
         return await self._after_game_change(tournament)
 
     async def after_login(self) -> str:
@@ -243,9 +238,14 @@ class PlaySession:
         await self.client.play(move)
         await self._after_reply()
 
-    async def auto(self) -> None:
-        await self.client.auto()
-        await self._after_reply()
+    async def relay(self, line: str, *, repeatable: bool) -> Reply:
+        """Send a request as the player typed it, and follow what it does to the game."""
+        game = self.position.game
+        reply = await self.client.relay(line, repeatable=repeatable)
+        position = self.position
+        if position.game != game:
+            await self._after_game_change(self._tournament_of(position.seed, position.variant))
+        return reply
 
     async def resign(self) -> None:
         await self.client.resign()
@@ -269,6 +269,11 @@ class PlaySession:
     @property
     def _is_in_blind_game(self) -> bool:
         return bool(self.position.tournament) and self.position.status == Status.PLAYING
+
+    def _tournament_of(self, seed: str | None, variant: str) -> TournamentPlay | None:
+        """Another deal of the open tournament that is being played counts in it."""
+        stays = self.tournament and self.tournament.has_deal(seed, variant)
+        return self.tournament if stays else None
 
     async def _new(self, seed: str | None, variant: str, tournament: TournamentPlay | None) -> None:
         await self.leave_game()

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.seeds import parse_seeds
 from busyaces.game.status import Status
-from busyaces.protocol.replies import OPENS_AT, TournamentLine
+from busyaces.protocol.replies import TournamentLine
 from busyaces.protocol.request_lines import request_line
 from busyaces.text import counted
 from busyaces.tournament.choices import Kind, TournamentStatus
@@ -59,7 +59,7 @@ class TournamentPlay:
         await self._client.request(request_line("enter", self.name), repeatable=True)
         if (opens := self.settings.opens) and opens > datetime.now(UTC):
             raise Refusal(
-                ErrorCode.DENIED, f"{self.name} {OPENS_AT} {format_time(opens)}: try again then"
+                ErrorCode.DENIED, f"{self.name} opens at {format_time(opens)}: try again then"
             )
 
     async def next_seed(self, after: str | None) -> str:

@@ -25,18 +25,37 @@ class ErrorCode(Word):
     DAMAGED = "damaged"
 
 
+class Awaited(Word):
+    """The `awaits` of an `err` reply: what a tournament needs before the request can succeed."""
+
+    OPENING = "opening"  # Its own, or that of its next round.
+    DEALS = "deals"
+    RESULTS = "results"
+
+
 class Refusal(ValueError):
     """Something was asked that cannot be done, and nothing changed.
 
     `code` is an `ErrorCode`, or a plain string if a newer server sent one that we do not know.
-    `n` is a move number, where one helps.
+    `n` is a move number, where one helps. `awaits` is an `Awaited`, and `opens` is the time of an
+    opening that is awaited, in ISO 8601. The message is for people: never branch on its words.
     """
 
-    def __init__(self, code: str, message: str, n: int | None = None) -> None:
+    def __init__(
+        self,
+        code: str,
+        message: str,
+        n: int | None = None,
+        *,
+        awaits: str | None = None,
+        opens: str | None = None,
+    ) -> None:
         super().__init__(code, message, n)
         self.code = code
         self.message = message
         self.n = n
+        self.awaits = awaits
+        self.opens = opens
 
     def __str__(self) -> str:
         return self.message

@@ -182,7 +182,7 @@ class Board(Request):
 
 
 @command("state", Topic.PLAYING, Access.ANYONE, Priority.PLAY)
-class State(Request):
+class ShowState(Request):
     """Give the whole position, and how to resume it."""
 
 
@@ -245,6 +245,7 @@ class Best(Request):
     """Rank players on a seed, or on the deal of the day.
 
     It lists each player's best game that has ended, if they were logged in when it was dealt.
+    After start, best alone is about the deal that you are playing.
     """
 
     seed: str | None = None
@@ -355,7 +356,7 @@ class Submit(Request):
 
 @command("admin TOKEN", Topic.ORGANISING, Access.ANYONE, Priority.PLAY)
 class Admin(Request):
-    """Unlock the commands below."""
+    """Unlock the commands for organisers and operators."""
 
     token: str
 
@@ -541,14 +542,22 @@ class Prune(Request):
     preview: bool = False
 
 
+@command("start", Topic.OTHER, Access.ANYONE, Priority.PLAY)
+class Start(Request):
+    """Deal a game, and word all replies for a person.
+
+    It is short for set detail=board format=people, and then new.
+    """
+
+
 @command("set", Topic.OTHER, Access.ANYONE, Priority.PLAY)
 class Set(Request):
     """Choose how replies look.
 
     detail=board draws the table after each move, full gives the whole position in the ok line,
-    and brief is the fastest. format=json makes each reply line one object. colour=on and
-    symbols=on make the table's suits easier to tell apart. auto=on sends the safe cards up after
-    each move.
+    and brief is the fastest. format=json makes each reply line one object, and format=people
+    wraps lines and leaves out the fields. colour=on and symbols=on make the table's suits easier to
+    tell apart. auto=on sends the safe cards up after each move.
     """
 
     detail: Detail | None = None

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterable
+import textwrap
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -10,15 +11,45 @@ import msgspec
 from msgspec import UNSET
 from msgspec.structs import asdict, astuple
 
-from busyaces.protocol.replies import Line, Note
+from busyaces.protocol.replies import Err, Line, Note
 from busyaces.protocol.reply_style import Format
 from busyaces.values import format_time
 
 _FIELD = re.compile(r'(\w+)=("(?:[^"\\]|\\.)*"|\S*)')
+# A long word is left whole, since it may be a token or a hash that is to be copied.
+_WRAPPER = textwrap.TextWrapper(
+    79, subsequent_indent="     ", break_long_words=False, break_on_hyphens=False
+)
+# What a person still wants of a result once its notes have told the rest.
+_BESIDE_NOTES = ("seed", "variant", "tournament", "round", "deal", "clock_left")
 
 
 def encode(lines: Iterable[Line], format: Format = Format.TEXT) -> str:
+    if format == Format.PEOPLE:
+        return _for_people(list(lines))
     return "".join(map(_json if format == Format.JSON else _text, lines))
+
+
+def _for_people(lines: Sequence[Line]) -> str:
+    """Lines that are wrapped between words, without the rows and fields that notes repeat."""
+    has_notes = any(isinstance(line, Note) for line in lines)
+    shown = []
+    for line in lines:
+        if isinstance(line, Note):
+            shown.append(_text(line))
+        elif isinstance(line, Err):
+            shown.append(_wrapped(f"err: {line.message}"))
+        elif not has_notes:
+            shown.append(_wrapped(_text(line)))
+        elif line.TYPE != "row":
+            values = {name: getattr(line, name, None) for name in _BESIDE_NOTES}
+            words = [f"{name}={text_value(value)}" for name, value in values.items() if value]
+            shown.append(_wrapped(" ".join([line.TYPE, *words])))
+    return "".join(shown)
+
+
+def _wrapped(text: str) -> str:
+    return _WRAPPER.fill(text) + "\n"
 
 
 def _json(line: Line) -> str:

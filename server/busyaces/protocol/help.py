@@ -8,7 +8,7 @@ from busyaces.protocol.commands import COMMANDS, Command, Topic
 from busyaces.protocol.parse import unknown_command
 
 MOVES_HELP = """\
-Moves
+Playing
   d              Draw: turn the next stock card onto the waste.
   5h, w, 3       That card, the waste's or column 3's, to its best place.
   5h on 6h, 3-7  To a place that you choose. w is the waste, f a foundation.
@@ -45,24 +45,29 @@ def help_lines(verb: str | None) -> list[str]:
     commands = [c for c in COMMANDS.values() if verb in (c.verb, c.verb.split()[0])]
     if not commands:
         raise unknown_command(verb)
-    return [line for command in commands for line in _explained(command)]
+    lines = [line for command in commands for line in _explained(command)]
+    return lines + _verbs_by_topic(Topic.ORGANISING, Topic.OPERATING) if verb == "admin" else lines
 
 
 def _overview() -> list[str]:
-    """What a newcomer needs comes last, so that it stays on a screen of 24 lines."""
+    """What players need. It fits a screen of 24 lines."""
+    playing = [command for command in COMMANDS.values() if command.topic is Topic.PLAYING]
+    return [
+        *MOVES_HELP.splitlines(),
+        *(f"  {command.verb:<15}{_doc(command).splitlines()[0]}" for command in playing),
+        *_verbs_by_topic(Topic.LOOKING, Topic.TOURNAMENTS, Topic.OTHER),
+        "help new explains one command, and help admin lists those for organisers.",
+    ]
+
+
+def _verbs_by_topic(*topics: Topic) -> list[str]:
     lines = []
-    for topic in reversed(Topic):
-        commands = [command for command in COMMANDS.values() if command.topic is topic]
-        if topic is Topic.PLAYING:
-            lines.append(topic.value)
-            lines += [f"  {c.verb:<15}{_doc(c).splitlines()[0]}" for c in commands]
-        else:
-            # An underscore keeps the two words of a verb on one line.
-            verbs = ", ".join(command.verb.replace(" ", "_") for command in commands)
-            wrapped = textwrap.wrap(f"{topic.value:<17}{verbs}", 78, subsequent_indent=" " * 17)
-            lines += [line.replace("_", " ") for line in wrapped]
-    last = "Start with new. There is also rules, best, set and quit. For more: help set"
-    return [*lines, *MOVES_HELP.splitlines(), last]
+    for topic in topics:
+        # An underscore keeps the two words of a verb on one line.
+        verbs = ", ".join(c.verb.replace(" ", "_") for c in COMMANDS.values() if c.topic is topic)
+        wrapped = textwrap.wrap(f"{topic.value:<14}{verbs}", 78, subsequent_indent=" " * 14)
+        lines += [line.replace("_", " ") for line in wrapped]
+    return lines
 
 
 def _explained(command: Command) -> list[str]:

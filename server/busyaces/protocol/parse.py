@@ -12,6 +12,7 @@ from busyaces.game.typed_moves import is_move_like, read_line
 from busyaces.protocol.commands import COMMANDS, MOVE, Best, Command, New, Play, PlayTyped, Request
 from busyaces.protocol.fields import FIELD_TYPES
 from busyaces.protocol.lines import MAX_LINE, TOO_LONG
+from busyaces.protocol.reply_style import Format
 from busyaces.text import quoted
 
 MAX_MOVES_LINE = 4096
@@ -22,11 +23,12 @@ _GROUPS = {verb.split()[0] for verb in COMMANDS if " " in verb}
 _VERBS = sorted({verb.split()[0] for verb in COMMANDS} | {"draw", "undo"})
 _SHORT_VERBS = {"?": "help", "h": "hint", "a": "auto", "q": "quit", "exit": "quit"}
 _GUESSED_VERBS = (
-    dict.fromkeys(("start", "play", "deal", "restart"), "new")
+    dict.fromkeys(("deal", "restart"), "new")
     | dict.fromkeys(("bye", "stop", "logout"), "quit")
     | dict.fromkeys(("look", "show"), "board")
     | dict.fromkeys(("colour", "color"), "set colour=on")
-    | {"symbols": "set symbols=on", "save": "journal", "continue": "resume", "back": "undo"}
+    | {"play": "start", "symbols": "set symbols=on"}
+    | {"save": "journal", "continue": "resume", "back": "undo"}
 )
 
 # What bots send, which is looked up and not parsed: a move alone, or with `n=` and then `game=`.
@@ -64,10 +66,13 @@ class SplitLine(NamedTuple):
     words: list[str]  # For moves, the one item is the whole text.
     size: int
 
-    def parse(self) -> Request:
+    def parse(self, format: Format = Format.TEXT) -> Request:
+        words = self.words
         if self.command is MOVE:
-            return _play(*self.words)
-        return self.command.request_with(_fields(self.command, self.words))
+            return _play(*words)
+        if format is Format.PEOPLE and self.command.request is New:
+            words = [word for word in words if word.lower() != "game"]  # To a program it is a seed.
+        return self.command.request_with(_fields(self.command, words))
 
 
 def parse_request(line: bytes) -> Request | None:

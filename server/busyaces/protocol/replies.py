@@ -15,12 +15,6 @@ from busyaces.tournament.ranking import Standing
 from busyaces.tournament.rulings import Ruling
 from busyaces.tournament.settings import TournamentSettings
 
-# Our client waits without end on an `unavailable` that says this, so the words must not change.
-STILL_CLOSING = "has closed, and its results are still being worked out"
-# It also looks for these, to tell a tournament that is not ready from a server in trouble.
-OPENS_AT = "opens at"
-BEING_FOUND = "are still being found"
-
 
 class Line(Struct, kw_only=True):
     TYPE: ClassVar[str] = "ok"
@@ -40,7 +34,7 @@ class Hello(Line, kw_only=True):
     protocol: int = 1
     server: str = "busyaces"
     version: str
-    message: str = "Welcome to Busy Aces. Type new to play, rules to learn how, or help."
+    message: str = "Type start, or help"  # With a longer one, the line would not fit 80 columns.
 
 
 class Note(Line):
@@ -52,12 +46,15 @@ class Err(Line, kw_only=True):
     TYPE = "err"
     code: str
     n: int | UnsetType = UNSET
+    awaits: str | UnsetType = UNSET
+    opens: str | UnsetType = UNSET
     message: str
 
     @classmethod
     def of(cls, refusal: Refusal) -> "Err":
         n = UNSET if refusal.n is None else refusal.n
-        return cls(code=refusal.code, n=n, message=refusal.message)
+        awaits, opens = refusal.awaits or UNSET, refusal.opens or UNSET
+        return cls(code=refusal.code, n=n, awaits=awaits, opens=opens, message=refusal.message)
 
 
 class GameLine(Line, kw_only=True):

@@ -12,6 +12,7 @@ class Detail(Word):
 class Format(Word):
     TEXT = "text"
     JSON = "json"
+    PEOPLE = "people"
 
 
 class Switch(Word):

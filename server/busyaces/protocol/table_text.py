@@ -72,6 +72,10 @@ def unseen_lines(view: View) -> list[str]:
     return lines or ["The stock is empty."]
 
 
+def hint_lines(move: str, reason: str) -> list[str]:
+    return _labelled("Hint", f"{move} ({reason})".split())
+
+
 def _moves(view: View) -> list[str]:
     listed = [f"{text} ({what})," for text, what in choices(view)]
     listed += ["d (draw),"] * bool(view.stock)

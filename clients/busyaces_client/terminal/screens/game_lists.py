@@ -85,7 +85,7 @@ class LiveGameBrowser:
             self._screen = None
             keeping_up.cancel()
             await asyncio.wait([keeping_up])
-            self.client.stop_watching()
+            self.client.disconnect()
 
     def _on_trouble(self, cause: str | None) -> None:
         words = cause and reconnecting(cause)

@@ -33,13 +33,14 @@ Handler = Callable[[Arena, Session, Any], Awaitable[Iterable[Line] | str]]  # Te
 HANDLERS: dict[type[c.Request], Handler] = {
     c.Play: playing.play,
     c.New: playing.new,
+    c.Start: playing.start,
     c.Again: playing.again,
     c.Daily: playing.daily,
     c.Auto: playing.play,
     c.Unseen: playing.unseen,
     c.Hint: playing.hint,
     c.Board: playing.board,
-    c.State: playing.state,
+    c.ShowState: playing.state,
     c.Resign: playing.play,
     c.Resume: playing.resume,
     c.ShowJournal: queries.journal,
@@ -115,7 +116,7 @@ async def _schedule(arena: Arena, session: Session, line: SplitLine) -> str:
                 await session.share.take(scheduler.long_play)
         before = current_priority.set(priority)
         try:
-            request = line.parse()
+            request = line.parse(session.format)
             with admin_log.logged(session, line.command, request):
                 reply = await HANDLERS[line.command.request](arena, session, request)
         finally:

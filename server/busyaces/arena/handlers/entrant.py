@@ -10,12 +10,12 @@ from busyaces.arena.handlers.playing import start_playing, take_over
 from busyaces.arena.handlers.queries import replayed
 from busyaces.arena.play.live_game import LiveGame
 from busyaces.arena.session import Session
-from busyaces.game.errors import ErrorCode, Refusal
+from busyaces.game.errors import Awaited, ErrorCode, Refusal
 from busyaces.game.moves import UNDO, pack
 from busyaces.game.rules import Game
 from busyaces.game.status import PLAYING
 from busyaces.protocol.commands import Enter, Next, Submit
-from busyaces.protocol.replies import BEING_FOUND, OPENS_AT, AccountLine, GameLine, Reply
+from busyaces.protocol.replies import AccountLine, GameLine, Reply
 from busyaces.store import tokens
 from busyaces.store.damage import GameDamaged
 from busyaces.store.records import (
@@ -73,12 +73,14 @@ async def next_deal(arena: Arena, session: Session, request: Next) -> Reply:
 
 
 def _done(whole: Tournament, t: Tournament, progress: Progress) -> Refusal:
-    more = ""
+    message = "you have played every deal"
     if progress.attempt < t.attempts + progress.retries:
-        more = ": enter begins a further attempt"
+        message += ": enter begins a further attempt"
     elif t.round and t.round != whole.rounds:
-        more = f" of round {t.round}: the next {OPENS_AT} {format_time(t.closes)}"
-    return Refusal(ErrorCode.DONE, f"you have played every deal{more}")
+        opens = format_time(t.closes)
+        message += f" of round {t.round}: the next opens at {opens}"
+        return Refusal(ErrorCode.DONE, message, awaits=Awaited.OPENING, opens=opens)
+    return Refusal(ErrorCode.DONE, message)
 
 
 async def _seed(arena: Arena, t: Tournament, player: str, progress: Progress, deal: int) -> str:
@@ -90,7 +92,8 @@ async def _seed(arena: Arena, t: Tournament, player: str, progress: Progress, de
         return seed
     raise Refusal(
         ErrorCode.UNAVAILABLE,
-        f"the tight deals of {title_of(t.name)} {BEING_FOUND}: try again shortly",
+        f"the tight deals of {title_of(t.name)} are still being found: try again shortly",
+        awaits=Awaited.DEALS,
     )
 
 
@@ -206,8 +209,9 @@ async def _running(arena: Arena, name: str, kind: Kind | None) -> Tournament:
 
 def _require_opened(arena: Arena, t: Tournament) -> None:
     if not t.has_opened(arena.clock.now()):
-        message = f"{title_of(t.name)} {OPENS_AT} {format_time(t.opens)}: try again then"
-        raise Refusal(ErrorCode.UNAVAILABLE, message)
+        opens = format_time(t.opens)
+        message = f"{title_of(t.name)} opens at {opens}: try again then"
+        raise Refusal(ErrorCode.UNAVAILABLE, message, awaits=Awaited.OPENING, opens=opens)
 
 
 async def _open_to(

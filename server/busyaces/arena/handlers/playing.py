@@ -21,12 +21,13 @@ from busyaces.protocol.commands import (
     New,
     PlayTyped,
     Resume,
-    State,
+    ShowState,
+    Start,
     Unseen,
 )
 from busyaces.protocol.replies import GameLine, HintLine, Note, Reply, UnseenLine
-from busyaces.protocol.reply_style import Detail
-from busyaces.protocol.table_text import unseen_lines
+from busyaces.protocol.reply_style import Detail, Format
+from busyaces.protocol.table_text import hint_lines, unseen_lines
 from busyaces.store import tokens
 from busyaces.store.damage import require_readable
 from busyaces.store.records import GameRecord, no_game
@@ -40,7 +41,26 @@ _HOW_TO_MOVE = (
 )
 
 
+async def start(arena: Arena, session: Session, request: Start) -> Reply:
+    reply_style = session.detail, session.format
+    session.set_style(Detail.BOARD, Format.PEOPLE)
+    try:
+        return await _deal(arena, session, New())
+    except BaseException:
+        session.set_style(*reply_style)  # An `err` changes nothing.
+        raise
+
+
 async def new(arena: Arena, session: Session, request: New) -> Reply:
+    *notes, line = await _deal(arena, session, request)
+    if notes and request.seed and not request.seed.isdigit():
+        notes.append(Note("That word always gives this deal. For a random one, type new alone."))
+    if notes and session.format is Format.TEXT:
+        notes.append(Note("The fields below are for programs. To hide them: set format=people"))
+    return [*notes, line]
+
+
+async def _deal(arena: Arena, session: Session, request: New) -> Reply:
     arena.new_games.spend(session.address)
     game = Game(request.seed or random_seed(), request.variant)
     key = tokens.new_token()
@@ -63,12 +83,12 @@ async def again(arena: Arena, session: Session, request: Again) -> Reply:
         raise no_game()
     if live.tournament:
         raise Refusal(ErrorCode.DENIED, "a tournament's deal is played only once")
-    return await new(arena, session, New(live.game.seed, request.variant or live.game.variant))
+    return await _deal(arena, session, New(live.game.seed, request.variant or live.game.variant))
 
 
 async def daily(arena: Arena, session: Session, request: Daily) -> Reply:
     variant = request.variant or session.variant
-    *notes, line = await new(arena, session, New(daily_seed(time_at(arena.clock.now())), variant))
+    *notes, line = await _deal(arena, session, New(daily_seed(time_at(arena.clock.now())), variant))
     if notes and not session.player:
         notes.append(Note("For best to list your game, first type register NAME or log in."))
     return [*notes, line]
@@ -173,11 +193,14 @@ async def hint(arena: Arena, session: Session, request: Hint) -> Reply:
         raise
     if session.live:
         await arena.games.count_hint(session.live.id)
-    return [HintLine(*advice)]
+    notes = session.card_notes(hint_lines(*advice)) if session.detail == Detail.BOARD else []
+    return [*notes, HintLine(*advice)]
 
 
-async def state(arena: Arena, session: Session, request: State) -> Reply:
-    return await session.act_on_game(lambda live: [*session.how_to_resume(), _position(live)])
+async def state(arena: Arena, session: Session, request: ShowState) -> Reply:
+    return await session.act_on_game(
+        lambda live: [*session.board_notes(live), *session.how_to_resume(), _position(live)]
+    )
 
 
 async def board(arena: Arena, session: Session, request: Board) -> Reply:

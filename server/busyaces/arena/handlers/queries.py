@@ -23,7 +23,7 @@ from busyaces.protocol.replies import (
     Ok,
     Reply,
 )
-from busyaces.protocol.reply_style import Detail
+from busyaces.protocol.reply_style import Detail, Format
 from busyaces.store import tokens
 from busyaces.store.damage import is_readable, restore
 from busyaces.store.records import GameRecord
@@ -70,7 +70,9 @@ async def games(arena: Arena, session: Session, request: c.Games) -> Reply:
 
 
 async def best(arena: Arena, session: Session, request: c.Best) -> Reply:
-    seed = request.seed or daily_seed(time_at(arena.clock.now()))
+    daily = daily_seed(time_at(arena.clock.now()))
+    in_hand = (session.live and session.live.shown_seed) or daily
+    seed = request.seed or (in_hand if session.format is Format.PEOPLE else daily)
     variant = request.variant or session.variant
     found = {one.game: one for one in await arena.games.best(seed, variant, GAMES_A_PAGE)}
     rows: dict[str | None, BestRow] = {}
@@ -82,8 +84,9 @@ async def best(arena: Arena, session: Session, request: c.Best) -> Reply:
         ahead = sum((-row.score, row.n) < (-record.score, record.n) for row in rows.values())
         rows.setdefault(record.player, best_row(ahead + 1, record, found[record.id]))
     notes = best_notes(seed, list(rows.values())) if session.detail == Detail.BOARD else []
-    if notes and not request.seed and session.live and session.live.shown_seed not in (None, seed):
-        notes.append("That is the deal of the day. For another, type best and its seed.")
+    if notes and not request.seed and in_hand != daily:
+        other = ("your deal", in_hand) if seed == daily else ("the deal of the day", daily)
+        notes.append("For {}, type best {}".format(*other))
     return [*rows.values(), *map(Note, notes), BestEnd(len(rows), seed, variant)]
 
 

@@ -18,10 +18,9 @@ from busyaces.arena.play.clock import Clock
 from busyaces.arena.reply_builders import stored_journal
 from busyaces.arena.scheduler import Share, Turns
 from busyaces.arena.tournaments.preparing import FirstTight, Preparation, unlist_seeds
-from busyaces.game.errors import ErrorCode, Refusal
+from busyaces.game.errors import Awaited, ErrorCode, Refusal
 from busyaces.game.status import PLAYING
 from busyaces.protocol.commands import Priority
-from busyaces.protocol.replies import STILL_CLOSING
 from busyaces.store.damage import is_whole
 from busyaces.store.database import current_priority
 from busyaces.store.errors import Unavailable, UnknownOutcome, after_a_change
@@ -257,5 +256,7 @@ async def _waiting_for_results(name: str) -> AsyncIterator[None]:
     except (TimeoutError, UnknownOutcome):
         raise Refusal(
             ErrorCode.UNAVAILABLE,
-            f"{title_of(name)} {STILL_CLOSING}: try again shortly",
+            f"{title_of(name)} has closed, and its results are still being worked out: "
+            "try again shortly",
+            awaits=Awaited.RESULTS,
         ) from None
