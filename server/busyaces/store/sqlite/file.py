@@ -26,7 +26,7 @@ _WAL_BYTES = 16 * 2**20
 _FILE_ALONE = "?immutable=1"
 _WAL_WITHOUT_SHM = "?mode=ro&vfs=unix-none"
 _CANNOT_WRITE = (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY)
-_WRITE_FAILURES = ("SQLITE_FULL", "SQLITE_IOERR_WRITE", "SQLITE_IOERR_FSYNC")
+_READ_FAILURES = ("SQLITE_IOERR_READ", "SQLITE_IOERR_SHORT_READ")
 
 
 def open_to_write(path: str) -> sqlite3.Connection:
@@ -213,11 +213,11 @@ def writing_in(folder: str) -> Iterator[None]:
     try:
         yield
     except sqlite3.OperationalError as error:
-        if error.sqlite_errorname not in _WRITE_FAILURES:
+        if error.sqlite_errorname in _READ_FAILURES:
             raise
         raise StoreError(
-            f"cannot write the copy in {folder}, so nothing was changed: {error} (make room on "
-            "that disk)"
+            f"cannot write the copy in {folder}, so nothing was changed: {error} (is that "
+            "disk full?)"
         ) from None
 
 
