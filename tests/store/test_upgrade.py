@@ -15,6 +15,7 @@ from tests.wire import until
 
 NEWER = len(schema.POSTGRES) + 1
 TOO_NEW = f"has schema {NEWER}, which is newer than this busyaces knows"
+MIGRATE = f"LOCK TABLE migrations; INSERT INTO migrations VALUES ({NEWER});"
 SCHEMA = "SELECT max(version) FROM migrations"
 
 
@@ -61,7 +62,7 @@ async def test_a_node_that_meets_a_newer_schema_exits(spawn, dial, cli, postgres
     server = spawn(store=postgres_url)
     wire = await dial(server)
     await wire.play(["new 1", "d"])
-    await run(postgres_url, f"INSERT INTO migrations VALUES ({NEWER})")
+    await run(postgres_url, f"DO $$ BEGIN {MIGRATE} END $$")
     uptime = await run(postgres_url, "SELECT uptime FROM heartbeat")
     await until(lambda: server.process.poll() is not None)
     assert server.process.returncode == 2
@@ -80,7 +81,7 @@ async def test_a_write_that_meets_a_migration_is_refused(postgres_url, kind):
     async with open_store(postgres_url) as store:
         newer = await asyncpg.connect(postgres_url)
         async with newer.transaction():
-            await newer.execute(f"LOCK TABLE migrations; INSERT INTO migrations VALUES ({NEWER})")
+            await newer.execute(MIGRATE)
             writing = asyncio.create_task(
                 store.database.write(lambda tx: tx.rows("INSERT INTO players VALUES ('ada', '')"))
                 if kind == "write"
