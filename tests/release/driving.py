@@ -1,4 +1,4 @@
-"""The command and a socket, as a user has them. Nothing here imports the product."""
+"""The command and a socket, as a user has them, and comparing their answers with recorded ones."""
 
 import json
 import math
@@ -8,15 +8,21 @@ import socket
 import subprocess
 import time
 from collections import defaultdict
-from contextlib import ExitStack
+from contextlib import ExitStack, chdir
 from string import Template
 
+from click.testing import CliRunner
+
+from busyaces_client.cli import main
 from tests.spawned import BUSYACES, Spawned
 
 ADMIN = "the-admin-token"
 EVENT = "(event)"
 # The samples grow older, and a server would otherwise end their games as abandoned.
 KEEP_GAMES = ("--abandoned-days", "1000000")
+# These take signals, start processes or need a real standard output. The other commands run in
+# this process, which is quicker.
+OWN_PROCESS = {"bot", "invite", "play", "reset", "run", "solve"}
 _TYPES = {
     "<boolean>": (bool,),
     "<integer>": (int,),
@@ -30,17 +36,18 @@ def environment(**extra):
     return {k: v for k, v in os.environ.items() if not k.startswith("BUSYACES_")} | extra
 
 
-def busyaces(*args, status=0, input="", cwd=None, **env):
+def busyaces(*args, status=0, input="", cwd=".", **env):
     """Run the command to its end. With `status=None`, any exit status will do."""
-    done = subprocess.run(
-        [*BUSYACES, *map(str, args)],
-        input=input,
-        cwd=cwd,
-        env=environment(**env),
-        capture_output=True,
-        text=True,
-        timeout=100,
-    )
+    args = list(map(str, args))
+    if OWN_PROCESS.isdisjoint(args[:2]):
+        with chdir(cwd):
+            ran = CliRunner().invoke(
+                main, args, input, env, catch_exceptions=False, prog_name="busyaces"
+            )
+        done = subprocess.CompletedProcess(args, ran.exit_code, ran.stdout, ran.stderr)
+    else:
+        options = {"cwd": cwd, "env": environment(**env), "capture_output": True, "text": True}
+        done = subprocess.run([*BUSYACES, *args], input=input, timeout=100, **options)
     assert "Traceback" not in done.stderr, done.stderr
     assert status in (None, done.returncode), done.stdout + done.stderr
     return done
@@ -95,35 +102,19 @@ def text_fields(line):
     return {"type": line.split()[0], **fields}
 
 
-def as_text(value, separator=","):
-    """A recorded JSON value as the text format spells it."""
-    if isinstance(value, dict):
-        fields = {k: as_text(v, "/" if k == "tableau" else ",") for k, v in value.items()}
-        return fields | {"format": "text"} if "format" in fields else fields
-    if isinstance(value, list):
-        return separator.join(map(as_text, value)) or "-"
-    if value is None:
-        return "-"
-    if isinstance(value, float):
-        return f"{value:g}"
-    return "<string>" if value in _TYPES else str(value)
-
-
 class Link:
-    def __init__(self, address, format="json"):
+    def __init__(self, address):
         host, _, port = address.rpartition(":")
         self._socket = socket.create_connection((host, int(port)), timeout=30)
         self._lines = self._socket.makefile(encoding="utf-8")
         self._events = []
         self.hello = self._read()
-        self.ok(f"set format={format}")
+        self.ok("set format=json")
 
     def _read(self):
         line = self._lines.readline()
         if not line:
             raise ConnectionError("the server closed the connection")
-        if line.startswith("#"):
-            return {"type": "note", "text": line[1:].strip()}
         return json.loads(line) if line.startswith("{") else text_fields(line)
 
     def ask(self, request):
@@ -154,9 +145,9 @@ class Link:
 class Conversation(ExitStack):
     """Named connections. In a request, `$ada_game` is the latest `game` that `ada` was told."""
 
-    def __init__(self, address, format="json"):
+    def __init__(self, address):
         super().__init__()
-        self.links = defaultdict(lambda: self.enter_context(Link(address, format)))
+        self.links = defaultdict(lambda: self.enter_context(Link(address)))
         self._told = {"admin": ADMIN, "too_long": "x" * (1 << 18)}
 
     def say(self, who, request):
@@ -167,14 +158,11 @@ class Conversation(ExitStack):
         return [line for line in reply if line["type"] != "note"]
 
 
-def play_transcript(path, address, format="json"):
+def play_transcript(path, address):
     steps = re.findall(r"^(\w+)> (.*)\n((?:  .*\n)+)", path.read_text(), re.MULTILINE)
     assert steps
-    with Conversation(address, format) as conversation:
+    with Conversation(address) as conversation:
         for who, request, lines in steps:
             was = [json.loads(line) for line in lines.splitlines()]
-            was = was if format == "json" else [as_text(line) for line in was]
             now = conversation.say(who, request)
-            while request == EVENT and not was[0].keys() <= now[0].keys():
-                now = conversation.say(who, request)  # A later release may send other events too.
             assert not (faults := broken(was, now)), f"{who}> {request}: {faults} in {now}"

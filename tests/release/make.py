@@ -1,5 +1,6 @@
 """`python -m tests.release.make` writes the samples of the release that this Python imports."""
 
+import inspect
 import json
 import re
 import shutil
@@ -11,7 +12,7 @@ from pathlib import Path
 
 from busyaces import read_journals
 from tests.postgres import Postgres, program
-from tests.release import stored
+from tests.release import stored, surface
 from tests.release.driving import ADMIN, Conversation, busyaces, environment, masked, serve, until
 from tests.spawned import BUSYACES
 
@@ -181,6 +182,11 @@ def describe(kind, store):
                 print(" ", json.dumps(reply), file=transcript)
 
 
+def print_digest(part):
+    digest = json.loads((OUT / part / "manifest.json").read_bytes())["digest"]
+    print(f"{(RELEASE, part)}: {digest!r},")
+
+
 def make_sqlite():
     fill("store.sqlite", OUT / "sqlite")
     for name in ("store.sqlite", "store.sqlite-wal"):
@@ -230,6 +236,7 @@ def make_runs():
     bots = ("--bot", "greedy", "--bots", "handed-in", "--rank", "moves")
     busyaces("tournament", "run", *bots, "--seeds", "1,xmas", "--out", "marks")
     shutil.copytree("marks", OUT / "marks")
+    print_digest("marks")
 
 
 def make_judged():
@@ -244,6 +251,7 @@ def make_judged():
     entrants.write_bytes(entrants.read_bytes().replace(b"\nfay,", b"\nwu,"))
     busyaces(*stored.JUDGE, status=1)
     shutil.copytree(".", OUT / "judged")
+    print_digest("judged/results")
 
 
 def make_terminal():
@@ -259,8 +267,17 @@ def make_terminal():
     shutil.copyfile("busyaces/games.db", OUT / "terminal/games.sqlite")
 
 
+def make_surface():
+    """The manual is that of the release, wherever its checkout lies."""
+    checkout = Path(inspect.getfile(read_journals)).parents[3]
+    pages = [checkout / "README.md", checkout / "protocol.md", *checkout.glob("docs/*.md")]
+    manual = "".join(page.read_text("utf-8") for page in pages if page.stem != "architecture")
+    surface.pin(surface.observe(Path.cwd()), manual)
+
+
 if __name__ == "__main__":
     OUT.mkdir()  # This fails for a release that has its samples, which must never change.
-    for make in (make_sqlite, make_postgres, make_tokens, make_runs, make_judged, make_terminal):
+    samples = (make_sqlite, make_postgres, make_tokens, make_runs, make_judged, make_terminal)
+    for make in (*samples, make_surface):
         with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
             make()

@@ -24,7 +24,6 @@ from tests.postgres import program
 from tests.release.driving import KEEP_GAMES  # noqa: F401
 
 SAMPLES = Path(__file__).parent / "samples"
-SURFACE = Path(__file__).parent / "surface"
 RELEASES = sorted(folder.name for folder in SAMPLES.iterdir())
 FIRST = "1.0.0"
 HASHES = ("commitment", "digest", "record")

@@ -1,26 +1,28 @@
-"""The promised names keep their signatures, and their values stay plain to use."""
+"""The promised names give the values that they gave, and those stay plain to use."""
 
 import csv
+import hashlib
 import io
 import json
 import pickle
-from importlib import import_module
 
+import gymnasium
 import msgspec
 import pytest
 
-from busyaces import Game, Journal, JournalError, Refusal, read_journals, verify_journal
+from busyaces import (
+    Game,
+    Journal,
+    JournalError,
+    Refusal,
+    read_journals,
+    verify_journal,
+    write_journal,
+)
 from busyaces_client import Bot, Client, Position
-from tests.release import observing
-from tests.release.driving import ADMIN, broken, serve
-from tests.release.stored import SAMPLES, SURFACE
-
-NAMES = json.loads((SURFACE / "python.json").read_text())
-
-
-@pytest.fixture(scope="module")
-def instances():
-    return observing.instances()
+from busyaces_client.gym import BusyAcesEnv
+from tests.release.driving import ADMIN, serve
+from tests.release.stored import SAMPLES
 
 
 def assert_same_string(value, text):
@@ -37,33 +39,42 @@ def assert_same_string(value, text):
     assert out.getvalue() == f"{text}\n" * 2
 
 
-@pytest.mark.parametrize("path", NAMES)
-def test_a_name_keeps_its_members_and_signatures(instances, path):
-    module, name = path.split(":")
-    module = import_module(module)
-    assert name in module.__all__
-    for member, was in NAMES[path].items():
-        now = observing.described(
-            getattr(instances[name], member) if member else getattr(module, name)
-        )
-        assert now["is"] == was["is"], member
-        old, new = was.get("takes", []), now.get("takes", [])
-        by_place = [p for p in old if p[1] != "keyword_only"]
-        assert new[: len(by_place)] == by_place, member
-        assert not [p for p in old if p not in new], member
-        needed = [p for p in new if len(p) == 2 and not p[1].startswith("var_")]
-        assert not [p for p in needed if p not in old], member
+def short_hash(value):
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:16]
 
 
-def test_deals_the_writer_and_the_gym_give_what_they_gave():
-    assert not broken(json.loads((SURFACE / "behaviour.json").read_text()), observing.behaviour())
+def test_the_writers_form_never_changes():
+    names = "reason n score status finished sequence deal attempt tournament game player other"
+    headers = dict.fromkeys(names.split(), "1") | {"variant": "soft", "seed": "xmas"}
+    text = write_journal(Journal(headers, ["DRAW", "3-7x1", "3-7x4"] * 6))
+    assert short_hash(text) == "23a7717fcb2c4f64"
 
 
-def test_statuses_are_strings(instances):
+@pytest.mark.parametrize(
+    ("variant", "actions", "episode"),
+    [
+        ("classic", "fc931acea21f54eb", "269c1e0994910a68"),
+        ("soft", "bd7a219c77b85a53", "5a9460cc4850f0aa"),
+    ],
+)
+def test_a_trained_agent_meets_the_same_environment(variant, actions, episode):
+    env = gymnasium.make("busyaces_client.gym:BusyAces-v0", variant=variant)
+    _, info = env.reset(seed=1)
+    steps = []
+    for step in range(60):
+        legal = info["action_mask"].nonzero()[0]
+        seen, *result, info = env.step(legal[step % len(legal)])
+        names = ("tops", "bottoms", "foundations", "waste", "stock")
+        told = [info[name] for name in ("status", "score", "illegal")]
+        steps.append([[seen[name].tolist() for name in names], result, told])
+    assert (short_hash(env.unwrapped.moves), short_hash(steps)) == (actions, episode)
+
+
+def test_statuses_are_strings():
     assert_same_string(Game(1).status, "playing")
     assert_same_string(Game(1, "soft").variant, "soft")
     assert_same_string(Journal.of(Game(1)).headers["status"], "playing")
-    assert_same_string(instances["BusyAcesEnv"].reset()[1]["status"], "playing")
+    assert_same_string(BusyAcesEnv().reset()[1]["status"], "playing")
     journals = [*read_journals((SAMPLES / "1.0.0/sqlite/export.aces").read_bytes())]
     journals += read_journals((SAMPLES / "1.0.0/run/half/journals/greedy/1.aces").read_bytes())
     seen = set()
