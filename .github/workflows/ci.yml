@@ -20,8 +20,6 @@ jobs:
       options: --init --privileged
     steps:
       - uses: actions/checkout@v4
-        with:
-          fetch-depth: 0  # A test runs the released commit beside this one.
       - name: Let git use a checkout that another user owns
         run: git config --global --add safe.directory '*'
       - name: Let bubblewrap run without root, which Ubuntu's kernel forbids by default
