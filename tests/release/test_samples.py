@@ -122,6 +122,13 @@ def test_an_export_audits_with_its_published_hashes(release, name, tmp_path):
     audit(folder, published.TOURNAMENTS[release, "sqlite"][name])
 
 
+def test_an_audit_says_what_it_takes_on_trust_from_an_export_with_no_record(tmp_path):
+    folder = stored.copy("exports/tries-done", tmp_path / "export", "1.0.0")
+    verdict = json.loads(busyaces("tournament", "audit", folder, "--json").stdout)
+    assert (verdict["passed"], verdict["record"]) == (True, None)
+    assert any("cy" in line.split() for line in verdict["on_trust"]), verdict
+
+
 @every_release
 @pytest.mark.parametrize("name", stored.CLOSED)
 def test_an_export_follows_the_published_formulas(release, name):

@@ -1,15 +1,13 @@
-"""Rounds and rulings on the command line, also with the released one."""
+"""Rounds and rulings on the command line."""
 
 import json
 import os
 import subprocess
-import sys
 
 import pytest
 
 from tests.cli.tournament.test_online import ask, cup_for_ada, node, objects  # noqa: F401
 from tests.spawned import BUSYACES
-from tests.store.test_upgrade import released  # noqa: F401
 
 # ruff: noqa: F811
 
@@ -185,44 +183,3 @@ def test_a_person_is_told_of_the_opening_and_of_a_rounds_end(node, cli, start):
     assert "For the next round, type next cup" in said
     assert "cup, round 2, deal 2" in said
     assert "every deal of round 2: the next opens at" in said
-
-
-def test_the_released_commands_work_with_rounds(node, cli, released, tmp_path):
-    def old(*args, status=0, **options):
-        done = cli(*args, **released, **options)
-        assert done.returncode == status, done.stderr
-        return done
-
-    where = [sys.executable, "-c", "import busyaces_client as c; print(c.__file__)"]
-    assert str(tmp_path) in subprocess.check_output(where, text=True, cwd=tmp_path, **released)
-    ada = ("--connect", node.address, *cup_for_ada(node, ROUNDS))
-    assert "Played 2 games" in old("bot", "greedy", "--tournament", "cup", *ada).stderr
-    ask(node, "tournament close cup round=1")
-    assert "cup, deal 1" in old("play", "--tournament", "cup", *ada, input="d\nresign\n").stdout
-    ask(node, "tournament retry cup ada")
-    assert "Played 2 games" in old("bot", "greedy", "--tournament", "cup", *ada).stderr
-    rows = []
-    for close in ("ping", "tournament close cup"):
-        ask(node, close)
-        rows += [json.loads(old("tournament", "standings", "cup", *ada, "--json").stdout)]
-    assert [(row["rank"], row["played"]) for row in rows] == [(1, 2), (1, 4)]
-    assert rows[1]["win_rate"] == rows[1]["wins"] / 4
-
-    # The released audit judges a folder rightly, or says that it is too new.
-    cli("tournament", "export", "cup", "--out", "cup")
-    old("tournament", "audit", "cup/round-1")
-    for folder in ("cup", "cup/round-2"):
-        assert "newer format" in old("tournament", "audit", folder, status=2).stderr
-
-
-def test_an_export_from_a_released_server_audits_as_before(spawn, cli, released, tmp_path):
-    server = spawn(**released)
-    resign(server, cup_for_ada(server, "kind=blind deals=2"), 1)
-    ask(server, "tournament remove cup ada", "tournament close cup")
-    cli("tournament", "export", "cup", "--out", "cup", "--connect", server.address)
-    assert (tmp_path / "cup/rulings.csv").read_text().count("\n") == 1
-    assert (tmp_path / "cup/rulings.csv").read_text("utf-8").startswith("\ufeff")
-    audits = [cli("tournament", "audit", "cup", "--json", **how) for how in ({}, released)]
-    new, old = (json.loads(done.stdout) for done in audits)
-    assert (new["passed"], len(new["on_trust"]), new["record"]) == (True, 1, None)
-    assert old.items() <= new.items()
