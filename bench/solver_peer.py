@@ -5,11 +5,11 @@ from heapq import nsmallest
 from busyaces import Game
 from busyaces.solver.expert.endgame import search_endgame
 from busyaces.solver.model import suits
-from busyaces.solver.model.board import Position, board_of, empty_columns, settled, successors
+from busyaces.solver.model.board import SearchPosition, board_of, empty_columns, settled, successors
 from busyaces.solver.time_budget import OutOfTime, TimeBudget
 
 
-def _cost(position: Position) -> int:
+def _cost(position: SearchPosition) -> int:
     """Waste cards are bad, low ones most of all, and empty columns are good."""
     board, waste = position
     return sum(20 - card % 16 for card in waste) - 10 * empty_columns(board)
@@ -26,7 +26,7 @@ def _wins(game: Game, width: int, budget: TimeBudget) -> bool:
             layer = nsmallest(width, [p for p in reached if p not in found], key=_cost)
             found |= reached
         layer = [(t, waste + bytes([card])) for t, waste in nsmallest(width, found, key=_cost)]
-    seen: set[Position] = set()
+    seen: set[SearchPosition] = set()
     return any(not search_endgame((position, None), 500, seen)[0][1] for position in layer)
 
 

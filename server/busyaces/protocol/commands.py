@@ -177,7 +177,7 @@ class Unseen(Request):
 
 
 @command("board", Topic.PLAYING, Access.ANYONE, Priority.PLAY)
-class Board(Request):
+class ShowBoard(Request):
     """Draw the table."""
 
 

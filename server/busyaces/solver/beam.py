@@ -10,7 +10,7 @@ from busyaces.solver.expert.evaluation import Evaluator
 from busyaces.solver.expert.network import ONE
 from busyaces.solver.expert.turn_search import draw_points
 from busyaces.solver.model import suits
-from busyaces.solver.model.board import Board, Node, Position, empty_columns, path_to
+from busyaces.solver.model.board import Board, Node, SearchPosition, empty_columns, path_to
 from busyaces.solver.proof.loose_game import LooseGame
 from busyaces.solver.time_budget import TimeBudget
 
@@ -26,8 +26,8 @@ def _greedy(waste: bytes) -> Callable[[Board], int]:
 
 
 def beam_search(
-    start: Position, loose: LooseGame, width: int, budget: TimeBudget
-) -> list[Position] | None:
+    start: SearchPosition, loose: LooseGame, width: int, budget: TimeBudget
+) -> list[SearchPosition] | None:
     """A path of positions that ends with stock and waste empty, if one is found.
 
     The expert's network ranks the positions. Width 0 is a greedy search without the network, which
@@ -47,7 +47,7 @@ def beam_search(
                 node, evaluator.for_waste if width else _greedy, 2, 1, _VALUE_CUTOFF
             )
         found.sort(key=itemgetter(0), reverse=True)
-        kept: dict[Position, Node] = {}
+        kept: dict[SearchPosition, Node] = {}
         wastes: Counter[bytes] = Counter()
         for _, node in found:
             board, waste = node[0]
@@ -64,7 +64,7 @@ def beam_search(
         nodes = list(kept.values())
         if not nodes:
             return None
-    seen: set[Position] = set()
+    seen: set[SearchPosition] = set()
     for node in nodes:
         budget.check(30)
         if not (end := search_endgame(node, _ENDGAME_POSITIONS, seen))[0][1]:

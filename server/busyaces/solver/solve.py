@@ -10,7 +10,7 @@ from busyaces.game.rules import Game
 from busyaces.game.status import Status
 from busyaces.solver.beam import beam_search
 from busyaces.solver.model import suits
-from busyaces.solver.model.board import Position, board_of, settled
+from busyaces.solver.model.board import SearchPosition, board_of, settled
 from busyaces.solver.model.playback import play_path
 from busyaces.solver.proof.loose_game import LooseGame
 from busyaces.solver.proof.strict_game import StrictGame
@@ -70,7 +70,9 @@ def solve(game: Game, seconds: float, *, shortest: bool = False) -> SolveResult:
     return _shorten(game, moves, loose, budget) if shortest else SolveResult(WINNABLE, moves)
 
 
-def _decide(start: Position, loose: LooseGame, budget: TimeBudget) -> list[Position] | None:
+def _decide(
+    start: SearchPosition, loose: LooseGame, budget: TimeBudget
+) -> list[SearchPosition] | None:
     """A winning path, or None if there is proved to be none.
 
     Two quick beams go first. Then the strict game and wider beams take turns, with growing work.

@@ -30,18 +30,18 @@ INSERT = insert_into("games", INSERT_COLUMNS)
 
 fields_of: Callable[[GameRecord], tuple[object, ...]] = attrgetter(*COLUMNS)
 
-Count = Annotated[int, Meta(ge=0, lt=2**31)]
+StoredCount = Annotated[int, Meta(ge=0, lt=2**31)]
 Seconds = Annotated[int, Meta(ge=0, lt=2**37)]  # Since 1970, and before the year 9999.
 Uptime = Annotated[float, Meta(ge=0, lt=2**53)]
-Word = Annotated[str, Meta(pattern=r"^[A-Za-z0-9._-]{1,64}\Z")]
+StoredName = Annotated[str, Meta(pattern=r"^[A-Za-z0-9._-]{1,64}\Z")]
 
 _ID_LENGTH = len(new_game_id())
 # SQLite hands over whatever a damaged row holds, so each field is tested as it is read.
 _TYPES = get_type_hints(GameRecord) | {
-    **dict.fromkeys(("id", "seed", "variant"), Word),
-    **dict.fromkeys(("player", "tournament"), Word | None),
-    **dict.fromkeys(("epoch", "n", "score"), Count),
-    **dict.fromkeys(("attempt", "deal", "sequence"), Count | None),
+    **dict.fromkeys(("id", "seed", "variant"), StoredName),
+    **dict.fromkeys(("player", "tournament"), StoredName | None),
+    **dict.fromkeys(("epoch", "n", "score"), StoredCount),
+    **dict.fromkeys(("attempt", "deal", "sequence"), StoredCount | None),
     "deadline": Uptime | None,
     **dict.fromkeys(("finished", "dealt", "moved"), Seconds | None),
 }

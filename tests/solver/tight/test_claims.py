@@ -18,7 +18,7 @@ from busyaces.solver.proof import loose_game, waste_deadlines
 from busyaces.solver.tight import win
 from busyaces.solver.tight.loose import FrozenLooseGame, columns_to_lift
 from busyaces.solver.tight.win import find_win
-from busyaces.solver.tight.work import Work
+from busyaces.solver.tight.work import WorkLimit
 from busyaces.solver.time_budget import TimeBudget
 
 DECKS = 2 * list(CARDS.values())
@@ -75,7 +75,7 @@ def test_the_loose_game_agrees_with_a_search_that_prunes_nothing():
     for _ in range(400):
         cards = bytes(rng.sample(DECKS, rng.randint(14, 30)))
         stock, waste = cards[:12], cards[12:]
-        won = FrozenLooseGame(stock, 11, Work(10**6)).can_win(0, waste)
+        won = FrozenLooseGame(stock, 11, WorkLimit(10**6)).can_win(0, waste)
         assert won == wins_unpruned(stock, waste)
         answers[won] += 1
     assert min(answers[True], answers[False]) > 50
@@ -111,7 +111,7 @@ def test_the_rules_play_the_win_to_the_end(seed, beams, variant, monkeypatch):
     monkeypatch.setattr(win, "_BEAMS", beams)
     game = Game(seed, variant)
     play_spare(game)
-    start, *path = find_win(deal(seed), variant == "soft", Work(10**7))
+    start, *path = find_win(deal(seed), variant == "soft", WorkLimit(10**7))
     assert position_of(game) == start
     for board, waste in path:
         if len(waste) > len(game.view().waste):

@@ -15,7 +15,7 @@ from busyaces.solver import tight
 from busyaces.solver.tight import is_tight
 from busyaces.solver.tight.loose import FrozenLooseGame
 from busyaces.solver.tight.win import find_win
-from busyaces.solver.tight.work import Work
+from busyaces.solver.tight.work import WorkLimit
 
 
 @pytest.mark.parametrize("variant", ["classic", "soft"])
@@ -29,7 +29,7 @@ def test_the_limits():
 
 
 def test_the_work_that_the_loose_game_counts():
-    work = Work(10**7)
+    work = WorkLimit(10**7)
     lost = [
         n for n in range(1, 201) if not FrozenLooseGame(deal(str(n))[12:], 11, work).can_win(0, b"")
     ]
@@ -49,7 +49,7 @@ def test_the_work_that_the_loose_game_counts():
     ],
 )
 def test_the_work_that_the_search_for_a_win_counts(seed, soft, steps, spent):
-    work = Work(10**7)
+    work = WorkLimit(10**7)
     path = find_win(deal(seed), soft, work)
     assert (len(path or ()), 10**7 - work.left) == (steps, spent)
 

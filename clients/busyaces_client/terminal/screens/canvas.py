@@ -10,13 +10,13 @@ from rich.style import Style
 from busyaces.game.typed_moves.places import Spot
 from busyaces.text import printable
 
-Row = list[tuple[str, Style]]
+CanvasRow = list[tuple[str, Style]]
 
 
 class Canvas:
     def __init__(self, width: int, height: int, background: Style) -> None:
         self.width, self.height = width, height
-        self.rows: list[Row] = [[(" ", background)] * width for _ in range(height)]
+        self.rows: list[CanvasRow] = [[(" ", background)] * width for _ in range(height)]
         self._click_areas: list[tuple[range, range, Spot | str]] = []
 
     def put(self, x: int, y: int, text: str, style: Style) -> int:
@@ -46,6 +46,6 @@ class Canvas:
 
 
 @lru_cache(4096)
-def _cells(text: str, style: Style) -> Row:
+def _cells(text: str, style: Style) -> CanvasRow:
     """Split text into cells. A wide character takes two, and the second is empty."""
     return [(part, style) for c in printable(text) for part in (c, "")[: cell_len(c)]]

@@ -12,16 +12,16 @@ from contextlib import suppress
 MAX_WAITING = 5000
 
 # Work that runs later, such as the response to a click or to a choice in a menu.
-Action = Callable[[], Awaitable[None]]
+QueuedAction = Callable[[], Awaitable[None]]
 
 
 class InputQueue:
     def __init__(self) -> None:
         # A key is held as its character, or as Textual's name for it if it has none.
-        self.waiting: deque[str | Action] = deque()
+        self.waiting: deque[str | QueuedAction] = deque()
         self._woken = asyncio.Event()
 
-    def put(self, item: str | Action) -> None:
+    def put(self, item: str | QueuedAction) -> None:
         if len(self.waiting) < MAX_WAITING:
             self.waiting.append(item)
         self.wake()
@@ -30,7 +30,7 @@ class InputQueue:
         """Make a waiting `get` return, even if the queue is empty."""
         self._woken.set()
 
-    async def get(self, seconds: float | None = None) -> str | Action | None:
+    async def get(self, seconds: float | None = None) -> str | QueuedAction | None:
         """The next item. Returns None if the time runs out or `wake` is called first."""
         if not self.waiting:
             self._woken.clear()

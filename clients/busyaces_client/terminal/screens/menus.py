@@ -10,7 +10,7 @@ from busyaces_client.terminal.play_session import PlaySession
 from busyaces_client.terminal.rankings import best_lines, standings_lines
 from busyaces_client.terminal.screens.account_dialogs import manage_account
 from busyaces_client.terminal.screens.dialogs import Menu, Page, TextDialog
-from busyaces_client.terminal.screens.input_queue import Action
+from busyaces_client.terminal.screens.input_queue import QueuedAction
 from busyaces_client.terminal.screens.replay_screen import ReplayScreen
 from busyaces_client.terminal.screens.window import Window
 from busyaces_client.terminal.wording import is_random, sentence
@@ -18,7 +18,7 @@ from busyaces_client.terminal.wording import is_random, sentence
 HOW_TO_LOG_IN = "To log in, press n and then a."
 
 
-async def choose_game(window: Window, session: PlaySession) -> Action | None:
+async def choose_game(window: Window, session: PlaySession) -> QueuedAction | None:
     """Show the new-game menu. Returns the action that was chosen, or None if there is none."""
     position, tournament, name = session.position, session.tournament, session.account.name
     variant, news = position.variant, ""
@@ -40,7 +40,7 @@ async def choose_game(window: Window, session: PlaySession) -> Action | None:
             "g": position.status == Status.PLAYING and "Give up this game",
         }
         body, news = news or str(session.results(variant)), ""
-        change: Action | None = None
+        change: QueuedAction | None = None
         match await _pick(window, f"New game of {variant}", body, choices):
             case None:
                 return None
@@ -104,7 +104,9 @@ async def show_ranking(window: Window, session: PlaySession) -> None:
     await window.ask(Page(heading, "\n".join(lines)))
 
 
-async def _choose_unfinished(window: Window, session: PlaySession) -> tuple[Action | None, str]:
+async def _choose_unfinished(
+    window: Window, session: PlaySession
+) -> tuple[QueuedAction | None, str]:
     """Returns the action that resumes the chosen game, and any news if there is none to offer."""
     games, dropped = await session.my_games.unfinished()
     news = dropped[0] if len(dropped) == 1 else f"{len(dropped)} of your games have ended."

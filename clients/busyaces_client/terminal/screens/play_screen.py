@@ -20,7 +20,7 @@ from busyaces_client.terminal.move_input import MoveInput
 from busyaces_client.terminal.play_session import PlaySession
 from busyaces_client.terminal.screens.dialogs import TextDialog
 from busyaces_client.terminal.screens.help_page import help_page
-from busyaces_client.terminal.screens.input_queue import Action
+from busyaces_client.terminal.screens.input_queue import QueuedAction
 from busyaces_client.terminal.screens.layout import fits
 from busyaces_client.terminal.screens.menus import choose_at_end, choose_game, show_ranking
 from busyaces_client.terminal.screens.scene import WIN_ANIMATION_STEPS, Scene
@@ -131,7 +131,7 @@ class PlayScreen(Screen[None]):
                     partial(self._handle_key, item) if isinstance(item, str) else item
                 )
 
-    async def _attempt(self, action: Action) -> None:
+    async def _attempt(self, action: QueuedAction) -> None:
         """Run an action. If it is refused, show the cause and put the picked cards back."""
         try:
             await action()
@@ -270,7 +270,7 @@ class PlayScreen(Screen[None]):
             first = f", with {answer.instead}" if answer.instead else ""
             self._message = f"From here it can be won{first}. Undos count as moves."
 
-    async def _change_game(self, change: Action | None) -> None:
+    async def _change_game(self, change: QueuedAction | None) -> None:
         if change:
             await change()
             self._game_taken, self._move_input.cursor = False, None

@@ -39,7 +39,7 @@ HANDLERS: dict[type[c.Request], Handler] = {
     c.Auto: playing.play,
     c.Unseen: playing.unseen,
     c.Hint: playing.hint,
-    c.Board: playing.board,
+    c.ShowBoard: playing.board,
     c.ShowState: playing.state,
     c.Resign: playing.play,
     c.Resume: playing.resume,

@@ -14,13 +14,13 @@ from busyaces.game.status import PLAYING, EndReason
 from busyaces.game.view import View
 from busyaces.protocol.commands import (
     Again,
-    Board,
     Daily,
     GameChange,
     Hint,
     New,
     PlayTyped,
     Resume,
+    ShowBoard,
     ShowState,
     Start,
     Unseen,
@@ -203,7 +203,7 @@ async def state(arena: Arena, session: Session, request: ShowState) -> Reply:
     )
 
 
-async def board(arena: Arena, session: Session, request: Board) -> Reply:
+async def board(arena: Arena, session: Session, request: ShowBoard) -> Reply:
     def look(live: LiveGame) -> Reply:
         line = GameLine.brief(live.game)
         line.game = live.id

@@ -15,7 +15,7 @@ from busyaces.solver.expert.turn_search import draw_points
 from busyaces.solver.model import suits
 from busyaces.solver.model.board import (
     Board,
-    Position,
+    SearchPosition,
     after_lift,
     board_of,
     canonical,
@@ -79,7 +79,7 @@ def _evaluator(seen: int, stock: int, soft: bool) -> Evaluator:
 
 
 @lru_cache(maxsize=64)
-def _plan(start: Position, stock: int) -> list[Position]:
+def _plan(start: SearchPosition, stock: int) -> list[SearchPosition]:
     """The best path from here to the next draw, or to the end if the stock is empty."""
     board, waste = start
     if not stock:

@@ -1,6 +1,6 @@
 """The search of the endgame, when the stock is empty and so no card is hidden."""
 
-from busyaces.solver.model.board import Node, Position, successors
+from busyaces.solver.model.board import Node, SearchPosition, successors
 
 
 def _progress(node: Node) -> tuple[bool, int, int]:
@@ -9,7 +9,7 @@ def _progress(node: Node) -> tuple[bool, int, int]:
     return not waste, sum([suit.high + suit.low for suit in board]), -len(waste)
 
 
-def search_endgame(start: Node, max_positions: int, seen: set[Position]) -> Node:
+def search_endgame(start: Node, max_positions: int, seen: set[SearchPosition]) -> Node:
     """A node with an empty waste, which is a win, or else the node with the best score.
 
     It looks at `max_positions` positions at most. It skips those in `seen`, and adds its own.

@@ -8,7 +8,7 @@ from busyaces.game.cards import CARDS
 from busyaces.solver.expert.evaluation import Evaluator
 from busyaces.solver.expert.network import ONE
 from busyaces.solver.expert.turn_search import draw_points
-from busyaces.solver.model.board import Node, Position, canonical
+from busyaces.solver.model.board import Node, SearchPosition, canonical
 from busyaces.solver.model.card_sets import ONE_COPY, copies
 
 # A look costs as much as 70 turns, so it is kept for where it changes the most results.
@@ -54,7 +54,7 @@ def _is_close(best: int, second: int) -> bool:
 
 
 @lru_cache(maxsize=16)
-def _wins_after_draw(position: Position, seen: int, stock: int) -> int:
+def _wins_after_draw(position: SearchPosition, seen: int, stock: int) -> int:
     """The sum, over the cards in the stock, of the chance to win if that card comes next."""
     board, waste = position
     total = 0

@@ -8,12 +8,12 @@ from busyaces.game.view import View
 from busyaces.solver.model.suits import Step, Suit, shared_suit
 
 Board = tuple[Suit, ...]  # The foundations and columns of the four suits.
-Position = tuple[Board, bytes]  # A board and the waste, bottom card first.
-Node = tuple[Position, "Node | None"]  # A position in a search, and the node that led to it.
+SearchPosition = tuple[Board, bytes]  # A board and the waste, bottom card first.
+Node = tuple[SearchPosition, "Node | None"]  # A position in a search, and the node that led to it.
 COLUMN_COUNT = len(COLUMNS)
 
 
-def path_to(node: Node | None) -> list[Position]:
+def path_to(node: Node | None) -> list[SearchPosition]:
     """The positions from the start of a search to this node."""
     positions = []
     while node:
@@ -110,7 +110,7 @@ def after_column_steps(board: Board, index: int) -> list[tuple[Board, Step]]:
     return [(with_suit(board, index, s.after), s) for s in steps if s.empties <= empties]
 
 
-def successors(position: Position) -> Iterator[tuple[Position, int, Step]]:
+def successors(position: SearchPosition) -> Iterator[tuple[SearchPosition, int, Step]]:
     """The position after each step other than a draw, with the suit's index and the step."""
     board, waste = position
     if waste:

@@ -13,7 +13,7 @@ from busyaces.game.rules import Game
 from busyaces.game.view import View
 from busyaces.solver.model.board import (
     Board,
-    Position,
+    SearchPosition,
     board_of,
     canonical,
     empty_columns,
@@ -47,7 +47,7 @@ def spare_move(view: View, board: Board) -> Move | None:
     return None
 
 
-def step_between(before: Position, after: Position) -> tuple[int, Step]:
+def step_between(before: SearchPosition, after: SearchPosition) -> tuple[int, Step]:
     """The step that leads from one position to the next, with its suit's index."""
     # Compare states and not objects, because `trim_cache` may have run since the search.
     states = [suit.state for suit in after[0]]
@@ -141,7 +141,7 @@ def _arrange(game: Game, index: int, runs: Runs) -> None:
         game.advance([shift_move(game.view(), index, shift)])
 
 
-def play_path(game: Game, path: Iterable[Position]) -> None:
+def play_path(game: Game, path: Iterable[SearchPosition]) -> None:
     """Play a game through a path of settled positions, the first of which is the game's own."""
     play_spare(game)
     for before, after in pairwise(path):

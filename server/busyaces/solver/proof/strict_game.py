@@ -11,7 +11,7 @@ from busyaces.solver.model.board import (
     COLUMN_COUNT,
     Board,
     Node,
-    Position,
+    SearchPosition,
     after_column_steps,
     after_lift,
     path_to,
@@ -33,8 +33,8 @@ class _MemoryFull(Exception):
 class StrictGame:
     """Call `attempt` until one of `path`, `is_lost` and `is_exhausted` is set."""
 
-    def __init__(self, start: Position, loose: LooseGame, budget: TimeBudget) -> None:
-        self.path: list[Position] | None = None  # A real win, once one is found.
+    def __init__(self, start: SearchPosition, loose: LooseGame, budget: TimeBudget) -> None:
+        self.path: list[SearchPosition] | None = None  # A real win, once one is found.
         self.is_lost = False  # Whether there is proved to be no win.
         self.is_exhausted = False  # Whether the search ended with no real win and no proof.
         self._start, self._loose, self._budget = start, loose, budget
@@ -166,8 +166,8 @@ def _empty_columns(sets: BoardStates) -> int:
 
 
 def _real_path(
-    start: Position, stock: bytes, lifts: list[bool], budget: TimeBudget
-) -> list[Position] | None:
+    start: SearchPosition, stock: bytes, lifts: list[bool], budget: TimeBudget
+) -> list[SearchPosition] | None:
     """A path under the real rules that lifts and draws in the given order, if one is found."""
     stack: list[tuple[int, int, Node]] = [(0, 0, (start, None))]
     seen: set[tuple[int, Board]] = set()

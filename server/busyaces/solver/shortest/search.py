@@ -14,7 +14,7 @@ from busyaces.game.moves import BETWEEN, DRAW, FOUNDATION, WASTE
 from busyaces.game.rules import Game
 from busyaces.solver.expert.evaluation import Evaluator
 from busyaces.solver.model import suits
-from busyaces.solver.model.board import Board, Position, board_of, empty_columns
+from busyaces.solver.model.board import Board, SearchPosition, board_of, empty_columns
 from busyaces.solver.model.playback import play_spare, play_step
 from busyaces.solver.model.suits import Step
 from busyaces.solver.proof.loose_game import LooseGame
@@ -54,7 +54,7 @@ class _Frontier:
     def __init__(self, for_waste: Callable[[bytes], Callable[[Board], int]]) -> None:
         self._for_waste = for_waste
         self._heap: list[tuple[int, int, bool, Candidate]] = []
-        self._fewest: dict[Position, int] = {}
+        self._fewest: dict[SearchPosition, int] = {}
         self._order = count()
 
     def add(self, candidate: Candidate, may_draw: bool = True) -> None:
@@ -172,7 +172,7 @@ def _successors(candidate: Candidate) -> Iterator[Candidate]:
             yield moves + cost, *_without_spares(after, waste), (index, step, chain)
 
 
-def _without_spares(board: Board, waste: bytes) -> Position:
+def _without_spares(board: Board, waste: bytes) -> SearchPosition:
     """The position after the spare cards on top of the waste have gone up."""
     while waste and (suit := board[index := waste[-1] >> 4]).is_spare(waste[-1] & 15):
         after = suit.waste_steps(waste[-1] & 15)[0].after

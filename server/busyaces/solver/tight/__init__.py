@@ -11,7 +11,7 @@ from busyaces.game.deals import deal
 from busyaces.game.seeds import parse_seed, parse_variant
 from busyaces.solver.tight.loose import FrozenLooseGame
 from busyaces.solver.tight.win import find_win
-from busyaces.solver.tight.work import OutOfWork, Work
+from busyaces.solver.tight.work import OutOfWork, WorkLimit
 
 # A unit takes a microsecond or two. Each entry that a search stores costs one, which bounds memory.
 PROOF_WORK = 300_000
@@ -22,8 +22,8 @@ def is_tight(seed: str, variant: str) -> bool:
     """Whether the deal is proved tight within a fixed amount of work. Undecided is False."""
     cards, soft = deal(parse_seed(seed)), parse_variant(variant) == "soft"
     try:
-        if FrozenLooseGame(cards[12:], 11, Work(PROOF_WORK)).can_win(0, b""):
+        if FrozenLooseGame(cards[12:], 11, WorkLimit(PROOF_WORK)).can_win(0, b""):
             return False
-        return find_win(cards, soft, Work(WIN_WORK)) is not None
+        return find_win(cards, soft, WorkLimit(WIN_WORK)) is not None
     except OutOfWork:
         return False

@@ -10,10 +10,10 @@ from itertools import count
 
 from busyaces.solver.tight import steps
 from busyaces.solver.tight.loose import FrozenLooseGame
-from busyaces.solver.tight.steps import COLUMNS, Board, Node, Suit
-from busyaces.solver.tight.work import OutOfWork, Work
+from busyaces.solver.tight.steps import COLUMNS, FrozenBoard, FrozenNode, FrozenSuit
+from busyaces.solver.tight.work import OutOfWork, WorkLimit
 
-States = frozenset[Suit]
+States = frozenset[FrozenSuit]
 
 _TRY_WORK = 20_000
 _DRAW_FIRST_CHANCES = (0.0, 0.5, 0.2, 0.8, 0.7)
@@ -23,7 +23,7 @@ _MOST_REAL_POSITIONS = 20_000
 
 class Backtracking:
     def __init__(
-        self, start: Board, stock: bytes, soft: bool, loose: FrozenLooseGame, work: Work
+        self, start: FrozenBoard, stock: bytes, soft: bool, loose: FrozenLooseGame, work: WorkLimit
     ) -> None:
         self._start, self._stock, self._soft = start, stock, soft
         self._loose, self._work = loose, work
@@ -33,7 +33,7 @@ class Backtracking:
         self._reached: dict[tuple[States, int, int], States] = {}
         self._fewest: dict[States, int] = {}
 
-    def find_win(self) -> Node | None:
+    def find_win(self) -> FrozenNode | None:
         """One early mistake can hide a win for hours, so it starts afresh again and again."""
         for attempt in count(1):
             self._draw_first_chance = _DRAW_FIRST_CHANCES[(attempt - 1) % len(_DRAW_FIRST_CHANCES)]
@@ -45,7 +45,9 @@ class Backtracking:
                 self._work.spend(0)
         raise AssertionError
 
-    def _search(self, drawn: int, waste: bytes, sets: list[States], lifts: bytes) -> Node | None:
+    def _search(
+        self, drawn: int, waste: bytes, sets: list[States], lifts: bytes
+    ) -> FrozenNode | None:
         """`lifts` has the choices so far: 1 for a lift, and 0 for a draw."""
         if drawn == len(self._stock) and not waste:
             return self._played_for_real(lifts)
@@ -104,10 +106,10 @@ class Backtracking:
             self._work.spend(5 + 5 * len(queue))
         return known
 
-    def _played_for_real(self, lifts: bytes) -> Node | None:
+    def _played_for_real(self, lifts: bytes) -> FrozenNode | None:
         """A win that lifts and draws in just this order, if one is found."""
-        stack: list[tuple[int, int, Node]] = [(0, 0, (self._start, b"", None))]
-        seen: set[tuple[int, Board]] = set()
+        stack: list[tuple[int, int, FrozenNode]] = [(0, 0, (self._start, b"", None))]
+        seen: set[tuple[int, FrozenBoard]] = set()
         while stack and len(seen) < _MOST_REAL_POSITIONS:
             done, drawn, node = stack.pop()
             board, waste, _ = node

@@ -4,7 +4,7 @@ docs/solver.md explains the game, and why each rule that prunes it loses no win.
 one integer, in which two bits count each card's copies.
 """
 
-from busyaces.solver.tight.work import Work
+from busyaces.solver.tight.work import WorkLimit
 
 _ONE_COPY = [1 << 2 * card for card in range(64)]
 _ONE_OF_EACH = sum([_ONE_COPY[card] for card in range(64) if 1 <= card & 15 <= 13])
@@ -27,7 +27,7 @@ def columns_to_lift(out: int, card: int) -> int:
 
 
 class FrozenLooseGame:
-    def __init__(self, stock: bytes, columns: int, work: Work) -> None:
+    def __init__(self, stock: bytes, columns: int, work: WorkLimit) -> None:
         """`stock` is in draw order."""
         self._stock, self._columns, self._work = stock, columns, work
         # Item n is the set of all the cards seen after n draws.

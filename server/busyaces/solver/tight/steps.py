@@ -7,21 +7,25 @@ steps serve to find a win and never to rule one out.
 from collections.abc import Iterator
 from functools import lru_cache
 
-Run = tuple[int, int]  # The ranks of a column's top and bottom cards.
-Suit = tuple[int, int, tuple[Run, ...]]  # The higher and lower foundations, and the sorted runs.
-Option = tuple[int, Suit]  # The empty columns that a step needs, and the suit after it.
-Board = tuple[Suit, ...]
-Node = tuple[Board, bytes, "Node | None"]  # A board, its waste, and the node one step before.
+FrozenRun = tuple[int, int]  # The ranks of a column's top and bottom cards.
+FrozenSuit = tuple[
+    int, int, tuple[FrozenRun, ...]
+]  # The higher and lower foundations, and the sorted runs.
+Option = tuple[int, FrozenSuit]  # The empty columns that a step needs, and the suit after it.
+FrozenBoard = tuple[FrozenSuit, ...]
+FrozenNode = tuple[
+    FrozenBoard, bytes, "FrozenNode | None"
+]  # A board, its waste, and the node one step before.
 
 COLUMNS = 12
 
 
-def columns_used(board: Board) -> int:
+def columns_used(board: FrozenBoard) -> int:
     a, b, c, d = board
     return len(a[2]) + len(b[2]) + len(c[2]) + len(d[2])
 
 
-def boards_after(board: Board, index: int, rank: int, soft: bool) -> list[Board]:
+def boards_after(board: FrozenBoard, index: int, rank: int, soft: bool) -> list[FrozenBoard]:
     """The boards after lifting a card of one suit, or after its column steps for rank 0."""
     if not (found := options(board[index], rank, soft)):
         return []
@@ -30,11 +34,11 @@ def boards_after(board: Board, index: int, rank: int, soft: bool) -> list[Board]
 
 
 @lru_cache(maxsize=50_000)  # No work is counted here, so what it remembers changes no answer.
-def options(suit: Suit, rank: int, soft: bool) -> tuple[Option, ...]:
+def options(suit: FrozenSuit, rank: int, soft: bool) -> tuple[Option, ...]:
     return tuple(lifts(suit, rank) if rank else column_steps(suit, soft))
 
 
-def lifts(suit: Suit, rank: int) -> Iterator[Option]:
+def lifts(suit: FrozenSuit, rank: int) -> Iterator[Option]:
     """The ways to lift a card of this suit off the waste."""
     high, low, runs = suit
     if rank - 1 in (high, low):
@@ -48,7 +52,7 @@ def lifts(suit: Suit, rank: int) -> Iterator[Option]:
         yield 1, (high, low, _replaced(runs, [], [(rank, rank)]))
 
 
-def column_steps(suit: Suit, soft: bool) -> Iterator[Option]:
+def column_steps(suit: FrozenSuit, soft: bool) -> Iterator[Option]:
     """The ways to put a card up from a column, or to move cards from one run onto another."""
     high, low, runs = suit
     rank = high + 1
@@ -65,7 +69,7 @@ def column_steps(suit: Suit, soft: bool) -> Iterator[Option]:
                 yield _empties_to_move(onto[0] - top, soft), (high, low, rest)
 
 
-def with_spares_up(suit: Suit) -> Suit:
+def with_spares_up(suit: FrozenSuit) -> FrozenSuit:
     """The suit after every card that is of no use on a column has gone up."""
     high, low, runs = suit
     for run in runs:
@@ -75,11 +79,13 @@ def with_spares_up(suit: Suit) -> Suit:
     return suit
 
 
-def _with_card_up(high: int, low: int, rank: int, runs: tuple[Run, ...]) -> Suit:
+def _with_card_up(high: int, low: int, rank: int, runs: tuple[FrozenRun, ...]) -> FrozenSuit:
     return with_spares_up((rank, low, runs) if rank == high + 1 else (high, rank, runs))
 
 
-def _replaced(runs: tuple[Run, ...], old: list[Run], new: list[Run]) -> tuple[Run, ...]:
+def _replaced(
+    runs: tuple[FrozenRun, ...], old: list[FrozenRun], new: list[FrozenRun]
+) -> tuple[FrozenRun, ...]:
     rest = [*runs, *[run for run in new if run[0] <= run[1]]]
     for run in old:
         rest.remove(run)

@@ -6,17 +6,17 @@ Every order here comes from sorting whole numbers and tuples, or from the order 
 from busyaces.solver.tight import steps
 from busyaces.solver.tight.backtracking import Backtracking
 from busyaces.solver.tight.loose import FrozenLooseGame
-from busyaces.solver.tight.steps import COLUMNS, Board, Node, columns_used
-from busyaces.solver.tight.work import Work
+from busyaces.solver.tight.steps import COLUMNS, FrozenBoard, FrozenNode, columns_used
+from busyaces.solver.tight.work import WorkLimit
 
-Boards = dict[Board, Node]  # Nodes that have the same waste.
+Boards = dict[FrozenBoard, FrozenNode]  # Nodes that have the same waste.
 
 # For each beam: the wastes kept, the boards kept for each, and the price of a column. The prices
 # differ so that a wider beam does not repeat a narrower one's mistake.
 _BEAMS = ((1, 2, 10), (3, 2, 14), (6, 3, 7), (16, 3, 2), (30, 2, 18))
 
 
-def find_win(cards: bytes, soft: bool, work: Work) -> list[tuple[Board, bytes]] | None:
+def find_win(cards: bytes, soft: bool, work: WorkLimit) -> list[tuple[FrozenBoard, bytes]] | None:
     """The boards and wastes from a deal to an empty stock and waste, one step or draw apart."""
     suits = [
         (0, 0, tuple(sorted([(card & 15,) * 2 for card in cards[:COLUMNS] if card >> 4 == suit])))
@@ -33,11 +33,13 @@ def find_win(cards: bytes, soft: bool, work: Work) -> list[tuple[Board, bytes]] 
 
 
 class _Search:
-    def __init__(self, stock: bytes, soft: bool, loose: FrozenLooseGame, work: Work) -> None:
+    def __init__(self, stock: bytes, soft: bool, loose: FrozenLooseGame, work: WorkLimit) -> None:
         self._stock, self._soft, self._work = stock, soft, work
         self._loose = loose
 
-    def beam(self, start: Board, wastes_kept: int, boards_kept: int, price: int) -> Node | None:
+    def beam(
+        self, start: FrozenBoard, wastes_kept: int, boards_kept: int, price: int
+    ) -> FrozenNode | None:
         wastes: dict[bytes, Boards] = {b"": {start: (start, b"", None)}}
         for drawn in range(len(self._stock)):
             self._dig(wastes, drawn, boards_kept)
@@ -69,7 +71,7 @@ class _Search:
 
     def _rearrange(self, boards: Boards, waste: bytes, kept: int) -> None:
         """Add the boards that column steps lead to, until the best few have no new ones."""
-        expanded: set[Board] = set()
+        expanded: set[FrozenBoard] = set()
         while fresh := [b for b in sorted(boards, key=_board_order)[:kept] if b not in expanded]:
             for board in fresh:
                 expanded.add(board)
@@ -77,13 +79,13 @@ class _Search:
                     for after in self._after(board, index, 0):
                         boards.setdefault(after, (after, waste, boards[board]))
 
-    def _after(self, board: Board, index: int, rank: int) -> list[Board]:
+    def _after(self, board: FrozenBoard, index: int, rank: int) -> list[FrozenBoard]:
         boards = steps.boards_after(board, index, rank, self._soft)
         self._work.spend(1 + len(boards))
         return boards
 
 
-def _board_order(board: Board) -> tuple[int, int]:
+def _board_order(board: FrozenBoard) -> tuple[int, int]:
     """Fewer columns first, and then more cards up."""
     a, b, c, d = board
     return columns_used(board), -a[0] - b[0] - c[0] - d[0]
@@ -94,7 +96,7 @@ def _cost(waste: bytes, boards: Boards, price: int) -> int:
     return sum([20 - (card & 15) for card in waste]) + price * columns_used(next(iter(boards)))
 
 
-def _path_to(node: Node | None) -> list[tuple[Board, bytes]]:
+def _path_to(node: FrozenNode | None) -> list[tuple[FrozenBoard, bytes]]:
     path = []
     while node:
         board, waste, node = node

@@ -5,7 +5,7 @@ class OutOfWork(Exception):
     """The work is used up. It is an exception so that it ends a search from any depth."""
 
 
-class Work:
+class WorkLimit:
     def __init__(self, units: int) -> None:
         self.left = units
 

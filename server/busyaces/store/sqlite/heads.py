@@ -9,7 +9,7 @@ import msgspec
 from busyaces.game.status import PLAYING, Status
 from busyaces.store.damage import MARK
 from busyaces.store.records import GameRecord
-from busyaces.store.sqlite.log_entries import Entry
+from busyaces.store.sqlite.log_entries import LogEntry
 
 # JSON cannot hold a blob, which a damaged row may have anywhere.
 _SELECT_HEADS = """
@@ -60,7 +60,9 @@ def fetch_heads(connection: sqlite3.Connection, games: list[str], how: str = "")
     return heads
 
 
-def apply_entries(heads: dict[str, Head], minute: int, entries: list[Entry], second: int) -> None:
+def apply_entries(
+    heads: dict[str, Head], minute: int, entries: list[LogEntry], second: int
+) -> None:
     for game, n_before, moves, n, score, deadline in entries:
         h = heads[game]
         if h.n != n_before or h.status != PLAYING:

@@ -7,26 +7,26 @@ from itertools import pairwise
 import msgspec
 
 from busyaces.game.moves import count_packed
-from busyaces.store.game_rows import Count, Seconds, Uptime
+from busyaces.store.game_rows import Seconds, StoredCount, Uptime
 
 # The game, its n before, the moves, and then its n, score and deadline.
-Entry = tuple[str, Count, bytes, Count, Count, Uptime | None]
+LogEntry = tuple[str, StoredCount, bytes, StoredCount, StoredCount, Uptime | None]
 
 encode = msgspec.msgpack.Encoder().encode  # Of a batch: its minute, and a list of entries.
-_decode = msgspec.msgpack.Decoder(tuple[Seconds, list[Entry]]).decode
-_decode_entry = msgspec.msgpack.Decoder(Entry).decode
+_decode = msgspec.msgpack.Decoder(tuple[Seconds, list[LogEntry]]).decode
+_decode_entry = msgspec.msgpack.Decoder(LogEntry).decode
 _ENTRY_START = re.compile(rb"\x96[\xa0-\xbf]g")  # An array of six, and a game's id.
 # An array of two, the minute, and the length of the list.
 _BATCH_START = re.compile(rb"\x92\xce.{4}(?:[\x90-\x9f]|\xdc..)", re.DOTALL)
 _UNREADABLE = (msgspec.DecodeError, UnicodeDecodeError)
 
 
-def erasure(game: str) -> Entry:
+def erasure(game: str) -> LogEntry:
     """It says that the game's earlier entries have no row on purpose. No move looks like it."""
     return game, 0, b"", 0, 0, None
 
 
-def decode(batch: bytes) -> tuple[int | None, list[Entry | bytes]]:
+def decode(batch: bytes) -> tuple[int | None, list[LogEntry | bytes]]:
     """The minute and the entries. What cannot be read is given as its bytes, in its place."""
     try:
         minute, entries = _decode(batch)
@@ -35,7 +35,7 @@ def decode(batch: bytes) -> tuple[int | None, list[Entry | bytes]]:
     return minute, [entry if _adds_up(entry) else encode(entry) for entry in entries]
 
 
-def _salvage(batch: bytes) -> list[Entry | bytes]:
+def _salvage(batch: bytes) -> list[LogEntry | bytes]:
     starts = sorted({0, len(batch), *(match.start() for match in _ENTRY_START.finditer(batch))})
     pieces = [piece for start, end in pairwise(starts) for piece in _split(batch[start:end])]
     is_damage_further_on = any(isinstance(piece, bytes) for piece in pieces[1:])
@@ -44,7 +44,7 @@ def _salvage(batch: bytes) -> list[Entry | bytes]:
     return pieces
 
 
-def _split(data: bytes) -> list[Entry | bytes]:
+def _split(data: bytes) -> list[LogEntry | bytes]:
     """It may hold a whole entry and then one whose first bytes are damaged."""
     for end in range(len(data), 0, -1):
         with contextlib.suppress(*_UNREADABLE):
@@ -53,6 +53,6 @@ def _split(data: bytes) -> list[Entry | bytes]:
     return [data]
 
 
-def _adds_up(entry: Entry) -> bool:
+def _adds_up(entry: LogEntry) -> bool:
     _, n_before, moves, n, _, _ = entry
     return n - n_before == count_packed(moves)

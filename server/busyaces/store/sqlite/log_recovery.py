@@ -20,7 +20,7 @@ from busyaces.store.damage import MARK, UNREADABLE
 from busyaces.store.sqlite import log_entries, salvage
 from busyaces.store.sqlite.corruption import FAILURES, is_corruption
 from busyaces.store.sqlite.heads import Head, apply_entries, fetch_heads
-from busyaces.store.sqlite.log_entries import Entry
+from busyaces.store.sqlite.log_entries import LogEntry
 
 # It takes the id from the row, since a damaged index may lead to another game's.
 _SELECT_MOVES = """
@@ -74,7 +74,7 @@ class Recovery:
             self.heads[game] = replace(head, tail=(head.tail or b"") + MARK + data, touched=minute)
             self._on_damage(f"game {game} is damaged: {UNREADABLE}")
 
-    def _take(self, entry: Entry, minute: int) -> None:
+    def _take(self, entry: LogEntry, minute: int) -> None:
         game, n_before, _, n, _, _ = entry
         head = self.heads.get(game)
         if head and (n_before == head.n or n <= head.n):

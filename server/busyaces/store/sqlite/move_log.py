@@ -25,7 +25,7 @@ from busyaces.store.records import DONE, Append, AppendResult, GameRecord
 from busyaces.store.sqlite import log_entries
 from busyaces.store.sqlite.batched_writes import BatchedWrite
 from busyaces.store.sqlite.heads import Head, apply_entries, fetch_heads
-from busyaces.store.sqlite.log_entries import Entry
+from busyaces.store.sqlite.log_entries import LogEntry
 from busyaces.store.sqlite.log_recovery import Recovery
 
 _FOLD_AFTER_ENTRIES = 50_000
@@ -89,7 +89,7 @@ class MoveLog:
         heads.update(fetch_heads(self._connection, unknown))
         is_due: dict[str, bool] = {}
         outcomes: list[AppendResult] = []
-        entries: list[Entry] = []
+        entries: list[LogEntry] = []
         ends: list[tuple[object, ...]] = []
         for a in appends:
             if not (head := heads.get(a.game)):
@@ -185,7 +185,7 @@ class MoveLog:
             if connection.in_transaction:
                 connection.execute("ROLLBACK")
 
-    def _write_entries(self, minute: int, entries: list[Entry]) -> None:
+    def _write_entries(self, minute: int, entries: list[LogEntry]) -> None:
         if entries:
             batch = log_entries.encode((minute, entries))
             self._connection.execute("INSERT INTO log (batch) VALUES (?)", (batch,))

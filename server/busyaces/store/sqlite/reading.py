@@ -86,7 +86,9 @@ class SqliteReader:
         lines = [line for (text,) in found for line in text.splitlines()]
         return faults + [line for line in lines if line != "ok" and not line.startswith("***")]
 
-    def _against_index(self, rows: Iterator[salvage.Row], place: int) -> Iterator[salvage.Row]:
+    def _against_index(
+        self, rows: Iterator[salvage.StoredRow], place: int
+    ) -> Iterator[salvage.StoredRow]:
         """A damaged page may repeat rows or hide them. This gives each once, and names the rest."""
         seen = set()
         for row in rows:

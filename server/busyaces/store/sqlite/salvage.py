@@ -8,7 +8,7 @@ from busyaces.store.sqlite.corruption import FAILURES, is_corruption
 
 _LAST_ROWID = 2**63 - 1
 
-Row = tuple[Any, ...]
+StoredRow = tuple[Any, ...]
 
 
 def readable_rows(
@@ -17,7 +17,7 @@ def readable_rows(
     columns: str,
     on_gap: Callable[[], None],
     all_columns: Collection[str] = (),
-) -> Iterator[Row]:
+) -> Iterator[StoredRow]:
     """Every row that can be reached, in order, each with its rowid first.
 
     If a column's name is damaged, `all_columns` names the table's columns by their places.
@@ -29,7 +29,7 @@ def readable_rows(
                 AS (SELECT rowid, * FROM {table} NOT INDEXED)
             SELECT rowid, {columns} FROM renamed WHERE rowid >= ?"""
 
-    def first_from(rowid: int) -> list[Row] | None:
+    def first_from(rowid: int) -> list[StoredRow] | None:
         return attempt(connection, f"{select} LIMIT 1", rowid)
 
     start = floor = 0
@@ -63,7 +63,7 @@ def _end_of_gap(bad: int, works: Callable[[int], bool]) -> int:
     return good
 
 
-def attempt(connection: sqlite3.Connection, sql: str, *args: object) -> list[Row] | None:
+def attempt(connection: sqlite3.Connection, sql: str, *args: object) -> list[StoredRow] | None:
     """The rows, or None if corruption is in the way."""
     try:
         return connection.execute(sql, args).fetchall()
