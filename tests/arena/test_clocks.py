@@ -33,6 +33,7 @@ async def test_a_late_move_is_not_played(nodes, ada):
     assert await ada.code("d") == "game-over"
     state = await ada.ok("state")
     assert (state["status"], state["n"], state["clock_left"]) == ("timeout", "0", "0")
+    assert (await ada.ok("journal"))["reason"] == "clock"
     assert (await ada.ok("next cup"))["deal"] == "2"
 
 

@@ -80,3 +80,19 @@ async def test_submissions_and_practice_on_its_seeds_are_hidden_until_the_close(
     await admin.ok("tournament close cup")
     assert (await eve.ok(f"journal {submission}"))["moves"] == WIN
     assert len((await eve.ok("games")).rows) == 2
+
+
+async def test_tournaments_and_their_submissions_come_in_pages(nodes, monkeypatch):
+    monkeypatch.setattr("busyaces.arena.handlers.tournaments.ROWS_A_PAGE", 2)
+    ada = await nodes.player("ada")
+    for seed, name in enumerate("abc", 1):
+        await nodes.admin(f"tournament create {name} kind=open seeds=1-3 entry=anyone")
+        await ada.ok(f"submit a seed={seed} moves=d")
+    for request, field, listed in (
+        ("tournaments", "name", "abc"),
+        ("tournament games a", "seed", "123"),
+    ):
+        first = await ada.ok(request)
+        rest = await ada.ok(f"{request} after={first['more']}")
+        assert [row[field] for row in (*first.rows, *rest.rows)] == list(listed)
+        assert (first["count"], "more" in rest) == ("2", False)
