@@ -1,16 +1,16 @@
 """Inputs of an exact size. Each is written into a folder, and gives the command that reads it."""
 
 import base64
+import gzip
 import io
 import random
-import re
 import zipfile
 from collections.abc import Iterable
 from pathlib import Path
 
 import openpyxl
 
-from tests.files.packing import SHORT, zipped
+from tests.files.packing import SHORT, tarred, zipped
 
 MIB = 2**20
 _MAIL = b"From: fay@example.org\nSubject: mine\nMIME-Version: 1.0\n"
@@ -56,6 +56,12 @@ def archive_unpacked(folder: Path, size: int) -> Words:
 
 def inner_archive_unpacked(folder: Path, size: int) -> Words:
     return _verify(folder, "a.zip", zipped({"b.zip": _unpacking_to(size)}))
+
+
+def tar_unpacked(folder: Path, size: int) -> Words:
+    """The zeros that end a tar file count too."""
+    tar = tarred({"1.aces": SHORT})
+    return _verify(folder, "a.tgz", gzip.compress(tar + _filler(size - len(tar)), 1))
 
 
 def archive_depth(folder: Path, depth: int) -> Words:
@@ -224,13 +230,6 @@ def workbook_unpacked(folder: Path, size: int) -> Words:
     return _with_rows(folder, rows.ljust(rest))
 
 
-def workbook_elements(folder: Path, count: int) -> Words:
-    """The elements that come before a sheet's rows count with each row."""
-    head = _workbook([["player"], ["ann"]])[_SHEET].partition(b"<row")[0]
-    cells = count - len(re.findall(rb"<\w", head)) - 1
-    return _with_rows(folder, b"<row>" + b"<c/>" * cells + b"</row>")
-
-
 def _with_rows(folder: Path, rows: bytes) -> Words:
     parts = _workbook([["player"], ["ann"]])
     parts[_SHEET] = parts[_SHEET].replace(b"</sheetData>", rows + b"</sheetData>")
@@ -238,7 +237,6 @@ def _with_rows(folder: Path, rows: bytes) -> Words:
 
 
 def workbook_cells(folder: Path, count: int) -> Words:
-    """A row counts as far as its last cell."""
-    whole, rest = divmod(count, 1000)
-    rows = ([f"ann{number}", *[None] * 998, "good"] for number in range(whole - 1))
-    return _invite(folder, zipped(_workbook([_headings(1000), *rows, *[["bo"]] * rest])), "a.xlsx")
+    """They count up to the furthest, so one cell past the limit takes a whole row."""
+    rows = ([f"ann{number}", *[None] * 998, "good"] for number in range((count - 1) // 1000))
+    return _invite(folder, zipped(_workbook([_headings(1000), *rows])), "a.xlsx")

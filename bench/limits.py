@@ -28,6 +28,7 @@ FILES = (
     (inputs.inner_archive_files, 10_000, "limit of 10,000 packed files"),
     (inputs.archive_unpacked, 1000 * MIB, "limit of 1,000 MiB"),
     (inputs.inner_archive_unpacked, 100 * MIB, "limit of 100 MiB"),
+    (inputs.tar_unpacked, 1000 * MIB, "limit of 1,000 MiB"),
     (inputs.archive_depth, 5, "nested 5 deep"),
     (inputs.archive_bytes, 256 * MIB, "larger than 256 MiB"),
     (inputs.archived_file_bytes, 100 * MIB, "100 MiB for one file"),
@@ -49,7 +50,6 @@ FILES = (
     (inputs.roster_columns, 16_382, "16,384 columns"),  # The file of tokens has two more.
     (inputs.workbook_parts, 1000, "1,000 parts"),
     (inputs.workbook_unpacked, 32 * MIB, "32 MiB when unpacked"),
-    (inputs.workbook_elements, 500_000, "500,000 XML elements"),
     (inputs.workbook_cells, 5_000_000, "5,000,000 cells"),
 )
 # A request that counts, and the most of them.

@@ -1,18 +1,13 @@
 """Text to and from people: decoding what editors save, and making text safe to show."""
 
-import codecs
-import io
-from collections.abc import Iterator
+import re
+import sys
 from enum import StrEnum
 
 SHEET_ENCODING = "utf-8-sig"  # Without the byte order mark, Excel garbles accents.
 
-_BOMS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),  # Before UTF-16, whose mark it begins with.
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+# What acts on a terminal or a sheet: controls, line ends, and changes of the text's direction.
+_ACTIVE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 class Word(StrEnum):
@@ -22,20 +17,23 @@ class Word(StrEnum):
         return repr(self.value)
 
 
+def encoding_of(data: bytes) -> str:
+    """The name of the bytes' codec."""
+    import chardet
+
+    found = chardet.detect(
+        data,
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        max_bytes=len(data) + 1,  # The only accent may be in the last line.
+        prefer_superset=False,
+        compat_names=False,
+    )
+    return found["encoding"] or "utf-8"  # It names none for bytes with many control characters.
+
+
 def decode(data: bytes) -> str:
     """A saved file's text, with LF line ends and no byte order marks."""
-    return tidy(_characters(data))
-
-
-def decode_lines(file: io.BufferedReader, longest: int) -> Iterator[str]:
-    """As `decode`, a line at a time. A line of over `longest` characters comes in pieces."""
-    wide = _wide_encoding(file.peek(200))
-    text = io.TextIOWrapper(file, wide or "utf-8", "replace" if wide else "surrogateescape")
-    with text:
-        while line := text.readline(longest):
-            if not wide and not line.isascii():
-                line = _line(line.encode(errors="surrogateescape"))
-            yield tidy(line)
+    return tidy(data.decode(encoding_of(data), "replace"))
 
 
 def tidy(text: str) -> str:
@@ -45,48 +43,16 @@ def tidy(text: str) -> str:
     return text.replace("\ufeff", "").rstrip("\x1a")
 
 
-def _wide_encoding(data: bytes) -> str | None:
-    """The kind of UTF-16 or UTF-32 in which a file begins, if it does."""
-    for mark, encoding in _BOMS:
-        if data.startswith(mark):
-            return encoding
-    if 0 in data[:200]:
-        even, odd = data[0:200:2].count(0), data[1:200:2].count(0)
-        if max(even, odd) > len(data[:200]) // 4:
-            return "utf-16-le" if odd > even else "utf-16-be"
-    return None
-
-
-def _characters(data: bytes) -> str:
-    if encoding := _wide_encoding(data):
-        return data.decode(encoding, "replace")
-    try:
-        return data.decode()
-    except UnicodeDecodeError:
-        # A list of all the lines might take gigabytes, so they are decoded a block at a time.
-        file = io.BytesIO(data)
-        return "".join(map(_block, iter(lambda: file.read(2**16) + file.readline(), b"")))
-
-
-def _block(data: bytes) -> str:
-    try:
-        return data.decode()
-    except UnicodeDecodeError:
-        return "".join(map(_line, data.splitlines(keepends=True)))
-
-
-def _line(data: bytes) -> str:
-    try:
-        return data.decode()
-    except UnicodeDecodeError:
-        return data.removeprefix(codecs.BOM_UTF8).decode("cp1252", "replace")
-
-
 def printable(text: str) -> str:
-    """The text with every character that a terminal would act on written as an escape."""
+    """The text with every character that cannot be seen written as an escape."""
     if text.isprintable():
         return text
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def inert(text: str) -> str:
+    """As `printable`, but what belongs to a spelling stays, such as a joiner in a name."""
+    return _ACTIVE.sub(lambda found: printable(found[0]), text)
 
 
 def quoted(text: str, most: int = 40) -> str:
@@ -100,7 +66,7 @@ def counted(count: int, noun: str) -> str:
 
 def needs_extra(what: str, extra: str) -> str:
     """The message for a feature whose optional packages are not installed."""
-    return f'{what} needs an extra: in the busyaces checkout, run pip install ".[{extra}]"'
+    return f'{what} needs an extra: run {sys.executable} -m pip install "busyaces[{extra}]"'
 
 
 def describe_os_error(error: OSError) -> str:
@@ -115,5 +81,5 @@ def is_number(text: str) -> bool:
 
 def cell(value: object) -> str:
     """A CSV field that no spreadsheet runs as a formula."""
-    text = "" if value is None else printable(str(value))
+    text = "" if value is None else inert(str(value))
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

@@ -7,7 +7,8 @@ from contextlib import suppress
 
 import pytest
 
-from busyaces_client.files.seed_lists import read_seeds
+from busyaces_client.files.seed_lists import seeds_in
+from busyaces_client.files.tables import read_table
 from tests.spawned import BUSYACES
 
 
@@ -24,7 +25,7 @@ def test_the_default_prefix_has_128_random_bits(cli):
 
 def test_the_longest_list_reads_back_as_a_seed_file(cli):
     assert (
-        len(read_seeds(cli("seeds", 100_000, "--prefix", "x" * 50).stdout.splitlines(True)))
+        len(seeds_in(read_table(cli("seeds", 100_000, "--prefix", "x" * 50).stdout.encode())))
         == 100_000
     )
 

@@ -1,6 +1,7 @@
 """Making the archives and e-mails that people send."""
 
 import io
+import tarfile
 import zipfile
 from email.message import EmailMessage
 
@@ -15,6 +16,16 @@ def zipped(files, method=zipfile.ZIP_DEFLATED):
     with zipfile.ZipFile(data, "w", method) as archive:
         for name, contents in files.items():
             archive.writestr(name, contents)
+    return data.getvalue()
+
+
+def tarred(files, compression="", time=0):
+    data = io.BytesIO()
+    with tarfile.open(fileobj=data, mode=f"w:{compression}") as archive:
+        for name, text in files.items():
+            entry = tarfile.TarInfo(name)
+            entry.size, entry.mtime = len(text), time
+            archive.addfile(entry, io.BytesIO(text.encode()))
     return data.getvalue()
 
 

@@ -39,7 +39,7 @@ def test_every_file_of_an_archive_is_read_or_named():
         "bot.py": "seed: int\nprint(seed)\n",
         "essay.docx": zipped({"[Content_Types].xml": ""}),
         "more\\inner.zip": zipped({"moves": MOVES, "m.eml": bytes(mail(SHORT))}),
-        "x.tar.gz": b"\x1f\x8b\x08",
+        "x.7z": b"7z\xbc\xaf",
     }
     assert read("a.zip", zipped(files)) == [
         ("a.zip/2.sol", MOVES),
@@ -47,7 +47,7 @@ def test_every_file_of_an_archive_is_read_or_named():
         ("a.zip/essay.docx", "this is a formatted document: save it as plain text"),
         ("a.zip/more/inner.zip/m.eml", MOVES),
         ("a.zip/more/inner.zip/moves", MOVES),
-        ("a.zip/x.tar.gz", "only .zip archives are read: unpack this one"),
+        ("a.zip/x.7z", "only zip and tar archives are read: unpack this one"),
     ]
 
 
@@ -168,8 +168,13 @@ def test_an_e_mail_that_is_a_journal_as_it_stands_is_read_as_one():
         (b"From: a@b\n" + b"\n" * 2_000_000, "2,000,000 lines"),
         (b'Content-Type: text/plain; a="' + b";" * 1_000_000 + b"\n\nHi", "no journal"),
         (b"Content-Type: text/plain; charset=punycode\n\n-" + b"b" * 3_000_000, "no journal"),
+        (
+            b"Content-Type: multipart/mixed; boundary=x\n"
+            + b"".join(b"\n--x\nContent-Type: a/b%03900d\n" % part for part in range(130)),
+            "500,000 characters",
+        ),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_an_e_mail_that_gives_nothing_says_why(data, cause):
     assert cause in read("m.eml", data)[0][1]

@@ -39,7 +39,7 @@ def test_the_column_can_be_named_or_numbered():
         (b"Name,Group\nAl Fry,1\nAl Fry,2\n", "line 3: line 2 has the same name"),
         (b"Name,Email\nAl Fry,f@x.org\nBea Ng,f@x.org\n", "line 2 has the same address"),
         (b'player,note\nada,"hm\nbob,\ncy,\n', "is not closed"),
-        (b"\xd0\xcf\x11\xe0...", "old or has a password"),
+        (b"\xd0\xcf\x11\xe0...", "no workbook that can be read"),
         (b"ada,Kiel\nbob,Bonn\n", "give --column"),
         (b"ada\nbot\ncy\n", "line 2: 'bot' may be a heading or a player"),
         (b"player;email\nAl;a@b\nAL;a@c\n", "line 3: al is on line 2 too"),

@@ -1,6 +1,6 @@
 import pytest
 
-from busyaces_client.files.seed_lists import read_seed_file
+from busyaces_client.files.seed_lists import read_seed_table, seeds_in
 from busyaces_client.files.sheets import MAX_ROW_CHARACTERS
 from tests.spawned import memory_cap
 
@@ -9,7 +9,7 @@ from tests.spawned import memory_cap
 def read_seeds(tmp_path):
     def read(text, encoding="utf-8"):
         (tmp_path / "seeds.csv").write_bytes(text.encode(encoding))
-        return read_seed_file(str(tmp_path / "seeds.csv"))
+        return seeds_in(read_seed_table(str(tmp_path / "seeds.csv")))
 
     return read
 
@@ -89,7 +89,7 @@ def test_the_limits_on_a_row_and_on_lines(read_seeds, monkeypatch):
     assert read_seeds(f"seed,note\n{row}\n") == ["7"]
     with pytest.raises(ValueError, match="line 2: a row of a table has 1,048,576 characters"):
         read_seeds(f"seed,note\n{row},\n")
-    monkeypatch.setattr("busyaces_client.files.sheets.MAX_LINES", 3000)
+    monkeypatch.setattr("busyaces_client.files.tables.MAX_LINES", 3000)
     assert read_seeds("7" + "\n" * 3000) == ["7"]
     with pytest.raises(ValueError, match="more than 3,000 lines"):
         read_seeds("7" + "\n" * 3001)
@@ -97,10 +97,44 @@ def test_the_limits_on_a_row_and_on_lines(read_seeds, monkeypatch):
 
 @pytest.mark.parametrize(
     ("piece", "cause"),
-    [("1,a\n", "seed 1 is in the list twice"), ("1,a,", "a row of a table"), ('"\n",', "a row of")],
+    [
+        ("1,abcdefghi\n", "seed 1 is in the list twice"),
+        ("1,a\n", "more than 3,000,000 lines"),
+        ("1,a,", "a row of a table"),
+        ('"abcdefgh\n",', "a row of"),
+    ],
 )
 def test_a_table_of_30_mb_takes_little_memory(cli, tmp_path, piece, cause):
-    (tmp_path / "seeds.csv").write_text("seed,note\n" + piece * 7_500_000)
+    (tmp_path / "seeds.csv").write_text("seed,note\n" + piece * (30_000_000 // len(piece)))
     done = cli("solve", "@seeds.csv", preexec_fn=memory_cap(200))
     assert done.returncode == 2
     assert cause in done.stderr
+
+
+@pytest.mark.parametrize("missing", ["#N/A", "#REF!", "#DIV/0!", "#NAME?", "#NV", "NaN", "NULL"])
+@pytest.mark.parametrize("form", ["seed,note\n1,a\n{},b\n", "a;seed\nb;1\nc;{}\n", "1\n2\n{}\n4"])
+def test_a_missing_value_is_neither_a_comment_nor_a_word(read_seeds, form, missing):
+    with pytest.raises(ValueError, match=r"line 3: .* stands for a missing value"):
+        read_seeds(form.format(missing))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "#TODO\n1 #easy!\n#3\n2\n",
+        "# seed, note\n1\n2\n",
+        "seed # mine, v2\n1 # easy, really\n#3\n2\n",
+        "#,note,seed\n1,bug #3,1\n2,,2\n# 3,,3\n",
+        "note,seed\n#N/A,1\n,2\n",
+    ],
+)
+def test_a_comment_hides_no_seed_and_adds_none(read_seeds, text):
+    assert read_seeds(text) == ["1", "2"]
+
+
+def test_the_name_of_a_file_is_not_taken_for_a_seed(cli, tmp_path):
+    (tmp_path / "seeds.txt").write_text("1\n2\n")
+    for words in (["deal"], ["tournament", "create", "cup", "--seeds"]):
+        done = cli(*words, "seeds.txt")
+        assert (done.returncode, "write @seeds.txt" in done.stderr) == (2, True)
+    assert len(cli("deal", "seeds.txt,").stdout.splitlines()) == 1

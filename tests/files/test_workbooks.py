@@ -5,6 +5,9 @@ import openpyxl
 import pytest
 
 from busyaces_client.files.rosters import read_roster
+from busyaces_client.files.seed_lists import seeds_in
+from busyaces_client.files.tables import read_table
+from tests.files.packing import zipped
 
 SHEET = "xl/worksheets/sheet1.xml"
 
@@ -48,9 +51,10 @@ def test_an_empty_sheet_or_a_cover_is_passed_over():
     ("old", "new", "cause"),
     [
         (b"</sheetData>", lambda: b" " * 2**25 + b"</sheetData>", "32 MiB when unpacked"),
-        (b"<worksheet", lambda: b'<!DOCTYPE w [<!ENTITY a "b">]><worksheet', "can be read"),
         (b"</sheetData>", lambda: b"<oops>", "can be read"),
-        (b"</sheetData>", lambda: b'<row><c r="XFD1"/></row>' * 400 + b"</sheetData>", "cells"),
+        (b"</sheetData>", lambda: far_cell("XFD400"), "5,000,000 cells"),
+        (b"</sheetData>", lambda: far_cell("CV1000000"), "500 MiB and 60 s to read"),
+        (b"</sheetData>", lambda: far_cell("XFD1048576"), "Cell limit exceeded"),
     ],
 )
 def test_a_bomb_or_a_damaged_workbook_is_refused(old, new, cause):
@@ -58,24 +62,49 @@ def test_a_bomb_or_a_damaged_workbook_is_refused(old, new, cause):
         read_roster(edited(SHEET, old, new()))
 
 
+def far_cell(place):
+    return b'<row><c r="%s"><v>1</v></c></row></sheetData>' % place.encode()
+
+
+def test_a_huge_sheet_behind_the_table_does_no_harm():
+    data = workbook([["player"], ["ada"]], [["a"], *[[]] * 400, [None] * 16_000 + ["far"]])
+    assert read_roster(data).people[0].account == "ada"
+
+
+def test_a_strict_workbook_is_read():
+    with zipfile.ZipFile(io.BytesIO(workbook([["player"], ["ada"]]))) as book:
+        parts = {name: book.read(name) for name in book.namelist()}
+    for usual, strict in (
+        (b"spreadsheetml/2006/main", b"spreadsheetml/main"),
+        (b"officeDocument/2006/relationships", b"officeDocument/relationships"),
+    ):
+        old, new = b"schemas.openxmlformats.org/" + usual, b"purl.oclc.org/ooxml/" + strict
+        parts = {name: part.replace(old, new) for name, part in parts.items()}
+    assert read_roster(zipped(parts)).people[0].account == "ada"
+
+
+def test_an_open_document_sheet_is_read():
+    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+    rows = "".join(
+        f"<table:table-row>{cell.format(t)}</table:table-row>" for t in ("player", "ada")
+    )
+    parts = {
+        "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
+        "META-INF/manifest.xml": "<manifest:manifest/>",
+        "content.xml": f'<table:table table:name="A">{rows}</table:table>',
+    }
+    assert read_roster(zipped(parts)).people[0].account == "ada"
+
+
+def test_seeds_come_from_a_workbook_also_if_it_is_zipped():
+    data = workbook([["note", "Seed"], ["easy", 12.0], [None, "xmas"]])
+    assert seeds_in(read_table(data)) == ["12", "xmas"]
+    assert seeds_in(read_table(zipped({"a.xlsx": data}))) == ["12", "xmas"]
+
+
 @pytest.mark.parametrize(
-    ("part", "end", "element"),
-    [
-        (SHEET, b"</row>", b"<c/>"),
-        (SHEET, b"</row>", b"<c/><!--</row>-->"),
-        ("xl/styles.xml", b"</cellXfs>", b"<xf/>"),
-        ("xl/styles.xml", b"</cellXfs>", b"<row></row>"),
-    ],
+    ("cell", "cause"), [("#N/A", "an error such as #N/A"), (1234567890123456789, "lost some")]
 )
-def test_elements_that_would_all_be_held_at_once_are_refused(part, end, element):
-    with pytest.raises(ValueError, match="500,000 XML elements"):
-        read_roster(edited(part, end, element * 500_001 + end))
-
-
-def test_elements_in_many_rows_or_in_a_part_that_is_not_read_are_no_fault(monkeypatch):
-    monkeypatch.setattr("busyaces_client.files.workbooks.MAX_ELEMENTS", 1000)
-    rows = b'<row/><row><c s="0"/></row>' * 2000
-    data = io.BytesIO(edited(SHEET, b"</sheetData>", rows + b"</sheetData>"))
-    with zipfile.ZipFile(data, "a") as book:
-        book.writestr("xl/pivotCache/pivotCacheRecords1.xml", "<p>" + "<r/>" * 2000 + "</p>")
-    assert read_roster(data.getvalue()).people[0].account == "ada"
+def test_a_seed_that_the_spreadsheet_lost_is_refused(cell, cause):
+    with pytest.raises(ValueError, match=f"line 3: .*{cause}"):
+        seeds_in(read_table(workbook([["seed"], [1], [cell]])))

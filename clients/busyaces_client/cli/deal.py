@@ -4,11 +4,12 @@ import click
 
 from busyaces.game import deals
 from busyaces.game.cards import NAMES
-from busyaces_client.cli.options import SEEDS
+from busyaces_client.cli.options import SEEDS, encoding_option
 
 
 @click.command()
 @click.argument("lists", metavar="SEED...", type=SEEDS, nargs=-1, required=True)
+@encoding_option
 def deal(lists: tuple[list[str], ...]) -> None:
     """Print each seed's 104 cards.
 

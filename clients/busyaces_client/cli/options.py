@@ -1,5 +1,6 @@
 """Options and their types that several commands share."""
 
+import io
 import os
 from collections.abc import Callable
 from typing import Any
@@ -9,7 +10,8 @@ import click
 from busyaces.game.seeds import VARIANTS, parse_seed, parse_seeds
 from busyaces.text import describe_os_error, printable
 from busyaces_client.cli.output import print_note
-from busyaces_client.files.seed_lists import read_seed_file
+from busyaces_client.files.seed_lists import read_seed_table, seeds_in
+from busyaces_client.files.tables import notes_on
 from busyaces_client.sdk.address import parse_address
 
 
@@ -35,16 +37,32 @@ class Parsed(click.ParamType[Any]):
             self.fail(printable(describe_os_error(error)), param, ctx)
 
 
+def _parse_encoding(name: str) -> str:
+    try:
+        return io.TextIOWrapper(io.BytesIO(), name).encoding
+    except LookupError:
+        raise ValueError(f"{name} is not an encoding: name one such as windows-1250") from None
+
+
+def _keep_encoding(ctx: click.Context, option: click.Parameter, name: str | None) -> None:
+    ctx.meta["encoding"] = name
+
+
+def given_encoding() -> str | None:
+    """That of `encoding_option`. Other options read tables while they are parsed, and need it."""
+    name: str | None = click.get_current_context().meta.get("encoding")
+    return name
+
+
 def _seed_list(text: str) -> list[str]:
-    return read_seed_file(text[1:]) if text.startswith("@") else typed_seeds(text)
-
-
-def typed_seeds(text: str) -> list[str]:
-    """A file's name may also be a word seed, and then it is one, so a missing @ gets a note."""
-    seeds = parse_seeds(text)
-    if os.path.isfile(text):
-        print_note(f"{text} is taken as a seed, not as the file: did you mean @{text}?")
-    return seeds
+    if text.startswith("@"):
+        table = read_seed_table(text[1:], given_encoding())
+        for note in notes_on(table):
+            print_note(note)
+        return seeds_in(table)
+    if os.path.isfile(text):  # A file's name may also be a word seed, which deals other cards.
+        raise ValueError(f"{text} is a file: write @{text} to read it, or '{text},' for that seed")
+    return parse_seeds(text)
 
 
 ADDRESS = Parsed("host:port", lambda text: str(parse_address(text)))
@@ -65,6 +83,14 @@ jobs_option = click.option(
     default=cores,
     metavar="N",
     help="Processes to use.  [default: one for each core]",
+)
+encoding_option = click.option(
+    "--encoding",
+    type=Parsed("name", _parse_encoding),
+    is_eager=True,
+    expose_value=False,
+    callback=_keep_encoding,
+    help="That of a table which is not in Unicode, if the guess is wrong.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
 

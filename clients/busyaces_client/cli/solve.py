@@ -15,7 +15,7 @@ from busyaces.game.verify import opening, replay, verify_journal
 from busyaces.solver.time_budget import MAX_SECONDS
 from busyaces.text import counted
 from busyaces_client.cli.journal_picker import index_option, only_journal, pick_journals
-from busyaces_client.cli.options import SEEDS, VARIANT, jobs_option, json_option
+from busyaces_client.cli.options import SEEDS, VARIANT, encoding_option, jobs_option, json_option
 
 if TYPE_CHECKING:
     from busyaces_client.cli.solution_printer import SolutionPrinter
@@ -50,6 +50,7 @@ MIN_SECONDS = 0.01
 )
 @jobs_option
 @json_option
+@encoding_option
 def solve(
     seeds: list[str] | None,
     journal: str | None,

@@ -17,7 +17,14 @@ from busyaces.cli.progress import progress
 from busyaces.game.status import Status
 from busyaces.game.verify import UNREADABLE, Verdict
 from busyaces.text import cell, counted, printable
-from busyaces_client.cli.options import SEED, SEEDS, VARIANT, jobs_option, json_option
+from busyaces_client.cli.options import (
+    SEED,
+    SEEDS,
+    VARIANT,
+    encoding_option,
+    jobs_option,
+    json_option,
+)
 from busyaces_client.cli.output import print_note
 from busyaces_client.files.journals import FoundFile, find_files, verdict_on
 
@@ -54,6 +61,7 @@ _Verifier = Callable[[list[FoundFile]], Iterator[_Batch]]
 @json_option
 @click.option("--csv", "as_csv", is_flag=True, help="Print a table for a spreadsheet.")
 @jobs_option
+@encoding_option
 def verify(
     paths: tuple[str, ...], as_json: bool, as_csv: bool, jobs: int, **requirements: Any
 ) -> None:

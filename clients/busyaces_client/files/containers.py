@@ -11,15 +11,13 @@ from busyaces.game.moves import MAX_MOVES
 from busyaces.game.pasting import unquoted
 from busyaces.text import decode
 from busyaces_client.files.archives import (
-    FORMATTED_DOCUMENT,
     Allowance,
-    FormattedDocument,
     Member,
     Unopenable,
-    is_zip,
-    zip_members,
+    archive_members,
+    is_archive,
+    is_document,
 )
-from busyaces_client.files.folders import is_litter
 from busyaces_client.files.prose import is_moves, journals_in_prose, text_of_html
 
 if TYPE_CHECKING:  # The standard library's mail parser is slow to load.
@@ -27,14 +25,14 @@ if TYPE_CHECKING:  # The standard library's mail parser is slow to load.
 
 JournalOrError = Journal | JournalError
 
-_OTHER_ARCHIVE = "only .zip archives are read: unpack this one"
+_FORMATTED_DOCUMENT = "this is a formatted document: save it as plain text"
+_OTHER_ARCHIVE = "only zip and tar archives are read: unpack this one"
 _UNREAD_FORMATS = {
-    b"{\\rtf": FORMATTED_DOCUMENT,
-    b"%PDF": FORMATTED_DOCUMENT,
+    b"{\\rtf": _FORMATTED_DOCUMENT,
+    b"%PDF": _FORMATTED_DOCUMENT,
     b"\xd0\xcf\x11\xe0": "this is a file of Word, Excel or Outlook: save it as plain text or .eml",
-    b"\x1f\x8b": _OTHER_ARCHIVE,
     b"7z\xbc\xaf": _OTHER_ARCHIVE,
-    b"\xfd7zXZ": _OTHER_ARCHIVE,
+    b"\x28\xb5\x2f\xfd": _OTHER_ARCHIVE,
     b"Rar!\x1a": _OTHER_ARCHIVE,
 }
 _UNREAD_STARTS = tuple(_UNREAD_FORMATS)
@@ -56,7 +54,7 @@ class Found(NamedTuple):
 
 
 def is_mail(file: str, data: bytes) -> bool:
-    if is_zip(data):
+    if is_archive(data):
         return False
     if file.lower().endswith(".eml"):
         return True
@@ -76,7 +74,7 @@ def plain_journals(data: bytes) -> Iterator[JournalOrError]:
 def why_not_text(data: bytes) -> str | None:
     if data.startswith(_UNREAD_STARTS):
         return next(why for start, why in _UNREAD_FORMATS.items() if data.startswith(start))
-    return None
+    return _FORMATTED_DOCUMENT if is_document(data) else None
 
 
 def journals_within(
@@ -84,10 +82,10 @@ def journals_within(
 ) -> Iterator[Found]:
     """This yields at least once. A text that `is_expected` to be a journal is read as one."""
     try:
-        if is_zip(data):
-            return in_members(file, open_zip(data, allowance), allowance)
         if cause := why_not_text(data):
             return iter([Found.nothing(file, cause)])
+        if is_archive(data):
+            return in_members(file, open_archive(data, allowance), allowance)
         if is_mail(file, data) and not (is_expected and _is_bare_journal(data)):
             from busyaces_client.files.mail import read_mail
 
@@ -98,16 +96,16 @@ def journals_within(
         if is_expected or file.lower().endswith(".aces") or _looks_like_journal(data):
             return _numbered(file, plain_journals(data))
         return iter([Found.nothing(file, "it is not a journal" if data else "the file is empty")])
-    except FormattedDocument:
-        return iter([Found.nothing(file, FORMATTED_DOCUMENT)])
     except Unopenable as error:
         return iter([Found.nothing(file, error)])
 
 
-def open_zip(data: bytes, allowance: Allowance) -> list[Member]:
+def open_archive(data: bytes, allowance: Allowance) -> list[Member]:
     if len(data) > MAX_FILE_BYTES:
         raise Unopenable(f"the archive is larger than {MAX_FILE_BYTES >> 20} MiB: unpack it")
-    return [member for member in zip_members(data, allowance) if not is_litter(member.name)]
+    if is_document(data):
+        raise Unopenable(_FORMATTED_DOCUMENT)
+    return archive_members(data, allowance)
 
 
 def in_members(file: str, members: list[Member], allowance: Allowance) -> Iterator[Found]:

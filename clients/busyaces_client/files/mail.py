@@ -1,25 +1,25 @@
-"""The sender, the text and the attachments of a saved e-mail."""
+"""The sender, the time, the text and the attachments of a saved e-mail."""
 
-import codecs
 import email
+import email.policy
 from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
 from email import errors
-from email.header import decode_header
-from email.message import Message
-from email.utils import getaddresses
-from functools import partial
-from typing import NamedTuple
+from email.message import EmailMessage
+from functools import cache, partial
+from typing import Any, NamedTuple
 
-from busyaces.text import decode, tidy
+from busyaces.text import decode, encoding_of
 from busyaces_client.files.archives import MAX_DEPTH, Allowance, Member, Unopenable
 from busyaces_client.files.prose import text_of_html
 
 MAX_MAIL_BYTES = 100 * 2**20
 MAX_PARTS = 1000
 MAX_LINES = 2_000_000
+MAX_HEADER_CHARACTERS = 500_000  # Of the headers that are used.
 
-_MAX_HEADER_CHARACTERS = 4000
-_SLOW_CODECS = ("punycode", "idna")  # They are no charsets, and take quadratic time.
+_LONGEST_HEADER = 4000
 _SIGNATURES = ("pgp-signature", "pkcs7-signature")
 _ENCRYPTED = ("multipart/encrypted", "pkcs7-mime")
 _DAMAGE = (errors.CloseBoundaryNotFoundDefect, errors.StartBoundaryNotFoundDefect)
@@ -40,12 +40,23 @@ class Mail(NamedTuple):
     sender: Sender | None
     parts: list[Body | Member]  # With those of forwarded mail in its place.
     is_damaged: bool
+    time: datetime | None  # When it was sent, by the sender's own clock.
 
 
-class _Message(Message):
-    def set_raw(self, name: str, value: str) -> None:
-        """The time that it takes to parse a header grows with the square of its length."""
-        super().set_raw(name, value[:_MAX_HEADER_CHARACTERS])
+def _bounded_policy() -> "email.policy.EmailPolicy[EmailMessage]":
+    """The default one parses a header anew for each use, in more than linear time."""
+    characters = 0
+
+    @cache
+    def parse(name: str, value: str) -> Any:
+        nonlocal characters
+        value = value[:_LONGEST_HEADER]
+        characters += len(value)
+        if characters > MAX_HEADER_CHARACTERS:
+            raise Unopenable(f"headers can have {MAX_HEADER_CHARACTERS:,} characters at most")
+        return email.policy.default.header_factory(name, value)
+
+    return email.policy.default.clone(header_factory=parse)
 
 
 def read_mail(data: bytes, allowance: Allowance) -> Mail:
@@ -54,8 +65,8 @@ def read_mail(data: bytes, allowance: Allowance) -> Mail:
         raise Unopenable(f"an e-mail can be {MAX_MAIL_BYTES >> 20} MiB at most")
     if max(data.count(b"\n"), data.count(b"\r")) > MAX_LINES:
         raise Unopenable(f"an e-mail can have {MAX_LINES:,} lines at most")
-    if b"\0" in data[:200]:  # An editor saved it as UTF-16.
-        data = decode(data).encode()
+    if encoding_of(data[:200]).startswith(("utf-8-sig", "utf-16", "utf-32")):
+        data = decode(data).encode()  # An editor saved it so, and the parser expects ASCII.
     # Each part begins with such a line, and parsing a million would take gigabytes.
     if data.count(b"\n--") > 10 * MAX_PARTS:
         raise Unopenable(f"an e-mail can have {MAX_PARTS:,} parts at most")
@@ -63,76 +74,67 @@ def read_mail(data: bytes, allowance: Allowance) -> Mail:
         raise Unopenable("this is a mailbox: save each of its e-mails as an .eml file")
     allowance.check(0, len(data))
     try:
-        message = email.message_from_bytes(data.removeprefix(b"\xef\xbb\xbf").lstrip(), _Message)
+        message = email.message_from_bytes(data.lstrip(), policy=_bounded_policy())
         every_part = list(message.walk())
         if len(every_part) > MAX_PARTS:
             raise Unopenable(f"an e-mail can have {MAX_PARTS:,} parts at most")
         allowance.take(len(every_part), len(data))
         is_damaged = any(isinstance(d, _DAMAGE) for part in every_part for d in part.defects)
-        return Mail(_sender(message), list(_parts(message, allowance.depth)), is_damaged)
-    except (RecursionError, ValueError, LookupError, TypeError, errors.MessageError):
-        # The standard library raises all of these over headers that break the standard.
+        time = getattr(_header(message, "date"), "datetime", None)
+        parts = list(_parts(message, allowance.depth, time))
+        return Mail(_sender(message), parts, is_damaged, time)
+    except Unopenable:
+        raise
+    except Exception:  # The parser raises many kinds over headers that break the standard.
         raise Unopenable("the e-mail is damaged: save it again") from None
 
 
-def _parts(part: Message, depth: int) -> Iterator[Body | Member]:
+def _parts(part: EmailMessage, depth: int, time: datetime | None) -> Iterator[Body | Member]:
     kind = part.get_content_type()
-    name = _words(part.get_filename() or "").replace("\\", "/").rpartition("/")[2]
+    name = (part.get_filename() or "").replace("\\", "/").rpartition("/")[2]
     if kind.endswith(_SIGNATURES):
         return
     if kind.endswith(_ENCRYPTED):
-        yield _unopenable(name or "text", "it is encrypted: save it from your mail program as text")
+        cause = "it is encrypted: save it from your mail program as text"
+        yield Member.unopenable(name or "text", cause)
     elif not part.is_multipart():
         data = part.get_payload(decode=True)
         assert isinstance(data, bytes)
         if name or kind not in ("text/plain", "text/html"):
-            yield Member(name or f"unnamed.{part.get_content_subtype()}", partial(bytes, data))
+            name = name or f"unnamed.{part.get_content_subtype()}"
+            yield Member(name, partial(bytes, data), time)
         else:
-            text = _decoded(data, part.get_content_charset())
+            text = decode(data)  # The declared charset is often missing, unknown or untrue.
             yield Body([text_of_html(text) if kind == "text/html" else text])
-    elif part.get_content_maintype() == "message" and (depth := depth + 1) > MAX_DEPTH:
+    elif kind.startswith("message/") and (depth := depth + 1) > MAX_DEPTH:
         cause = f"archives and e-mails can be nested {MAX_DEPTH} deep at most"
-        yield _unopenable(name or "forwarded", cause)
+        yield Member.unopenable(name or "forwarded", cause)
     else:
-        inner = (child for child in part.get_payload() if isinstance(child, Message))
-        found = [each for child in inner for each in _parts(child, depth)]
+        inner = (child for child in part.get_payload() if isinstance(child, EmailMessage))
+        found = [each for child in inner for each in _parts(child, depth, time)]
         if kind == "multipart/alternative":
             yield Body([form for each in found if isinstance(each, Body) for form in each.forms])
             found = [each for each in found if not isinstance(each, Body)]
         yield from found
 
 
-def _unopenable(name: str, cause: str) -> Member:
-    def read() -> bytes:
-        raise Unopenable(cause)
-
-    return Member(name, read)
-
-
-def _sender(message: Message) -> Sender | None:
-    raw = next((value for name, value in message.raw_items() if name.lower() == "from"), "")
-    header = decode(raw.encode(errors="surrogateescape"))
-    # `Wu, Fay <fay@example.org>` is parsed as two people, of whom the first has no address.
-    people = getaddresses([" ".join(header.split())])
-    for name, address in people:
-        if "@" in address:
-            return Sender(_words(name), address.casefold())
-    return Sender(_words(header).strip(), "") if header.strip() else None
+def _header(message: EmailMessage, name: str) -> Any:
+    """None if it is missing or cannot be parsed, which is no reason to lose the attachments."""
+    with suppress(Exception):
+        return message[name]
+    return None
 
 
-def _words(header: str) -> str:
-    """A header's text, in which `=?charset?...?=` may stand for other scripts."""
-    try:
-        pieces = decode_header(header)
-    except errors.HeaderParseError:
-        return header
-    return "".join(p if isinstance(p, str) else _decoded(p, charset) for p, charset in pieces)
+def _sender(message: EmailMessage) -> Sender | None:
+    if not (header := _header(message, "from")):
+        return None
+    # `Wu, Fay <fay@example.org>` is parsed as two people, of whom the first has no domain.
+    for person in header.addresses:
+        if person.domain:
+            return Sender(_text(person.display_name), _text(person.addr_spec).casefold())
+    return Sender(str(header).replace('"', ""), "")
 
 
-def _decoded(data: bytes, charset: str | None) -> str:
-    try:
-        if not charset or codecs.lookup(charset).name in _SLOW_CODECS:
-            return decode(data)
-        return tidy(data.decode(charset))
-    except (LookupError, ValueError):  # The charset is unknown, or it is not the true one.
-        return decode(data)
+def _text(field: str) -> str:
+    """The parser leaves bytes that are not ASCII as surrogates."""
+    return decode(field.encode(errors="surrogateescape"))

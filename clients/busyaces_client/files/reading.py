@@ -11,9 +11,6 @@ from contextlib import contextmanager
 from busyaces.game.journal import MAX_FILE_BYTES
 from busyaces.text import printable
 
-# How the files of Word and Excel begin: the current formats are ZIP, and the old ones are OLE.
-OFFICE_SIGNATURES = (b"PK\3\4", b"\xd0\xcf\x11\xe0")
-
 _BYTES_A_READ = 1 << 16
 _PIPE_NOTE_SECONDS = 1.0
 
@@ -21,11 +18,15 @@ _PIPE_NOTE_SECONDS = 1.0
 def read_file(path: str, most: int = MAX_FILE_BYTES) -> bytes:
     """Read a file, or stdin for `-`. Reading stops soon after `most` bytes, so check the length."""
     with open_named(path) as file:
-        # Asking for the whole limit at once would allocate that much memory.
-        data = io.BytesIO()
-        while data.tell() <= most and (piece := file.read(_BYTES_A_READ)):
-            data.write(piece)
-        return data.getvalue()
+        return read_to_limit(file, most)
+
+
+def read_to_limit(file: io.BufferedIOBase, most: int) -> bytes:
+    # Asking for the whole limit at once would allocate that much memory.
+    data = io.BytesIO()
+    while data.tell() <= most and (piece := file.read(_BYTES_A_READ)):
+        data.write(piece)
+    return data.getvalue()
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from functools import partial
 from statistics import fmean, median
 
 from busyaces.game.errors import Refusal
-from busyaces.text import decode, quoted
+from busyaces.text import quoted
 from busyaces.tournament.settings import MAX_ENTRANTS
 from busyaces.values import parse_name
 from busyaces_client.files.people import (
@@ -27,8 +27,9 @@ from busyaces_client.files.roster_columns import (
     is_one_of,
     may_be_student_number,
 )
-from busyaces_client.files.roster_table import column_names, plain_heading, read_sheet
+from busyaces_client.files.roster_table import column_names, plain_heading, tidy_rows
 from busyaces_client.files.sheets import Row
+from busyaces_client.files.tables import TextTable, notes_on, read_table
 
 _TOTAL = re.compile(
     r"((grand |sub-?)?totals?|gesamt|summe|итого|合计)\b(\W+\d.*|\W*| \w+s:?)", re.I
@@ -66,20 +67,23 @@ class Roster:
         self.skipped.append((line, f"{quoted(', '.join(filter(None, cells)), 60)}: {why}"))
 
 
-def read_roster(data: bytes, column: str | None = None, *, pseudonyms: bool = False) -> Roster:
+def read_roster(
+    data: bytes, column: str | None = None, *, pseudonyms: bool = False, encoding: str | None = None
+) -> Roster:
     """Everybody once. Any fault raises ValueError, so that no roster is half invited.
 
     `column` is a heading or, for a table that has none, a number from 1.
     """
-    roster = Roster()
-    rows, title = read_sheet(data, is_heading if not column else partial(_is_named, column))
-    if title:
-        roster.notes.append(f"Read the sheet {quoted(title)}.")
+    saved = read_table(
+        data, partial(_is_named, column) if column else is_heading, encoding=encoding
+    )
+    roster = Roster(notes=notes_on(saved))
+    rows = tidy_rows(saved)
     for line, cells in rows:
         if cells[0].startswith("# "):
             roster.skip(line, cells, "it is a comment")
     rows = [row for row in rows if not row[1][0].startswith("# ")]
-    if title is None and not column and _is_list_with_commas(data, rows):
+    if isinstance(saved, TextTable) and not column and _is_list_with_commas(saved, rows):
         rows = [(line, [", ".join(cells)]) for line, cells in rows]
     start, index = find_layout(rows, column)
     headings = rows[start - 1][1] if start else []
@@ -122,7 +126,7 @@ def _is_named(column: str, heading: str) -> bool:
     return is_one_of(heading, [plain_heading(column)])
 
 
-def _is_list_with_commas(data: bytes, rows: list[Row]) -> bool:
+def _is_list_with_commas(saved: TextTable, rows: list[Row]) -> bool:
     """Whether it is one column of `Last, First`, typed with no quotes."""
     if not rows or any(len(cells) > 2 or "@" in "".join(cells) for _, cells in rows):
         return False
@@ -130,7 +134,7 @@ def _is_list_with_commas(data: bytes, rows: list[Row]) -> bool:
         return False
     if any(len(c) == 2 and any(is_one_of(h, PLAYER_HEADINGS) for h in c) for _, c in rows[:20]):
         return False
-    text = decode(data)
+    text = "".join(saved.lines())
     return ", " in text and not re.search(r'[;\t|"]|,\S|, \d', text)
 
 

@@ -1,7 +1,5 @@
 """A list of seeds in a file: typed freely, or the column of a table that is headed `seed`."""
 
-import io
-import os
 import re
 import string
 from collections.abc import Iterable, Iterator
@@ -11,49 +9,82 @@ from typing import NamedTuple
 from busyaces.game.journal import MAX_FILE_BYTES
 from busyaces.game.seeds import MAX_SEEDS, parse_seed, parse_seeds
 from busyaces.text import is_number, quoted
-from busyaces_client.files.reading import open_named
-from busyaces_client.files.sheets import MAX_TITLE_ROWS, lines_of, peek_text, rows_of
+from busyaces_client.files.reading import read_file
+from busyaces_client.files.sheets import MAX_TITLE_ROWS, Row
+from busyaces_client.files.tables import Table, TextTable, read_table
+from busyaces_client.files.workbooks import Worksheet
 
 _HEADINGS = ("seed", "seeds")
+_HEADING = re.compile(r"(?<![\w.-])seeds?(?![\w.-])", re.IGNORECASE)
 _SEPARATORS = re.compile(r'[\s",;]+')
 _WHOLE = re.compile(r"([0-9]+)[.,]0+")
 _GROUPED = re.compile(r"([1-9][0-9]{0,2}([,.'\u2019\s])[0-9]{3}(?:\2[0-9]{3})*)(?:(?!\2)[.,]0+)?")
 _POINT_OR_GROUP = re.compile(r"[1-9][0-9]{0,2}\.[0-9]{3}")
 _ROUNDED = re.compile(r"[0-9][.,]?[0-9]*E\+[0-9]+", re.IGNORECASE)
 _QUOTED_CELL = re.compile(r'"([0-9][0-9,.]*)"\s*')
-_CHARACTERS_EXAMINED = 100_000  # To find the heading.
 _LONGER_THAN_ANY_SEED = 100
+_LINES_EXAMINED = _CHARACTERS_EXAMINED = 10_000  # To find the heading.
+# What programs write where a value is missing. A spreadsheet's errors are in its own language,
+# such as #N/A, #NV, #REF! and #NAME?.
+_MISSING = {"NaN", "nan", "NAN", "NA", "NULL", "null", "None", "Inf", "inf"}
+_ERROR = r"#(?:NV|[^\s#a-z]{1,12}(?:/[A-Z\u0410-\u042f]|[!?]))(?![^\s\",;])"
+_STARTS_WITH_ERROR = re.compile(_ERROR)
+_COMMENT = re.compile(rf"(?!{_ERROR})#")
+
+_Item = tuple[int, str]  # A line's number, and what should be a seed or a range.
 
 
 class _SeedColumn(NamedTuple):
-    first_row: int
-    cells: slice
-    has_semicolons: bool
+    heading_line: int
+    position: int | None  # None if there are no other headings, so that every cell is a seed.
 
 
-def read_seed_file(path: str) -> list[str]:
-    with open_named(path) as file:
-        if os.fstat(file.fileno()).st_size > MAX_FILE_BYTES:
-            raise ValueError(f"{path} is larger than {MAX_FILE_BYTES >> 20} MiB")
-        return read_seeds(lines_of(file, MAX_FILE_BYTES))
+def read_seed_table(path: str, encoding: str | None = None) -> Table:
+    return read_table(read_file(path), _is_heading, encoding=encoding, most_bytes=MAX_FILE_BYTES)
 
 
-def read_seeds(lines: Iterable[str]) -> list[str]:
-    """Reading stops at the first fault. The lines keep their ends, and may come in pieces."""
-    start, lines = peek_text(_without_comments(lines), _CHARACTERS_EXAMINED)
-    column = _find_seed_column(start)
+def seeds_in(table: Table) -> list[str]:
+    """Raises ValueError at the first fault, with its line."""
+    column = _find_seed_column(table)
+    if isinstance(table, TextTable) and not column:
+        items = _words(table.lines())
+    else:
+        items = _cells(table, column or _SeedColumn(0, None))
+    has_semicolons = (
+        bool(column) and isinstance(table, TextTable) and table.saved_as.separator == ";"
+    )
     seeds: dict[str, None] = {}
-    for item in _cells(lines, column) if column else _words(lines):
-        may_be_range = "-" in item or not item.isascii()
-        for seed in parse_seeds(item) if may_be_range else (parse_seed(item),):
-            if seed in seeds:
-                raise ValueError(f"seed {seed} is in the list twice")
-            if len(seeds) == MAX_SEEDS:
-                raise ValueError(f"the list has more than {MAX_SEEDS:,} seeds, which is the most")
-            seeds[seed] = None
+    for line, item in items:
+        try:
+            for seed in _seeds_of(_as_typed(item, has_semicolons)):
+                if seed in seeds:
+                    raise ValueError(f"seed {seed} is in the list twice")
+                if len(seeds) == MAX_SEEDS:
+                    raise ValueError(
+                        f"the list has more than {MAX_SEEDS:,} seeds, which is the most"
+                    )
+                seeds[seed] = None
+        except ValueError as error:
+            raise ValueError(f"line {line}: {error}") from None
     if not seeds:
         raise ValueError("the list has no seeds: write it like 1-1000,xmas")
     return list(seeds)
+
+
+def _is_heading(cell: str) -> bool:
+    return cell.lower() in _HEADINGS
+
+
+def _seeds_of(item: str) -> list[str]:
+    if not item:
+        raise ValueError("the seed is blank, or an error such as #N/A: mend the row, or delete it")
+    if item in _MISSING or _STARTS_WITH_ERROR.match(item):
+        raise ValueError(
+            f"{quoted(item)} stands for a missing value: put a seed there, or delete it"
+        )
+    if _SEPARATORS.search(item):
+        raise ValueError(f"{quoted(item)} is not one seed or one range")
+    return parse_seeds(item) if "-" in item or not item.isascii() else [parse_seed(item)]
 
 
 def _as_typed(cell: str, has_semicolons: bool = False) -> str:
@@ -73,68 +104,78 @@ def _as_typed(cell: str, has_semicolons: bool = False) -> str:
     return cell
 
 
-def _without_comments(lines: Iterable[str]) -> Iterator[str]:
-    in_comment = False
-    for piece in lines:
-        if in_comment or "#" in piece:
-            kept = "" if in_comment else piece.partition("#")[0]
-            in_comment = not piece.endswith("\n")
-            yield kept if in_comment else kept + "\n"
-        else:
-            yield piece
-
-
-def _words(lines: Iterable[str]) -> Iterator[str]:
+def _words(lines: Iterable[str]) -> Iterator[_Item]:
     """The items of a list that was typed freely, but for a heading in front."""
-    words = map(_as_typed, filter(None, _split(lines)))
-    if (first := next(words, None)) and first.lower() not in _HEADINGS:
+    words = _split(lines)
+    if (first := next(words, None)) and not _is_heading(first[1]):
         yield first
     yield from words
 
 
-def _split(lines: Iterable[str]) -> Iterator[str]:
-    unfinished = ""
+def _split(lines: Iterable[str]) -> Iterator[_Item]:
+    """A very long line comes in pieces, which may end inside a word or a comment."""
+    line, unfinished, in_comment = 1, "", False
     for piece in lines:
-        if not unfinished and (cell := _QUOTED_CELL.fullmatch(piece)):
-            piece = _as_typed(cell[1]) + "\n"  # A column with no heading has `"1,500"` for 1500.
-        *words, unfinished = _SEPARATORS.split(unfinished + piece)
-        yield from words
-        if len(unfinished) > _LONGER_THAN_ANY_SEED:
-            break
-    yield unfinished
+        if not unfinished and not in_comment and (cell := _QUOTED_CELL.fullmatch(piece)):
+            yield line, cell[1]  # A column with no heading has `"1,500"` for 1500.
+        elif not in_comment:
+            text, *comment = _COMMENT.split(unfinished + piece, 1)
+            in_comment = bool(comment)
+            *words, unfinished = _SEPARATORS.split(f"{text} " if comment else text)
+            yield from ((line, word) for word in words if word)
+            if len(unfinished) > _LONGER_THAN_ANY_SEED:
+                break
+        if piece.endswith("\n"):
+            line, in_comment = line + 1, False
+    if unfinished:
+        yield line, unfinished
 
 
-def _cells(lines: Iterable[str], column: _SeedColumn) -> Iterator[str]:
-    for line, cells in islice(rows_of(lines), column.first_row, None):
-        for cell in filter(None, cells[column.cells]):
-            try:
-                item = _as_typed(cell, column.has_semicolons)
-            except ValueError as error:
-                raise ValueError(f"line {line}: {error}") from None
-            if _SEPARATORS.search(item):
-                raise ValueError(f"line {line}: {quoted(cell)} is not one seed or one range")
-            yield item
+def _uncommented(cells: list[str]) -> list[str]:
+    for index, cell in enumerate(cells):
+        # By itself, `#` is the heading of the rows' numbers.
+        if cell != "#" and (comment := _COMMENT.search(cell)):
+            return [*cells[:index], cell[: comment.start()].strip()]
+    return cells
 
 
-def _find_seed_column(start: str) -> _SeedColumn | None:
-    """The cells below the heading `seed`, or None if the text starts with no such heading.
+def _cells(table: Table, column: _SeedColumn) -> Iterator[_Item]:
+    # calamine gives an error as a blank, so a blank in a workbook may be a seed that was lost.
+    is_workbook = isinstance(table, Worksheet)
+    rows: Iterable[Row] = table.all_rows if isinstance(table, Worksheet) else table.rows()
+    for line, cells in rows:
+        if line <= column.heading_line or _COMMENT.match(cells[0]):
+            continue
+        own = cells if column.position is None else cells[column.position :][:1]
+        yield from ((line, cell) for cell in _uncommented(own) if cell)
+        if is_workbook and not any(own):
+            yield line, ""
+
+
+def _find_seed_column(table: Table) -> _SeedColumn | None:
+    """None if the table starts with no heading `seed`.
 
     The rest of a table must be skipped, because any word in it would be accepted as a seed.
     """
-    if "seed" not in start[:10_000].lower():
+    if isinstance(table, TextTable) and not _may_have_heading(table):
         return None
-    if len(start) == _CHARACTERS_EXAMINED:
-        start = start.rstrip(string.ascii_letters)  # `seed-12` may have been cut to `seed`.
-    rows = [cells for _, cells in islice(rows_of(io.StringIO(start)), MAX_TITLE_ROWS + 3)]
-    for below, headings in enumerate(rows[:MAX_TITLE_ROWS], 1):
-        named = [i for i, heading in enumerate(headings) if heading.lower() in _HEADINGS]
+    uncommented = ((line, _uncommented(cells)) for line, cells in table.rows())
+    rows = list(islice((row for row in uncommented if any(row[1])), MAX_TITLE_ROWS + 3))
+    for below, (line, headings) in enumerate(rows[:MAX_TITLE_ROWS], 1):
+        named = [i for i, heading in enumerate(headings) if _is_heading(heading)]
         if any(map(is_number, headings)):
             return None  # The list has begun, so `seed` is just a word in it.
         if not named:
             continue
         if sum(map(bool, headings)) > 1:
-            return _SeedColumn(below, slice(named[0], named[0] + 1), ";" in start)
+            return _SeedColumn(line, named[0])
         # If the word comes again just below, this row is a title above the real headings.
-        if not any(cell.lower() in _HEADINGS for row in rows[below : below + 3] for cell in row):
-            return _SeedColumn(below, slice(None), ";" in start)
+        if not any(_is_heading(cell) for _, cells in rows[below : below + 3] for cell in cells):
+            return _SeedColumn(line, None)
     return None
+
+
+def _may_have_heading(table: TextTable) -> bool:
+    """A list that was typed freely need not be CSV, and its lines have no limit."""
+    lines = (line[:_CHARACTERS_EXAMINED] for line in islice(table.lines(), _LINES_EXAMINED))
+    return any(_HEADING.search(line) for line in lines if not line.startswith("# "))

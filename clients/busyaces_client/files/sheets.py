@@ -1,73 +1,109 @@
-"""The rows of a table, as a spreadsheet or a person saved it."""
+"""A table that was saved as text: how it was saved, and its rows."""
 
+import codecs
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator
-from itertools import chain
+from collections.abc import Iterator
+from typing import BinaryIO, NamedTuple
 
-from busyaces.text import decode_lines
+from busyaces.text import encoding_of, tidy
 
-Row = tuple[int, list[str]]  # A row's line number, and its cells.
+Row = tuple[int, list[str]]  # The number of a row's last line, and its cells.
 
 MAX_TITLE_ROWS = 20
 MAX_ROW_CHARACTERS = 2**20
-MAX_LINES = 3_000_000  # A full spreadsheet has 1,048,576 rows, and some programs double line ends.
 
-_SAMPLE_CHARACTERS = 100_000
+_SEPARATORS = ",;\t|"
+_SAMPLE_BYTES = 2**16
+_SAMPLE_CHARACTERS = 4000
+# The time that CleverCSV takes grows with the square of a cell's length.
+_LONG_TEXT = re.compile(rf'([^{_SEPARATORS}"\n]{{20}})[^{_SEPARATORS}"\n]+')
 
 
-def rows_of(
-    lines: Iterable[str], *, delimiter: str | None = None, keep_comments: bool = False
-) -> Iterator[Row]:
-    """The rows that are not empty, one at a time. Raises ValueError where the text is not CSV.
+class SavedAs(NamedTuple):
+    """All that is needed to write a table back as it came."""
 
-    The lines keep their ends. One that is too long for a row may come in pieces.
-    """
-    sample, lines = peek_text(lines, _SAMPLE_CHARACTERS)
-    # csv.Sniffer is misled by titles and by single columns, which most of our tables are.
-    unquoted = re.sub(r'"[^"]*"', "", sample).split("\n")
-    delimiter = delimiter or max("\t;,|", key=lambda mark: sum(mark in line for line in unquoted))
+    encoding: str  # A codec that neither adds a byte order mark nor takes one off.
+    has_bom: bool
+    separator: str
+    line_end: str
+
+    def encode(self, text: str) -> bytes:
+        return (f"\ufeff{text}" if self.has_bom else text).encode(self.encoding)
+
+
+def is_unicode(encoding: str) -> bool:
+    return encoding == "ascii" or encoding.startswith("utf-")
+
+
+def how_saved(data: bytes, encoding: str | None = None, separator: str | None = None) -> SavedAs:
+    """`encoding` is for a table that is not in Unicode, so it can stand for all a user's files."""
+    found = encoding_of(data)
+    encoding = found if is_unicode(found) else encoding or found
+    encoding = codecs.lookup(encoding).name.removesuffix("-sig").replace("ascii", "utf-8")
+    if encoding in ("utf-16", "utf-32"):
+        encoding += "-be" if data.startswith((codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)) else "-le"
+    start = data[:_SAMPLE_BYTES].decode(encoding, "ignore")
+    if "\0" in start:
+        raise ValueError("this is not text: save the sheet as CSV or .xlsx")
+    line_end = re.search(r"\r*\n|\r", start)
+    return SavedAs(
+        encoding,
+        start.startswith("\ufeff"),
+        separator or _separator_in(tidy(start)),
+        line_end[0] if line_end else "\n",
+    )
+
+
+def _separator_in(start: str) -> str:
+    from clevercsv import Detector
+
+    sample = _LONG_TEXT.sub(r"\1", start)[:_SAMPLE_CHARACTERS]
+    dialect = Detector().detect(sample, delimiters=_SEPARATORS)
+    return (dialect and dialect.delimiter) or ","  # A single column has none.
+
+
+def text_lines(file: BinaryIO, saved_as: SavedAs) -> Iterator[str]:
+    """The lines with their ends. One that is too long for a row comes in pieces."""
+    with io.TextIOWrapper(file, saved_as.encoding) as text:
+        try:
+            while line := text.readline(MAX_ROW_CHARACTERS + 1):
+                yield tidy(line)
+        except UnicodeError:
+            raise ValueError(
+                f"it is not all in {saved_as.encoding}: save it as CSV in UTF-8"
+            ) from None
+
+
+def text_rows(file: BinaryIO, saved_as: SavedAs) -> Iterator[Row]:
+    """The rows that are not empty, one at a time. Raises ValueError where the text is not CSV."""
     row_size = 0
+    has_ended = False
 
     def measured() -> Iterator[str]:
-        nonlocal row_size
-        for number, line in enumerate(lines, 1):
+        nonlocal row_size, has_ended
+        for number, line in enumerate(text_lines(file, saved_as), 1):
             row_size += len(line)
             if row_size > MAX_ROW_CHARACTERS:
                 most = f"{MAX_ROW_CHARACTERS:,} characters"
                 raise ValueError(f"line {number}: a row of a table has {most} at most")
             yield line
+        has_ended = True
 
-    reader = csv.reader(measured(), delimiter=delimiter, skipinitialspace=True)
+    reader = csv.reader(measured(), delimiter=saved_as.separator, skipinitialspace=True)
+    first_line = 1
     try:
         for row in reader:
-            row_size = 0
-            cells = [cell.strip().strip("\u200b") for cell in row]
-            if any(cells) and not cells[0].startswith("sep=" if keep_comments else ("sep=", "# ")):
+            if has_ended and reader.line_num > first_line:  # The end of the file was in quotes.
+                raise ValueError(f'line {first_line}: a " is not closed, and hides later rows')
+            row_size, first_line = 0, reader.line_num + 1
+            cells = trimmed(row)
+            if any(cells) and not cells[0].startswith("sep="):
                 yield reader.line_num, cells
     except csv.Error as error:
         raise ValueError(f"line {reader.line_num}: {error}") from None
 
 
-def lines_of(file: io.BufferedReader, most_characters: int) -> Iterator[str]:
-    """The lines of a user's list or table, for `rows_of`. Raises ValueError past a limit."""
-    size = 0
-    for number, line in enumerate(decode_lines(file, MAX_ROW_CHARACTERS + 1), 1):
-        size += len(line)
-        if size > most_characters:
-            raise ValueError(f"the file is larger than {most_characters >> 20} MiB")
-        if number > MAX_LINES:
-            raise ValueError(f"the file has more than {MAX_LINES:,} lines")
-        yield line
-
-
-def peek_text(lines: Iterable[str], characters: int) -> tuple[str, Iterator[str]]:
-    """The start of the text, and all of its lines still to be read."""
-    rest = iter(lines)
-    first: list[str] = []
-    size = 0
-    while size < characters and (line := next(rest, None)) is not None:
-        first.append(line)
-        size += len(line) or 1
-    return "".join(first)[:characters], chain(first, rest)
+def trimmed(cells: list[str]) -> list[str]:
+    return [cell.strip().strip("\u200b") for cell in cells]

@@ -1,5 +1,6 @@
 """The organiser's file of tokens: `player,token,existing`, and then the roster's own columns."""
 
+import codecs
 import csv
 import io
 import os
@@ -9,23 +10,25 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from busyaces.text import SHEET_ENCODING, cell, quoted
+from busyaces_client.files.archives import is_archive
 from busyaces_client.files.atomic import write_atomically
 from busyaces_client.files.people import Cells
-from busyaces_client.files.reading import OFFICE_SIGNATURES, read_file
+from busyaces_client.files.reading import read_file
 from busyaces_client.files.roster_columns import account_in
 from busyaces_client.files.roster_table import (
     MAX_COLUMNS,
-    MAX_ROSTER_BYTES,
     MAX_ROWS,
     column_names,
-    read_sheet,
+    tidy_rows,
 )
 from busyaces_client.files.rosters import is_summary
 from busyaces_client.files.sheets import MAX_ROW_CHARACTERS, MAX_TITLE_ROWS
+from busyaces_client.files.tables import MAX_TABLE_BYTES, notes_on, read_table
+from busyaces_client.files.workbooks import is_workbook
 
 HEADINGS = ("player", "token", "existing")
 PENDING = "pending"  # Under `existing`, from when an invitation is sent until its reply comes.
-MAX_TOKEN_FILE_BYTES = 4 * MAX_ROSTER_BYTES
+MAX_TOKEN_FILE_BYTES = 4 * MAX_TABLE_BYTES
 _ANY_TOKEN = "x" * 64  # No server makes a longer one.
 
 
@@ -41,6 +44,7 @@ class Entry:
 class Tokens:
     columns: list[str] = field(default_factory=list)  # Those after the `HEADINGS`.
     entries: list[Entry] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # On how the file was read.
 
     def add_columns(self, columns: Iterable[str]) -> None:
         self.columns = list(dict.fromkeys([*self.columns, *columns]))
@@ -71,13 +75,21 @@ def own_name(column: str, reserved: Sequence[str] = HEADINGS) -> str:
     return f"{column} (roster)" if column.casefold() in reserved else column
 
 
-def read_tokens(data: bytes) -> Tokens | None:
+def read_tokens(data: bytes, encoding: str | None = None) -> Tokens | None:
     """None if this is some other table. A spreadsheet may have saved it, or moved its columns."""
-    rows = read_sheet(data, lambda text: text.casefold() in HEADINGS, MAX_TOKEN_FILE_BYTES).rows
+    is_as_written = data.removeprefix(codecs.BOM_UTF8).startswith(b"player,token,")
+    table = read_table(
+        data,
+        lambda text: text.casefold() in HEADINGS,
+        encoding=encoding,
+        separator="," if is_as_written else None,
+        most_bytes=MAX_TOKEN_FILE_BYTES,
+    )
+    rows = tidy_rows(table)
     start = next((i for i, row in enumerate(rows[:MAX_TITLE_ROWS]) if _is_heading(row[1])), None)
     if start is None:
         return None if rows else Tokens()
-    tokens = Tokens()
+    tokens = Tokens(notes=notes_on(table))
     width = max(len(cells) for _, cells in rows)
     by_player: dict[str, Entry] = {}
     names: list[str] = []
@@ -116,15 +128,19 @@ def _is_heading(cells: list[str]) -> bool:
 class TokenFile:
     """Whenever the program is killed, the file has every token that it was given."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, encoding: str | None = None) -> None:
         self.path = path.resolve()  # Replacing a link would leave the real file out of date.
         is_there = self.path.exists()
         if is_there and not self.path.is_file():
             raise ValueError("--out takes an ordinary file")
         data = read_file(str(self.path), MAX_TOKEN_FILE_BYTES) if is_there else b""
-        if data.startswith(OFFICE_SIGNATURES) or path.suffix.lower() in (".xlsx", ".xls", ".ods"):
+        if (
+            is_workbook(data)
+            or is_archive(data)
+            or path.suffix.lower() in (".xlsx", ".xls", ".ods")
+        ):
             raise ValueError("--out writes CSV: save the sheet as CSV, or name a .csv file")
-        tokens = read_tokens(data)
+        tokens = read_tokens(data, encoding)
         if tokens is None:
             raise ValueError("this has no columns player and token, so it was left as it is")
         self.tokens = tokens

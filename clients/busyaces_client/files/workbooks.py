@@ -1,160 +1,85 @@
-"""The rows of an Excel workbook, within limits that stop a small file from unpacking hugely."""
+"""The sheet of a workbook that has the table: .xlsx, .xls or .ods."""
 
-import io
-import warnings
-import zipfile
-from collections.abc import Callable, Iterable
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import IO, Any, NamedTuple
-from xml.parsers import expat
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
 
-from openpyxl.reader.excel import ExcelReader
+from busyaces_client.files.archives import is_document
+from busyaces_client.files.sheets import MAX_TITLE_ROWS, Row, trimmed
 
-from busyaces.text import quoted
-from busyaces_client.files.sheets import MAX_LINES, MAX_TITLE_ROWS, Row
+MAX_MEMORY_BYTES = 500 * 2**20
+MAX_SECONDS = 60
 
-MAX_PARTS = 1000
-MAX_UNPACKED_BYTES = 32 * 2**20
-MAX_CELLS = 5_000_000
-MAX_CHARACTERS = 16 * 2**20
-MAX_ELEMENTS = 500_000  # Excel's 65,490 styles, or a row of 16,384 cells, take far fewer.
-
-# openpyxl reads these one at a time. It holds all else whole, at 300 bytes an element.
-_STREAMED = {("worksheet", "sheetData", "row"), ("sst", "si")}
+_OLD_OFFICE_SIGNATURE = b"\xd0\xcf\x11\xe0"
 
 
 class Worksheet(NamedTuple):
     title: str
-    rows: list[Row]
+    all_rows: list[Row]  # A cell with an error such as #N/A is blank, so empty rows may matter.
+
+    def rows(self) -> Iterator[Row]:
+        return (row for row in self.all_rows if any(row[1]))
 
 
-class _TooLarge(Exception):
-    """Not a ValueError, which openpyxl would replace with a message of its own."""
-
-
-class _Metered(io.BytesIO):
-    """Many sheets may point to one part, so the size of the parts does not bound the reading."""
-
-    left = 4 * MAX_UNPACKED_BYTES  # Three readings for openpyxl, and one for `_Checked`.
-
-    def read(self, size: int | None = -1, /) -> bytes:
-        data = super().read(size)
-        self.left -= len(data)
-        if self.left < 0:
-            raise _TooLarge(f"{MAX_UNPACKED_BYTES >> 20} MiB when unpacked")
-        return data
-
-
-class _Checked(zipfile.ZipFile):
-    """Only the parts that openpyxl opens are counted, so a large pivot table does no harm."""
-
-    def __init__(self, file: IO[bytes]) -> None:
-        super().__init__(file)
-        self._checked: set[object] = set()
-
-    def open(self, name: str | zipfile.ZipInfo, *args: Any, **options: Any) -> IO[bytes]:
-        if name not in self._checked:
-            with super().open(name) as part:
-                _check_elements(part.read())
-            self._checked.add(name)
-        return super().open(name, *args, **options)
+def is_workbook(data: bytes) -> bool:
+    return data.startswith(_OLD_OFFICE_SIGNATURE) or is_document(data)
 
 
 def read_workbook(data: bytes, is_heading: Callable[[str], bool]) -> Worksheet:
     """The first sheet with a heading, or else with rows. The one that was open counts as first."""
-    fallback = Worksheet("", [])
-    try:
-        with warnings.catch_warnings(action="ignore"):  # They are about styles and the like.
-            file = _unpacked(data)
-            reader = ExcelReader(file, read_only=True, data_only=True, keep_links=False)
-            reader.archive = _Checked(file)
-            reader.read()
-            book = reader.wb
-            visible: list[Any] = [s for s in book.worksheets if s.sheet_state == "visible"]
-            active = book.active
-            left = MAX_CELLS
-            for sheet in sorted(visible, key=lambda sheet: sheet is not active):
-                sheet.reset_dimensions()  # Some programs state the wrong size.
-                rows, left = _rows(sheet.iter_rows(values_only=True), left)
-                if any(is_heading(c) for _, cells in rows[:MAX_TITLE_ROWS] for c in cells if c):
-                    return Worksheet(sheet.title, rows)
-                if rows and not fallback.rows:
-                    fallback = Worksheet(sheet.title, rows)
-    except _TooLarge as limit:
-        raise ValueError(f"a workbook has {limit} at most") from None
-    except Exception as error:  # A damaged file can make openpyxl raise anything.
+    first = Worksheet("", [])
+    for sheet in _sheets(data):
+        top = [cell for _, cells in islice(sheet.rows(), MAX_TITLE_ROWS) for cell in cells if cell]
+        if any(map(is_heading, top)):
+            return sheet
+        if top and not first.all_rows:
+            first = sheet
+    return first
+
+
+def _sheets(data: bytes) -> Iterator[Worksheet]:
+    """A sheet that cannot be read raises ValueError only when it is reached."""
+    program = Path(__file__).with_name("workbook_process.py")
+    command = [sys.executable, "-P", str(program)]
+    with tempfile.TemporaryFile() as book, tempfile.TemporaryFile() as sheets:
+        book.write(data)
+        book.seek(0)
+        with subprocess.Popen(
+            command, stdin=book, stdout=sheets, stderr=subprocess.DEVNULL
+        ) as process:
+            try:
+                _wait_within_limits(process)
+            finally:
+                process.kill()
+        sheets.seek(0)
+        for line in sheets:
+            if not line.endswith(b"\n"):
+                break
+            sheet = json.loads(line)
+            if "error" in sheet:
+                raise ValueError(f"{sheet['error']}: save the sheet as CSV")
+            yield Worksheet(sheet["title"], [(n, trimmed(cells)) for n, cells in sheet["rows"]])
+    if process.returncode:
         raise ValueError(
-            f"this is not an .xlsx workbook that can be read ({quoted(str(error), 80)}): "
-            "save the sheet as CSV"
-        ) from None
-    return fallback
+            f"a workbook can take {MAX_MEMORY_BYTES >> 20} MiB and {MAX_SECONDS} s to read: "
+            "delete any cells that lie far from the table, or save the sheet as CSV"
+        )
 
 
-def _unpacked(data: bytes) -> io.BytesIO:
-    """The same archive with nothing compressed, so that no part is larger than it says."""
-    copy = _Metered()
-    with zipfile.ZipFile(io.BytesIO(data)) as source, zipfile.ZipFile(copy, "w") as target:
-        parts = source.infolist()
-        if len(parts) > MAX_PARTS:
-            raise _TooLarge(f"{MAX_PARTS:,} parts")
-        if sum(part.file_size for part in parts) > MAX_UNPACKED_BYTES:
-            raise _TooLarge(f"{MAX_UNPACKED_BYTES >> 20} MiB when unpacked")
-        for part in parts:
-            if part.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-                raise ValueError("it is not compressed as a workbook is")
-            with source.open(part) as file:
-                target.writestr(part.filename, file.read(part.file_size))
-    return copy
+def _wait_within_limits(process: "subprocess.Popen[bytes]") -> None:
+    import psutil
 
-
-def _check_elements(part: bytes) -> None:
-    path: list[str] = []
-    held = held_before_item = 0
-
-    def start(name: str, attributes: object) -> None:
-        nonlocal held, held_before_item
-        path.append(name.rpartition(":")[2])
-        if len(path) <= 3 and tuple(path) in _STREAMED:
-            held_before_item = held
-        held += 1
-        if held > MAX_ELEMENTS:
-            raise _TooLarge(f"{MAX_ELEMENTS:,} XML elements in a row or in its formatting")
-
-    def end(name: str) -> None:
-        nonlocal held
-        if len(path) <= 3 and tuple(path) in _STREAMED:
-            held = held_before_item
-        path.pop()
-
-    def refuse_entity(*declaration: object) -> None:
-        raise ValueError("it declares XML entities")
-
-    parser = expat.ParserCreate()
-    parser.StartElementHandler, parser.EndElementHandler = start, end
-    parser.EntityDeclHandler = refuse_entity
-    with suppress(expat.ExpatError):  # It may be a picture. If not, openpyxl names the fault.
-        parser.Parse(part, True)
-
-
-def _rows(values: Iterable[tuple[object, ...]], cells_left: int) -> tuple[list[Row], int]:
-    rows = []
-    characters = 0
-    for number, row in enumerate(values, 1):
-        cells_left -= len(row) or 1
-        if cells_left < 0 or number > MAX_LINES:
-            raise _TooLarge(f"{MAX_CELLS:,} cells in {MAX_LINES:,} rows")
-        cells = []
-        for value in row:
-            cells.append(text := _text(value))
-            characters += len(text)
-            if characters > MAX_CHARACTERS:
-                raise _TooLarge(f"{MAX_CHARACTERS:,} characters")
-        if any(cells := [cell.strip().strip("\u200b") for cell in cells]):
-            rows.append((number, cells))
-    return rows, cells_left
-
-
-def _text(value: object) -> str:
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    return "" if value is None else str(value)
+    deadline = time.monotonic() + MAX_SECONDS
+    with suppress(psutil.NoSuchProcess):
+        watched = psutil.Process(process.pid)
+        while process.poll() is None and time.monotonic() < deadline:
+            if watched.memory_info().rss > MAX_MEMORY_BYTES:
+                return
+            time.sleep(0.005)

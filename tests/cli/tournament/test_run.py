@@ -238,12 +238,8 @@ def test_bad_usage_is_refused_before_any_game(cli, tmp_path, args, cause):
     assert files(tmp_path) == {"results.csv": b"mine"}
 
 
-@pytest.mark.parametrize(
-    ("seeds", "note"), [("tight.txt", "did you mean @tight.txt?"), ("20", "give --seeds 1-20.")]
-)
-def test_one_seed_that_was_meant_as_many_gets_a_note(cli, tmp_path, seeds, note):
-    (tmp_path / "tight.txt").write_text("1\n2\n")
-    done = cli("tournament", "run", "--bot", "greedy", "--seeds", seeds, "--out", "out")
-    assert (done.returncode, note in done.stderr) == (0, True)
+def test_one_seed_that_was_meant_as_many_gets_a_note(cli, tmp_path):
+    done = cli("tournament", "run", "--bot", "greedy", "--seeds", "20", "--out", "out")
+    assert (done.returncode, "give --seeds 1-20." in done.stderr) == (0, True)
     (journal,) = (tmp_path / "out").rglob("*.aces")
-    assert f"seed: {seeds}\n" in journal.read_text()
+    assert "seed: 20\n" in journal.read_text()

@@ -18,9 +18,9 @@ from busyaces_client.cli.as_admin import admin_command, as_admin, confirm, send_
 from busyaces_client.cli.connecting import NAME
 from busyaces_client.cli.options import (
     SEEDS,
+    encoding_option,
     not_from_environment,
     round_option,
-    typed_seeds,
 )
 from busyaces_client.cli.output import print_fields, print_note
 
@@ -42,6 +42,7 @@ def setting_options(*, to_change: bool) -> Callable[[Callable[..., None]], Calla
     defaults = {f.name: not f.required and f.default for f in structs.fields(TournamentSettings)}
 
     def add_options(function: Callable[..., None]) -> Callable[..., None]:
+        function = encoding_option(function)
         function = click.option(
             "--tight", is_flag=True, callback=not_from_environment, help="Short for --pool tight."
         )(function)
@@ -72,7 +73,7 @@ def given_settings(pairs: tuple[str, ...], options: dict[str, Any]) -> dict[str,
         key, _, value = pair.partition("=")
         if key not in settings or not value:
             raise Failure(f"{pair} is not one of the settings {'=, '.join(settings)}=")
-        settings[key] = typed_seeds(value) if key == "seeds" else value
+        settings[key] = SEEDS(value) if key == "seeds" else value
     if not settings["kind"] and (settings["deals"] or settings["seeds"]):
         settings["kind"] = Kind.BLIND if settings["deals"] else Kind.OPEN
     settings["seeds"] = settings["seeds"] and _written_seeds(settings["seeds"])

@@ -9,6 +9,7 @@ from msgspec import UNSET
 from busyaces.cli.options import Failure
 from busyaces.text import SHEET_ENCODING, counted
 from busyaces.tournament.ranking import Standing
+from busyaces_client.cli.options import given_encoding
 from busyaces_client.cli.output import print_note
 from busyaces_client.cli.tournament.removals import removals
 from busyaces_client.files.reading import read_file
@@ -32,17 +33,18 @@ def _read_people(path: str) -> Tokens:
     """From a file that `invite` wrote, or from a roster that has account names."""
     data = read_file(path, MAX_TOKEN_FILE_BYTES)
     try:
-        tokens = read_tokens(data)
+        tokens = read_tokens(data, given_encoding())
         if tokens and tokens.entries:
             return tokens
-        roster = read_roster(data)
+        roster = read_roster(data, encoding=given_encoding())
     except ValueError as error:
         raise Failure(f"{path}: {error}") from None
     if not roster.account_column:
         raise Failure(f"{path} has no account names: give the file that `tournament invite` wrote")
     for line, why in roster.skipped:
         print_note(f"Skipped line {line}, {why}.")
-    return Tokens(roster.columns, [Entry(p.account or "", cells=p.cells) for p in roster.people])
+    entries = [Entry(person.account or "", cells=person.cells) for person in roster.people]
+    return Tokens(roster.columns, entries, roster.notes)
 
 
 async def print_grade_sheet(
@@ -56,6 +58,8 @@ async def print_grade_sheet(
 ) -> None:
     """`running` names the round or tournament if it has not ended."""
     people = _read_people(path)
+    for note in people.notes:
+        print_note(note)
     removed = await removals(client, name, {standing.player for standing in standings})
     rows = grade_sheet(people, standings, removed, bool(running), has_figures)
     _print_sheet("".join(map(csv_line, rows)))

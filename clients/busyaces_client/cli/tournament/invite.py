@@ -14,7 +14,7 @@ from busyaces.cli.options import Failure, is_unix
 from busyaces.text import quoted
 from busyaces_client.cli.as_admin import admin_command, as_admin
 from busyaces_client.cli.connecting import ENTRANT, NAME
-from busyaces_client.cli.options import not_from_environment
+from busyaces_client.cli.options import encoding_option, given_encoding, not_from_environment
 from busyaces_client.cli.output import print_fields, print_note
 from busyaces_client.cli.tournament.admin import reason_option
 from busyaces_client.files.reading import read_file
@@ -36,11 +36,12 @@ _out_option = click.option(
 @admin_command
 @click.argument("name", type=NAME)
 @click.argument("players", metavar="[PLAYER]...", type=NAME, nargs=-1)
-@click.option("--roster", metavar="FILE", help="A list of people, as CSV or .xlsx.")
+@click.option("--roster", metavar="FILE", help="A list of people, as CSV or a workbook.")
 @click.option("--column", metavar="HEADING", help="The roster's column of names, if it is missed.")
 @click.option("--pseudonyms", is_flag=True, help="Invent account names that give nothing away.")
 @_out_option
 @reason_option
+@encoding_option
 def invite(
     name: str,
     players: tuple[str, ...],
@@ -82,6 +83,7 @@ def invite(
 @admin_command
 @click.argument("player", type=ENTRANT)
 @_out_option
+@encoding_option
 def reset(
     player: str, out: Path | None, connect: str, admin_token: str | None, as_json: bool
 ) -> None:
@@ -101,11 +103,12 @@ def reset(
 
 
 def _read_roster(path: str, column: str | None, pseudonyms: bool) -> "Roster":
-    from busyaces_client.files.roster_table import MAX_ROSTER_BYTES
     from busyaces_client.files.rosters import read_roster
+    from busyaces_client.files.tables import MAX_TABLE_BYTES
 
     try:
-        roster = read_roster(read_file(path, MAX_ROSTER_BYTES), column, pseudonyms=pseudonyms)
+        data = read_file(path, MAX_TABLE_BYTES)
+        roster = read_roster(data, column, pseudonyms=pseudonyms, encoding=given_encoding())
     except ValueError as error:
         raise Failure(f"{path}: {error}") from None
     for note in roster.notes:
@@ -136,9 +139,11 @@ def _token_file(path: Path | None) -> Iterator["TokenFile | None"]:
 
     with locked_folder(path):
         try:
-            file = TokenFile(path)
+            file = TokenFile(path, given_encoding())
         except ValueError as error:
             raise Failure(f"{path}: {error}") from None
+        for note in file.tokens.notes:
+            print_note(f"{path}: {note}")
         yield file
 
 

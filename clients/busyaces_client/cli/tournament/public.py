@@ -18,7 +18,12 @@ from busyaces_client.cli.connecting import (
     on_server,
     token_option,
 )
-from busyaces_client.cli.options import json_option, not_from_environment, round_option
+from busyaces_client.cli.options import (
+    encoding_option,
+    json_option,
+    not_from_environment,
+    round_option,
+)
 from busyaces_client.cli.output import print_fields, print_note
 
 if TYPE_CHECKING:
@@ -85,6 +90,7 @@ def show(name: str, round: int | None, connect: str, as_json: bool) -> None:
 )
 @ignored_admin_token
 @json_option
+@encoding_option
 def standings(
     name: str,
     round: int | None,

@@ -17,7 +17,13 @@ from busyaces.game.status import Status
 from busyaces.text import counted, is_number
 from busyaces.tournament.choices import DEFAULT_MARGINS, Rank
 from busyaces_client.cli.bot_options import BOT, SECONDS, exit_cleanly_on_signals
-from busyaces_client.cli.options import SEEDS, jobs_option, json_option, variant_option
+from busyaces_client.cli.options import (
+    SEEDS,
+    encoding_option,
+    jobs_option,
+    json_option,
+    variant_option,
+)
 from busyaces_client.cli.output import print_note
 
 if TYPE_CHECKING:
@@ -97,6 +103,7 @@ _LEAST_MARGIN, _MOST_MARGIN = 0.01, 99
     f"or {DEFAULT_MARGINS[Rank.MOVES]} moves a deal]",
 )
 @json_option
+@encoding_option
 def run(
     bots: tuple["BotSpec", ...],
     bots_folder: Path | None,
