@@ -3,6 +3,7 @@
 import re
 import sys
 from enum import StrEnum
+from typing import BinaryIO
 
 SHEET_ENCODING = "utf-8-sig"  # Without the byte order mark, Excel garbles accents.
 
@@ -83,3 +84,7 @@ def cell(value: object) -> str:
     """A CSV field that no spreadsheet runs as a formula."""
     text = "" if value is None else inert(str(value))
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+def decode_lines(file: BinaryIO, longest: int) -> BinaryIO:
+    return file

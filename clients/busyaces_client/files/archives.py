@@ -214,3 +214,6 @@ def _decompressed(data: bytes, allowance: Allowance) -> bytes:
     if len(data) > most:
         raise Unopenable(_BOMB)
     return data
+
+
+is_zip = is_archive

@@ -107,3 +107,16 @@ def text_rows(file: BinaryIO, saved_as: SavedAs) -> Iterator[Row]:
 
 def trimmed(cells: list[str]) -> list[str]:
     return [cell.strip().strip("\u200b") for cell in cells]
+
+
+def lines_of(file: BinaryIO, most_bytes: int) -> BinaryIO:
+    data = file.read(most_bytes + 1)
+    if len(data) > most_bytes:
+        raise ValueError(f"the file is larger than {most_bytes >> 20} MiB")
+    return io.BytesIO(data)
+
+
+def rows_of(file: BinaryIO) -> Iterator[Row]:
+    saved_as = how_saved(file.read(_SAMPLE_BYTES))
+    file.seek(0)
+    yield from text_rows(file, saved_as)
