@@ -48,7 +48,7 @@ def save_win(folder: Path, game: Game, solution: SolveResult) -> None:
         won = Game(game.seed, game.variant)
         won.advance([*game.history, *solution.moves])
         text = write_journal(Journal.of(won, player="solver"))
-        write_atomically(folder / f"{game.seed}.{game.variant}.aces", text.encode())
+        write_atomically(folder / f"{game.seed}.{game.variant}.aces", text.encode(), sync=False)
 
 
 def _solve_seed(variant: str, seconds: float, shortest: bool, seed: str) -> SolvedSeed:

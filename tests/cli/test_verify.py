@@ -44,8 +44,8 @@ def test_it_goes_on_past_bad_ones_and_unreadable_outranks_invalid(cli, tmp_path)
     assert (found[0]["error"]["n"], found[0]["error"]["line"], found[0]["seed"]) == (3, 5, "1")
     assert (done.returncode, done.stderr) == (
         2,
-        "in/deep/photo.png: skipped: it is not an .aces, .txt or .eml file or an archive: name it to have "
-        "it read\n"
+        "in/deep/photo.png: skipped: it is not an .aces, .txt or .eml file or an archive: "
+        "name it to have it read\n"
         "6 journals: 2 valid (0 won), 1 invalid, 3 unreadable\n",
     )
 

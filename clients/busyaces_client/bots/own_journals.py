@@ -32,5 +32,5 @@ def save_journal(
     data = write_journal(journal).encode()
     paths = (folder / (f"{stem}-{copy}.aces" if copy > 1 else f"{stem}.aces") for copy in count(1))
     path = next(path for path in paths if not path.exists() or path.read_bytes() == data)
-    write_atomically(path, data)
+    write_atomically(path, data, sync=False)
     return path

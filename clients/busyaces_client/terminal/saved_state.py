@@ -192,5 +192,5 @@ class StateFile:
             self.warn(f"The list of your games was damaged, and is kept as {aside}")
 
     def _write(self, data: bytes) -> None:
-        write_atomically(self.path, data, private=True, sync=True)
+        write_atomically(self.path, data, private=True)
         self._failing = False
