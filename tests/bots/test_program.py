@@ -7,15 +7,18 @@ import subprocess
 import sys
 import time
 
+import psutil
 import pytest
 
 from busyaces import Game
 from busyaces.protocol.encode import text_fields
 from busyaces_client.bots.interface import CannotStart
 from busyaces_client.bots.local import play_out
+from busyaces_client.bots.process import BotProcess
 from busyaces_client.bots.program import ProgramBot
 from busyaces_client.bots.referee import Caps
 from busyaces_client.bots.stopwatch import Stopwatch
+from busyaces_client.bots.transcript import Transcript
 from tests.bots.scripts import EXAMPLES, WRAPPER, at_move, eventually, pids_in, running, shell_bot
 
 DREW_ALL = (92, None)
@@ -151,13 +154,30 @@ def test_a_child_that_leaves_the_process_group_goes_too(play, tmp_path):
     assert not running(pids_in(tmp_path / "pids"))
 
 
+@pytest.mark.parametrize(
+    "hang", ["true & exec sleep 600", "kill -STOP $$", "kill -9 $PPID; sleep 600"]
+)
+def test_the_clock_runs_whatever_state_a_bots_processes_are_in(play, hang):
+    assert play(shell_bot(turn=hang), timeout=0.2) == [(0, "no answer within 0.2 s")]
+
+
 def test_a_late_answer_never_reaches_the_next_game(play):
     # It answers as soon as any further line comes, which is as late as can do harm.
     late = at_move(3, once("read -r l; echo resign"))
     assert play(shell_bot(turn=late), (1, 2), timeout=0.3)[1] == DREW_ALL
 
 
-@pytest.mark.parametrize("end", ["exit", "echo resign"])
+@pytest.mark.parametrize(
+    "end",
+    [
+        "exit",
+        "echo resign",
+        "sleep 0.3; echo game over",
+        "sleep 0.3; echo resign",
+        "{ sleep 0.3; echo game over; } & :",
+        "sleep 0.7; echo game over",
+    ],
+)
 def test_what_a_bot_does_after_a_game_does_not_cost_it_the_next(play, end):
     assert play(shell_bot(end=end), (1, 2, 3)) == [DREW_ALL] * 3
 
@@ -305,30 +325,68 @@ for line in sys.stdin:
     assert "forfeits deal" not in done.stderr
 
 
+@pytest.fixture
+def busy_core():
+    """The number of a core on which three rivals spin."""
+    core = min(os.sched_getaffinity(0))
+    rivals = [subprocess.Popen(["sh", "-c", "while :; do :; done"]) for _ in range(3)]
+    for rival in rivals:
+        os.sched_setaffinity(rival.pid, [core])
+    yield core
+    for rival in rivals:
+        rival.kill()
+        rival.wait()
+
+
 @linux_only
-def test_waiting_for_a_core_is_not_charged():
-    spin = ["sh", "-c", "while :; do :; done"]
-    crowd = [subprocess.Popen(spin) for _ in range(4)]
+def test_waiting_for_a_core_is_not_charged(busy_core):
+    spin = ["taskset", "-c", str(busy_core), "sh", "-c", "while :; do :; done"]
+    process = BotProcess(spin, id, Transcript())
     try:
-        for process in crowd:
-            os.sched_setaffinity(process.pid, [min(os.sched_getaffinity(0))])
-        stopwatch = Stopwatch(crowd[0].pid, 0.3)
-        eventually(lambda: stopwatch.tick() or stopwatch.left <= 0)
-        with open(f"/proc/{crowd[0].pid}/schedstat") as figures:
-            ran = int(figures.read().split()[0]) / 1e9
+        assert not process.wait_until(lambda: False, 0.3)
+        [bot] = psutil.Process(process.pid).children()
+        assert sum(bot.cpu_times()[:2]) > 0.15  # By the wall clock, it would have had 0.075 s.
     finally:
-        for process in crowd:
-            process.kill()
-            process.wait()
-    if not ran:
-        pytest.skip("this kernel keeps no scheduler statistics")
-    assert ran > 0.15  # By the wall clock, it would have had a quarter of 0.3 s at most.
+        process.end()
+
+
+# It thinks for 0.3 s of CPU time in all, and then tells what that really took.
+BRIEF_THINKER = """
+import os, sys, threading, time
+def think():
+    start = time.thread_time()
+    while time.thread_time() < start + 0.015: pass
+def thread():
+    (thinker := threading.Thread(target=think)).start()
+    thinker.join()
+def child():
+    if not os.fork():
+        think()
+        os._exit(0)
+    os.wait()
+input()
+before = sum(os.times()[:4])
+for _ in range(20):
+    globals()[sys.argv[1]]()
+print(sum(os.times()[:4]) - before, file=sys.stderr, flush=True)
+print("resign", flush=True)
+input()
+"""
+
+
+@linux_only
+@pytest.mark.parametrize("way", ["thread", "child"])
+def test_rivals_do_not_change_what_brief_threads_and_children_are_charged(play, busy_core, way):
+    bot = ["taskset", "-c", str(busy_core), sys.executable, "-S", "-c", BRIEF_THINKER, way]
+    assert play(bot) == [(0, None)]
+    assert play.reports[0].think_time == pytest.approx(float(play.log), rel=0.35)
+    assert play(bot, seconds=0.2) == [(0, "used up its 0.2 s for the game")]
 
 
 def test_a_stall_of_the_referee_is_not_charged(monkeypatch):
-    stopwatch, start = Stopwatch(os.getpid(), 1), time.monotonic()
+    stopwatch, start = Stopwatch(os.getpid()), time.monotonic()
     for minutes in (1, 2, 3):
         with monkeypatch.context() as patch:
             patch.setattr(time, "monotonic", lambda minutes=minutes: start + 60 * minutes)
             stopwatch.tick()
-    assert stopwatch.left > 0.5
+    assert stopwatch.unread < 0.5

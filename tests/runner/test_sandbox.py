@@ -7,17 +7,17 @@ import socket
 import subprocess
 import sys
 import uuid
-from contextlib import suppress
 from pathlib import Path
 from types import SimpleNamespace
 
+import psutil
 import pytest
 
 from busyaces_client.bots import sandbox
 from busyaces_client.bots.process import BotProcess
 from busyaces_client.bots.sandbox_paths import shown_mounts
 from busyaces_client.bots.transcript import Transcript
-from tests.bots.scripts import EXAMPLES, eventually, shell_bot
+from tests.bots.scripts import EXAMPLES, eventually, running, shell_bot
 from tests.cli.tournament.test_run import RUN
 from tests.postgres import program
 from tests.runner.test_bots_folder import causes, hand_in, standings
@@ -264,35 +264,27 @@ def test_a_named_command_sees_only_its_programs(cli, tmp_path):
     assert "grades.txt" in (tmp_path / "outside/logs/mine.log").read_text()
 
 
-def descendants(pid):
-    found = []
-    for children in Path(f"/proc/{pid}/task").glob("*/children"):
-        with suppress(OSError):
-            for child in children.read_text().split():
-                found += [int(child), *descendants(child)]
-    return found
-
-
-def name_of(pid):
-    """None once the process has ended."""
-    with suppress(OSError):
-        name, _, rest = Path(f"/proc/{pid}/stat").read_text().partition("(")[2].rpartition(") ")
-        return None if rest[0] == "Z" else name
+def test_a_python_bot_has_a_user_and_the_same_order_of_a_set_at_each_start():
+    source = "import getpass; print(getpass.getuser(), set('abcdefghijklmnop'))"
+    command = sandbox.sandboxed([sys.executable, "-S", "-c", source])
+    first, second = (subprocess.check_output(command, text=True) for _ in range(2))
+    assert first == second
+    assert first.startswith("bot {")
 
 
 @pytest.mark.parametrize("is_sandboxed", [False, True])
 def test_nothing_is_left_even_if_the_supervisor_is_killed(is_sandboxed):
-
     command = ["sh", "-c", "setsid sleep 60 & read -r line"]
     process = BotProcess(sandbox.sandboxed(command) if is_sandboxed else command, id, Transcript())
-    [stray] = eventually(lambda: [p for p in descendants(process.pid) if name_of(p) == "sleep"])
+    tree = psutil.Process(process.pid)
+    [stray] = eventually(lambda: [p for p in tree.children(recursive=True) if p.name() == "sleep"])
     os.kill(process.pid, 9)
     process.end()
     if is_sandboxed:
-        eventually(lambda: not name_of(stray), seconds=20)
+        eventually(lambda: not running([str(stray.pid)]), seconds=20)
     else:
-        assert name_of(stray) == "sleep"
-        os.kill(stray, 9)
+        assert running([str(stray.pid)])
+        stray.kill()
 
 
 @pytest.mark.parametrize(

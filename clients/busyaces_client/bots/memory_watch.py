@@ -4,21 +4,19 @@ Linux has such a limit only in control groups, which most users may not make. So
 referee's process measures the bots. It is outside their sandboxes, and is not on their time.
 """
 
-import os
-import re
-import signal
 import threading
 import time
 from contextlib import suppress
 from functools import cache
-from pathlib import Path
 
-from busyaces_client.bots.stopwatch import threads_under
+import psutil
+
+from busyaces_client.bots.process_tree import ProcessTrees, threads_of
 
 _LEAST_PAUSE = 0.05
 _PAUSE_FOR_WORK = 20  # With many bots it looks less often, so as to take 5% of a core at most.
-_RESIDENT = re.compile(rb"^(?:RssAnon|RssShmem|VmSwap):\s*(\d+) kB", re.MULTILINE)
-_OWN_SHARE = re.compile(rb"^(?:Pss_Anon|Pss_Shmem|SwapPss):\s*(\d+) kB", re.MULTILINE)
+# Memory that is mapped from anywhere else is a file on disk, which the system can drop.
+_IN_MEMORY = ("[", "/dev/", "/tmp/", "/memfd:", "/SYSV")
 
 _watches: set["MemoryWatch"] = set()
 _lock = threading.Lock()
@@ -40,29 +38,32 @@ class MemoryWatch:
         with _lock:
             _watches.discard(self)
 
-    def look(self) -> None:
-        # Any thread gives its process's figures, but the first gives none once it has exited.
-        processes = {pid: Path(thread) for pid, thread in threads_under(self._supervisor)}
-        processes.pop(self._supervisor, None)
-        resident = {t: _bytes_in(t / "status", _RESIDENT) for t in processes.values()}
-        if sum(resident.values()) <= self._most:
-            return
-        # Forked processes share pages. Counting each page once is slow, and may be forbidden.
-        shares = (
-            _bytes_in(t / "smaps_rollup", _OWN_SHARE) or _bytes_in(t / "status", _RESIDENT)
-            for t in resident
-        )
-        if sum(shares) > self._most:
+    def look(self, trees: ProcessTrees) -> None:
+        processes = trees.under(self._supervisor)[1:]
+        # Forked processes share pages. Counting each page once is slow, so it comes second.
+        if all(sum(map(measure, processes)) > self._most for measure in (_resident, _own_share)):
             self.complaint = f"it used more than {self._most >> 20:,} MiB of memory"
-            for pid in processes:
-                with suppress(OSError):
-                    os.kill(pid, signal.SIGKILL)
+            for process in processes:
+                with suppress(psutil.Error):
+                    process.kill()
 
 
-def _bytes_in(path: Path, fields: re.Pattern[bytes]) -> int:
-    with suppress(OSError):
-        return 1024 * sum(map(int, fields.findall(path.read_bytes())))
+def _resident(process: psutil.Process) -> int:
+    with suppress(psutil.Error, IndexError):
+        # Any thread gives its process's figures, but the first gives none once it has exited.
+        return process.memory_info().rss or threads_of(process)[-1].memory_info().rss
     return 0
+
+
+def _own_share(process: psutil.Process) -> int:
+    shares = []
+    with suppress(psutil.Error):  # Another user's maps may be forbidden.
+        shares = [
+            part.swap
+            + min(part.pss, part.rss if part.path.startswith(_IN_MEMORY) else part.anonymous)
+            for part in process.memory_maps()
+        ]
+    return sum(shares) or _resident(process)
 
 
 @cache
@@ -75,8 +76,9 @@ def _watch_all() -> None:
         started = time.thread_time()
         with _lock:
             watches = list(_watches)
+        trees = ProcessTrees()
         for watch in watches:
             with _lock:
                 if watch in _watches:
-                    watch.look()
+                    watch.look(trees)
         time.sleep(max(_LEAST_PAUSE, _PAUSE_FOR_WORK * (time.thread_time() - started)))

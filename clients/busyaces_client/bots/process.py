@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import resource
 import select
 import signal
 import socket
@@ -11,24 +12,41 @@ import termios
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from busyaces.protocol.lines import LineSplitter
 from busyaces_client.bots.memory_watch import MemoryWatch
+from busyaces_client.bots.stopwatch import LONGEST_PAUSE, Stopwatch
 from busyaces_client.bots.transcript import Transcript
 from busyaces_client.sdk.bot_streams import POSITIONS_VARIABLE, REFEREE_VARIABLE, name_streams
+
+# Otherwise Python orders a set of strings differently at each start.
+REPEATABLE = {"PYTHONHASHSEED": "0"}
+# How often to look for what no output announces, such as that the bot has read its input.
+GLANCE = 0.002
 
 _SUPERVISOR = [sys.executable, "-I", "-S", str(Path(__file__).with_name("supervisor.py"))]
 _SECRET_VARIABLES = ("BUSYACES_TOKEN", "BUSYACES_ADMIN_TOKEN", "BUSYACES_SEEDS", "BUSYACES_STORE")
 _CHUNK = 1 << 16
 _SUPERVISOR_SECONDS = 5
+_READINGS_IN_A_WAIT = 8
+_WANTED_OPEN_FILES = 10_240  # Each running bot takes five. macOS grants no more than this.
 
 
 def bot_environment(*streams: int) -> dict[str, str]:
     """`streams` are the bot's own ends of its input and, if we read it, its output."""
     hidden = (*_SECRET_VARIABLES, POSITIONS_VARIABLE)
     shown = {k: v for k, v in os.environ.items() if k not in hidden}
-    return shown | {REFEREE_VARIABLE: name_streams(*streams)}
+    return REPEATABLE | shown | {REFEREE_VARIABLE: name_streams(*streams)}
+
+
+@cache
+def _allow_many_bots() -> None:
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = _WANTED_OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _WANTED_OPEN_FILES)
+    if 0 <= soft < wanted:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
 class BotProcess:
@@ -42,6 +60,7 @@ class BotProcess:
         max_memory: int | None = None,
     ) -> None:
         """Only a command that starts a sandbox has a `max_memory`."""
+        _allow_many_bots()
         self._transcript = transcript
         self.lines: list[bytes] = []
         self.ended = False  # Whether its stdout has closed.
@@ -64,6 +83,7 @@ class BotProcess:
                 start_new_session=True,
             )
         self.pid = self._supervisor.pid
+        self.stopwatch = Stopwatch(self.pid)
         assert self._supervisor.stderr
         self._stderr = self._supervisor.stderr.fileno()
         self._poll = select.poll()
@@ -108,6 +128,32 @@ class BotProcess:
         waiting = fcntl.ioctl(self._bots_input, termios.FIONREAD, bytes(4))
         return len(self._unsent) + int.from_bytes(waiting, sys.byteorder)
 
+    def wait_until(
+        self, condition: Callable[[], object], seconds: float, look_every: float = LONGEST_PAUSE
+    ) -> bool:
+        """Listen until the condition holds, or until `seconds` have passed on the bot's own clock.
+
+        The condition is tried after any output, and at least as often as `look_every` says.
+        """
+
+        def is_awaited() -> bool:
+            self.listen(0)
+            return not condition()
+
+        watch = self.stopwatch
+        deadline = watch.used + watch.unread + seconds
+        pause = max(0.001, min(LONGEST_PAUSE, seconds / _READINGS_IN_A_WAIT))
+        watch.resume()
+        holds = condition()
+        while not holds and watch.used < deadline:
+            self.listen(max(0, min(look_every, pause - watch.unread)))
+            watch.tick()
+            holds = condition()
+            if watch.unread >= pause:
+                watch.read(None if holds else is_awaited)
+                holds = holds or not is_awaited()  # Our own delay must not hide an answer.
+        return bool(holds)
+
     def listen(self, seconds: float) -> None:
         """Read some of the bot's output, waiting at most `seconds` for it."""
         if self._unsent:
@@ -139,7 +185,7 @@ class BotProcess:
                 os.close(self._bots_input)
                 deadline = time.monotonic() + grace
                 while time.monotonic() < deadline and not self.has_exited():
-                    self.listen(0.002)
+                    self.listen(GLANCE)
                     self.lines.clear()
                 control.settimeout(_SUPERVISOR_SECONDS)
                 with suppress(OSError):

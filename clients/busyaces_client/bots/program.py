@@ -4,6 +4,7 @@ import math
 import signal
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from itertools import dropwhile
 
 from busyaces.game.errors import Refusal
@@ -15,8 +16,8 @@ from busyaces.protocol.lines import MAX_LINE, TOO_LONG
 from busyaces.protocol.parse import BARE_MOVES, parse_request
 from busyaces.text import printable, quoted
 from busyaces_client.bots.interface import CannotStart, Forfeit, Prompt, out_of_time
-from busyaces_client.bots.process import BotProcess
-from busyaces_client.bots.stopwatch import FIRST_TICK, Stopwatch
+from busyaces_client.bots.process import GLANCE, BotProcess
+from busyaces_client.bots.stopwatch import Stopwatch
 from busyaces_client.bots.transcript import Transcript
 from busyaces_client.sdk.bot_streams import READY
 
@@ -24,7 +25,11 @@ _NOT_RUNNABLE = (126, 127)  # The exit statuses of a command that cannot be foun
 _EXIT_SECONDS = 1.0
 STARTING_SECONDS = 10.0  # These are free, if the bot spends them before it reads its first line.
 _MAX_BANNER = 1 << 20
-_SILENCE_SECONDS = 0.05
+_SILENCE_SECONDS = 0.5  # For this long after its first game, a bot is watched for a stray line.
+
+
+class _LeftOver(Exception):
+    """The bot exited after its last game, or what came as its first move is a stray line."""
 
 
 class ProgramBot:
@@ -49,58 +54,35 @@ class ProgramBot:
         self.process: BotProcess | None = None
         self._stderr_tail = b""
         self._answers = self._games = 0  # Both count from the start of the current process.
-        self._between_games = False
+        self._game_ended_at: float | None = None  # Set only between games.
+        self._speaks_after_games = self._uses_sdk = False
         self._transcript = Transcript()
         self._game_seconds = math.inf
-        self._game_watch: Stopwatch | None = None
+        self._timed: tuple[Stopwatch, float] | None = None  # With its reading as the game began.
 
     def begin_game(self, seconds: float) -> None:
-        self._game_seconds, self._game_watch = seconds, None
+        self._game_seconds, self._timed = seconds, None
         self._transcript.clear()
 
     def choose(self, prompt: Prompt) -> Move | None:
-        if self.process and self._between_games and not self._is_ready():
-            self.stop()
-        is_new_process = self.process is None
-        if self.process is None:
-            self._answers, self._games, self._stderr_tail = 0, 0, b""
-            self.process = BotProcess(
-                self._command, self._on_stderr, self._transcript, self._max_memory
-            )
-        process, is_new_game, self._between_games = self.process, self._between_games, False
-        line = self._line_of(prompt)
-        if not is_new_process:
-            self._start_timing(process)
-        process.send(line)
-        if is_new_process:
-            self._wait_for_start(process, line)
-            self._start_timing(process)
-        if (answer := self._wait_for_answer(process, len(line))) is not None:
-            self._answers += 1
-            return parse_answer(answer, prompt.n + 1)
-        line_unread = process.unread() >= len(line)
-        self.process = None
-        status = process.end(_EXIT_SECONDS)
-        if line_unread and is_new_game and self._games:
-            # It exited after the previous game, so restart it without a forfeit.
+        ended_at, self._game_ended_at = self._game_ended_at, None
+        if self.process and ended_at is not None:
+            if self._is_ready(ended_at):
+                with suppress(_LeftOver):
+                    return self._ask(prompt, follows_a_game=True)
+            # What a bot does after one game must not cost it the next.
+            self.stop(gently=self._speaks_after_games)
             self.begin_game(self._game_seconds)
-            return self.choose(prompt)
-        if line_unread and not self._answers and status in _NOT_RUNNABLE and self._may_stop_run:
-            last_line = self._stderr_tail.decode(errors="replace").strip().rpartition("\n")[2]
-            raise CannotStart(f"bot {self._name} does not start: {printable(last_line) or status}")
-        raise Forfeit(f"crashed: {process.limit_passed or describe_exit(status)}")
+        return self._ask(prompt)
 
     def game_over(self, prompt: Prompt) -> None:
         if self.process:
             self.process.send(prompt.line(None).encode())
             self._games += 1
-            self._between_games = True
+            self._game_ended_at = time.monotonic()
 
     def think_time(self) -> float:
-        if self._game_watch is None:
-            return 0
-        self._game_watch.read()
-        return self._game_watch.used
+        return self._timed[0].read() - self._timed[1] if self._timed else 0
 
     def last_lines(self) -> tuple[str, ...]:
         return self._transcript.lines()
@@ -117,86 +99,109 @@ class ProgramBot:
         self._stderr_tail = (self._stderr_tail + data)[-300:]
         self._log(data)
 
-    def _line_of(self, prompt: Prompt) -> bytes:
-        if self._game_seconds == math.inf:
-            return prompt.line(None).encode()
-        left = self._game_watch.left if self._game_watch else self._game_seconds
-        return prompt.line(round(max(0, left), 3)).encode()
+    def _ask(self, prompt: Prompt, follows_a_game: bool = False) -> Move | None:
+        has_clock = self._game_seconds != math.inf
+        line = prompt.line(round(max(0, self._time_left()), 3) if has_clock else None).encode()
+        if process := self.process:
+            self._timed = self._timed or (process.stopwatch, process.stopwatch.lap(afresh=False))
+            process.send(line)
+        else:
+            process = self._start(line)
+            self._timed = process.stopwatch, process.stopwatch.lap(afresh=True)
+        if (answer := self._wait_for_answer(process, len(line))) is not None:
+            self._answers += 1
+            try:
+                return parse_answer(answer, prompt.n + 1)
+            except Forfeit:
+                if not follows_a_game:
+                    raise
+                self._note_stray_line()
+                raise _LeftOver from None
+        line_unread = process.unread() >= len(line)
+        status = self.finish(_EXIT_SECONDS)
+        if line_unread and follows_a_game:
+            raise _LeftOver
+        if line_unread and not self._answers and status in _NOT_RUNNABLE and self._may_stop_run:
+            last_line = self._stderr_tail.decode(errors="replace").strip().rpartition("\n")[2]
+            raise CannotStart(f"bot {self._name} does not start: {printable(last_line) or status}")
+        raise Forfeit(f"crashed: {process.limit_passed or describe_exit(status)}")
 
-    def _wait_for_start(self, process: BotProcess, line: bytes) -> None:
+    def _time_left(self) -> float:
+        return self._game_seconds - (self._timed[0].used - self._timed[1] if self._timed else 0)
+
+    def _start(self, line: bytes) -> BotProcess:
         """Wait until it reads, and move what an SDK bot printed while loading to the log."""
-        stopwatch = Stopwatch(process.pid, STARTING_SECONDS)
-        while stopwatch.left > 0 and process.unread() >= len(line) and not process.ended:
+        self._answers, self._games, self._stderr_tail = 0, 0, b""
+        process = BotProcess(self._command, self._on_stderr, self._transcript, self._max_memory)
+        self.process = process
+
+        def has_begun() -> bool:
             first = next(dropwhile(is_blank_or_comment, process.lines), b"").strip()
-            if first in BARE_MOVES or first == b"resign" or process.bytes_printed > _MAX_BANNER:
-                break  # It plays without reading, or floods.
-            process.listen(0.002)
-            stopwatch.tick()
+            plays_without_reading = first in BARE_MOVES or first == b"resign"
+            floods = process.bytes_printed > _MAX_BANNER
+            return process.unread() < len(line) or process.ended or plays_without_reading or floods
+
+        process.send(line)
+        process.wait_until(has_begun, STARTING_SECONDS, GLANCE)
         process.listen(0)
-        if READY in process.lines:
+        self._uses_sdk = READY in process.lines
+        if self._uses_sdk:
             ready = process.lines.index(READY)
             if banner := b"\n".join(process.lines[:ready]).strip():
                 self._log(banner + b"\n")
             del process.lines[: ready + 1]
             self._transcript.forget_up_to(READY + b"\n")
-
-    def _start_timing(self, process: BotProcess) -> None:
-        if self._game_watch is None:
-            self._game_watch = Stopwatch(process.pid, self._game_seconds)
-            self._game_watch.read()
-        self._game_watch.resume()
+        return process
 
     def _wait_for_answer(self, process: BotProcess, sent: int) -> bytes | None:
         """The next line that is not blank or a comment, or None if the bot closes its output."""
-        game_watch, began, move_watch = self._game_watch, time.monotonic(), None
-        assert game_watch
-        if not (process.lines or process.ended):
-            # Nothing is charged before the first tick, so a quick answer needs no second stopwatch.
-            process.listen(min(FIRST_TICK, game_watch.pause))
-            game_watch.tick()
-        while not (_has_answered(process) or process.ended or game_watch.left <= 0):
-            move_watch = move_watch or Stopwatch(process.pid, self._timeout, began)
-            if move_watch.left <= 0:
-                unread = ": it did not read its input" * (process.unread() >= sent)
-                raise Forfeit(f"no answer within {self._timeout:g} s{unread}", Status.TIMEOUT)
-            move_watch.tick()
-            # Read after charging the time, so that our own delay cannot hide a ready answer.
-            process.listen(min(move_watch.pause, game_watch.pause))
-            game_watch.tick()
-        if game_watch.left <= 0:
+        seconds = min(self._timeout, self._time_left())
+        is_in_time = process.wait_until(lambda: has_answered(process) or process.ended, seconds)
+        if self._time_left() <= 0:
             raise out_of_time(self._game_seconds)
+        if not is_in_time:
+            unread = ": it did not read its input" * (process.unread() >= sent)
+            raise Forfeit(f"no answer within {self._timeout:g} s{unread}", Status.TIMEOUT)
         return process.lines.pop(0) if process.lines else None
 
-    def _is_ready(self) -> bool:
+    def _is_ready(self, game_ended_at: float) -> bool:
         """An answer to the last line of a game would be taken for the first move of the next."""
         assert self.process
-        # A bot with this bug shows it after its first game, so only then do we wait for it.
-        if self.stays_silent(_SILENCE_SECONDS if self._games == 1 else 0):
+        if self._speaks_after_games:
+            return False
+        # A bot with this bug shows it after its first game. The SDK prints nothing but answers.
+        is_watched = self._games == 1 and not self._uses_sdk
+        seconds = game_ended_at + _SILENCE_SECONDS - time.monotonic() if is_watched else 0
+        if self.stays_silent(seconds):
             return True
         if self.process.lines:
-            self._log(b"busyaces: the bot spoke after its game was over, so it is started afresh\n")
+            self._note_stray_line()
         return False
+
+    def _note_stray_line(self) -> None:
+        self._speaks_after_games = True
+        self._log(
+            b"busyaces: the bot spoke after a game was over, so it is started afresh for each\n"
+        )
 
     def stays_silent(self, seconds: float) -> bool:
         """Whether the bot reads all that it was sent, and then runs on for `seconds` in silence."""
         process = self.process
         assert process
 
-        def silent_while(condition: Callable[[], object], seconds: float) -> bool:
-            stopwatch = Stopwatch(process.pid, seconds)
-            process.listen(0)
-            while not (_has_answered(process) or process.ended):
-                if stopwatch.left <= 0 or not condition():
-                    return True
-                stopwatch.tick()
-                process.listen(0.001)
-            return False
+        def is_heard() -> bool:
+            return has_answered(process) or process.ended
 
-        has_read = silent_while(process.unread, self._timeout) and not process.unread()
-        return has_read and silent_while(lambda: True, seconds)
+        has_read = process.wait_until(
+            lambda: is_heard() or not process.unread(), self._timeout, GLANCE
+        )
+        process.listen(0)
+        if has_read and seconds > 0:
+            process.wait_until(is_heard, seconds)
+        return has_read and not is_heard()
 
 
-def _has_answered(process: BotProcess) -> bool:
+def has_answered(process: BotProcess) -> bool:
     lines = process.lines
     if lines and lines[0] not in BARE_MOVES:
         lines[:] = dropwhile(is_blank_or_comment, lines)

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from busyaces.text import printable
+from busyaces_client.bots.process import REPEATABLE
 from busyaces_client.bots.sandbox_paths import is_shown, search_paths, shown_mounts
 from busyaces_client.sdk.bot_streams import REFEREE_VARIABLE
 
@@ -155,6 +156,10 @@ def _limits() -> Iterable[str]:
 def _environment() -> dict[str, str]:
     heap = MAX_MEMORY * 5 // 8 >> 20
     return search_paths() | {
+        **REPEATABLE,
+        # The sandbox has no /etc/passwd in which to look up a name.
+        "USER": "bot",
+        "LOGNAME": "bot",
         "HOME": "/tmp",
         "LANG": "C.UTF-8",
         # These runtimes would size themselves by the whole machine, and so pass the limits.

@@ -1,34 +1,30 @@
-"""Timing a bot, without charging it for the time that it waits for a busy CPU."""
+"""A bot's own clock. It runs while the bot computes or sleeps, and not while it waits for a core.
 
-import os
-import threading
+Computing is the CPU time of all of its processes. Sleep is sampled: a stretch of time counts if at
+its end the bot still keeps us waiting, and none of its threads wants a core. The clock never runs
+faster than real time, and except on Linux it is real time.
+"""
+
+import sys
 import time
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Callable
 
-FIRST_TICK = 0.01
-_TICK = 0.05
+from busyaces_client.bots.process_tree import ProcessTrees, cpu_seconds, is_asleep
 
-ThreadTimes = dict[str, tuple[float, float]]
+LONGEST_PAUSE = 0.05
+# CPU time comes in hundredths of a second, so a short stretch may leave this much for later ones.
+_MAX_CARRIED = 0.03
 
 
 class Stopwatch:
-    """Call `tick` at least every `pause` seconds. The bot is out of time when `left` is 0.
+    """A reading takes longer than most moves do, so time gathers in `unread` until the next."""
 
-    Reading the scheduler's figures takes longer than most moves do. So `used` changes only every
-    `pause` seconds or at a `read`, and nothing is charged before the first reading.
-    """
-
-    def __init__(self, pid: int, seconds: float, since: float | None = None) -> None:
-        self.used = 0.0
-        self.left = seconds
-        self.pause = FIRST_TICK
+    def __init__(self, pid: int) -> None:
+        self.used = self.unread = 0.0
         self._pid = pid
-        self._seconds = seconds
-        self._since = time.monotonic() if since is None else since
-        self._times: ThreadTimes | None = None
-        self._unread = 0.0  # The seconds since the last reading.
-        self._passed = self._ran = self._queued = self._queueing = self._own_queued = 0.0
+        self._since = time.monotonic()
+        self._cpu = self._carried = 0.0
+        self._is_asleep = False
 
     def resume(self) -> None:
         """Do not count the time since the last `tick`."""
@@ -37,87 +33,32 @@ class Stopwatch:
     def tick(self) -> None:
         now = time.monotonic()
         # A longer gap means that this process was held up, which is not the bot's fault.
-        self._unread += min(now - self._since, 2 * _TICK)
+        self.unread += min(now - self._since, 2 * LONGEST_PAUSE)
         self._since = now
-        if self._unread >= self.pause:
-            self.read()
 
-    def read(self) -> None:
-        """Bring `used` up to date."""
-        before, self._times = self._times, _thread_times(self._pid)
-        own_queued = _own_time_in_queue()
-        if before is not None:
-            # While we queue for a core, the bot's answer may be waiting for us.
-            self._queued += min(own_queued - self._own_queued, self._unread)
-            self._charge(before, self._times)
-        self._own_queued, self._unread = own_queued, 0
-        self.pause = max(0.001, min(_TICK, self.left))
+    def read(self, is_awaited: Callable[[], bool] | None = None) -> float:
+        """Bring `used` up to date. Without `is_awaited`, the bot counts as it was last seen."""
+        charge = self._charge(is_awaited) if sys.platform == "linux" else self.unread
+        self.used, self.unread = self.used + charge, 0
+        return self.used
 
-    def _charge(self, before: ThreadTimes, after: ThreadTimes) -> None:
-        ran = 0.0
-        for thread, (running, waiting) in after.items():
-            ran += running - before.get(thread, (0, 0))[0]
-            self._queued += waiting - before.get(thread, (0, 0))[1]
-        self._ran += ran
-        self._passed += self._unread
-        # Linux reports a wait for a core only when it ends, so allow for one that is going on.
-        is_queueing = _is_runnable(after)
-        self._queueing = self._unread + (0 if ran else self._queueing) if is_queueing else 0
-        # A bot that keeps a core busy pays in full, even if its own threads queue for more.
-        owed = max(self._ran, self._passed - self._queued - self._queueing)
-        self.used = max(self.used, min(self._passed, owed))
-        self.left = self._seconds - self.used
+    def lap(self, afresh: bool) -> float:
+        """A reading from which to time a game. With `afresh`, nothing is carried over into it."""
+        self.read()
+        self._is_asleep = False
+        if afresh:
+            self._carried = 0
+        return self.used
 
-
-def _read(path: str) -> bytes:
-    """`open` makes more system calls than this, and a reading takes several files."""
-    file, data = os.open(path, os.O_RDONLY), b""
-    try:
-        while more := os.read(file, 4096):
-            data += more
-    finally:
-        os.close(file)
-    return data
-
-
-def _own_time_in_queue() -> float:
-    with suppress(OSError, ValueError):
-        return _times_of(f"/proc/self/task/{threading.get_native_id()}")[1]
-    return 0
-
-
-def _times_of(thread: str) -> tuple[float, float]:
-    running, waiting, _ = _read(f"{thread}/schedstat").split()
-    return int(running) / 1e9, int(waiting) / 1e9
-
-
-def _thread_times(pid: int) -> ThreadTimes:
-    """For each thread of a process and its descendants, seconds on a core and queueing for one.
-
-    Only Linux reports this. Elsewhere the result is empty, so all elapsed time is charged.
-    """
-    times = {}
-    for _, thread in threads_under(pid):
-        with suppress(OSError, ValueError):
-            times[thread] = _times_of(thread)
-    return times
-
-
-def threads_under(pid: int) -> Iterator[tuple[int, str]]:
-    """For each thread of a process and its descendants, its process and its folder in /proc."""
-    processes = [pid]
-    for process in processes:
-        with suppress(OSError):
-            for name in os.listdir(f"/proc/{process}/task"):
-                thread = f"/proc/{process}/task/{name}"
-                yield process, thread
-                with suppress(OSError):
-                    processes += map(int, _read(f"{thread}/children").split())
-
-
-def _is_runnable(threads: ThreadTimes) -> bool:
-    for thread, (running, _) in threads.items():
-        with suppress(OSError):
-            if running and _read(f"{thread}/stat").rpartition(b") ")[2][:1] == b"R":
-                return True
-    return False
+    def _charge(self, is_awaited: Callable[[], bool] | None) -> float:
+        tree = ProcessTrees().under(self._pid)
+        if is_awaited:
+            # A bot also sleeps once it has answered, which it may have done as we looked.
+            self._is_asleep = is_asleep(tree) and is_awaited()
+        before, self._cpu = self._cpu, round(cpu_seconds(tree), 6)
+        if self._cpu < before:
+            return self.unread  # A child has gone and taken its figures along, so all time counts.
+        owed = self._carried + self._cpu - before + (self.unread if self._is_asleep else 0)
+        charge = min(owed, self.unread)
+        self._carried = min(owed - charge, _MAX_CARRIED)
+        return charge

@@ -4,7 +4,7 @@ It is run as `supervisor.py FD COMMAND...`, in a session of its own. FD is a soc
 process, and the system closes it however that process dies. When it closes, or when the bot exits,
 the supervisor kills all that is left, and reports the bot's exit status on the socket.
 
-It starts with every bot, so it imports as little as it can.
+It starts with every bot, so it imports as little as it can, and runs without site-packages.
 """
 
 import _thread

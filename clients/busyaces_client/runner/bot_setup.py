@@ -18,10 +18,9 @@ from busyaces_client.bots import sandbox
 from busyaces_client.bots.bot_spec import BotSpec
 from busyaces_client.bots.interface import CannotStart
 from busyaces_client.bots.local import prompt_of
-from busyaces_client.bots.process import BotProcess
-from busyaces_client.bots.program import STARTING_SECONDS, describe_exit, is_blank_or_comment
+from busyaces_client.bots.process import GLANCE, BotProcess
+from busyaces_client.bots.program import STARTING_SECONDS, describe_exit, has_answered
 from busyaces_client.bots.sandbox_paths import is_shown
-from busyaces_client.bots.stopwatch import Stopwatch
 from busyaces_client.bots.transcript import Transcript
 from busyaces_client.runner import start_commands
 from busyaces_client.runner.bot_copies import MAX_BYTES, blaming_the_entry, check_size, copy_entry
@@ -147,15 +146,10 @@ def _build(
     no_input = ("sh", "-c", 'exec "$@" </dev/null >&2', "sh", *command)
     process = BotProcess(no_input, log, Transcript(), max_memory)
     try:
-        stopwatch, measured_at = Stopwatch(process.pid, BUILD_SECONDS), 0.0
-        while not process.has_exited():
-            if stopwatch.left <= 0:
+        while not process.wait_until(process.has_exited, _SIZE_CHECK_SECONDS, GLANCE):
+            check_size(folder)
+            if process.stopwatch.used >= BUILD_SECONDS:
                 raise CannotStart(f"it took more than {BUILD_SECONDS:g} s")
-            if stopwatch.used >= measured_at + _SIZE_CHECK_SECONDS:
-                check_size(folder)
-                measured_at = stopwatch.used
-            process.listen(stopwatch.pause)
-            stopwatch.tick()
         check_size(folder)
     except CannotStart as error:
         raise CannotStart(f"its build was stopped: {error}") from None
@@ -173,16 +167,14 @@ def _try_to_start(
     line = prompt_of(Game("1")).line(None).encode()
     process = BotProcess(command, stderr.add, Transcript(), max_memory)
     has_ended = False
+
+    def has_begun() -> bool:
+        return process.unread() < len(line) or has_answered(process)
+
     try:
         process.send(line)
-        stopwatch = Stopwatch(process.pid, STARTING_SECONDS)
-        while stopwatch.left > 0 and not has_ended:
-            process.listen(0.005)
-            stopwatch.tick()
-            if process.unread() < len(line) or not all(map(is_blank_or_comment, process.lines)):
-                break
-            process.lines.clear()
-            has_ended = process.ended
+        process.wait_until(lambda: has_begun() or process.ended, STARTING_SECONDS, GLANCE)
+        has_ended = process.ended and not has_begun()
     finally:
         status = process.end(grace=has_ended * 1.0)
     if has_ended:
