@@ -21,11 +21,11 @@ def is_banned(arena, host):
 )
 async def test_a_ban_of_addresses_holds_on_every_node(nodes, typed, stored, inside, outside):
     assert (await nodes.admin(f"ban {typed}")).last["target"] == stored
-    await nodes.b.refresh_bans()
+    await nodes.b.bans.refresh()
     for arena in (nodes.a, nodes.b):
         assert (is_banned(arena, inside), is_banned(arena, outside)) == (True, False)
     await nodes.admin(f"unban {typed}")
-    await nodes.b.refresh_bans()
+    await nodes.b.bans.refresh()
     assert not is_banned(nodes.b, inside)
 
 
@@ -34,7 +34,7 @@ async def test_a_ban_of_an_account_outlasts_a_restart_and_a_kick_and_then_ends(n
     await nodes.admin('ban ADA until=2030-03-17T18:00:00Z reason="rude seeds"', "kick ada")
     await nodes.stop()
     await nodes.start()
-    await nodes.b.refresh_bans()
+    await nodes.b.bans.refresh()
     login = f"login ada {nodes.tokens['ada']}"
     told = "the account ada is banned from this server until 2030-03-17T18:00:00Z: rude seeds"
     assert (await nodes.seat(nodes.b).ask(login))["message"] == told
@@ -46,12 +46,12 @@ async def test_a_ban_of_an_account_outlasts_a_restart_and_a_kick_and_then_ends(n
 
 async def test_a_node_sees_new_bans_after_old_ones_have_been_erased(nodes):
     await nodes.admin("ban 192.0.2.1", "kick 192.0.2.2", "ban 192.0.2.3", "unban 192.0.2.3")
-    await nodes.b.refresh_bans()
+    await nodes.b.bans.refresh()
     nodes.time += 2 * 86_400
     await nodes.a.forget_the_past()
     assert {ban.target for ban in await nodes.a.store.bans.changed(0, 9)} == {"192.0.2.1", ""}
     await nodes.admin("ban 192.0.2.4")
-    await nodes.b.refresh_bans()
+    await nodes.b.bans.refresh()
     assert [is_banned(nodes.b, f"192.0.2.{i}") for i in (1, 2, 3, 4)] == [True, False, False, True]
 
 

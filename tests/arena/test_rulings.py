@@ -330,11 +330,21 @@ async def test_an_extension_comes_back_with_its_entrant_but_reopens_nothing(node
     assert (await admin.ok("tournament show cup"))["closed"] == AT_150
 
 
+async def test_removing_again_ends_an_extension_that_an_earlier_release_let_stand(nodes, cup):
+    admin = cup[0]
+    await admin.ok(f"tournament extend cup bob closes={AT_300}")
+    await nodes.a.store.database.write(lambda tx: tx.rows("UPDATE entrants SET removed = 1"))
+    await admin.ok("tournament remove cup bob")
+    nodes.time += 120
+    assert (await admin.ok("tournament show cup"))["closed"] == AT_100
+
+
 async def test_a_change_to_rounds_is_safe_to_resend(nodes, cup):
     admin = cup[0]
     first, second = [await admin.ok("tournament set cup closes=- rounds=3 every=100") for _ in "12"]
     assert first["closes"] == second["closes"] == AT_300
-    assert await admin.code(f"tournament set cup rounds=3 closes={AT_150} clock=9") == "bad-request"
+    for change in (f"rounds=3 closes={AT_150}", "closes=- clock=9", "closes=-"):
+        assert await admin.code(f"tournament set cup {change}") == "bad-request"
     assert await rulings(nodes) == ["set - closes=- rounds=3 every=100 -"]
 
 

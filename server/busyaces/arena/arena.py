@@ -5,11 +5,11 @@ import contextlib
 import logging
 import random
 from collections.abc import AsyncIterator, Awaitable, Callable
+from functools import partial
 
 from busyaces.arena.counters import Counters
 from busyaces.arena.health import Health
 from busyaces.arena.limits import Limits
-from busyaces.arena.moderation import erasing
 from busyaces.arena.moderation.bans import Bans
 from busyaces.arena.moderation.event_log import EventLog
 from busyaces.arena.moderation.rates import RateLimit
@@ -83,14 +83,14 @@ class Arena:
     @contextlib.asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         await self.heartbeat()
-        await self.refresh_bans()
+        await self.bans.refresh()
         tasks = [
             asyncio.create_task(job)
             for job in (
                 self._repeat(HEARTBEAT_SECONDS, self.heartbeat),
                 self._repeat(HEARTBEAT_SECONDS, self.expire_clocks),
                 self._repeat(HEARTBEAT_SECONDS, self.jobs.start_due),
-                self._repeat(HEARTBEAT_SECONDS, self.refresh_bans),
+                self._repeat(HEARTBEAT_SECONDS, self.bans.refresh),
                 self._repeat(_ERASE_EVERY, self.finish_erasures),
                 self._repeat(_TIDY_EVERY, self.end_abandoned_games),
                 self._repeat(_TIDY_EVERY, self.forget_the_past),
@@ -116,21 +116,23 @@ class Arena:
     async def expire_clocks(self) -> None:
         """End the games whose time has run out, even if nobody is playing them."""
         grace = _OTHER_NODES_GRACE if self.store.shared else 2 * UNSAVED_CLOCK
-        share = Share()
-        while True:
-            async with share.turn(self.scheduler.background):
-                uptime = self.clock_credits.settled_until() - grace
-                unsynced = self.committer.unsynced_games()
-                ended = await self.games.expire(uptime, unsynced, self.clock.now())
-            if not ended:
-                return
-            self.counters.games_finished["sealed"] += ended
 
-    async def refresh_bans(self) -> None:
-        await self.bans.refresh()
+        async def expire_some() -> int:
+            uptime = self.clock_credits.settled_until() - grace
+            unsynced = self.committer.unsynced_games()
+            if ended := await self.games.expire(uptime, unsynced, self.clock.now()):
+                self.counters.games_finished["sealed"] += ended
+            return ended
+
+        await Share().in_steps(self.scheduler.background, expire_some)
 
     async def finish_erasures(self) -> None:
-        await erasing.finish_erasures(self.store.erasures, self.scheduler.background)
+        """Any node takes up an erasure, also after a crash."""
+        erasures = self.store.erasures
+        for one in await erasures.unfinished():
+            await Share().in_steps(self.scheduler.background, partial(erasures.erase_some, one))
+            if not one.player:
+                log.info("pruning has finished")
 
     async def forget_the_past(self) -> None:
         for rate in (self.new_games, self.new_accounts, self.failed_logins):
@@ -140,14 +142,14 @@ class Arena:
     async def end_abandoned_games(self) -> None:
         now = self.clock.now()
         before = now - self.limits.abandoned_days * _DAY
-        share = Share()
-        while True:
-            async with share.turn(self.scheduler.background):
-                ended = await self.games.abandon(before, self.live_games.keys(), now)
-            if not ended:
-                return
-            self.counters.games_finished[Status.TIMEOUT] += ended
-            self.counters.limited["abandoned"] += ended
+
+        async def abandon_some() -> int:
+            if ended := await self.games.abandon(before, self.live_games.keys(), now):
+                self.counters.games_finished[Status.TIMEOUT] += ended
+                self.counters.limited["abandoned"] += ended
+            return ended
+
+        await Share().in_steps(self.scheduler.background, abandon_some)
 
     def _committed(self, appends: list[Append]) -> None:
         if appends:

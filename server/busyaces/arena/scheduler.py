@@ -166,6 +166,13 @@ class Share:
         finally:
             self.give_back()
 
+    async def in_steps(self, turns: Turns, step: Callable[[], Awaitable[object]]) -> None:
+        """Long work, with a turn for each step. A step gives something true if more may be left."""
+        is_more_left: object = True
+        while is_more_left:
+            async with self.turn(turns):
+                is_more_left = await step()
+
     async def wait_for(self, awaitable: Awaitable[T]) -> T:
         """Wait for something slow, and let others have turns meanwhile."""
         turns = self._held

@@ -40,6 +40,8 @@ def amend(old: Sequence[Tournament], terms: Terms, now: float) -> list[Tournamen
             row.clock = terms.settings["clock"]
     if not rounds:
         _move_deadline(t, terms.settings["closes"], None, now)
+    elif terms.settings["closes"]:
+        raise _bad("a round's deadline is a ruling of its own: give closes= alone")
     for number, (one, following) in enumerate(zip_longest(rounds, rounds[1:]), 1):
         _move_deadline(one, terms.deadlines[number], following, now)
         t.closes = one.closes

@@ -67,17 +67,14 @@ class RulingQueries:
         async def work(tx: Transaction) -> tuple[Case, Ruling | None]:
             await tx.lock_games(alone=True)
             case = await _read_case(tx, name, player, clock())
-            if not (decision := decide(case)):
-                return case, None
+            decision = decide(case)
             if isinstance(decision, SettingsChange | RoundDeadline):
                 case.rows = await _change_rows(tx, case, decision)
-            else:
+            elif decision:
                 await _change_entrant(tx, case, decision)
-            time = datetime.fromtimestamp(int(case.now), UTC)
-            ruling = Ruling.of(decision, await _next_number(tx, name), time, reason)
-            fields = map(stored, astuple(ruling))
-            await tx.rows(insert_into("rulings", ("tournament", *_FIELDS)), name, *fields)
-            return case, ruling
+            if any(one.closes for one in case.progress.values()):
+                await tournaments.follow_extensions(tx, case.rows, case.now)
+            return case, await _record(tx, name, decision, case.now, reason) if decision else None
 
         return await self._database.write(work)
 
@@ -120,13 +117,16 @@ async def _change_entrant(tx: Transaction, case: Case, decision: Decision) -> No
             entrant = terms.entrant(was.player)
             await entrants.change(tx, row, was, entrant, case.now)
             case.progress[row.name] = replace(was, **asdict(entrant))
-    if any(one.closes for one in case.progress.values()):
-        await tournaments.follow_extensions(tx, case.rows, case.now)
 
 
-async def _next_number(tx: Transaction, name: str) -> int:
+async def _record(
+    tx: Transaction, name: str, decision: Decision, now: float, reason: str | None
+) -> Ruling:
     sql = "SELECT max(number) FROM rulings WHERE tournament = $1"
-    number: int = ((await tx.rows(sql, name))[0][0] or 0) + 1
+    number = ((await tx.rows(sql, name))[0][0] or 0) + 1
     if number > MAX_RULINGS:
         raise Refusal(ErrorCode.LIMIT, f"a tournament takes {MAX_RULINGS:,} rulings at most")
-    return number
+    ruling = Ruling.of(decision, number, datetime.fromtimestamp(int(now), UTC), reason)
+    sql = insert_into("rulings", ("tournament", *_FIELDS))
+    await tx.rows(sql, name, *map(stored, astuple(ruling)))
+    return ruling

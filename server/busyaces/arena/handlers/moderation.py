@@ -7,7 +7,6 @@ from msgspec import UNSET
 
 from busyaces.arena.arena import Arena
 from busyaces.arena.handlers.admin import take_games
-from busyaces.arena.moderation import erasing
 from busyaces.arena.play.visitors import Visitor
 from busyaces.arena.session import Session
 from busyaces.game.errors import ErrorCode, Refusal
@@ -98,7 +97,9 @@ async def delete_player(arena: Arena, session: Session, request: c.DeletePlayer)
     if not request.preview and await store.begin(erasure):
         with after_a_change():
             await take_games(arena, session, request.name)
-            await erasing.erase(store, erasure, session.share, arena.scheduler.background)
+            await session.share.in_steps(
+                arena.scheduler.background, lambda: store.erase_some(erasure)
+            )
     return [line]
 
 
@@ -149,5 +150,10 @@ async def _apply_here(arena: Arena) -> None:
 
 
 async def _count_games(arena: Arena, session: Session, erasure: Erasure) -> int:
-    turns = arena.scheduler.background
-    return await erasing.count_games(arena.store.erasures, erasure, session.share, turns)
+    games, after = 0, tuple[int, ...]()
+    while True:
+        async with session.share.turn(arena.scheduler.background):
+            some, after = await arena.store.erasures.count_some(erasure, after)
+        games += some
+        if not after:
+            return games

@@ -5,7 +5,7 @@ A request that would change nothing records nothing, so all of them are safe to 
 """
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import datetime
 
 from msgspec import UNSET
@@ -47,16 +47,15 @@ async def set_settings(arena: Arena, session: Session, request: c.SetTournament)
         t = _running(case.rows[0], case)
         current = as_given(t)
         changes = {name: value for name, value in given.items() if current[name] != value}
-        if request.round or (t.rounds and {"closes"} in (set(given), set(changes))):
-            return _round_deadline(_part(case, request.round), given["closes"])
-        if t.rounds and "closes" in changes and not changes.keys() & {"kind", "rounds"}:
+        if not (request.round or _moves_a_round(t, given)):
+            return SettingsChange(changes) if changes else None
+        if changes.keys() - {"closes"}:
             raise _bad("a round's deadline is a ruling of its own: give closes= alone")
-        return SettingsChange(changes) if changes else None
+        return _round_deadline(_part(case, request.round), given["closes"])
 
-    case, decision = await _rule(arena, request.name, None, decide, request.reason)
-    changed = case.rows[0]
-    if isinstance(decision, RoundDeadline) or set(given) == {"closes"}:
-        changed = _part(case, request.round)
+    case = await _rule(arena, request.name, None, decide, request.reason)
+    t = case.rows[0]
+    changed = _part(case, request.round) if _moves_a_round(t, given) else t
     if changed.kind is Kind.OPEN and not changed.prepared:
         await session.share.wait_for(arena.jobs.wait_until_prepared(changed.name))
         changed.prepared = True
@@ -76,7 +75,7 @@ async def extend(arena: Arena, session: Session, request: c.Extend) -> Reply:
             raise _bad(f"an extension must end in the future, and after {after}")
         return Extension(player, part.round, closes) if closes != entrant.closes else None
 
-    case, _ = await _rule(arena, request.name, player, decide, request.reason)
+    case = await _rule(arena, request.name, player, decide, request.reason)
     round = _part(case, request.round).round or UNSET
     assert closes
     return [AccountLine(tournament=request.name, round=round, player=player, closes=closes)]
@@ -86,9 +85,9 @@ async def retry(arena: Arena, session: Session, request: c.Retry) -> Reply:
     player = request.player
 
     def decide(case: Case) -> Decision | None:
-        part = _part(case, request.round)
-        if part.kind is Kind.OPEN:
+        if _running(case.rows[0], case).kind is Kind.OPEN:
             raise _bad(f"{request.name} is open, so its entrants may submit again as they like")
+        part = _part(case, request.round)
         entrant = _entrant(case, part, player)
         if part.is_over_for(entrant.closes, case.now):
             raise Refusal(ErrorCode.CLOSED, f"the deadline has passed: extend it for {player}")
@@ -96,7 +95,7 @@ async def retry(arena: Arena, session: Session, request: c.Retry) -> Reply:
             raise _bad(f"{player} has had no deal yet, so their attempt is still fresh")
         return RetryGrant(player, part.round, entrant.attempt + 1) if entrant.deal else None
 
-    case, _ = await _rule(arena, request.name, player, decide, request.reason)
+    case = await _rule(arena, request.name, player, decide, request.reason)
     part = _part(case, request.round)
     round, attempt = part.round or UNSET, case.progress[part.name].attempt
     return [AccountLine(tournament=request.name, round=round, player=player, attempt=attempt)]
@@ -126,14 +125,18 @@ async def _rule(
     player: str | None,
     decide: Callable[[Case], Decision | None],
     reason: str | None,
-) -> tuple[Case, Decision | None]:
-    """Gives the case as it stands afterwards, and what was decided."""
+) -> Case:
+    """Gives the case as it stands afterwards."""
     case, ruling = await arena.rulings.make(name, player, decide, reason, arena.clock.now)
-    if not ruling:
-        return case, None
-    words = filter(None, (ruling.action, ruling.player, ruling.change))
-    log.info("ruling %d in tournament %s: %s", ruling.number, name, " ".join(words))
-    return case, ruling.decision
+    if ruling:
+        words = filter(None, (ruling.action, ruling.player, ruling.change))
+        log.info("ruling %d in tournament %s: %s", ruling.number, name, " ".join(words))
+    return case
+
+
+def _moves_a_round(t: Tournament, given: Mapping[str, object]) -> bool:
+    """With rounds, `closes` is one round's, unless the same request plans the whole anew."""
+    return bool(t.rounds) and "closes" in given and not given.keys() & {"kind", "rounds"}
 
 
 def _round_deadline(round: Tournament, closes: datetime | None) -> RoundDeadline | None:

@@ -1,1 +1,1 @@
-"""Keeping order: who is connected, bans, rate limits, the event log and erasing."""
+"""Keeping order: bans, rate limits and the event log."""

@@ -1,1 +1,1 @@
-"""Games in play: sessions, group commit, clocks and spectators."""
+"""Games in play: who is connected, group commit, clocks and spectators."""

@@ -114,22 +114,21 @@ class Spectators:
                 work = 0
                 await asyncio.sleep(0)  # Players go first.
 
+    def _end(self, watcher: Visitor, game: str, message: str) -> None:
+        self.leave(watcher, [game])
+        watcher.send_events(encode([WatchEnded(game=game, message=message)], watcher.format))
+
     def _end_for_all(self, game: str, message: str) -> None:
         for watcher in list(self._watched[game][1]) if game in self._watched else ():
-            self.leave(watcher, [game])
-            watcher.send_events(encode([WatchEnded(game=game, message=message)], watcher.format))
+            self._end(watcher, game, message)
 
     def _end_for_strangers(self, record: GameRecord, owners_token_hash: bytes | None) -> None:
         for watcher in list(self._watched[record.id][1]):
             if watcher.player is None or watcher.player != record.player:
-                message = "its seed is now in a running tournament"
+                self._end(watcher, record.id, "its seed is now in a running tournament")
             elif watcher.token_hash != owners_token_hash:
                 message = "your token was reset: log in with the new one, and watch again"
-            else:
-                continue
-            self.leave(watcher, [record.id])
-            ended = WatchEnded(game=record.id, message=message)
-            watcher.send_events(encode([ended], watcher.format))
+                self._end(watcher, record.id, message)
 
     def _catch_up(self, record: GameRecord, owners_token_hash: bytes | None) -> int:
         """Tell the watchers what is new. Gives the work done, counted in lines."""

@@ -1,1 +1,1 @@
-"""Making, preparing, closing and erasing tournaments."""
+"""The long work of preparing, closing and erasing tournaments."""

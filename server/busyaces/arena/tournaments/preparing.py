@@ -69,7 +69,4 @@ class Preparation:
 
 
 async def unlist_seeds(t: Tournament, seeds: SeedQueries, share: Share, turns: Turns) -> None:
-    while True:
-        async with share.turn(turns):
-            if not await seeds.unlist_some(t, _SEEDS_A_STEP):
-                return
+    await share.in_steps(turns, lambda: seeds.unlist_some(t, _SEEDS_A_STEP))
