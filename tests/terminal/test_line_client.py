@@ -140,10 +140,10 @@ def test_it_reads_moves_as_the_wire_does(cli):
     assert out.endswith("Your game is kept for next time.\n")
 
 
-def test_the_server_checks_a_moves_guards_and_the_client_follows_it(cli):
-    lines = "d n=1|d game=other|d w n=2 # two|d|new 2 soft|again|d|saved|stats"
+def test_guards_hold_and_a_game_that_the_server_deals_is_recorded(cli):
+    lines = "d n=1|d game=other|d w 2-3 n=2 # two|d|new 2 soft|again|d|saved|stats"
     out = cli("play", "--seed", 1, input=lines.replace("|", "\n")).stdout
-    for expected in ("The current game is g", "Played: d w-11.", "4. d: drew", "deal 2, soft"):
+    for expected in ("number 2 of game g", "3. w-11: 6H", "4. d: drew", "deal 2, soft"):
         assert expected in out
     assert "score   1  moves   4" in out
     assert "In soft:\nPlayed 1" in out
@@ -158,8 +158,8 @@ def test_a_relayed_request_finds_its_game_after_a_restart(spawn):
         next(line for line in player.stdout if line.startswith("1. d"))
         server.kill()
         server.start()
-        out, _ = player.communicate("w-11 n=2\nresign\n")
-    assert "Resigned. Score 1/104 after 2 moves" in out
+        out, _ = player.communicate("resign\n")
+    assert "Resigned. Score 1/104 after 1 move." in out
 
 
 def test_the_end_of_a_round_says_how_to_go_on(cli, spawn):

@@ -2,20 +2,13 @@
 
 import click
 
-from busyaces.protocol.lines import DEFAULT_PORT
-from busyaces_client.cli.options import ADDRESS
+from busyaces_client.cli.connecting import connect_option
 from busyaces_client.cli.plain_mode import can_draw, plain_option
 
 
 @click.command()
 @click.argument("game", required=False)
-@click.option(
-    "--connect",
-    type=ADDRESS,
-    default=f"127.0.0.1:{DEFAULT_PORT}",
-    show_default=True,
-    help="The server.",
-)
+@connect_option
 @plain_option
 def watch(game: str | None, connect: str, plain: bool) -> None:
     """Follow a game as it is played.

@@ -43,7 +43,7 @@ class LineClient:
 
     async def run(self) -> None:
         self._show_game()
-        say("Type a move such as d, 5h or w-7. There is also help, rules, hint, save and quit.")
+        say("Type a move such as d, 5h or w-7, or help, rules, hint, save and quit.")
         while (line := await self._input.read()) is not None:
             try:
                 if not await self._handle_line(line):
@@ -161,9 +161,12 @@ class LineClient:
                 raise Refusal(ErrorCode.BAD_REQUEST, cause)
             case commands.Watch() | commands.Unwatch():
                 raise Refusal(ErrorCode.BAD_REQUEST, "to watch a game, run busyaces watch")
-            case commands.Play(n=None) | commands.PlayTyped(n=None):
-                # With its number, a move that is sent again cannot be played twice.
-                await self._relay(command, f"{text.partition('#')[0]} n={session.position.n + 1}")
+            case commands.Play() | commands.PlayTyped():
+                # Each move goes with the SDK's own n= and game=, in place of those that were typed.
+                n, game = session.position.n + 1, session.position.game
+                if request.n not in (None, n) or request.game not in (None, game):
+                    raise Refusal(ErrorCode.STALE, f"the next move is number {n} of game {game}")
+                await self._play(request.line)
             case _:
                 await self._relay(command, text)
 

@@ -46,10 +46,9 @@ async def standings_lines(session: PlaySession) -> list[str]:
     return lines
 
 
-async def best_lines(
-    session: PlaySession, seed: str | None, variant: str, how_to_log_in: str
-) -> list[str]:
+async def best_lines(session: PlaySession, seed: str | None, how_to_log_in: str) -> list[str]:
     """Each player's best game on a deal. With no seed, it is the server's deal of the day."""
+    variant = session.position.variant
     seed, games = await session.client.best(seed, variant)
     lines = [f"Best games: {deal_name(seed)}, {variant}", ""]
     if games:

@@ -45,7 +45,7 @@ class Topic(Enum):
     LOOKING = "Looking"
     TOURNAMENTS = "Tournaments"
     ORGANISING = "Organising"
-    OPERATING = "Keeping order"
+    OPERATING = "Operating"
     OTHER = "Other"
 
 

@@ -34,7 +34,7 @@ def test_a_whole_suit_and_a_long_waste_are_all_on_the_screen(size, waste_size):
     assert {len(line) for line in lines} == {size[0]}
     first = next(y for y, line in enumerate(lines) if line.lstrip().startswith("under"))
     labels = next(y for y, line in enumerate(lines) if line.split()[:3] == ["1", "2", "3"])
-    under = [re.sub("under|copies|left in|stock", "", line) for line in lines[first:labels]]
+    under = [re.sub("under|left in|stock", "", line) for line in lines[first:labels]]
     under = ["".join(line.split()) for line in under]
     names = shown(waste[-2::-1])
     fanned = ["".join(name[:-1] for name in names), "".join(name[-1] for name in names)]
@@ -48,7 +48,7 @@ def test_a_whole_suit_and_a_long_waste_are_all_on_the_screen(size, waste_size):
 def test_unseen_counts_the_stock():
     game = Game(1)  # It deals both kings of clubs, a king of hearts and no queen.
     _, lines = drawn(game.view())
-    assert [line[-7:].strip() for line in lines[4:7]] == ["copies", "left in", "stock"]
+    assert [line[-7:].strip() for line in lines[5:7]] == ["left in", "stock"]
     assert [line[-6:] for line in lines[7:10]] == ["  ♣♦♥♠", "K ·212", "Q 2222"]
 
 

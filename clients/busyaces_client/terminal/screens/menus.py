@@ -98,7 +98,7 @@ async def show_ranking(window: Window, session: PlaySession) -> None:
     else:
         seed = None if is_random(position.seed) else position.seed
         how = "Or add --name NAME." if session.is_own_server else HOW_TO_LOG_IN
-        heading, _, *lines = await best_lines(session, seed, position.variant, how)
+        heading, _, *lines = await best_lines(session, seed, how)
         if not seed:
             lines.append("To play the deal of the day, press n and then d.")
     await window.ask(Page(heading, "\n".join(lines)))

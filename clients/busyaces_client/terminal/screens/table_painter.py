@@ -191,7 +191,7 @@ class TablePainter:
         """
         canvas, theme, x, y = self._canvas, self._theme, self._x(13), self._label_row
         left = Counter(self._view.unseen())
-        heading = (" left in stock",) if self._large_cards else ("copies", "left in", "stock", "")
+        heading = (" left in stock",) if self._large_cards else ("left in", "stock", "")
         for row, words in enumerate(heading, y + 1 - len(heading)):
             canvas.put(x, row, words, theme.part(Part.FAINT))
         for suit, ace in enumerate(ACES):
