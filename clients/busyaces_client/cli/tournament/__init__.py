@@ -11,7 +11,7 @@ from busyaces_client.cli import LazyGroup
         "run": ".tournament.run",
         **dict.fromkeys(("create", "close", "delete"), ".tournament.admin"),
         **dict.fromkeys(("invite", "reset"), ".tournament.invite"),
-        **dict.fromkeys(("set", "deadline", "extend", "retry", "remove"), ".tournament.rulings"),
+        **dict.fromkeys(("set", "extend", "retry", "remove"), ".tournament.rulings"),
         **dict.fromkeys(("list", "rulings", "activity"), ".tournament.listings"),
         **dict.fromkeys(("register", "enter", "show", "standings", "export"), ".tournament.public"),
         **dict.fromkeys(("audit", "report"), ".tournament.offline"),

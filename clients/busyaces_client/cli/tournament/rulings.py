@@ -35,16 +35,6 @@ def set(name: str, pairs: tuple[str, ...], **options: Any) -> None:
 
 @admin_command
 @_name_argument
-@click.argument("time")
-@_round_option
-@reason_option
-def deadline(name: str, time: str, **options: Any) -> None:
-    """Move the deadline to a TIME, or lift it with -."""
-    send_as_admin("tournament set", name, closes=time, **options)
-
-
-@admin_command
-@_name_argument
 @_player_argument
 @click.option(
     "--closes", metavar="TIME", required=True, help="Their deadline, such as 2030-01-31T18:00:00Z."
