@@ -1,6 +1,9 @@
 """Fit a network's weights by self-play, on the word seeds fit-1, fit-2 and so on.
 
 Needs a C++17 compiler. The weights replace those in the package, unless --out names a file.
+
+It learns from its own results by temporal differences. The floating-point sums differ between
+processors, so a new fit gives other weights.
 """
 
 import argparse

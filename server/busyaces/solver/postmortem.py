@@ -1,4 +1,8 @@
-"""Could a game still have been won, and at which move was it lost?"""
+"""Could a game still have been won, and at which move was it lost?
+
+The move is found by bisection, and named only if there is a win just before it and a proof just
+after it. Otherwise the answer gives the two moves between which the game was lost.
+"""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,9 @@
-"""The solver: whether a game can be won by somebody who sees the stock, and how."""
+"""The solver: whether a game can be won by somebody who sees the stock, and how.
+
+It tries a greedy path, and then the network's path, both without the wastes that are past their
+deadline. After that, two methods take turns with growing shares of work: a depth-first search of
+the strict game, restarted in random orders, and beams that the network ranks.
+"""
 
 from contextlib import suppress
 from dataclasses import dataclass

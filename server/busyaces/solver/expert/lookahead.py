@@ -1,4 +1,11 @@
-"""Whether to draw or to dig on. If it is close, each card that may come next is tried on both."""
+"""Whether to draw or to dig on. If it is close, each card that may come next is tried on both.
+
+The better average is taken, and only where the game is in doubt. The gain is too small to show on
+`fresh-1` to `fresh-2000`: without it the expert wins 1,957 in classic, as it does with it, and
+1,982 in soft, against 1,984. So it was also tried in a C++ copy of the search, on random classic
+deals. Of 6,000 that lose the loose game with 11 columns, winnable or not, it won 189 and lost 107.
+Of 12,000 ordinary deals it won 56 and lost 28.
+"""
 
 from collections.abc import Iterable
 from functools import lru_cache

@@ -3,6 +3,18 @@
 Each suit is in every state that it could have reached, all at once, and counts as the state that
 takes the fewest columns. So the only choice is between lifting the top waste card and drawing.
 Every real win is a win here, and nearly every win here can be played for real.
+
+A win is played out under the real rules. If that fails the search goes on, but no proof can follow.
+At first a suit may use only one or two of the empty columns. If that ever held the search back, a
+failure proves nothing, and it starts again without the limit.
+
+Besides the rules of the loose game's search, these lose no win:
+
+- A card on a column goes up if it can, once the rank two below is up twice. Any card that it could
+  hold can go up too, and if its twin needed the foundation, the twin can take its place.
+- What loses the loose game is skipped, since every real win is a loose win.
+- Sets of states that lie within sets already lost, with the same stock and waste, are skipped,
+  since fewer states give no more moves.
 """
 
 import random
