@@ -208,7 +208,7 @@ def test_a_mistake_changes_nothing(inbox, judge, tmp_path):
     assert "a folder of their own" in judge("out/journals", status=2)
     assert before == {path: path.read_bytes() for path in tmp_path.glob("out/**/*.*")}
     manifest = tmp_path / "out/manifest.json"
-    manifest.write_text(manifest.read_text().replace('"open"', '"local"'))
+    manifest.write_text(manifest.read_text().replace('"source": "judged"', '"source": "hosted"'))
     assert "holds a run or an export" in judge(status=2)
 
 
@@ -268,12 +268,3 @@ def test_loose_files_that_may_only_share_a_header_are_pointed_out(inbox, judge):
     inbox({"dan.aces": "player: solver\n" + SHORT})
     assert list(judge()) == ["solver"]
     assert "inbox/carla.aces and inbox/dan.aces both count for solver" in judge.notes
-
-
-def test_a_report_that_a_run_outdates_is_pointed_out(inbox, judge, tmp_path):
-    inbox({"ann/1.aces": SHORT})
-    judge()
-    assert "report" not in judge.notes
-    (tmp_path / "out/report.html").write_text("Fay came first.")
-    judge()
-    assert "out/report.html shows an earlier ranking" in judge.notes

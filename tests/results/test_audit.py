@@ -4,15 +4,14 @@ import re
 import shutil
 
 import pytest
-from msgspec.structs import replace
 
 from busyaces import Game, Journal, read_journals, write_journal
-from busyaces.tournament.choices import DealPool, Rank
 from busyaces.tournament.commitments import Digest
-from busyaces_client.results import folder as results_folder
 from busyaces_client.results.audit import MAX_FAULTS_KEPT, Audit
 from busyaces_client.results.audit_rulings import record_of
+from busyaces_client.results.folder import FolderError, GameResult, load_journal, load_manifest
 from busyaces_client.results.rulings_file import load_rulings
+from busyaces_client.results.writer import writing
 from tests.spawned import memory_cap
 
 ADA, CY = "journals/ada/2.aces", "journals/cy/1.aces"
@@ -42,14 +41,18 @@ def replay_with(path, moves, **changes):
 
 def cover_up(folder):
     """As a careful forger would: make the tables and the digest fit the journals."""
-    manifest, digest, results = results_folder.load_manifest(folder), Digest(), []
-    for path in sorted(folder.rglob("*.aces")):
-        digest.add(journal := results_folder.load_journal(path))
-        results.append(results_folder.GameResult.of(journal, path.relative_to(folder).as_posix()))
-    manifest.digest = digest.hex()
-    manifest.record = record_of(manifest, load_rulings(folder), [])
-    results_folder.save_manifest(folder, manifest)
-    results_folder.save_csv_files(folder, results_folder.standings_of(manifest, results), results)
+    with writing(folder, print) as writer:
+        manifest, games = writer.earlier, []
+        for path in sorted(folder.rglob("*.aces")):
+            journal = load_journal(path)
+            games.append((journal, GameResult.of(journal, path.relative_to(folder).as_posix())))
+        digest = Digest()
+        for journal, _ in games:
+            digest.add(journal)
+        manifest.digest = digest.hex()
+        manifest.record = record_of(manifest, load_rulings(folder), [])
+        writer.begin(manifest)
+        writer.finish(games)
 
 
 def test_an_export_passes_also_after_a_trip_through_windows(cup):
@@ -174,7 +177,7 @@ def test_every_fault_is_counted_and_the_first_are_listed(cup, cli):
 
 
 def test_only_the_published_digest_shows_a_perfect_forgery(cup, cli):
-    published = results_folder.load_manifest(cup)
+    published = load_manifest(cup)
     flags = ("--commitment", published.commitment.upper(), "--digest", published.digest)
     honest = cli("tournament", "audit", cup, *flags)
     assert honest.returncode == 0
@@ -201,22 +204,16 @@ def test_what_rests_on_the_manifest_alone_is_said(cup, cli):
     [
         (r"(?s).*", "[1", "is not a results folder's manifest"),
         (r'"ada"', '"../ada"', "is not a results folder's manifest"),
-        (r'"format": 1', '"format": 3', "newer format"),
+        (r'"format": 3', '"format": 4', "newer format"),
+        (r'"source": "hosted",', "", "missing required field `source`"),
+        (r'"hosted"', '"judged"', "a judged inbox is open, is called judged"),
+        (r'"hosted"', '"local"', "a local run is of the kind local"),
     ],
 )
 def test_an_unreadable_manifest_is_bad_input(cup, pattern, replacement, cause):
     edit(cup / "manifest.json", pattern, replacement)
-    with pytest.raises(results_folder.FolderError, match=cause):
+    with pytest.raises(FolderError, match=cause):
         Audit(cup)
-
-
-@pytest.mark.parametrize(
-    ("changes", "expected"),
-    [({}, 1), ({"clock": 5}, 1), ({"rank": Rank.MOVES}, 2), ({"pool": DealPool.TIGHT}, 2)],
-)
-def test_only_a_folder_that_would_be_misjudged_has_a_later_format(cup, changes, expected):
-    results_folder.save_manifest(cup, replace(results_folder.load_manifest(cup), **changes))
-    assert results_folder.load_manifest(cup).format == expected
 
 
 def test_a_folder_that_is_no_results_folder_exits_2(cli):

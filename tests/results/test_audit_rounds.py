@@ -87,7 +87,7 @@ async def test_one_folder_follows_the_tournament(live, tmp_path):
     await live.play("ada", 1)
     assert (await live.export(tmp_path), faults(tmp_path)) == (1, "")
     assert [path.name for path in tmp_path.glob("round-*")] == ["round-1"]
-    assert (load_manifest(tmp_path).digest, load_manifest(tmp_path).format) == (None, 2)
+    assert load_manifest(tmp_path).digest is None
     live.seconds = 200
     await live.rule("remove", "bob")
     assert (await live.export(tmp_path), faults(tmp_path)) == (2, "")

@@ -143,7 +143,7 @@ async def test_settings_that_were_changed_back_and_forth_pass(tmp_path):
         await cup.client.submit("cup", "3", ["d"])
         await cup.rule("close")
         await cup.export(tmp_path)
-    assert (faults(tmp_path), load_manifest(tmp_path).format) == ("", 1)
+    assert faults(tmp_path) == ""
 
 
 def test_an_export_with_no_record_says_so(cup, cli):

@@ -13,10 +13,11 @@ from busyaces.game.journal import Journal, read_journals
 from busyaces.game.status import Status
 from busyaces_client.bots.local import built_in_bots
 from busyaces_client.results.audit import Audit
+from busyaces_client.results.best_games import BestGame
 from busyaces_client.results.entrant_games import CountedGame
-from busyaces_client.results.folder import load_manifest, save_manifest
 from tests.results.inboxes import judged, played
 from tests.results.ruled import REASON, cup_on_a_server
+from tests.results.test_audit import edit
 
 pytest.importorskip("matplotlib")
 
@@ -148,19 +149,21 @@ def test_a_judged_report_has_the_seeds_and_the_same_moves_but_no_real_names(cli,
 
 
 def test_a_longer_win_shows_how_much_longer():
-    from busyaces_client.results.report_moves import _against
-
     best = CountedGame(1, Status.WON, 104, 300)
-    assert _against(best._replace(moves=326), best) == "326 (+26)"
+    assert BestGame(1, "1", best, ["ada"], 2).compared(best._replace(moves=326)) == "326 (+26)"
+
+
+def test_a_template_shows_markup_and_control_characters_as_text(ruled):
+    edit(ruled / "manifest.json", '"name": "cup"', r'"name": "<i>\\u202e{{ 1 + 1 }}"')
+    assert "Busy Aces: <i>\\u202e{{ 1 + 1 }}" in text_of(ruled)
 
 
 def test_no_path_or_command_is_published(cli, tmp_path):
     (tmp_path / "bot.sh").write_text('read -r l; echo "sh bot.sh: /home/me/x"; read -r l')
     cli("tournament", "run", "--bot", "leaky=sh bot.sh", "--seeds", "1", "--out", "out")
     assert "(its command): (a path)" in text_of(tmp_path / "out")
-    manifest = load_manifest(tmp_path / "out")
-    manifest.entrants[0].cannot_start = "'Ann Oak.rar' is an archive"
-    save_manifest(tmp_path / "out", manifest)
+    cause = '"cannot_start": "Ann Oak.rar is an archive", "command":'
+    edit(tmp_path / "out/manifest.json", '"command":', cause)
     text = text_of(tmp_path / "out")
     assert "leaky could not start." in text
     assert "Ann Oak" not in text

@@ -3,7 +3,7 @@
 import pytest
 
 from busyaces.tournament.choices import DealPool, Kind
-from busyaces_client.results.folder import Manifest, ManifestEntrant
+from busyaces_client.results.manifest import HostedManifest, LocalEntrant, LocalManifest
 from busyaces_client.results.scoreboard import Scoreboard
 
 
@@ -17,6 +17,7 @@ from busyaces_client.results.scoreboard import Scoreboard
     ],
 )
 def test_the_advice_fits_what_was_played(tmp_path, kind, pool, players, ending):
-    entrants = [ManifestEntrant(player, 1, False) for player in players]
-    manifest = Manifest(kind=kind, pool=pool, variant="classic", deals=5, entrants=entrants)
+    entrants = [LocalEntrant(player, 1, False) for player in players]
+    source = LocalManifest if kind is Kind.LOCAL else HostedManifest
+    manifest = source(kind=kind, pool=pool, variant="classic", deals=5, entrants=entrants)
     assert Scoreboard(manifest, [], tmp_path).advice().endswith(ending)

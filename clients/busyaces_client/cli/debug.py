@@ -19,7 +19,7 @@ from busyaces_client.cli.output import print_note
 if TYPE_CHECKING:
     from busyaces_client.bots.bot_spec import BotSpec
     from busyaces_client.bots.debugging import Question
-    from busyaces_client.results.folder import Manifest
+    from busyaces_client.results.manifest import Manifest
 
 _OUT_OF_TIME = re.compile(r"used up its (\d{1,9}(?:\.\d+)?) s for the game")
 
@@ -63,7 +63,7 @@ def debug(
     if move > len(journal.moves) + 1:
         raise Failure(f"{file} has {counted(len(journal.moves), 'move')}, so no move {move}")
     manifest, reason = _manifest_above(file), journal.headers.get("reason", "")
-    clock = (manifest.game_timeout or manifest.clock) if manifest else None
+    clock = manifest.seconds_a_game if manifest else None
     if not clock and (used_up := _OUT_OF_TIME.fullmatch(reason)):
         clock = float(used_up[1])
     if clock:
@@ -93,7 +93,8 @@ def debug(
 
 def _manifest_above(file: str) -> "Manifest | None":
     """That of the results folder which holds the journal, if there is one that can be read."""
-    from busyaces_client.results.folder import JOURNALS, load_manifest
+    from busyaces_client.results.folder import load_manifest
+    from busyaces_client.results.manifest import JOURNALS
 
     # A journal is in journals/PLAYER, or in an attempt's folder there.
     for folder in Path(file).resolve().parents[1:3]:

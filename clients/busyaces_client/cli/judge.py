@@ -42,28 +42,30 @@ def judge(paths: tuple[str, ...], seeds: list[str], out: Path, variant: str, as_
     Exits 1 if anything is rejected, and DIR/rejected.csv says why.
     """
     from busyaces_client.cli.tournament.standings_output import print_standings
-    from busyaces_client.results.folder import REPORT
     from busyaces_client.results.judge import SUPERSEDED, Judge
     from busyaces_client.results.judge_folder import REJECTED, JudgedFolder
     from busyaces_client.results.judge_inbox import entries_of
+    from busyaces_client.results.writer import writing
 
-    folder = JudgedFolder(out, paths)
     warnings: list[str] = []
-    entries = entries_of(paths, out, warnings.append)
-    if not entries:
-        raise Failure(f"there is nothing to judge in {', '.join(paths)}")
-    judging = Judge(seeds, variant)
-    with progress("Judging", len(entries)) as advance:
-        for entry in entries:
-            judging.read(entry)
-            advance(1)
-    players = folder.name_players(judging.senders)
-    outcome = judging.outcome(players)
-    rejected = [row for row in outcome.rejections if row.code != SUPERSEDED]
-    if not players:  # The path may be wrong, and an earlier ranking must not be lost to that.
-        _print_rejections(rejected)
-        raise Failure(f"found no entrant, so {out} is left as it was")
-    print_standings(folder.save(seeds, variant, players, outcome), len(seeds), as_json)
+    with writing(out, print_note) as writer:
+        folder = JudgedFolder(writer, paths)
+        entries = entries_of(paths, out, warnings.append)
+        if not entries:
+            raise Failure(f"there is nothing to judge in {', '.join(paths)}")
+        judging = Judge(seeds, variant)
+        with progress("Judging", len(entries)) as advance:
+            for entry in entries:
+                judging.read(entry)
+                advance(1)
+        players = folder.name_players(judging.senders)
+        judgement = judging.judgement(players)
+        rejected = [row for row in judgement.rejections if row.code != SUPERSEDED]
+        if not players:  # The path may be wrong, and an earlier ranking must not be lost to that.
+            _print_rejections(rejected)
+            raise Failure(f"found no entrant, so {out} is left as it was")
+        standings = folder.save(seeds, variant, players, judgement)
+    print_standings(standings, len(seeds), as_json)
     sys.stdout.flush()
     _print_rejections(rejected)
     _print_namesakes(players)
@@ -72,17 +74,13 @@ def judge(paths: tuple[str, ...], seeds: list[str], out: Path, variant: str, as_
             f"Warning: {files[0]} and {files[1]} both count for {player}. "
             "If different people sent them, put each one's files in a folder."
         )
-    if (out / REPORT).exists():
-        warnings.append(
-            f"Warning: {out / REPORT} shows an earlier ranking. "
-            "Write it again with `busyaces tournament report`."
-        )
     for warning in warnings:
         print_note(warning)
-    superseded = len(outcome.rejections) - len(rejected)
+    superseded = len(judgement.rejections) - len(rejected)
+    where = f": see {out / REJECTED}" if judgement.rejections else ""
     print_note(
-        f"{counted(len(outcome.best), 'journal')} counted, {superseded:,} superseded, "
-        f"{len(rejected):,} rejected" + f": see {out / REJECTED}" * bool(outcome.rejections)
+        f"{counted(len(judgement.best), 'journal')} counted, {superseded:,} superseded, "
+        f"{len(rejected):,} rejected{where}"
     )
     sys.exit(1 if rejected else 0)
 

@@ -1,6 +1,5 @@
 """Checking that the files of a results folder agree with one another. It needs no server."""
 
-import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
@@ -18,8 +17,6 @@ from busyaces.tournament.choices import Dealing, DealPool, Kind
 from busyaces.tournament.commitments import Digest, blind_seed, commitment
 from busyaces.tournament.rounds import joined_hash, rounds_that_count
 from busyaces.tournament.rulings import Ruling
-from busyaces_client.files.folders import files_under
-from busyaces_client.results import folder as results_folder
 from busyaces_client.results.audit_rounds import faults_of_whole
 from busyaces_client.results.audit_rulings import RulingsCheck, record_of
 from busyaces_client.results.folder import (
@@ -29,13 +26,22 @@ from busyaces_client.results.folder import (
     STANDINGS,
     FolderError,
     GameResult,
-    Manifest,
+    ResultsFolder,
+    load_journal,
     round_folder,
 )
 from busyaces_client.results.journal_index import JournalIndex, journal_index
+from busyaces_client.results.manifest import HostedManifest, LocalManifest
 from busyaces_client.results.rulings_file import load_rulings
 from busyaces_client.results.scoreboard import Scoreboard
-from busyaces_client.results.tables import NotATable, first_difference, read_csv, why_not_standings
+from busyaces_client.results.tables import (
+    NotATable,
+    csv_columns,
+    csv_row,
+    first_difference,
+    read_csv,
+    why_not_standings,
+)
 from busyaces_client.results.tight_deals import tight_seed
 
 MAX_FAULTS_KEPT = 1000
@@ -60,9 +66,13 @@ class Audit:
     rounds, `rounds` has the audit of each that has ended, and their faults are also listed here.
     """
 
-    def __init__(self, folder: Path, manifest: Manifest | None = None) -> None:
+    def __init__(self, folder: Path, opened: ResultsFolder | None = None) -> None:
         self.folder = folder
-        self.manifest = manifest or results_folder.load_manifest(folder)
+        self._reader = opened or ResultsFolder(folder)
+        self.manifest = manifest = self._reader.manifest
+        # Only a server's tournament has rounds, rulings, a commitment and a record.
+        self.hosted = manifest if isinstance(manifest, HostedManifest) else None
+        self.round = self.hosted.round if self.hosted else None
         self.faults: list[AuditFault] = []
         self.fault_count = 0
         self.rounds = list(self._open_rounds())
@@ -73,13 +83,12 @@ class Audit:
         self.digest = ""  # A tournament with rounds has none until it closes.
         self.record = ""  # Only a folder whose manifest has one is given one.
         self.is_record_published = False
-        self._rulings_check = RulingsCheck(self.manifest, self.rulings)
+        self._rulings_check = None
+        if self.hosted and self.hosted.record:
+            self._rulings_check = RulingsCheck(self.hosted, self.rulings)
         self._attempts = {entrant.player: entrant.attempt for entrant in self.manifest.entrants}
-        self._not_started = {
-            entrant.player
-            for entrant in self.manifest.entrants
-            if entrant.cannot_start and self.manifest.kind == Kind.LOCAL
-        }
+        bots = manifest.entrants if isinstance(manifest, LocalManifest) else []
+        self._not_started = {bot.player: bot.cannot_start for bot in bots if bot.cannot_start}
         self._players_with_games: set[str] = set()
         self._seeds: list[str] = []
 
@@ -91,14 +100,25 @@ class Audit:
     @property
     def lacks_record(self) -> bool:
         """An older server gave its exports none, so it is no fault. But a forger can delete it."""
-        manifest = self.manifest
-        return not (manifest.record or manifest.kind == Kind.LOCAL or manifest.is_judged)
+        return bool(self.hosted and not self.hosted.record)
+
+    @property
+    def has_ranks(self) -> bool:
+        """With rounds, nobody has a rank before one has ended."""
+        return bool(self.rounds or not self.manifest.rounds)
+
+    @property
+    def hashes(self) -> dict[str, str]:
+        """Those that the folder has, by name."""
+        commitment_hex = self.hosted.commitment if self.hosted else None
+        named = {"commitment": commitment_hex, "digest": self.digest, "record": self.record}
+        return {name: value for name, value in named.items() if value}
 
     def run(self, advance: Callable[[int], None] = lambda steps: None) -> None:
         manifest = self.manifest
         self._faults(MANIFEST, self._check_manifest())
-        if manifest.rounds:
-            self._check_rounds(advance)
+        if self.hosted and self.hosted.rounds:
+            self._check_rounds(self.hosted, advance)
         else:
             with journal_index() as index:
                 self._check_journals(index, advance)
@@ -109,14 +129,14 @@ class Audit:
                     return
                 self._check_results(index)
                 self._check_none_missing(index)
-        standings = self.scoreboard.standings
-        if manifest.rounds and not self.rounds:  # Nobody has a rank before a round has ended.
-            standings = []
-        if fault := why_not_standings(self.folder / STANDINGS, standings):
+        standings = self.scoreboard.standings if self.has_ranks else []
+        columns = self._reader.standings_columns
+        if fault := why_not_standings(self.folder / STANDINGS, columns, standings):
             self._fault(STANDINGS, fault)
         if self.digest != (manifest.digest or ""):
             self._fault(MANIFEST, f"its digest is not that of the journals, which is {self.digest}")
-        self._check_record()
+        if self.hosted:
+            self._check_record(self.hosted)
 
     def compare_with_published(
         self, commitment_hex: str | None, digest_hex: str | None, record_hex: str | None = None
@@ -127,11 +147,11 @@ class Audit:
             if published is None:
                 continue
             wanted = published.strip().lower()
-            if wanted and wanted == self._hashes()[name]:
+            if wanted == self.hashes.get(name):
                 self.is_record_published |= name == "record"
                 continue
             fault = f"the {name} is not the published {quoted(published, 64)}"
-            if owner := next((one for one in self.rounds if one._hashes()[name] == wanted), None):
+            if owner := next((one for one in self.rounds if one.hashes.get(name) == wanted), None):
                 fault += f", which is for {owner.folder}: audit that folder with it"
             elif name == "record" and self.record:
                 fault += ": if there was a ruling or a round since, compare with the latest"
@@ -145,13 +165,13 @@ class Audit:
             player = entrant.player
             if entrant.removed:
                 yield _removal(player)
-            elif entrant.cannot_start:
-                yield printable(f"{player} could not start: {entrant.cannot_start[:300]}")
+            elif cause := self._not_started.get(player):
+                yield printable(f"{player} could not start: {cause[:300]}")
             elif player in self._players_with_games and not self.scoreboard.games.get(player):
                 yield f"{player}'s attempt {entrant.attempt} counts, and it has no journals"
         for one in self.rounds:
             own = set(one.unverified_claims()) - {_removal(e.player) for e in one.manifest.entrants}
-            yield from (f"in round {one.manifest.round}, {claim}" for claim in sorted(own))
+            yield from (f"in round {one.round}, {claim}" for claim in sorted(own))
 
     def seed_of(self, player: str, attempt: int, deal: int) -> str:
         """The seed that the manifest gives for a game. Deals are numbered as in `scoreboard`."""
@@ -160,18 +180,12 @@ class Audit:
             if deal <= one.manifest.deals:
                 return one.seed_of(player, attempt, deal)
             deal -= one.manifest.deals
-        if manifest.kind == Kind.BLIND and manifest.pool is DealPool.TIGHT:
-            return tight_seed(manifest.secret or "", manifest.variant, player, attempt, deal)
-        if manifest.kind == Kind.BLIND:
-            return blind_seed(manifest.secret or "", manifest.dealing, player, attempt, deal)
+        if self.hosted and manifest.kind == Kind.BLIND:
+            secret = self.hosted.secret or ""
+            if manifest.pool is DealPool.TIGHT:
+                return tight_seed(secret, manifest.variant, player, attempt, deal)
+            return blind_seed(secret, manifest.dealing, player, attempt, deal)
         return self._seeds[deal - 1] if deal <= len(self._seeds) else "unknown"
-
-    def _hashes(self) -> dict[str, str | None]:
-        return {
-            "commitment": self.manifest.commitment,
-            "digest": self.digest,
-            "record": self.record,
-        }
 
     def _faults(self, file: str, messages: Iterable[str]) -> None:
         for message in messages:
@@ -183,44 +197,42 @@ class Audit:
             self.faults.append(AuditFault(file, message))
 
     def _journal_files(self) -> Iterator[str | AuditFault]:
-        """Their names within the folder, and a fault for each folder that cannot be searched."""
-        top = os.path.join(self.folder, "")
-        of_rounds = tuple(os.path.join(top, one.folder.name, "") for one in self.rounds)
-        for path in files_under(top, folders_first=True):
-            if isinstance(path, str) and path.startswith(of_rounds):
-                continue
-            if isinstance(path, OSError):
-                name = path.filename.removeprefix(top) or "."
-                yield AuditFault(name, f"it cannot be searched for journals: {path.strerror}")
-            elif _is_journal(path):
-                yield path.removeprefix(top)
+        """Those of the rounds are left to their own audits."""
+        for found in self._reader.journal_files(*(one.folder.name for one in self.rounds)):
+            if isinstance(found, OSError):
+                cause = f"it cannot be searched for journals: {found.strerror}"
+                yield AuditFault(found.filename, cause)
+            else:
+                yield found
 
     def _open_rounds(self) -> Iterator["Audit"]:
-        for number in dict.fromkeys(self.manifest.ended or ()) if self.manifest.rounds else ():
+        if not (self.hosted and self.hosted.rounds):
+            return
+        for number in dict.fromkeys(self.hosted.ended or ()):
             name = round_folder(number)
             try:
-                manifest = results_folder.load_manifest(self.folder / name)
+                opened = ResultsFolder(self.folder / name)
             except FolderError as error:
                 self._fault(name, f"missing or damaged: {error}")
                 continue
-            if manifest.round == number and not manifest.rounds:
-                yield Audit(self.folder / name, manifest)
+            one = opened.manifest
+            if isinstance(one, HostedManifest) and one.round == number and not one.rounds:
+                yield Audit(opened.path, opened)
             else:
                 self._fault(f"{name}/{MANIFEST}", f"it is not that of round {number}")
 
     def _load_rulings(self) -> list[Ruling]:
-        is_export = self.manifest.kind != Kind.LOCAL and (self.folder / RULINGS).exists()
         try:
-            return load_rulings(self.folder) if is_export or self.manifest.record else []
+            return load_rulings(self.folder) if self.hosted else []
         except NotATable as error:
-            if self.manifest.record:
+            if not self.lacks_record:
                 self._fault(RULINGS, str(error))
             return []
 
-    def _check_rounds(self, advance: Callable[[int], None]) -> None:
+    def _check_rounds(self, manifest: HostedManifest, advance: Callable[[int], None]) -> None:
         for one in self.rounds:
             one.run(advance)
-            number = one.manifest.round or 0
+            number = one.round or 0
             if one.rulings != [r for r in self.rulings if r.bears_on(number)]:
                 one._fault(RULINGS, "these are not the tournament's rulings that bear on the round")
             for file, message in one.faults:
@@ -229,16 +241,15 @@ class Audit:
         for found in self._journal_files():
             stray = "it is in the folder of no round that has ended"
             self._fault(*(found if isinstance(found, AuditFault) else (found, stray)))
-        manifests = [one.manifest for one in self.rounds]
-        self._faults(MANIFEST, faults_of_whole(self.manifest, manifests, self.rulings))
+        manifests = [one.hosted for one in self.rounds if one.hosted]
+        self._faults(MANIFEST, faults_of_whole(manifest, manifests, self.rulings))
         counted_boards = [one.scoreboard for one in self.counted_rounds]
         self.scoreboard = Scoreboard(self.manifest, (), self.folder, counted_boards)
-        if self.manifest.closed:
+        if manifest.closed:
             self.digest = joined_hash(one.digest for one in self.rounds)
 
-    def _check_record(self) -> None:
-        manifest = self.manifest
-        if not manifest.record:
+    def _check_record(self, manifest: HostedManifest) -> None:
+        if not self._rulings_check:
             is_ruled = self.rulings or any(e.retries or e.closes for e in manifest.entrants)
             if is_ruled or manifest.round or manifest.rounds:
                 self._fault(MANIFEST, "it has rounds or rulings, but no record")
@@ -259,9 +270,9 @@ class Audit:
         for entrant in manifest.entrants:
             if entrant.attempt > (most := manifest.attempts + entrant.retries):
                 yield f"{entrant.player} is on attempt {entrant.attempt}, and {most} is the most"
-        if manifest.kind == Kind.BLIND:
-            secret = manifest.secret
-            if not manifest.rounds and (not secret or commitment(secret) != manifest.commitment):
+        if self.hosted and manifest.kind == Kind.BLIND:
+            secret, committed = self.hosted.secret, self.hosted.commitment
+            if not manifest.rounds and (not secret or commitment(secret) != committed):
                 yield "the secret does not match the commitment"
             must_be_private = manifest.needs_private_deals
             if not manifest.dealing or (must_be_private and manifest.dealing != Dealing.PRIVATE):
@@ -283,7 +294,7 @@ class Audit:
                 continue
             advance(1)
             try:
-                journal = results_folder.load_journal(self.folder / file)
+                journal = load_journal(self.folder / file)
                 result = GameResult.of(journal, file)
                 if twin := index.file_in_slot_of(result):
                     raise JournalError(f"doubled: {twin} is the same player's same deal")
@@ -302,7 +313,7 @@ class Audit:
         if not is_in_order:
             digest = Digest()
             for result in index.claimed():
-                digest.add(results_folder.load_journal(self.folder / result.file))
+                digest.add(load_journal(self.folder / result.file))
         self.digest = digest.hex()
 
     def _why_unsound(self, journal: Journal, result: GameResult) -> str | None:
@@ -317,9 +328,9 @@ class Audit:
             return "it has an undo, which no tournament allows"
         if result.status == Status.PLAYING:
             return "it is unfinished, though the close ends every game"
-        if journal.headers.get("round") != (self.manifest.round and str(self.manifest.round)):
+        if journal.headers.get("round") != (self.round and str(self.round)):
             return "it is not a game of the round that the manifest names"
-        return self._rulings_check.why_untimely(journal, result) if self.manifest.record else None
+        return self._rulings_check.why_untimely(journal, result) if self._rulings_check else None
 
     def _why_misplaced(self, result: GameResult) -> str | None:
         """Why the manifest does not allow for this game, or None if it does."""
@@ -364,13 +375,13 @@ class Audit:
                 return
 
     def _check_results(self, index: JournalIndex) -> None:
-        heading = results_folder.csv_columns(GameResult)
+        heading = csv_columns(GameResult)
         column = heading.index("file")
         try:
             for row in read_csv(self.folder / RESULTS, heading):
                 file = row[column]
                 if result := index.tick_off(file):
-                    if (found := results_folder.csv_row(result)) != row:
+                    if (found := csv_row(result, heading)) != row:
                         difference = first_difference(heading, row, found)
                         self._fault(file, f"it disagrees with {RESULTS}: {difference}")
                 elif not index.is_faulty(file):
@@ -385,15 +396,3 @@ class Audit:
 
 def _removal(player: str) -> str:
     return f"{player} was removed, and is left out of the standings"
-
-
-def _is_journal(path: str) -> bool:
-    """The files that `verify` reads, except a text file with no journal in it, such as a README."""
-    name = os.path.basename(path).lower()
-    suffix = "" if name.startswith("._") else os.path.splitext(name)[1]
-    if suffix != ".txt":
-        return suffix == ".aces"
-    try:
-        return "seed" in results_folder.load_journal(Path(path)).headers
-    except JournalError:
-        return False

@@ -8,13 +8,13 @@ from busyaces.tournament.rulings import Ruling, written
 from busyaces.tournament.settings import SETTINGS
 from busyaces.tournament.terms import Terms
 from busyaces_client.results.audit_rulings import replay, time_of
-from busyaces_client.results.folder import Manifest
+from busyaces_client.results.manifest import HostedManifest
 
 _OWN_SETTINGS = ("rounds", "every", "opens", "closes", "deals")
 
 
 def faults_of_whole(
-    whole: Manifest, rounds: Sequence[Manifest], rulings: Sequence[Ruling]
+    whole: HostedManifest, rounds: Sequence[HostedManifest], rulings: Sequence[Ruling]
 ) -> Iterator[str]:
     """`rounds` has the manifests of those that have ended."""
     commitments, ended = whole.commitments or [], whole.ended or []
@@ -45,14 +45,14 @@ def faults_of_whole(
             yield f"round {number} {why}"
 
 
-def _check_none_left_out(whole: Manifest, deadlines: list[datetime]) -> Iterator[str]:
+def _check_none_left_out(whole: HostedManifest, deadlines: list[datetime]) -> Iterator[str]:
     following = len(whole.ended or ()) + 1
     opens = deadlines[following - 1] if following < len(deadlines) else None
     if (closed := time_of(whole.closed)) and opens and opens <= closed:
         yield f"round {following} opened before the close, and is not listed as ended"
 
 
-def _why_foreign(whole: Manifest, one: Manifest, ruled: Terms) -> str | None:
+def _why_foreign(whole: HostedManifest, one: HostedManifest, ruled: Terms) -> str | None:
     """Why it is not a round of this tournament, or None if it is."""
     if [one.commitment] != (whole.commitments or [])[(one.round or 1) - 1 : one.round]:
         return "does not have the commitment that was made for it"
@@ -69,7 +69,7 @@ def _why_foreign(whole: Manifest, one: Manifest, ruled: Terms) -> str | None:
     return None
 
 
-def _timetable(whole: Manifest, ruled: Terms) -> list[datetime]:
+def _timetable(whole: HostedManifest, ruled: Terms) -> list[datetime]:
     """It is empty if the manifest's times give none."""
     if not (whole.opens and whole.every and whole.rounds):
         return []

@@ -23,7 +23,8 @@ from busyaces.tournament.rulings import (
 )
 from busyaces.tournament.terms import Terms, apply_ruling
 from busyaces.values import parse_time
-from busyaces_client.results.folder import GameResult, Manifest, ManifestEntrant
+from busyaces_client.results.folder import GameResult
+from busyaces_client.results.manifest import HostedManifest, ManifestEntrant
 
 # A ruling or an early close is timed just before it takes hold, and by another node's clock.
 _SLACK_SECONDS = 5
@@ -31,7 +32,7 @@ _ABOUT_A_GAME = (Action.EXTEND, Action.RETRY)
 _TIMETABLE = ("rounds", "every", "opens", "closes")
 
 
-def record_of(manifest: Manifest, rulings: Sequence[Ruling], round_records: list[str]) -> str:
+def record_of(manifest: HostedManifest, rulings: Sequence[Ruling], round_records: list[str]) -> str:
     facts = {name: getattr(manifest, name) for name in ("commitment", "digest", "round", "closed")}
     if manifest.rounds:
         facts["records"] = joined_hash(round_records)
@@ -42,7 +43,7 @@ def record_of(manifest: Manifest, rulings: Sequence[Ruling], round_records: list
 
 
 def replay(
-    manifest: Manifest, rulings: Sequence[Ruling], first_finish: float = math.inf
+    manifest: HostedManifest, rulings: Sequence[Ruling], first_finish: float = math.inf
 ) -> tuple[Terms, list[str]]:
     """What the rulings decide, and a fault for each one that the server would have refused."""
     terms, faults = Terms(), []
@@ -66,7 +67,7 @@ def time_of(text: str | None) -> datetime | None:
 class RulingsCheck:
     """Show it every sound game with `why_untimely`, and then ask for its `faults`."""
 
-    def __init__(self, manifest: Manifest, rulings: Sequence[Ruling]) -> None:
+    def __init__(self, manifest: HostedManifest, rulings: Sequence[Ruling]) -> None:
         self._manifest = manifest
         self._rulings = rulings
         self._closed = time_of(manifest.closed)
@@ -184,12 +185,12 @@ class RulingsCheck:
                 yield f"no ruling removes {player}, as the manifest does"
 
 
-def _own(manifest: Manifest, rulings: Sequence[Ruling]) -> Sequence[Ruling]:
+def _own(manifest: HostedManifest, rulings: Sequence[Ruling]) -> Sequence[Ruling]:
     """The rounds' own folders answer for what was ruled about their games."""
     return [r for r in rulings if not (manifest.rounds and r.action in _ABOUT_A_GAME)]
 
 
-def _follows_from_rounds(manifest: Manifest, name: str, value: object) -> bool:
+def _follows_from_rounds(manifest: HostedManifest, name: str, value: object) -> bool:
     """Whether a ruled setting is left to the check of the rounds."""
     if manifest.round:
         return name in (*_TIMETABLE, "clock")  # Not every change of the clock bears on a round.

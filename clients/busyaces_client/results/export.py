@@ -1,32 +1,23 @@
 """Fetching a closed tournament, or its ended rounds, from its server into a results folder."""
 
 from collections.abc import AsyncIterator, Callable
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
 
 from busyaces.game.errors import ErrorCode, Refusal
-from busyaces.game.journal import Journal, write_journal
+from busyaces.game.journal import Journal
 from busyaces.protocol.replies import EntrantRow, TournamentLine
 from busyaces.text import counted
 from busyaces.tournament.choices import TournamentStatus
-from busyaces.tournament.commitments import Digest
 from busyaces.tournament.ranking import Standing
 from busyaces.tournament.rulings import Ruling
-from busyaces_client.results import folder as results_folder
-from busyaces_client.results.folder import (
-    MANIFEST,
-    RESULTS,
-    RULINGS,
-    STANDINGS,
-    FolderError,
-    GameResult,
-    Manifest,
-    Name,
-    round_folder,
-)
+from busyaces_client.results.folder import FolderError, round_folder
+from busyaces_client.results.manifest import HostedManifest, Name
 from busyaces_client.results.rulings_file import save_rulings
+from busyaces_client.results.writer import FolderWriter, writing
 from busyaces_client.sdk.connection import WrongServer
 from busyaces_client.sdk.internal import InternalClient, typed
 
@@ -38,7 +29,7 @@ _TRIES = 20
 class Results:
     """All but the journals, as they stood at one moment. The journals can no longer change."""
 
-    manifest: Manifest
+    manifest: HostedManifest
     standings: list[Standing]  # The server's own, for the audit to check.
     rulings: list[Ruling]
     rounds: list["Results"]  # Those that have ended.
@@ -66,7 +57,7 @@ async def fetch_results(client: InternalClient, name: str, round: int | None = N
     raise Refusal(ErrorCode.UNAVAILABLE, f"{name} keeps changing: try again in a quiet moment")
 
 
-async def _fetch_manifest(client: InternalClient, name: str, round: int | None) -> Manifest:
+async def _fetch_manifest(client: InternalClient, name: str, round: int | None) -> HostedManifest:
     shown, entrants = await client.tournament_with_entrants(name, round)
     if shown.status != TournamentStatus.CLOSED and not shown.ended:
         what = f"round {round} of {name}" if round else name
@@ -75,18 +66,18 @@ async def _fetch_manifest(client: InternalClient, name: str, round: int | None) 
     return _manifest_of(shown, entrants)
 
 
-def _manifest_of(shown: TournamentLine, entrants: list[EntrantRow]) -> Manifest:
+def _manifest_of(shown: TournamentLine, entrants: list[EntrantRow]) -> HostedManifest:
     fields = msgspec.to_builtins(shown) | {
         "seeds": ",".join(shown.seeds or ()) or None,
         "entrants": [msgspec.to_builtins(e) | {"removed": e.removed == "yes"} for e in entrants],
     }
     if shown.rounds:
         fields["round"] = None  # The reply has the current one there.
-    return typed(fields, Manifest)
+    return typed(fields, HostedManifest)
 
 
 async def _with_standings(
-    client: InternalClient, manifest: Manifest, rulings: list[Ruling]
+    client: InternalClient, manifest: HostedManifest, rulings: list[Ruling]
 ) -> Results:
     if manifest.round:
         rulings = [ruling for ruling in rulings if ruling.bears_on(manifest.round)]
@@ -97,22 +88,30 @@ async def _with_standings(
 
 
 async def export(
-    client: InternalClient, results: Results, folder: Path, advance: Callable[[int], None]
+    client: InternalClient,
+    results: Results,
+    folder: Path,
+    advance: Callable[[int], None],
+    tell: Callable[[str], None] = lambda note: None,
 ) -> int:
     """Returns the number of journals."""
     rounds = [(one, folder / round_folder(one.manifest.round or 0)) for one in results.rounds]
-    parts = [(results, folder), *rounds]
-    for part, path in parts:
-        _require_free(path, part.manifest)
-    for part, path in parts:
-        results_folder.save_manifest(path, part.manifest)
-        results_folder.save_csv(path / STANDINGS, Standing, part.standings)
-        save_rulings(path, part.rulings)
     count = 0
     damaged: list[str] = []
-    for part, path in parts:
-        if not part.manifest.rounds:
-            count += await _save_games(client, part.manifest, path, advance, damaged)
+    with ExitStack() as stack:
+        parts = [
+            (part, stack.enter_context(writing(path, tell)))
+            for part, path in [(results, folder), *rounds]
+        ]
+        for part, writer in parts:
+            _require_same_tournament(writer, part.manifest)
+        for part, writer in parts:
+            writer.begin(part.manifest)
+            writer.save_standings(part.standings)
+            save_rulings(writer.path, part.rulings)
+        for part, writer in parts:
+            if not part.manifest.rounds:
+                count += await _save_games(client, part.manifest, writer, advance, damaged)
     if damaged:
         raise Refusal(
             ErrorCode.DAMAGED,
@@ -122,44 +121,43 @@ async def export(
     return count
 
 
-def _require_free(folder: Path, manifest: Manifest) -> None:
-    """It may hold an earlier export of the same tournament or round, and nothing else of ours."""
+def _require_same_tournament(writer: FolderWriter, manifest: HostedManifest) -> None:
+    """The folder may hold an earlier export of the same tournament or round."""
 
-    def identity(m: Manifest) -> tuple[object, ...]:
+    def identity(m: HostedManifest) -> tuple[object, ...]:
         return m.name, m.round, m.commitment if m.rounds else m.digest
 
-    earlier = results_folder.earlier_manifest(folder)
-    if earlier and identity(earlier) != identity(manifest):
-        other = "round" if earlier.name == manifest.name and earlier.round else "tournament"
-        if earlier.rounds and manifest.round and earlier.name == manifest.name:
-            raise FolderError(f"{folder} holds all the rounds: leave out --round to update it")
+    earlier, folder = writer.earlier, writer.path
+    if earlier is None:
+        return
+    if not isinstance(earlier, HostedManifest) or earlier.name != manifest.name:
+        raise FolderError(f"{folder} holds another tournament: choose another --out")
+    if earlier.rounds and manifest.round:
+        raise FolderError(f"{folder} holds all the rounds: leave out --round to update it")
+    if identity(earlier) != identity(manifest):
+        other = "round" if earlier.round else "tournament"
         raise FolderError(f"{folder} holds another {other}: choose another --out")
-    if not earlier and (folder / RULINGS).exists():
-        raise FolderError(f"{folder} has {RULINGS} in it, but no {MANIFEST}: choose another --out")
 
 
 async def _save_games(
     client: InternalClient,
-    manifest: Manifest,
-    folder: Path,
+    manifest: HostedManifest,
+    writer: FolderWriter,
     advance: Callable[[int], None],
     damaged: list[str],
 ) -> int:
     count = 0
-    digest = Digest()
-    with results_folder.csv_writer(folder / RESULTS, GameResult) as write_row:
+    with writer.results_table() as table:
         async for games in _batches_of_games(client, manifest):
             for journal in await _whole_journals(client, games, damaged):
-                result = GameResult.of(journal, "")
-                typed(result.player, Name)  # The name is about to become part of a path.
-                result.file = manifest.path_of(*result.slot)
-                results_folder.save_file(folder / result.file, write_journal(journal))
-                digest.add(journal)
-                write_row(result)
+                typed(journal.headers.get("player"), Name)  # It is about to be part of a path.
+                table.add(journal, writer.save_journal(journal))
             count += len(games)
             advance(len(games))
-    if not damaged and digest.hex() != manifest.digest:
-        raise WrongServer(f"the journals that the server sent to {folder} do not have its digest")
+    if not damaged and table.digest.hex() != manifest.digest:
+        raise WrongServer(
+            f"the journals that the server sent to {writer.path} do not have its digest"
+        )
     return count
 
 
@@ -178,7 +176,9 @@ async def _whole_journals(
     return [j for game in games for j in await _whole_journals(client, [game], damaged)]
 
 
-async def _batches_of_games(client: InternalClient, manifest: Manifest) -> AsyncIterator[list[str]]:
+async def _batches_of_games(
+    client: InternalClient, manifest: HostedManifest
+) -> AsyncIterator[list[str]]:
     async for page in client.tournament_games(str(manifest.name), manifest.round):
         games = typed([row.game for row in page], list[str])
         for start in range(0, len(games), _BATCH_SIZE):

@@ -14,13 +14,13 @@ from busyaces.game.status import Status
 from busyaces.game.verify import Fault
 from busyaces_client.files.containers import Found
 from busyaces_client.files.journals import verdict_on
-from busyaces_client.results.judge_inbox import Basis, Entry, Sender
+from busyaces_client.results.judge_inbox import Basis, InboxItem, Sender
 
 MAX_JOURNALS_AN_ENTRY = 1_000_000
 SUPERSEDED = "superseded"  # The code of a valid journal that is no better than another.
 
 
-class Solution(Struct, gc=False):
+class ValidJournal(Struct, gc=False):
     sender: Sender
     file: str
     index: int
@@ -43,8 +43,8 @@ class Rejection(Struct, gc=False):
     reason: str
 
 
-class Outcome(NamedTuple):
-    best: dict[tuple[str, str], Solution]  # By player and seed.
+class Judgement(NamedTuple):
+    best: dict[tuple[str, str], ValidJournal]  # By player and seed.
     rejections: list[Rejection]
 
 
@@ -55,10 +55,10 @@ class Judge:
         self.senders: dict[Sender, Sender] = {}  # Each maps to itself, so that it is stored once.
         self._seeds = frozenset(seeds)
         self._variant = variant
-        self._solutions: list[Solution] = []
+        self._valid: list[ValidJournal] = []
         self._rejections: list[tuple[Sender | None, Rejection]] = []
 
-    def read(self, entry: Entry) -> None:
+    def read(self, entry: InboxItem) -> None:
         sent = entry()
         for sender, found in islice(sent, MAX_JOURNALS_AN_ENTRY):
             self._judge(sender and self.senders.setdefault(sender, sender), found)
@@ -90,7 +90,7 @@ class Judge:
             len(moves),
             pack(moves),
         )
-        self._solutions.append(Solution(sender, found.file, found.index_in_file, *result))
+        self._valid.append(ValidJournal(sender, found.file, found.index_in_file, *result))
 
     def _reject(self, sender: Sender | None, found: Found, seed: str | None, fault: Fault) -> None:
         index = found.index_in_file if found.is_journal else None
@@ -100,25 +100,27 @@ class Judge:
     def maybe_several_people(self, players: Mapping[Sender, str]) -> dict[str, list[str]]:
         """The players with two loose files for one seed, which may only share a header."""
         files: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
-        for solution in self._solutions:
-            if solution.sender.basis is Basis.LOOSE_FILE:
-                files[players[solution.sender], solution.seed].add(solution.file)
+        for valid in self._valid:
+            if valid.sender.basis is Basis.LOOSE_FILE:
+                files[players[valid.sender], valid.seed].add(valid.file)
         return {player: sorted(same) for (player, _), same in files.items() if len(same) > 1}
 
-    def outcome(self, players: Mapping[Sender, str]) -> Outcome:
+    def judgement(self, players: Mapping[Sender, str]) -> Judgement:
         """On each seed a player's best counts: the higher score, then the fewer moves."""
         rejections = []
         for sender, rejection in self._rejections:
             rejection.player = players.get(sender) if sender else None
             rejections.append(rejection)
-        best: dict[tuple[str, str], Solution] = {}
-        for s in sorted(self._solutions, key=lambda s: (-s.score, s.n)):
+        best: dict[tuple[str, str], ValidJournal] = {}
+        for s in sorted(self._valid, key=lambda s: (-s.score, s.n)):
             player = players[s.sender]
             if (better := best.setdefault((player, s.seed), s)) is not s:
-                which = f"journal {better.index} of " * (better.index > 1) + better.file
+                which = (
+                    f"journal {better.index} of {better.file}" if better.index > 1 else better.file
+                )
                 reason = f"it is valid, but no better than {which}, which counts"
                 rejections.append(
                     Rejection(s.file, s.index, player, s.seed, SUPERSEDED, None, reason)
                 )
         rejections.sort(key=lambda row: (row.code == SUPERSEDED, row.file, row.index or 0))
-        return Outcome(best, rejections)
+        return Judgement(best, rejections)

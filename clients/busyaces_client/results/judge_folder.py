@@ -8,13 +8,12 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from busyaces.game.journal import Journal, write_journal
+from busyaces.game.journal import Journal
 from busyaces.game.moves import unpack
 from busyaces.game.seeds import format_seeds
 from busyaces.game.status import Status
 from busyaces.text import SHEET_ENCODING, cell
 from busyaces.tournament.choices import Kind
-from busyaces.tournament.commitments import Digest
 from busyaces.tournament.ranking import Standing
 from busyaces.tournament.settings import MAX_ENTRANTS
 from busyaces.values import parse_name
@@ -22,17 +21,12 @@ from busyaces_client.files.account_names import account_name, distinct_account_n
 from busyaces_client.files.reading import open_named
 from busyaces_client.files.roster_columns import may_be_student_number
 from busyaces_client.files.sheets import lines_of, rows_of
-from busyaces_client.results import folder as results_folder
-from busyaces_client.results.folder import (
-    JOURNALS,
-    JUDGED,
-    FolderError,
-    GameResult,
-    Manifest,
-    ManifestEntrant,
-)
-from busyaces_client.results.judge import Outcome, Rejection, Solution
+from busyaces_client.results.folder import FolderError
+from busyaces_client.results.judge import Judgement, Rejection, ValidJournal
 from busyaces_client.results.judge_inbox import Basis, Sender, same_people
+from busyaces_client.results.manifest import JOURNALS, JUDGED, JudgedManifest, ManifestEntrant
+from busyaces_client.results.tables import csv_columns, save_csv
+from busyaces_client.results.writer import FolderWriter
 
 ENTRANTS, REJECTED = "entrants.csv", "rejected.csv"
 
@@ -42,7 +36,7 @@ _JOURNAL_FILE = re.compile(r"[0-9]+\.aces")
 _Identity = tuple[str, str]
 
 
-class EntrantRow(Struct):
+class SenderRow(Struct):
     """The columns of entrants.csv."""
 
     player: str
@@ -58,8 +52,9 @@ def _identity(name: str, id: str) -> _Identity:
 class JudgedFolder:
     """Making one checks that the folder may be filled, and changes nothing."""
 
-    def __init__(self, path: Path, inboxes: Iterable[str]) -> None:
-        self.path = path
+    def __init__(self, writer: FolderWriter, inboxes: Iterable[str]) -> None:
+        self._writer = writer
+        self.path = path = writer.path
         for inbox in inboxes:
             if inbox != "-" and Path(os.path.realpath(inbox)).is_relative_to(
                 os.path.realpath(path)
@@ -67,8 +62,8 @@ class JudgedFolder:
                 raise FolderError(
                     f"{inbox} is within {path}: give the results a folder of their own"
                 )
-        earlier = results_folder.earlier_manifest(path)
-        if earlier and not earlier.is_judged:
+        earlier = writer.earlier
+        if earlier and not isinstance(earlier, JudgedManifest):
             raise FolderError(f"{path} holds a run or an export: choose another --out")
         for name in () if earlier else (ENTRANTS, REJECTED):
             if (path / name).exists():
@@ -77,7 +72,7 @@ class JudgedFolder:
 
     def _load_players(self) -> dict[_Identity, str]:
         players = {}
-        heading = results_folder.csv_columns(EntrantRow)
+        heading = csv_columns(SenderRow)
         try:
             with open_named(str(self.path / ENTRANTS)) as file:
                 rows = rows_of(lines_of(file, _MAX_ENTRANTS_BYTES))
@@ -110,10 +105,9 @@ class JudgedFolder:
         return {sender: players[person] for sender, person in people.items()}
 
     def save(
-        self, seeds: Sequence[str], variant: str, players: dict[Sender, str], outcome: Outcome
+        self, seeds: Sequence[str], variant: str, players: dict[Sender, str], judgement: Judgement
     ) -> list[Standing]:
-        """The manifest comes first, so that a run that is cut short can be repeated."""
-        manifest = Manifest(
+        manifest = JudgedManifest(
             name=JUDGED,
             kind=Kind.OPEN,
             deals=len(seeds),
@@ -122,33 +116,30 @@ class JudgedFolder:
             entry=None,
             entrants=[ManifestEntrant(p, 1, removed=False) for p in sorted(set(players.values()))],
         )
-        results_folder.save_manifest(self.path, manifest)
+        self._writer.begin(manifest)
+        self._save_senders(players)
+        rejections = judgement.rejections
+        save_csv(self.path / REJECTED, csv_columns(Rejection), rejections, encoding=SHEET_ENCODING)
         deals = {seed: deal for deal, seed in enumerate(seeds, 1)}
-        digest, results = Digest(), []
-        for player, seed in sorted(outcome.best, key=lambda key: (key[0], deals[key[1]])):
-            journal = _journal(outcome.best[player, seed], player, deals[seed], variant)
-            results.append(GameResult.of(journal, manifest.path_of(player, 1, deals[seed])))
-            results_folder.save_file(self.path / results[-1].file, write_journal(journal))
-            digest.add(journal)
-        self._remove_journals_but({result.file for result in results})
-        standings = results_folder.standings_of(manifest, results)
-        results_folder.save_csv_files(self.path, standings, results)
-        results_folder.save_csv(
-            self.path / REJECTED, Rejection, outcome.rejections, encoding=SHEET_ENCODING
+        slots = sorted((player, deals[seed]) for player, seed in judgement.best)
+        self._remove_journals_but({manifest.path_of(player, 1, deal) for player, deal in slots})
+        journals = (
+            _journal(judgement.best[player, seeds[deal - 1]], player, deal, variant)
+            for player, deal in slots
         )
+        games = ((journal, self._writer.save_journal(journal)) for journal in journals)
+        return self._writer.finish(games).standings
+
+    def _save_senders(self, players: dict[Sender, str]) -> None:
         # A loose file that joined another sender has no row, which a namesake's folder could claim.
         rows = {
-            _identity(sender.name, sender.id): EntrantRow(players[sender], sender.name, sender.id)
+            _identity(sender.name, sender.id): SenderRow(players[sender], sender.name, sender.id)
             for sender, person in same_people(players).items()
             if sender == person or sender.basis is not Basis.LOOSE_FILE
         }
         by_player = sorted(rows.values(), key=lambda row: row.player)
-        results_folder.save_csv(
-            self.path / ENTRANTS, EntrantRow, by_player, private=True, encoding=SHEET_ENCODING
-        )
-        manifest.digest = digest.hex()
-        results_folder.save_manifest(self.path, manifest)
-        return standings
+        columns = csv_columns(SenderRow)
+        save_csv(self.path / ENTRANTS, columns, by_player, private=True, encoding=SHEET_ENCODING)
 
     def _remove_journals_but(self, kept: set[str]) -> None:
         """Those of an earlier run that no longer count. Other files are not ours to remove."""
@@ -171,18 +162,18 @@ def wanted_name(sender: Sender) -> str:
     return re.sub(r"\S*[\d@]\S*", "", sender.name).strip() or "entrant"
 
 
-def _journal(solution: Solution, player: str, deal: int, variant: str) -> Journal:
+def _journal(valid: ValidJournal, player: str, deal: int, variant: str) -> Journal:
     """It has none of the entrant's headers. With no `sequence`, equals share a rank."""
     headers = {
-        "seed": solution.seed,
+        "seed": valid.seed,
         "variant": variant,
         "player": player,
         "tournament": JUDGED,
         "attempt": 1,
         "deal": deal,
-        "score": solution.score,
-        "n": solution.n,
-        "status": Status.RESIGNED if solution.status is Status.PLAYING else solution.status,
+        "score": valid.score,
+        "n": valid.n,
+        "status": Status.RESIGNED if valid.status is Status.PLAYING else valid.status,
     }
-    moves = [move.text for move in unpack(solution.moves)]
+    moves = [move.text for move in unpack(valid.moves)]
     return Journal({name: str(value) for name, value in headers.items()}, moves)

@@ -54,13 +54,13 @@ class Sender(NamedTuple):
 
 
 Sent = tuple[Sender | None, Found]  # Nobody sent a loose file that is no journal.
-Entry = Callable[[], Iterator[Sent]]  # Reads one of the things directly under a path.
+InboxItem = Callable[[], Iterator[Sent]]  # Reads one thing directly under a path.
 
 
-def entries_of(paths: Sequence[str], out: Path, warn: Callable[[str], None]) -> list[Entry]:
+def entries_of(paths: Sequence[str], out: Path, warn: Callable[[str], None]) -> list[InboxItem]:
     """An inbox may hold the results folder or another of the paths, and those are left out."""
     apart = {os.path.realpath(path) for path in (*paths, str(out))}
-    entries: list[Entry] = []
+    entries: list[InboxItem] = []
     for path in dict.fromkeys(map(os.path.normpath, paths)):
         if path == "-" or not os.path.isdir(path):
             if path != "-":

@@ -15,8 +15,7 @@ from busyaces_client.results.scoreboard import MAX_COMPARED, Scoreboard
 
 # Okabe and Ito's colours, which people with any colour vision can tell apart.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
-_DASHES = ("-", "--")
-MAX_PLOTTED = len(_COLOURS) * len(_DASHES)
+_DASHES = ("-", "--")  # With the colours, these make a line for each of `MAX_COMPARED`.
 WIDE, NARROW = 8.5, 4.2  # In inches. The narrow one is for phones.
 
 
@@ -37,7 +36,7 @@ def _svg(axes: Axes) -> bytes:
 
 
 def win_rates(scoreboard: Scoreboard, width: float) -> bytes:
-    standings = scoreboard.standings[:MAX_PLOTTED]
+    standings = scoreboard.standings[:MAX_COMPARED]
     axes = _axes(width, 0.9 + 0.36 * len(standings))
     for i, standing in enumerate(standings):
         rate = scoreboard.win_rate(standing.player)
@@ -58,7 +57,7 @@ def win_rates(scoreboard: Scoreboard, width: float) -> bytes:
 def scores(scoreboard: Scoreboard, width: float) -> bytes:
     """The plot is cumulative, because the histograms of several players would hide one another."""
     marks = range(DECK_SIZE + 1)
-    players = scoreboard.players[:MAX_PLOTTED]
+    players = scoreboard.players[:MAX_COMPARED]
     axes = _axes(width, 3.6 if width == WIDE else 3.2 + 0.24 * len(players))
     for i, player in enumerate(players):
         counts = Counter(game.score for game in scoreboard.games[player])

@@ -20,8 +20,9 @@ from busyaces.tournament.rulings import (
     SettingsChange,
     written,
 )
-from busyaces_client.results.folder import RULINGS, csv_columns, save_file
-from busyaces_client.results.tables import NotATable, read_csv
+from busyaces_client.files.atomic import write_atomically
+from busyaces_client.results.folder import RULINGS
+from busyaces_client.results.tables import NotATable, csv_columns, read_csv
 
 _MAX_CELL = 4096  # A `set` of every setting at once takes less than 1,000 characters.
 
@@ -32,7 +33,7 @@ def save_rulings(folder: Path, rulings: Iterable[Ruling]) -> None:
     writer.writerow(csv_columns(Ruling))
     writer.writerows(map(_cell, msgspec.structs.astuple(ruling)) for ruling in rulings)
     # Without the byte order mark, Excel garbles accents in the reasons.
-    save_file(folder / RULINGS, "\ufeff" + text.getvalue())
+    write_atomically(folder / RULINGS, text.getvalue().encode("utf-8-sig"))
 
 
 def load_rulings(folder: Path) -> list[Ruling]:

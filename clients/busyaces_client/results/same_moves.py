@@ -183,7 +183,7 @@ def same_as_bots(
     """The matches, and for each bot the number of entrants that it had no moves left for."""
     journals = _Journals(audit)
     games = {name: _BotGames(bots[name], audit.manifest.variant) for name in bots}
-    built_in = {entrant.player for entrant in audit.manifest.entrants if entrant.command in bots}
+    built_in = {player for player, command in audit.manifest.commands.items() if command in bots}
     matches: list[SameAsBot] = []
     not_compared: Counter[str] = Counter()
     for player in audit.scoreboard.players:

@@ -19,11 +19,12 @@ from busyaces.tournament.comparisons import (
     compare_all,
     compare_sequentially,
 )
-from busyaces.tournament.ranking import cost_of_game, total_cost
+from busyaces.tournament.ranking import cost_of_game, rank, total_cost
 from busyaces.tournament.sequential import anytime_mean
 from busyaces.tournament.statistics import Estimate, win_rate
-from busyaces_client.results.entrant_games import CountedGame
-from busyaces_client.results.folder import GameResult, Manifest, games_that_count, ranked
+from busyaces_client.results.entrant_games import CountedGame, EntrantGames
+from busyaces_client.results.folder import GameResult
+from busyaces_client.results.manifest import LocalManifest, Manifest
 from busyaces_client.results.think_times import ThinkTime, load_think_time
 
 MAX_COMPARED = 12
@@ -46,6 +47,21 @@ def figure_of(game: CountedGame | GameResult, measure: Measure) -> int:
     return int(is_won) if measure is Measure.WINS else game.score
 
 
+def _games_that_count(manifest: Manifest, results: Iterable[GameResult]) -> dict[str, EntrantGames]:
+    """For each entrant in the standings, the games that count. The results must be verified."""
+    attempts, games = {}, {}
+    for entrant in manifest.entrants:
+        if not entrant.removed:
+            attempts[entrant.player] = entrant.attempt
+            games[entrant.player] = EntrantGames(entrant.player)
+            games[entrant.player].totals.retries = entrant.retries
+    for result in results:
+        if attempts.get(result.player) == result.attempt:
+            game = CountedGame(result.deal, Status(result.status), result.score, result.moves)
+            games[result.player].add(game, result.reason, result.sequence)
+    return games
+
+
 class Scoreboard:
     """Reads the results once, and keeps a few bytes of each game that counts in `games`.
 
@@ -63,19 +79,20 @@ class Scoreboard:
             manifest = replace(manifest, deals=sum(one.manifest.deals for one in rounds))
         self.manifest: Manifest = manifest
         self._folder = folder
-        self.games = games_that_count(manifest, results)
+        self.games = _games_that_count(manifest, results)
         deals_before = 0
         for one in rounds:
             for player in one.games.keys() & self.games.keys():
                 self.games[player].add_round(one.games[player], deals_before)
             deals_before += one.manifest.deals
-        self.standings = ranked(manifest, self.games)
+        self.standings = rank(manifest, (games.totals for games in self.games.values()))
         self.players = [standing.player for standing in self.standings]
         self.measure = deciding_measure(manifest)
         # Players can be compared deal by deal only if they had the same deals. A retry has its own.
         self.paired_players = [s.player for s in self.standings if not s.retries]
         self.is_paired = manifest.dealing != Dealing.PRIVATE and len(self.paired_players) > 1
-        self.is_sequential = manifest.margin is not None
+        self._margin = manifest.margin if isinstance(manifest, LocalManifest) else None
+        self.is_sequential = self._margin is not None
 
     def win_rate(self, player: str) -> Estimate:
         wins, deals = self.games[player].totals.wins, self.manifest.deals
@@ -95,7 +112,7 @@ class Scoreboard:
         if not self.is_paired:
             return []
         leaders = [self._deals_of(player) for player in self.paired_players[:MAX_COMPARED]]
-        if margin := self.manifest.margin:
+        if margin := self._margin:
             return [
                 compare_sequentially(first, second, self.measure, margin, len(self.paired_players))
                 for first, second in combinations(leaders, 2)
@@ -113,7 +130,7 @@ class Scoreboard:
         """How to read the comparisons."""
         pairs = comb(len(self.paired_players), 2)
         what = "verdicts" if self.is_sequential else "p-values"
-        corrected = f" The {what} are corrected for {pairs:,} pairs." * (pairs > 1)
+        corrected = f" The {what} are corrected for {pairs:,} pairs." if pairs > 1 else ""
         if self.is_sequential:
             method = "The intervals are at 95%, and hold wherever a sequential test stops."
             return method + corrected

@@ -1,17 +1,54 @@
-"""Reading a results folder's CSV files, and comparing them with what the journals give."""
+"""A results folder's CSV files: writing them, reading them, and saying where a row is wrong."""
 
-from collections.abc import Iterator, Sequence
+import codecs
+import csv
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import zip_longest
 from pathlib import Path
 
-from busyaces.text import counted, decode_lines, quoted
+from msgspec import Struct
+
+from busyaces.text import cell, counted, decode_lines, quoted
 from busyaces.tournament.ranking import Standing
+from busyaces_client.files.atomic import open_atomically
 from busyaces_client.files.sheets import MAX_ROW_CHARACTERS, rows_of
-from busyaces_client.results.folder import csv_columns, csv_row
 
 
 class NotATable(Exception):
     """A CSV file is missing or cannot be read. The message says which."""
+
+
+def csv_columns(kind: type[Struct]) -> list[str]:
+    return list(kind.__struct_fields__)
+
+
+def csv_row(row: Struct, columns: Iterable[str]) -> list[str]:
+    return [cell(getattr(row, name)) for name in columns]
+
+
+@contextmanager
+def csv_writer(
+    path: Path, columns: list[str], *, private: bool = False, encoding: str = "utf-8"
+) -> Iterator[Callable[[Struct], object]]:
+    """Gives a function that writes a row. The file is in place only once the block has ended."""
+    with open_atomically(path, private=private) as file:
+        writer = csv.writer(codecs.getwriter(encoding)(file), lineterminator="\n")
+        writer.writerow(columns)
+        yield lambda row: writer.writerow(csv_row(row, columns))
+
+
+def save_csv(
+    path: Path,
+    columns: list[str],
+    rows: Iterable[Struct],
+    *,
+    private: bool = False,
+    encoding: str = "utf-8",
+) -> None:
+    with csv_writer(path, columns, private=private, encoding=encoding) as write_row:
+        for row in rows:
+            write_row(row)
 
 
 def read_csv(path: Path, heading: list[str]) -> Iterator[list[str]]:
@@ -32,12 +69,12 @@ def read_csv(path: Path, heading: list[str]) -> Iterator[list[str]]:
             raise wrong_columns from None
 
 
-def why_not_standings(path: Path, standings: Sequence[Standing]) -> str | None:
+def why_not_standings(path: Path, heading: list[str], standings: Sequence[Standing]) -> str | None:
     """How the file differs from these standings, or None if it does not."""
-    heading = csv_columns(Standing)
+    expected = (csv_row(standing, heading) for standing in standings)
     count, fault = 0, None
     try:
-        for row, found in zip_longest(read_csv(path, heading), map(csv_row, standings)):
+        for row, found in zip_longest(read_csv(path, heading), expected):
             count += row is not None
             if fault or not row or not found or row == found:
                 continue

@@ -25,7 +25,9 @@ def append_think_time(folder: Path, bot: str, deal: int, moves: int, seconds: fl
     path = times_path(folder, bot)
     path.parent.mkdir(exist_ok=True)
     with path.open("a") as file:
-        file.write("deal,moves,seconds\n" * (not file.tell()) + f"{deal},{moves},{seconds:.6f}\n")
+        if not file.tell():
+            file.write("deal,moves,seconds\n")
+        file.write(f"{deal},{moves},{seconds:.6f}\n")
 
 
 def load_think_time(folder: Path, bot: str, deals: int) -> ThinkTime | None:

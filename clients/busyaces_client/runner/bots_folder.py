@@ -9,7 +9,8 @@ from busyaces_client.bots.bot_spec import HANDED_IN, BotSpec
 from busyaces_client.files.account_names import account_name, distinct_account_names
 from busyaces_client.files.folders import is_litter
 from busyaces_client.files.platform_names import student_in
-from busyaces_client.results.folder import FolderError, earlier_manifest
+from busyaces_client.results.folder import FolderError
+from busyaces_client.results.writer import earlier_manifest
 from busyaces_client.runner.bot_files import as_utf8
 from busyaces_client.runner.start_commands import ARCHIVES
 
@@ -54,7 +55,7 @@ def _why_no_bot(entry: Path) -> str | None:
 def _names(entries: list[Path], out: Path, taken: Collection[str]) -> dict[Path, str]:
     """An entry keeps the name that it had in this results folder, whoever has been added since."""
     manifest = earlier_manifest(out)
-    earlier = {e.command: e.player for e in manifest.entrants} if manifest else {}
+    earlier = {command: name for name, command in manifest.commands.items()} if manifest else {}
     names = {
         entry: name
         for entry in entries

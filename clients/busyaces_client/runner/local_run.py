@@ -1,9 +1,7 @@
 """A local run. Its only state is its results folder, so it can be resumed, and it can grow."""
 
-import fcntl
 import logging
 import math
-import os
 import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
@@ -18,14 +16,14 @@ from busyaces.game.moves import MAX_MOVES
 from busyaces.game.seeds import format_seeds
 from busyaces.text import counted
 from busyaces.tournament.choices import Kind, Rank
-from busyaces.tournament.commitments import Digest
 from busyaces_client.bots.bot_spec import BotSpec
 from busyaces_client.bots.interface import CannotStart
 from busyaces_client.bots.referee import Caps
-from busyaces_client.results import folder as results_folder
-from busyaces_client.results.folder import FolderError, GameResult, Manifest, ManifestEntrant
+from busyaces_client.results.folder import FolderError, GameResult, load_journal
+from busyaces_client.results.manifest import JOURNALS, LocalEntrant, LocalManifest, Manifest
 from busyaces_client.results.scoreboard import Scoreboard
 from busyaces_client.results.think_times import LOGS, append_think_time, times_path
+from busyaces_client.results.writer import writing
 from busyaces_client.runner import resuming
 from busyaces_client.runner.bot_files import as_utf8, hash_bot_files
 from busyaces_client.runner.bot_setup import copies_folder, set_up_bots
@@ -65,7 +63,7 @@ class LocalRun:
         self._first_stalls: dict[str, logging.LogRecord] = {}
         self._restarted: set[str] = set()
         self.total_games = len(bots) * len(seeds)
-        self.manifest = Manifest(
+        self.manifest = LocalManifest(
             kind=Kind.LOCAL,
             variant="soft" if settings.variant == "soft" else "classic",
             rank=settings.rank,
@@ -77,7 +75,9 @@ class LocalRun:
             margin=settings.margin,
             sandbox=settings.sandbox or None,
             entrants=[
-                ManifestEntrant(bot.name, 1, False, as_utf8(bot.command), hash_bot_files(bot))
+                LocalEntrant(
+                    bot.name, 1, False, command=as_utf8(bot.command), files=hash_bot_files(bot)
+                )
                 for bot in self._bots
             ],
         )
@@ -88,21 +88,11 @@ class LocalRun:
     @contextmanager
     def opened(self) -> Iterator[int]:
         """Lock the folder against other runs, and yield the number of games already played."""
-        self._folder.mkdir(parents=True, exist_ok=True)
-        lock = os.open(self._folder, os.O_RDONLY)
-        try:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise FolderError(f"another run is using {self._folder}") from None
-            except OSError:
-                pass  # Some network file systems have no locks.
-            if earlier := results_folder.earlier_manifest(self._folder):
-                self._take_over(earlier)
-            self._save_manifest(len(self._seeds))
+        with writing(self._folder, self._tell) as self._writer:
+            if self._writer.earlier:
+                self._take_over(self._writer.earlier)
+            self._begin()
             yield len(self._games)
-        finally:
-            os.close(lock)
 
     def play(self, jobs: int, on_game: Callable[[GameResult], None]) -> Scoreboard:
         """Play the games that are missing, then write the tables and the digest."""
@@ -141,7 +131,7 @@ class LocalRun:
         self, bots: list[BotSpec], workers: Workers, on_game: Callable[[GameResult], None]
     ) -> int:
         """Returns the number of deals that count. It ends early if a bot has just built itself."""
-        is_new = not (self._folder / results_folder.JOURNALS).exists()
+        is_new = not (self._folder / JOURNALS).exists()
         rule = StoppingRule(self.manifest, self._games, self._settings.margin)
         unchecked = {bot.name for bot in bots} - self._restarted
         settings = self._settings
@@ -165,7 +155,7 @@ class LocalRun:
         except CannotStart:
             # Remove a new run's journals, so that the folder will accept any corrected command.
             if is_new and not all(self._games.has_any(bot.name) for bot in bots):
-                shutil.rmtree(self._folder / results_folder.JOURNALS, ignore_errors=True)
+                shutil.rmtree(self._folder / JOURNALS, ignore_errors=True)
             raise
         for bot, stderr in chain.from_iterable(workers.on_each(stop_bots)):
             if stderr:
@@ -203,13 +193,13 @@ class LocalRun:
                     self._start_afresh(bot, changed[0], self.manifest)
             entrant.files = files
         if must_play := len(self._restarted) > before:
-            self._save_manifest(len(self._seeds))
+            self._begin()
         return must_play
 
     def _take_over(self, earlier: Manifest) -> None:
         """Load the folder's games. Whatever is refused is refused before anything is changed."""
-        if earlier.kind != Kind.LOCAL:
-            raise FolderError(f"{self._folder} holds an export: choose another --out")
+        if not isinstance(earlier, LocalManifest):
+            raise FolderError(f"{self._folder} holds no local run: choose another --out")
         played = [entrant for entrant in earlier.entrants if self._games.has_any(entrant.player)]
         if not played:
             return
@@ -226,7 +216,7 @@ class LocalRun:
             elif entrant.files is None and now[bot].files:
                 self._tell(
                     f"The folder does not record which version of {bot} played. If it has changed, "
-                    f"delete {self._folder / results_folder.JOURNALS / bot} and run this again."
+                    f"delete {self._folder / JOURNALS / bot} and run this again."
                 )
             elif entrant.files:
                 # A file that is gone for now may be built again, and differently.
@@ -235,9 +225,9 @@ class LocalRun:
         if self.manifest.margin is None:
             self.manifest.margin = resuming.kept_margin(earlier, self.manifest, last_played)
 
-    def _start_afresh(self, bot: str, changed_file: str, earlier: Manifest) -> None:
+    def _start_afresh(self, bot: str, changed_file: str, earlier: LocalManifest) -> None:
         earlier.digest = None  # If we are killed, the folder must not pass for a finished run.
-        results_folder.save_manifest(self._folder, earlier)
+        self._writer.begin(earlier)
         archive = self._games.archive(bot)
         times_path(self._folder, bot).unlink(missing_ok=True)
         append_log(self.log_of(bot), f"{changed_file} has changed", b"")
@@ -253,7 +243,8 @@ class LocalRun:
                     yield GameTask(bot, deal, seed)
 
     def _save_game(self, game: PlayedGame) -> GameResult:
-        result = self._games.save(self.manifest, game.journal)
+        result = self._writer.save_journal(game.journal)
+        self._games.add(result)
         append_think_time(self._folder, game.bot, result.deal, result.moves, game.think_time)
         if game.stderr or result.reason:
             heading = f"deal {result.deal}: {result.reason or result.status}"
@@ -273,17 +264,10 @@ class LocalRun:
 
     def _finish(self, deals: int) -> Scoreboard:
         self.manifest.deals = deals
-        results = self._games.settle(self.manifest)
-        digest = Digest()
-        for result in results:
-            digest.add(results_folder.load_journal(self._folder / result.file))
-        scoreboard = Scoreboard(self.manifest, results, self._folder)
-        results_folder.save_csv_files(self._folder, scoreboard.standings, results)
-        results_folder.save_json(self._folder / results_folder.COMPARISONS, scoreboard.comparisons)
-        self.manifest.digest = digest.hex()
-        self._save_manifest(deals)
-        return scoreboard
-
-    def _save_manifest(self, deals: int) -> None:
         self.manifest.seeds = format_seeds(self._seeds[:deals])
-        results_folder.save_manifest(self._folder, self.manifest)
+        results = self._games.settle(self.manifest)
+        return self._writer.finish((load_journal(self._folder / r.file), r) for r in results)
+
+    def _begin(self) -> None:
+        self.manifest.seeds = format_seeds(self._seeds)
+        self._writer.begin(self.manifest)

@@ -7,11 +7,12 @@ from busyaces.game.seeds import format_seeds, parse_seeds
 from busyaces.text import quoted
 from busyaces.tournament.choices import DEFAULT_MARGINS
 from busyaces_client.bots.bot_spec import HANDED_IN
-from busyaces_client.results.folder import JOURNALS, FolderError, Manifest, ManifestEntrant
+from busyaces_client.results.folder import FolderError
+from busyaces_client.results.manifest import JOURNALS, LocalEntrant, LocalManifest
 from busyaces_client.results.scoreboard import deciding_measure
 
 
-def require_same_rules(folder: Path, earlier: Manifest, now: Manifest) -> None:
+def require_same_rules(folder: Path, earlier: LocalManifest, now: LocalManifest) -> None:
     if earlier.sandbox != now.sandbox:
         raise FolderError(
             f"{folder} holds a run {'with' if earlier.sandbox else 'without'} --sandbox: "
@@ -26,7 +27,7 @@ def require_same_rules(folder: Path, earlier: Manifest, now: Manifest) -> None:
             )
 
 
-def require_same_bot(folder: Path, earlier: ManifestEntrant, now: ManifestEntrant | None) -> None:
+def require_same_bot(folder: Path, earlier: LocalEntrant, now: LocalEntrant | None) -> None:
     if now is None or now.command != earlier.command:
         name, command = earlier.player, earlier.command
         if command and command.startswith(HANDED_IN):
@@ -41,13 +42,15 @@ def require_same_bot(folder: Path, earlier: ManifestEntrant, now: ManifestEntran
         )
 
 
-def changed_files(earlier: ManifestEntrant, now: ManifestEntrant) -> list[str]:
+def changed_files(earlier: LocalEntrant, now: LocalEntrant) -> list[str]:
     """A file that was not there before is no change, since the command may have built it."""
     before, after = earlier.files or {}, now.files or {}
     return [name for name in after if name in before and after[name] != before[name]]
 
 
-def grown_seeds(folder: Path, earlier: Manifest, last_played: int, seeds: list[str]) -> list[str]:
+def grown_seeds(
+    folder: Path, earlier: LocalManifest, last_played: int, seeds: list[str]
+) -> list[str]:
     """The seeds in the order of their deals. Those that have been played keep their numbers."""
     played = parse_seeds(earlier.seeds or "")[:last_played]
     if not set(played).issubset(seeds):
@@ -58,7 +61,7 @@ def grown_seeds(folder: Path, earlier: Manifest, last_played: int, seeds: list[s
     return list(dict.fromkeys(played + seeds))
 
 
-def kept_margin(earlier: Manifest, now: Manifest, last_played: int) -> float | None:
+def kept_margin(earlier: LocalManifest, now: LocalManifest, last_played: int) -> float | None:
     """The deals at which a sequential test stopped never become a sample of a fixed size."""
     was_reached = earlier.digest or last_played == earlier.deals
     if not (earlier.margin and was_reached and earlier.deals == now.deals):
@@ -68,7 +71,7 @@ def kept_margin(earlier: Manifest, now: Manifest, last_played: int) -> float | N
     return DEFAULT_MARGINS[now.rank] / deciding_measure(now).scale
 
 
-def _as_flags(manifest: Manifest) -> list[tuple[str, str | None]]:
+def _as_flags(manifest: LocalManifest) -> list[tuple[str, str | None]]:
     def seconds(value: float | None) -> str | None:
         return f"{value:.15g}" if value else None
 

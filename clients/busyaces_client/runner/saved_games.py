@@ -13,12 +13,12 @@ from itertools import count
 from pathlib import Path
 
 from busyaces.game.errors import JournalError
-from busyaces.game.journal import Journal, write_journal
 from busyaces.game.status import Status
 from busyaces.game.verify import verify_journal
 from busyaces.text import is_number
-from busyaces_client.results import folder as results_folder
-from busyaces_client.results.folder import JOURNALS, GameResult, Manifest
+from busyaces_client.files.atomic import open_atomically
+from busyaces_client.results.folder import GameResult, load_journal
+from busyaces_client.results.manifest import JOURNALS, Manifest
 
 # A game past the deal at which a run stopped. It does not count, but need not be played again.
 _SPARE = ".spare"
@@ -56,12 +56,8 @@ class SavedGames:
                 self._damaged.append(path)
         self._damaged += (self._folder / JOURNALS / bot).glob("*.aces.part")
 
-    def save(self, manifest: Manifest, journal: Journal) -> GameResult:
-        bot, deal = journal.headers["player"], int(journal.headers["deal"])
-        file = manifest.path_of(bot, 1, deal)
-        results_folder.save_file(self._folder / file, write_journal(journal))
-        self._results[bot, deal] = GameResult.of(journal, file)
-        return self._results[bot, deal]
+    def add(self, result: GameResult) -> None:
+        self._results[result.player, result.deal] = result
 
     def settle(self, manifest: Manifest) -> list[GameResult]:
         """Give each journal the name that the finished run has for it. Returns those that count."""
@@ -83,17 +79,14 @@ class SavedGames:
         names = (self._folder / _EARLIER / f"{bot}.{number}.zip" for number in count(1))
         path = next(name for name in names if not name.exists())
         path.parent.mkdir(exist_ok=True)
-        journals, draft = self._folder / JOURNALS / bot, path.with_suffix(".part")
-        with draft.open("wb") as file:
-            with zipfile.ZipFile(
-                file, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False
-            ) as zipped:
-                for journal in sorted(journals.rglob("*")):
-                    name = journal.with_suffix(".aces") if journal.suffix == _SPARE else journal
-                    zipped.write(journal, name.relative_to(journals.parent))
-            file.flush()
-            os.fsync(file.fileno())
-        os.replace(draft, path)
+        journals = self._folder / JOURNALS / bot
+        with (
+            open_atomically(path) as file,
+            zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as zipped,
+        ):
+            for journal in sorted(journals.rglob("*")):
+                name = journal.with_suffix(".aces") if journal.suffix == _SPARE else journal
+                zipped.write(journal, name.relative_to(journals.parent))
         shutil.rmtree(journals)
         self._results = {key: game for key, game in self._results.items() if key[0] != bot}
         return path
@@ -106,7 +99,7 @@ class SavedGames:
 
     def _read(self, path: Path, seed: str, variant: str) -> GameResult | None:
         with suppress(JournalError):
-            journal = results_folder.load_journal(path)
+            journal = load_journal(path)
             verdict = verify_journal(journal, seed=seed, variant=variant)
             if verdict.valid and verdict.status != Status.PLAYING and not verdict.undos:
                 return GameResult.of(journal, path.relative_to(self._folder).as_posix())

@@ -1,7 +1,7 @@
 """When a run has played enough deals."""
 
 from busyaces.tournament.sequential import SequentialTest
-from busyaces_client.results.folder import Manifest
+from busyaces_client.results.manifest import Manifest
 from busyaces_client.results.scoreboard import deciding_measure, figure_of
 from busyaces_client.runner.saved_games import SavedGames
 

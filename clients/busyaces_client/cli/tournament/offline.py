@@ -2,6 +2,7 @@
 
 import json
 import sys
+from contextlib import nullcontext
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -52,13 +53,13 @@ def audit(
 
     checked = _audited(folder)
     checked.compare_with_published(commitment, digest, record)
-    manifest, faults = checked.manifest, checked.faults
+    hashes, faults = checked.hashes, checked.faults
     unverified_claims = list(checked.unverified_claims())
     if as_json:
-        found = {"journals": checked.journal_count, "commitment": manifest.commitment}
+        found = {"journals": checked.journal_count, "commitment": hashes.get("commitment")}
         lists = {"faults": [fault._asdict() for fault in faults], "on_trust": unverified_claims}
-        summary = {"passed": not faults, **found, "digest": checked.digest or None, **lists}
-        more = {"fault_count": checked.fault_count, "record": checked.record or None}
+        summary = {"passed": not faults, **found, "digest": hashes.get("digest"), **lists}
+        more = {"fault_count": checked.fault_count, "record": hashes.get("record")}
         print(json.dumps(summary | more))
     elif not faults:
         print_scoreboard(checked.scoreboard, as_json=False)
@@ -71,16 +72,15 @@ def audit(
     lines += [f"On the manifest's word alone: {note}." for note in unverified_claims]
     if checked.lacks_record:
         lines.append(NO_RECORD)
-    hashes = {"commitment": manifest.commitment, "digest": checked.digest, "record": checked.record}
-    lines += [f"{name}: {value}" for name, value in hashes.items() if value]
+    lines += [f"{name}: {value}" for name, value in hashes.items()]
     if faults:
         lines.append(f"The audit FAILED, with {counted(checked.fault_count, 'fault')}.")
     else:
         lines.append(f"The audit passed: {counted(checked.journal_count, 'journal')} replayed.")
         # The record covers the digest, but only the commitment was published before play.
         given = {"commitment": commitment, "digest": digest or record, "record": record}
-        left = [name for name, value in hashes.items() if value and not given[name]]
-        if manifest.kind != Kind.LOCAL and left:
+        left = [name for name in hashes if not given[name]]
+        if checked.manifest.kind != Kind.LOCAL and left:
             what = " and the ".join(filter(None, [", the ".join(left[:-1]), left[-1]]))
             lines.append(f"Now compare the {what} with what the organiser published.")
     print("\n".join(map(printable, lines)), file=sys.stderr if as_json else sys.stdout, flush=True)
@@ -95,7 +95,7 @@ def _summary(checked: "Audit") -> list[str]:
     manifest = checked.manifest
     lines = [f"Ruling {ruling.number}: {describe(ruling)}" for ruling in checked.rulings]
     if manifest.rounds:
-        numbers = [one.manifest.round or 0 for one in checked.counted_rounds]
+        numbers = [one.round or 0 for one in checked.counted_rounds]
         lines.insert(0, rounds_note(numbers, manifest.rounds))
     return lines
 
@@ -112,21 +112,25 @@ def report(folder: Path, out: Path | None) -> None:
     """Write an export or a run up as one HTML page."""
     if not find_spec("matplotlib"):
         raise Failure(needs_extra("the report", "report"))
-    checked = _audited(folder)
     from busyaces_client.bots.local import built_in_bots
     from busyaces_client.results.folder import REPORT
     from busyaces_client.results.report import page
+    from busyaces_client.results.writer import locked
 
-    html = page(checked, built_in_bots()).encode()
-    out = out or folder
-    if out.is_dir():
-        out /= REPORT
-        # The folder may be a stranger's, with a pipe or a link under this name.
-        write_atomically(out, html)
-    else:
-        out.write_bytes(html)
+    named_file = out if out and not out.is_dir() else None
+    target = named_file or (out or folder) / REPORT
+    # No run may change the results while a page is being made to lie beside them.
+    is_beside = folder.is_dir() and target.parent.resolve() == folder.resolve()
+    with locked(folder) if is_beside else nullcontext():
+        checked = _audited(folder)
+        html = page(checked, built_in_bots()).encode()
+        if named_file:
+            named_file.write_bytes(html)
+        else:
+            # The folder may be a stranger's, with a pipe or a link under this name.
+            write_atomically(target, html)
     if checked.faults:
         print_note(
             f"Warning: the folder fails its audit, and the page says so. First: {checked.faults[0]}"
         )
-    print(printable(str(out)))
+    print(printable(str(target)))

@@ -158,7 +158,7 @@ def export(name: str, out: Path, round: int | None, connect: str, as_json: bool)
     async def fetch(client: "InternalClient") -> None:
         results = await fetch_results(client, name, round)
         with progress("Exporting", results.game_count) as advance:
-            count = await export(client, results, out, advance)
+            count = await export(client, results, out, advance, print_note)
         manifest = results.manifest
         if as_json:
             hashes = {"digest": manifest.digest, "record": manifest.record}

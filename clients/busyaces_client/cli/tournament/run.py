@@ -175,9 +175,9 @@ def run(
         except SystemExit:
             print_note("Stopped. The same command resumes the run.")
             raise
-    if (deals := scoreboard.manifest.deals) < len(seeds):
+    if (deals := local_run.manifest.deals) < len(seeds):
         print_note(f"Stopped after {deals:,} of {len(seeds):,} deals, since the answer is clear.")
-    for entrant in scoreboard.manifest.entrants:
+    for entrant in local_run.manifest.entrants:
         if entrant.cannot_start:
             print_note(f"{entrant.player} did not play: see {local_run.log_of(entrant.player)}")
     for player in scoreboard.players:

@@ -1,0 +1,153 @@
+"""Writing a results folder, for an export, a judge and a local run alike."""
+
+import errno
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import msgspec
+
+from busyaces.game.journal import Journal, write_journal
+from busyaces.tournament.commitments import Digest
+from busyaces.tournament.ranking import Standing
+from busyaces_client.files.atomic import write_atomically
+from busyaces_client.results.folder import (
+    COMPARISONS,
+    MANIFEST,
+    REPORT,
+    RESULTS,
+    RULINGS,
+    STANDINGS,
+    FolderError,
+    GameResult,
+    load_manifest,
+)
+from busyaces_client.results.manifest import FORMAT, JOURNALS, LocalManifest, Manifest
+from busyaces_client.results.scoreboard import Scoreboard
+from busyaces_client.results.tables import csv_columns, csv_writer, save_csv
+
+_LOCK = ".lock"
+_DERIVED = (REPORT, STANDINGS, COMPARISONS, RESULTS)
+# Every manifest has the same fields for hashes, which are null where its source has none.
+_HEAD = {"format": FORMAT} | dict.fromkeys(("source", "commitment", "secret", "digest", "record"))
+
+
+class ResultsTable:
+    """results.csv, and the digest of the journals in it. Add the games in order of slot."""
+
+    def __init__(self, write_row: Callable[[GameResult], object]) -> None:
+        self.digest = Digest()
+        self._write_row = write_row
+
+    def add(self, journal: Journal, result: GameResult) -> GameResult:
+        self.digest.add(journal)
+        self._write_row(result)
+        return result
+
+
+class FolderWriter:
+    """`writing` gives one. Check that `earlier` may be replaced, and then `begin`."""
+
+    manifest: Manifest
+
+    def __init__(self, path: Path, tell: Callable[[str], None]) -> None:
+        self.path = path
+        self.earlier = earlier_manifest(path)
+        self._tell = tell
+
+    def begin(self, manifest: Manifest) -> None:
+        """Remove what followed from the earlier results, and save the manifest.
+
+        It comes before any journal, so that work which is cut short can be repeated.
+        """
+        self.manifest = manifest
+        if os.path.lexists(report := self.path / REPORT):
+            self._tell(f"Removing the old {report}: `busyaces tournament report` writes a new one.")
+        has_same_games = manifest.digest and self.earlier and self.earlier.digest == manifest.digest
+        for name in _DERIVED:
+            if not (name == RESULTS and has_same_games):
+                (self.path / name).unlink(missing_ok=True)
+        self._save_manifest()
+
+    def save_journal(self, journal: Journal) -> GameResult:
+        """A journal is not synced, since it can be fetched, judged or played again."""
+        result = GameResult.of(journal, "")
+        result.file = self.manifest.path_of(*result.slot)
+        path = self.path / result.file
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(path, write_journal(journal).encode(), sync=False)
+        return result
+
+    @contextmanager
+    def results_table(self) -> Iterator[ResultsTable]:
+        with csv_writer(self.path / RESULTS, csv_columns(GameResult)) as write_row:
+            yield ResultsTable(write_row)
+
+    def save_standings(self, standings: Iterable[Standing]) -> None:
+        save_csv(self.path / STANDINGS, self.manifest.standings_columns, standings)
+
+    def finish(self, games: Iterable[tuple[Journal, GameResult]]) -> Scoreboard:
+        """Rank the saved games, where no server has. The digest comes last, and marks the end."""
+        with self.results_table() as table:
+            results = (table.add(journal, result) for journal, result in games)
+            scoreboard = Scoreboard(self.manifest, results, self.path)
+        self.save_standings(scoreboard.standings)
+        if isinstance(self.manifest, LocalManifest):
+            self._save_json(COMPARISONS, scoreboard.comparisons)
+        self.manifest.digest = table.digest.hex()
+        self._save_manifest()
+        return scoreboard
+
+    def _save_manifest(self) -> None:
+        self._save_json(MANIFEST, _HEAD | msgspec.to_builtins(self.manifest))
+
+    def _save_json(self, name: str, value: object) -> None:
+        write_atomically(self.path / name, msgspec.json.format(msgspec.json.encode(value)) + b"\n")
+
+
+@contextmanager
+def writing(folder: Path, tell: Callable[[str], None]) -> Iterator[FolderWriter]:
+    """`tell` is given what the user should hear. Nothing changes until the writer begins."""
+    with locked(folder):
+        yield FolderWriter(folder, tell)
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Keep other writers out of the folder. One that is made for this is removed if left empty."""
+    from filelock import FileLock, Timeout
+
+    is_new = not folder.exists()
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder / _LOCK)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise FolderError(f"another run is using {folder}") from None
+    except OSError as error:
+        # Some network file systems have no locks.
+        if error.errno not in (errno.ENOLCK, errno.EOPNOTSUPP):
+            raise
+    try:
+        yield
+    finally:
+        # The file goes while it is held, since filelock does not accept a lock on a deleted file.
+        with suppress(OSError):
+            (folder / _LOCK).unlink()
+            if is_new:
+                folder.rmdir()
+        lock.release()
+
+
+def earlier_manifest(folder: Path) -> Manifest | None:
+    """The manifest in a folder that we are about to fill, if it has one.
+
+    Raises `FolderError` if filling the folder would overwrite files that are not ours.
+    """
+    if (folder / MANIFEST).exists():
+        return load_manifest(folder)
+    for name in (JOURNALS, RULINGS, *_DERIVED):
+        if (folder / name).exists():
+            raise FolderError(f"{folder} has {name} in it, but no {MANIFEST}: choose another --out")
+    return None

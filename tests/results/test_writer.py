@@ -1,0 +1,139 @@
+"""What holds for every command that writes a results folder."""
+
+import csv
+import json
+
+import pytest
+
+from busyaces_client.results.export import export, fetch_results
+from busyaces_client.results.folder import FolderError, load_manifest
+from busyaces_client.results.manifest import HostedManifest, JudgedManifest, LocalManifest
+from busyaces_client.results.writer import locked, writing
+from tests.release.stored import SAMPLES
+from tests.results.ruled import cup_on_a_server
+from tests.results.test_audit import audited
+
+RUN = ("tournament", "run", "--bot", "greedy", "--jobs", "1", "--out", "out", "--seeds")
+JUDGE = ("judge", "inbox", "--out", "out", "--seeds")
+
+
+@pytest.fixture(autouse=True)
+def _inbox(tmp_path):
+    (tmp_path / "inbox/ann").mkdir(parents=True)
+    (tmp_path / "inbox/ann/1.aces").write_text("seed: 1\nd\n")
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize(("command", "source"), [(RUN, "local"), (JUDGE, "judged")])
+def test_new_results_remove_the_report_and_a_locked_folder_is_left_alone(
+    cli, tmp_path, command, source
+):
+    out = tmp_path / "out"
+    assert "report" not in cli(*command, "1").stderr
+    manifest = json.loads((out / "manifest.json").read_text())
+    assert (manifest["format"], manifest["source"], manifest["record"]) == (3, source, None)
+    (out / "report.html").write_text("Fay came first.")
+    before = contents(out)
+    with locked(out):
+        refused = cli(*command, "1-2")
+    assert (refused.returncode, refused.stderr) == (2, "Error: another run is using out\n")
+    assert contents(out) == before
+    assert "Removing the old out/report.html" in cli(*command, "1-2").stderr
+    assert not (out / "report.html").exists()
+    assert (audited(out).faults, load_manifest(out).deals) == ([], 2)
+
+
+async def test_an_export_respects_each_lock_and_removes_the_reports_of_all_rounds(tmp_path):
+    out = tmp_path / "out"
+    async with cup_on_a_server() as cup:
+        await cup.create("kind=blind deals=1 rounds=2 every=100", "ada", "bob")
+        await cup.play("ada", 1)
+        await cup.rule("close", round=1)
+        await cup.export(out)
+        for folder in (out, out / "round-1"):
+            (folder / "report.html").write_text("Ada came first.")
+        await cup.rule("remove", "ada")
+        before = contents(out)
+        for folder in (out, out / "round-1"):
+            with locked(folder), pytest.raises(FolderError, match="another run is using"):
+                await cup.export(out)
+            assert contents(out) == before
+        await cup.export(out)
+    assert not list(out.rglob("report.html"))
+    assert (audited(out).faults, audited(out).scoreboard.players) == ([], ["bob"])
+
+
+def test_no_report_is_put_beside_results_that_are_changing(cli, cup):
+    pytest.importorskip("matplotlib")
+    with locked(cup):
+        assert "another run is using" in cli("tournament", "report", cup).stderr
+    assert not (cup / "report.html").exists()
+
+
+def test_a_run_that_is_cut_short_leaves_no_table_of_the_earlier_results(cli, tmp_path):
+    cli(*RUN, "1")
+    assert cli(*RUN, "1-2", "--bot", "oops=cd . && no-such-program").returncode == 2
+    assert {path.name for path in (tmp_path / "out").glob("*.*")} == {"manifest.json"}
+
+
+def test_a_repeated_export_that_is_cut_short_keeps_the_list_of_its_journals(cup):
+    listed = (cup / "results.csv").read_bytes()
+    with writing(cup, print) as writer:
+        writer.begin(writer.earlier)
+    assert (cup / "results.csv").read_bytes() == listed
+
+
+@pytest.mark.parametrize("name", ["report.html", "standings.csv", "rulings.csv"])
+def test_somebody_elses_file_is_not_taken_for_an_outdated_one(cli, tmp_path, name):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out" / name).write_text("mine")
+    assert f"has {name} in it, but no manifest.json" in cli(*JUDGE, "1").stderr
+    assert contents(tmp_path / "out") == {tmp_path / "out" / name: b"mine"}
+
+
+def test_a_refused_command_leaves_no_folder_behind(cli, tmp_path):
+    assert cli("judge", "inbxo", "--seeds", "1", "--out", "out").returncode == 2
+    assert not (tmp_path / "out").exists()
+
+
+def test_the_cost_is_the_last_column_when_it_ranks_and_is_audited(rounds):
+    path = rounds / "standings.csv"
+    rows = list(csv.DictReader(path.read_text().splitlines()))
+    assert list(rows[0]) == ["rank", "player", "played", "wins", "score", "moves", "cost"]
+    assert [int(row["cost"]) for row in rows] == [6 * 604 - int(row["score"]) for row in rows]
+    path.write_text(path.read_text().replace(f",{rows[0]['cost']}\n", ",1\n"))
+    assert "cost is listed as '1'" in audited(rounds).faults[0].message
+
+
+def test_a_folder_of_format_2_that_ranks_by_moves_needs_no_cost(rounds):
+    for folder in (rounds, *rounds.glob("round-*")):
+        manifest = json.loads((folder / "manifest.json").read_text()) | {"format": 2}
+        del manifest["source"]
+        (folder / "manifest.json").write_text(json.dumps(manifest))
+        lines = (folder / "standings.csv").read_text().splitlines()
+        (folder / "standings.csv").write_text("".join(f"{s.rpartition(',')[0]}\n" for s in lines))
+    assert audited(rounds).faults == []
+
+
+@pytest.mark.parametrize(
+    ("sample", "source"),
+    [
+        ("1.0.0/exports/open-done", HostedManifest),
+        ("1.0.0/run/half", LocalManifest),
+        ("1.1.0/exports/league-done", HostedManifest),
+        ("1.1.0/judged/results", JudgedManifest),
+    ],
+)
+def test_the_source_of_an_older_folder_is_recognised(sample, source):
+    assert type(load_manifest(SAMPLES / sample)) is source
+
+
+async def test_a_hosted_tournament_may_be_called_judged(tmp_path):
+    async with cup_on_a_server() as cup:
+        await cup.client.request("tournament create judged kind=open seeds=1")
+        await cup.client.request("tournament close judged")
+        await export(cup.client, await fetch_results(cup.client, "judged"), tmp_path / "out", int)
+    assert type(load_manifest(tmp_path / "out")) is HostedManifest
