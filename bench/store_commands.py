@@ -9,7 +9,7 @@ from pathlib import Path
 
 from bench.command_cost import Cost, cost_of
 from bench.harness import Bench, benchmark
-from busyaces.arena.reply_builders import stored_journal
+from busyaces.store.game_lines import stored_journal
 from busyaces.store.store import open_store
 from busyaces.tournament.commitments import Digest
 from tests import big_store

@@ -32,8 +32,8 @@ def export(games: tuple[str, ...], store: str, out: Path | None) -> None:
 
 
 async def _export(wanted: set[str], store: str, out: Path | None) -> None:
-    from busyaces.arena.reply_builders import stored_journal
     from busyaces.store.damage import why_damaged
+    from busyaces.store.game_lines import stored_journal
     from busyaces.store.maintenance.feedback import Feedback
     from busyaces.store.maintenance.snapshot import snapshot
 

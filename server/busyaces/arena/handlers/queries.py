@@ -4,7 +4,7 @@ from msgspec import UNSET
 
 from busyaces.arena.arena import Arena
 from busyaces.arena.handlers.playing import find_game, owns
-from busyaces.arena.reply_builders import best_row, game_line, journal_line, shown_seed
+from busyaces.arena.reply_builders import best_row
 from busyaces.arena.session import Session
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.rules import Game
@@ -26,6 +26,7 @@ from busyaces.protocol.replies import (
 from busyaces.protocol.reply_style import Detail, Format
 from busyaces.store import tokens
 from busyaces.store.damage import is_readable, restore
+from busyaces.store.game_lines import game_line, journal_line, shown_seed
 from busyaces.store.records import GameRecord
 from busyaces.values import time_at
 

@@ -9,7 +9,7 @@ from msgspec.structs import asdict, replace
 
 from busyaces.arena.arena import Arena
 from busyaces.arena.handlers.queries import load_listed
-from busyaces.arena.reply_builders import activity_row, entrant_row, game_line, tournament_line
+from busyaces.arena.reply_builders import activity_row, entrant_row, tournament_line
 from busyaces.arena.session import Session
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.protocol import commands as c
@@ -24,6 +24,7 @@ from busyaces.protocol.replies import (
     TournamentLine,
     TournamentRow,
 )
+from busyaces.store.game_lines import game_line
 from busyaces.store.records import GameRecord, Tournament
 from busyaces.tournament import ranking
 from busyaces.tournament.choices import Kind

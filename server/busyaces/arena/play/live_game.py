@@ -1,6 +1,5 @@
 """A game that a connection is playing. It is ahead of the store by the moves not yet committed."""
 
-from busyaces.arena.reply_builders import shown_seed
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.moves import Move, pack
 from busyaces.game.rules import Game
@@ -8,6 +7,7 @@ from busyaces.game.status import PLAYING, EndReason, Status
 from busyaces.game.typed_moves.whole_lines import plan_line, plan_sending_up
 from busyaces.protocol.commands import Auto, GameChange, Resign
 from busyaces.protocol.replies import GameLine
+from busyaces.store.game_lines import shown_seed
 from busyaces.store.records import Append, GameRecord
 from busyaces.tournament.rounds import title_of
 

@@ -15,7 +15,6 @@ from typing import NamedTuple
 from busyaces.arena.counters import Counters
 from busyaces.arena.health import Health
 from busyaces.arena.play.clock import Clock
-from busyaces.arena.reply_builders import stored_journal
 from busyaces.arena.scheduler import Share, Turns
 from busyaces.arena.tournaments.preparing import FirstTight, Preparation, unlist_seeds
 from busyaces.game.errors import Awaited, ErrorCode, Refusal
@@ -24,6 +23,7 @@ from busyaces.protocol.commands import Priority
 from busyaces.store.damage import is_whole
 from busyaces.store.database import current_priority
 from busyaces.store.errors import Unavailable, UnknownOutcome, after_a_change
+from busyaces.store.game_lines import stored_journal
 from busyaces.store.queries import Store
 from busyaces.store.records import GameRecord, Tournament, no_such_tournament
 from busyaces.tournament.commitments import Digest

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from busyaces.arena.reply_builders import stored_journal
 from busyaces.store import totals, tournament_rows
 from busyaces.store.damage import why_damaged
 from busyaces.store.errors import StoreDamaged
+from busyaces.store.game_lines import stored_journal
 from busyaces.store.maintenance.feedback import Feedback
 from busyaces.store.maintenance.snapshot import Snapshot
 from busyaces.store.records import GameRecord, Tournament
