@@ -1,4 +1,5 @@
 import asyncio
+import contextlib
 import os
 import pty
 import subprocess
@@ -9,6 +10,7 @@ import pytest
 from tests.release import stored
 from tests.spawned import BUSYACES
 from tests.store.damage import fill, flip, query, run
+from tests.wire import Wire, health, until
 
 
 @pytest.mark.parametrize("kind", ["sqlite", "postgres"])
@@ -111,7 +113,17 @@ def test_a_terminal_gets_a_progress_bar(store):
     os.close(theirs)
 
 
-def test_a_damaged_page_of_postgresql_costs_only_its_games(postgres, postgres_url, store, tmp_path):
+def test_a_corrupt_page_of_postgresql_stops_writes_and_a_backup_loses_only_its_games(
+    postgres, postgres_url, store, tmp_path, spawn
+):
+    async def play(server):
+        with contextlib.closing(await Wire.open(server.address)) as wire:
+            await wire.play(["new 1", "d"])
+            for line in (f"journal {lost_game}", "d", "new 1"):
+                assert (await wire.ask(line)).code == "unavailable"
+        await until(lambda: "busyaces backup" in server.log)
+        assert await health(server) == 503
+
     async def fetch(*statements):
         connection = await asyncpg.connect(postgres_url)
         found = [await connection.fetch(sql) for sql in statements]
@@ -120,11 +132,12 @@ def test_a_damaged_page_of_postgresql_costs_only_its_games(postgres, postgres_ur
 
     query(store, _MANY_MORE_GAMES)
     assert run("migrate", "--store", store, "--to", postgres_url).exit_code == 0
-    ((path, total, lost),) = asyncio.run(
+    ((path, total, lost, lost_game),) = asyncio.run(
         fetch(
             "CREATE EXTENSION amcheck",
             """SELECT pg_relation_filepath('games'), count(*),
-                   count(*) FILTER (WHERE (ctid::text::point)[0] = 3) FROM games""",
+                   count(*) FILTER (WHERE (ctid::text::point)[0] = 3),
+                   min(id) FILTER (WHERE (ctid::text::point)[0] = 3) FROM games""",
         )
     )
     assert "with amcheck and a full read" in run("check", "--store", postgres_url).stdout
@@ -137,6 +150,7 @@ def test_a_damaged_page_of_postgresql_costs_only_its_games(postgres, postgres_ur
     saved = run("backup", "--store", postgres_url, "--out", tmp_path / "copy.db")
     assert saved.exit_code == 1
     assert query(tmp_path / "copy.db", "SELECT count(*) FROM games") == [(total - lost,)]
+    asyncio.run(play(spawn(store=postgres_url)))
 
 
 _MANY_MORE_GAMES = """

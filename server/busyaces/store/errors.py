@@ -21,6 +21,22 @@ class Corrupt(Unavailable):
     """The database's own structure is damaged. A server that has seen this writes no more."""
 
 
+class CorruptionLatch:
+    """Remembers the first corruption that any of a server's connections has met."""
+
+    def __init__(self) -> None:
+        self._message: str | None = None
+
+    def trip(self, cause: str) -> Corrupt:
+        self._message = self._message or f"it is corrupt ({cause}): {CORRUPT_REMEDY}"
+        return Corrupt(self._message)
+
+    def check(self) -> None:
+        """Call before each write."""
+        if self._message:
+            raise Corrupt(self._message)
+
+
 class UnknownOutcome(Exception):
     """The store failed, and the change may or may not have been made."""
 

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Callable, Sequence
+from functools import partial
 from typing import Any, TypeVar
 
 import asyncpg
@@ -12,7 +13,7 @@ from busyaces.game.errors import Refusal
 from busyaces.protocol.commands import Priority
 from busyaces.store import game_rows, schema
 from busyaces.store.database import Work, current_priority, placeholders
-from busyaces.store.errors import Unavailable, UnknownOutcome
+from busyaces.store.errors import CorruptionLatch, Unavailable, UnknownOutcome
 from busyaces.store.postgres.connecting import safe_url, session
 from busyaces.store.postgres.connection import PostgresConnection
 from busyaces.store.postgres.pool import Pool
@@ -72,16 +73,19 @@ class PostgresDatabase:
     def __init__(self, url: str, on_newer_schema: Callable[[int], None]) -> None:
         self._on_newer_schema = on_newer_schema
         self._risks = RiskWarnings(url)
+        self._corruption = CorruptionLatch()
+        pool = partial(Pool, url, corruption=self._corruption)
         # No kind of work queues for another's connections. The docs promise eight in all.
-        self._commits, self._beats = Pool(url, 1), Pool(url, 1)
+        self._commits, self._beats = pool(1), pool(1)
         sizes = {Priority.PLAY: 4, Priority.LOOK: 1, Priority.BACKGROUND: 1}
-        self._pools = {priority: Pool(url, size) for priority, size in sizes.items()}
+        self._pools = {priority: pool(size) for priority, size in sizes.items()}
 
     async def query(self, sql: str, *args: object) -> Sequence[Sequence[Any]]:
         async with self._pools[current_priority.get()].connection() as connection:
             return await _PostgresTransaction(connection).rows(sql, *args)
 
     async def write(self, work: Work[T]) -> T:
+        self._corruption.check()
         async with (
             _CommitGuard() as guard,
             self._pools[current_priority.get()].connection() as connection,
@@ -105,6 +109,7 @@ class PostgresDatabase:
     async def commit(
         self, appends: Sequence[Append], dealt: Sequence[GameRecord], now: float
     ) -> list[AppendResult]:
+        self._corruption.check()
         columns = list(zip(*map(astuple, appends), strict=True)) or _NO_APPENDS
         games = [
             dict(zip(game_rows.INSERT_COLUMNS, game_rows.row_of(game, now), strict=True))
@@ -128,6 +133,7 @@ class PostgresDatabase:
         return [game_rows.record_of(row) for row in await self.query(sql, list(games))]
 
     async def heartbeat(self, uptime: float) -> float:
+        self._corruption.check()
         async with self._beats.connection() as connection:
             if (found := await last_migration(connection)) > _SCHEMA:
                 self._on_newer_schema(found)

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 
 import asyncpg
 
-from busyaces.store.errors import DamageInTheWay, Unavailable
+from busyaces.store.errors import CorruptionLatch, Unavailable
 from busyaces.store.postgres.connecting import FAILURES, STALL_SECONDS, cause_of, connect
 from busyaces.store.postgres.connection import PostgresConnection
 from busyaces.store.postgres.disconnect import hang_up
@@ -23,7 +23,8 @@ class Pool:
     One that has failed in any way is never used again, and keeps its place until its backend ends.
     """
 
-    def __init__(self, url: str, size: int) -> None:
+    def __init__(self, url: str, size: int, corruption: CorruptionLatch | None = None) -> None:
+        self._corruption = corruption or CorruptionLatch()
         self._url = url
         self._size = size
         self._free = asyncio.Semaphore(size)
@@ -44,8 +45,8 @@ class Pool:
                 connection.check_replicated()
                 self._idle.append(connection)
                 connection = None
-        except asyncpg.DataCorruptedError as error:
-            raise DamageInTheWay(f"{cause_of(error)}: run busyaces check") from None
+        except (asyncpg.DataCorruptedError, asyncpg.IndexCorruptedError) as error:
+            raise self._corruption.trip(cause_of(error)) from None
         except FAILURES as error:
             raise Unavailable(cause_of(error)) from None
         finally:

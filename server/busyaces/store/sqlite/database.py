@@ -11,8 +11,8 @@ from busyaces.protocol.commands import Priority
 from busyaces.store import game_rows
 from busyaces.store.database import Work, current_priority
 from busyaces.store.errors import (
-    CORRUPT_REMEDY,
     Corrupt,
+    CorruptionLatch,
     DamageInTheWay,
     Unavailable,
     UnknownOutcome,
@@ -50,7 +50,7 @@ class SqliteDatabase:
         self._log = MoveLog(self._writing)
         self._batched = WriteQueue(lambda: self._start_batch([], [], time.time()))
         self._checkpoints = IdleCheckpoints(self._writing)
-        self._corruption: str | None = None  # Once it is set, nothing is written again.
+        self._corruption = CorruptionLatch()
         self._lost_files: str | None = None
         self._writer = Worker("store-writer")
         self._readers = {
@@ -158,15 +158,14 @@ class SqliteDatabase:
 
     def _on_writer(self, work: Callable[[], T], *, writes: bool = True) -> asyncio.Future[T]:
         def guarded() -> T:
-            if self._corruption:
-                raise Corrupt(self._corruption)
+            self._corruption.check()
             if self._lost_files:
                 raise Unavailable(self._lost_files)
             try:
                 self._log.recover()
                 return work()
             except Corrupt as error:
-                raise self._stop_writing(str(error)) from None
+                raise self._corruption.trip(str(error)) from None
             except FAILURES as error:
                 name = getattr(error, "sqlite_errorname", "")
                 if writes and name.startswith("SQLITE_IOERR") and name not in _SURELY_UNWRITTEN:
@@ -181,12 +180,8 @@ class SqliteDatabase:
         with contextlib.suppress(*FAILURES):  # If it cannot tell now, the next failure will.
             # Memory may really have run out, and that must not stop the store for good.
             if not isinstance(error, MemoryError) and is_corruption(error, connection):
-                return self._stop_writing(_cause(error))
+                return self._corruption.trip(_cause(error))
         return _unavailable(error)
-
-    def _stop_writing(self, cause: str) -> Corrupt:
-        self._corruption = self._corruption or f"it is corrupt ({cause}): {CORRUPT_REMEDY}"
-        return Corrupt(self._corruption)
 
     def _transact(self, work: Work[T]) -> T:
         transaction = _Transaction(self._writing, self._log)
