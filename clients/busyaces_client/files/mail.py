@@ -31,13 +31,13 @@ class Body(NamedTuple):
     forms: list[str]
 
 
-class Sender(NamedTuple):
+class MailSender(NamedTuple):
     name: str
     address: str
 
 
 class Mail(NamedTuple):
-    sender: Sender | None
+    sender: MailSender | None
     parts: list[Body | Member]  # With those of forwarded mail in its place.
     is_damaged: bool
     time: datetime | None  # When it was sent, by the sender's own clock.
@@ -125,14 +125,14 @@ def _header(message: EmailMessage, name: str) -> Any:
     return None
 
 
-def _sender(message: EmailMessage) -> Sender | None:
+def _sender(message: EmailMessage) -> MailSender | None:
     if not (header := _header(message, "from")):
         return None
     # `Wu, Fay <fay@example.org>` is parsed as two people, of whom the first has no domain.
     for person in header.addresses:
         if person.domain:
-            return Sender(_text(person.display_name), _text(person.addr_spec).casefold())
-    return Sender(str(header).replace('"', ""), "")
+            return MailSender(_text(person.display_name), _text(person.addr_spec).casefold())
+    return MailSender(str(header).replace('"', ""), "")
 
 
 def _text(field: str) -> str:

@@ -6,7 +6,7 @@ from msgspec import UNSET
 
 from busyaces.game.moves import UNDO
 from busyaces.protocol.replies import ActivityRow, BestRow, EntrantRow, TournamentLine
-from busyaces.store.records import BestGame, GameRecord, Tournament
+from busyaces.store.records import BestCasualGame, GameRecord, Tournament
 from busyaces.tournament.choices import Kind, TournamentStatus
 from busyaces.tournament.rounds import split_key
 from busyaces.tournament.rulings import EntrantState
@@ -16,7 +16,7 @@ from busyaces.values import time_at
 T = TypeVar("T", bound=TournamentLine)
 
 
-def best_row(rank: int, record: GameRecord, best: BestGame) -> BestRow:
+def best_row(rank: int, record: GameRecord, best: BestCasualGame) -> BestRow:
     return BestRow(
         rank=rank,
         player=record.player,

@@ -18,7 +18,7 @@ from busyaces.protocol.addresses import IpAddress
 from busyaces.protocol.commands import Auto, GameChange, Play, Resign
 from busyaces.protocol.encode import encode
 from busyaces.protocol.move_reply import MoveReplies
-from busyaces.protocol.replies import Err, Note, Reply
+from busyaces.protocol.replies import Err, Note, ReplyLines
 from busyaces.protocol.reply_style import Detail, Format
 from busyaces.protocol.table_text import CardLook, draw_table
 from busyaces.store.damage import restore
@@ -179,18 +179,18 @@ class Session(Visitor):
             self.arena.events.write(Event.LIMIT, self.ip, refusal.message)
         return encode([Err.of(refusal)], self.format)
 
-    def board_notes(self, live: LiveGame, always: bool = False) -> Reply:
+    def board_notes(self, live: LiveGame, always: bool = False) -> ReplyLines:
         if self.detail != Detail.BOARD and not always:
             return []
         return self.table_notes(live.game)
 
-    def table_notes(self, game: Game) -> Reply:
+    def table_notes(self, game: Game) -> ReplyLines:
         return self.card_notes(draw_table(game.view(), game.n, game.status, game.score))
 
-    def card_notes(self, lines: list[str]) -> Reply:
+    def card_notes(self, lines: list[str]) -> ReplyLines:
         return [Note(self.card_look.apply(line)) for line in lines]
 
-    def how_to_resume(self, when: str = "To go on later") -> Reply:
+    def how_to_resume(self, when: str = "To go on later") -> ReplyLines:
         live = self.live
         if (
             not live

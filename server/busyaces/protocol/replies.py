@@ -22,7 +22,7 @@ class Line(Struct, kw_only=True):
 
 
 # Notes and rows, then one `ok` or `err`.
-Reply = list[Line]
+ReplyLines = list[Line]
 
 
 class Ok(Line):

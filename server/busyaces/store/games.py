@@ -9,7 +9,7 @@ from busyaces.store import best_games, game_rows
 from busyaces.store.damage import UNREADABLE, GameDamaged, report, require_readable
 from busyaces.store.database import Database, Transaction
 from busyaces.store.errors import DamageInTheWay
-from busyaces.store.records import BestGame, GameRecord, game_deleted
+from busyaces.store.records import BestCasualGame, GameRecord, game_deleted
 
 _ENDS_AT_ONCE = 200
 _MOST_LOOKED_AT = 2000  # For one page, since any number of hidden games may come in a row.
@@ -104,10 +104,12 @@ class GameQueries:
         sql = "UPDATE games SET hints = coalesce(hints, 0) + 1 WHERE id = $1 AND player IS NOT NULL"
         await self._database.write(lambda tx: tx.rows(sql, game))
 
-    async def best(self, seed: str, variant: str, most: int) -> list[BestGame]:
+    async def best(self, seed: str, variant: str, most: int) -> list[BestCasualGame]:
         """Each player's best ended casual game, best first. Rarely, a player comes twice."""
         rows = await self._database.query(best_games.SELECT, seed, variant, most)
-        return [BestGame(game, hints or 0, bool(is_repeat)) for game, hints, is_repeat in rows]
+        return [
+            BestCasualGame(game, hints or 0, bool(is_repeat)) for game, hints, is_repeat in rows
+        ]
 
     async def expire(self, uptime: float, skip: Collection[str], now: float) -> int:
         """End some games whose clocks ran out before `uptime`, and count them."""

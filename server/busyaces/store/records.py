@@ -117,7 +117,7 @@ class Progress(EntrantState, kw_only=True):
     unfinished_game: str | None
 
 
-class BestGame(Struct):
+class BestCasualGame(Struct):
     """A player's best casual game on a seed."""
 
     game: str

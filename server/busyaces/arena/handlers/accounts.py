@@ -7,7 +7,7 @@ from busyaces.arena.moderation.event_log import Event
 from busyaces.arena.session import Session
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.protocol.commands import Access, Admin, Login, Register
-from busyaces.protocol.replies import AccountLine, Note, Ok, Reply
+from busyaces.protocol.replies import AccountLine, Note, Ok, ReplyLines
 from busyaces.protocol.reply_style import Detail
 from busyaces.store import tokens
 
@@ -17,7 +17,7 @@ _RESERVED = re.compile(
 )
 
 
-async def register(arena: Arena, session: Session, request: Register) -> Reply:
+async def register(arena: Arena, session: Session, request: Register) -> ReplyLines:
     if _RESERVED.fullmatch(request.name):
         raise Refusal(
             ErrorCode.EXISTS,
@@ -39,7 +39,7 @@ async def register(arena: Arena, session: Session, request: Register) -> Reply:
     return [Note(advice), Note(f"login {request.name} {token}"), line]
 
 
-async def login(arena: Arena, session: Session, request: Login) -> Reply:
+async def login(arena: Arena, session: Session, request: Login) -> ReplyLines:
     token_hash = await arena.players.token_hash(request.name)
     # A name that no account has is not logged, since it may be a secret in the wrong place.
     whose = f"player {request.name}" if token_hash else "no such player"
@@ -50,7 +50,7 @@ async def login(arena: Arena, session: Session, request: Login) -> Reply:
     return [AccountLine(player=request.name)]
 
 
-async def admin(arena: Arena, session: Session, request: Admin) -> Reply:
+async def admin(arena: Arena, session: Session, request: Admin) -> ReplyLines:
     _require_admin_token(arena)
     if not _is_right(arena, session, request.token, arena.admin_hash, "the admin token"):
         raise Refusal(ErrorCode.DENIED, "that is not the admin token")

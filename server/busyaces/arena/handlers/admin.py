@@ -11,7 +11,7 @@ from busyaces.arena.reply_builders import tournament_line
 from busyaces.arena.session import Session
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.protocol import commands as c
-from busyaces.protocol.replies import AccountLine, Ok, Reply, TournamentLine
+from busyaces.protocol.replies import AccountLine, Ok, ReplyLines, TournamentLine
 from busyaces.store import planning, tokens
 from busyaces.store.errors import after_a_change
 from busyaces.tournament.choices import Kind
@@ -19,7 +19,7 @@ from busyaces.tournament.rounds import title_of
 from busyaces.tournament.settings import new_settings
 
 
-async def create(arena: Arena, session: Session, request: c.CreateTournament) -> Reply:
+async def create(arena: Arena, session: Session, request: c.CreateTournament) -> ReplyLines:
     t, *rounds = planning.plan(request.name, new_settings(request.settings), arena.clock.now())
     if not await arena.tournaments.add([t, *rounds]):
         raise Refusal(
@@ -33,7 +33,7 @@ async def create(arena: Arena, session: Session, request: c.CreateTournament) ->
     return [line]
 
 
-async def invite(arena: Arena, session: Session, request: c.Invite) -> Reply:
+async def invite(arena: Arena, session: Session, request: c.Invite) -> ReplyLines:
     t = await arena.jobs.current(request.name)
     line = AccountLine(tournament=t.name, player=request.player, existing="yes")
     progress = await arena.entrants.progress(t.name, request.player)
@@ -46,7 +46,7 @@ async def invite(arena: Arena, session: Session, request: c.Invite) -> Reply:
     return [line]
 
 
-async def close(arena: Arena, session: Session, request: c.CloseTournament) -> Reply:
+async def close(arena: Arena, session: Session, request: c.CloseTournament) -> ReplyLines:
     t = await find_part(arena, request.name, request.round)
     if t.round and not t.closed and not t.has_opened(arena.clock.now()):
         raise Refusal(
@@ -59,12 +59,12 @@ async def close(arena: Arena, session: Session, request: c.CloseTournament) -> R
     return [line]
 
 
-async def delete(arena: Arena, session: Session, request: c.DeleteTournament) -> Reply:
+async def delete(arena: Arena, session: Session, request: c.DeleteTournament) -> ReplyLines:
     await session.share.wait_for(arena.jobs.delete(request.name))
     return [Ok()]
 
 
-async def reset(arena: Arena, session: Session, request: c.ResetPlayer) -> Reply:
+async def reset(arena: Arena, session: Session, request: c.ResetPlayer) -> ReplyLines:
     token = tokens.new_token()
     if not await arena.players.reset(request.name, tokens.hashed(token)):
         raise Refusal(ErrorCode.NOT_FOUND, f"there is no player {request.name}")

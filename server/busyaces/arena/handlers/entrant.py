@@ -15,7 +15,7 @@ from busyaces.game.moves import UNDO, pack
 from busyaces.game.rules import Game
 from busyaces.game.status import PLAYING
 from busyaces.protocol.commands import Enter, Next, Submit
-from busyaces.protocol.replies import AccountLine, GameLine, Reply
+from busyaces.protocol.replies import AccountLine, GameLine, ReplyLines
 from busyaces.store import tokens
 from busyaces.store.damage import GameDamaged
 from busyaces.store.records import (
@@ -38,7 +38,7 @@ _OTHER_KIND = {
 }
 
 
-async def next_deal(arena: Arena, session: Session, request: Next) -> Reply:
+async def next_deal(arena: Arena, session: Session, request: Next) -> ReplyLines:
     damaged: set[str] = set()
     # The last deal of an attempt that we could not add.
     taken: dict[tuple[str, str, int], int] = {}
@@ -99,7 +99,7 @@ async def _seed(arena: Arena, t: Tournament, player: str, progress: Progress, de
 
 async def _deal(
     arena: Arena, session: Session, t: Tournament, progress: Progress, deal: int
-) -> Reply | None:
+) -> ReplyLines | None:
     assert session.player
     _require_opened(arena, t)
     game = Game(await _seed(arena, t, session.player, progress, deal), t.variant)
@@ -116,7 +116,7 @@ async def _deal(
     return reply
 
 
-async def enter(arena: Arena, session: Session, request: Enter) -> Reply:
+async def enter(arena: Arena, session: Session, request: Enter) -> ReplyLines:
     assert session.player
     t, progress = (await _open_to(arena, session, await _running(arena, request.name, None)))[-1]
     attempt = progress.attempt
@@ -135,7 +135,7 @@ async def enter(arena: Arena, session: Session, request: Enter) -> Reply:
     ]
 
 
-async def submit(arena: Arena, session: Session, request: Submit) -> Reply:
+async def submit(arena: Arena, session: Session, request: Submit) -> ReplyLines:
     t = await _running(arena, request.name, Kind.OPEN)
     # A stranger is refused before any replay. With `entry=anyone`, only a valid solution enters.
     progress = None if t.entry is EntryRule.ANYONE else await _progress(arena, session, t)

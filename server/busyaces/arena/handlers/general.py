@@ -4,12 +4,12 @@ from busyaces.arena.arena import Arena
 from busyaces.arena.session import Session
 from busyaces.protocol.commands import Help, Ping, Quit, Rules, Set
 from busyaces.protocol.help import MOVES_HELP, RULES, help_lines
-from busyaces.protocol.replies import Note, Ok, Reply, StyleLine
+from busyaces.protocol.replies import Note, Ok, ReplyLines, StyleLine
 from busyaces.protocol.reply_style import Switch
 from busyaces.protocol.table_text import CardLook
 
 
-async def set_style(arena: Arena, session: Session, request: Set) -> Reply:
+async def set_style(arena: Arena, session: Session, request: Set) -> ReplyLines:
     session.set_style(request.detail or session.detail, request.format or session.format)
     line = StyleLine(session.detail, session.format)
     switches = {**session.card_look._asdict(), "auto": session.sends_up}
@@ -22,18 +22,18 @@ async def set_style(arena: Arena, session: Session, request: Set) -> Reply:
     return [line]
 
 
-async def rules(arena: Arena, session: Session, request: Rules) -> Reply:
+async def rules(arena: Arena, session: Session, request: Rules) -> ReplyLines:
     return [*map(Note, f"{RULES}\n\n{MOVES_HELP}".splitlines()), Ok()]
 
 
-async def show_help(arena: Arena, session: Session, request: Help) -> Reply:
+async def show_help(arena: Arena, session: Session, request: Help) -> ReplyLines:
     verb = " ".join(filter(None, (request.verb, request.subverb)))
     return [*map(Note, help_lines(verb or None)), Ok()]
 
 
-async def ping(arena: Arena, session: Session, request: Ping) -> Reply:
+async def ping(arena: Arena, session: Session, request: Ping) -> ReplyLines:
     return [Ok()]
 
 
-async def quit_session(arena: Arena, session: Session, request: Quit) -> Reply:
+async def quit_session(arena: Arena, session: Session, request: Quit) -> ReplyLines:
     return [*session.how_to_resume(), Ok()]

@@ -12,7 +12,14 @@ from busyaces.arena.session import Session
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.protocol import commands as c
 from busyaces.protocol.addresses import range_of
-from busyaces.protocol.replies import BanRow, ConnectionRow, ErasedLine, ListEnd, Reply, TargetLine
+from busyaces.protocol.replies import (
+    BanRow,
+    ConnectionRow,
+    ErasedLine,
+    ListEnd,
+    ReplyLines,
+    TargetLine,
+)
 from busyaces.store.errors import Unavailable, after_a_change
 from busyaces.store.records import Ban, Erasure
 from busyaces.values import format_time, not_a, time_at
@@ -20,8 +27,8 @@ from busyaces.values import format_time, not_a, time_at
 ROWS_A_PAGE = 1000
 
 
-async def who(arena: Arena, session: Session, request: c.Who) -> Reply:
-    rows: Reply = []
+async def who(arena: Arena, session: Session, request: c.Who) -> ReplyLines:
+    rows: ReplyLines = []
     after = last = _cursor(request.after)
     async for number, visitor in arena.visitors.matching(request.target):
         if len(rows) == ROWS_A_PAGE:
@@ -32,7 +39,7 @@ async def who(arena: Arena, session: Session, request: c.Who) -> Reply:
     return [*rows, ListEnd(len(rows))]
 
 
-async def kick(arena: Arena, session: Session, request: c.Kick) -> Reply:
+async def kick(arena: Arena, session: Session, request: c.Kick) -> ReplyLines:
     await _require_known(arena, request.target)
     line = await _target_line(arena, request.target)
     await arena.store.bans.kick(request.target, arena.clock.now())
@@ -40,7 +47,7 @@ async def kick(arena: Arena, session: Session, request: c.Kick) -> Reply:
     return [line]
 
 
-async def ban(arena: Arena, session: Session, request: c.BanTarget) -> Reply:
+async def ban(arena: Arena, session: Session, request: c.BanTarget) -> ReplyLines:
     target, now = request.target, arena.clock.now()
     until = request.until.timestamp() if request.until else None
     if until is not None and until <= now:
@@ -58,7 +65,7 @@ async def ban(arena: Arena, session: Session, request: c.BanTarget) -> Reply:
     return [line]
 
 
-async def unban(arena: Arena, session: Session, request: c.Unban) -> Reply:
+async def unban(arena: Arena, session: Session, request: c.Unban) -> ReplyLines:
     if not await arena.store.bans.unban(request.target, arena.clock.now()):
         raise Refusal(
             ErrorCode.NOT_FOUND, f"there is no ban of just {request.target}: bans lists them"
@@ -67,7 +74,7 @@ async def unban(arena: Arena, session: Session, request: c.Unban) -> Reply:
     return [TargetLine(target=request.target)]
 
 
-async def bans(arena: Arena, session: Session, request: c.ListBans) -> Reply:
+async def bans(arena: Arena, session: Session, request: c.ListBans) -> ReplyLines:
     after = _cursor(request.after)
     await arena.bans.refresh()
     later = sorted((b for b in arena.bans.in_force() if b.number > after), key=lambda b: b.number)
@@ -76,7 +83,7 @@ async def bans(arena: Arena, session: Session, request: c.ListBans) -> Reply:
     return [*map(_ban_row, page), ListEnd(len(page), more)]
 
 
-async def delete_game(arena: Arena, session: Session, request: c.DeleteGame) -> Reply:
+async def delete_game(arena: Arena, session: Session, request: c.DeleteGame) -> ReplyLines:
     found = await arena.games.load([request.game], moves=False)
     if found and found[0].tournament:
         raise Refusal(
@@ -89,7 +96,7 @@ async def delete_game(arena: Arena, session: Session, request: c.DeleteGame) -> 
     raise Refusal(ErrorCode.NOT_FOUND, f"there is no game {request.game} on this server")
 
 
-async def delete_player(arena: Arena, session: Session, request: c.DeletePlayer) -> Reply:
+async def delete_player(arena: Arena, session: Session, request: c.DeletePlayer) -> ReplyLines:
     store, erasure = arena.store.erasures, Erasure(player=request.name)
     await _require_known(arena, request.name)
     line = ErasedLine(player=request.name, games=await _count_games(arena, session, erasure))
@@ -103,7 +110,7 @@ async def delete_player(arena: Arena, session: Session, request: c.DeletePlayer)
     return [line]
 
 
-async def prune(arena: Arena, session: Session, request: c.Prune) -> Reply:
+async def prune(arena: Arena, session: Session, request: c.Prune) -> ReplyLines:
     # With a time in the future, it would go on to games that were not counted.
     erasure = Erasure(ended_before=int(min(request.before.timestamp(), arena.clock.now())))
     line = ErasedLine(games=await _count_games(arena, session, erasure))

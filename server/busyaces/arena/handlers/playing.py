@@ -25,7 +25,7 @@ from busyaces.protocol.commands import (
     Start,
     Unseen,
 )
-from busyaces.protocol.replies import GameLine, HintLine, Note, Reply, UnseenLine
+from busyaces.protocol.replies import GameLine, HintLine, Note, ReplyLines, UnseenLine
 from busyaces.protocol.reply_style import Detail, Format
 from busyaces.protocol.table_text import hint_lines, unseen_lines
 from busyaces.store import tokens
@@ -41,7 +41,7 @@ _HOW_TO_MOVE = (
 )
 
 
-async def start(arena: Arena, session: Session, request: Start) -> Reply:
+async def start(arena: Arena, session: Session, request: Start) -> ReplyLines:
     reply_style = session.detail, session.format
     session.set_style(Detail.BOARD, Format.PEOPLE)
     try:
@@ -51,7 +51,7 @@ async def start(arena: Arena, session: Session, request: Start) -> Reply:
         raise
 
 
-async def new(arena: Arena, session: Session, request: New) -> Reply:
+async def new(arena: Arena, session: Session, request: New) -> ReplyLines:
     *notes, line = await _deal(arena, session, request)
     if notes and request.seed and not request.seed.isdigit():
         notes.append(Note("That word always gives this deal. For a random one, type new alone."))
@@ -60,7 +60,7 @@ async def new(arena: Arena, session: Session, request: New) -> Reply:
     return [*notes, line]
 
 
-async def _deal(arena: Arena, session: Session, request: New) -> Reply:
+async def _deal(arena: Arena, session: Session, request: New) -> ReplyLines:
     arena.new_games.spend(session.address)
     game = Game(request.seed or random_seed(), request.variant)
     key = tokens.new_token()
@@ -78,7 +78,7 @@ async def _deal(arena: Arena, session: Session, request: New) -> Reply:
     return start_playing(session, LiveGame(record, game, key))
 
 
-async def again(arena: Arena, session: Session, request: Again) -> Reply:
+async def again(arena: Arena, session: Session, request: Again) -> ReplyLines:
     if not (live := session.live):
         raise no_game()
     if live.tournament:
@@ -86,7 +86,7 @@ async def again(arena: Arena, session: Session, request: Again) -> Reply:
     return await _deal(arena, session, New(live.game.seed, request.variant or live.game.variant))
 
 
-async def daily(arena: Arena, session: Session, request: Daily) -> Reply:
+async def daily(arena: Arena, session: Session, request: Daily) -> ReplyLines:
     variant = request.variant or session.variant
     *notes, line = await _deal(arena, session, New(daily_seed(time_at(arena.clock.now())), variant))
     if notes and not session.player:
@@ -94,7 +94,7 @@ async def daily(arena: Arena, session: Session, request: Daily) -> Reply:
     return [*notes, line]
 
 
-async def resume(arena: Arena, session: Session, request: Resume) -> Reply:
+async def resume(arena: Arena, session: Session, request: Resume) -> ReplyLines:
     record = await find_game(arena, request.game or await _latest_game(arena, session, request))
     has_key = tokens.matches(request.key, record.key_hash)
     if not has_key and not await owns(session, record):
@@ -131,7 +131,7 @@ async def _latest_game(arena: Arena, session: Session, request: Resume) -> str:
     raise Refusal(ErrorCode.NOT_FOUND, f"{player} has no unfinished game: type new to start one")
 
 
-async def take_over(arena: Arena, session: Session, game: str, key: str | None) -> Reply:
+async def take_over(arena: Arena, session: Session, game: str, key: str | None) -> ReplyLines:
     record = await arena.games.claim(game, arena.clock.now())
     live = await session.load_game(record, key)
     is_credited = record.status is PLAYING and record.epoch <= 1 + MAX_CREDITED_TAKEOVERS
@@ -146,7 +146,7 @@ async def take_over(arena: Arena, session: Session, game: str, key: str | None) 
     return await session.act_on_game(lambda live: start_playing(session, live))
 
 
-def start_playing(session: Session, live: LiveGame) -> Reply:
+def start_playing(session: Session, live: LiveGame) -> ReplyLines:
     left = session.live
     is_set_aside = left and left.id != live.id and left.game.n and left.game.status is PLAYING
     kept = session.how_to_resume("To go back to the game that you left") if is_set_aside else []
@@ -166,8 +166,8 @@ async def play(arena: Arena, session: Session, request: GameChange) -> str:
     return await session.act_on_game(lambda live: session.play(request))
 
 
-async def unseen(arena: Arena, session: Session, request: Unseen) -> Reply:
-    def look(live: LiveGame) -> Reply:
+async def unseen(arena: Arena, session: Session, request: Unseen) -> ReplyLines:
+    def look(live: LiveGame) -> ReplyLines:
         view = live.game.view()
         notes = session.card_notes(unseen_lines(view)) if session.detail == Detail.BOARD else []
         return [*notes, UnseenLine(view.stock, [NAMES[card] for card in view.unseen()])]
@@ -175,10 +175,10 @@ async def unseen(arena: Arena, session: Session, request: Unseen) -> Reply:
     return await session.act_on_game(look)
 
 
-async def hint(arena: Arena, session: Session, request: Hint) -> Reply:
+async def hint(arena: Arena, session: Session, request: Hint) -> ReplyLines:
     views: list[View] = []
 
-    def look(live: LiveGame) -> Reply:
+    def look(live: LiveGame) -> ReplyLines:
         if live.tournament:
             raise Refusal(ErrorCode.DENIED, "there are no hints in a tournament")
         live.game.require_playing()
@@ -197,14 +197,14 @@ async def hint(arena: Arena, session: Session, request: Hint) -> Reply:
     return [*notes, HintLine(*advice)]
 
 
-async def state(arena: Arena, session: Session, request: ShowState) -> Reply:
+async def state(arena: Arena, session: Session, request: ShowState) -> ReplyLines:
     return await session.act_on_game(
         lambda live: [*session.board_notes(live), *session.how_to_resume(), _position(live)]
     )
 
 
-async def board(arena: Arena, session: Session, request: ShowBoard) -> Reply:
-    def look(live: LiveGame) -> Reply:
+async def board(arena: Arena, session: Session, request: ShowBoard) -> ReplyLines:
+    def look(live: LiveGame) -> ReplyLines:
         line = GameLine.brief(live.game)
         line.game = live.id
         return [*session.board_notes(live, always=True), live.with_clock(line)]

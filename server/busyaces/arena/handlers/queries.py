@@ -21,7 +21,7 @@ from busyaces.protocol.replies import (
     ListEnd,
     Note,
     Ok,
-    Reply,
+    ReplyLines,
 )
 from busyaces.protocol.reply_style import Detail, Format
 from busyaces.store import tokens
@@ -34,7 +34,7 @@ GAMES_A_PAGE = 100
 _GAMES_A_READ = 250
 
 
-async def journal(arena: Arena, session: Session, request: c.ShowJournal) -> Reply:
+async def journal(arena: Arena, session: Session, request: c.ShowJournal) -> ReplyLines:
     game = request.game
     if game is None:
         await session.share.wait_for(session.act_on_game(lambda live: []))
@@ -45,7 +45,7 @@ async def journal(arena: Arena, session: Session, request: c.ShowJournal) -> Rep
     return [journal_line(record)]
 
 
-async def verify(arena: Arena, session: Session, request: c.Verify) -> Reply:
+async def verify(arena: Arena, session: Session, request: c.Verify) -> ReplyLines:
     return [GameLine.brief(replayed(request.seed, request.variant, request.moves))]
 
 
@@ -58,7 +58,7 @@ def replayed(seed: str, variant: str, moves: list[str]) -> Game:
     return game
 
 
-async def games(arena: Arena, session: Session, request: c.Games) -> Reply:
+async def games(arena: Arena, session: Session, request: c.Games) -> ReplyLines:
     viewer = await session.logged_in()
     found, more = await arena.games.casual(
         request.status == PLAYING, request.player, viewer, request.after, GAMES_A_PAGE
@@ -70,7 +70,7 @@ async def games(arena: Arena, session: Session, request: c.Games) -> Reply:
     return [*rows, ListEnd(len(rows), more or UNSET)]
 
 
-async def best(arena: Arena, session: Session, request: c.Best) -> Reply:
+async def best(arena: Arena, session: Session, request: c.Best) -> ReplyLines:
     daily = daily_seed(time_at(arena.clock.now()))
     in_hand = (session.live and session.live.shown_seed) or daily
     seed = request.seed or (in_hand if session.format is Format.PEOPLE else daily)
@@ -91,7 +91,7 @@ async def best(arena: Arena, session: Session, request: c.Best) -> Reply:
     return [*rows.values(), *map(Note, notes), BestEnd(len(rows), seed, variant)]
 
 
-async def watch(arena: Arena, session: Session, request: c.Watch) -> Reply:
+async def watch(arena: Arena, session: Session, request: c.Watch) -> ReplyLines:
     record = await _readable(arena, session, request.game, None)
     if record.hidden and (record.tournament or not await owns(session, record)):
         raise Refusal(
@@ -106,7 +106,7 @@ async def watch(arena: Arena, session: Session, request: c.Watch) -> Reply:
     return [*session.table_notes(game), line]
 
 
-async def unwatch(arena: Arena, session: Session, request: c.Unwatch) -> Reply:
+async def unwatch(arena: Arena, session: Session, request: c.Unwatch) -> ReplyLines:
     arena.spectators.leave(session, session.watching)
     return [Ok()]
 

@@ -16,7 +16,7 @@ from busyaces.arena.reply_builders import tournament_line
 from busyaces.arena.session import Session
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.protocol import commands as c
-from busyaces.protocol.replies import AccountLine, Reply, TournamentLine
+from busyaces.protocol.replies import AccountLine, ReplyLines, TournamentLine
 from busyaces.store.records import Progress, Tournament, tournament_over
 from busyaces.store.rulings import Case
 from busyaces.tournament.choices import Kind
@@ -36,7 +36,7 @@ from busyaces.tournament.settings import as_given
 log = logging.getLogger("busyaces")
 
 
-async def set_settings(arena: Arena, session: Session, request: c.SetTournament) -> Reply:
+async def set_settings(arena: Arena, session: Session, request: c.SetTournament) -> ReplyLines:
     given = request.settings
     if not given:
         raise _bad("give a setting to change, such as closes=2030-01-31T18:00:00Z")
@@ -62,7 +62,7 @@ async def set_settings(arena: Arena, session: Session, request: c.SetTournament)
     return [tournament_line(TournamentLine, changed)]
 
 
-async def extend(arena: Arena, session: Session, request: c.Extend) -> Reply:
+async def extend(arena: Arena, session: Session, request: c.Extend) -> ReplyLines:
     player, closes = request.player, request.closes
 
     def decide(case: Case) -> Decision | None:
@@ -81,7 +81,7 @@ async def extend(arena: Arena, session: Session, request: c.Extend) -> Reply:
     return [AccountLine(tournament=request.name, round=round, player=player, closes=closes)]
 
 
-async def retry(arena: Arena, session: Session, request: c.Retry) -> Reply:
+async def retry(arena: Arena, session: Session, request: c.Retry) -> ReplyLines:
     player = request.player
 
     def decide(case: Case) -> Decision | None:
@@ -101,7 +101,7 @@ async def retry(arena: Arena, session: Session, request: c.Retry) -> Reply:
     return [AccountLine(tournament=request.name, round=round, player=player, attempt=attempt)]
 
 
-async def remove(arena: Arena, session: Session, request: c.Remove) -> Reply:
+async def remove(arena: Arena, session: Session, request: c.Remove) -> ReplyLines:
     def decide(case: Case) -> Decision | None:
         if not (entrant := case.progress.get(request.name)):
             raise no_such_entrant(request.name, request.player)

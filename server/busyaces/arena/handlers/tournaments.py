@@ -18,7 +18,7 @@ from busyaces.protocol.replies import (
     Line,
     ListEnd,
     Note,
-    Reply,
+    ReplyLines,
     RulingRow,
     StandingRow,
     TournamentLine,
@@ -35,7 +35,7 @@ ROWS_A_PAGE = 1000
 _MOST_RECORDS_CACHED = 10_000
 
 
-async def listed(arena: Arena, session: Session, request: c.Tournaments) -> Reply:
+async def listed(arena: Arena, session: Session, request: c.Tournaments) -> ReplyLines:
     found = await arena.tournaments.listed(request.after or "", ROWS_A_PAGE + 1)
     rows = [tournament_line(TournamentRow, t) for t in found[:ROWS_A_PAGE]]
     return [*rows, ListEnd(len(rows), rows[-1].name if len(found) > len(rows) else UNSET)]
@@ -64,7 +64,7 @@ async def describe(
         line.ended = [one.round or 0 for one in ended]
         line.ready = "no" if current and not current.prepared else UNSET
         if t.closed:
-            # Released clients divide an entrant's wins by this.
+            # This is the number that the standings count, and the record covers it.
             line.deals *= max(1, len(rounds_that_count(t.count, ended)))
     if not (t.closed or ended):
         return line, []
@@ -103,7 +103,7 @@ async def _record_of(
     return record_hash(replace(t, name=t.parent or t.name), facts, entrants, rulings), entrants
 
 
-async def games(arena: Arena, session: Session, request: c.TournamentGames) -> Reply:
+async def games(arena: Arena, session: Session, request: c.TournamentGames) -> ReplyLines:
     t = await find_part(arena, request.name, request.round)
     parts = [await _with_digest(arena, session, one) for one in await _parts_of(arena, t)]
     viewer = await session.logged_in()
@@ -117,7 +117,7 @@ async def games(arena: Arena, session: Session, request: c.TournamentGames) -> R
     ]
 
 
-async def activity(arena: Arena, session: Session, request: c.Activity) -> Reply:
+async def activity(arena: Arena, session: Session, request: c.Activity) -> ReplyLines:
     t = await arena.jobs.current(request.name)
     if not await arena.entrants.progress(t.name, request.player):
         raise no_such_entrant(t.name, request.player)

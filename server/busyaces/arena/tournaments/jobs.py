@@ -10,6 +10,7 @@ import logging
 from collections import deque
 from collections.abc import AsyncIterator
 from datetime import datetime
+from functools import partial
 from typing import NamedTuple
 
 from busyaces.arena.counters import Counters
@@ -184,11 +185,13 @@ class TournamentJobs:
         if t.extended_until and t.closes:
             await self._end_extended_games(t, closed, share)
             closed = min(closed, t.closes)
-        while True:
-            async with share.turn(self._turns):
-                if (ended := await self._games.end_some_by_close(t.name, closed)) is None:
-                    break
-                self._count(ended)
+
+        async def end_some() -> bool:
+            ended = await self._games.end_some_by_close(t.name, closed)
+            self._count(ended or 0)
+            return ended is not None
+
+        await share.in_steps(self._turns, end_some)
         games_ended.set_result(None)
         if t.digest:
             return
@@ -215,10 +218,7 @@ class TournamentJobs:
         share = Share()
         for one in (*await self._tournaments.rounds(t.name), t):
             await unlist_seeds(one, self._store.seeds, share, self._turns)
-            while True:
-                async with share.turn(self._turns):
-                    if not await self._tournaments.erase_some(one):
-                        break
+            await share.in_steps(self._turns, partial(self._tournaments.erase_some, one))
         log.info("tournament %s deleted", t.name)
 
     async def _digest(self, share: Share, name: str) -> str:
