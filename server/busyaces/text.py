@@ -3,7 +3,6 @@
 import re
 import sys
 from enum import StrEnum
-from typing import BinaryIO
 
 SHEET_ENCODING = "utf-8-sig"  # Without the byte order mark, Excel garbles accents.
 
@@ -53,7 +52,7 @@ def printable(text: str) -> str:
 
 def inert(text: str) -> str:
     """As `printable`, but what belongs to a spelling stays, such as a joiner in a name."""
-    return _ACTIVE.sub(lambda found: printable(found[0]), text)
+    return text if text.isprintable() else _ACTIVE.sub(lambda found: printable(found[0]), text)
 
 
 def quoted(text: str, most: int = 40) -> str:
@@ -84,7 +83,3 @@ def cell(value: object) -> str:
     """A CSV field that no spreadsheet runs as a formula."""
     text = "" if value is None else inert(str(value))
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
-
-
-def decode_lines(file: BinaryIO, longest: int) -> BinaryIO:
-    return file

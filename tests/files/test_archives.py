@@ -85,3 +85,10 @@ def test_an_attachment_has_the_time_of_its_e_mail():
 def test_the_sender_is_read_and_a_broken_header_loses_no_text(header, sender):
     read = read_mail(f"From: {header}\nDate: soon\n\nHi".encode(), Allowance())
     assert (read.sender, read.time, read.parts[0].forms) == (sender, None, ["Hi"])
+
+
+def test_a_tar_in_an_inbox_is_the_entrant_of_its_name(cli, tmp_path):
+    (tmp_path / "inbox").mkdir()
+    (tmp_path / "inbox/ann.tar.gz").write_bytes(tarred({"1.aces": SHORT}, "gz"))
+    assert cli("judge", "inbox", "--seeds", 1, "--out", "out").returncode == 0
+    assert "\n1,ann," in (tmp_path / "out/standings.csv").read_text()

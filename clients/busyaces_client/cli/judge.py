@@ -10,7 +10,7 @@ import click
 from busyaces.cli.options import Failure
 from busyaces.cli.progress import progress
 from busyaces.text import counted
-from busyaces_client.cli.options import SEEDS, json_option, variant_option
+from busyaces_client.cli.options import SEEDS, encoding_option, json_option, variant_option
 from busyaces_client.cli.output import print_note
 
 if TYPE_CHECKING:
@@ -34,6 +34,7 @@ _MAX_REJECTIONS_SHOWN = 20
 )
 @variant_option
 @json_option
+@encoding_option
 def judge(paths: tuple[str, ...], seeds: list[str], out: Path, variant: str, as_json: bool) -> None:
     """Rank an inbox of solutions, with no server.
 

@@ -10,8 +10,6 @@ import click
 from busyaces.game.seeds import VARIANTS, parse_seed, parse_seeds
 from busyaces.text import describe_os_error, printable
 from busyaces_client.cli.output import print_note
-from busyaces_client.files.seed_lists import read_seed_table, seeds_in
-from busyaces_client.files.tables import notes_on
 from busyaces_client.sdk.address import parse_address
 
 
@@ -56,6 +54,9 @@ def given_encoding() -> str | None:
 
 def _seed_list(text: str) -> list[str]:
     if text.startswith("@"):
+        from busyaces_client.files.seed_lists import read_seed_table, seeds_in
+        from busyaces_client.files.tables import notes_on
+
         table = read_seed_table(text[1:], given_encoding())
         for note in notes_on(table):
             print_note(note)

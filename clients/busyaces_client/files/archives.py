@@ -22,6 +22,8 @@ MAX_UNPACKED_BYTES = 1000 * 2**20
 MAX_INNER_FILES = MAX_FILES // 10
 MAX_INNER_BYTES = MAX_UNPACKED_BYTES // 10
 
+ARCHIVE_SUFFIXES = (".zip", ".tar", ".tgz", ".gz", ".tbz2", ".bz2", ".txz", ".xz")
+
 _ZIP_SIGNATURES = (b"PK\3\4", b"PK\5\6")  # The second begins an empty archive.
 _TAR_SIGNATURES, _TAR_SIGNATURE_AT = (b"ustar\0", b"ustar  \0"), 257
 # How a compressed file begins. Each group is named for the module that opens it.
@@ -214,6 +216,3 @@ def _decompressed(data: bytes, allowance: Allowance) -> bytes:
     if len(data) > most:
         raise Unopenable(_BOMB)
     return data
-
-
-is_zip = is_archive

@@ -167,6 +167,3 @@ def _is_bare_journal(data: bytes) -> bool:
     if not isinstance(first, Journal) or not (first.moves or "seed" in first.headers):
         return False
     return all(map(is_moves, first.moves))
-
-
-open_zip = open_archive

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from busyaces.game.errors import JournalError
 from busyaces.game.verify import Fault, FaultCode, Verdict, no_seed_message, verify_journal
-from busyaces_client.files.archives import Allowance, Unopenable, is_archive
+from busyaces_client.files.archives import ARCHIVE_SUFFIXES, Allowance, Unopenable, is_archive
 from busyaces_client.files.containers import (
     Found,
     JournalOrError,
@@ -19,7 +19,7 @@ from busyaces_client.files.folders import files_under, is_litter
 from busyaces_client.files.reading import read_file
 
 _JOURNAL_SUFFIXES = (".aces", ".txt")
-_CONTAINER_SUFFIXES = (".zip", ".tar", ".tgz", ".gz", ".tbz2", ".bz2", ".txz", ".xz", ".eml")
+_CONTAINER_SUFFIXES = (*ARCHIVE_SUFFIXES, ".eml")
 _OTHER_SUFFIX = "it is not an .aces, .txt or .eml file or an archive: name it to have it read"
 _SPECIAL_FILES = {stat.S_IFIFO: "named pipe", stat.S_IFSOCK: "socket"}
 

@@ -13,9 +13,9 @@ Row = tuple[int, list[str]]  # The number of a row's last line, and its cells.
 
 MAX_TITLE_ROWS = 20
 MAX_ROW_CHARACTERS = 2**20
+SAMPLE_BYTES = 2**16
 
 _SEPARATORS = ",;\t|"
-_SAMPLE_BYTES = 2**16
 _SAMPLE_CHARACTERS = 4000
 # The time that CleverCSV takes grows with the square of a cell's length.
 _LONG_TEXT = re.compile(rf'([^{_SEPARATORS}"\n]{{20}})[^{_SEPARATORS}"\n]+')
@@ -44,7 +44,7 @@ def how_saved(data: bytes, encoding: str | None = None, separator: str | None = 
     encoding = codecs.lookup(encoding).name.removesuffix("-sig").replace("ascii", "utf-8")
     if encoding in ("utf-16", "utf-32"):
         encoding += "-be" if data.startswith((codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)) else "-le"
-    start = data[:_SAMPLE_BYTES].decode(encoding, "ignore")
+    start = data[:SAMPLE_BYTES].decode(encoding, "ignore")
     if "\0" in start:
         raise ValueError("this is not text: save the sheet as CSV or .xlsx")
     line_end = re.search(r"\r*\n|\r", start)
@@ -107,16 +107,3 @@ def text_rows(file: BinaryIO, saved_as: SavedAs) -> Iterator[Row]:
 
 def trimmed(cells: list[str]) -> list[str]:
     return [cell.strip().strip("\u200b") for cell in cells]
-
-
-def lines_of(file: BinaryIO, most_bytes: int) -> BinaryIO:
-    data = file.read(most_bytes + 1)
-    if len(data) > most_bytes:
-        raise ValueError(f"the file is larger than {most_bytes >> 20} MiB")
-    return io.BytesIO(data)
-
-
-def rows_of(file: BinaryIO) -> Iterator[Row]:
-    saved_as = how_saved(file.read(_SAMPLE_BYTES))
-    file.seek(0)
-    yield from text_rows(file, saved_as)

@@ -18,9 +18,9 @@ from busyaces.tournament.ranking import Standing
 from busyaces.tournament.settings import MAX_ENTRANTS
 from busyaces.values import parse_name
 from busyaces_client.files.account_names import account_name, distinct_account_names
-from busyaces_client.files.reading import open_named
+from busyaces_client.files.reading import read_file
 from busyaces_client.files.roster_columns import may_be_student_number
-from busyaces_client.files.sheets import lines_of, rows_of
+from busyaces_client.files.tables import read_table
 from busyaces_client.results.folder import FolderError
 from busyaces_client.results.judge import Judgement, Rejection, ValidJournal
 from busyaces_client.results.judge_inbox import Basis, Sender, same_people
@@ -74,12 +74,13 @@ class JudgedFolder:
         players = {}
         heading = csv_columns(SenderRow)
         try:
-            with open_named(str(self.path / ENTRANTS)) as file:
-                rows = rows_of(lines_of(file, _MAX_ENTRANTS_BYTES))
-                if next(rows, (0, []))[1][:3] != heading:
-                    raise ValueError(f"its first columns must be {', '.join(heading)}")
-                for _, cells in rows:
-                    player, name, id = [*cells, "", ""][:3]
+            data = read_file(str(self.path / ENTRANTS), _MAX_ENTRANTS_BYTES)
+            rows = read_table(data, most_bytes=_MAX_ENTRANTS_BYTES).rows()
+            if next(rows, (0, []))[1][:3] != heading:
+                raise ValueError(f"its first columns must be {', '.join(heading)}")
+            for _, cells in rows:
+                player, name, id = [*cells, "", ""][:3]
+                if not player.startswith("# "):
                     players[_identity(name, id)] = parse_name(player)
         except ValueError as error:
             raise FolderError(f"{self.path / ENTRANTS}: {error}. Mend it, or delete it") from None

@@ -13,14 +13,20 @@ from typing import NamedTuple
 
 from busyaces.game.journal import Journal
 from busyaces.text import quoted
-from busyaces_client.files.archives import Allowance, Member, Unopenable, is_zip
+from busyaces_client.files.archives import (
+    ARCHIVE_SUFFIXES,
+    Allowance,
+    Member,
+    Unopenable,
+    is_archive,
+)
 from busyaces_client.files.containers import (
     Found,
     in_mail,
     in_members,
     is_mail,
     journals_within,
-    open_zip,
+    open_archive,
 )
 from busyaces_client.files.folders import files_under, is_litter
 from busyaces_client.files.journals import (
@@ -94,7 +100,7 @@ def _from_path(file: FoundFile, warn: Callable[[str], None]) -> Iterator[Sent]:
             senders.add(sender)
         yield sender, found
     people = set(same_people(senders).values())
-    if len(people) == 1 and file.path.lower().endswith(".zip"):
+    if len(people) == 1 and file.path.lower().endswith(ARCHIVE_SUFFIXES):
         warn(
             f"Warning: all of {file.path} counts for one entrant, {quoted(people.pop().name)}. "
             "If it holds several, unpack it and give the folder that they are in."
@@ -128,12 +134,13 @@ def _from_file(
 ) -> Iterator[Sent]:
     """Without a `sender`, the file is directly under the inbox, or it `is_inbox` itself."""
     stem, suffix = os.path.splitext(os.path.basename(file))
+    stem = stem.removesuffix(".tar")
     try:
         data = read()
         if sender:
             yield from _by(sender, journals_within(file, data, allowance))
-        elif is_zip(data):
-            members = open_zip(data, allowance)
+        elif is_archive(data):
+            members = open_archive(data, allowance)
             if members and (is_inbox or any(_student(_top(m), file) for m in members)):
                 yield from _from_bulk_archive(file, members, allowance)
             else:
@@ -148,7 +155,7 @@ def _from_file(
             for found in journals_within(file, data, allowance):
                 yield _author(found, stem), found
     except Unopenable as error:
-        if not sender and not is_inbox and suffix.lower() == ".zip":
+        if not sender and not is_inbox and suffix.lower() in ARCHIVE_SUFFIXES:
             sender = Sender.named(Basis.FOLDER, stem)
         yield sender, Found.nothing(file, error)
 
@@ -191,7 +198,7 @@ def _unwrapped(member: Member) -> Member:
 
 
 def _is_packed(member: Member) -> bool:
-    return member.name.lower().endswith((".zip", ".eml"))
+    return member.name.lower().endswith((*ARCHIVE_SUFFIXES, ".eml"))
 
 
 def _wrapper(members: list[Member]) -> str | None:

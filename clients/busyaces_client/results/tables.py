@@ -9,10 +9,10 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from busyaces.text import cell, counted, decode_lines, quoted
+from busyaces.text import cell, counted, quoted
 from busyaces.tournament.ranking import Standing
 from busyaces_client.files.atomic import open_atomically
-from busyaces_client.files.sheets import MAX_ROW_CHARACTERS, rows_of
+from busyaces_client.files.sheets import SAMPLE_BYTES, how_saved, text_rows
 
 
 class NotATable(Exception):
@@ -57,8 +57,10 @@ def read_csv(path: Path, heading: list[str]) -> Iterator[list[str]]:
         raise NotATable("missing, or not a file")
     wrong_columns = NotATable(f"it is not a table with the columns {','.join(heading)}")
     with open(path, "rb") as file:
-        rows = (cells for _, cells in rows_of(decode_lines(file, MAX_ROW_CHARACTERS + 1)))
         try:
+            saved_as = how_saved(file.read(SAMPLE_BYTES))  # The whole file may be huge.
+            file.seek(0)
+            rows = (cells for _, cells in text_rows(file, saved_as))
             if next(rows, None) != heading:
                 raise wrong_columns
             for row in rows:
