@@ -64,7 +64,7 @@ def test_a_roster_may_fill_a_tournament_and_no_more():
 def test_a_roster_has_16_mib_at_most():
     roster = (b"ada\n" + (b" " * 100_000 + b"\n") * 200)[: 16 * 2**20]
     assert accounts(roster) == ["ada"]
-    with pytest.raises(ValueError, match="16 MiB at most"):
+    with pytest.raises(ValueError, match="larger than 16 MiB"):
         read_roster(roster + b" ")
 
 

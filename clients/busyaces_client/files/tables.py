@@ -37,7 +37,7 @@ def read_table(
 ) -> Table:
     """`is_heading` picks a workbook's sheet. This and the table's `rows` raise ValueError."""
     if len(data) > most_bytes:
-        raise ValueError(f"the file can have {most_bytes >> 20} MiB at most")
+        raise ValueError(f"the file is larger than {most_bytes >> 20} MiB")
     try:
         if is_archive(data) and not is_workbook(data):
             data = _only_file(data, most_bytes)
