@@ -9,6 +9,7 @@ from tests.big_store import token_of
 from tests.wire import ADMIN
 
 EXAMPLES = {
+    "start": "start",
     "new": "new",
     "again": "again",
     "daily": "daily",
