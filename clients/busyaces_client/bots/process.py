@@ -16,7 +16,6 @@ from functools import cache
 from pathlib import Path
 
 from busyaces.protocol.lines import LineSplitter
-from busyaces_client.bots.memory_watch import MemoryWatch
 from busyaces_client.bots.stopwatch import LONGEST_PAUSE, Stopwatch
 from busyaces_client.bots.transcript import Transcript
 from busyaces_client.sdk.bot_streams import POSITIONS_VARIABLE, REFEREE_VARIABLE, name_streams
@@ -91,8 +90,11 @@ class BotProcess:
             os.set_blocking(pipe, False)
         self._poll.register(self._stdout, select.POLLIN)
         self._poll.register(self._stderr, select.POLLIN)
-        self._memory = MemoryWatch(self.pid, max_memory) if max_memory else None
+        self._memory = None
         if max_memory:
+            from busyaces_client.bots.memory_watch import MemoryWatch
+
+            self._memory = MemoryWatch(self.pid, max_memory)
             # The bot may run as another user, who could not open /dev/stdin and the like.
             for pipe in (self._stdin, self._stdout, self._stderr):
                 os.fchmod(pipe, 0o666)

@@ -9,8 +9,6 @@ import sys
 import time
 from collections.abc import Callable
 
-from busyaces_client.bots.process_tree import ProcessTrees, cpu_seconds, is_asleep
-
 LONGEST_PAUSE = 0.05
 # CPU time comes in hundredths of a second, so a short stretch may leave this much for later ones.
 _MAX_CARRIED = 0.03
@@ -51,6 +49,9 @@ class Stopwatch:
         return self.used
 
     def _charge(self, is_awaited: Callable[[], bool] | None) -> float:
+        # Imported late, since psutil is slow to load and built-in bots do without it.
+        from busyaces_client.bots.process_tree import ProcessTrees, cpu_seconds, is_asleep
+
         tree = ProcessTrees().under(self._pid)
         if is_awaited:
             # A bot also sleeps once it has answered, which it may have done as we looked.
