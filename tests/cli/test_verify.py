@@ -84,9 +84,8 @@ def test_a_players_text_stays_text(cli):
     assert (row["player"], row["valid"], row["n"]) == ("'=cmd|\\x1b[2J", "true", "2")
 
 
-def test_options_come_from_the_environment_too(cli):
-    assert cli("verify", "-", input="d w-11", env={"BUSYACES_SEED": "1"}).returncode == 0
-    assert cli("verify", "-", input=GOOD, env={"BUSYACES_REQUIRE_WIN": "1"}).returncode == 1
+def test_a_variable_that_was_set_for_another_command_changes_no_verdict(cli):
+    assert cli("verify", "-", input=GOOD, env={"BUSYACES_REQUIRE_WIN": "1"}).returncode == 0
 
 
 def test_a_big_folder_gives_the_same_on_all_cores(cli, tmp_path):

@@ -8,6 +8,11 @@ from tests.release import surface
 # users do instead. Each needs its upgrade step in CHANGELOG.md.
 BREAKS = [
     ("busyaces tournament deadline", ".*", "tournament set --closes"),
+    (
+        "busyaces (?!serve).*",
+        "--(?!(connect|store|name|token|admin-token):).*:BUSYACES_.*",
+        "give the flag itself",
+    ),
 ]
 
 

@@ -12,11 +12,16 @@ from busyaces.cli.options import Failure, is_unix
 from busyaces.game.errors import JournalError, Refusal
 from busyaces.text import describe_os_error
 
+# These say where and who. A variable for any other flag, set for one command's sake, would
+# silently change the next. `serve` is set up by its environment, so it reads all of its own.
+_FROM_ENVIRONMENT = ("connect", "store", "name", "token", "admin-token")
+
 
 def _read_options_from_environment(command: click.Command) -> None:
     for option in command.params:
-        if isinstance(option, click.Option):
-            flag = max(option.opts, key=len).lstrip("-")
+        flag = max(option.opts, key=len).lstrip("-")
+        is_read = command.name == "serve" or flag in _FROM_ENVIRONMENT
+        if is_read and isinstance(option, click.Option):
             option.envvar = "BUSYACES_" + flag.upper().replace("-", "_")
     if isinstance(command, click.Group):
         for subcommand in command.commands.values():
@@ -134,6 +139,7 @@ def _show_version(ctx: click.Context, _: click.Parameter, is_asked: bool) -> Non
 def main() -> None:
     """Play, serve, verify and solve the solitaire Busy Aces.
 
-    Every option can also come from the environment: --admin-token from BUSYACES_ADMIN_TOKEN.
+    --connect, --store, --name, --token, --admin-token and all the options of serve can also come
+    from the environment: --admin-token from BUSYACES_ADMIN_TOKEN.
     Exit status is 0 for success, 1 for a negative verdict, 2 for bad usage or unreadable input.
     """

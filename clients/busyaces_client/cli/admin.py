@@ -6,7 +6,6 @@ from typing import Any
 
 import click
 
-from busyaces.cli.options import Failure
 from busyaces.protocol.addresses import parse_target
 from busyaces.text import counted
 from busyaces.values import MAX_REASON, format_time, not_a, parse_game_id, parse_time
@@ -18,7 +17,7 @@ from busyaces_client.cli.as_admin import (
     yes_option,
 )
 from busyaces_client.cli.connecting import NAME
-from busyaces_client.cli.options import Parsed, not_from_environment
+from busyaces_client.cli.options import Parsed
 from busyaces_client.cli.output import print_fields, print_note, print_rows
 
 _SPAN = re.compile(r"([0-9]{1,5})([mhd])")
@@ -74,13 +73,11 @@ def kick(target: str, **options: Any) -> None:
 @click.option(
     "--until",
     type=Parsed("time", _parse_end),
-    callback=not_from_environment,
     help="When it ends: 30m, 12h, 7d, or a time with a zone.  [default: never]",
 )
 @click.option(
     "--reason",
     metavar="TEXT",
-    callback=not_from_environment,
     help=f"What they are told, in up to {MAX_REASON} characters.",
 )
 def ban(target: str, **options: Any) -> None:
@@ -140,18 +137,16 @@ def delete_game(game: str, yes: bool, as_json: bool, **server: Any) -> None:
     "--days",
     type=click.IntRange(0, _MAX_DAYS),
     metavar="N",
-    callback=not_from_environment,
-    help="Keep the games that ended in the last N days.  [required]",
+    required=True,
+    help="Keep the games that ended in the last N days.",
 )
 @yes_option
-def prune(days: int | None, yes: bool, as_json: bool, **server: Any) -> None:
+def prune(days: int, yes: bool, as_json: bool, **server: Any) -> None:
     """Erase old casual games that have ended.
 
     It shows how many, and asks first. The server then works in the background. Unfinished games,
     tournaments and accounts stay.
     """
-    if days is None:
-        raise Failure("give --days N: the games that ended in the last N days are kept")
     before = format_time(_now() - timedelta(days=days))
     found = _send(server, "prune", before=before, preview="yes")
     if not found["games"]:

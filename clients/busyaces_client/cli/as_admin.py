@@ -9,7 +9,7 @@ import click
 from busyaces.cli.options import Failure, admin_token_option
 from busyaces.protocol.lines import MAX_LINE
 from busyaces_client.cli.connecting import connect_option, on_server
-from busyaces_client.cli.options import json_option, not_from_environment
+from busyaces_client.cli.options import json_option
 from busyaces_client.cli.output import print_fields, print_note
 
 if TYPE_CHECKING:
@@ -17,9 +17,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-yes_option = click.option(
-    "--yes", is_flag=True, callback=not_from_environment, help="Do not ask first."
-)
+yes_option = click.option("--yes", is_flag=True, help="Do not ask first.")
 
 
 def admin_command(function: Callable[..., None]) -> click.Command:

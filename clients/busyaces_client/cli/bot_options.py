@@ -7,12 +7,9 @@ from importlib import import_module
 from busyaces.values import parse_seconds
 from busyaces_client.cli.options import Parsed
 
-
-class _Bots(Parsed):
-    envvar_list_splitter = "\n"  # Click splits at spaces otherwise, and commands contain spaces.
-
-
-BOT = _Bots("bot", lambda text: import_module("busyaces_client.bots.bot_spec").parse_bot_spec(text))
+BOT = Parsed(
+    "bot", lambda text: import_module("busyaces_client.bots.bot_spec").parse_bot_spec(text)
+)
 SECONDS = Parsed("seconds", parse_seconds)
 
 

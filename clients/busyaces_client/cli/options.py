@@ -96,13 +96,5 @@ encoding_option = click.option(
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
 
 
-def not_from_environment(ctx: click.Context, option: click.Parameter, value: object) -> object:
-    """A callback for a flag whose variable may have been set for another command's sake."""
-    source = ctx.get_parameter_source(option.name or "")
-    return None if source is click.core.ParameterSource.ENVIRONMENT else value
-
-
 def round_option(help: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    return click.option(
-        "--round", type=click.IntRange(min=1), metavar="K", help=help, callback=not_from_environment
-    )
+    return click.option("--round", type=click.IntRange(min=1), metavar="K", help=help)

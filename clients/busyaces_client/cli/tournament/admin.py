@@ -19,7 +19,6 @@ from busyaces_client.cli.connecting import NAME
 from busyaces_client.cli.options import (
     SEEDS,
     encoding_option,
-    not_from_environment,
     round_option,
 )
 from busyaces_client.cli.output import print_fields, print_note
@@ -32,7 +31,6 @@ _OTHER_SETTINGS = 300  # The characters to leave for the rest of a request that 
 reason_option = click.option(
     "--reason",
     metavar="TEXT",
-    callback=not_from_environment,
     help=f"Why, in up to {MAX_REASON} characters. Everybody can read it, for good.",
 )
 
@@ -43,9 +41,7 @@ def setting_options(*, to_change: bool) -> Callable[[Callable[..., None]], Calla
 
     def add_options(function: Callable[..., None]) -> Callable[..., None]:
         function = encoding_option(function)
-        function = click.option(
-            "--tight", is_flag=True, callback=not_from_environment, help="Short for --pool tight."
-        )(function)
+        function = click.option("--tight", is_flag=True, help="Short for --pool tight.")(function)
         for name, setting in reversed(SETTINGS.items()):
             placeholder, _, choices = setting.type
             how: dict[str, Any] = {"metavar": placeholder}
@@ -53,8 +49,6 @@ def setting_options(*, to_change: bool) -> Callable[[Callable[..., None]], Calla
                 how = {"type": click.Choice(choices, case_sensitive=False)}
             elif name == "seeds":
                 how = {"type": SEEDS}  # It also takes @FILE.
-            if to_change:
-                how["callback"] = not_from_environment
             kind = f" Only for {setting.only_for} tournaments." if setting.only_for else ""
             default = f"  [default: {defaults[name]}]" if defaults[name] and not to_change else ""
             flag = "--" + name.replace("_", "-")

@@ -14,7 +14,7 @@ from busyaces.cli.options import Failure, is_unix
 from busyaces.text import quoted
 from busyaces_client.cli.as_admin import admin_command, as_admin
 from busyaces_client.cli.connecting import ENTRANT, NAME
-from busyaces_client.cli.options import encoding_option, given_encoding, not_from_environment
+from busyaces_client.cli.options import encoding_option, given_encoding
 from busyaces_client.cli.output import print_fields, print_note
 from busyaces_client.cli.tournament.admin import reason_option
 from busyaces_client.files.reading import read_file
@@ -28,7 +28,6 @@ _out_option = click.option(
     "--out",
     type=click.Path(path_type=Path),
     metavar="FILE",
-    callback=not_from_environment,
     help="A CSV file of tokens to update. The other tokens in it are kept.",
 )
 

@@ -21,7 +21,6 @@ from busyaces_client.cli.connecting import (
 from busyaces_client.cli.options import (
     encoding_option,
     json_option,
-    not_from_environment,
     round_option,
 )
 from busyaces_client.cli.output import print_fields, print_note
@@ -85,7 +84,6 @@ def show(name: str, round: int | None, connect: str, as_json: bool) -> None:
 @click.option(
     "--roster",
     metavar="FILE",
-    callback=not_from_environment,
     help="Print a grade sheet as CSV: the people in the file that invite wrote, with results.",
 )
 @ignored_admin_token

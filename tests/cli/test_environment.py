@@ -1,0 +1,21 @@
+"""Which flags come from the environment."""
+
+from busyaces_client.cli import main
+from tests.cli.tournament.test_online import node  # noqa: F401
+from tests.release.surface import flags
+
+
+def test_beyond_serve_only_where_and_who_come_from_the_environment():
+    variables = {
+        word.partition(":BUSYACES_")[2]
+        for command, words in flags(main, "busyaces")
+        for word in words
+        if ":BUSYACES_" in word and command != "busyaces serve"
+    }
+    assert variables == {"CONNECT", "STORE", "NAME", "TOKEN", "ADMIN_TOKEN"}
+
+
+def test_the_seeds_of_a_local_run_are_not_published(node, cli):  # noqa: F811
+    done = cli("tournament", "create", "x", "--entry", "anyone", env={"BUSYACES_SEEDS": "7-9"})
+    assert done.returncode == 2
+    assert cli("tournament", "list", "--json").stdout == ""
