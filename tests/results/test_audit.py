@@ -7,10 +7,12 @@ import pytest
 
 from busyaces import Game, Journal, read_journals, write_journal
 from busyaces.tournament.commitments import Digest
+from busyaces_client.files.sheets import SAMPLE_BYTES
 from busyaces_client.results.audit import MAX_FAULTS_KEPT, Audit
 from busyaces_client.results.audit_rulings import record_of
 from busyaces_client.results.folder import FolderError, GameResult, load_journal, load_manifest
 from busyaces_client.results.rulings_file import load_rulings
+from busyaces_client.results.tables import read_csv
 from busyaces_client.results.writer import writing
 from tests.spawned import memory_cap
 
@@ -220,3 +222,14 @@ def test_a_folder_that_is_no_results_folder_exits_2(cli):
     done = cli("tournament", "audit", ".")
     assert (done.returncode, done.stderr.count("\n")) == (2, 1)
     assert "has no manifest.json" in done.stderr
+
+
+@pytest.mark.parametrize("bytes_inside", [1, 2])
+def test_a_character_at_the_edge_of_the_sample_is_read_whole(tmp_path, bytes_inside):
+    heading = "player,reason\n"
+    rows = [["ann", "late"]] * 7000
+    start = heading + "ann,late\n" * len(rows) + "bob,"
+    reason = "x" * (SAMPLE_BYTES - len(start) - bytes_inside) + "日本"
+    (tmp_path / "results.csv").write_bytes(f"{start}{reason}\n".encode())
+    found = read_csv(tmp_path / "results.csv", ["player", "reason"])
+    assert list(found) == [*rows, ["bob", reason]]

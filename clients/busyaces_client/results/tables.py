@@ -58,7 +58,8 @@ def read_csv(path: Path, heading: list[str]) -> Iterator[list[str]]:
     wrong_columns = NotATable(f"it is not a table with the columns {','.join(heading)}")
     with open(path, "rb") as file:
         try:
-            saved_as = how_saved(file.read(SAMPLE_BYTES))  # The whole file may be huge.
+            # The file may be huge. Its sample ends with a line, as half a character is no UTF-8.
+            saved_as = how_saved(file.read(SAMPLE_BYTES) + file.readline(SAMPLE_BYTES))
             file.seek(0)
             rows = (cells for _, cells in text_rows(file, saved_as))
             if next(rows, None) != heading:
