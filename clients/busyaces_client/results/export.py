@@ -44,7 +44,7 @@ async def fetch_results(client: InternalClient, name: str, round: int | None = N
     """Starts again if a ruling or the end of a round comes between, which the record shows."""
     for _ in range(_TRIES):
         manifest = await _fetch_manifest(client, name, round)
-        rulings = await client.rulings(name) if manifest.record else []
+        rulings = await client.rulings(name)
         results = await _with_standings(client, manifest, rulings)
         for number in range(1, (manifest.rounds or 0) + 1):
             shown, entrants = await client.tournament_with_entrants(name, number)
@@ -52,7 +52,7 @@ async def fetch_results(client: InternalClient, name: str, round: int | None = N
             if number in (manifest.ended or ()):
                 one = _manifest_of(shown, entrants)
                 results.rounds.append(await _with_standings(client, one, rulings))
-        if not manifest.record or (await client.tournament(name, round)).record == manifest.record:
+        if (await client.tournament(name, round)).record == manifest.record:
             return results
     raise Refusal(ErrorCode.UNAVAILABLE, f"{name} keeps changing: try again in a quiet moment")
 
