@@ -1,18 +1,15 @@
 """Asks the solver where a game was lost.
 
-The solver runs in a child process, which executes this module. That keeps the screen responsive,
-and lets the search be stopped at once.
+It runs in a worker process, which keeps the screen responsive and can be stopped at once.
 """
 
 import asyncio
-import json
-import sys
-from asyncio.subprocess import PIPE
 from typing import NamedTuple
 
 from busyaces.game.errors import ErrorCode, Refusal
-from busyaces.game.journal import Journal, read_journals, write_journal
+from busyaces.game.journal import Journal
 from busyaces.game.verify import opening, replay
+from busyaces.process_pool import ProcessPool
 
 SOLVER_SECONDS = 20
 
@@ -29,30 +26,21 @@ async def where_lost(journal: Journal) -> SolverAnswer:
         raise Refusal(
             ErrorCode.DENIED, "the solver needs the deal, which is secret until the close"
         )
-    solver = await asyncio.create_subprocess_exec(
-        *(sys.executable, "-P", "-m", __name__, str(SOLVER_SECONDS)),
-        stdin=PIPE,
-        stdout=PIPE,
-        stderr=PIPE,
-    )
+    pool = ProcessPool(1)
     try:
-        answer, stderr = await solver.communicate(write_journal(journal).encode())
+        return await asyncio.wrap_future(pool.submit(_answer, journal, SOLVER_SECONDS))
+    except Exception as error:  # Whatever befalls the solver, the game goes on.
+        cause = str(error) or type(error).__name__
+        raise Refusal(ErrorCode.UNAVAILABLE, f"the solver failed: {cause}") from None
     finally:
-        if solver.returncode is None:
-            solver.kill()
-            await solver.wait()
-    if solver.returncode:
-        cause = stderr.decode(errors="replace").strip().rpartition("\n")[2] or "it was killed"
-        raise Refusal(ErrorCode.UNAVAILABLE, f"the solver failed: {cause}")
-    return SolverAnswer(*json.loads(answer))
+        pool.stop()
 
 
-if __name__ == "__main__":
+def _answer(journal: Journal, seconds: float) -> SolverAnswer:
     from busyaces.solver.postmortem import postmortem
 
-    [journal] = read_journals(sys.stdin.buffer.read())
     game = opening(journal)
     replay(game, journal.moves)
-    found = postmortem(game, float(sys.argv[1]))
+    found = postmortem(game, seconds)
     back_to = None if found.open_until == game.n else found.open_until
-    print(json.dumps([str(found), back_to, found.instead and found.instead.text]))
+    return SolverAnswer(str(found), back_to, found.instead.text if found.instead else None)
