@@ -118,10 +118,7 @@ class Client:
         self._link.remember_login(command, line)
 
     async def _open_game(self, line: str) -> Position:
-        async def attempt(connection: ServerConnection) -> Position:
-            return self._set_position(await self._link.ask(connection, line))
-
-        return await self._link.retry(attempt)
+        return self._set_position(await self.request(line, repeatable=True))
 
     async def _play_once(self, move: str) -> Position:
         """Send the move with its number, so that a retry cannot play it a second time."""

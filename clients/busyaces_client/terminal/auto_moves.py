@@ -1,7 +1,8 @@
 """The moves that the client chooses for the player, when space or `a` is pressed."""
 
-from busyaces.game.cards import NONE
 from busyaces.game.moves import FOUNDATION
+from busyaces.game.rules import Game
+from busyaces.game.status import Status
 from busyaces.game.typed_moves.places import cards_at
 from busyaces.game.view import View
 
@@ -28,30 +29,22 @@ def obvious_move(view: View) -> str | None:
 
 def safe_moves(view: View) -> list[str]:
     """The moves that send up, one after another, each card that no other could still need."""
-    moves = []
-    while move := view.safe_move():
+    game, moves = _game_in(view), []
+    while move := game.view().safe_move():
+        game.advance((move,))
         moves.append(move.text)
-        view = _after_sending_up(view, move.source)
     return moves
 
 
 def finishing_moves(view: View) -> list[str]:
     """The moves that win by only sending cards to the foundations, or none if that cannot win."""
-    moves = []
-    while not view.stock and (legal := view.legal()) and legal[0].target == FOUNDATION:
+    game, moves = _game_in(view), []
+    while not view.stock and (legal := game.view().legal()) and legal[0].target == FOUNDATION:
+        game.advance((legal[0],))
         moves.append(legal[0].text)
-        view = _after_sending_up(view, legal[0].source)
-    return [] if view.stock or view.waste or any(view.tops) else moves
+    return moves if game.status is Status.WON else []
 
 
-def _after_sending_up(view: View, source: int) -> View:
-    """The view after the top card of a column, or of the waste for 0, goes to a foundation."""
-    tops, bottoms, foundations = map(bytearray, (view.tops, view.bottoms, view.foundations))
-    card = tops[source] if source else view.waste[-1]
-    foundations[view.wanted().index(card)] = card
-    if source and card == bottoms[source]:
-        tops[source] = bottoms[source] = NONE
-    elif source:
-        tops[source] += 1
-    waste = view.waste if source else view.waste[:-1]
-    return View(view.variant, view.stock, waste, *map(bytes, (foundations, tops, bottoms)))
+def _game_in(view: View) -> Game:
+    """Its stock has blank cards, so it is only for moves other than a draw."""
+    return Game.in_position(view, bytearray(view.stock), 0, Status.PLAYING, None)

@@ -335,7 +335,8 @@ class PlaySession:
             await tournament.refresh_total(self.account.name, position.round)
         if previous:
             set_aside = f"Your unfinished game ({previous.name}) is set aside."
-            set_aside += " Any clock runs on." * bool(previous.tournament)
+            if previous.tournament:
+                set_aside += " Any clock runs on."
             self.notices += await self.my_games.drop_ended([previous]) or [set_aside]
 
     async def _after_reply(self) -> None:
