@@ -55,6 +55,9 @@ def test_the_command(cli):
     assert (good.returncode, good.stdout.count(": ok\n")) == (0, 6)
     bad = cli("bot", "a=yes 0-11", "--check")
     assert bad.returncode == 1
-    assert bad.stdout == "first answer: illegal answer '0-11': columns are numbered 1 to 12\n"
+    assert (
+        bad.stdout
+        == "first answer: illegal answer: '0-11' is not a move: columns are numbered 1 to 12\n"
+    )
     assert "  < 0-11\n" in bad.stderr
     assert "leave out --practice" in cli("bot", "greedy", "--check", "--practice").stderr

@@ -160,7 +160,7 @@ class ProgramBot:
         if self._time_left() <= 0:
             raise out_of_time(self._game_seconds)
         if not is_in_time:
-            unread = ": it did not read its input" * (process.unread() >= sent)
+            unread = ": it did not read its input" if process.unread() >= sent else ""
             raise Forfeit(f"no answer within {self._timeout:g} s{unread}", Status.TIMEOUT)
         return process.lines.pop(0) if process.lines else None
 
@@ -225,7 +225,7 @@ def parse_answer(answer: bytes, number: int) -> Move | None:
     except Refusal as refusal:
         request = None
         if is_move_like(answer.decode(errors="replace").strip()):
-            problem = refusal.message.rpartition(" is not a move: ")[2]
+            raise Forfeit(f"illegal answer: {refusal}") from None
     if isinstance(request, Resign):
         return None
     if isinstance(request, PlayTyped):

@@ -105,7 +105,7 @@ def _whole_game(variant: str, bot: ProgramBot) -> str | None:
         return None  # A slow bot is not a rude one.
     if game.n >= _GAME_CAPS.moves:
         return f"it is still playing after {game.n:,} moves: resign rather than go in circles"
-    hint = ". In soft, legal also has runs such as 3-7x4" * (variant == "soft")
+    hint = ". In soft, legal also has runs such as 3-7x4" if variant == "soft" else ""
     return f"at move {game.n + 1} of deal 1, {report.reason}{hint}"
 
 
