@@ -9,6 +9,8 @@ services:
       dockerfile: deploy/Dockerfile
     environment:
       BUSYACES_ADMIN_TOKEN: ${BUSYACES_ADMIN_TOKEN:-}
+      # For Prometheus. The port is not published, so only these containers reach it.
+      BUSYACES_METRICS_HOST: 0.0.0.0
     ports:
       - "${BIND:-127.0.0.1}:7104:7104"
     volumes:

@@ -14,7 +14,7 @@ USER 10001
 WORKDIR /data
 VOLUME /data
 ENV PATH=/opt/busyaces/bin:$PATH BUSYACES_HOST=0.0.0.0
-EXPOSE 7104 7105
+EXPOSE 7104
 HEALTHCHECK --interval=5s --timeout=4s --start-period=10s CMD ["python", "-c", "import http.client, os; c = http.client.HTTPConnection('127.0.0.1', int(os.environ.get('BUSYACES_METRICS_PORT', 7105)), timeout=3); c.request('GET', '/healthz'); raise SystemExit(c.getresponse().status != 200)"]
 ENTRYPOINT ["busyaces"]
 CMD ["serve"]

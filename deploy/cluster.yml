@@ -10,6 +10,8 @@ x-node: &node
     BUSYACES_STORE: postgresql://busyaces@postgres/busyaces
     PGPASSWORD: ${POSTGRES_PASSWORD:?choose a password for the database}
     BUSYACES_ADMIN_TOKEN: ${BUSYACES_ADMIN_TOKEN:-}
+    # For HAProxy and Prometheus. No node's port is published, so only these containers reach it.
+    BUSYACES_METRICS_HOST: 0.0.0.0
     BUSYACES_PROXY_PROTOCOL: "true"
     BUSYACES_DRAIN_SECONDS: "4"
   depends_on:

@@ -14,11 +14,14 @@ from busyaces.protocol.lines import DEFAULT_PORT
 from busyaces.store.errors import StoreError, Unavailable, UnknownOutcome
 from busyaces.store.store import open_store
 
+_METRICS_FLAGS = "--metrics-host and --metrics-port"
+
 
 @dataclass(frozen=True)
 class ServerOptions:
     host: str = "127.0.0.1"
     port: int = DEFAULT_PORT
+    metrics_host: str = "127.0.0.1"
     metrics_port: int | None = DEFAULT_PORT + 1
     store: str = field(default="busyaces.db", repr=False)
     admin_token: str | None = field(default=None, repr=False)
@@ -47,11 +50,12 @@ async def running(options: ServerOptions) -> AsyncIterator[Server]:
     """A server that takes connections. What keeps it from starting is raised as an OSError."""
     async with contextlib.AsyncExitStack() as stack:
         tls = Certificate(options.tls_cert, options.tls_key) if options.tls_cert else None
-        sock = stack.enter_context(bind(options.host, options.port, "--port"))
+        sock = stack.enter_context(bind(options.host, options.port, "--host and --port"))
         metrics_sock = None
         if options.metrics_port is not None:
-            metrics_sock = bind(options.host, options.metrics_port, "--metrics-port")
-            stack.enter_context(metrics_sock)
+            metrics_sock = stack.enter_context(
+                bind(options.metrics_host, options.metrics_port, _METRICS_FLAGS)
+            )
         store = await stack.enter_async_context(open_store(options.store))
         hints, finder = HintProcess(), TightProcess()
         stack.push_async_callback(hints.close)

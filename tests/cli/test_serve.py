@@ -1,6 +1,7 @@
 import contextlib
 import socket
 import sqlite3
+import sys
 
 import pytest
 
@@ -68,3 +69,12 @@ async def test_memory_keeps_nothing(spawn, dial, tmp_path):
     server = spawn(store=":memory:", cwd=tmp_path)
     assert len((await (await dial(server)).play(["new", "d", "games"])).rows) == 1
     assert [path.suffix for path in tmp_path.iterdir()] == [".log"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs 127.0.0.2")
+def test_the_metrics_port_does_not_follow_the_players_host(spawn):
+    server = spawn("--host", "127.0.0.2")
+    hosts = [address.partition(":")[0] for address in (server.address, server.metrics_address)]
+    assert hosts == ["127.0.0.2", "127.0.0.1"]
+    moved = spawn("--metrics-host", "127.0.0.2", store=":memory:")
+    assert moved.metrics_address.startswith("127.0.0.2:")

@@ -39,6 +39,9 @@ def test_compose_binds_to_loopback_and_mounts_files_that_exist(file):
     assert any(source.endswith("cluster.yml") for source in mounts) == ("cluster" in file)
     assert any("FOLLOW_DNS" in s.get("environment", {}) for s in services) == ("cluster" in file)
     assert not any(s.get("environment", {}).get("BUSYACES_ADMIN_TOKEN") for s in services)
+    nodes = [s for s in services if "build" in s]
+    assert {node["environment"]["BUSYACES_METRICS_HOST"] for node in nodes} == {"0.0.0.0"}
+    assert 7105 not in {port["target"] for s in services for port in s.get("ports", [])}
 
 
 def test_the_cluster_has_no_default_password():
@@ -151,6 +154,6 @@ async def test_haproxy_keeps_a_node_whose_name_is_only_in_etc_hosts(spawn, dial,
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs 127.0.0.2")
 async def test_haproxy_follows_a_node_to_its_new_address_if_asked(spawn, dial, tmp_path):
-    node = spawn("--proxy-protocol", "--host", "127.0.0.2")
+    node = spawn("--proxy-protocol", "--host", "127.0.0.2", "--metrics-host", "127.0.0.2")
     async with balancer_by_name(node, tmp_path, in_dns="127.0.0.2", FOLLOW_DNS="1") as front:
         await (await dial(front)).ok("ping")

@@ -57,6 +57,15 @@ async def test_who_lists_and_kick_closes_just_the_target(spawn, visit):
     assert again.last.ok
 
 
+async def test_a_ban_reaches_a_connection_that_has_only_the_games_key(server, dial):
+    ada, by_key, admin = [await dial(server) for _ in range(3)]
+    resume = "resume {game} key={key}".format(**await ada.play(["register ada", "new 1"]))
+    await by_key.play([resume, "d"])
+    assert (await admin.play([f"admin {ADMIN}", "ban ada"]))["connections"] == "2"
+    assert await last_words(by_key) == "the account ada is banned from this server"
+    assert (await (await dial(server)).ask(resume)).code == "denied"
+
+
 async def test_bans_reach_another_node_and_outlast_a_crash(spawn, visit, postgres_url):
     first, second = [spawn("--proxy-protocol", store=postgres_url) for _ in range(2)]
     ada = await visit(second, "192.0.2.1", "register ada")

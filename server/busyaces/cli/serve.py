@@ -47,6 +47,7 @@ def _limit(name: str, help: str) -> Callable[[Any], Any]:
 @click.command(context_settings={"show_default": True})
 @click.option("--host", default="127.0.0.1", help="The address to listen on. 0.0.0.0 is all.")
 @click.option("--port", type=_PORT, default=DEFAULT_PORT, help="For players. 0 picks a free one.")
+@click.option("--metrics-host", default="127.0.0.1", help="An address that players cannot reach.")
 @click.option("--metrics-port", type=_PORT, default=DEFAULT_PORT + 1, help="/metrics and /healthz.")
 @store_option
 @admin_token_option

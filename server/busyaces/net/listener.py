@@ -38,7 +38,7 @@ _NO_DUAL_STACK = (
 )
 
 
-def bind(host: str, port: int, flag: str) -> socket.socket:
+def bind(host: str, port: int, flags: str) -> socket.socket:
     try:
         if host == "::" and not socket.has_dualstack_ipv6():
             raise OSError(_NO_DUAL_STACK)
@@ -51,7 +51,7 @@ def bind(host: str, port: int, flag: str) -> socket.socket:
         )
     except (OSError, ValueError) as error:
         cause = (getattr(error, "strerror", None) or str(error)).partition(" (while")[0]
-        raise OSError(f"cannot listen on {host}:{port}: {cause} (see --host and {flag})") from None
+        raise OSError(f"cannot listen on {host}:{port}: {cause} (see {flags})") from None
     # Clients' sockets inherit this. Without it, one byte of telnet's Synch would go missing.
     sock.setsockopt(socket.SOL_SOCKET, socket.SO_OOBINLINE, 1)
     sock.setblocking(False)

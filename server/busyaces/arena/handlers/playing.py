@@ -105,8 +105,6 @@ async def resume(arena: Arena, session: Session, request: Resume) -> ReplyLines:
         )
         wrong = "that key is wrong" if request.key and not record.tournament else "it is not yours"
         raise Refusal(ErrorCode.DENIED, f"game {record.id} cannot be resumed, as {wrong}: {how}")
-    if record.player and (banned := arena.bans.refusal_for_account(record.player, session.ip)):
-        raise banned
     if record.sequence is not None:
         raise Refusal(
             ErrorCode.DENIED, f"game {record.id} is a submission: submit a better one instead"
@@ -134,6 +132,9 @@ async def _latest_game(arena: Arena, session: Session, request: Resume) -> str:
 async def take_over(arena: Arena, session: Session, game: str, key: str | None) -> ReplyLines:
     record = await arena.games.claim(game, arena.clock.now())
     live = await session.load_game(record, key)
+    # This comes after the last wait, since a ban finds a connection by the game that it holds.
+    if record.player and (banned := arena.bans.refusal_for_account(record.player, session.ip)):
+        raise banned
     is_credited = record.status is PLAYING and record.epoch <= 1 + MAX_CREDITED_TAKEOVERS
     uptime = arena.clock_credits.waiting_since(session) if is_credited else arena.clock.uptime()
     live.pause_clock(uptime)

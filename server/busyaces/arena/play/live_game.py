@@ -27,6 +27,7 @@ class LiveGame:
         "id",
         "key",
         "paused_at",
+        "player",
         "reason",
         "saved_deadline",
         "saved_n",
@@ -39,6 +40,7 @@ class LiveGame:
     def __init__(self, record: GameRecord, game: Game, key: str | None) -> None:
         self.id = record.id
         self.game = game
+        self.player = record.player
         self.key = key  # Set only if this connection made the game, or resumed it with its key.
         self.shown_seed = shown_seed(record)
         self.tournament = record.tournament

@@ -56,7 +56,10 @@ class Visitors:
         self._present.pop(visitor, None)
 
     async def matching(self, target: str | None) -> AsyncIterator[tuple[int, Visitor]]:
-        """Those of an account, or of a range, or all. Each has a number, the oldest first."""
+        """Those of an account, or of a range, or all. Each has a number, the oldest first.
+
+        A connection is an account's if it has its login, or holds one of its games by the key.
+        """
         addresses = range_of(target) if target else None
         everybody = list(self._present)
         for start in range(0, len(everybody), _LOOKED_AT_ONCE):
@@ -64,7 +67,7 @@ class Visitors:
                 if addresses:
                     matches = visitor.ip is not None and visitor.ip in addresses
                 else:
-                    matches = target in (None, visitor.player)
+                    matches = target in (None, visitor.player, visitor.live and visitor.live.player)
                 if matches and visitor in self._present:
                     number, _ = self._present[visitor]
                     yield number, visitor
