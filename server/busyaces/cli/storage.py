@@ -130,23 +130,17 @@ def _run_tidily(work: Awaitable[T]) -> T:
     """SIGTERM and SIGHUP cancel the work, as Ctrl-C does, so that it removes its partial files."""
     import asyncio
 
-    received: list[int] = []
-
     async def main() -> T:
-        def cancel(number: int) -> None:
-            received.append(number)
-            task.cancel()
-
         task = asyncio.ensure_future(work)
         for number in (signal.SIGTERM, signal.SIGHUP):
             if signal.getsignal(number) is not signal.SIG_IGN:  # As it is under nohup.
-                asyncio.get_running_loop().add_signal_handler(number, cancel, number)
+                asyncio.get_running_loop().add_signal_handler(number, task.cancel, number)
         return await task
 
     try:
         return asyncio.run(main())
-    except asyncio.CancelledError:
-        sys.exit(128 + received[0])
+    except asyncio.CancelledError as cancelled:
+        sys.exit(128 + cancelled.args[0])
 
 
 def _fail(feedback: Feedback, verdict: str) -> NoReturn:
