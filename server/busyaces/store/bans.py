@@ -5,7 +5,7 @@ import contextlib
 import msgspec
 
 from busyaces.game.errors import ErrorCode, Refusal
-from busyaces.store.database import Database, Transaction
+from busyaces.store.database import Queries, Transaction, transaction
 from busyaces.store.records import Ban
 
 MAX_BANS = 10_000
@@ -19,11 +19,8 @@ _CHANGE = f"""
 _NOBODY = ""
 
 
-class BanQueries:
+class BanQueries(Queries):
     """Each write takes a lock, so that changes commit in the order of their numbers."""
-
-    def __init__(self, database: Database) -> None:
-        self._database = database
 
     async def changed(self, after: int, most: int) -> list[Ban]:
         """Those with a higher number, in order."""
@@ -36,39 +33,32 @@ class BanQueries:
                 found.append(msgspec.convert(fields, Ban))
         return found
 
-    async def ban(self, target: str, until: float | None, reason: str | None, now: float) -> None:
+    @transaction
+    async def ban(
+        self, tx: Transaction, target: str, until: float | None, reason: str | None, now: float
+    ) -> None:
         """This replaces any ban of the same target."""
+        await tx.lock_games(alone=True)
+        sql = f"SELECT count(*) FROM bans WHERE target <> $1 AND {_HOLDS}"
+        if (await tx.rows(sql, target, now))[0][0] >= MAX_BANS:
+            message = f"{MAX_BANS:,} bans are the most: lift some, or ban a wider range"
+            raise Refusal(ErrorCode.LIMIT, message)
+        await tx.rows(f"{_CHANGE}, until = $3, reason = $4", target, now, until, reason)
 
-        async def work(tx: Transaction) -> None:
-            await tx.lock_games(alone=True)
-            sql = f"SELECT count(*) FROM bans WHERE target <> $1 AND {_HOLDS}"
-            if (await tx.rows(sql, target, now))[0][0] >= MAX_BANS:
-                message = f"{MAX_BANS:,} bans are the most: lift some, or ban a wider range"
-                raise Refusal(ErrorCode.LIMIT, message)
-            await tx.rows(f"{_CHANGE}, until = $3, reason = $4", target, now, until, reason)
-
-        await self._database.write(work)
-
-    async def unban(self, target: str, now: float) -> bool:
+    @transaction
+    async def unban(self, tx: Transaction, target: str, now: float) -> bool:
         """False if it was not banned."""
+        await tx.lock_games(alone=True)
+        sql = f"""UPDATE bans
+                  SET number = {_NEXT_NUMBER}, until = 0, reason = NULL, changed = $2
+                  WHERE target = $1 AND {_HOLDS} RETURNING target"""
+        return bool(await tx.rows(sql, target, now))
 
-        async def work(tx: Transaction) -> bool:
-            await tx.lock_games(alone=True)
-            sql = f"""UPDATE bans
-                      SET number = {_NEXT_NUMBER}, until = 0, reason = NULL, changed = $2
-                      WHERE target = $1 AND {_HOLDS} RETURNING target"""
-            return bool(await tx.rows(sql, target, now))
-
-        return await self._database.write(work)
-
-    async def kick(self, target: str, now: float) -> None:
+    @transaction
+    async def kick(self, tx: Transaction, target: str, now: float) -> None:
         """A change that neither bans nor unbans."""
-
-        async def work(tx: Transaction) -> None:
-            await tx.lock_games(alone=True)
-            await tx.rows(_CHANGE, target, now, 0.0, None)
-
-        await self._database.write(work)
+        await tx.lock_games(alone=True)
+        await tx.rows(_CHANGE, target, now, 0.0, None)
 
     async def forget_ended(self, before: float) -> None:
         """Erase the bans that ended, and were last changed, before that time."""

@@ -3,13 +3,15 @@
 They are written in PostgreSQL's dialect, within the part that `sqlite.dialect` can translate.
 """
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from contextvars import ContextVar
-from typing import Any, Protocol, TypeVar
+from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
 
 from busyaces.protocol.commands import Priority
 from busyaces.store.records import Append, AppendResult, GameRecord
 
+P = ParamSpec("P")
+Q = TypeVar("Q", bound="Queries")
 T = TypeVar("T")
 
 # The class of the work that the running task does. A database reads it to choose a connection.
@@ -58,9 +60,28 @@ class Database(Protocol):
     async def load(self, sql: str, games: Sequence[str]) -> list[GameRecord]:
         """Run one of the `LOAD` queries of `game_rows`. The games are up to date, in any order."""
 
-    async def heartbeat(self, uptime: float) -> float: ...
+    async def heartbeat(self, uptime: float) -> float:
+        """Raise the stored uptime to at least this, and give it."""
 
     async def close(self) -> None: ...
+
+
+class Queries:
+    """The queries about one kind of thing."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+
+def transaction(
+    method: Callable[Concatenate[Q, Transaction, P], Awaitable[T]],
+) -> Callable[Concatenate[Q, P], Coroutine[Any, Any, T]]:
+    """Make a method the work of one `Database.write`. Its callers do not pass the `tx`."""
+
+    async def write(self: Q, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        return await self._database.write(lambda tx: method(self, tx, *args, **kwargs))
+
+    return write
 
 
 def insert_into(table: str, columns: Sequence[str]) -> str:

@@ -9,7 +9,7 @@ from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.status import EndReason, Status
 from busyaces.store import game_rows, totals
 from busyaces.store.damage import restore
-from busyaces.store.database import Database, Transaction
+from busyaces.store.database import Queries, Transaction, transaction
 from busyaces.store.games import end_games
 from busyaces.store.players import add_player
 from busyaces.store.records import GameRecord, Progress, Tournament, not_entrant, tournament_over
@@ -36,14 +36,11 @@ _PROGRESS = """
 _WITH_ROUNDS = "SELECT name FROM tournaments WHERE (name = $1 OR parent = $1)"
 
 
-class EntrantQueries:
+class EntrantQueries(Queries):
     """As for tournaments, and a change for a removed entrant raises the `Refusal` `denied`.
 
     A tournament and each of its rounds have a row for an entrant.
     """
-
-    def __init__(self, database: Database) -> None:
-        self._database = database
 
     async def progress(self, tournament: str, player: str) -> Progress | None:
         rows = await self._database.query(f"{_PROGRESS} = $1", tournament, player)
@@ -54,42 +51,38 @@ class EntrantQueries:
         rows = await self._database.query(sql, tournament)
         return list(map(_entrant_of, rows))
 
+    @transaction
     async def admit(
-        self, tournament: str, player: str, invitation: bytes | None, now: float
+        self, tx: Transaction, tournament: str, player: str, invitation: bytes | None, now: float
     ) -> bool:
         """Make the player an entrant, and say whether an account was made for them.
 
         `invitation` is the token hash for that account. It is None if players enter themselves.
         """
+        t = await require_running(tx, tournament, now)
+        if not invitation and t.is_over_for(None, now):
+            raise tournament_over(tournament)
+        if not await tx.rows(f"{_SELECT} WHERE {_THEIRS}", tournament, player):
+            # Admissions on other nodes wait for this lock, so that the count holds.
+            await tx.rows("SELECT name FROM tournaments WHERE name = $1 FOR UPDATE", tournament)
+            await _require_room(tx, tournament, player)
+            await tx.rows(
+                f"""INSERT INTO entrants (tournament, player, attempt, removed)
+                    SELECT name, $2, 1, 0 FROM ({_WITH_ROUNDS} AND closed IS NULL) AS parts
+                    WHERE true ON CONFLICT DO NOTHING""",
+                tournament,
+                player,
+            )
+        return invitation is not None and await add_player(tx, player, invitation)
 
-        async def work(tx: Transaction) -> bool:
-            t = await require_running(tx, tournament, now)
-            if not invitation and t.is_over_for(None, now):
-                raise tournament_over(tournament)
-            if not await tx.rows(f"{_SELECT} WHERE {_THEIRS}", tournament, player):
-                # Admissions on other nodes wait for this lock, so that the count holds.
-                await tx.rows("SELECT name FROM tournaments WHERE name = $1 FOR UPDATE", tournament)
-                await _require_room(tx, tournament, player)
-                await tx.rows(
-                    f"""INSERT INTO entrants (tournament, player, attempt, removed)
-                        SELECT name, $2, 1, 0 FROM ({_WITH_ROUNDS} AND closed IS NULL) AS parts
-                        WHERE true ON CONFLICT DO NOTHING""",
-                    tournament,
-                    player,
-                )
-            return invitation is not None and await add_player(tx, player, invitation)
-
-        return await self._database.write(work)
-
-    async def begin_attempt(self, tournament: str, player: str, attempt: int, now: float) -> None:
+    @transaction
+    async def begin_attempt(
+        self, tx: Transaction, tournament: str, player: str, attempt: int, now: float
+    ) -> None:
         """Move on to that attempt, resigning an unfinished game. Never moves back."""
-
-        async def work(tx: Transaction) -> None:
-            t, entrant = await _lock_entrant(tx, tournament, player, now)
-            if entrant.attempt < attempt:
-                await change(tx, t, entrant, replace(entrant, attempt=attempt), now)
-
-        await self._database.write(work)
+        t, entrant = await _lock_entrant(tx, tournament, player, now)
+        if entrant.attempt < attempt:
+            await change(tx, t, entrant, replace(entrant, attempt=attempt), now)
 
     async def add_deal(self, game: GameRecord, version: str, now: float) -> bool:
         """False if that deal was dealt already, or its attempt or the version is past."""

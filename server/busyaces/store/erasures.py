@@ -3,7 +3,7 @@
 An erasure is stored before it begins and removed by its last step, so a crash only delays it.
 """
 
-from busyaces.store.database import Database, Transaction
+from busyaces.store.database import Queries, Transaction, transaction
 from busyaces.store.records import Erasure
 
 _ERASED_AT_ONCE = 100
@@ -11,20 +11,14 @@ _COUNTED_AT_ONCE = 2000
 _NO_TOKEN = b""  # No token has this hash.
 
 
-class ErasureQueries:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
-    async def erase_game(self, game: str) -> bool:
+class ErasureQueries(Queries):
+    @transaction
+    async def erase_game(self, tx: Transaction, game: str) -> bool:
         """False if there is no such casual game."""
-
-        async def work(tx: Transaction) -> bool:
-            sql = "SELECT 1 FROM games WHERE id = $1 AND tournament IS NULL FOR UPDATE"
-            if found := await tx.rows(sql, game):
-                await tx.erase_games([game])
-            return bool(found)
-
-        return await self._database.write(work)
+        sql = "SELECT 1 FROM games WHERE id = $1 AND tournament IS NULL FOR UPDATE"
+        if found := await tx.rows(sql, game):
+            await tx.erase_games([game])
+        return bool(found)
 
     async def count_some(
         self, erasure: Erasure, after: tuple[int, ...]
@@ -44,50 +38,44 @@ class ErasureQueries:
                  WHERE e.player = $1 AND t.parent IS NULL"""
         return int((await self._database.query(sql, player))[0][0])
 
-    async def begin(self, erasure: Erasure) -> bool:
+    @transaction
+    async def begin(self, tx: Transaction, erasure: Erasure) -> bool:
         """Its player's token stops working at once. False if there is no such player."""
-
-        async def work(tx: Transaction) -> bool:
-            sql = "UPDATE players SET token_hash = $2 WHERE name = $1 RETURNING name"
-            if erasure.player and not await tx.rows(sql, erasure.player, _NO_TOKEN):
-                return False
-            await tx.rows(
-                """INSERT INTO erasures (player, ended_before) VALUES ($1, $2)
-                   ON CONFLICT (player) DO UPDATE SET ended_before = excluded.ended_before""",
-                *(erasure.player, erasure.ended_before),
-            )
-            return True
-
-        return await self._database.write(work)
+        sql = "UPDATE players SET token_hash = $2 WHERE name = $1 RETURNING name"
+        if erasure.player and not await tx.rows(sql, erasure.player, _NO_TOKEN):
+            return False
+        await tx.rows(
+            """INSERT INTO erasures (player, ended_before) VALUES ($1, $2)
+               ON CONFLICT (player) DO UPDATE SET ended_before = excluded.ended_before""",
+            *(erasure.player, erasure.ended_before),
+        )
+        return True
 
     async def unfinished(self) -> list[Erasure]:
         rows = await self._database.query("SELECT player, ended_before FROM erasures")
         return [Erasure(*row) for row in rows]
 
-    async def erase_some(self, erasure: Erasure) -> bool:
+    @transaction
+    async def erase_some(self, tx: Transaction, erasure: Erasure) -> bool:
         """True if more is left. Any node may call this, at any time."""
-
-        async def work(tx: Transaction) -> bool:
-            # Alone, so that no second node can still be at it when the name is used again.
-            await tx.lock_games(alone=True)
-            this = "erasures WHERE player = $1 AND ended_before = $2"
-            if not await tx.rows(f"SELECT 1 FROM {this}", erasure.player, erasure.ended_before):
-                return False
-            where, key, bound = _games_of(erasure)
-            sql = f"SELECT id FROM games WHERE {where} ORDER BY {key} LIMIT $2"
-            if games := [row[0] for row in await tx.rows(sql, bound, _ERASED_AT_ONCE)]:
-                await tx.erase_games(games)
-                return True
-            # An entrant's name stays taken, or a stranger could register it and have their games.
-            await tx.rows(
-                """DELETE FROM players WHERE name = $1 AND token_hash = $2
-                       AND NOT EXISTS (SELECT 1 FROM entrants WHERE player = $1)""",
-                *(erasure.player, _NO_TOKEN),
-            )
-            await tx.rows(f"DELETE FROM {this}", erasure.player, erasure.ended_before)
+        # Alone, so that no second node can still be at it when the name is used again.
+        await tx.lock_games(alone=True)
+        this = "erasures WHERE player = $1 AND ended_before = $2"
+        if not await tx.rows(f"SELECT 1 FROM {this}", erasure.player, erasure.ended_before):
             return False
-
-        return await self._database.write(work)
+        where, key, bound = _games_of(erasure)
+        sql = f"SELECT id FROM games WHERE {where} ORDER BY {key} LIMIT $2"
+        if games := [row[0] for row in await tx.rows(sql, bound, _ERASED_AT_ONCE)]:
+            await tx.erase_games(games)
+            return True
+        # An entrant's name stays taken, or a stranger could register it and have their games.
+        await tx.rows(
+            """DELETE FROM players WHERE name = $1 AND token_hash = $2
+                   AND NOT EXISTS (SELECT 1 FROM entrants WHERE player = $1)""",
+            *(erasure.player, _NO_TOKEN),
+        )
+        await tx.rows(f"DELETE FROM {this}", erasure.player, erasure.ended_before)
+        return False
 
 
 def _games_of(erasure: Erasure) -> tuple[str, str, object]:

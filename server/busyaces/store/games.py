@@ -7,7 +7,7 @@ from typing import Any
 from busyaces.game.status import EndReason, Status
 from busyaces.store import best_games, game_rows
 from busyaces.store.damage import UNREADABLE, GameDamaged, report, require_readable
-from busyaces.store.database import Database, Transaction
+from busyaces.store.database import Database, Queries, Transaction
 from busyaces.store.errors import DamageInTheWay
 from busyaces.store.records import BestCasualGame, GameRecord, game_deleted
 
@@ -21,9 +21,9 @@ _UNFINISHED = """tournament = $1 AND status = 'playing'
 _ABANDONED = "tournament IS NULL AND status = 'playing' AND touched < $1"
 
 
-class GameQueries:
+class GameQueries(Queries):
     def __init__(self, database: Database) -> None:
-        self._database = database
+        super().__init__(database)
         self.commit = database.commit
         self._cannot_end: set[str] = set()  # Damaged games, which must hold up no others.
 

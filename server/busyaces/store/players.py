@@ -2,15 +2,12 @@
 
 from collections.abc import Sequence
 
-from busyaces.store.database import Database, Transaction, insert_into
+from busyaces.store.database import Queries, Transaction, insert_into, transaction
 
 _GAMES_AT_ONCE = 200
 
 
-class PlayerQueries:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class PlayerQueries(Queries):
     async def add(self, name: str, token_hash: bytes) -> bool:
         """False if the name is taken."""
         return await self._database.write(lambda tx: add_player(tx, name, token_hash))
@@ -28,28 +25,25 @@ class PlayerQueries:
         sql = "UPDATE players SET token_hash = $2 WHERE name = $1 RETURNING name"
         return bool(await self._database.write(lambda tx: tx.rows(sql, name, token_hash)))
 
-    async def take_games(self, name: str, before: int | None) -> int | None:
+    @transaction
+    async def take_games(self, tx: Transaction, name: str, before: int | None) -> int | None:
         """Raise the epochs of some of their unfinished games, newest first.
 
         Gives the `before` for the next call, or None after the last game.
         """
-
-        async def work(tx: Transaction) -> int | None:
-            await tx.lock_games(alone=True)
-            rows = await tx.rows(
-                """SELECT id, serial FROM games
-                   WHERE player = $1 AND status = 'playing' AND sequence IS NULL AND serial < $2
-                   ORDER BY serial DESC LIMIT $3""",
-                name,
-                before or 2**63 - 1,
-                _GAMES_AT_ONCE,
-            )
-            games = [row[0] for row in rows]
-            await tx.flush_moves(games)
-            await tx.rows("UPDATE games SET epoch = epoch + 1 WHERE id = ANY($1)", games)
-            return rows[-1][1] if len(rows) == _GAMES_AT_ONCE else None
-
-        return await self._database.write(work)
+        await tx.lock_games(alone=True)
+        rows = await tx.rows(
+            """SELECT id, serial FROM games
+               WHERE player = $1 AND status = 'playing' AND sequence IS NULL AND serial < $2
+               ORDER BY serial DESC LIMIT $3""",
+            name,
+            before or 2**63 - 1,
+            _GAMES_AT_ONCE,
+        )
+        games = [row[0] for row in rows]
+        await tx.flush_moves(games)
+        await tx.rows("UPDATE games SET epoch = epoch + 1 WHERE id = ANY($1)", games)
+        return rows[-1][1] if len(rows) == _GAMES_AT_ONCE else None
 
 
 async def add_player(tx: Transaction, name: str, token_hash: bytes) -> bool:

@@ -29,7 +29,4 @@ class Store:
         self.rulings = RulingQueries(database)
         self.bans = BanQueries(database)
         self.erasures = ErasureQueries(database)
-
-    async def heartbeat(self, uptime: float) -> float:
-        """Raise the stored uptime to at least this, and give it."""
-        return await self.database.heartbeat(uptime)
+        self.heartbeat = database.heartbeat

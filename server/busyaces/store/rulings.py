@@ -10,7 +10,7 @@ from msgspec.structs import asdict, astuple, replace
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.store import entrants, planning, tournaments
 from busyaces.store.damage import report
-from busyaces.store.database import Database, Transaction, insert_into
+from busyaces.store.database import Queries, Transaction, insert_into, transaction
 from busyaces.store.records import Progress, Tournament, no_such_tournament
 from busyaces.store.tournament_rows import stored
 from busyaces.tournament.rulings import (
@@ -36,10 +36,7 @@ class Case(Struct):
     progress: dict[str, Progress]  # That of the player concerned, by the name of each row.
 
 
-class RulingQueries:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class RulingQueries(Queries):
     async def listed(self, name: str) -> list[Ruling]:
         sql = f"SELECT {', '.join(_FIELDS)} FROM rulings WHERE tournament = $1 ORDER BY number"
         rows = [
@@ -51,8 +48,10 @@ class RulingQueries:
             report(what := f"a ruling of tournament {name} is damaged")
             raise Refusal(ErrorCode.DAMAGED, f"{what} in the store: tell the operator") from None
 
+    @transaction
     async def make(
         self,
+        tx: Transaction,
         name: str,
         player: str | None,
         decide: Callable[[Case], Decision | None],
@@ -63,20 +62,16 @@ class RulingQueries:
 
         `decide` may raise `Refusal`, and must have no other effect.
         """
-
-        async def work(tx: Transaction) -> tuple[Case, Ruling | None]:
-            await tx.lock_games(alone=True)
-            case = await _read_case(tx, name, player, clock())
-            decision = decide(case)
-            if isinstance(decision, SettingsChange | RoundDeadline):
-                case.rows = await _change_rows(tx, case, decision)
-            elif decision:
-                await _change_entrant(tx, case, decision)
-            if any(one.closes for one in case.progress.values()):
-                await tournaments.follow_extensions(tx, case.rows, case.now)
-            return case, await _record(tx, name, decision, case.now, reason) if decision else None
-
-        return await self._database.write(work)
+        await tx.lock_games(alone=True)
+        case = await _read_case(tx, name, player, clock())
+        decision = decide(case)
+        if isinstance(decision, SettingsChange | RoundDeadline):
+            case.rows = await _change_rows(tx, case, decision)
+        elif decision:
+            await _change_entrant(tx, case, decision)
+        if any(one.closes for one in case.progress.values()):
+            await tournaments.follow_extensions(tx, case.rows, case.now)
+        return case, await _record(tx, name, decision, case.now, reason) if decision else None
 
 
 async def _read_case(tx: Transaction, name: str, player: str | None, now: float) -> Case:

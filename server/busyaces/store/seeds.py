@@ -5,18 +5,15 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from busyaces.store import tournament_rows
-from busyaces.store.database import Database, Transaction, insert_into
+from busyaces.store.database import Queries, Transaction, insert_into, transaction
 from busyaces.store.records import Tournament, tournament_over
 from busyaces.store.tournaments import require_version
 
 _TIGHT_COLUMNS = ("tournament", "player", "attempt", "deal", "seed")
 
 
-class SeedQueries:
+class SeedQueries(Queries):
     """A write raises `Refusal` if the stored tournament no longer has the version of `t`."""
-
-    def __init__(self, database: Database) -> None:
-        self._database = database
 
     async def deal_of(self, name: str, seed: str) -> int | None:
         """The seed's place in a running open tournament."""
@@ -90,12 +87,11 @@ class SeedQueries:
         if not current or current.version != t.version or current.closed:
             raise tournament_over(t.name)
 
-    async def _while_preparing(self, t: Tournament, sql: str, *args: object) -> None:
+    @transaction
+    async def _while_preparing(
+        self, tx: Transaction, t: Tournament, sql: str, *args: object
+    ) -> None:
         """The statement gets the tournament's name as $1."""
-
-        async def work(tx: Transaction) -> None:
-            if (await require_version(tx, t)).closed:
-                raise tournament_over(t.name)
-            await tx.rows(sql, t.name, *args)
-
-        await self._database.write(work)
+        if (await require_version(tx, t)).closed:
+            raise tournament_over(t.name)
+        await tx.rows(sql, t.name, *args)

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.store import game_rows, tournament_rows
-from busyaces.store.database import Database, Transaction
+from busyaces.store.database import Queries, Transaction, transaction
 from busyaces.store.records import GameRecord, Tournament, no_such_tournament, tournament_over
 from busyaces.store.tournament_rows import tournament_of
 from busyaces.tournament.ranking import Totals
@@ -27,24 +27,18 @@ _TOTALS = ", ".join(
 )
 
 
-class TournamentQueries:
+class TournamentQueries(Queries):
     """A round's key can stand for a name. Changing what is over raises the `Refusal` `closed`."""
 
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
-    async def add(self, rows: Sequence[Tournament]) -> bool:
+    @transaction
+    async def add(self, tx: Transaction, rows: Sequence[Tournament]) -> bool:
         """Add a tournament and then its rounds. False if the name is taken."""
-
-        async def work(tx: Transaction) -> bool:
-            sql = f"{tournament_rows.INSERT} ON CONFLICT DO NOTHING RETURNING name"
-            if not await tx.rows(sql, *tournament_rows.row_of(rows[0])):
-                return False
-            for one in rows[1:]:
-                await tx.rows(tournament_rows.INSERT, *tournament_rows.row_of(one))
-            return True
-
-        return await self._database.write(work)
+        sql = f"{tournament_rows.INSERT} ON CONFLICT DO NOTHING RETURNING name"
+        if not await tx.rows(sql, *tournament_rows.row_of(rows[0])):
+            return False
+        for one in rows[1:]:
+            await tx.rows(tournament_rows.INSERT, *tournament_rows.row_of(one))
+        return True
 
     async def find(self, name: str) -> Tournament | None:
         """Without its list of seeds, which can be long."""
@@ -98,64 +92,53 @@ class TournamentQueries:
         )
         return [row[0] for row in rows]
 
-    async def close(self, name: str, now: float, *, only_if_due: bool) -> None:
+    @transaction
+    async def close(self, tx: Transaction, name: str, now: float, *, only_if_due: bool) -> None:
         """From now on no move counts. Its games are ended later. It may be repeated."""
-
-        async def work(tx: Transaction) -> None:
-            await tx.lock_games(alone=True)
-            t = await find_in(tx, name)
-            if t.closed or (only_if_due and not t.is_over(now)):
-                return
-            closing = [t, *await rounds_in(tx, name)]
-            if t.parent and t.round:
-                others = [one for one in await rounds_in(tx, t.parent) if one.round != t.round]
-                if all(one.closed for one in others):
-                    closing.append(await find_in(tx, t.parent))
-                for one in others:
-                    if one.round == t.round + 1 and not one.closed and not one.has_opened(now):
-                        await tournament_rows.update(tx, replace(one, opens=time_at(int(now))))
-            for row in closing:
-                if not row.closed:
-                    row.close(now)
-                    await tournament_rows.update(tx, row)
-
-        await self._database.write(work)
-
-    async def publish(self, t: Tournament, digest: str) -> None:
-        async def work(tx: Transaction) -> None:
-            await require_version(tx, t)
-            sql = "UPDATE tournaments SET digest = $2 WHERE name = $1 AND digest IS NULL"
-            await tx.rows(sql, t.name, digest)
-
-        await self._database.write(work)
-
-    async def mark_deleted(self, name: str, now: float) -> None:
-        """This closes it and its rounds too."""
-
-        async def work(tx: Transaction) -> None:
-            await tx.lock_games(alone=True)
-            for row in (await find_in(tx, name), *await rounds_in(tx, name)):
+        await tx.lock_games(alone=True)
+        t = await find_in(tx, name)
+        if t.closed or (only_if_due and not t.is_over(now)):
+            return
+        closing = [t, *await rounds_in(tx, name)]
+        if t.parent and t.round:
+            others = [one for one in await rounds_in(tx, t.parent) if one.round != t.round]
+            if all(one.closed for one in others):
+                closing.append(await find_in(tx, t.parent))
+            for one in others:
+                if one.round == t.round + 1 and not one.closed and not one.has_opened(now):
+                    await tournament_rows.update(tx, replace(one, opens=time_at(int(now))))
+        for row in closing:
+            if not row.closed:
                 row.close(now)
-                row.deleted, row.digest, row.version = True, None, f"{row.version}-deleted"
                 await tournament_rows.update(tx, row)
 
-        await self._database.write(work)
+    @transaction
+    async def publish(self, tx: Transaction, t: Tournament, digest: str) -> None:
+        await require_version(tx, t)
+        sql = "UPDATE tournaments SET digest = $2 WHERE name = $1 AND digest IS NULL"
+        await tx.rows(sql, t.name, digest)
 
-    async def erase_some(self, t: Tournament) -> bool:
+    @transaction
+    async def mark_deleted(self, tx: Transaction, name: str, now: float) -> None:
+        """This closes it and its rounds too."""
+        await tx.lock_games(alone=True)
+        for row in (await find_in(tx, name), *await rounds_in(tx, name)):
+            row.close(now)
+            row.deleted, row.digest, row.version = True, None, f"{row.version}-deleted"
+            await tournament_rows.update(tx, row)
+
+    @transaction
+    async def erase_some(self, tx: Transaction, t: Tournament) -> bool:
         """Erase some games of a deleted one, and at last the rest of it. True if more is left."""
-
-        async def work(tx: Transaction) -> bool:
-            # Alone, so that no second node can still be at it when the name is used again.
-            await require_version(tx, t, alone=True)
-            sql = """SELECT id FROM games WHERE tournament = $1
-                     ORDER BY player, attempt, deal LIMIT $2"""
-            if games := [row[0] for row in await tx.rows(sql, t.name, _ERASED_AT_ONCE)]:
-                await tx.erase_games(games)
-            else:
-                await _erase_row(tx, t.name)
-            return bool(games)
-
-        return await self._database.write(work)
+        # Alone, so that no second node can still be at it when the name is used again.
+        await require_version(tx, t, alone=True)
+        sql = """SELECT id FROM games WHERE tournament = $1
+                 ORDER BY player, attempt, deal LIMIT $2"""
+        if games := [row[0] for row in await tx.rows(sql, t.name, _ERASED_AT_ONCE)]:
+            await tx.erase_games(games)
+        else:
+            await _erase_row(tx, t.name)
+        return bool(games)
 
     async def games(self, name: str, player: str | None, after: str | None, most: int) -> list[str]:
         """By player, attempt and deal."""
