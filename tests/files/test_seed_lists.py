@@ -22,6 +22,7 @@ def read_seeds(tmp_path):
         "Seeds\n1,2,7\nxmas\n",
         "Cup of 2030\nExported on Monday\n\nSeed\n1-2\n7\nxmas\n",
         "Seeds;;\nnote;seed;checked\neasy;1;yes\nhard one;2;yes\n;7;no\n;xmas;\n",
+        "# a, b, c\n#d, e, f\n# g, h, i\n# j, k, l\n# m, n, o\nseed;week\n1-2;1\n7;1\nxmas;2\n",
         "sep=,\nseed\n1\n2\n7\nxmas",
     ],
 )

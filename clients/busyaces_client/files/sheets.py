@@ -19,6 +19,8 @@ _SEPARATORS = ",;\t|"
 _SAMPLE_CHARACTERS = 4000
 # The time that CleverCSV takes grows with the square of a cell's length.
 _LONG_TEXT = re.compile(rf'([^{_SEPARATORS}"\n]{{20}})[^{_SEPARATORS}"\n]+')
+# The commas of a comment say nothing of the table. A `#` by itself is a heading.
+_COMMENT_LINE = re.compile(rf"^#(?![{_SEPARATORS}]).*\n", re.MULTILINE)
 
 
 class SavedAs(NamedTuple):
@@ -59,7 +61,7 @@ def how_saved(data: bytes, encoding: str | None = None, separator: str | None = 
 def _separator_in(start: str) -> str:
     from clevercsv import Detector
 
-    sample = _LONG_TEXT.sub(r"\1", start)[:_SAMPLE_CHARACTERS]
+    sample = _LONG_TEXT.sub(r"\1", _COMMENT_LINE.sub("", start))[:_SAMPLE_CHARACTERS]
     dialect = Detector().detect(sample, delimiters=_SEPARATORS)
     return (dialect and dialect.delimiter) or ","  # A single column has none.
 
