@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from msgspec import to_builtins
 
-from busyaces.game.errors import JournalError, Refusal
+from busyaces.game.errors import Refusal
 from busyaces_client.sdk.internal import InternalClient
 from busyaces_client.terminal.replay import Replay
 from busyaces_client.terminal.screens.dialogs import Menu
@@ -25,14 +25,7 @@ async def replay_from_list(
     heading: str, labels: Sequence[str], load: Callable[[int], Replay], window: Window
 ) -> None:
     """Offer a list of journals until it is closed. `load` gives the replay for an index."""
-    choices = [("", label) for label in labels]
-    index, error_text = 0, ""
-    while (chosen := await window.ask(Menu(heading, error_text, choices, index))) is not None:
-        index, error_text = chosen, ""
-        try:
-            await replay_one(load(index), None, window)
-        except JournalError as error:
-            error_text = sentence(str(error))
+    await window.browse(heading, labels, lambda index: replay_one(load(index), None, window))
 
 
 class LiveGameBrowser:

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from functools import partial
 
-from busyaces.game.errors import Refusal
 from busyaces.game.seeds import daily_seed, parse_seed
 from busyaces.game.status import Status
 from busyaces_client.terminal.play_session import PlaySession
@@ -13,7 +12,7 @@ from busyaces_client.terminal.screens.dialogs import Menu, Page, TextDialog
 from busyaces_client.terminal.screens.input_queue import QueuedAction
 from busyaces_client.terminal.screens.replay_screen import ReplayScreen
 from busyaces_client.terminal.screens.window import Window
-from busyaces_client.terminal.wording import is_random, sentence
+from busyaces_client.terminal.wording import is_random
 
 HOW_TO_LOG_IN = "To log in, press n and then a."
 
@@ -121,16 +120,12 @@ async def _replay_finished(window: Window, session: PlaySession) -> str:
     """Offer the finished games until the list is closed. Returns news if there are none."""
     if not (games := await session.my_games.finished()):
         return "You have no finished game here yet."
-    choices = [("", str(game)) for game in games]
-    index, error = 0, ""
-    while (chosen := await window.ask(Menu("Finished games", error, choices, index))) is not None:
-        index, error = chosen, ""
-        try:
-            replay = await session.my_games.replay(games[index].game)
-        except Refusal as refusal:
-            error = sentence(refusal.message)
-        else:
-            await ReplayScreen(window, replay, 0, over_game=True).run()
+
+    async def show(index: int) -> None:
+        replay = await session.my_games.replay(games[index].game)
+        await ReplayScreen(window, replay, 0, over_game=True).run()
+
+    await window.browse("Finished games", [str(game) for game in games], show)
     return ""
 
 

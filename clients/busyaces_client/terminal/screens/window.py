@@ -5,7 +5,7 @@ import os
 import re
 import signal
 import sys
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from typing import TypeVar
 
@@ -13,7 +13,7 @@ from textual.app import App
 from textual.events import Event, Key
 from textual.theme import Theme
 
-from busyaces.game.errors import Refusal
+from busyaces.game.errors import JournalError, Refusal
 from busyaces.game.journal import Journal
 from busyaces_client.terminal.postmortem import SOLVER_SECONDS, SolverAnswer, where_lost
 from busyaces_client.terminal.save_journal import MAX_PATH, save_journal, unused_path
@@ -21,6 +21,7 @@ from busyaces_client.terminal.saved_state import StateFile, data_folder
 from busyaces_client.terminal.screens.dialogs import Dialog, Menu, Page, TextDialog
 from busyaces_client.terminal.screens.input_queue import InputQueue
 from busyaces_client.terminal.screens.theme import CHALK, DARK, FELT, GOLD
+from busyaces_client.terminal.wording import sentence
 
 T = TypeVar("T")
 
@@ -115,6 +116,19 @@ class Window(App[None]):
         answer = await dialog.answer(self.input_queue)
         await self.pop_screen()
         return answer
+
+    async def browse(
+        self, heading: str, labels: Sequence[str], show: Callable[[int], Awaitable[None]]
+    ) -> None:
+        """Offer a list until it is closed. If an item cannot be shown, the list says why."""
+        choices = [("", label) for label in labels]
+        index, cause = 0, ""
+        while (chosen := await self.ask(Menu(heading, cause, choices, index))) is not None:
+            index, cause = chosen, ""
+            try:
+                await show(index)
+            except (Refusal, JournalError) as error:
+                cause = sentence(str(error))
 
     async def _run_script(self) -> None:
         try:
