@@ -58,6 +58,15 @@ async def test_a_migration_waits_for_nodes_to_stop_or_is_refused(postgres_url, m
     assert await run(postgres_url, SCHEMA) == len(schema.POSTGRES)
 
 
+async def test_a_refused_move_leaves_an_older_database_as_it_was(cli, tmp_path, postgres_url):
+    stored.load_postgres(postgres_url)
+    before = await run(postgres_url, SCHEMA)
+    moved = cli("migrate", "--store", stored.copy_sqlite(tmp_path / "old.db"), "--to", postgres_url)
+    assert moved.returncode == 2
+    assert "give an empty database" in moved.stderr
+    assert await run(postgres_url, SCHEMA) == before
+
+
 async def test_a_node_that_meets_a_newer_schema_exits(spawn, dial, cli, postgres_url):
     server = spawn(store=postgres_url)
     wire = await dial(server)

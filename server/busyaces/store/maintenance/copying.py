@@ -10,13 +10,14 @@ from collections.abc import Awaitable, Callable, Sequence
 import msgspec
 
 from busyaces.store import best_games, schema, totals
+from busyaces.store.database import insert_into
 from busyaces.store.errors import StoreError
 from busyaces.store.maintenance.checking import check
 from busyaces.store.maintenance.feedback import Feedback
 from busyaces.store.maintenance.scratch import partial_file
 from busyaces.store.maintenance.snapshot import Snapshot, snapshot
 from busyaces.store.reader import Reader, Rows
-from busyaces.store.sqlite import file
+from busyaces.store.sqlite import dialect, file
 from busyaces.store.sqlite.lock import Lock
 from busyaces.store.sqlite.reading import SqliteReader
 from busyaces.store.store import is_postgres, require_asyncpg
@@ -54,18 +55,24 @@ async def move_to_postgres(path: str, url: str, feedback: Feedback) -> Counter[s
     from busyaces.store.postgres import connecting, schema_upgrade
     from busyaces.store.postgres.reading import PostgresReader
 
+    async def require_unused() -> None:
+        if await pg.fetchval(_IS_IN_USE):
+            raise StoreError(
+                f"{connecting.safe_url(url)} has games or players, or a server is using it: "
+                "give an empty database"
+            )
+
     # Moves made after the copy would be lost. No server can start in a read-only folder.
     is_writable = os.access(os.path.dirname(os.path.realpath(path)), os.W_OK)
     with Lock(path) if is_writable or os.path.exists(f"{path}.lock") else contextlib.nullcontext():
         async with snapshot(path, feedback.damage) as source, connecting.session(url) as pg:
-            await schema_upgrade.migrate(pg, url)
-            if await pg.fetchval(_IS_IN_USE):  # Asked first too, to spare a long check.
-                raise _in_use(connecting.safe_url(url))
+            async with pg.transaction():  # A database that is refused keeps its schema.
+                await schema_upgrade.migrate(pg, url)
+                await require_unused()  # Asked first too, to spare a long check.
             rows = (await check(source, feedback)).rows
             async with pg.transaction():
                 await pg.execute(f"LOCK TABLE {', '.join(schema.COLUMNS)}")
-                if await pg.fetchval(_IS_IN_USE):
-                    raise _in_use(connecting.safe_url(url))
+                await require_unused()
                 await pg.execute("DELETE FROM heartbeat")
 
                 async def write(table: str, columns: Sequence[str], rows: Rows) -> Rows:
@@ -98,12 +105,6 @@ _IS_IN_USE = """
 _START_HEARTBEAT = "INSERT INTO heartbeat SELECT 0 WHERE NOT EXISTS (SELECT 1 FROM heartbeat)"
 
 
-def _in_use(name: str) -> StoreError:
-    return StoreError(
-        f"{name} has games or players, or a server is using it: give an empty database"
-    )
-
-
 def _require_free(path: str) -> None:
     if any(os.path.lexists(path + end) for end in ("", "-wal")):
         raise StoreError(f"{path} exists: a backup never overwrites, so choose another name")
@@ -113,9 +114,7 @@ async def _to_sqlite(source: Snapshot, path: str, feedback: Feedback) -> None:
     with contextlib.closing(file.open_to_write(path)) as connection:
 
         async def write(table: str, columns: Sequence[str], rows: Rows) -> Rows:
-            sql = (
-                f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({'?, ' * (len(columns) - 1)}?)"
-            )
+            sql = dialect.translate(insert_into(table, columns))
             written = []
             for row in rows:
                 try:
