@@ -43,7 +43,7 @@ def test_a_variant_that_the_tournament_overrules_gets_a_note(cli, cup):
 
 
 def test_forfeits_that_are_not_in_a_row_do_not_stop_it(cli, cup, tmp_path):
-    turn = 'case $l in *"deal=4 "*) echo resign; continue;; esac; exit'
+    turn = f'case $l in *"deal=4 "*) echo resign; continue;; esac; {at_move(1, "exit")}'
     (tmp_path / "bot.sh").write_text(shell_bot(turn=turn))
     done = cli("bot", "a=sh bot.sh", *cup("kind=blind deals=8"))
     assert (done.returncode, len(done.stdout.splitlines())) == (0, 8)

@@ -178,7 +178,7 @@ def test_submit_uses_the_login_that_play_remembers(cli, spawn):
     server = ("--connect", spawn().address)
     create = ("tournament", "create", "cup", "--kind", "open", "--seeds", 1, "--entry", "anyone")
     assert cli(*create, *server, "--admin-token", ADMIN).returncode == 0
-    assert "give both --name and --token" in cli("submit", "cup", WIN, *server).stderr
+    assert "no login is remembered" in cli("submit", "cup", WIN, *server).stderr
     cli("play", "--name", "ada", *server)
     assert "kept: seed 1, won" in cli("submit", "cup", WIN, *server).stdout
 

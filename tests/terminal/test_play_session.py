@@ -91,7 +91,7 @@ async def test_keys_and_tokens_are_for_their_owner_only(server, folder):
 
 async def test_a_name_that_is_taken_needs_its_token(server, wire):
     await wire.ok("register ada")
-    with pytest.raises(Refusal, match="add --token"):
+    with pytest.raises(Refusal, match="set BUSYACES_TOKEN"):
         await visit(connect=server.address, name="ada")
 
 

@@ -1,11 +1,14 @@
 """A bot's games on a server: practice games, blind tournaments and open tournaments."""
 
 import asyncio
+import math
 from collections.abc import AsyncIterator
 from contextlib import suppress
 from functools import partial
 from itertools import count
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.journal import Journal
@@ -14,10 +17,11 @@ from busyaces.game.rules import Game
 from busyaces.game.seeds import parse_seeds
 from busyaces.game.status import Status
 from busyaces.protocol.encode import encode
-from busyaces.protocol.replies import GameLine
-from busyaces_client.bots.interface import Prompt, RunningBot
-from busyaces_client.bots.local import play_out
-from busyaces_client.bots.referee import GameReport, referee
+from busyaces.protocol.replies import GameLine, TournamentLine
+from busyaces.tournament.choices import Kind
+from busyaces_client.bots.interface import Forfeit, Prompt, RunningBot
+from busyaces_client.bots.local import play_out, prompt_of
+from busyaces_client.bots.referee import GameReport, NoFirstMove, referee
 from busyaces_client.bots.waiting import Waiting
 from busyaces_client.sdk.client import Client
 from busyaces_client.sdk.internal import InternalClient
@@ -45,20 +49,30 @@ class FinishedGame(NamedTuple):
     journal: Journal | None = None  # Only for a game that was played in this process.
 
 
+def try_out(bot: RunningBot, tournament: TournamentLine) -> None:
+    """Ask for a first move on a deal that does not count, in a line just like the tournament's.
+
+    Raises `NoFirstMove`. The program is then ended, so that it carries nothing into a real game.
+    """
+    game = Game(1, tournament.variant)
+    prompt = prompt_of(game)
+    if tournament.kind == Kind.BLIND:
+        clock = tournament.clock and float(tournament.clock)
+        shown = replace(Position.of(game), tournament=tournament.name, deal=1, clock_left=clock)
+        prompt = _prompt_for(shown)
+    bot.begin_game(math.inf)
+    try:
+        if (move := bot.choose(prompt)) and move not in game.view().legal():
+            raise Forfeit(f"illegal move {move.text}: answer with one of the moves after legal=")
+    except Forfeit as forfeit:
+        raise NoFirstMove(GameReport(forfeit.reason, 0, bot.last_lines())) from None
+    bot.stop(gently=True)
+
+
 async def practise(client: Client, bot: RunningBot, variant: str) -> AsyncIterator[FinishedGame]:
     """Play casual games on random deals, without end."""
     for number in count(1):
-        dealt = position = await client.new(variant=variant)
-        while True:
-            try:
-                yield await _play(client, bot, position, number)
-                break
-            except Refusal as refusal:
-                # A node that was frozen may carry out our old `resume` late, and so take the game.
-                if refusal.code != ErrorCode.TAKEN:
-                    raise
-            await asyncio.sleep(_PAUSE_BEFORE_RESUMING)
-            position = await client.resume(str(dealt.game), dealt.key)
+        yield await _play(client, bot, await client.new(variant=variant), number)
 
 
 async def play_blind(
@@ -70,15 +84,14 @@ async def play_blind(
         try:
             yield await _play(client, bot, position, deal)
         except Refusal as refusal:
-            if refusal.code in _ENDED_BY_SERVER:  # The clock ran out, or the tournament closed.
-                with suppress(Refusal):
-                    if (position := await client.state()).status != Status.PLAYING:
-                        bot.game_over(_OnlineGame(client, position).prompt())
-                        yield _finished(position, deal)
-                        continue
-                bot.stop()  # With no last position to show it, only a restart ends its game.
-            elif refusal.code not in _PLAYED_ELSEWHERE:
+            if refusal.code not in _ENDED_BY_SERVER:  # By the clock, or by the close.
                 raise
+            with suppress(Refusal):
+                if (position := await client.state()).status != Status.PLAYING:
+                    bot.game_over(_prompt_for(position))
+                    yield _finished(position, deal)
+                    continue
+            bot.stop()  # With no last position to show it, only a restart ends its game.
             await asyncio.sleep(_PAUSE_BEFORE_RESUMING)
 
 
@@ -97,9 +110,28 @@ async def play_open(
 
 
 async def _play(client: Client, bot: RunningBot, position: Position, deal: int) -> FinishedGame:
-    game = _OnlineGame(client, position)
-    report = await referee(game, bot)
-    return _with_forfeit(_finished(game.position, deal), report)
+    """A game that is taken away is taken back once, and left to whoever insists or has ended it.
+
+    Once is no rival: a node that was frozen may carry out our own old `resume` late.
+    """
+    for may_take_back in (True, False):
+        game = _OnlineGame(client, position)
+        try:
+            report = await referee(game, bot, is_only_try=bool(position.tournament))
+            return _with_forfeit(_finished(game.position, deal), report)
+        except Refusal as refusal:
+            if refusal.code not in _PLAYED_ELSEWHERE:
+                raise
+        if may_take_back:
+            await asyncio.sleep(_PAUSE_BEFORE_RESUMING)
+            position = await client.resume(str(position.game), position.key)
+            if position.status not in (Status.PLAYING, Status.TIMEOUT):
+                break
+    raise Refusal(
+        ErrorCode.TAKEN,
+        f"another `busyaces bot` or player on this account has taken over deal {deal}, so this "
+        "one stops: run only one at a time",
+    )
 
 
 def _with_forfeit(finished: FinishedGame, report: GameReport) -> FinishedGame:
@@ -120,8 +152,7 @@ class _OnlineGame:
         self.position = position
 
     def prompt(self) -> Prompt:
-        position = self.position
-        return Prompt(position.n, position.status, lambda: view_of(position), self._line)
+        return _prompt_for(self.position)
 
     async def play(self, move: Move) -> None:
         self.position = await self._client.play(move.text)
@@ -130,21 +161,25 @@ class _OnlineGame:
         # Only the server can time a game out, so a bot that is too slow resigns here.
         self.position = await self._client.resign()
 
-    def _line(self, clock_left: float | None) -> str:
-        position = self.position
-        optional = {name: getattr(position, name) for name in _OPTIONAL_FIELDS}
-        if clock_left is not None:
-            optional["clock_left"] = clock_left
-        line = GameLine(
-            variant=position.variant,
-            n=position.n,
-            status=position.status,
-            score=position.score,
-            stock=position.stock,
-            waste=list(position.waste),
-            foundations=list(position.foundations),
-            tableau=list(position.tableau),
-            legal=list(position.legal),
-            **{name: value for name, value in optional.items() if value is not None},
-        )
-        return encode([line])
+
+def _prompt_for(position: Position) -> Prompt:
+    return Prompt(position.n, position.status, partial(view_of, position), partial(_line, position))
+
+
+def _line(position: Position, clock_left: float | None) -> str:
+    optional = {name: getattr(position, name) for name in _OPTIONAL_FIELDS}
+    if clock_left is not None:
+        optional["clock_left"] = clock_left
+    line = GameLine(
+        variant=position.variant,
+        n=position.n,
+        status=position.status,
+        score=position.score,
+        stock=position.stock,
+        waste=list(position.waste),
+        foundations=list(position.foundations),
+        tableau=list(position.tableau),
+        legal=list(position.legal),
+        **{name: value for name, value in optional.items() if value is not None},
+    )
+    return encode([line])

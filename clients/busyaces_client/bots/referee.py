@@ -28,6 +28,14 @@ class GameReport(NamedTuple):
     last_lines: tuple[str, ...] = ()  # Only for a forfeit. See `RunningBot.last_lines`.
 
 
+class NoFirstMove(Exception):
+    """The bot failed before it had made a move, and the game was left as it was."""
+
+    def __init__(self, report: GameReport) -> None:
+        super().__init__(report.reason)
+        self.report = report
+
+
 class RefereedGame(Protocol):
     """A game in this process (see local.py) or on a server (see online.py)."""
 
@@ -41,8 +49,11 @@ class RefereedGame(Protocol):
         """End the game as resigned or timed out."""
 
 
-async def referee(game: RefereedGame, bot: RunningBot, caps: Caps = NO_CAPS) -> GameReport:
-    """Play the game to its end."""
+async def referee(
+    game: RefereedGame, bot: RunningBot, caps: Caps = NO_CAPS, *, is_only_try: bool = False
+) -> GameReport:
+    """Play the game to its end. An only try is not forfeited for a failure at the first move."""
+    first_n = game.prompt().n
     max_moves = min(caps.moves, MAX_MOVES)
     bot.begin_game(caps.seconds)
     try:
@@ -59,6 +70,8 @@ async def referee(game: RefereedGame, bot: RunningBot, caps: Caps = NO_CAPS) -> 
     except Forfeit as forfeit:
         report = GameReport(forfeit.reason, bot.think_time(), bot.last_lines())
         bot.stop()  # If it kept running, a late answer could be taken for a move in its next game.
+        if is_only_try and prompt.n == first_n:
+            raise NoFirstMove(report) from None
         await game.end(forfeit.status)
         return report
     report = GameReport(None, bot.think_time())

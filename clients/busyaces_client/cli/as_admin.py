@@ -11,6 +11,7 @@ from busyaces.protocol.lines import MAX_LINE
 from busyaces_client.cli.connecting import connect_option, on_server
 from busyaces_client.cli.options import json_option
 from busyaces_client.cli.output import print_fields, print_note
+from busyaces_client.sdk.address import parse_address
 
 if TYPE_CHECKING:
     from busyaces_client.sdk.internal import InternalClient
@@ -28,7 +29,8 @@ def as_admin(
     connect: str, token: str | None, work: Callable[["InternalClient"], Awaitable[T]]
 ) -> T:
     if not token:
-        raise Failure("give --admin-token, or set BUSYACES_ADMIN_TOKEN, to the server's own")
+        raise Failure("set BUSYACES_ADMIN_TOKEN, or give --admin-token, to the server's own")
+    parse_address(connect).require_fit_for_tokens()
 
     async def logged_in(client: "InternalClient") -> T:
         await client.admin(token)

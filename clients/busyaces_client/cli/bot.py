@@ -19,7 +19,7 @@ from busyaces_client.cli.bot_options import BOT, SECONDS, exit_cleanly_on_signal
 from busyaces_client.cli.connecting import (
     NAME,
     connect_option,
-    credentials,
+    find_login,
     name_option,
     on_server,
     token_option,
@@ -38,6 +38,7 @@ _WAIT_FOR_START = 10
 _CHECK_TIMEOUT = 5
 # A blind deal can be played only once, so stop a bot that keeps forfeiting.
 _MAX_FORFEITS_IN_A_ROW = 5
+_MEND_IT = "mend it, try it with --check, and run this again"
 
 
 @click.command()
@@ -97,8 +98,9 @@ def bot(
     BOT is random, greedy, expert, or NAME=COMMAND. It plays on through a restart of the server,
     and the same command takes a blind tournament up where it was left.
     """
-    from busyaces_client.bots.online import play_blind, play_open, practise
+    from busyaces_client.bots.online import play_blind, play_open, practise, try_out
     from busyaces_client.bots.own_journals import prepare_folder
+    from busyaces_client.bots.referee import NoFirstMove
     from busyaces_client.bots.stalls import StallWatch
     from busyaces_client.bots.waiting import Waiting
 
@@ -112,11 +114,13 @@ def bot(
         sys.exit(0 if _check(spec, _CHECK_TIMEOUT if is_default else move_timeout, as_json) else 1)
     if practice == bool(tournament):
         raise Failure("give one of --tournament NAME and --practice")
-    if practice and source("stay") == ParameterSource.COMMANDLINE:
+    if practice and stay:
         raise Failure("--stay waits for a tournament's rounds: leave it out with --practice")
-    if stay and tournament and source("patience") == ParameterSource.DEFAULT:
+    if stay and source("patience") == ParameterSource.DEFAULT:
         patience = float("inf")
-    login = credentials(player, token, needed=not practice)
+    login = None  # Unless it is asked for, practice stays out of the player's own games.
+    if tournament or player or token:
+        login = find_login(connect, player, token, needed=True, uses_a_try=bool(tournament))
     if out:
         prepare_folder(out)
     running_bot = StallWatch(spec.make_bot(move_timeout, _copy_to_stderr), _warn_of_stall)
@@ -129,6 +133,7 @@ def bot(
         else:
             settings = await client.tournament(tournament)
             _note_unused_variant(variant, settings)
+            try_out(running_bot, settings)
             waiting = Waiting(tournament, stay, patience, print_note)
             if settings.kind == Kind.OPEN:
                 seeds = settings.seeds or []
@@ -142,6 +147,11 @@ def bot(
     try:
         on_server(connect, play, login=login, patience=patience, wait_for_start=_WAIT_FOR_START)
         running_bot.stop(gently=True)
+    except NoFirstMove as failure:
+        _print_last_lines(failure.report.last_lines)
+        raise Failure(
+            f"the bot failed before its first move ({failure}), so no deal was given up: {_MEND_IT}"
+        ) from None
     finally:
         running_bot.stop()
 
@@ -234,9 +244,7 @@ def _has_deals_after(finished: "FinishedGame", tournament: "TournamentLine") -> 
 
 
 def _stop_for(forfeits: list["FinishedGame"]) -> NoReturn:
-    advice = "so its other deals are spared: mend it, try it with --check, and run this again"
-    if not any(game.n for game in forfeits):
-        raise Failure(f"the bot made no move in {len(forfeits)} games running, {advice}")
+    advice = f"so its other deals are spared: {_MEND_IT}"
     cause = forfeits[-1].reason
     print_note(f"Stopped: the bot forfeited {len(forfeits)} games in a row ({cause}), {advice}.")
     sys.exit(1)

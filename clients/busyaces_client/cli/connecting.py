@@ -1,16 +1,18 @@
-"""What the commands that talk to a server have in common: their options, and connecting."""
+"""What the commands that talk to a server have in common: options, connecting and logging in."""
 
 from collections.abc import Awaitable, Callable
 from functools import cache
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import click
 
 from busyaces.cli.options import Failure
+from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.protocol.lines import DEFAULT_PORT
 from busyaces.values import parse_name
 from busyaces_client.cli.options import ADDRESS, Parsed
 from busyaces_client.cli.output import print_note
+from busyaces_client.sdk.address import parse_address
 from busyaces_client.sdk.reconnect_notice import ReconnectNotice
 
 if TYPE_CHECKING:
@@ -39,28 +41,66 @@ connect_option = click.option(
     type=ADDRESS,
     default=f"127.0.0.1:{DEFAULT_PORT}",
     show_default=True,
-    help="The server. Put tls:// in front for TLS.",
+    help="The server. Put tls:// in front for TLS, or tcp:// to send a token without it.",
 )
-name_option = click.option("--name", "player", type=NAME, help="Your name on the server.")
-token_option = click.option("--token", metavar="TOKEN", help="The token that goes with the name.")
+name_option = click.option(
+    "--name", "player", type=NAME, help="Your name on the server.  [default: the remembered one]"
+)
+token_option = click.option(
+    "--token",
+    metavar="TOKEN",
+    help="Its token, which is then remembered. Other users can see a command line, so let a "
+    "terminal ask for it, or set BUSYACES_TOKEN.",
+)
 
 
-def credentials(player: str | None, token: str | None, *, needed: bool) -> tuple[str, str] | None:
-    if player and token:
-        return player, token
-    if player or token or needed:
-        raise Failure(
-            "give both --name and --token: the organiser has your token, "
-            "or `busyaces tournament register` makes one"
-        )
-    return None
+class Login(NamedTuple):
+    name: str
+    token: str
+    is_optional: bool = False  # Nobody asked for it, so the command goes on if it is refused.
+
+
+def find_login(
+    address: str, name: str | None, token: str | None, *, needed: bool, uses_a_try: bool = False
+) -> Login | None:
+    """As given, or else as remembered for this server, or else as typed on a terminal.
+
+    A command that `uses_a_try`, which cannot be given back, does not guess among several names.
+    """
+    from busyaces_client.terminal.account import typed_token
+    from busyaces_client.terminal.saved_state import ServerState, StateFile, data_folder
+
+    kept = ServerState()
+    if (data_folder() / StateFile.NAME).exists():
+        kept = StateFile(data_folder(), print_note).state.server(address)
+    if not (name or token or needed):
+        return Login(kept.name, kept.token, is_optional=True) if kept.name and kept.token else None
+    parse_address(address).require_fit_for_tokens()
+    if not name and uses_a_try and kept.other_tokens:
+        names = ", ".join(sorted([str(kept.name), *kept.other_tokens])[:10])
+        raise Failure(f"several accounts are remembered ({names}): choose one with --name")
+    name = name or kept.name
+    if name and (token := token or kept.token_of(name) or typed_token(name)):
+        return Login(name, token)
+    raise Failure(
+        f"no login{f' of {name}' if name else ''} is remembered for {address}: give --name, and "
+        "the token when a terminal asks or in BUSYACES_TOKEN. The organiser has your token, or "
+        "`busyaces tournament register` makes one"
+    )
+
+
+def remember_login(address: str, name: str, token: str) -> None:
+    from busyaces_client.terminal.saved_state import StateFile, data_folder
+
+    with StateFile(data_folder(), print_note).editing() as state:
+        state.server(address).log_in(name, token)
 
 
 def on_server(
     address: str,
     work: Callable[["InternalClient"], Awaitable[T]],
     *,
-    login: tuple[str, str] | None = None,
+    login: Login | None = None,
     patience: float = 60,
     wait_for_start: float = 0,
 ) -> T:
@@ -86,7 +126,18 @@ def on_server(
             raise Failure(f"{lost}: check --connect, and that the server runs") from None
         async with client:
             if login:
-                await client.login(*login)
+                await _log_in(client, address, login)
             return await work(client)
 
     return asyncio.run(session())
+
+
+async def _log_in(client: "InternalClient", address: str, login: Login) -> None:
+    try:
+        await client.login(login.name, login.token)
+    except Refusal as refusal:
+        if refusal.code == ErrorCode.UNAVAILABLE or not login.is_optional:
+            raise
+        print_note(f"You are not logged in as {login.name}: {refusal}.")
+    else:
+        remember_login(address, login.name, login.token)

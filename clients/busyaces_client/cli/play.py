@@ -7,8 +7,10 @@ import click
 
 from busyaces.cli.options import Failure
 from busyaces.game.seeds import daily_seed
+from busyaces_client.cli.connecting import token_option
 from busyaces_client.cli.options import ADDRESS, SEED, VARIANT
 from busyaces_client.cli.plain_mode import can_draw, plain_option
+from busyaces_client.sdk.address import parse_address
 
 if TYPE_CHECKING:
     from busyaces_client.terminal.play_session import PlayOptions
@@ -24,8 +26,8 @@ _PATIENCE = 60.0
 @click.option("--daily", is_flag=True, help="Play the deal of the day.")
 @click.option("--variant", type=VARIANT, help="In soft, a run moves as one.  [default: classic]")
 @click.option("--tournament", metavar="NAME", help="Play your next deal of a tournament.")
-@click.option("--name", metavar="NAME", help="Who you are. Without a token, this registers you.")
-@click.option("--token", metavar="TOKEN", help="Your token. It is remembered, with the name.")
+@click.option("--name", metavar="NAME", help="Who you are. A new name is registered.")
+@token_option
 @plain_option
 def play(seed: str | None, daily: bool, plain: bool, **flags: Any) -> None:
     """Play Busy Aces.
@@ -42,6 +44,8 @@ def play(seed: str | None, daily: bool, plain: bool, **flags: Any) -> None:
         raise Failure("a tournament chooses the deal: leave out --daily and --variant")
     if flags["tournament"] and not flags["connect"]:
         raise Failure("--tournament needs its server: add --connect HOST:PORT")
+    if flags["connect"] and (flags["name"] or flags["token"] or flags["tournament"]):
+        parse_address(flags["connect"]).require_fit_for_tokens()
     seed = daily_seed() if daily else seed
     # A script that names a deal expects its first position, not a game left half played.
     scripted = not (sys.stdin and sys.stdin.isatty())

@@ -17,7 +17,7 @@ from busyaces.tournament.choices import Kind
 from busyaces_client.cli.connecting import (
     NAME,
     connect_option,
-    credentials,
+    find_login,
     name_option,
     on_server,
     token_option,
@@ -55,9 +55,7 @@ def submit(
     A FILE is a journal file, a .zip or .eml, a folder of them, or - for stdin. Your best for each
     seed is kept.
     Exits 0 if all are accepted, 1 if any is refused, and 2 if any cannot be read.
-    Without --token, it logs in as `busyaces play` last did on that server.
     """
-    from busyaces_client.terminal.account import remembered_login
 
     async def send_all(client: "InternalClient") -> int:
         settings = await client.tournament(name)
@@ -79,8 +77,7 @@ def submit(
                 exit_status = max(exit_status, 2 if verdict.error.code == UNREADABLE else 1)
         return exit_status
 
-    remembered = None if token else remembered_login(connect, player)
-    login = remembered or credentials(player, token, needed=True)
+    login = find_login(connect, player, token, needed=True)
     sys.exit(on_server(connect, send_all, login=login))
 
 

@@ -1,6 +1,7 @@
 """A link to a server that outlives its connections: it reconnects, logs in again and retries."""
 
 import asyncio
+import re
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from typing import Any, TypeVar
 
@@ -23,6 +24,8 @@ OnTrouble = Callable[[str | None], None]
 
 _FIRST_PAUSE = 0.05
 _MAX_PAUSE = 2.0
+# These carry a token, or get one. Any other request that gets one has to follow `admin`.
+_WITH_TOKEN = re.compile(r"\W*(login|admin|register)\b", re.IGNORECASE)
 
 
 class Link:
@@ -75,6 +78,8 @@ class Link:
 
     async def request(self, line: str, *, repeatable: bool = False) -> Reply:
         """Send a request. If it may have been carried out, it is resent only if `repeatable`."""
+        if _WITH_TOKEN.match(line):
+            self.address.require_fit_for_tokens()
         sent = False
 
         async def attempt(connection: ServerConnection) -> Reply:

@@ -1,13 +1,11 @@
 """The player's account on one server: registering, logging in, and remembering the token."""
 
 import sys
-from contextlib import suppress
-from functools import partial
+from getpass import getpass
 
 from busyaces.game.errors import ErrorCode, Refusal
-from busyaces_client.sdk.address import parse_address
 from busyaces_client.sdk.client import Client
-from busyaces_client.terminal.saved_state import ServerState, StateFile, data_folder
+from busyaces_client.terminal.saved_state import ServerState, StateFile
 
 
 class Account:
@@ -22,16 +20,14 @@ class Account:
         name = name or self._remembered.name
         if name is None:
             if is_asked_for:
-                raise Refusal(
-                    ErrorCode.DENIED, "say who you are, with --name NAME and --token TOKEN"
-                )
+                raise Refusal(ErrorCode.DENIED, "say who you are, with --name NAME")
             return None
         try:
             is_new = await self.log_in_or_register(name, token)
         except Refusal as refusal:
             if refusal.code == ErrorCode.EXISTS:
-                advice = "if it is you, add --token, and if not, choose another name"
-                raise Refusal(ErrorCode.EXISTS, f"{name} is taken: {advice}") from None
+                await self.login(name, _token_of_taken(name))
+                return None
             if is_asked_for:
                 raise
             return f"You are not logged in as {name}: {refusal}."
@@ -59,23 +55,21 @@ class Account:
     def _remember(self, name: str, token: str) -> None:
         self.name, self.token = name.lower(), token
         with self._state_file.editing():
-            kept = self._remembered
-            # A token is shown only once, so a change of name must not lose the earlier one.
-            if kept.name and kept.token:
-                kept.other_tokens[kept.name] = kept.token
-            kept.other_tokens.pop(self.name, None)
-            kept.name, kept.token = self.name, token
+            self._remembered.log_in(name, token)
 
 
-def remembered_login(address: str, name: str | None) -> tuple[str, str] | None:
-    """The name and token that `play` keeps for a server: those of `name`, or the latest used."""
-    if not (data_folder() / StateFile.NAME).exists():
-        return None
-    state = StateFile(data_folder(), partial(print, file=sys.stderr)).state
-    for key, server in state.servers.items():
-        with suppress(ValueError):
-            player = name or server.name
-            token = player and server.token_of(player)
-            if player and token and parse_address(key) == parse_address(address):
-                return player, token
-    return None
+def typed_token(name: str) -> str:
+    """Asked for on a terminal, where neither `ps` nor the shell's history gets it. Else empty."""
+    if not (sys.stdin and sys.stdin.isatty()):
+        return ""
+    try:
+        return getpass(f"Paste the token of {name} (it is not shown), and press enter: ").strip()
+    except EOFError:
+        return ""
+
+
+def _token_of_taken(name: str) -> str:
+    if token := typed_token(name):
+        return token
+    advice = "if it is you, set BUSYACES_TOKEN, and if not, choose another name"
+    raise Refusal(ErrorCode.EXISTS, f"{name} is taken: {advice}")

@@ -80,6 +80,13 @@ class ServerState(Struct):
     def token_of(self, name: str) -> str | None:
         return self.token if name.lower() == self.name else self.other_tokens.get(name.lower())
 
+    def log_in(self, name: str, token: str) -> None:
+        # A token is shown only once, so a change of name must not lose the earlier one.
+        if self.name and self.token:
+            self.other_tokens[self.name] = self.token
+        self.name, self.token = name.lower(), token
+        self.other_tokens.pop(self.name, None)
+
     def find(self, game: str | None) -> SavedGame | None:
         return next((saved for saved in self.games if saved.game == game), None)
 
@@ -119,7 +126,8 @@ class SavedState(Struct):
     four_colours: bool = False
 
     def server(self, key: str) -> ServerState:
-        return self.servers.setdefault(key, ServerState())
+        """`tcp://` names the same server. `tls://` does not, so its tokens are never sent bare."""
+        return self.servers.setdefault(key.removeprefix("tcp://"), ServerState())
 
 
 class _Versioned(Struct):

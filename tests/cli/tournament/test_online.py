@@ -86,10 +86,17 @@ def test_a_bot_plays_through_kill_9_and_sees_each_position_once(node, start_bot,
     assert endings(bot) == [(deal, 92) for deal in (1, 2, 3, 4)]
     lines = [text_fields(line) for line in seen.read_text().splitlines()]
     drawn = [(int(line["deal"]), int(line["n"])) for line in lines if line["n"] != "92"]
-    assert drawn == [(deal, n) for deal in (1, 2, 3, 4) for n in range(92)]
-    assert "clock_left" in lines[0]
+    assert drawn[1:] == [(deal, n) for deal in (1, 2, 3, 4) for n in range(92)]
+    trial, first = lines[:2]
+    assert (list(trial), trial["tournament"], float(trial["clock_left"])) == (
+        list(first),
+        "cup",
+        600,
+    )
     assert not {"seed", "key", "game"} & {name for line in lines for name in line}
 
+    assert objects("tournament", "standings", "cup")[0]["score"] >= 0  # The login is remembered.
+    (tmp_path / "data/busyaces/state.json").unlink()
     assert objects("tournament", "standings", "cup")[0]["score"] is None
     assert objects("tournament", "export", "cup", "--out", "early", status=2) == []
     assert not (tmp_path / "early").exists()
@@ -118,7 +125,10 @@ def test_a_bot_whose_tournament_closes_stops_in_good_order(node, start_bot, tmp_
 
 def test_a_bot_whose_clock_runs_out_goes_on_to_the_next_deal(node, start_bot, tmp_path):
     login = cup_for_ada(node, "kind=blind deals=2 clock=0.5")
-    slow = at_move(0, "echo $$ >pids; until [ -e go ]; do sleep 0.02; done; echo resign; continue")
+    (tmp_path / "trial").touch()
+    slow = "rm trial && echo d && continue; " + at_move(
+        0, "echo $$ >pids; until [ -e go ]; do sleep 0.02; done; echo resign; continue"
+    )
     bot = start_bot(shell_bot(turn=slow), "--tournament", "cup", *login)
     eventually(lambda: pids_in(tmp_path / "pids"))
     eventually(lambda: ask(node, "standings cup", line=-2)["played"] == "1")
@@ -135,11 +145,42 @@ def test_a_stopped_bot_leaves_no_process_and_keeps_its_deal(node, start_bot, tmp
     assert endings(start_bot(shell_bot(), *args)) == [(1, 92)]
 
 
-def test_a_broken_bot_does_not_use_up_every_deal(node, objects):
-    args = ("--tournament", "cup", *cup_for_ada(node, "kind=blind deals=7"))
-    games = objects("bot", "a=yes 1-1", *args, status=2)
-    assert [game["reason"][:16] for game in games] == ["illegal move 1-1"] * 5
-    assert [game["deal"] for game in objects("bot", "greedy", *args, "--games", 1)] == [6]
+@pytest.mark.parametrize(
+    "broken",
+    ["yes 1-1", "python3 -c 'import no_such_module'", "sed -u '/clock_left/Q; s/.*/d/'"],
+)
+def test_a_broken_bot_is_dealt_nothing(node, cli, broken):
+    args = ("--tournament", "cup", *cup_for_ada(node, "kind=blind deals=7 clock=600"))
+    done = cli("bot", f"a={broken}", *args)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "failed before its first move" in done.stderr
+    assert ask(node, "tournament activity cup ada", line=-2).get("game") is None
+
+
+def test_a_bot_that_fails_before_its_first_move_leaves_the_deal_open(node, start_bot):
+    args = ("--tournament", "cup", *cup_for_ada(node, "kind=blind deals=2"))
+    bot = start_bot(shell_bot(turn='case $l in *"deal=2 "*) exit 3;; esac'), *args)
+    out, said = bot.communicate()
+    assert (bot.returncode, len(out.splitlines()), "exit status 3" in said) == (2, 1, True)
+    assert endings(start_bot(shell_bot(), *args)) == [(2, 92)]
+
+
+@pytest.mark.parametrize("deals", [1, 12])
+def test_of_two_bots_on_one_account_one_stops_and_says_why(node, start_bot, tmp_path, deals):
+    args = ("--tournament", "cup", *cup_for_ada(node, f"kind=blind deals={deals}"))
+    script = shell_bot(turn=at_move(5, "echo $$ >>pids; until [ -e go ]; do sleep 0.02; done"))
+    bots = [start_bot(script, *args)]
+    eventually(lambda: pids_in(tmp_path / "pids"))
+    bots.append(start_bot(script, *args))
+    eventually(lambda: len(pids_in(tmp_path / "pids")) == 2)
+    (tmp_path / "go").touch()
+    said = {}
+    for bot in bots:
+        errors = bot.communicate()[1]
+        said[bot.returncode] = errors
+    assert sorted(said) == [0, 2]
+    assert "another `busyaces bot` or player on this account has taken over" in said[2]
+    assert ask(node, "standings cup", line=-2)["played"] == str(deals)
 
 
 def test_a_bot_waits_for_a_server_that_is_not_up_yet(node, start_bot):
@@ -154,7 +195,7 @@ def test_mistakes_get_one_line_and_exit_2(node, cli):
     login = cup_for_ada(node, "kind=blind deals=1")
     for args, cause in [
         (("bot", "greedy"), "one of --tournament NAME and --practice"),
-        (("bot", "greedy", "--tournament", "cup"), "both --name and --token"),
+        (("bot", "greedy", "--tournament", "cup"), "no login is remembered"),
         (("bot", "greedy", "--tournament", "cap", *login), "cap"),
         (("bot", "greedy", "--tournament", "cup", *login[:3], "wrong"), "token"),
         (("submit", "cup", ".", *login), "cup is blind"),

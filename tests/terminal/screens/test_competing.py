@@ -69,7 +69,7 @@ async def test_a_player_registers_and_is_listed_beside_a_friend(server, wire):
         await screen.sees("The name bob is taken")
         screen.press("escape")
         screen.type("ada\n")
-        await screen.sees("--name ada --token k")
+        await screen.sees(r"--name ada[\s\S]*\bk\w{20}")
         screen.type("\ndngb")
         await screen.sees(r"> +1 +ada +resigned[\s\S]*2 +bob +resigned.*1 undo[\s\S]*on trust")
 

@@ -13,9 +13,10 @@ from busyaces.tournament.rounds import rounds_that_count
 from busyaces_client.cli.connecting import (
     NAME,
     connect_option,
-    credentials,
+    find_login,
     name_option,
     on_server,
+    remember_login,
     token_option,
 )
 from busyaces_client.cli.options import (
@@ -24,6 +25,7 @@ from busyaces_client.cli.options import (
     round_option,
 )
 from busyaces_client.cli.output import print_fields, print_note
+from busyaces_client.sdk.address import parse_address
 
 if TYPE_CHECKING:
     from busyaces_client.sdk.internal import InternalClient
@@ -32,24 +34,19 @@ if TYPE_CHECKING:
 ignored_admin_token = click.option("--admin-token", hidden=True, expose_value=False)
 
 
-def _send(
-    connect: str, as_json: bool, command: str, name: str, login: tuple[str, str] | None = None
-) -> None:
-    from busyaces.protocol.request_lines import request_line
-
-    reply = on_server(
-        connect, lambda client: client.request(request_line(command, name)), login=login
-    )
-    print_fields(reply.fields, as_json)
-
-
 @click.command()
 @click.argument("player", type=NAME)
 @connect_option
 @json_option
 def register(player: str, connect: str, as_json: bool) -> None:
-    """Make an account. Keep the token: it is shown once."""
-    _send(connect, as_json, "register", player)
+    """Make an account, and remember it for the other commands.
+
+    The token is shown once. You need it only on another machine.
+    """
+    parse_address(connect).require_fit_for_tokens()
+    reply = on_server(connect, lambda client: client.request(f"register {player}"))
+    remember_login(connect, player, reply["token"])
+    print_fields(reply.fields, as_json)
 
 
 @click.command()
@@ -60,7 +57,9 @@ def register(player: str, connect: str, as_json: bool) -> None:
 @json_option
 def enter(name: str, connect: str, player: str | None, token: str | None, as_json: bool) -> None:
     """Begin a further attempt. Only the latest counts."""
-    _send(connect, as_json, "enter", name, credentials(player, token, needed=True))
+    login = find_login(connect, player, token, needed=True, uses_a_try=True)
+    reply = on_server(connect, lambda client: client.request(f"enter {name}"), login=login)
+    print_fields(reply.fields, as_json)
 
 
 @click.command()
@@ -130,7 +129,7 @@ def standings(
             ended = rounds_that_count(settings.count, settings.ended or [])[:rounds]
             print_note(rounds_note(ended, settings.rounds))
 
-    on_server(connect, fetch, login=credentials(player, token, needed=False))
+    on_server(connect, fetch, login=find_login(connect, player, token, needed=False))
 
 
 @click.command()

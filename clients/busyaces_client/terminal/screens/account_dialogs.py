@@ -62,8 +62,7 @@ async def _show_token(window: Window, session: PlaySession) -> None:
     account = session.account
     body = (
         f"You are {account.name}, and this machine remembers that. Keep your token secret.\n"
-        "To take up your games on another machine, run this there:\n\n"
-        f"busyaces play --connect {session.address} \\\n"
-        f"  --name {account.name} --token {account.token}"
+        "To take up your games on another machine, run this there, and paste the token:\n\n"
+        f"busyaces play --connect {session.address} --name {account.name}\n\n{account.token}"
     )
     await window.ask(Page("Your account", body))

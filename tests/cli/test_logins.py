@@ -1,0 +1,118 @@
+"""Where a token may go, and how it is remembered."""
+
+import asyncio
+import stat
+
+import pytest
+from click.testing import CliRunner
+
+from busyaces import Refusal
+from busyaces_client import Client
+from busyaces_client.cli import main
+from tests.cli.tournament.test_online import ask, cup_for_ada, node  # noqa: F401
+from tests.terminal.test_on_a_terminal import terminal
+
+FAR = "cards.invalid:7104"
+LOGIN = ("--name", "ada", "--token", "secret")
+
+
+@pytest.fixture
+def network(monkeypatch):
+    """Nothing leaves the machine: each connection is noted, and goes to `network.server`."""
+    really_open = asyncio.open_connection
+
+    async def network(host, port, **options):
+        network.dialled.append(host)
+        assert network.server, f"it tried to connect to {host}"
+        return await really_open(*network.server.split(":"), **options)
+
+    network.dialled, network.server = [], None
+    monkeypatch.setattr(asyncio, "open_connection", network)
+    return network
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ("bot", "greedy", "--tournament", "cup", *LOGIN),
+        ("submit", "cup", ".", *LOGIN),
+        ("play", "--plain", "--name", "ada"),
+        ("tournament", "register", "ada"),
+        ("tournament", "enter", "cup", *LOGIN),
+        ("tournament", "standings", "cup", *LOGIN),
+        ("tournament", "create", "cup", "--deals", "1", "--admin-token", "secret"),
+        ("admin", "who", "--admin-token", "secret"),
+    ],
+)
+def test_no_command_connects_to_send_a_token_in_the_clear(network, monkeypatch, command):
+    monkeypatch.setattr("signal.signal", lambda *handler: None)  # `bot` would take over pytest's.
+    done = CliRunner().invoke(main, [*command, "--connect", FAR])
+    assert (done.exit_code, network.dialled) == (2, [])
+    assert f"tls://{FAR}, or to tcp://{FAR}" in done.stderr
+
+
+@pytest.mark.parametrize("host", ["cards.invalid", "localhost.invalid", "127.0.0.1.invalid"])
+async def test_the_sdk_refuses_before_it_connects(network, host):
+    client = Client(host)
+    calls = client.login("ada", "t"), client.admin("t"), client.register("ada")
+    for call in (*calls, client.request(" LOGIN name=ada token=t")):
+        with pytest.raises(Refusal, match="overheard"):
+            await call
+    assert network.dialled == []
+
+
+@pytest.mark.parametrize("address", [f"tcp://{FAR}", "localhost", "127.0.0.2", "[::1]"])
+async def test_a_token_goes_to_loopback_and_where_it_is_told_to(network, server, address):
+    network.server = server.address
+    async with Client(address) as client:
+        await client.login("ada", await client.register("ada"))
+
+
+async def test_a_casual_game_needs_no_scheme(network, server):
+    network.server = server.address
+    async with Client(FAR) as client:
+        assert (await client.new(seed=1)).stock == 92
+
+
+def test_a_remembered_token_is_not_sent_once_the_scheme_is_left_out(network, spawn):
+    running = spawn()
+    network.server = running.address
+    ask(running, "tournament create cup kind=blind deals=1 entry=anyone")
+    run = CliRunner().invoke
+    assert run(main, ["tournament", "register", "ada", "--connect", f"tcp://{FAR}"]).exit_code == 0
+    done = run(main, ["tournament", "standings", "cup", "--connect", FAR])
+    assert (done.exit_code, "You are not logged in as ada: a token" in done.stderr) == (0, True)
+
+
+def test_register_is_remembered_privately_and_for_that_server_only(node, spawn, cli, tmp_path):  # noqa: F811
+    other = spawn(store=tmp_path / "other.db")
+    for server in (node, other):
+        ask(server, "tournament create cup kind=blind deals=3 entry=anyone")
+    play = ("bot", "greedy", "--tournament", "cup", "--games", 1)
+    cli("tournament", "register", "ada")
+    assert cli(*play).stdout.startswith("deal 1: ")
+    assert stat.S_IMODE((tmp_path / "data/busyaces/state.json").stat().st_mode) == 0o600
+    assert "no login is remembered" in cli(*play, "--connect", other.address).stderr
+
+    cli("tournament", "register", "bob")
+    assert "several accounts are remembered (ada, bob)" in cli(*play).stderr
+    assert cli(*play, "--name", "ada").stdout.startswith("deal 2: ")
+
+
+def test_a_token_is_given_once_and_a_wrong_one_does_not_displace_it(node, cli):  # noqa: F811
+    token = cup_for_ada(node, "kind=blind deals=2")[3]
+    play = ("bot", "greedy", "--tournament", "cup", "--games", 1)
+    assert cli(*play, "--name", "ada", env={"BUSYACES_TOKEN": token}).returncode == 0
+    assert cli(*play, env={"BUSYACES_TOKEN": "wrong"}).returncode == 2
+    assert cli(*play).stdout.startswith("deal 2: ")
+
+
+@pytest.mark.parametrize("command", [("bot", "greedy"), ("play", "--plain")])
+def test_a_terminal_asks_for_the_token_and_does_not_show_it(node, command):  # noqa: F811
+    token = cup_for_ada(node, "kind=blind deals=1")[3]
+    with terminal(*command, "--tournament", "cup", "--name", "ada") as screen:
+        screen.sees("Paste the token of ada")
+        screen.type(f"{token}\n")
+        screen.sees("deal 1")
+        screen.type("quit\n")
+        assert (screen.exit_status(), token in screen.output) == (0, False)
