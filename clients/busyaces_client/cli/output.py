@@ -1,9 +1,12 @@
 """Printing that several commands share."""
 
 import json
+import os
+import stat
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 
+from busyaces.cli.options import Failure, is_unix
 from busyaces.protocol.columns import aligned
 from busyaces.text import printable
 
@@ -11,6 +14,20 @@ from busyaces.text import printable
 def print_note(text: str) -> None:
     """Tell the user something on stderr, apart from the output that a script would read."""
     print(printable(text), file=sys.stderr)
+
+
+def make_stdout_private() -> None:
+    """Call it before printing names or tokens: a shell's `>` makes a file that all can read."""
+    for stream in (sys.stdout, sys.stderr) if is_unix() else ():
+        mode = os.fstat(stream.fileno()).st_mode
+        if stat.S_ISREG(mode) and mode & 0o077:
+            try:
+                os.fchmod(stream.fileno(), mode & 0o700)
+            except OSError as error:
+                raise Failure(
+                    f"others could read the file that takes the output ({error.strerror}): "
+                    "send it to a file of your own"
+                ) from None
 
 
 def print_fields(fields: Mapping[str, object], as_json: bool) -> None:

@@ -1,0 +1,1 @@
+"""People and what they hand in: class lists, inboxes, downloads, tokens and grades."""

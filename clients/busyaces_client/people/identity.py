@@ -1,0 +1,110 @@
+"""Who a row is about, in a form that survives platforms and spreadsheets."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from busyaces_client.people.headings import Role, plain_heading, roles_in
+
+Cells = dict[str, str]  # By the column's name. Blank cells are left out.
+
+ADDRESS = re.compile(r"(?<![\w.+'-])\w[\w.+'-]*@[\w-]+(?:\.[\w-]+)*")
+
+# Brightspace writes `#123`, and `="0123"` or `'0123` keeps a spreadsheet from dropping the zero.
+_WRAPPING = "#='\" "
+_NUMBER = re.compile(r"(?:participant\w* )?(\d[\d, ]*)(?:\.0+)?")
+# What stands for a missing ID, and a long one that a spreadsheet has rounded to `1.2E+11`.
+_NO_ID = re.compile(r"\W*|#\S*[!?]|#?n/?a|nan|none|null|unknown|anonymous|tb[ad]|[\d.,]+e\+\d+")
+
+
+def key_of(text: str) -> str:
+    """The same for all the ways to write one ID, address or name: `Fry, Al` is `al fry`."""
+    text = text.casefold()
+    if address := ADDRESS.search(text):
+        return address[0]
+    text = text.strip(_WRAPPING)
+    if number := _NUMBER.fullmatch(text):
+        return re.sub(r"\D", "", number[1]).lstrip("0")
+    unaccented = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
+    return " ".join(sorted(set(unaccented.replace(",", " ").split())))
+
+
+@dataclass(eq=False)
+class Person:
+    line: int  # The number of the row in the table.
+    cells: Cells
+    name: str
+    id: str  # The steadiest of their IDs, user names and addresses, as it is written.
+    ids: dict[str, str]  # The key of each of those, by its column, in that order.
+    account: str | None = None  # The name that the roster gives them, if it is to be used.
+    team: str = ""
+
+    @property
+    def keys(self) -> list[str]:
+        """What to look this person up by. A name serves only where there is nothing else."""
+        return list(self.ids.values()) or list(filter(None, [key_of(self.name) or self.account]))
+
+    def contradicts(self, other: "Person") -> bool:
+        return any(other.ids.get(column, key) != key for column, key in self.ids.items())
+
+    def has_other_name(self, other: "Person") -> bool:
+        mine, theirs = (set(key_of(person.name).split()) for person in (self, other))
+        return bool(mine and theirs and not mine & theirs)
+
+
+class PersonColumns:
+    """The columns of a table that say who somebody is."""
+
+    def __init__(self, headings: list[str], rows: Sequence[Cells], also: Iterable[str]) -> None:
+        """`also` has columns that hold names, unless their headings are known."""
+        roles = {headings[index]: role for index, role in roles_in(headings).items()}
+        if Role.ADDRESS not in roles.values():
+            roles |= dict.fromkeys(_own_addresses(rows, roles)[:1], Role.ADDRESS)
+        self.roles = dict.fromkeys(also, Role.NAME) | roles
+        self.names = [column for column, role in self.roles.items() if role is Role.NAME]
+        self.ids = sorted(
+            (column for column, role in self.roles.items() if role < Role.NAME),
+            key=lambda column: (self.roles[column], plain_heading(column)),
+        )
+
+    def person(self, line: int, cells: Cells) -> Person:
+        ids = {c: key for c in self.ids if c in cells and (key := self._id_in(c, cells[c]))}
+        name = " ".join(cells[column] for column in self.names if column in cells)
+        written = next((cells[column] for column in ids), "")
+        if address := ADDRESS.search(name):  # As in `Al Fry <al@example.org>`.
+            ids.setdefault("address", address[0].casefold())
+            name, written = ADDRESS.sub("", name).strip(' <>(),;"'), written or address[0]
+        return Person(line, cells, name, written, ids)
+
+    def _id_in(self, column: str, cell: str) -> str:
+        is_missing = _NO_ID.fullmatch(cell.casefold()) or (
+            self.roles[column] is Role.ADDRESS and not ADDRESS.search(cell)
+        )
+        return "" if is_missing else key_of(cell)
+
+
+def _own_addresses(rows: Sequence[Cells], known: Mapping[str, Role]) -> list[str]:
+    """The other columns in which most rows have an address of their own, unlike a tutor's."""
+    found: dict[str, set[str]] = {}
+    for cells in rows:
+        for column, cell in cells.items():
+            if "@" in cell and column not in known and ADDRESS.search(cell):
+                found.setdefault(column, set()).add(cell)
+    return [column for column, addresses in found.items() if len(addresses) * 2 > len(rows)]
+
+
+def index_by_key(people: Iterable[Person]) -> dict[str, list[Person]]:
+    index: dict[str, list[Person]] = {}
+    for person in people:
+        for key in set(person.keys):
+            index.setdefault(key, []).append(person)
+    return index
+
+
+def index_by_name(people: Iterable[Person]) -> dict[str, list[Person]]:
+    index: dict[str, list[Person]] = {}
+    for person in people:
+        if person.name:
+            index.setdefault(key_of(person.name), []).append(person)
+    return index
