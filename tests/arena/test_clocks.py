@@ -158,3 +158,19 @@ async def test_sending_next_without_end_does_not_stop_the_clock(nodes, ada, monk
         left.append((await ada.ok("next cup"))["clock_left"])
         await nodes.a.committer.finish()
     assert left == ["10"] * 10 + ["9", "8", "7"]
+
+
+async def test_a_node_that_wakes_after_another_charges_nobody_for_catching_up(nodes):
+    await nodes.admin("tournament create cup kind=blind deals=2 clock=10 entry=anyone")
+    ada, bob = await nodes.player("ada"), await nodes.player("bob", nodes.b)
+    await bob.ok("enter cup")
+    await nodes.wait(5)
+    idle_at = nodes.b.clock.uptime()
+    await nodes.wait(3)
+    assert nodes.b.clock.uptime() == idle_at
+    await ada.ok("next cup")
+    nodes.time += 0.5
+    await nodes.a.heartbeat()
+    await bob.ok("next cup")
+    await nodes.wait(3)
+    assert [(await seat.ok("d"))["clock_left"] for seat in (ada, bob)] == ["6.5", "7"]

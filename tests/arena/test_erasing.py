@@ -129,3 +129,74 @@ async def test_a_listing_is_not_silently_cut_short_by_a_deletion(nodes, monkeypa
     cursor = (await seat.ok("games"))["more"]
     await nodes.admin(f"game delete {cursor}")
     assert await seat.code(f"games after={cursor}") == "not-found"
+
+
+async def race(nodes, monkeypatch, seat, line, meanwhile):
+    """Ask, and let something happen just after the request's login has been checked."""
+    players = seat.session.arena.players
+    token_hash = players.token_hash
+
+    async def overtaken(name):
+        monkeypatch.setattr(players, "token_hash", token_hash)
+        found = await token_hash(name)
+        await meanwhile()
+        return found
+
+    monkeypatch.setattr(players, "token_hash", overtaken)
+    return await seat.ask(line)
+
+
+@pytest.mark.parametrize("stranger_first", [False, True])
+@pytest.mark.parametrize("line", ["next cup", "enter cup", "submit open seed=1 moves=d"])
+async def test_an_entry_that_races_the_deletion_is_not_a_strangers(
+    nodes, monkeypatch, line, stranger_first
+):
+    admin = await nodes.admin(
+        "tournament create cup kind=blind deals=1 entry=anyone",
+        "tournament create open kind=open seeds=1 entry=anyone",
+    )
+    ada, stranger = await nodes.player("ada", nodes.b), nodes.seat()
+
+    async def delete():
+        await admin.ok("player delete ada")
+        if stranger_first:
+            for request in ("register ada", "enter open", "next cup"):
+                await stranger.ok(request)
+
+    refused = await race(nodes, monkeypatch, ada, line, delete)
+    assert refused.code == "denied" or (stranger_first and line == "enter cup")  # It only reads.
+    if stranger_first:
+        await stranger.ok("d")
+    else:
+        await stranger.ok("register ada")
+    assert len((await stranger.ok("tournament games cup")).rows) == stranger_first
+    assert not (await stranger.ok("tournament games open")).rows
+
+
+async def test_a_new_game_that_races_the_deletion_is_not_a_strangers(nodes, monkeypatch):
+    ada, stranger = await nodes.player("ada", nodes.b), nodes.seat()
+    database, admin = nodes.b.store.database, await nodes.admin()
+
+    def overtaken(write):
+        async def late(*args):
+            monkeypatch.undo()
+            await admin.ok("player delete ada")
+            await stranger.ok("register ada")
+            return await write(*args)
+
+        return late
+
+    for port, method in ((database, "write_with_moves"), (nodes.b.games, "commit")):
+        monkeypatch.setattr(port, method, overtaken(getattr(port, method)))
+    await ada.ask("new")
+    assert await stranger.code("resume") == "not-found"
+    assert not await listed(nodes)
+
+
+@pytest.mark.parametrize("has_a_game", [False, True])
+async def test_an_entrant_who_races_the_deletion_does_not_play_on(nodes, monkeypatch, has_a_game):
+    admin = await nodes.admin("tournament create cup kind=blind deals=1 entry=anyone")
+    ada = await nodes.player("ada", nodes.b)
+    await ada.ok("next cup" if has_a_game else "enter cup")
+    await race(nodes, monkeypatch, ada, "next cup", lambda: admin.ok("player delete ada"))
+    assert not (await ada.ask("d")).ok

@@ -13,7 +13,7 @@ from busyaces.arena.limits import Limits
 from busyaces.arena.moderation.bans import Bans
 from busyaces.arena.moderation.event_log import EventLog
 from busyaces.arena.moderation.rates import RateLimit
-from busyaces.arena.play.clock import HEARTBEAT_SECONDS, Clock
+from busyaces.arena.play.clock import HEARTBEAT_SECONDS, MAX_SECONDS_UNSTORED, Clock
 from busyaces.arena.play.clock_credits import ClockCredits
 from busyaces.arena.play.committer import UNSAVED_CLOCK, Committer
 from busyaces.arena.play.live_game import LiveGame
@@ -110,7 +110,11 @@ class Arena:
                 await self.heartbeat()
 
     async def heartbeat(self) -> None:
-        await self.clock.heartbeat(self.store)
+        skipped = await self.clock.heartbeat(self.store)
+        # A node that was idle learns late that uptime runs again. No player is charged for that.
+        if skipped > UNSAVED_CLOCK:
+            for live in self.live_games.values():
+                live.pass_over(min(skipped, MAX_SECONDS_UNSTORED))
         self.health.heartbeat()
 
     async def expire_clocks(self) -> None:

@@ -7,7 +7,7 @@ from busyaces.store.errors import CORRUPT_REMEDY, Corrupt
 
 log = logging.getLogger("busyaces")
 
-_STALL_SECONDS = 4.0  # With no heartbeat stored for this long, the store has stalled.
+_STALL_SECONDS = 4.0  # With no heartbeat for this long, the store has stalled.
 # A failure counts for this long, so that a store that half works does not flap.
 _RECOVERY_SECONDS = 1.5
 

@@ -1,7 +1,7 @@
 """One connection as the arena sees it: what it does with its game, and how it likes replies."""
 
 import hmac
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
 from busyaces.arena.arena import Arena
@@ -144,6 +144,15 @@ class Session(Visitor):
                 if isinstance(result, Refusal):
                     raise result
                 return result
+
+    async def written(self, write: Awaitable[T]) -> T:
+        """On SQLite, many writes share one commit, so the turn goes to another request meanwhile.
+
+        On PostgreSQL each write takes a connection, so it keeps its turn.
+        """
+        if not self.arena.store.shared:
+            self.share.leave_for_commit()
+        return await write
 
     async def load_game(self, record: GameRecord, key: str | None) -> LiveGame:
         if record.n > _LONG_GAME:

@@ -63,6 +63,16 @@ class Database(Protocol):
     async def heartbeat(self, uptime: float) -> float:
         """Raise the stored uptime to at least this, and give it."""
 
+    async def idle_uptime(self) -> float | None:
+        """The stored uptime, found without a write. It fails as far as it can tell that one would.
+
+        None if a heartbeat is due instead: a clock runs, a write was tried since the last call, or
+        only a write can tell whether the store works.
+        """
+
+    async def scrub(self) -> None:
+        """Remove what is left of deleted rows from the files, as far as the database allows."""
+
     async def close(self) -> None: ...
 
 

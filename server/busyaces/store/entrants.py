@@ -11,7 +11,7 @@ from busyaces.store import game_rows, totals
 from busyaces.store.damage import restore
 from busyaces.store.database import Queries, Transaction, transaction
 from busyaces.store.games import end_games
-from busyaces.store.players import add_player
+from busyaces.store.players import add_player, require_login
 from busyaces.store.records import GameRecord, Progress, Tournament, not_entrant, tournament_over
 from busyaces.store.tournament_rows import stored
 from busyaces.store.tournaments import require_running
@@ -53,42 +53,40 @@ class EntrantQueries(Queries):
 
     @transaction
     async def admit(
-        self, tx: Transaction, tournament: str, player: str, invitation: bytes | None, now: float
+        self, tx: Transaction, tournament: str, player: str, invitation: bytes, now: float
     ) -> bool:
         """Make the player an entrant, and say whether an account was made for them.
 
-        `invitation` is the token hash for that account. It is None if players enter themselves.
+        `invitation` is the token hash for that account.
         """
-        t = await require_running(tx, tournament, now)
-        if not invitation and t.is_over_for(None, now):
+        await require_running(tx, tournament, now)
+        await _add_entrant(tx, tournament, player)
+        return await add_player(tx, player, invitation)
+
+    @transaction
+    async def enter(
+        self, tx: Transaction, tournament: str, player: str, token_hash: bytes, now: float
+    ) -> None:
+        """Make the player an entrant at their own request."""
+        if (await require_running(tx, tournament, now)).is_over_for(None, now):
             raise tournament_over(tournament)
-        if not await tx.rows(f"{_SELECT} WHERE {_THEIRS}", tournament, player):
-            # Admissions on other nodes wait for this lock, so that the count holds.
-            await tx.rows("SELECT name FROM tournaments WHERE name = $1 FOR UPDATE", tournament)
-            await _require_room(tx, tournament, player)
-            await tx.rows(
-                f"""INSERT INTO entrants (tournament, player, attempt, removed)
-                    SELECT name, $2, 1, 0 FROM ({_WITH_ROUNDS} AND closed IS NULL) AS parts
-                    WHERE true ON CONFLICT DO NOTHING""",
-                tournament,
-                player,
-            )
-        return invitation is not None and await add_player(tx, player, invitation)
+        await require_login(tx, player, token_hash)
+        await _add_entrant(tx, tournament, player)
 
     @transaction
     async def begin_attempt(
-        self, tx: Transaction, tournament: str, player: str, attempt: int, now: float
+        self, tx: Transaction, name: str, player: str, token_hash: bytes, attempt: int, now: float
     ) -> None:
         """Move on to that attempt, resigning an unfinished game. Never moves back."""
-        t, entrant = await _lock_entrant(tx, tournament, player, now)
+        t, entrant = await _lock_entrant(tx, name, player, token_hash, now)
         if entrant.attempt < attempt:
             await change(tx, t, entrant, replace(entrant, attempt=attempt), now)
 
-    async def add_deal(self, game: GameRecord, version: str, now: float) -> bool:
+    async def add_deal(self, game: GameRecord, token_hash: bytes, version: str, now: float) -> bool:
         """False if that deal was dealt already, or its attempt or the version is past."""
 
         async def work(tx: Transaction) -> bool:
-            t, entrant = await _lock_entrant(tx, game.tournament, game.player, now)
+            t, entrant = await _lock_entrant(tx, game.tournament, game.player, token_hash, now)
             if (t.version, entrant.attempt) != (version, game.attempt):
                 return False
             sql = f"{game_rows.INSERT} ON CONFLICT DO NOTHING RETURNING id"
@@ -96,11 +94,11 @@ class EntrantQueries(Queries):
 
         return await self._database.write_with_moves(work)
 
-    async def submit(self, game: GameRecord, version: str, now: float) -> bool:
+    async def submit(self, game: GameRecord, token_hash: bytes, version: str, now: float) -> bool:
         """Keep it if it is the entrant's best for its deal, and say so."""
 
         async def work(tx: Transaction) -> bool:
-            t, _ = await _lock_entrant(tx, game.tournament, game.player, now)
+            t, _ = await _lock_entrant(tx, game.tournament, game.player, token_hash, now)
             if t.version != version:
                 raise Refusal(ErrorCode.UNAVAILABLE, f"{t.name} was changed just now: try again")
             rows = await tx.rows(
@@ -167,18 +165,34 @@ def _entrant_of(row: Sequence[Any]) -> EntrantState:
     return EntrantState(player, attempt, bool(removed), retries, time_at(closes))
 
 
+async def _add_entrant(tx: Transaction, tournament: str, player: str) -> None:
+    if await tx.rows(f"{_SELECT} WHERE {_THEIRS}", tournament, player):
+        return
+    # Admissions on other nodes wait for this lock, so that the count holds.
+    await tx.rows("SELECT name FROM tournaments WHERE name = $1 FOR UPDATE", tournament)
+    await _require_room(tx, tournament, player)
+    await tx.rows(
+        f"""INSERT INTO entrants (tournament, player, attempt, removed)
+            SELECT name, $2, 1, 0 FROM ({_WITH_ROUNDS} AND closed IS NULL) AS parts
+            WHERE true ON CONFLICT DO NOTHING""",
+        tournament,
+        player,
+    )
+
+
 async def _require_room(tx: Transaction, tournament: str, player: str) -> None:
     if (await tx.rows(_COUNT_OTHERS, tournament, player))[0][0] >= MAX_ENTRANTS:
         raise Refusal(ErrorCode.LIMIT, f"a tournament takes {MAX_ENTRANTS:,} entrants at most")
 
 
 async def _lock_entrant(
-    tx: Transaction, tournament: str | None, player: str | None, now: float
+    tx: Transaction, tournament: str | None, player: str | None, token_hash: bytes, now: float
 ) -> tuple[Tournament, EntrantState]:
     """The entrant's other connections wait until the transaction ends."""
     assert tournament
     assert player
     t = await require_running(tx, tournament, now)
+    await require_login(tx, player, token_hash)
     rows = await tx.rows(f"{_SELECT} WHERE {_THEIRS} FOR UPDATE", tournament, player)
     if not rows or (entrant := _entrant_of(rows[0])).removed:
         raise not_entrant(tournament, player)

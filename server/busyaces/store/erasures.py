@@ -55,9 +55,14 @@ class ErasureQueries(Queries):
         rows = await self._database.query("SELECT player, ended_before FROM erasures")
         return [Erasure(*row) for row in rows]
 
-    @transaction
-    async def erase_some(self, tx: Transaction, erasure: Erasure) -> bool:
+    async def erase_some(self, erasure: Erasure) -> bool:
         """True if more is left. Any node may call this, at any time."""
+        if not (is_more_left := await self._erase_some(erasure)):
+            await self._database.scrub()
+        return is_more_left
+
+    @transaction
+    async def _erase_some(self, tx: Transaction, erasure: Erasure) -> bool:
         # Alone, so that no second node can still be at it when the name is used again.
         await tx.lock_games(alone=True)
         this = "erasures WHERE player = $1 AND ended_before = $2"

@@ -9,6 +9,7 @@ from busyaces.store import best_games, game_rows
 from busyaces.store.damage import UNREADABLE, GameDamaged, report, require_readable
 from busyaces.store.database import Database, Queries, Transaction
 from busyaces.store.errors import DamageInTheWay
+from busyaces.store.players import require_login
 from busyaces.store.records import BestCasualGame, GameRecord, game_deleted
 
 _ENDS_AT_ONCE = 200
@@ -27,8 +28,21 @@ class GameQueries(Queries):
         self.commit = database.commit
         self._cannot_end: set[str] = set()  # Damaged games, which must hold up no others.
 
-    async def claim(self, game: str, now: float) -> GameRecord:
-        """Raise the game's epoch, so that its former owner can append no more."""
+    async def add_owned(self, game: GameRecord, token_hash: bytes, now: float) -> None:
+        """Add a player's casual game. One that has no player is added by `commit`."""
+
+        async def work(tx: Transaction) -> None:
+            await tx.lock_games(alone=False)
+            await require_login(tx, game.player, token_hash)
+            await tx.rows(game_rows.INSERT, *game_rows.row_of(game, now))
+
+        await self._database.write_with_moves(work)
+
+    async def claim(self, game: str, token_hash: bytes | None, now: float) -> GameRecord:
+        """Raise the game's epoch, so that its former owner can append no more.
+
+        `token_hash` is that of its player's login, or None if it is claimed by its key.
+        """
 
         async def work(tx: Transaction) -> GameRecord:
             await tx.flush_moves([game])
@@ -38,7 +52,10 @@ class GameQueries(Queries):
                 game_rows.minute(now),
             )
             for row in await tx.rows(game_rows.LOAD, [game]):
-                return require_readable(game_rows.record_of(row))
+                record = require_readable(game_rows.record_of(row))
+                if token_hash is not None:
+                    await require_login(tx, record.player, token_hash)
+                return record
             raise game_deleted(game)
 
         try:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.store.database import Queries, Transaction, insert_into, transaction
 
 _GAMES_AT_ONCE = 200
@@ -44,6 +45,16 @@ class PlayerQueries(Queries):
         await tx.flush_moves(games)
         await tx.rows("UPDATE games SET epoch = epoch + 1 WHERE id = ANY($1)", games)
         return rows[-1][1] if len(rows) == _GAMES_AT_ONCE else None
+
+
+async def require_login(tx: Transaction, name: str | None, token_hash: bytes) -> None:
+    """Every write in a player's name calls this, once it holds the lock on games or on its game.
+
+    A reset or a deletion then either comes first and stops the write, or sees what it wrote.
+    """
+    sql = "SELECT 1 FROM players WHERE name = $1 AND token_hash = $2"
+    if not await tx.rows(sql, name, token_hash):
+        raise Refusal(ErrorCode.DENIED, f"the token of {name} was withdrawn just now: log in again")
 
 
 async def add_player(tx: Transaction, name: str, token_hash: bytes) -> bool:

@@ -29,4 +29,4 @@ class Store:
         self.rulings = RulingQueries(database)
         self.bans = BanQueries(database)
         self.erasures = ErasureQueries(database)
-        self.heartbeat = database.heartbeat
+        self.heartbeat, self.idle_uptime = database.heartbeat, database.idle_uptime

@@ -1,7 +1,6 @@
 """An entrant's requests."""
 
 import asyncio
-from collections.abc import Awaitable
 
 from msgspec import UNSET
 
@@ -103,10 +102,14 @@ async def _deal(
     assert session.player
     _require_opened(arena, t)
     game = Game(await _seed(arena, t, session.player, progress, deal), t.variant)
+    if t.clock:
+        arena.clock.start()
     now, uptime = arena.clock.now(), arena.clock.uptime()
     record = _record(t, session, progress.attempt, deal, game, now)
     record.deadline = t.clock and uptime + t.clock
-    if not await _await_write(arena, session, arena.entrants.add_deal(record, t.version, now)):
+    if not await session.written(
+        arena.entrants.add_deal(record, session.token_hash, t.version, now)
+    ):
         return None
     arena.counters.games_started += 1
     live = LiveGame(record, game, None)
@@ -127,7 +130,9 @@ async def enter(arena: Arena, session: Session, request: Enter) -> ReplyLines:
                 ErrorCode.LIMIT, f"{request.name} allows {counted(t.attempts, 'attempt')}, no more"
             )
         attempt += 1
-        await arena.entrants.begin_attempt(t.name, session.player, attempt, arena.clock.now())
+        await arena.entrants.begin_attempt(
+            t.name, session.player, session.token_hash, attempt, arena.clock.now()
+        )
     return [
         AccountLine(
             tournament=request.name, round=t.round or UNSET, player=session.player, attempt=attempt
@@ -163,19 +168,11 @@ async def submit(arena: Arena, session: Session, request: Submit) -> ReplyLines:
     record.finished = int(now)
     line = GameLine.brief(game)
     line.seed, line.tournament, line.deal = game.seed, t.name, deal
-    is_kept = await _await_write(arena, session, arena.entrants.submit(record, t.version, now))
+    is_kept = await session.written(
+        arena.entrants.submit(record, session.token_hash, t.version, now)
+    )
     line.kept = "yes" if is_kept else "no"
     return [line]
-
-
-async def _await_write(arena: Arena, session: Session, write: Awaitable[bool]) -> bool:
-    """On SQLite, many writes share one commit, so the turn goes to another request meanwhile.
-
-    On PostgreSQL each write takes a connection, so it keeps its turn.
-    """
-    if not arena.store.shared:
-        session.share.leave_for_commit()
-    return await write
 
 
 def _record(
@@ -232,7 +229,9 @@ async def _progress(arena: Arena, session: Session, t: Tournament) -> Progress:
     assert player
     progress = await arena.entrants.progress(t.name, player)
     if progress is None and t.entry is EntryRule.ANYONE:
-        await arena.entrants.admit(t.parent or t.name, player, None, arena.clock.now())
+        await arena.entrants.enter(
+            t.parent or t.name, player, session.token_hash, arena.clock.now()
+        )
         progress = await arena.entrants.progress(t.name, player)
     if progress is None or progress.removed:
         raise not_entrant(t.name, player)

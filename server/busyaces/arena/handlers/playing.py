@@ -72,8 +72,11 @@ async def _deal(arena: Arena, session: Session, request: New) -> ReplyLines:
         await session.logged_in(),
         score=game.score,
     )
-    session.share.leave_for_commit()
-    await arena.committer.add(record)
+    if record.player:
+        await session.written(arena.games.add_owned(record, session.token_hash, arena.clock.now()))
+    else:
+        session.share.leave_for_commit()
+        await arena.committer.add(record)
     arena.counters.games_started += 1
     return start_playing(session, LiveGame(record, game, key))
 
@@ -130,7 +133,7 @@ async def _latest_game(arena: Arena, session: Session, request: Resume) -> str:
 
 
 async def take_over(arena: Arena, session: Session, game: str, key: str | None) -> ReplyLines:
-    record = await arena.games.claim(game, arena.clock.now())
+    record = await arena.games.claim(game, None if key else session.token_hash, arena.clock.now())
     live = await session.load_game(record, key)
     # This comes after the last wait, since a ban finds a connection by the game that it holds.
     if record.player and (banned := arena.bans.refusal_for_account(record.player, session.ip)):

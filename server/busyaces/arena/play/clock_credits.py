@@ -26,7 +26,7 @@ class ClockCredits:
             yield
         finally:
             del self._waiting_since[connection]
-            if is_login:
+            if is_login and self._uptime() > began:
                 self._logins[connection] = (self._uptime(), self._uptime() - began)
 
     def waiting_since(self, connection: object) -> float:

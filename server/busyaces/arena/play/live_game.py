@@ -77,6 +77,12 @@ class LiveGame:
             self.game.end(Status.TIMEOUT)
             self.reason = EndReason.CLOCK
 
+    def pass_over(self, seconds: float) -> None:
+        """Uptime has skipped these seconds, so the player has not had them."""
+        if self.deadline is not None:
+            self.deadline += seconds
+            self.paused_at += seconds
+
     def clock_left(self) -> float | None:
         if self.reason and self.reason == EndReason.CLOCK:
             return 0.0

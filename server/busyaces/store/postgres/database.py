@@ -34,6 +34,15 @@ _BEGIN = f"BEGIN ISOLATION LEVEL READ COMMITTED; SELECT require_schema({_SCHEMA}
 _HEARTBEAT = f"""
     UPDATE heartbeat SET uptime = greatest(uptime, $1) WHERE require_schema({_SCHEMA})
     RETURNING uptime"""
+# The empty UPDATE writes nothing, but fails where a write would. If a write would wait for a
+# standby that is away, this gives no row.
+_IDLE_UPTIME = """
+    WITH probe AS (UPDATE heartbeat SET uptime = uptime WHERE false)
+    SELECT uptime FROM heartbeat
+    WHERE (SELECT min(first_deadline) FROM games
+           WHERE first_deadline IS NOT NULL AND status = 'playing') IS NULL
+        AND (current_setting('synchronous_standby_names') = ''
+            OR EXISTS (SELECT FROM pg_stat_replication))"""
 # After the first three parameters comes an array for each field of `Append`.
 _COMMIT = f"""
     WITH added AS (
@@ -72,6 +81,7 @@ class PostgresDatabase:
 
     def __init__(self, url: str, on_newer_schema: Callable[[int], None]) -> None:
         self._on_newer_schema = on_newer_schema
+        self._is_in_use = True  # Whether a write was tried since the last `idle_uptime`.
         self._risks = RiskWarnings(url)
         self._corruption = CorruptionLatch()
         pool = partial(Pool, url, corruption=self._corruption)
@@ -86,6 +96,7 @@ class PostgresDatabase:
 
     async def write(self, work: Work[T]) -> T:
         self._corruption.check()
+        self._is_in_use = True
         async with (
             _CommitGuard() as guard,
             self._pools[current_priority.get()].connection() as connection,
@@ -110,6 +121,7 @@ class PostgresDatabase:
         self, appends: Sequence[Append], dealt: Sequence[GameRecord], now: float
     ) -> list[AppendResult]:
         self._corruption.check()
+        self._is_in_use = True
         columns = list(zip(*map(astuple, appends), strict=True)) or _NO_APPENDS
         games = [
             dict(zip(game_rows.INSERT_COLUMNS, game_rows.row_of(game, now), strict=True))
@@ -133,12 +145,22 @@ class PostgresDatabase:
         return [game_rows.record_of(row) for row in await self.query(sql, list(games))]
 
     async def heartbeat(self, uptime: float) -> float:
+        return float(await self._beat(_HEARTBEAT, uptime))
+
+    async def idle_uptime(self) -> float | None:
+        was_in_use, self._is_in_use = self._is_in_use, False
+        return None if was_in_use else await self._beat(_IDLE_UPTIME)
+
+    async def scrub(self) -> None:
+        """Only PostgreSQL's owner can clear its files and its log."""
+
+    async def _beat(self, sql: str, *args: object) -> Any:
         self._corruption.check()
         async with self._beats.connection() as connection:
             if (found := await last_migration(connection)) > _SCHEMA:
                 self._on_newer_schema(found)
             await self._risks.check(connection)
-            return float(await connection.fetchval(_HEARTBEAT, uptime))
+            return await connection.fetchval(sql, *args)
 
     async def close(self) -> None:
         for pool in (self._commits, self._beats, *self._pools.values()):

@@ -2,6 +2,8 @@
 
 import asyncio
 import contextlib
+import os
+import shutil
 import sqlite3
 import time
 from collections.abc import Callable, Sequence
@@ -20,7 +22,7 @@ from busyaces.store.errors import (
 from busyaces.store.records import Append, AppendResult, GameRecord
 from busyaces.store.sqlite import dialect, file
 from busyaces.store.sqlite.batched_writes import WriteQueue
-from busyaces.store.sqlite.checkpoints import IdleCheckpoints
+from busyaces.store.sqlite.checkpoints import Checkpoints
 from busyaces.store.sqlite.corruption import FAILURES, is_corruption
 from busyaces.store.sqlite.lock import Lock
 from busyaces.store.sqlite.move_log import MoveLog
@@ -31,6 +33,10 @@ T = TypeVar("T")
 # The writes of each class that may be queued on the writer at once, ahead of a commit.
 _MAX_QUEUED_WRITES = {Priority.PLAY: 4, Priority.LOOK: 1, Priority.BACKGROUND: 1}
 _TASKS_EVERY = 0.25
+_NEARLY_FULL_BYTES = 2**20
+_FIRST_DEADLINE = (
+    "SELECT min(deadline) FROM games WHERE deadline IS NOT NULL AND status = 'playing'"
+)
 # After any other I/O error, the commit record may be on the disk though SQLite reported failure.
 _SURELY_UNWRITTEN = ("SQLITE_IOERR_WRITE", "SQLITE_IOERR_READ", "SQLITE_IOERR_SHORT_READ")
 
@@ -47,9 +53,11 @@ class SqliteDatabase:
                 for _ in (Priority if path != file.MEMORY else ())
             ]
             self._files = undo.pop_all()
+        self._path = path
+        self._is_in_use = True  # Whether a write was tried since the last `idle_uptime`.
         self._log = MoveLog(self._writing)
         self._batched = WriteQueue(lambda: self._start_batch([], [], time.time()))
-        self._checkpoints = IdleCheckpoints(self._writing)
+        self._checkpoints = Checkpoints(self._writing)
         self._corruption = CorruptionLatch()
         self._lost_files: str | None = None
         self._writer = Worker("store-writer")
@@ -78,6 +86,7 @@ class SqliteDatabase:
         return await reader.run(read, writes=False)
 
     async def write(self, work: Work[T]) -> T:
+        self._is_in_use = True
         async with self._write_slots[current_priority.get()]:
             await self._batched.drain()  # Or a close could shut out a `submit` that came in time.
             return await self._on_writer(lambda: self._transact(work))
@@ -108,14 +117,27 @@ class SqliteDatabase:
     async def heartbeat(self, uptime: float) -> float:
         def work() -> float:
             sql = "UPDATE heartbeat SET uptime = max(uptime, ?) RETURNING uptime"
-            match self._writing.execute(sql, [uptime]).fetchall():
-                case [(float() | int() as stored,)]:
-                    self._checkpoints.ignore_one_change()
-                    return float(stored)
-            raise Corrupt("its heartbeat cannot be read")
+            stored = _uptime_in(self._writing.execute(sql, [uptime]))
+            self._checkpoints.ignore_one_change()
+            return stored
+
+        return await self._on_writer(work)
+
+    async def idle_uptime(self) -> float | None:
+        def look() -> float | None:
+            with self._log.transaction():  # It takes the lock that a write would need.
+                if self._writing.execute(_FIRST_DEADLINE).fetchall() != [(None,)]:
+                    return None
+                uptime = _uptime_in(self._writing.execute("SELECT uptime FROM heartbeat"))
+            return uptime if self._path == file.MEMORY or _seems_writable(self._path) else None
 
         await self._writer.run(self._check_files, writes=False)
-        return await self._on_writer(work)
+        was_in_use, self._is_in_use = self._is_in_use, False
+        return None if was_in_use else await self._on_writer(look, writes=False)
+
+    async def scrub(self) -> None:
+        with contextlib.suppress(Unavailable):  # It is tried again until it works.
+            await self._on_writer(self._checkpoints.empty_wal, writes=False)
 
     async def close(self) -> None:
         watch, tidy = self._tasks
@@ -137,6 +159,7 @@ class SqliteDatabase:
     def _start_batch(
         self, appends: Sequence[Append], dealt: Sequence[GameRecord], now: float
     ) -> asyncio.Future[list[AppendResult]]:
+        self._is_in_use = True
         writes = self._batched.take()
         try:
             batch = self._on_writer(lambda: self._log.commit(appends, dealt, now, writes))
@@ -213,6 +236,20 @@ def _run(work: Work[T], transaction: "_Transaction") -> T:
     except StopIteration as end:
         return cast(T, end.value)
     raise RuntimeError("a transaction awaited something else")
+
+
+def _uptime_in(rows: sqlite3.Cursor) -> float:
+    match rows.fetchall():
+        case [(float() | int() as stored,)]:
+            return float(stored)
+    raise Corrupt("its heartbeat cannot be read")
+
+
+def _seems_writable(path: str) -> bool:
+    try:
+        return os.access(path, os.W_OK) and shutil.disk_usage(path).free > _NEARLY_FULL_BYTES
+    except OSError:
+        return False
 
 
 def _unavailable(error: Exception) -> Unavailable:

@@ -19,7 +19,7 @@ log = logging.getLogger("busyaces")
 
 MEMORY = ":memory:"
 _APPLICATION_ID = int.from_bytes(b"ACES")
-_BUSY_SECONDS = 2
+BUSY_SECONDS = 2
 _WAL_KEPT = {"event": "wal_kept"}
 _WAL_BYTES = 16 * 2**20
 # SQLite's ways to read a stopped store without writing beside it. Neither takes a lock.
@@ -42,6 +42,7 @@ def open_to_write(path: str) -> sqlite3.Connection:
             connection.execute("PRAGMA journal_mode = WAL")
             connection.execute("PRAGMA synchronous = FULL")
             connection.execute("PRAGMA fullfsync = ON")  # On macOS, fsync alone is no promise.
+            connection.execute("PRAGMA secure_delete = ON")  # What is erased is overwritten.
             connection.execute(f"PRAGMA journal_size_limit = {_WAL_BYTES}")
             connection.execute("PRAGMA wal_autocheckpoint = 3000")  # Pages, so about 12 MB.
             connection.execute("PRAGMA cache_size = -16384")
@@ -198,7 +199,7 @@ def _connect(path: str, query: str = "") -> sqlite3.Connection:
         raise StoreError(f"busyaces needs SQLite 3.35 or later, not {sqlite3.sqlite_version}")
     uri = "file::memory:" if path == MEMORY else Path(path).absolute().as_uri() + query
     connection = sqlite3.connect(
-        uri, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True
+        uri, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True
     )
     # Otherwise one damaged byte fails a whole query, with a message that may quote a blind seed.
     connection.text_factory = partial(str, encoding="utf-8", errors="backslashreplace")

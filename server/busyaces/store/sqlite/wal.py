@@ -1,7 +1,7 @@
 """Looking at the `-wal` file before SQLite applies it.
 
 SQLite applies a `-wal` to whatever file has the store's name, and drops all that follows a damaged
-frame without a word. The heartbeat's row tells us of both, since it grows several times a second.
+frame without a word. The heartbeat's row tells us of both, since it grows after every write.
 The layouts are those of sqlite.org/fileformat2.html and sqlite.org/walformat.html.
 
 Closing a file drops this process's locks on it, so call these while it has no connection open.
