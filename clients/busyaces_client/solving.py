@@ -47,7 +47,7 @@ def save_win(folder: Path, game: Game, solution: SolveResult) -> None:
     if solution.verdict == WINNABLE:
         won = Game(game.seed, game.variant)
         won.advance([*game.history, *solution.moves])
-        text = write_journal(Journal.of(won, player="solver"))
+        text = write_journal(Journal.of(won))
         write_atomically(folder / f"{game.seed}.{game.variant}.aces", text.encode(), sync=False)
 
 

@@ -46,7 +46,9 @@ def judge(tmp_path):
 
 
 def table(name, *columns):
-    with open(f"out/{name}.csv", encoding="utf-8-sig") as file:
+    with open(
+        f"out{'' if name == 'standings' else '.private'}/{name}.csv", encoding="utf-8-sig"
+    ) as file:
         return [tuple(row[column] for column in columns) for row in csv.DictReader(file)]
 
 
@@ -93,7 +95,6 @@ def test_all_that_does_not_count_is_listed_and_nobody_vanishes(inbox, judge):
         ("inbox/ann/all.aces", "3", "ann", "denied"),
         ("inbox/bo/illegal", "1", "bo", "illegal-move"),
         ("inbox/bo/lie", "1", "bo", "mismatch"),
-        ("inbox/bo/photo.png", "", "bo", "unreadable"),
         ("inbox/bo/pipe", "", "bo", "unreadable"),
         ("inbox/bo/soft", "1", "bo", "mismatch"),
         ("inbox/bo/unseeded", "1", "bo", "unreadable"),
@@ -109,7 +110,7 @@ def test_all_that_does_not_count_is_listed_and_nobody_vanishes(inbox, judge):
 
 def test_a_header_counts_only_in_a_loose_file(inbox, judge):
     forged = WIN.replace("player: solver", "player: ann")
-    inbox({"ann/1": SHORT, "bo/1": forged, "m.eml": mail(forged), "x": "player: ANN\nseed: 2\nd"})
+    inbox({"ann/1": SHORT, "bo/1": forged, "m.eml": mail(forged), "2": "player: ANN\nseed: 2\nd"})
     assert judge() == {"bo": (1, 104), "fay": (1, 104), "ann": (3, 1)}
     assert table("standings", "player", "played")[2] == ("ann", "2")
 
@@ -132,13 +133,13 @@ def test_names_that_collide_stay_apart_and_keep_their_accounts(inbox, judge):
     assert judge() == {"jose": (1, 104), "liming": (2, 1)}
     inbox({"jose/1": SHORT, "黎明/1": SHORT})
     assert judge() == {"jose": (1, 104)} | dict.fromkeys(("jose-2", "liming", "liming-2"), (2, 1))
-    assert table("entrants", "name") == [("José",), ("jose",), ("李明",), ("黎明",)]
+    assert table("entrants", "name") == [("José",), ("José",), ("jose",), ("李明",), ("黎明",)]
 
 
 def test_the_judge_can_make_two_senders_one(inbox, judge, tmp_path):
     inbox({"Fay W/1": WIN, "m.eml": mail("seed: 2\nd")})
     judge()
-    names = tmp_path / "out/entrants.csv"
+    names = tmp_path / "out.private/entrants.csv"
     names.write_text(names.read_text().replace("fay-w,", "fay,").replace(",", ";"))
     assert judge() == judge() == {"fay": (1, 104)}
     names.write_text("player,name,id\n../x,Fay W,\n")
@@ -170,7 +171,8 @@ def test_the_judge_can_make_two_senders_one(inbox, judge, tmp_path):
 def test_a_learning_platforms_bulk_download(inbox, judge, names):
     sent = (zipped({"1.aces": WIN}), "player: bo\nseed: 2\nd", SHORT)
     inbox({"submissions.zip": zipped(dict(zip(names, sent, strict=True)))})
-    assert judge() == judge("inbox/submissions.zip") == {"ann": (1, 104), "ann-2": (2, 1)}
+    assert judge() == judge("inbox/submissions.zip")
+    assert list(judge().values()) == [(1, 104), (2, 1)]
 
 
 @pytest.mark.parametrize("wrapper", ["", "class/"])
@@ -191,10 +193,10 @@ def test_another_run_replaces_the_results_even_inside_the_inbox(inbox, judge):
 
 
 def test_names_and_reasons_stay_text(inbox, judge):
-    inbox({"=1+1\x1b[2J/1": "seed: 1\n=cmd", os.fsdecode(b"@\xff.aces"): SHORT})
+    inbox({"=1+1\x1b[2J/1": "seed: 1\n=cmd", os.fsdecode(b"@an\xff.aces"): SHORT})
     os.rename("inbox", "+in")
     judge("+in", status=1)
-    assert table("entrants", "name") == [("'=1+1\\x1b[2J",), ("'@\\udcff",)]
+    assert table("entrants", "name") == [("'=1+1\\x1b[2J",), ("'@an\\udcff",)]
     assert table("rejected", "file") == [("'+in/=1+1\\x1b[2J/1",)]
     assert "\x1b" not in judge.notes
 
@@ -226,10 +228,9 @@ def test_a_zipped_inbox_keeps_its_entrants(inbox, judge, files):
     assert "Warning" not in judge.notes
 
 
-def test_an_archive_of_one_entrant_brings_a_warning(inbox, judge):
+def test_an_archive_of_one_entrant_is_a_question(inbox, judge):
     inbox({"all.zip": zipped({"ann/1.aces": SHORT, "ann/2.aces": "seed: 2\nd"})})
-    assert set(judge("inbox/all.zip")) == {"ann"}
-    assert "counts for one entrant, 'ann'" in judge.notes
+    assert "2 rows with a blank player" in judge("inbox/all.zip", status=2)
 
 
 def test_a_link_reaches_only_the_entrants_own_files(inbox, judge, tmp_path):
@@ -240,31 +241,24 @@ def test_a_link_reaches_only_the_entrants_own_files(inbox, judge, tmp_path):
     assert judge(status=1) == {"bob": (1, 104), "eve": (2, 1)}
     refused = [file for file, reason in table("rejected", "file", "reason") if "a link" in reason]
     assert refused == ["inbox/eve/1.aces", "inbox/eve/2.aces", "inbox/mal", "inbox/x.aces"]
-    assert "hunter2" not in (tmp_path / "out/rejected.csv").read_text()
+    assert "hunter2" not in (tmp_path / "out.private/rejected.csv").read_text()
 
 
 def test_numbers_and_addresses_stay_private(inbox, judge):
     senders = ("Ann Lee <s1234567@x.example>", "21cs10045@x.example")
     inbox({f"{n}.eml": mail(SHORT, sender=sender) for n, sender in enumerate(senders)})
-    assert set(judge()) == {"ann-lee", "entrant"}
-    assert os.stat("out/entrants.csv").st_mode & 0o077 == 0
-    for name in ("out/entrants.csv", "out/rejected.csv"):
+    (pseudonym,) = set(judge()) - {"ann-lee"}
+    assert "10045" not in pseudonym
+    assert os.stat("out.private").st_mode & 0o777 == 0o700
+    assert os.stat("out.private/entrants.csv").st_mode & 0o077 == 0
+    for name in ("out.private/entrants.csv", "out.private/rejected.csv"):
         with open(name, encoding="utf-8") as sheet:
             assert sheet.read(1) == "\ufeff"  # Excel needs it to read accents.
 
 
 def test_another_run_does_not_merge_two_folders(inbox, judge):
-    inbox({"ann/1": WIN, "x.aces": "player: Ann\n" + SHORT})
+    inbox({"ann/1": WIN, "1.aces": "player: Ann\n" + SHORT})
     judge()
-    os.remove("inbox/x.aces")
+    os.remove("inbox/1.aces")
     inbox({"Ann/1": SHORT})
     assert judge() == {"ann": (1, 104), "ann-2": (2, 1)}
-
-
-def test_loose_files_that_may_only_share_a_header_are_pointed_out(inbox, judge):
-    inbox({"carla.aces": "player: solver\n" + SHORT, "2.aces": "player: solver\nseed: 2\nd"})
-    judge()
-    assert "Warning" not in judge.notes
-    inbox({"dan.aces": "player: solver\n" + SHORT})
-    assert list(judge()) == ["solver"]
-    assert "inbox/carla.aces and inbox/dan.aces both count for solver" in judge.notes

@@ -77,9 +77,10 @@ def test_an_attachment_has_the_time_of_its_e_mail():
     [
         ("=?iso-8859-2?q?=A3ucja?= <L@Example.org>", ("Łucja", "l@example.org")),
         ("Zoë <zoë@example.org>", ("Zoë", "zoë@example.org")),
-        ("Wu, Fay <fay@example.org>", ("Fay", "fay@example.org")),
+        ("Wu, Fay <fay@example.org>", ("Wu, Fay", "fay@example.org")),
         ("Fay Wu", ("Fay Wu", "")),
-        ("fay@", None),
+        ("fay@", ("fay@", "")),
+        ("", None),
     ],
 )
 def test_the_sender_is_read_and_a_broken_header_loses_no_text(header, sender):

@@ -124,7 +124,6 @@ def test_nesting_has_a_limit(wrap):
             "<b>w</b>&#45;11</div><ol><li>d<li>d</ol><!-- d --><p>Bye",
             subtype="html",
         ),
-        mail(attached={"forwarded.eml": mail(SHORT, sender="bo@example.org")}),
     ],
 )
 def test_a_journal_in_the_text_of_an_e_mail(message):
@@ -164,7 +163,7 @@ def test_an_e_mail_that_is_a_journal_as_it_stands_is_read_as_one():
         (b"From: a@b\nContent-Type: application/pkcs7-mime\n\nMIAG", "it is encrypted"),
         (b"From a\nFrom: a@b\n\nHi\n\nFrom b\nFrom: b@b\n\nHi", "this is a mailbox"),
         (b"Content-Type: multipart/mixed; boundary=x\n" + b"\n--x\n" * 20_000, "1,000 parts"),
-        (b"Content-Type: message/rfc822\n\n" * 2000, "damaged"),
+        (b"Content-Type: message/rfc822\n\n" * 2000, "nested 5 deep"),
         (b"From: a@b\n" + b"\n" * 2_000_000, "2,000,000 lines"),
         (b'Content-Type: text/plain; a="' + b";" * 1_000_000 + b"\n\nHi", "no journal"),
         (b"Content-Type: text/plain; charset=punycode\n\n-" + b"b" * 3_000_000, "no journal"),

@@ -2,6 +2,7 @@
 
 import sys
 from collections import defaultdict
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,15 +10,29 @@ import click
 
 from busyaces.cli.options import Failure
 from busyaces.cli.progress import progress
+from busyaces.protocol.columns import aligned
 from busyaces.text import counted
-from busyaces_client.cli.options import SEEDS, encoding_option, json_option, variant_option
+from busyaces.values import parse_time
+from busyaces_client.cli.options import (
+    SEEDS,
+    Parsed,
+    encoding_option,
+    given_encoding,
+    json_option,
+    variant_option,
+)
 from busyaces_client.cli.output import print_note
 
 if TYPE_CHECKING:
-    from busyaces_client.results.judge import Rejection
-    from busyaces_client.results.judge_inbox import Sender
+    from busyaces_client.people.entrants import Entrant
+    from busyaces_client.results.judge import Judge, Rejection
 
 _MAX_REJECTIONS_SHOWN = 20
+_COLUMNS = ("rank", "player", "played", "wins", "score", "moves")
+
+
+def _time_in_its_zone(text: str) -> datetime:
+    return parse_time(text).astimezone(datetime.fromisoformat(text.upper()).tzinfo)
 
 
 @click.command()
@@ -32,58 +47,80 @@ _MAX_REJECTIONS_SHOWN = 20
     metavar="DIR",
     help="The results folder to fill.",
 )
+@click.option(
+    "--closes",
+    type=Parsed("time", _time_in_its_zone),
+    metavar="TIME",
+    help="Reject what is dated later, such as 2030-01-31T18:00+01:00.",
+)
 @variant_option
 @json_option
 @encoding_option
-def judge(paths: tuple[str, ...], seeds: list[str], out: Path, variant: str, as_json: bool) -> None:
+def judge(
+    paths: tuple[str, ...],
+    seeds: list[str],
+    out: Path,
+    closes: datetime | None,
+    variant: str,
+    as_json: bool,
+) -> None:
     """Rank an inbox of solutions, with no server.
 
-    Each folder, .zip or e-mail sender directly under a PATH is an entrant. A loose file belongs to
-    the player in its header, or else to its own name. Each entrant's best for each seed counts.
-    Exits 1 if anything is rejected, and DIR/rejected.csv says why.
+    A PATH is a folder or an archive, with a folder, archive, e-mail or journal from each entrant,
+    or a download from Canvas, Moodle, Blackboard or Brightspace. Each entrant's best for each seed
+    counts. Exits 1 if anything is rejected, and DIR.private/rejected.csv says why. Exits 2 if it is
+    not known whose something is, and you answer in DIR.private/entrants.csv.
     """
     from busyaces_client.cli.tournament.standings_output import print_standings
-    from busyaces_client.results.judge import SUPERSEDED, Judge
-    from busyaces_client.results.judge_folder import REJECTED, JudgedFolder
-    from busyaces_client.results.judge_inbox import entries_of
+    from busyaces_client.people.entrants import settle
+    from busyaces_client.results.judge import Judge
+    from busyaces_client.results.judge_folder import JudgedFolder
     from busyaces_client.results.writer import writing
 
-    warnings: list[str] = []
     with writing(out, print_note) as writer:
-        folder = JudgedFolder(writer, paths)
-        entries = entries_of(paths, out, warnings.append)
-        if not entries:
-            raise Failure(f"there is nothing to judge in {', '.join(paths)}")
+        folder = JudgedFolder(writer, paths, print_note)
+        settled = settle(paths, out, print_note, of_journals=True, encoding=given_encoding())
         judging = Judge(seeds, variant)
-        with progress("Judging", len(entries)) as advance:
-            for entry in entries:
-                judging.read(entry)
-                advance(1)
-        players = folder.name_players(judging.senders)
-        judgement = judging.judgement(players)
-        rejected = [row for row in judgement.rejections if row.code != SUPERSEDED]
-        if not players:  # The path may be wrong, and an earlier ranking must not be lost to that.
-            _print_rejections(rejected)
-            raise Failure(f"found no entrant, so {out} is left as it was")
-        standings = folder.save(seeds, variant, players, judgement)
-    print_standings(standings, len(seeds), as_json)
+        for item in settled.passed_over:
+            judging.read(None, item.journals())
+        if not settled.entrants:  # The path may be wrong, and a ranking must not be lost to that.
+            _print_rejections(judging.rejected)
+            raise Failure(f"found no entrant in {', '.join(paths)}, so {out} is left as it was")
+        _judge_hand_ins(judging, settled.entrants, closes)
+        standings = folder.save([entrant.player for entrant in settled.entrants], judging)
+        entrants_file = settled.save()
+    if as_json:
+        print_standings(standings, len(seeds), as_json)
+    else:  # Chosen seeds are no random sample, so a win rate's interval would mean nothing.
+        rows = [[getattr(standing, name) for name in _COLUMNS] for standing in standings]
+        print("\n".join(aligned([_COLUMNS, *rows], text_columns=[1])))
     sys.stdout.flush()
-    _print_rejections(rejected)
-    _print_namesakes(players)
-    for player, files in judging.maybe_several_people(players).items():
-        warnings.append(
-            f"Warning: {files[0]} and {files[1]} both count for {player}. "
-            "If different people sent them, put each one's files in a folder."
-        )
-    for warning in warnings:
-        print_note(warning)
-    superseded = len(judgement.rejections) - len(rejected)
-    where = f": see {out / REJECTED}" if judgement.rejections else ""
+    _print_rejections(judging.rejected)
+    _print_namesakes(settled.entrants, entrants_file)
+    superseded = sum(1 for _ in judging.superseded())
+    where = f": see {folder.rejected_file}" if judging.rejected or superseded else ""
     print_note(
-        f"{counted(len(judgement.best), 'journal')} counted, {superseded:,} superseded, "
-        f"{len(rejected):,} rejected{where}"
+        f"{counted(len(judging.best), 'journal')} counted, {superseded:,} superseded, "
+        f"{len(judging.rejected):,} rejected{where}"
     )
-    sys.exit(1 if rejected else 0)
+    sys.exit(1 if judging.rejected else 0)
+
+
+def _judge_hand_ins(judging: "Judge", entrants: "list[Entrant]", closes: datetime | None) -> None:
+    undated = 0
+    with progress("Judging", len(entrants)) as advance:
+        for player, hand_ins in entrants:
+            for hand_in in hand_ins:
+                undated += not hand_in.time and not hand_in.serial
+                if closes and (reason := hand_in.why_late(closes)):
+                    judging.reject_as_late(player, hand_in.source, reason)
+                    hand_in.row.status = "late"
+                else:
+                    judging.read(player, hand_in.journals())
+                    hand_in.row.status = "judged"
+            advance(1)
+    if closes and undated:
+        print_note(f"No date tells whether {counted(undated, 'hand-in')} came in time: all count.")
 
 
 def _print_rejections(rejected: "list[Rejection]") -> None:
@@ -94,14 +131,14 @@ def _print_rejections(rejected: "list[Rejection]") -> None:
         print_note(f"... and {len(rejected) - _MAX_REJECTIONS_SHOWN:,} more")
 
 
-def _print_namesakes(players: "dict[Sender, str]") -> None:
+def _print_namesakes(entrants: "list[Entrant]", entrants_file: Path) -> None:
     """Only the judge can tell whether two senders with much the same name are one person."""
     from busyaces_client.files.account_names import account_name
-    from busyaces_client.results.judge_folder import ENTRANTS, wanted_name
 
     alike: defaultdict[str, set[str]] = defaultdict(set)
-    for sender, player in players.items():
-        for name in filter(None, (wanted_name(sender), sender.name)):
-            alike[account_name(name)].add(player)
+    for player, hand_ins in entrants:
+        for hand_in in hand_ins:
+            for name in filter(None, (hand_in.name, hand_in.id.rpartition("@")[0])):
+                alike[account_name(name)].add(player)
     for group in sorted({tuple(sorted(group)) for group in alike.values() if len(group) > 1}):
-        print_note(f"{' and '.join(group)} have like names, and are ranked apart: see {ENTRANTS}")
+        print_note(f"{' and '.join(group)} have like names but rank apart: see {entrants_file}")

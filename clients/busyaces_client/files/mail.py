@@ -2,6 +2,7 @@
 
 import email
 import email.policy
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
@@ -11,7 +12,7 @@ from functools import cache, partial
 from typing import Any, NamedTuple
 
 from busyaces.text import decode, encoding_of
-from busyaces_client.files.archives import MAX_DEPTH, Allowance, Member, Unopenable
+from busyaces_client.files.archives import Allowance, Member, Unopenable
 from busyaces_client.files.prose import text_of_html
 
 MAX_MAIL_BYTES = 100 * 2**20
@@ -19,9 +20,13 @@ MAX_PARTS = 1000
 MAX_LINES = 2_000_000
 MAX_HEADER_CHARACTERS = 500_000  # Of the headers that are used.
 
+ADDRESS = re.compile(r"(?<![\w.+'=%-])([\w.+'=%-]++@[\w-]+(?:\.[\w-]+)*)")
+
+_IN_BRACKETS = re.compile(r"<\s*(?:mailto:)?([^<>@]++@[^<>\s]++)\s*>")
 _LONGEST_HEADER = 4000
-_SIGNATURES = ("pgp-signature", "pkcs7-signature")
+_SIGNATURES = ("pgp-signature", "pkcs7-signature", "vcard")
 _ENCRYPTED = ("multipart/encrypted", "pkcs7-mime")
+_ATTACHED_MAIL = "application/eml"
 _DAMAGE = (errors.CloseBoundaryNotFoundDefect, errors.StartBoundaryNotFoundDefect)
 
 
@@ -38,9 +43,20 @@ class MailSender(NamedTuple):
 
 class Mail(NamedTuple):
     sender: MailSender | None
-    parts: list[Body | Member]  # With those of forwarded mail in its place.
+    parts: list[Body | Member]  # An attached e-mail is a member whose name ends in `.eml`.
     is_damaged: bool
     time: datetime | None  # When it was sent, by the sender's own clock.
+    subject: str
+    reply_to: MailSender | None
+    original_sender: MailSender | None  # A mailing list that puts itself in `From` may give it.
+    is_from_list: bool  # `From` has the address of a mailing list or a service.
+
+
+class _Part(EmailMessage):
+    def get_content_type(self) -> str:
+        """An attached e-mail stays a file, since the parser would not undo its base64."""
+        kind = super().get_content_type()
+        return _ATTACHED_MAIL if kind in ("message/rfc822", "message/global") else kind
 
 
 def _bounded_policy() -> "email.policy.EmailPolicy[EmailMessage]":
@@ -56,7 +72,7 @@ def _bounded_policy() -> "email.policy.EmailPolicy[EmailMessage]":
             raise Unopenable(f"headers can have {MAX_HEADER_CHARACTERS:,} characters at most")
         return email.policy.default.header_factory(name, value)
 
-    return email.policy.default.clone(header_factory=parse)
+    return email.policy.default.clone(header_factory=parse, message_factory=_Part)
 
 
 def read_mail(data: bytes, allowance: Allowance) -> Mail:
@@ -81,19 +97,29 @@ def read_mail(data: bytes, allowance: Allowance) -> Mail:
         allowance.take(len(every_part), len(data))
         is_damaged = any(isinstance(d, _DAMAGE) for part in every_part for d in part.defects)
         time = getattr(_header(message, "date"), "datetime", None)
-        parts = list(_parts(message, allowance.depth, time))
-        return Mail(_sender(message), parts, is_damaged, time)
+        return Mail(
+            _person(message, "from"),
+            list(_parts(message, time)),
+            is_damaged,
+            time,
+            str(_header(message, "subject") or ""),
+            _person(message, "reply-to"),
+            _person(message, "x-original-from") or _person(message, "x-original-sender"),
+            _is_from_list(message),
+        )
     except Unopenable:
         raise
     except Exception:  # The parser raises many kinds over headers that break the standard.
         raise Unopenable("the e-mail is damaged: save it again") from None
 
 
-def _parts(part: EmailMessage, depth: int, time: datetime | None) -> Iterator[Body | Member]:
+def _parts(part: EmailMessage, time: datetime | None) -> Iterator[Body | Member]:
     kind = part.get_content_type()
     name = (part.get_filename() or "").replace("\\", "/").rpartition("/")[2]
-    if kind.endswith(_SIGNATURES):
+    if kind.endswith(_SIGNATURES) or (kind.startswith("image/") and "content-id" in part):
         return
+    if kind == _ATTACHED_MAIL:
+        name = f"{name.removesuffix('.eml') or 'forwarded'}.eml"
     if kind.endswith(_ENCRYPTED):
         cause = "it is encrypted: save it from your mail program as text"
         yield Member.unopenable(name or "text", cause)
@@ -106,12 +132,9 @@ def _parts(part: EmailMessage, depth: int, time: datetime | None) -> Iterator[Bo
         else:
             text = decode(data)  # The declared charset is often missing, unknown or untrue.
             yield Body([text_of_html(text) if kind == "text/html" else text])
-    elif kind.startswith("message/") and (depth := depth + 1) > MAX_DEPTH:
-        cause = f"archives and e-mails can be nested {MAX_DEPTH} deep at most"
-        yield Member.unopenable(name or "forwarded", cause)
     else:
         inner = (child for child in part.get_payload() if isinstance(child, EmailMessage))
-        found = [each for child in inner for each in _parts(child, depth, time)]
+        found = [each for child in inner for each in _parts(child, time)]
         if kind == "multipart/alternative":
             yield Body([form for each in found if isinstance(each, Body) for form in each.forms])
             found = [each for each in found if not isinstance(each, Body)]
@@ -125,14 +148,30 @@ def _header(message: EmailMessage, name: str) -> Any:
     return None
 
 
-def _sender(message: EmailMessage) -> MailSender | None:
-    if not (header := _header(message, "from")):
-        return None
-    # `Wu, Fay <fay@example.org>` is parsed as two people, of whom the first has no domain.
-    for person in header.addresses:
-        if person.domain:
-            return MailSender(_text(person.display_name), _text(person.addr_spec).casefold())
-    return MailSender(str(header).replace('"', ""), "")
+def _person(message: EmailMessage, name: str) -> MailSender | None:
+    return person_in(next((text for key, text in message.raw_items() if key.lower() == name), ""))
+
+
+def person_in(header: str) -> MailSender | None:
+    """Versions of Python differ over headers that break the standard, so theirs is not used."""
+    text = " ".join(_text(header[:_LONGEST_HEADER]).split())
+    address = _IN_BRACKETS.search(text) or ADDRESS.search(text)
+    name = text.replace(address[0], "") if address else text
+    name = str(email.policy.default.header_factory("subject", name)).replace('"', "").strip()
+    if not address:
+        return MailSender(name, "") if name else None
+    return MailSender(name, address[1].casefold())
+
+
+def _is_from_list(message: EmailMessage) -> bool:
+    if not (sender := _person(message, "from")) or not sender.address:
+        return False
+    of_list = (_person(message, name) for name in ("list-post", "x-beenthere", "mailing-list"))
+    return (
+        " via " in sender.name
+        or sender.address in {person.address for person in of_list if person}
+        or sender.address.replace("@", ".") in str(_header(message, "list-id")).casefold()
+    )
 
 
 def _text(field: str) -> str:

@@ -15,19 +15,32 @@ MAX_PROSE_CHARACTERS = 2**22
 # html.parser takes quadratic time over tags that are never closed.
 _HIDDEN = re.compile(r"<!--.*?(?:-->|\Z)|<(head|script|style)\b.*?(?:</\1\s*>|\Z)", re.I | re.S)
 _TAG = re.compile(r"</?([a-z!][a-z0-9]*+)[^<>]*+>", re.IGNORECASE)
+_QUOTATION = re.compile(r"<(/?)blockquote\b[^<>]*+>", re.IGNORECASE)
 _WRAPPED_HEADER = re.compile(rf"\b((?:busyaces|{'|'.join(KNOWN_HEADERS)}):)\s+", re.IGNORECASE)
-_LINE_TAGS = {"br", "div", "p", "pre", "li", "tr", "blockquote", "hr", "h1", "h2", "h3", "h4"}
+_LINE_TAGS = {"br", "div", "p", "pre", "li", "tr", "hr", "h1", "h2", "h3", "h4"}
 _MISTYPED_MOVE = re.compile(r"[-\dwfx]{1,8}", re.IGNORECASE)
 _WORDS_EXAMINED = 20
 
 
 def text_of_html(page: str) -> str:
+    """The lines of a quotation begin with `>`, as in a plain e-mail."""
+    lines = []
+    depth = 0
+    for number, piece in enumerate(_QUOTATION.split(_HIDDEN.sub("", page))):
+        if number % 2:
+            depth = max(0, depth - 1) if piece else depth + 1
+        else:
+            lines += [f"> {line}" if depth else line for line in _untagged(piece).split("\n")]
+    return "\n".join(lines)
+
+
+def _untagged(page: str) -> str:
     # Line ends in the source stay, since they may be those of preformatted text.
     def in_place_of(tag: re.Match[str]) -> str:
         name = tag[1].lower()
         return "\n" if name in _LINE_TAGS else " " if name in ("td", "th") else ""
 
-    page = _WRAPPED_HEADER.sub(r"\1 ", _HIDDEN.sub("", page))
+    page = _WRAPPED_HEADER.sub(r"\1 ", page)
     # Python refuses to read a character's number if it has thousands of digits.
     return html.unescape(re.sub(r"&#[0-9]{9,}", "\ufffd", _TAG.sub(in_place_of, page)))
 

@@ -17,6 +17,7 @@ from busyaces_client.results.upgrading import OLDER_FORMATS, upgraded
 
 MANIFEST, STANDINGS, RESULTS = "manifest.json", "standings.csv", "results.csv"
 RULINGS, COMPARISONS, REPORT = "rulings.csv", "comparisons.json", "report.html"
+PRIVATE_SUFFIX = ".private"
 
 _MAX_MANIFEST_BYTES = 128 * 2**20
 _MAX_JOURNAL_BYTES = 2**20
@@ -124,6 +125,19 @@ class ResultsFolder:
 
 def load_manifest(folder: Path) -> Manifest:
     return ResultsFolder(folder).manifest
+
+
+def private_folder(results: Path) -> Path:
+    """What names people lies beside the results, so that those can be published as they are."""
+    named = results.resolve() if results.name in ("", "..") else results
+    return named.with_name(named.name + PRIVATE_SUFFIX)
+
+
+def make_private_folder(results: Path) -> Path:
+    folder = private_folder(results)
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    folder.chmod(0o700)
+    return folder
 
 
 def round_folder(number: int) -> str:

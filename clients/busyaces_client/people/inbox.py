@@ -1,0 +1,268 @@
+"""Finding the hand-ins in folders, archives and e-mails, and who sent each as far as they show."""
+
+import os
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import takewhile
+from pathlib import Path
+
+from busyaces.game.journal import Journal
+from busyaces.text import quoted
+from busyaces_client.files.account_names import account_name
+from busyaces_client.files.archives import Unopenable, is_archive
+from busyaces_client.files.containers import is_mail, journals_within
+from busyaces_client.files.mail import ADDRESS
+from busyaces_client.people.downloads import hand_ins_of_download
+from busyaces_client.people.entrants_file import ENTRANTS
+from busyaces_client.people.hand_ins import HandIn
+from busyaces_client.people.items import Item
+from busyaces_client.people.platforms import LONGEST_NAME, recognise
+from busyaces_client.people.senders import Senders
+from busyaces_client.results.folder import MANIFEST, PRIVATE_SUFFIX, STANDINGS
+from busyaces_client.results.manifest import JOURNALS
+
+_DEEPEST_DOWNLOAD = 4
+_SOLVER = "solver"  # The `player` in journals that release 1.1.0 solved.
+_WORD = re.compile(r"[^\W\d_]+")
+_WORDS_FOR_A_JOURNAL = (
+    *("aces", "best", "busy", "busyaces", "classic", "deal", "entry", "final", "game", "journal"),
+    *("moves", "my", "seed", "soft", "solution", "try", "win", "won"),
+)
+_TWO_WORDS = re.compile(r"(?=(?<![^\W_])([^\W\d_]{2,}(?:(?:,? |_+)[^\W\d_]{2,})+))")
+_YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
+_LONG_NUMBER = re.compile(r"\d{4,}")
+
+
+class Inbox:
+    """With `of_journals`, a loose file is a hand-in if it has a journal in it, of any name."""
+
+    def __init__(self, paths: Sequence[str], apart: Sequence[Path], of_journals: bool) -> None:
+        """A path may hold another, or something that is `apart`, and those are left out of it."""
+        self.hand_ins: list[HandIn] = []
+        self.passed_over: list[Item] = []  # Loose files that are nobody's work.
+        self.results_folders: list[Item] = []
+        self._of_journals = of_journals
+        self._apart = {os.path.realpath(path) for path in (*paths, *map(str, apart))}
+        self._senders = Senders()
+        self._loose: dict[HandIn, str] = {}  # Each with its name, less the seeds in that.
+        self._is_one_path = len(paths) == 1
+        for path in {os.path.realpath(path): path for path in paths}.values():
+            self._read_path(Item.named(os.path.normpath(path)))
+        self._senders.ask_about_shared_addresses()
+        self._give_loose_files_to_folders()
+        self._ask_about_shared_ids()
+
+    def _read_path(self, item: Item) -> None:
+        try:
+            is_packed = not item.is_folder and is_archive(item.read())
+            entries = self._entries(item) if item.is_folder or is_packed else [item]
+        except Unopenable:
+            self.passed_over.append(item)
+            return
+        # Packing a folder puts it at the top of the archive.
+        if is_packed and (top := _only_folder(entries)) and not recognise(entries):
+            inside = self._entries(top)
+            if self._is_one_path or any(each.is_container for each in inside):
+                entries = [*(entry for entry in entries if entry is not top), *inside]
+        self._read_entries(entries)
+
+    def _entries(self, folder: Item) -> list[Item]:
+        """Raises `Unopenable`."""
+        entries = []
+        for item in folder.children():
+            if item.path and os.path.realpath(item.path) in self._apart:
+                continue
+            if _is_results(item):
+                self.results_folders.append(item)
+            elif not item.name.startswith(".") or (self._of_journals and not item.is_folder):
+                entries.append(item)
+        return entries
+
+    def _read_entries(self, entries: Sequence[Item]) -> None:
+        labels = recognise(entries)
+        labelled = [(item, label) for item in entries if (label := labels.get(item.name))]
+        self.hand_ins += hand_ins_of_download(labelled, restore_names=not self._of_journals)
+        others = [item for item in entries if item.name not in labels]
+        work = sum(not item.is_document for item in entries)
+        start = len(self.hand_ins)
+        for item in others:
+            self._read_entry(item, is_alone=self._is_one_path and work == 1)
+        self._ask_about_like_names([each for each in self.hand_ins[start:] if not each.id])
+
+    def _read_entry(self, item: Item, is_alone: bool) -> None:
+        try:
+            data = b"" if item.is_folder else item.read()
+            if item.is_folder or (is_archive(data) and not item.is_document):
+                self._read_container(item, is_alone)
+            elif is_mail(item.name, data):
+                self.hand_ins += self._senders.hand_ins_in(item)
+            elif self._of_journals:
+                self._read_loose_journals(item, data)
+            elif item.is_document:
+                self.passed_over.append(item)
+            else:
+                self.hand_ins.append(_entry(item))
+        except Unopenable:
+            # Whoever uses the hand-in meets the error again, and reports it.
+            if item.is_folder or item.is_packed or not (self._of_journals or item.is_document):
+                self.hand_ins.append(_entry(item))
+            else:
+                self.passed_over.append(item)
+
+    def _read_container(self, item: Item, is_alone: bool) -> None:
+        children = item.children()
+        if _has_download(children, is_alone, _DEEPEST_DOWNLOAD):
+            self._read_entries(self._entries(item) if item.is_folder else children)
+            return
+        if children and all(map(_is_results, children)) and not any(item.files()):
+            self.results_folders.append(item)
+            return
+        for _ in range(_DEEPEST_DOWNLOAD):
+            if folder := _only_folder(children):
+                children = folder.children()
+        parts = [child for child in children if not child.name.startswith(".")]
+        work = [part for part in parts if not part.is_document or self._is_journal(part)]
+        if _may_be_several_people(work, is_alone):
+            question = f"{item.source} may be one person's, or a download of several people's"
+            whole = _entry(item)
+            self.hand_ins += [replace(_entry(p), question=question, whole=whole) for p in work]
+        else:
+            self.hand_ins.append(_entry(item))
+
+    def _is_journal(self, document: Item) -> bool:
+        return self._of_journals and document.name.lower().endswith(".txt")
+
+    def _read_loose_journals(self, item: Item, data: bytes) -> None:
+        """Both the file's name and its `player` header may say whose it is."""
+        players: dict[str, str] = {}
+        seeds = set()
+        for found in journals_within(item.name, data, item.listing_allowance()):
+            if isinstance(found.journal, Journal):
+                player = found.journal.headers.get("player", "")
+                players[player.casefold()] = player
+                seeds.add(found.journal.headers.get("seed", "").casefold())
+        if not seeds:
+            self.passed_over.append(item)
+            return
+        hand_in = _entry(item)
+        named = [player for key, player in players.items() if key not in ("", _SOLVER)]
+        rest = " ".join(w for w in re.split(r"[-_. ]+", hand_in.name) if w.casefold() not in seeds)
+        in_name = set(_words(rest)).difference(_WORDS_FOR_A_JOURNAL)
+        if len(named) > 1:
+            hand_in.question = "its journals name several players"
+        elif named and in_name and in_name.isdisjoint(_words(named[0])):
+            hand_in.question = f"its name says {quoted(item.stem)}, its header {quoted(named[0])}"
+        elif named:
+            hand_in.name = rest = _normal(named[0])
+        elif not in_name and not _LONG_NUMBER.search(rest):
+            hand_in.question = "neither its name nor a `player` header says whose it is"
+        self.hand_ins.append(hand_in)
+        self._loose[hand_in] = rest
+
+    def _ask_about_like_names(self, entries: Sequence[HandIn]) -> None:
+        """`Ann Oak - 1.aces` and `Ann Oak - 2.aces` are neither merged nor ranked apart unasked."""
+        by_person = defaultdict(list)
+        for entry in (entry for entry in entries if not entry.question and not entry.platform):
+            name = self._loose.get(entry, entry.name)
+            by_person[_person_in(name) or name].append(entry)
+        for person, alike in by_person.items():
+            is_title = 2 < len(alike) == len(entries)
+            if len({entry.name for entry in alike}) > 1 and not is_title:
+                for entry in alike:
+                    entry.question = f"several entries have {quoted(person)} in their names"
+
+    def _give_loose_files_to_folders(self) -> None:
+        """A header is typed in any letter case, whereas two folders are two people."""
+        names: defaultdict[str, set[str]] = defaultdict(set)
+        for hand_in in self.hand_ins:
+            if hand_in not in self._loose and not hand_in.id:
+                names[hand_in.name.casefold()].add(hand_in.name)
+        for hand_in in self._loose:
+            alike = names[hand_in.name.casefold()]
+            if len(alike) == 1:
+                (hand_in.name,) = alike
+            elif alike and hand_in.name not in alike:
+                hand_in.question = f"it may belong to {' or '.join(map(quoted, sorted(alike)))}"
+            else:
+                alike.add(hand_in.name)
+
+    def _ask_about_shared_ids(self) -> None:
+        platforms = defaultdict(set)
+        for hand_in in self.hand_ins:
+            if hand_in.platform:
+                platforms[hand_in.id].add(hand_in.platform)
+        for hand_in in self.hand_ins:
+            if hand_in.id and len(platforms[hand_in.id]) > 1:
+                both = " and ".join(sorted(platforms[hand_in.id]))
+                hand_in.question = f"{both} both have somebody with the ID {quoted(hand_in.id)}"
+
+
+def _entry(item: Item) -> HandIn:
+    return HandIn(_normal(item.stem), "", item.source, [item])
+
+
+def _normal(name: str) -> str:
+    """macOS keeps an accent apart from its letter, and other systems join them."""
+    return unicodedata.normalize("NFC", name.strip()[:LONGEST_NAME])
+
+
+def _words(text: str) -> list[str]:
+    return _WORD.findall(account_name(text)) if _WORD.search(text) else []
+
+
+def _only_folder(items: Sequence[Item]) -> Item | None:
+    work = [item for item in items if not item.is_document]
+    return work[0] if len(work) == 1 and work[0].is_folder else None
+
+
+def _is_results(item: Item) -> bool:
+    if not item.is_folder:
+        return False
+    with suppress(Unopenable):
+        names = {child.name for child in item.children()}
+        if item.name.endswith(PRIVATE_SUFFIX):
+            return ENTRANTS in names
+        return MANIFEST in names and bool(names & {STANDINGS, JOURNALS})
+    return False
+
+
+def _has_download(items: Sequence[Item], is_alone: bool, depth: int) -> bool:
+    if labels := [label for label in recognise(items).values() if label]:
+        # One person's `try_1_104_won.aces` and `try_2_103_lost.aces` look like Canvas's names.
+        is_chance = len({label.name for label in labels}) == 1 < len({label.id for label in labels})
+        return is_alone or not (is_chance and labels[0].serial and labels[0].name)
+    for item in items if depth else ():
+        with suppress(Unopenable):
+            is_opened = item.is_folder or item.is_packed
+            if is_opened and _has_download(item.children(), is_alone, depth - 1):
+                return True
+    return False
+
+
+def _person_in(name: str) -> str | None:
+    """The part that is written as a person would be: an address, a full name or a number."""
+    if address := ADDRESS.search(name):
+        return address[0]
+    for words in _TWO_WORDS.findall(name):
+        capitalised = list(takewhile(lambda word: word[0].isupper(), _WORD.findall(words)))
+        if len(capitalised) > 1:
+            return " ".join(capitalised)
+    number = _LONG_NUMBER.search(_YEAR.sub("", name))
+    return number[0] if number else None
+
+
+def _may_be_several_people(parts: Sequence[Item], is_alone: bool) -> bool:
+    """Whether they may be the download of a platform that has no layout here. This only asks."""
+    people = [person for part in parts if (person := _person_in(_normal(part.stem)))]
+    # Files that differ only in a number are named for their seeds or dates.
+    kinds = {part.name if part.is_container else tuple(_words(part.stem)) for part in parts}
+    if len(set(people)) > 1 and 2 * len(people) > len(parts) and len(kinds) > 1:
+        return True
+    if not is_alone or len(kinds) < 2:
+        return False
+    endings = Counter(re.split(r"[-_ ]", part.name)[-1] for part in parts)
+    return all(part.is_container for part in parts) or max(endings.values()) > 1
