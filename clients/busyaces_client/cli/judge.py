@@ -22,6 +22,7 @@ from busyaces_client.cli.options import (
     variant_option,
 )
 from busyaces_client.cli.output import print_note
+from busyaces_client.cli.roster_options import load_roster, team_option
 
 if TYPE_CHECKING:
     from busyaces_client.people.entrants import Entrant
@@ -48,6 +49,10 @@ def _time_in_its_zone(text: str) -> datetime:
     help="The results folder to fill.",
 )
 @click.option(
+    "--roster", metavar="FILE", help="A class list, a token file or an earlier entrants.csv."
+)
+@team_option
+@click.option(
     "--closes",
     type=Parsed("time", _time_in_its_zone),
     metavar="TIME",
@@ -60,6 +65,8 @@ def judge(
     paths: tuple[str, ...],
     seeds: list[str],
     out: Path,
+    roster: str | None,
+    team: str | None,
     closes: datetime | None,
     variant: str,
     as_json: bool,
@@ -77,9 +84,14 @@ def judge(
     from busyaces_client.results.judge_folder import JudgedFolder
     from busyaces_client.results.writer import writing
 
+    if team and not roster:
+        raise Failure("--team names a column of the roster: give --roster too")
+    people = load_roster(roster, team=team) if roster else None
     with writing(out, print_note) as writer:
         folder = JudgedFolder(writer, paths, print_note)
-        settled = settle(paths, out, print_note, of_journals=True, encoding=given_encoding())
+        settled = settle(
+            paths, out, print_note, roster=people, of_journals=True, encoding=given_encoding()
+        )
         judging = Judge(seeds, variant)
         for item in settled.passed_over:
             judging.read(None, item.journals())
@@ -133,11 +145,11 @@ def _print_rejections(rejected: "list[Rejection]") -> None:
 
 def _print_namesakes(entrants: "list[Entrant]", entrants_file: Path) -> None:
     """Only the judge can tell whether two senders with much the same name are one person."""
-    from busyaces_client.files.account_names import account_name
+    from busyaces_client.people.names import account_name
 
     alike: defaultdict[str, set[str]] = defaultdict(set)
     for player, hand_ins in entrants:
-        for hand_in in hand_ins:
+        for hand_in in (hand_in for hand_in in hand_ins if not hand_in.platform):
             for name in filter(None, (hand_in.name, hand_in.id.rpartition("@")[0])):
                 alike[account_name(name)].add(player)
     for group in sorted({tuple(sorted(group)) for group in alike.values() if len(group) > 1}):

@@ -1,21 +1,19 @@
 """The one way from paths to entrants. It knows whose each hand-in is, or it asks."""
 
-import re
-import secrets
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from busyaces.text import counted, inert
+from busyaces.text import counted
 from busyaces.tournament.settings import MAX_ENTRANTS
-from busyaces_client.files.account_names import account_name, distinct_account_names
+from busyaces_client.people.answers import find_rows, sender_key
 from busyaces_client.people.entrants_file import (
+    ABSENT,
     EARLIER,
-    GONE,
-    LEFT_OUT,
     NOBODY,
+    QUESTION,
     EntrantRow,
     entrants_file,
     read_entrants,
@@ -24,11 +22,11 @@ from busyaces_client.people.entrants_file import (
 from busyaces_client.people.hand_ins import HandIn
 from busyaces_client.people.inbox import Inbox
 from busyaces_client.people.items import Item
+from busyaces_client.people.players import Players
+from busyaces_client.people.roster import Roster
 from busyaces_client.results.folder import FolderError, private_folder
 
 _MAX_QUESTIONS_SHOWN = 20
-_QUESTION = "question: "
-_LEFT_BLANK = "its player is blank"
 
 
 class Questions(FolderError):
@@ -61,6 +59,7 @@ def settle(
     results: Path,
     tell: Callable[[str], None],
     *,
+    roster: Roster | None = None,
     taken: Collection[str] = (),
     of_journals: bool = False,
     encoding: str | None = None,
@@ -74,8 +73,12 @@ def settle(
     settled = Settled(results, rows, [], [], inbox.passed_over)
     if not (hand_ins := inbox.hand_ins):
         return settled
-    _find_rows(hand_ins, rows)
-    _name_players(hand_ins, rows, taken)
+    find_rows(hand_ins, rows)
+    players = Players(results, hand_ins, rows)
+    if roster:
+        players.follow(roster, tell)
+    players.name_the_rest(taken)
+    settled.absent = [row for row in rows if row.status == ABSENT]
     settled.entrants = _entrants(hand_ins)
     if len(settled.entrants) > MAX_ENTRANTS:
         raise FolderError(
@@ -87,115 +90,14 @@ def settle(
             hand_in.row.status = EARLIER
     unknown = [hand_in for hand_in in hand_ins if not hand_in.row.player]
     for hand_in in unknown:
-        hand_in.row.status = f"{_QUESTION}{hand_in.question}"
-    _ask(unknown, settled.save(), tell)
+        hand_in.row.status = f"{QUESTION}{hand_in.question}"
+    file = settled.save()
+    players.save()
+    _ask(unknown, file, tell)
     _tell_of_splits(hand_ins, tell)
+    if settled.absent:
+        tell(f"{len(settled.absent):,} of the roster handed in nothing: see {file}")
     return settled
-
-
-def _person(sender: HandIn | EntrantRow) -> str:
-    """As a spreadsheet leaves it: escaped, and with no leading zeros."""
-    text = inert(sender.id or sender.name).strip()
-    return f"{'id' if sender.id else 'name'} {text.lstrip('0') if text.isdigit() else text}"
-
-
-def _find_rows(hand_ins: Sequence[HandIn], rows: list[EntrantRow]) -> None:
-    """Give each hand-in its row, which may be a new one. The surest way to find it comes first."""
-
-    def place(sender: HandIn | EntrantRow) -> str:
-        return inert(sender.source).strip()
-
-    def moved(depth: int) -> Callable[[HandIn | EntrantRow], object]:
-        return lambda sender: (_person(sender), *place(sender).split("/")[-depth:])
-
-    def is_same_sender(hand_in: HandIn, row: EntrantRow) -> bool:
-        """An e-mail or a loose journal may have been replaced by another person's."""
-        is_told_by_source = hand_in.platform or hand_in.name == hand_in.items[0].stem
-        has_same_name = hand_in.name and inert(hand_in.name) == row.name
-        return bool(is_told_by_source or has_same_name) or _person(hand_in) == _person(row)
-
-    ways: list[tuple[Callable[[HandIn | EntrantRow], object], Callable[..., bool]]] = [
-        (place, is_same_sender),
-        (moved(2), lambda hand_in, row: True),
-        (moved(1), lambda hand_in, row: bool(hand_in.id) or not hand_in.question),
-        (_person, lambda hand_in, row: not row.source and not hand_in.question),
-        # Release 1.1.0 took Blackboard's user name for a name.
-        (
-            lambda sender: sender.id or sender.name,
-            lambda hand_in, row: not row.source and hand_in.platform == "Blackboard",
-        ),
-    ]
-    free, waiting = list(rows), list(hand_ins)
-    for key, fits in ways:
-        by_key = defaultdict(list)
-        for row in free:
-            by_key[key(row)].append(row)
-        for hand_in in waiting:
-            candidates = by_key[key(hand_in)]
-            if found := next((row for row in candidates if fits(hand_in, row)), None):
-                candidates.remove(found)
-                hand_in.row = found
-                found.source = hand_in.source
-        free = [row for candidates in by_key.values() for row in candidates]
-        waiting = [hand_in for hand_in in waiting if not hand_in.row.source]
-    for row in free:
-        row.status = GONE
-    for hand_in in waiting:
-        hand_in.row = EntrantRow(source=hand_in.source, status=_QUESTION)
-        rows.append(hand_in.row)
-    for hand_in in hand_ins:
-        row = hand_in.row
-        if not row.player and (_LEFT_BLANK in row.status or not row.status.startswith(_QUESTION)):
-            hand_in.question = hand_in.question or _LEFT_BLANK
-        row.name = row.name or hand_in.name
-        # A spreadsheet takes an ID for a number, and rounds it or drops its zeros.
-        if not row.id or (hand_in.id.isdigit() and _is_rounded(row.id, hand_in.id)):
-            row.id = hand_in.id
-        row.status = LEFT_OUT if row.player == NOBODY else ""
-
-
-def _is_rounded(cell: str, number: str) -> bool:
-    return "E+" in cell.upper() or re.sub(r"\.0*$|,", "", cell).lstrip("0") == number.lstrip("0")
-
-
-def _name_players(
-    hand_ins: Sequence[HandIn], rows: Sequence[EntrantRow], taken: Collection[str]
-) -> None:
-    """A person's new hand-in goes with their others, and a newcomer takes nobody's name."""
-    certain = [hand_in for hand_in in hand_ins if not hand_in.question]
-    present, past = defaultdict(set), defaultdict(set)
-    for hand_in in certain:
-        present[_person(hand_in)].add(hand_in.row.player)
-    for row in rows:
-        if row.status == GONE:
-            past[_person(row)].add(row.player)
-    new: dict[str, list[HandIn]] = defaultdict(list)
-    for hand_in in (hand_in for hand_in in certain if not hand_in.row.player):
-        person = _person(hand_in)
-        known = present[person] - {""} or past[person] - {""}
-        if len(players := known - {NOBODY}) == 1:
-            (hand_in.row.player,) = players
-        elif known:
-            hand_in.question = f"its sender's others count for {' and '.join(sorted(known))}"
-        else:
-            new[person].append(hand_in)
-    wanted = {person: _wanted_name(own[0]) for person, own in new.items()}
-    # Somebody whose name is a valid account name has the first claim to it.
-    people = sorted(new, key=lambda person: wanted[person] != account_name(wanted[person]))
-    used = [*taken, *(row.player for row in rows)]
-    names = distinct_account_names((wanted[person] for person in people), used)
-    for person, name in zip(people, names, strict=True):
-        for hand_in in new[person]:
-            hand_in.row.player = name
-
-
-def _wanted_name(hand_in: HandIn) -> str:
-    """Account names are public, so none has a student number, an address or a platform's name."""
-    mailbox = hand_in.id.rpartition("@")[0]
-    for name in () if hand_in.platform else (mailbox, hand_in.name):
-        if name and "@" not in name and not re.search(r"(\d\D{0,3}){5}", name):
-            return name
-    return f"entrant-{secrets.token_hex(3)}"
 
 
 def _entrants(hand_ins: Iterable[HandIn]) -> list[Entrant]:
@@ -233,6 +135,6 @@ def _tell_of_splits(hand_ins: Iterable[HandIn], tell: Callable[[str], None]) -> 
     players = defaultdict(set)
     for hand_in in hand_ins:
         if not hand_in.question and hand_in.row.player != NOBODY:
-            players[_person(hand_in)].add(hand_in.row.player)
+            players[sender_key(hand_in)].add(hand_in.row.player)
     for several in (sorted(own) for own in players.values() if len(own) > 1):
         tell(f"{' and '.join(several)} have one sender, and stay apart as entrants.csv has them.")

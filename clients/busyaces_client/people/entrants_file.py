@@ -16,7 +16,10 @@ from busyaces_client.results.folder import FolderError, make_private_folder, pri
 
 ENTRANTS = "entrants.csv"
 NOBODY = "-"  # As a `player`, it leaves the hand-in out.
-ABSENT, GONE, EARLIER, LEFT_OUT = "nothing handed in", "not in this run", "earlier", "left out"
+# The statuses that the reader gives. A row with one of the first two has no `source`.
+ABSENT, SHARED = "nothing handed in", "shares a hand-in"
+GONE, EARLIER, LEFT_OUT = "not in this run", "earlier", "left out"
+QUESTION = "question: "
 
 _NEEDED = ("player", "name", "id")  # Release 1.1.0 wrote only these, with a row for each sender.
 

@@ -12,7 +12,6 @@ from pathlib import Path
 
 from busyaces.game.journal import Journal
 from busyaces.text import quoted
-from busyaces_client.files.account_names import account_name
 from busyaces_client.files.archives import Unopenable, is_archive
 from busyaces_client.files.containers import is_mail, journals_within
 from busyaces_client.files.mail import ADDRESS
@@ -20,6 +19,7 @@ from busyaces_client.people.downloads import hand_ins_of_download
 from busyaces_client.people.entrants_file import ENTRANTS
 from busyaces_client.people.hand_ins import HandIn
 from busyaces_client.people.items import Item
+from busyaces_client.people.names import account_name
 from busyaces_client.people.platforms import LONGEST_NAME, recognise
 from busyaces_client.people.senders import Senders
 from busyaces_client.results.folder import MANIFEST, PRIVATE_SUFFIX, STANDINGS
