@@ -40,7 +40,7 @@ FILES = (
     (inputs.entry_journals, 1_000_000, "1,000,000 journals at most"),
     (inputs.seed_file_lines, 3_000_000, "more than 3,000,000 lines"),
     (inputs.seed_file_row, MIB, "1,048,576 characters"),
-    (inputs.bots, 100, "100 bots at most"),
+    (inputs.bots, 1000, "1,000 bots at most"),
     (inputs.bot_bytes, 512 * MIB, "larger than 512 MiB"),
     (inputs.bot_files, 20_000, "more than 20,000 files"),
     (inputs.bot_depth, 50, "more than 50 deep"),

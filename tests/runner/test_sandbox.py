@@ -20,7 +20,7 @@ from busyaces_client.bots.transcript import Transcript
 from tests.bots.scripts import EXAMPLES, eventually, running, shell_bot
 from tests.cli.tournament.test_run import RUN
 from tests.postgres import program
-from tests.runner.test_bots_folder import causes, hand_in, standings
+from tests.runner.test_bots_folder import hand_in, standings
 from tests.spawned import BUSYACES
 
 SEED = "seed-that-bots-must-not-see"
@@ -63,7 +63,7 @@ attempts = {
     "own folder": lambda: Path("note").write_text("x"),
     "organiser's file": lambda: Path(given["home"], "grades.txt").read_text(),
     "rival's original": lambda: Path(given["home"], "class/a-rival.sh").read_text(),
-    "rival's copy": lambda: Path("../a-rival/a-rival.sh").read_text(),
+    "rival's copy": lambda: Path("../../a-rival/bot/a-rival.sh").read_text(),
     "results": lambda: Path(given["home"], "out/manifest.json").read_text(),
     "checkout": lambda: Path(given["checkout"], "pyproject.toml").read_text(),
     "command lines": lambda: given["seed"] in ancestors("cmdline"),
@@ -166,7 +166,7 @@ def probed_run(home, flags, as_user):
     os.close(terminal)
     os.close(its_end)
     assert done.returncode == 0, done.stderr
-    lines = (home / "out/logs/prober.log").read_text().splitlines()
+    lines = (home / "out.private/logs/prober.log").read_text().splitlines()
     worked = dict(line.split(": ", 1) for line in lines if line.startswith(("build: ", "bot: ")))
     return SimpleNamespace(
         build=json.loads(worked["build"]), bot=json.loads(worked["bot"]), stderr=done.stderr
@@ -175,7 +175,7 @@ def probed_run(home, flags, as_user):
 
 @pytest.fixture(scope="module")
 def outside(tmp_path_factory):
-    return probed_run(tmp_path_factory.mktemp("outside"), [], as_user=False)
+    return probed_run(tmp_path_factory.mktemp("outside"), ["--no-sandbox"], as_user=False)
 
 
 @pytest.fixture(scope="module", params=["root", "user"])
@@ -184,7 +184,7 @@ def inside(request, tmp_path_factory):
     if request.param == "root" and not is_root:
         pytest.skip("needs root")
     as_user = is_root and request.param == "user"
-    return probed_run(tmp_path_factory.mktemp("inside"), ["--sandbox"], as_user)
+    return probed_run(tmp_path_factory.mktemp("inside"), [], as_user)
 
 
 @pytest.mark.parametrize("guard", GUARDED)
@@ -218,10 +218,10 @@ def test_python_node_and_compiled_bots_play_as_they_do_outside(cli, tmp_path):
     )
     args = (*RUN, "--bots", "class", "--seeds", "1-2", "--jobs", "1", "--json", "--out")
     rows = standings(cli(*args, "inside", "--sandbox"))
-    assert rows == standings(cli(*args, "outside"))
+    assert rows == standings(cli(*args, "outside", "--no-sandbox"))
     assert [(row["played"], row["forfeits"]) for row in rows.values()] == [(2, 0)] * 4
     assert cli("tournament", "audit", "inside").returncode == 0
-    assert "holds a run with --sandbox" in cli(*args, "inside").stderr
+    assert "holds a run with --sandbox" in cli(*args, "inside", "--no-sandbox").stderr
 
 
 def test_a_java_bot_runs(cli, tmp_path):
@@ -301,10 +301,11 @@ def test_without_a_working_bubblewrap_nothing_runs(cli, tmp_path, bwrap, remedy)
     if bwrap:
         (tmp_path / "bin/bwrap").write_text(f"#!/bin/sh\n{bwrap}")
         (tmp_path / "bin/bwrap").chmod(0o755)
-    args = ("--bots", "class", "--sandbox", "--seeds", "1", "--out", "out")
+    args = ("--bots", "class", "--seeds", "1", "--out", "out")
     done = cli(*RUN, *args, env={"PATH": str(tmp_path / "bin")})
     assert done.returncode == 2
     assert remedy in done.stderr
+    assert "--no-sandbox" in done.stderr
     assert sorted(os.listdir(tmp_path)) == ["bin", "class"]
 
 
@@ -316,5 +317,16 @@ def test_results_that_bots_could_read_are_refused():
 def test_a_link_that_a_build_makes_is_not_followed(cli, tmp_path):
     (tmp_path / "private.sh").write_text("#!/bin/private-words")
     hand_in(tmp_path, {"bot/build": f"ln -s {tmp_path}/private.sh run"})
-    cli(*RUN, "--bots", "class", "--sandbox", "--seeds", "1", "--out", "out")
-    assert causes(tmp_path) == {"bot": "it has no file called run"}
+    done = cli(*RUN, "--bots", "class", "--seeds", "1", "--out", "out")
+    assert "there is no program in a known language among 'build'" in done.stderr
+
+
+@pytest.mark.skipif(os.uname().machine != "x86_64", reason="it has that processor's system calls")
+def test_the_session_keyring_is_not_passed_on():
+    call = "import ctypes, subprocess, sys; call = ctypes.CDLL(None).syscall; "
+    search = [sys.executable, "-Sc", call + "print(call(250, 10, -3, b'user', b'test', 0) > 0)"]
+    add = call + "call(250, 1, None); call(248, b'user', b'test', b'x', 1, -3); "
+    with_a_key = [sys.executable, "-Sc", add + "subprocess.run(sys.argv[1:])"]
+    if subprocess.check_output([*with_a_key, *search]) != b"True\n":
+        pytest.skip("needs keyrings")
+    assert subprocess.check_output([*with_a_key, *sandbox.sandboxed(search)]) == b"False\n"

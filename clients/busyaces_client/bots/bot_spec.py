@@ -1,4 +1,4 @@
-"""A bot as the command line names it: a built-in's name, or NAME=COMMAND."""
+"""A bot as the command line names it: a built-in's name, NAME=COMMAND or NAME=FOLDER."""
 
 import os
 import re
@@ -14,27 +14,46 @@ from busyaces.values import parse_name
 from busyaces_client.bots.builtin import STRATEGIES, BuiltInBot
 from busyaces_client.bots.interface import RunningBot
 from busyaces_client.bots.program import ProgramBot
+from busyaces_client.files.archives import ARCHIVE_SUFFIXES
 
-HANDED_IN = "--bots: "  # This and its entry's name stand for the command of a bot from a folder.
+HANDED_IN = "--bots"  # This stands for the command of a bot that was handed in.
 
 _QUOTED = re.compile(r"""\\.|'[^']*'|"(?:[^"\\$`]|\\.)*\"""", re.DOTALL)
 _SHELL_SYNTAX = re.compile(r"[|&;<>()$`*\n]|(?:^|\s)~|^\s*(?:\w+=|exec\s)")
 _INTERPRETER = re.compile(r"(python|pypy|node|(ba|da|z)?sh|ruby|perl|lua|php)[0-9.]*")
 
 
+class Program(NamedTuple):
+    """A folder of files, and what to do with it. Nothing in it has been built or run."""
+
+    folder: Path  # A copy, which setting it up may change.
+    start: str  # The file that starts it. It may be its build, or a file that this will make.
+    language: str | None  # Its row in the table of languages, unless its build will tell.
+    hashes: tuple[tuple[str, str], ...]  # For the manifest, so no name in it is a person's.
+    notes: tuple[str, ...] = ()  # What was left out of the copy.
+
+
 class BotSpec(NamedTuple):
     name: str
     command: str  # The command as the user typed it, or a built-in bot's name.
-    argv: tuple[str, ...] = ()  # The program to run, with its arguments. Empty for a built-in.
-    handed_in: Path | None = None  # Its entry in a folder of bots. Setting it up gives its `argv`.
+    argv: tuple[str, ...] = ()  # What to run. Empty for a built-in, and until a program is set up.
+    program: Program | None = None
+    is_confined: bool = False
     max_memory: int | None = None  # Set when `argv` starts a sandbox.
 
+    @property
+    def is_built_in(self) -> bool:
+        return self.command in STRATEGIES
+
+    @property
+    def is_handed_in(self) -> bool:
+        return self.command == HANDED_IN
+
     def make_bot(self, timeout: float, log: Callable[[bytes], object]) -> RunningBot:
-        return (
-            ProgramBot(self.name, self.argv, timeout, log, self.max_memory, not self.handed_in)
-            if self.argv
-            else BuiltInBot(self.command)
-        )
+        if self.is_built_in:
+            return BuiltInBot(self.command)
+        may_stop_run = not self.is_handed_in
+        return ProgramBot(self.name, self.argv, timeout, log, self.max_memory, may_stop_run)
 
 
 def parse_bot_spec(text: str) -> BotSpec:
@@ -46,12 +65,19 @@ def parse_bot_spec(text: str) -> BotSpec:
             "write a program as NAME=COMMAND, such as mine='python3 bot.py'"
         )
     name = parse_name(name)
-    if not named or command in STRATEGIES:
+    if not named or command in STRATEGIES or _is_folder(command):
         return BotSpec(name, command or name)
     try:
         return BotSpec(name, command, _argv_of(command))
     except ValueError as error:
         raise ValueError(f"bot {name} cannot run: {error}") from None
+
+
+def _is_folder(command: str) -> bool:
+    """An archive is as good as a folder."""
+    path = os.path.expanduser(command)
+    is_archive = path.lower().endswith(ARCHIVE_SUFFIXES) and os.path.isfile(path)
+    return (is_archive or os.path.isdir(path)) and not shutil.which(command)
 
 
 def _argv_of(command: str) -> tuple[str, ...]:

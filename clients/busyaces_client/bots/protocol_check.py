@@ -32,7 +32,11 @@ class Finding(NamedTuple):
 
 
 def check_manners(
-    name: str, command: Sequence[str], timeout: float, log: Callable[[bytes], object]
+    name: str,
+    command: Sequence[str],
+    timeout: float,
+    log: Callable[[bytes], object],
+    max_memory: int | None = None,
 ) -> Iterator[Finding]:
     """Each check starts the program afresh. If it cannot answer at all, the rest are left out."""
     checks: dict[str, Callable[[ProgramBot], str | None]] = {
@@ -44,7 +48,7 @@ def check_manners(
         "end of input": _end_of_input,
     }
     for title, check in checks.items():
-        bot = ProgramBot(name, command, timeout, log)
+        bot = ProgramBot(name, command, timeout, log, max_memory)
         try:
             advice = check(bot)
         except Forfeit as forfeit:

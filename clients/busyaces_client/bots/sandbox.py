@@ -26,12 +26,18 @@ _CHECK_SECONDS = 60
 # its output. So the output passes them as descriptor 3. If memory runs out, bots are killed first.
 _BEFORE = 'cd /; unset OLDPWD; echo 1000 >/proc/self/oom_score_adj; exec "$@" 3>&1 >&2'
 _AFTER = 'exec "$@" >&3 3>&-'
+_OWN_KEYRING = (sys.executable, "-I", "-S", str(Path(__file__).with_name("own_keyring.py")))
 
 Mount = tuple[str, str]  # A path on this machine, and its place in the sandbox.
 
 
 class NoSandbox(OSError):
     """The sandbox cannot be had. The message gives the remedy."""
+
+    def __init__(self, problem: str) -> None:
+        super().__init__(
+            f"{problem}\nOr, if you trust these programs with all your files, give --no-sandbox."
+        )
 
 
 def sandboxed(
@@ -72,6 +78,7 @@ def sandboxed(
         "-c",
         _BEFORE,
         "sh",
+        *_OWN_KEYRING,
         *bubblewrap,
     )
 
@@ -100,7 +107,7 @@ def hand_over(folder: Path) -> None:
 def require_sandbox(private_paths: Iterable[Path]) -> None:
     """Raises `NoSandbox` unless a Python bot can run in one, with no sight of these paths."""
     if sys.platform != "linux":
-        raise NoSandbox("--sandbox needs Linux: use a virtual machine")
+        raise NoSandbox("the sandbox needs Linux: use a virtual machine")
     for path in private_paths:
         if is_shown(path.resolve()):
             raise NoSandbox(
@@ -109,7 +116,7 @@ def require_sandbox(private_paths: Iterable[Path]) -> None:
             )
     if cause := _why_it_fails(["true"]):
         raise NoSandbox(
-            f"--sandbox needs a working bubblewrap, and this one fails: {cause}\n"
+            f"the sandbox needs a working bubblewrap, and this one fails: {cause}\n"
             "It must be version 0.8 or later, and be allowed to make user namespaces. On Ubuntu, "
             "run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0\n"
             "In Docker, start the container with --privileged."
@@ -135,7 +142,9 @@ def _why_it_fails(command: Sequence[str]) -> str | None:
 def _bubblewrap() -> str:
     if path := shutil.which("bwrap"):
         return os.path.realpath(path)
-    raise NoSandbox("--sandbox needs bubblewrap: on Debian or Ubuntu, run: apt install bubblewrap")
+    raise NoSandbox(
+        "the sandbox needs bubblewrap: on Debian or Ubuntu, run: apt install bubblewrap"
+    )
 
 
 def _limits() -> Iterable[str]:

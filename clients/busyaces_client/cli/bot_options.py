@@ -21,3 +21,8 @@ def exit_cleanly_on_signals() -> None:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) != signal.SIG_IGN:  # Under nohup, SIGHUP must stay ignored.
             signal.signal(number, lambda number, frame: sys.exit(128 + number))
+
+
+def copy_to_stderr(data: bytes) -> None:
+    sys.stderr.buffer.write(data)
+    sys.stderr.flush()

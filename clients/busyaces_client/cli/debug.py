@@ -11,7 +11,7 @@ import click
 from busyaces.cli.options import Failure
 from busyaces.game.verify import verify_journal
 from busyaces.text import counted, printable
-from busyaces_client.cli.bot_options import BOT, exit_cleanly_on_signals
+from busyaces_client.cli.bot_options import BOT, copy_to_stderr, exit_cleanly_on_signals
 from busyaces_client.cli.journal_picker import index_option, only_journal, pick_journals
 from busyaces_client.cli.options import SEED, VARIANT
 from busyaces_client.cli.output import print_note
@@ -38,8 +38,8 @@ def debug(
 ) -> None:
     """Feed a journal's positions to a bot again.
 
-    BOT is NAME=COMMAND. Nothing is timed, and a bot that uses the SDK opens pdb where it crashes.
-    Exits 1 if the bot crashes or gives an illegal answer.
+    BOT is NAME=COMMAND or NAME=FOLDER. Nothing is timed, and a bot that uses the SDK opens pdb
+    where it crashes. Exits 1 if the bot crashes or gives an illegal answer.
 
     The positions are also in the file $BUSYACES_POSITIONS. A command that names this variable
     keeps the terminal, as a debugger must:
@@ -49,8 +49,9 @@ def debug(
     """
     from busyaces_client.bots.debugging import feed, positions_of, wants_the_terminal
     from busyaces_client.bots.program import describe_exit
+    from busyaces_client.runner.bot_setup import ready_bot
 
-    if not spec.argv:
+    if spec.is_built_in:
         raise Failure(f"{spec.command} is built in: give a program as NAME=COMMAND")
     journal = only_journal(file, pick_journals(file, index))
     if "tournament" in journal.headers and not (seed or "seed" in journal.headers):
@@ -71,7 +72,8 @@ def debug(
     positions, questions = positions_of(journal, move, seed, variant, clock)
     exit_cleanly_on_signals()
     has_terminal = wants_the_terminal(spec.command)
-    answers, status = feed(spec.argv, positions, has_terminal)
+    with ready_bot(spec, copy_to_stderr) as ready:
+        answers, status = feed(ready.argv, positions, has_terminal)
     if has_terminal:
         sys.exit(1 if status else 0)
     is_sound = _compare(answers, questions)

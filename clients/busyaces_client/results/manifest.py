@@ -28,6 +28,7 @@ class ManifestEntrant(Struct, omit_defaults=True):
 class LocalEntrant(ManifestEntrant, kw_only=True):
     command: str | None = None
     files: dict[str, str] | None = None  # The SHA-256 of each of its programs.
+    confined: bool | None = None  # Where this is absent, the run's `sandbox` tells.
     cannot_start: str | None = None  # Why a bot that was handed in has deals that it did not play.
 
 

@@ -1,4 +1,4 @@
-"""Reading and copying what somebody handed in. Only the copy is ever mended, built or run."""
+"""Copying and unpacking a program's files. Only the copy is ever mended, built or run."""
 
 import codecs
 import errno
@@ -6,20 +6,66 @@ import hashlib
 import os
 import shutil
 import stat
-from collections.abc import Callable, Iterator
+import subprocess
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from busyaces.text import describe_os_error, quoted
 from busyaces_client.bots.interface import CannotStart
+from busyaces_client.files.archives import (
+    ARCHIVE_SUFFIXES,
+    MAX_INNER_BYTES,
+    Allowance,
+    Member,
+    Unopenable,
+    archive_members,
+)
 from busyaces_client.files.folders import is_litter
+from busyaces_client.results.folder import MANIFEST, STANDINGS
+from busyaces_client.results.manifest import JOURNALS
+from busyaces_client.runner.languages import BY_SUFFIX, ELF
+from busyaces_client.runner.start_file import MAKEFILES, ProgramFiles
 
 MAX_BYTES = 512 * 2**20
 MAX_FILES = 20_000
 MAX_DEPTH = 50
 
 _MAX_SCRIPT_BYTES = 16 * 2**20
-_SHORTAGES = (errno.ENOSPC, errno.EDQUOT, errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.EAGAIN)
+_SHORTAGES = (errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.EAGAIN, errno.EIO)
+_VENV_MARK = "pyvenv.cfg"
+_MAX_NESTED_ARCHIVES = 3
+# This waits for the end of its input. Unlike Python's own, these commands follow no link and cope
+# with any depth that a build left. A build that is still dying may spoil the first try.
+_REMOVE = 'read -r _; for try in 1 2 3; do chmod -R u+rwX "$0"; rm -rf "$0" && break; sleep 1; done'
+
+Note = Callable[[str], None]  # It is told of what is left out.
+
+
+class NoRoom(OSError):
+    def __str__(self) -> str:
+        return (
+            f"{tempfile.gettempdir()} has too little room to copy and build the bots: "
+            "set TMPDIR to a folder with more, and run this again"
+        )
+
+
+@contextmanager
+def copies_folder() -> Iterator[Path]:
+    """A temporary folder that only we can enter. It is removed even if we are killed."""
+    folder = tempfile.mkdtemp(prefix="busyaces-bots-")
+    with subprocess.Popen(
+        ["/bin/sh", "-c", _REMOVE, folder],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    ) as remover:
+        try:
+            yield Path(folder).resolve()
+        finally:
+            remover.communicate()
 
 
 @contextmanager
@@ -28,51 +74,116 @@ def blaming_the_entry(prefix: str = "") -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        if isinstance(error, CannotStart) or error.errno in _SHORTAGES:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise NoRoom from None
+        if isinstance(error, CannotStart | NoRoom) or error.errno in _SHORTAGES:
             raise
-        raise CannotStart(prefix + describe_os_error(error)) from None
+        raise CannotStart(prefix + (error.strerror or describe_os_error(error))) from None
 
 
-def hash_entry(entry: Path) -> str:
-    """The SHA-256 of the names and contents of all its files, or "" if they cannot be read."""
-    hashed = hashlib.sha256()
-    try:
-        for path, mode in _contents(entry):
-            if stat.S_ISREG(mode):
-                with path.open("rb") as file:
-                    hashed.update(hashlib.file_digest(file, "sha256").digest())
-            elif stat.S_ISLNK(mode):
-                hashed.update(os.fsencode(os.readlink(path)) + b"\0")
-            hashed.update(os.fsencode(path.relative_to(entry)) + b"\0")
-    except OSError:
-        return ""  # Copying it will fail too, and will give the cause.
+def hash_file(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def hash_copy(copy: Path, start: str) -> str:
+    """The SHA-256 of the names and contents of all its files, and of which one starts it."""
+    hashed = hashlib.sha256(os.fsencode(start) + b"\0")
+    for path, mode in _walk(copy, skip=lambda path: False):
+        if not stat.S_ISDIR(mode):
+            content = os.readlink(path) if stat.S_ISLNK(mode) else hash_file(path)
+            hashed.update(os.fsencode(f"{path.relative_to(copy)}\0{content}\0"))
     return hashed.hexdigest()
 
 
-def copy_entry(entry: Path, copy: Path, note: Callable[[str], None]) -> None:
-    """Make the folder `copy`, with the entry's files in it. Raises `CannotStart`."""
+def copy_entry(entry: Path, copy: Path, note: Note) -> None:
+    """Put a file, or the files of a folder, into the folder `copy`. Raises `CannotStart`."""
     top = entry if entry.is_dir() else entry.parent
-    copy.mkdir()
-    with blaming_the_entry("it cannot be copied: "):
-        for path, mode in _contents(entry):
-            name = path.relative_to(top)
-            if stat.S_ISDIR(mode):
-                (copy / name).mkdir()
-            elif stat.S_ISREG(mode):
-                _copy_file(path, copy / name, mode)
-            elif stat.S_ISLNK(mode) and (target := Path(os.path.realpath(path))).is_relative_to(
-                top
-            ):
-                (copy / name).symlink_to(os.path.relpath(target, path.parent))
-            else:
-                what = "links to outside the bot's folder" if stat.S_ISLNK(mode) else "is no file"
-                note(f"{quoted(str(name), 200)} is left out, since it {what}")
+    for path, mode in _contents(entry):
+        name = path.relative_to(top)
+        if stat.S_ISDIR(mode):
+            (copy / name).mkdir()
+        elif stat.S_ISREG(mode):
+            # `make` decides by a file's time whether what was handed in is out of date.
+            shutil.copy2(path, copy / name)
+            (copy / name).chmod(0o755 if mode & stat.S_IXUSR else 0o644)
+        elif stat.S_ISLNK(mode) and (target := Path(os.path.realpath(path))).is_relative_to(top):
+            (copy / name).symlink_to(os.path.relpath(target, path.parent))
+        else:
+            what = "links to outside the bot's folder" if stat.S_ISLNK(mode) else "is no file"
+            note(f"{quoted(str(name), 200)} is left out, since it {what}")
+
+
+def copy_members(members: Iterable[Member], copy: Path, note: Note) -> None:
+    """The same for the files of an archive or a download."""
+    members = list(members)
+    marks = (member.name for member in members if member.name.endswith(f"/{_VENV_MARK}"))
+    venvs = tuple(mark.removesuffix(_VENV_MARK) for mark in marks)
+    size = 0
+    for files, member in enumerate((m for m in members if not m.name.startswith(venvs)), 1):
+        try:
+            data = member.read()
+        except Unopenable as error:
+            note(f"{quoted(member.name, 200)} is left out, since {error}")
+            continue
+        size += len(data)
+        _check_totals(files, size)
+        _check_depth(member.name.count("/"))
+        (copy / member.name).parent.mkdir(parents=True, exist_ok=True)
+        (copy / member.name).write_bytes(data)
+
+
+def unpack_archives(copy: Path, note: Note) -> None:
+    """Each archive with a program in it becomes a folder of the same name. Others may be data."""
+    allowance, seen = Allowance(), set()
+    for _ in range(_MAX_NESTED_ARCHIVES):
+        files = ProgramFiles(copy)
+        if files.step("run") or files.step("build"):
+            return
+        for path in files.paths:
+            is_unpacked = (path.parent / path.name.partition(".")[0]).is_dir()
+            if path.suffix.lower() in ARCHIVE_SUFFIXES and not is_unpacked and path not in seen:
+                seen.add(path)
+                try:
+                    _unpack(path, allowance, note)
+                except Unopenable as error:
+                    note(f"{quoted(files.name(path), 200)} is not unpacked, since {error}")
+                check_size(copy)
+
+
+def _unpack(archive: Path, allowance: Allowance, note: Note) -> None:
+    if archive.stat().st_size > MAX_INNER_BYTES:
+        raise Unopenable(f"it is larger than {MAX_INNER_BYTES >> 20} MiB")
+    members = archive_members(archive.read_bytes(), allowance)
+    names = [Path(member.name.lower()) for member in members]
+    suffixes, steps = {*BY_SUFFIX, *ARCHIVE_SUFFIXES}, {"run", "build", *MAKEFILES}
+    if any(name.suffix in suffixes or name.name in steps for name in names):
+        archive.unlink()
+        copy_members(members, archive, note)
+
+
+def mend_scripts(copy: Path) -> None:
+    """Archives and Windows lose executable bits, and a shell cannot read Windows line ends."""
+    for path, mode in _walk(copy, skip=lambda path: False):
+        if not stat.S_ISREG(mode):
+            continue
+        with path.open("rb") as file:
+            start = file.read(1024).removeprefix(codecs.BOM_UTF8)
+        is_named_as_script = path.suffix.lower() == ".sh" or path.name.lower() in ("run", "build")
+        is_script = start.startswith(b"#!") or (is_named_as_script and b"\0" not in start)
+        is_makefile = path.name.lower() in MAKEFILES
+        if (is_script or is_makefile) and path.stat().st_size <= _MAX_SCRIPT_BYTES:
+            text = path.read_bytes().removeprefix(codecs.BOM_UTF8)
+            if b"\0" not in text:  # Some scripts carry an archive.
+                path.write_bytes(text.replace(b"\r\n", b"\n"))
+        if is_script or start.startswith(ELF):
+            path.chmod(0o755)
 
 
 def check_size(copy: Path) -> None:
     """Raises `CannotStart` if a build has made the copy too large, or has hidden a part of it."""
     with blaming_the_entry("its files cannot be measured: "):
-        for _ in _walk(copy, skip=lambda name: False):
+        for _ in _walk(copy, skip=lambda path: False):
             pass
 
 
@@ -81,22 +192,29 @@ def _contents(entry: Path) -> Iterator[tuple[Path, int]]:
     if stat.S_ISLNK(status.st_mode):
         raise CannotStart("it is a symbolic link: put the files themselves in the folder")
     if stat.S_ISDIR(status.st_mode):
-        return _walk(entry, is_litter)
+        return _walk(entry, _is_left_out)
     _check_totals(1, status.st_size)
     return iter([(entry, status.st_mode)])
 
 
-def _walk(top: Path, skip: Callable[[str], bool]) -> Iterator[tuple[Path, int]]:
+def _is_left_out(path: Path) -> bool:
+    """A virtual environment works only where it was made, and results change with every run."""
+    is_venv = os.path.exists(path / _VENV_MARK)
+    results = path.with_suffix("") if path.suffix == ".private" else path
+    has_games = any(os.path.exists(results / name) for name in (JOURNALS, STANDINGS))
+    return is_litter(path.name) or is_venv or (has_games and os.path.exists(results / MANIFEST))
+
+
+def _walk(top: Path, skip: Callable[[Path], bool]) -> Iterator[tuple[Path, int]]:
     """Each path with its mode, a folder before what it holds. No link is followed."""
     files = size = 0
     folders = [(top, 0)]
     for folder, depth in folders:
-        if depth > MAX_DEPTH:
-            raise CannotStart(f"its folders are more than {MAX_DEPTH} deep")
+        _check_depth(depth)
         names = []
         # A build that is running may remove or replace what we have just seen.
         with suppress(FileNotFoundError, NotADirectoryError):
-            names = sorted(name for name in os.listdir(folder) if not skip(name))
+            names = sorted(name for name in os.listdir(folder) if not skip(folder / name))
         for path in (folder / name for name in names):
             try:
                 status = path.lstat()
@@ -116,19 +234,6 @@ def _check_totals(files: int, size: int) -> None:
         raise CannotStart(f"it is larger than {MAX_BYTES >> 20} MiB")
 
 
-def _copy_file(source: Path, target: Path, mode: int) -> None:
-    """Archives and Windows lose executable bits, and a shell cannot read Windows line ends."""
-    with source.open("rb") as file:
-        start = file.read(1024).removeprefix(codecs.BOM_UTF8)
-    is_named_as_script = source.suffix.lower() == ".sh" or source.name.lower() in ("run", "build")
-    is_script = start.startswith(b"#!") or (is_named_as_script and b"\0" not in start)
-    shutil.copyfile(source, target)
-    if is_script and target.stat().st_size <= _MAX_SCRIPT_BYTES:
-        text = target.read_bytes().removeprefix(codecs.BOM_UTF8)
-        if b"\0" not in text:  # Some scripts carry an archive.
-            target.write_bytes(text.replace(b"\r\n", b"\n"))
-    is_program = is_script or start.startswith(b"\x7fELF") or mode & stat.S_IXUSR
-    target.chmod(0o755 if is_program else 0o644)
-    # `make` decides by these times whether a program that was handed in is out of date.
-    times = source.stat()
-    os.utime(target, ns=(times.st_atime_ns, times.st_mtime_ns))
+def _check_depth(depth: int) -> None:
+    if depth > MAX_DEPTH:
+        raise CannotStart(f"its folders are more than {MAX_DEPTH} deep")

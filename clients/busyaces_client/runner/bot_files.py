@@ -8,7 +8,6 @@ from importlib.resources import files
 from pathlib import Path
 
 from busyaces_client.bots.bot_spec import BotSpec
-from busyaces_client.runner.bot_copies import hash_entry
 
 _CODE_SUFFIXES = {
     *(".py", ".pyz", ".js", ".mjs", ".cjs", ".ts", ".sh", ".bash", ".rb", ".pl", ".lua", ".php"),
@@ -19,8 +18,8 @@ _CODE_SUFFIXES = {
 
 def hash_bot_files(bot: BotSpec) -> dict[str, str]:
     """The SHA-256 of each of the bot's programs, by the name that its command gives it."""
-    if bot.handed_in:
-        return {as_utf8(bot.handed_in.name): hash_entry(bot.handed_in)}
+    if bot.program:
+        return dict(bot.program.hashes)
     if bot.argv:
         return {as_utf8(str(path)): _hash([path]) for path in programs_of(bot.argv)}
     if bot.command == "expert":  # Unlike the other built-in bots, it improves between releases.

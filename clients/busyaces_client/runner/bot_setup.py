@@ -1,86 +1,144 @@
-"""Getting a run's bots ready: copying, building and trying those handed in, and sandboxing all."""
+"""Getting bots ready: finding the program in a copy, and building, confining and trying it."""
 
-import errno
 import os
+import re
 import shutil
-import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from busyaces.game.rules import Game
-from busyaces.text import printable
+from busyaces.text import printable, quoted
 from busyaces_client.bots import sandbox
-from busyaces_client.bots.bot_spec import BotSpec
+from busyaces_client.bots.bot_spec import BotSpec, Program
 from busyaces_client.bots.interface import CannotStart
 from busyaces_client.bots.local import prompt_of
 from busyaces_client.bots.process import GLANCE, BotProcess
 from busyaces_client.bots.program import STARTING_SECONDS, describe_exit, has_answered
-from busyaces_client.bots.sandbox_paths import is_shown
+from busyaces_client.bots.sandbox_paths import is_shown, search_paths
 from busyaces_client.bots.transcript import Transcript
-from busyaces_client.runner import start_commands
-from busyaces_client.runner.bot_copies import MAX_BYTES, blaming_the_entry, check_size, copy_entry
+from busyaces_client.runner.bot_copies import (
+    MAX_BYTES,
+    NoRoom,
+    blaming_the_entry,
+    check_size,
+    copies_folder,
+    mend_scripts,
+)
 from busyaces_client.runner.bot_files import programs_of
+from busyaces_client.runner.languages import (
+    BY_NAME,
+    TOOLS,
+    Sources,
+    commands_for,
+)
 from busyaces_client.runner.logs import StderrExcerpt
+from busyaces_client.runner.programs import with_program
+from busyaces_client.runner.start_file import MAKEFILES, ProgramFiles, Unclear
 from busyaces_client.workers import Workers
 
 BUILD_SECONDS = 120
+# What keeps a bot from playing, as entrants.csv has it. Only the first is the entrant's fault.
+CANNOT_START, UNCLEAR, MACHINE_FAULT = "cannot start", "unclear", "machine fault"
+
 _SIZE_CHECK_SECONDS = 0.5
 # A failure on a disk with less room than this may be the disk's: a compiler removes what it began.
 _LEAST_ROOM = 64 * 2**20
-# This waits for the end of its input. Unlike Python's own, these commands follow no link and cope
-# with any depth that a build left. A build that is still dying may spoil the first try.
-_REMOVE = 'read -r _; for try in 1 2 3; do chmod -R u+rwX "$0"; rm -rf "$0" && break; sleep 1; done'
 _IN_FOLDER = 'cd "$0" && PATH="$1:$PATH" && shift && exec "$@"'
+# How shells, make and env say that there is no such command.
+_NOT_FOUND = re.compile(r"([\w+.-]+)\W?: (?:[Cc]ommand not found|not found|No such file)")
+
+Log = Callable[[bytes], None]
+
+
+class Fault(NamedTuple):
+    status: str
+    cause: str  # If the status is `CANNOT_START`, it has none of the entry's words and is public.
+    detail: str = ""
+
+    def __str__(self) -> str:
+        return printable(f"{self.cause}: {self.detail}" if self.detail else self.cause)
 
 
 class ReadyBot(NamedTuple):
     spec: BotSpec
     log: bytes = b""
-    cannot_start: str | None = None  # The cause.
+    fault: Fault | None = None
+
+
+class _MissingTool(CannotStart):
+    pass
+
+
+def set_up_bots(bots: Sequence[BotSpec], workers: Workers) -> Generator[ReadyBot, None, None]:
+    yield from (ReadyBot(bot) for bot in bots if not bot.program)
+    programs = [bot for bot in bots if bot.program]
+    # Where builds might not fit side by side, they take turns, so that none fails for another.
+    room = shutil.disk_usage(tempfile.gettempdir()).free
+    is_roomy = room >= min(workers.jobs, len(programs)) * MAX_BYTES
+    yield from workers.map(set_up, programs) if is_roomy else map(set_up, programs)
+
+
+def set_up(bot: BotSpec) -> ReadyBot:
+    """Build and try a bot's program, in its folder. Raises `OSError` if the machine runs short."""
+    assert bot.program
+    log = StderrExcerpt()
+    log.add("".join(f"busyaces: {note}\n" for note in bot.program.notes).encode())
+    try:
+        with blaming_the_entry():
+            return ReadyBot(_prepare(bot, bot.program, log.add), log.take())
+    except CannotStart as error:
+        _require_room(bot.program.folder)
+        output = log.take()
+        return ReadyBot(bot, output, _fault(bot, error, output.decode(errors="replace")))
+
+
+def copied(bot: BotSpec, copies: Path) -> BotSpec:
+    """A `--bot`, with the copy that it needs if it is a folder or is confined."""
+    if not (bot.argv or bot.is_built_in):
+        return with_program(bot, copies / bot.name)
+    return _sandbox_command(bot, copies / bot.name) if bot.argv and bot.is_confined else bot
 
 
 @contextmanager
-def copies_folder() -> Iterator[Path]:
-    """A temporary folder that only we can enter. It is removed even if we are killed."""
-    folder = tempfile.mkdtemp(prefix="busyaces-bots-")
-    with subprocess.Popen(
-        ["/bin/sh", "-c", _REMOVE, folder],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-    ) as remover:
-        try:
-            yield Path(folder).resolve()
-        finally:
-            remover.communicate()
+def ready_bot(bot: BotSpec, log: Log) -> Iterator[BotSpec]:
+    """For a command that runs a single bot. Raises `CannotStart`."""
+    if bot.is_built_in or (bot.argv and not bot.is_confined):
+        yield bot
+        return
+    with copies_folder() as copies:
+        if bot.is_confined:
+            sandbox.require_sandbox([copies])
+        bot = copied(bot, copies)
+        bot, output, fault = set_up(bot) if bot.program else ReadyBot(bot)
+        log(output)
+        if fault:
+            raise CannotStart(f"bot {bot.name} does not start: {fault}")
+        yield bot
 
 
-def set_up_bots(
-    bots: Sequence[BotSpec], copies: Path, is_sandboxed: bool, workers: Workers
-) -> Generator[ReadyBot, None, None]:
-    for bot in bots:
-        if not bot.handed_in:
-            is_program = is_sandboxed and bot.argv
-            yield ReadyBot(_sandbox_command(bot, copies / bot.name) if is_program else bot)
-    handed_in = [bot for bot in bots if bot.handed_in]
-    set_up = partial(_set_up, copies, is_sandboxed)
-    # Where builds might not fit side by side, they take turns, so that none fails for another.
-    is_roomy = shutil.disk_usage(copies).free >= min(workers.jobs, len(handed_in)) * MAX_BYTES
-    try:
-        yield from workers.map(set_up, handed_in) if is_roomy else map(set_up, handed_in)
-    except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
-            raise
-        raise OSError(
-            f"{copies.parent} has too little room to copy and build the bots: "
-            "set TMPDIR to a folder with more, and run this again"
-        ) from None
+def _fault(bot: BotSpec, error: CannotStart, output: str) -> Fault:
+    if isinstance(error, Unclear):
+        return Fault(UNCLEAR, str(error))
+    if isinstance(error, _MissingTool):
+        return Fault(MACHINE_FAULT, str(error))
+    for tool in _NOT_FOUND.findall(output):
+        if tool in TOOLS and (missing := _why_missing(tool, bot.is_confined)):
+            return Fault(MACHINE_FAULT, missing)
+    return Fault(CANNOT_START, str(error), _error_in(output))
+
+
+def _why_missing(tool: str, is_confined: bool) -> str | None:
+    is_installed = shutil.which(tool)
+    found = shutil.which(tool, path=search_paths()["PATH"]) if is_confined else is_installed
+    if found or (tool == "node" and is_installed):  # The sandbox is given ours, wherever it is.
+        return None
+    where = " under /usr, where the sandbox can see it" if is_installed else ""
+    return f"this machine has no {quoted(tool)}{where}"
 
 
 def _sandbox_command(bot: BotSpec, copy: Path) -> BotSpec:
@@ -95,52 +153,61 @@ def _sandbox_command(bot: BotSpec, copy: Path) -> BotSpec:
     return bot._replace(argv=argv, max_memory=sandbox.MAX_MEMORY)
 
 
-def _set_up(copies: Path, is_sandboxed: bool, bot: BotSpec) -> ReadyBot:
-    """A fault of the machine is raised, and so is never put down to the entry."""
-    log = StderrExcerpt()
-    try:
-        with blaming_the_entry():
-            return ReadyBot(_prepare(bot, copies / bot.name, is_sandboxed, log.add), log.take())
-    except CannotStart as error:
-        if shutil.disk_usage(copies).free < _LEAST_ROOM:
-            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC)) from None
-        return ReadyBot(bot, log.take(), printable(str(error)))
-
-
-def _prepare(bot: BotSpec, copy: Path, is_sandboxed: bool, log: Callable[[bytes], None]) -> BotSpec:
-    """Copy, build and try an entry."""
-    entry = bot.handed_in
-    assert entry
-    max_memory = sandbox.MAX_MEMORY if is_sandboxed else None
-    copy_entry(entry, copy, lambda note: log(f"busyaces: {note}\n".encode()))
-    if is_sandboxed:
-        sandbox.hand_over(copy)
-    folder = start_commands.top_folder(copy)
-    command = partial(_command, folder, is_sandboxed)
-    if entry.is_dir():
-        if build := start_commands.find_step(folder, "build"):
-            _build(command(build, writable=True), folder, max_memory, log)
-        argv = command(start_commands.find_start(folder))
-    elif entry.is_file():
-        argv = command(folder / entry.name)
-    else:
-        raise CannotStart("it is neither a file nor a folder")
+def _prepare(bot: BotSpec, program: Program, log: Log) -> BotSpec:
+    copy = program.folder
+    max_memory = sandbox.MAX_MEMORY if bot.is_confined else None
+    mend_scripts(copy)
+    files = ProgramFiles(copy)
+    command = partial(_command, bot.is_confined)
+    start, language = copy / program.start, BY_NAME.get(program.language or "")
+    if builder := files.builder():
+        before = {path: path.stat().st_mtime_ns for path in files.paths}
+        _build(command(files, _build_command(files, builder), writable=True), copy, max_memory, log)
+        files = ProgramFiles(copy)
+        if not language:
+            start = _start_after_build(files, before, "" if start == builder else program.start)
+            language = files.languages.get(start)
+    if not language or start not in files.languages:
+        raise CannotStart("its file is no program: give it a #! line, or add a file called run")
+    commands = commands_for(language, files.sources(start))
+    if commands.build:
+        _build(command(files, commands.build, writable=True), copy, max_memory, log)
+    argv = command(files, commands.run)
     _try_to_start(argv, max_memory, log)
     return bot._replace(argv=argv, max_memory=max_memory)
 
 
+def _build_command(files: ProgramFiles, builder: Path) -> Sequence[str]:
+    if builder.name.lower() in MAKEFILES:
+        # What came ready made may be for another system, whatever its time says.
+        return ["make", "--always-make", "-f", builder.name]
+    if builder not in files.languages:
+        raise CannotStart("its build is no script")
+    return commands_for(files.languages[builder], Sources(files.copy, files.top, builder)).run
+
+
+def _start_after_build(files: ProgramFiles, before: Mapping[Path, int], answer: str) -> Path:
+    if answer:
+        return files.named(answer)
+    made = [path for path in files.languages if path.stat().st_mtime_ns != before.get(path)]
+    return files.find_start([path for path in made if files.languages[path].is_built] or None)
+
+
 def _command(
-    folder: Path, is_sandboxed: bool, file: Path, writable: bool = False
+    is_confined: bool, files: ProgramFiles, command: Sequence[str], writable: bool = False
 ) -> tuple[str, ...]:
-    command = start_commands.command_for(file)
-    if is_sandboxed:
-        return sandbox.sandboxed(command, [(str(folder), sandbox.BOT_FOLDER)], writable=writable)
-    return ("sh", "-c", _IN_FOLDER, str(folder), os.path.dirname(sys.executable), *command)
+    copy, top = files.copy, files.top
+    if os.sep not in command[0] and (missing := _why_missing(command[0], is_confined)):
+        raise _MissingTool(missing)
+    if not is_confined:
+        return ("sh", "-c", _IN_FOLDER, str(top), os.path.dirname(sys.executable), *command)
+    sandbox.hand_over(copy)
+    directory = str(sandbox.BOT_FOLDER / top.relative_to(copy))
+    mounts = [(str(copy), sandbox.BOT_FOLDER)]
+    return sandbox.sandboxed(command, mounts, directory=directory, writable=writable)
 
 
-def _build(
-    command: Sequence[str], folder: Path, max_memory: int | None, log: Callable[[bytes], None]
-) -> None:
+def _build(command: Sequence[str], folder: Path, max_memory: int | None, log: Log) -> None:
     """Raises `CannotStart` if it fails. Like a move, it is not charged for waiting for a core."""
     log(b"busyaces: building\n")
     no_input = ("sh", "-c", 'exec "$@" </dev/null >&2', "sh", *command)
@@ -157,11 +224,15 @@ def _build(
         status = process.end()
     if status != 0:
         raise CannotStart(f"its build failed: {process.limit_passed or describe_exit(status)}")
+    _require_room(folder)  # A build may not notice that what it wrote was cut short.
 
 
-def _try_to_start(
-    command: Sequence[str], max_memory: int | None, log: Callable[[bytes], None]
-) -> None:
+def _require_room(folder: Path) -> None:
+    if shutil.disk_usage(folder).free < _LEAST_ROOM:
+        raise NoRoom from None
+
+
+def _try_to_start(command: Sequence[str], max_memory: int | None, log: Log) -> None:
     """Raises `CannotStart` if the bot ends before it has read a position or given an answer."""
     stderr = StderrExcerpt()
     line = prompt_of(Game("1")).line(None).encode()
@@ -178,12 +249,13 @@ def _try_to_start(
     finally:
         status = process.end(grace=has_ended * 1.0)
     if has_ended:
-        log(output := stderr.take())
-        raise CannotStart(process.limit_passed or _error_in(output) or describe_exit(status))
+        log(stderr.take())
+        raise CannotStart(f"it ended at once: {process.limit_passed or describe_exit(status)}")
 
 
-def _error_in(stderr: bytes) -> str:
+def _error_in(output: str) -> str:
     """The last line that speaks of an error, or else the last line."""
-    lines = [line.strip() for line in stderr.decode(errors="replace").splitlines() if line.strip()]
-    errors = [line for line in lines if "error" in line.lower() and not line.startswith("at ")]
+    lines = [line.strip() for line in output.splitlines() if line.strip()]
+    lines = [line for line in lines if not line.startswith(("busyaces: ", "Picked up ", "at "))]
+    errors = [line for line in lines if re.search(r"(?i)error\b.*:|exception", line)]
     return (errors or lines or [""])[-1][:200]

@@ -3,7 +3,7 @@
 import logging
 import math
 import shutil
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from itertools import chain
@@ -16,21 +16,28 @@ from busyaces.game.moves import MAX_MOVES
 from busyaces.game.seeds import format_seeds
 from busyaces.text import counted
 from busyaces.tournament.choices import Kind, Rank
-from busyaces_client.bots.bot_spec import BotSpec
+from busyaces_client.bots.bot_spec import HANDED_IN, BotSpec
 from busyaces_client.bots.interface import CannotStart
 from busyaces_client.bots.referee import Caps
 from busyaces_client.results.folder import FolderError, GameResult, load_journal
 from busyaces_client.results.manifest import JOURNALS, LocalEntrant, LocalManifest, Manifest
 from busyaces_client.results.scoreboard import Scoreboard
-from busyaces_client.results.think_times import LOGS, append_think_time, times_path
+from busyaces_client.results.think_times import append_think_time, times_path
 from busyaces_client.results.writer import writing
 from busyaces_client.runner import resuming
 from busyaces_client.runner.bot_files import as_utf8, hash_bot_files
-from busyaces_client.runner.bot_setup import copies_folder, set_up_bots
-from busyaces_client.runner.logs import append_log
+from busyaces_client.runner.bot_setup import CANNOT_START, Fault, set_up_bots
+from busyaces_client.runner.logs import append_log, log_path
 from busyaces_client.runner.saved_games import SavedGames
 from busyaces_client.runner.stopping import StoppingRule
-from busyaces_client.runner.workers import GameTask, PlayedGame, play_game, stall_log, stop_bots
+from busyaces_client.runner.workers import (
+    GameTask,
+    PlayedGame,
+    in_playing_order,
+    play_game,
+    stall_log,
+    stop_bots,
+)
 from busyaces_client.workers import Workers, open_workers
 
 
@@ -52,8 +59,14 @@ class LocalRun:
         seeds: list[str],
         settings: RunSettings,
         tell: Callable[[str], None],
+        is_missing: Callable[[str], bool] | None = None,
     ) -> None:
-        """`tell` is given what the user should hear at once."""
+        """`tell` is given what the user should hear at once.
+
+        An entrant of `--bots` who is not among `bots` leaves the results, unless it `is_missing`.
+        """
+        self._is_missing = is_missing
+        self.faults: dict[str, Fault] = {}
         self._folder = folder
         self._bots = sorted(bots)
         self._seeds = seeds
@@ -76,14 +89,20 @@ class LocalRun:
             sandbox=settings.sandbox or None,
             entrants=[
                 LocalEntrant(
-                    bot.name, 1, False, command=as_utf8(bot.command), files=hash_bot_files(bot)
+                    bot.name,
+                    1,
+                    False,
+                    command=as_utf8(bot.command),
+                    files=hash_bot_files(bot),
+                    confined=None if bot.is_built_in else bot.is_confined,
                 )
                 for bot in self._bots
             ],
         )
 
     def log_of(self, bot: str) -> Path:
-        return self._folder / LOGS / f"{bot}.log"
+        is_own = any(spec.name == bot and not spec.is_handed_in for spec in self._bots)
+        return log_path(self._folder, bot, is_handed_in=not is_own)
 
     @contextmanager
     def opened(self) -> Iterator[int]:
@@ -97,34 +116,42 @@ class LocalRun:
     def play(self, jobs: int, on_game: Callable[[GameResult], None]) -> Scoreboard:
         """Play the games that are missing, then write the tables and the digest."""
         with ExitStack() as stack:
-            needs_copies = self._settings.sandbox or any(bot.handed_in for bot in self._bots)
-            copies = stack.enter_context(copies_folder()) if needs_copies else None
             workers = stack.enter_context(open_workers(jobs, "run the same command to resume"))
             stall_log.addFilter(self._tell_of_stall)
             stack.callback(stall_log.removeFilter, self._tell_of_stall)
-            bots = self._set_up(copies, workers) if copies else self._bots
+            bots = self._set_up(workers)
             while True:
                 deals = self._play_missing(bots, workers, on_game)
                 if not self._restart_changed_bots():
                     break
         return self._finish(deals)
 
-    def _set_up(self, copies: Path, workers: Workers) -> list[BotSpec]:
+    def _set_up(self, workers: Workers) -> list[BotSpec]:
         """The bots that have games to play, and that can start."""
         deals = range(1, len(self._seeds) + 1)
         waiting = [b for b in self._bots if not all(self._games.get(b.name, d) for d in deals)]
         entrants = {entrant.player: entrant for entrant in self.manifest.entrants}
         ready = []
-        with closing(set_up_bots(waiting, copies, self._settings.sandbox, workers)) as bots:
-            for bot, log, cause in bots:
-                if log or cause:
-                    heading = f"cannot start: {cause}" if cause else "before its first game"
+        with closing(set_up_bots(waiting, workers)) as bots:
+            for bot, log, fault in bots:
+                if log or fault:
+                    heading = f"{fault.status}: {fault}" if fault else "before its first game"
                     append_log(self.log_of(bot.name), heading, log)
-                if cause:
-                    entrants[bot.name].cannot_start = cause
-                    self._tell(f"{bot.name} cannot start: {cause}")
-                else:
+                if not fault:
                     ready.append(bot)
+                    continue
+                self.faults[bot.name] = fault
+                if bot.is_handed_in and fault.status == CANNOT_START:
+                    entrants[bot.name].cannot_start = fault.cause
+                    self._tell(f"{bot.name} cannot start: {fault}")
+                elif bot.is_handed_in and not (
+                    self._settings.margin or self._games.has_any(bot.name)
+                ):
+                    self.manifest.entrants.remove(entrants[bot.name])
+                    self._bots.remove(bot)
+                else:
+                    log_file = self.log_of(bot.name)
+                    raise CannotStart(f"bot {bot.name} does not start: {fault}. See {log_file}")
         return sorted(ready)
 
     def _play_missing(
@@ -157,10 +184,13 @@ class LocalRun:
             if is_new and not all(self._games.has_any(bot.name) for bot in bots):
                 shutil.rmtree(self._folder / JOURNALS, ignore_errors=True)
             raise
-        for bot, stderr in chain.from_iterable(workers.on_each(stop_bots)):
+        self._log_last_words(chain.from_iterable(workers.on_each(stop_bots)))
+        return rule.deals
+
+    def _log_last_words(self, last_words: Iterable[tuple[str, bytes]]) -> None:
+        for bot, stderr in last_words:
             if stderr:
                 append_log(self.log_of(bot), "after its last game", stderr)
-        return rule.deals
 
     def _rehash(self, name: str) -> tuple[dict[str, str], list[str]]:
         """The bot's files as they are now, and those of them that the manifest has otherwise."""
@@ -169,8 +199,7 @@ class LocalRun:
             for pair in zip(self._bots, self.manifest.entrants, strict=True)
             if pair[0].name == name
         )
-        # An entry that was handed in plays from a copy, which nothing changes.
-        files = {} if bot.handed_in else hash_bot_files(bot)
+        files = hash_bot_files(bot)
         now = replace(entrant, files=(entrant.files or {}) | files)
         return now.files or {}, resuming.changed_files(entrant, now)
 
@@ -205,13 +234,25 @@ class LocalRun:
             return
         now = {entrant.player: entrant for entrant in self.manifest.entrants}
         resuming.require_same_rules(self._folder, earlier, self.manifest)
+        leaving = [
+            entrant for entrant in played if entrant.player not in now and self._leaves(entrant)
+        ]
         for entrant in played:
-            resuming.require_same_bot(self._folder, entrant, now.get(entrant.player))
+            if entrant not in leaving:
+                resuming.require_same_bot(self._folder, entrant, now.get(entrant.player))
+                resuming.require_same_sandbox(self._folder, earlier, entrant, now[entrant.player])
+        programs = {bot.name for bot in self._bots if bot.program}
         last_played = max(self._games.last_deal(entrant.player) for entrant in played)
         self._seeds = resuming.grown_seeds(self._folder, earlier, last_played, self._seeds)
         for entrant in played:
             bot = entrant.player
-            if changed := resuming.changed_files(entrant, now[bot]):
+            if entrant in leaving:
+                archive = self._archive(bot, earlier)
+                self._tell(f"{bot} has no program in this run. Its games are now in {archive}.")
+                continue
+            if bot in programs and entrant.files != now[bot].files:
+                self._start_afresh(bot, f"{bot}'s program", earlier)
+            elif changed := resuming.changed_files(entrant, now[bot]):
                 self._start_afresh(bot, changed[0], earlier)
             elif entrant.files is None and now[bot].files:
                 self._tell(
@@ -225,11 +266,18 @@ class LocalRun:
         if self.manifest.margin is None:
             self.manifest.margin = resuming.kept_margin(earlier, self.manifest, last_played)
 
-    def _start_afresh(self, bot: str, changed_file: str, earlier: LocalManifest) -> None:
+    def _leaves(self, entrant: LocalEntrant) -> bool:
+        is_handed_in = (entrant.command or "").startswith(HANDED_IN)
+        return bool(is_handed_in and self._is_missing and not self._is_missing(entrant.player))
+
+    def _archive(self, bot: str, earlier: LocalManifest) -> Path:
         earlier.digest = None  # If we are killed, the folder must not pass for a finished run.
         self._writer.begin(earlier)
-        archive = self._games.archive(bot)
         times_path(self._folder, bot).unlink(missing_ok=True)
+        return self._games.archive(bot)
+
+    def _start_afresh(self, bot: str, changed_file: str, earlier: LocalManifest) -> None:
+        archive = self._archive(bot, earlier)
         append_log(self.log_of(bot), f"{changed_file} has changed", b"")
         self._tell(
             f"{changed_file} has changed since {bot}'s earlier games, so {bot} plays every deal "
@@ -237,10 +285,8 @@ class LocalRun:
         )
 
     def _missing_games(self, bots: list[BotSpec]) -> Iterator[GameTask]:
-        for deal, seed in enumerate(self._seeds, 1):
-            for bot in bots:
-                if not self._games.get(bot.name, deal):
-                    yield GameTask(bot, deal, seed)
+        games = in_playing_order(bots, self._seeds)
+        return (game for game in games if not self._games.get(game.bot.name, game.deal))
 
     def _save_game(self, game: PlayedGame) -> GameResult:
         result = self._writer.save_journal(game.journal)
@@ -249,6 +295,7 @@ class LocalRun:
         if game.stderr or result.reason:
             heading = f"deal {result.deal}: {result.reason or result.status}"
             append_log(self.log_of(game.bot), heading, game.stderr, game.last_lines)
+        self._log_last_words(game.last_words)
         return result
 
     def _tell_of_stall(self, stall: logging.LogRecord) -> bool:

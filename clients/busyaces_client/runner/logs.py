@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from busyaces.text import printable
+from busyaces_client.results.folder import make_private_folder
+from busyaces_client.results.think_times import LOGS
 
 _MAX_GAME_BYTES = 64 * 2**10
 MAX_LOG_BYTES = 512 * 2**10
@@ -28,6 +30,11 @@ class StderrExcerpt:
     def take(self) -> bytes:
         data, self._data = self._data, b""
         return data
+
+
+def log_path(out: Path, bot: str, is_handed_in: bool) -> Path:
+    """A stranger's program may print anything, such as its author's name."""
+    return (make_private_folder(out) if is_handed_in else out) / LOGS / f"{bot}.log"
 
 
 def append_log(path: Path, heading: str, stderr: bytes, last_lines: Sequence[str] = ()) -> None:

@@ -13,11 +13,6 @@ from busyaces_client.results.scoreboard import deciding_measure
 
 
 def require_same_rules(folder: Path, earlier: LocalManifest, now: LocalManifest) -> None:
-    if earlier.sandbox != now.sandbox:
-        raise FolderError(
-            f"{folder} holds a run {'with' if earlier.sandbox else 'without'} --sandbox: "
-            "do the same to add to it, or choose another --out"
-        )
     for (flag, was), (_, value) in zip(_as_flags(earlier), _as_flags(now), strict=True):
         if was != value:
             setting = f"{flag} {quoted(was)}" if was else f"no {flag}"
@@ -27,13 +22,26 @@ def require_same_rules(folder: Path, earlier: LocalManifest, now: LocalManifest)
             )
 
 
+def require_same_sandbox(
+    folder: Path, run: LocalManifest, earlier: LocalEntrant, now: LocalEntrant
+) -> None:
+    was_confined = bool(run.sandbox if earlier.confined is None else earlier.confined)
+    if now.confined not in (None, was_confined):
+        raise FolderError(
+            f"{folder} holds a run with {'--sandbox' if was_confined else '--no-sandbox'}: "
+            "do the same to add to it, or choose another --out"
+        )
+
+
 def require_same_bot(folder: Path, earlier: LocalEntrant, now: LocalEntrant | None) -> None:
-    if now is None or now.command != earlier.command:
+    # Release 1.1.0 wrote the entry's name after this.
+    was_handed_in = (earlier.command or "").startswith(HANDED_IN)
+    if now is None or now.command != (HANDED_IN if was_handed_in else earlier.command):
         name, command = earlier.player, earlier.command
-        if command and command.startswith(HANDED_IN):
+        if was_handed_in:
             raise FolderError(
-                f"{folder} holds games of {quoted(command.removeprefix(HANDED_IN), 300)}, which is "
-                f"no longer in --bots. To drop those games, delete {folder / JOURNALS / name}"
+                f"{folder} holds games of {name}, who is not in --bots. "
+                f"To drop those games, delete {folder / JOURNALS / name}"
             )
         spec = quoted(name if name == command else f"{name}={command}", 300)
         raise FolderError(

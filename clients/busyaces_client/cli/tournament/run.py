@@ -1,8 +1,8 @@
 """`busyaces tournament run`."""
 
-import tempfile
+import sys
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,7 +14,7 @@ from busyaces.cli.progress import progress
 from busyaces.game.moves import MAX_MOVES
 from busyaces.game.seeds import MAX_SEEDS
 from busyaces.game.status import Status
-from busyaces.text import counted, is_number
+from busyaces.text import counted, is_number, printable
 from busyaces.tournament.choices import DEFAULT_MARGINS, Rank
 from busyaces_client.cli.bot_options import BOT, SECONDS, exit_cleanly_on_signals
 from busyaces_client.cli.options import (
@@ -25,12 +25,16 @@ from busyaces_client.cli.options import (
     variant_option,
 )
 from busyaces_client.cli.output import print_note
+from busyaces_client.cli.roster_options import load_roster, team_option
 
 if TYPE_CHECKING:
     from busyaces_client.bots.bot_spec import BotSpec
+    from busyaces_client.people.entrants import Settled
     from busyaces_client.results.folder import GameResult
+    from busyaces_client.runner.bot_setup import Fault
+    from busyaces_client.runner.bots_folder import HandedInBots
 
-_MAX_BOTS = 100
+_MAX_BOTS = 1000
 _LEAST_MARGIN, _MOST_MARGIN = 0.01, 99
 
 
@@ -40,19 +44,25 @@ _LEAST_MARGIN, _MOST_MARGIN = 0.01, 99
     "bots",
     type=BOT,
     multiple=True,
-    help="random, greedy, expert, or NAME=COMMAND. Give it once for each bot.",
+    help="random, greedy, expert, NAME=COMMAND or NAME=FOLDER. Give it once for each bot.",
 )
 @click.option(
     "--bots",
     "bots_folder",
-    type=click.Path(exists=True, file_okay=False, path_type=Path),
-    metavar="DIR",
-    help="Each entry is a bot: a script, or a folder with a file run, and perhaps build.",
+    type=click.Path(exists=True, path_type=Path),
+    metavar="PATH",
+    help="A folder or an archive of what people handed in, such as a platform's download.",
 )
 @click.option(
-    "--sandbox",
-    is_flag=True,
-    help="Run programs under bubblewrap, with no network and no sight of your files.",
+    "--roster",
+    metavar="FILE",
+    help="For --bots, a class list, a token file or an earlier entrants.csv.",
+)
+@team_option
+@click.option(
+    "--sandbox/--no-sandbox",
+    default=None,
+    help="Keep all programs, or none, from your files and the network.  [default: those of --bots]",
 )
 @click.option("--seeds", type=SEEDS, required=True, help="Such as 1-1000,xmas or @FILE.")
 @click.option(
@@ -107,7 +117,9 @@ _LEAST_MARGIN, _MOST_MARGIN = 0.01, 99
 def run(
     bots: tuple["BotSpec", ...],
     bots_folder: Path | None,
-    sandbox: bool,
+    roster: str | None,
+    team: str | None,
+    sandbox: bool | None,
     seeds: list[str],
     out: Path,
     variant: str,
@@ -123,36 +135,48 @@ def run(
     """Play bots on the same deals, here, and compare them.
 
     With the same --out it plays only what is missing, so you can resume a run, or add bots and
-    seeds to it. A bot whose file has changed plays again. Use --sandbox for strangers' bots.
+    seeds to it. A bot whose file has changed plays again.
+    Exits 1 if somebody who handed in a program is left without a result.
     """
     from busyaces_client.bots.sandbox import require_sandbox
     from busyaces_client.cli.tournament.standings_output import print_scoreboard
-    from busyaces_client.runner.bots_folder import find_bots
+    from busyaces_client.runner.bot_copies import copies_folder
+    from busyaces_client.runner.bot_setup import copied
+    from busyaces_client.runner.bots_folder import HandedInBots
     from busyaces_client.runner.local_run import LocalRun, RunSettings
 
-    if bots_folder:
-        bots += tuple(find_bots(bots_folder, out, [bot.name for bot in bots], print_note))
-    if not bots:
+    if not (bots or bots_folder):
         raise click.UsageError("Missing option '--bot' or '--bots'.")
-    name, times = Counter(bot.name for bot in bots).most_common(1)[0]
-    if times > 1:
-        raise Failure(f"{times} bots are called {name}: tell them apart with --bot NAME=COMMAND")
-    if len(bots) > _MAX_BOTS:
-        raise Failure(f"a run takes {_MAX_BOTS} bots at most")
-    if until_clear and len(bots) != 2:
-        raise Failure(f"--until-clear compares two bots, and this run has {len(bots)}")
+    if (roster and not bots_folder) or (team and not roster):
+        raise Failure("--roster is for --bots, and --team for --roster")
+    for name, times in Counter(bot.name for bot in bots).items():
+        if times > 1:
+            raise Failure(
+                f"{times} bots are called {name}: tell them apart with --bot NAME=COMMAND"
+            )
     if margin is not None and not until_clear:
         raise Failure("--margin is for --until-clear only")
     margin = _checked_margin(margin, Rank(rank)) if until_clear else None
-    if sandbox:
-        require_sandbox([out, bots_folder or out, Path(tempfile.gettempdir())])
-    elif bots_folder:
-        print_note("Without --sandbox, these programs run with all of your rights.")
     exit_cleanly_on_signals()
+    copies = click.get_current_context().with_resource(copies_folder())
+    is_confined = bool(bots_folder) if sandbox is None else sandbox
+    if is_confined:
+        require_sandbox([out, bots_folder or out, copies.parent])
+    bots = tuple(copied(bot._replace(is_confined=bool(sandbox)), copies) for bot in bots)
+    handed_in = None
+    if bots_folder:
+        settled = _entrants(bots_folder, out, roster, team, [bot.name for bot in bots])
+        _check_count(len(bots) + len(settled.entrants), until_clear)
+        handed_in = HandedInBots(settled, copies, is_confined)
+        bots += tuple(handed_in.bots)
+        if not bots:
+            sys.exit(_account_for(handed_in, {}))
+    _check_count(len(bots), until_clear)
     settings = RunSettings(
-        variant, Rank(rank), move_timeout, max_moves, game_timeout, margin, sandbox
+        variant, Rank(rank), move_timeout, max_moves, game_timeout, margin, is_confined
     )
-    local_run = LocalRun(out, bots, seeds, settings, print_note)
+    is_missing = handed_in.is_missing if handed_in else None
+    local_run = LocalRun(out, bots, seeds, settings, print_note, is_missing)
     warned_about = set()
 
     def on_game(advance: Callable[[int], None], game: "GameResult") -> None:
@@ -187,6 +211,55 @@ def run(
     if len(seeds) == 1 and is_number(seed := seeds[0]) and 1 < int(seed) <= MAX_SEEDS:
         print_note(f"Only deal {seed} was played. For {seed} deals, give --seeds 1-{seed}.")
     print_scoreboard(scoreboard, as_json)
+    if handed_in:
+        sys.exit(_account_for(handed_in, local_run.faults))
+
+
+def _check_count(bots: int, until_clear: bool) -> None:
+    if bots > _MAX_BOTS:
+        raise Failure(f"a run takes {_MAX_BOTS:,} bots at most")
+    if until_clear and bots != 2:
+        raise Failure(f"--until-clear compares two bots, and this run has {bots}")
+
+
+def _entrants(
+    path: Path, out: Path, roster: str | None, team: str | None, taken: list[str]
+) -> "Settled":
+    from busyaces_client.people.entrants import settle
+    from busyaces_client.results.writer import locked
+
+    if out.resolve().is_relative_to(path.resolve()) and out.resolve().parent != path.resolve():
+        raise Failure(f"{out} is among the bots' own files: choose another --out")
+    class_list = load_roster(roster, team=team) if roster else None
+    with locked(out):
+        settled = settle([str(path)], out, print_note, roster=class_list, taken=taken)
+    for item in settled.passed_over:
+        print_note(f"Skipped {printable(item.name)}: it is a document.")
+    if not settled.entrants:
+        raise Failure(f"{printable(str(path))} has no bots: each is a folder, an archive or a file")
+    for entrant in settled.entrants:
+        if entrant.player in taken:
+            raise Failure(f"an entrant is called {entrant.player}: give your --bot another name")
+    return settled
+
+
+def _account_for(handed_in: "HandedInBots", faults: Mapping[str, "Fault"]) -> int:
+    """Fill in entrants.csv, and say who has no result. Returns the exit status."""
+    from busyaces_client.runner.bot_setup import CANNOT_START, UNCLEAR
+
+    file = handed_in.save(faults)
+    print_note(f"{file} says who each player is, and which file ran.")
+    unmarked = {
+        p: f for p, f in {**handed_in.unclear, **faults}.items() if f.status != CANNOT_START
+    }
+    for player, fault in sorted(unmarked.items()):
+        print_note(f"{player} has no result ({fault.status}): {fault}")
+    if any(fault.status == UNCLEAR for fault in unmarked.values()):
+        print_note(
+            "In that file, write what to start under program, or - as the player of a hand-in "
+            "that does not count. Then run this again."
+        )
+    return 1 if unmarked else 0
 
 
 def _checked_margin(given: float | None, rank: Rank) -> float:

@@ -1,0 +1,187 @@
+"""Which of a program's files starts it. Where two could, that is a question."""
+
+import os
+import re
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from pathlib import Path
+
+from busyaces.text import quoted
+from busyaces_client.bots.interface import CannotStart
+from busyaces_client.files.archives import ARCHIVE_SUFFIXES
+from busyaces_client.runner.languages import BY_SUFFIX, CPP, C, Sources, language_of, text_of
+
+MAKEFILES = ("gnumakefile", "makefile")
+
+_USUAL_NAMES = ("main", "bot", "index", "__main__")
+# Folders of other people's code, or of what a tool has made.
+_NOT_OWN = re.compile(r"\..*|node_modules|site-packages|venv|CMakeFiles|cmake-build-.*")
+_TEST_OR_TOOL = re.compile(
+    r"(?:^|/)(?:[Tt]ests?[/_.]|Test[A-Z]|(?:__tests__|conftest|setup|__init__|gradlew|mvnw)\b)"
+    r"|(?:[_.]tests?|Tests?|\.spec|\.config)\.\w+$"
+)
+_MOST_NAMED = 10
+
+
+class Unclear(CannotStart):
+    """Only a person can tell what to start. The message names the files in question."""
+
+
+class ProgramFiles:
+    """The files of a program's copy, as they are when this is made."""
+
+    def __init__(self, copy: Path) -> None:
+        self.copy = copy
+        self.paths = sorted(_own_files(copy))
+        self.languages = {path: found for path in self.paths if (found := language_of(path))}
+        self._words: dict[Path, set[str]] = {}
+
+    @cached_property
+    def top(self) -> Path:
+        """Unzipping often puts a bot's files in a folder of their own, perhaps beside a README."""
+        top = self.copy
+        while not any(
+            path.parent == top and (path in self.languages or path.name.lower() in MAKEFILES)
+            for path in self.paths
+        ):
+            below = [path.relative_to(top) for path in self.paths if path.is_relative_to(top)]
+            folders = {path.parts[0] for path in below if len(path.parts) > 1}
+            if len(folders) != 1:
+                break
+            top /= folders.pop()
+        return top
+
+    def step(self, name: str) -> Path | None:
+        """The file `run` or `build`, which may have capitals or a script's suffix."""
+        scripts = [suffix for suffix, language in BY_SUFFIX.items() if language.is_script]
+        return self._at_top(name + suffix for suffix in ("", *scripts, ".jar"))
+
+    def builder(self) -> Path | None:
+        """Its own `build`, or its Makefile. Beside scripts or Java, that is for other chores."""
+        languages = {language for language in self.languages.values() if not language.is_built}
+        needs_make = languages & {C, CPP} or not set(self.languages) - {self.step("run")}
+        return self.step("build") or (self._at_top(MAKEFILES) if needs_make else None)
+
+    def named(self, answer: str) -> Path:
+        """The file whose path ends as a person wrote it. Raises `Unclear`."""
+        end = "/" + answer.strip().replace("\\", "/").removeprefix("./").casefold()
+        matches = [path for path in self.paths if f"/{self.name(path)}".casefold().endswith(end)]
+        nearest = [path for path in matches if path.parent in (self.copy, self.top)]
+        if len(nearest or matches) != 1:
+            among = self._listed(matches or self.languages or self.paths)
+            raise Unclear(f"{quoted(answer, 200)} is not one file of {among}")
+        return (nearest or matches)[0]
+
+    def find_start(self, among: Iterable[Path] | None = None) -> Path:
+        """Raises `Unclear` unless exactly one file could be the program."""
+        if run := self.step("run"):
+            return run
+        paths = [
+            path
+            for path in (self.languages if among is None else among)
+            if path != self.step("build") and self._can_start(path)
+        ]
+        if not paths:
+            files = f"among {self._listed(self.paths)}" if self.paths else "and no file"
+            raise Unclear(f"there is no program in a known language {files}")
+        rules: list[Callable[[Path], bool]] = [
+            lambda path: not self.languages[path].is_built,
+            lambda path: not self._is_test(path),
+            lambda path: not self._is_module(path),
+            self.may_read_input,
+            # What came in an archive of its own is not below the other files, but beside them.
+            lambda path: path.parent == self.top or self._was_packed(path),
+            lambda path: _is_preferred(path, paths),
+        ]
+        for rule in rules:
+            if len(paths) > 1:
+                paths = list(filter(rule, paths)) or paths
+        if len(paths) > 1:
+            raise Unclear(f"the program could be {self._listed(paths, 'or')}")
+        return paths[0]
+
+    def sources(self, start: Path) -> Sources:
+        """Other programs and tests are no part of it. Of namesakes, the nearest is."""
+        used = self._used_by(start)
+        nearest: dict[str, Path] = {}
+        for path in sorted(self.paths, key=lambda path: _distance(start, path)):
+            language = self.languages.get(path)
+            is_rival = self._is_test(path) or (language and language.has_main(path))
+            if not is_rival or (path in used and language not in (C, CPP)):
+                nearest.setdefault(path.name, path)
+        nearest.pop(start.name, None)
+        return Sources(self.copy, self.top, start, sorted(nearest.values()))
+
+    def may_read_input(self, path: Path) -> bool:
+        """Whether the file does, or any that it uses."""
+        reads = self.languages[path].reads
+        return not reads or any(re.search(reads, text_of(used)) for used in self._used_by(path))
+
+    def name(self, path: Path) -> str:
+        return path.relative_to(self.copy).as_posix()
+
+    def _at_top(self, names: Iterable[str]) -> Path | None:
+        files = {path.name.lower(): path for path in self.paths if path.parent == self.top}
+        return next((files[name] for name in names if name in files), None)
+
+    def _can_start(self, path: Path) -> bool:
+        return self.languages[path].is_script or self.languages[path].has_main(path)
+
+    def _is_test(self, path: Path) -> bool:
+        return bool(_TEST_OR_TOOL.search(os.path.relpath(path, self.top)))
+
+    def _was_packed(self, path: Path) -> bool:
+        folders = path.relative_to(self.top).parts[:-1]
+        return any(folder.lower().endswith(ARCHIVE_SUFFIXES) for folder in folders)
+
+    def _is_module(self, path: Path) -> bool:
+        """Whether another file imports it, and it has no start of its own."""
+        users = (other for other in self.languages if self._uses(other, path))
+        return not (self.languages[path].has_main(path) or all(map(self._is_test, users)))
+
+    def _uses(self, path: Path, other: Path) -> bool:
+        language = self.languages[path]
+        if path.stem == other.stem or language.commands != self.languages[other].commands:
+            return False
+        if path not in self._words:
+            mentions = " ".join(re.findall(language.uses, text_of(path)))
+            self._words[path] = set(re.findall(r"[\w-]+", mentions))
+        is_package = other.stem in ("__init__", "index")
+        return (other.parent.name if is_package else other.stem) in self._words[path]
+
+    def _used_by(self, start: Path) -> list[Path]:
+        """It, and all that it uses in the end."""
+        used, others = [start], set(self.languages) - {start}
+        for path in used:
+            found = sorted(other for other in others if self._uses(path, other))
+            others.difference_update(found)
+            used += found
+        return used
+
+    def _listed(self, paths: Iterable[Path], last: str = "and") -> str:
+        names = [quoted(self.name(path), 200) for path in paths]
+        if len(names) > _MOST_NAMED:
+            names[_MOST_NAMED - 1 :] = [f"{len(names) - _MOST_NAMED + 1:,} more"]
+        return f"{', '.join(names[:-1])} {last} {names[-1]}" if names[1:] else "".join(names)
+
+
+def _is_preferred(path: Path, rivals: list[Path]) -> bool:
+    """`bot.py` is, but not beside `bot-1.py` or `new_bot.py`, which may be later versions."""
+    stem = path.stem.lower()
+    namesakes = [rival for rival in rivals if stem in rival.stem.lower()]
+    has_usual_name = [rival for rival in rivals if rival.stem.lower() in _USUAL_NAMES]
+    return has_usual_name == namesakes == [path]
+
+
+def _distance(start: Path, path: Path) -> int:
+    return len(Path(os.path.relpath(path, start.parent)).parts)
+
+
+def _own_files(copy: Path) -> Iterable[Path]:
+    """We read these outside the sandbox, so a link that a build made must not lead us away."""
+    inside = os.path.realpath(copy)
+    for folder, folders, names in os.walk(copy):
+        folders[:] = [name for name in folders if not _NOT_OWN.fullmatch(name)]
+        for path in (Path(folder, name) for name in names if not name.startswith(".")):
+            if Path(os.path.realpath(path)).is_relative_to(inside) and path.is_file():
+                yield path
