@@ -13,7 +13,7 @@ import pytest
 from tests.postgres import program
 from tests.spawned import BUSYACES
 from tests.store.damage import copy_of, exported, query, run
-from tests.wire import until
+from tests.wire import ADMIN, until
 
 
 @pytest.fixture
@@ -43,6 +43,40 @@ def test_a_restore_over_a_crashed_store_keeps_it(crashed, backup, whole):
     ]
     assert exported(crashed)[1] == exported(backup)[1] != whole
     assert exported(kept)[1] == whole
+
+
+async def test_a_restore_says_what_it_would_undo_and_is_refused_first(spawn, dial, cli, tmp_path):
+    node = spawn()
+    admin, player = await dial(node), await dial(node)
+    await admin.play([f"admin {ADMIN}", "tournament create cup kind=blind deals=1"])
+    await admin.play(["tournament invite cup ada", "tournament create vase kind=open seeds=1"])
+    await player.play(["register eve", "new 2", "resign", "register bob", "new 1", "d"])
+    assert cli("backup", "monday.db", "--store", node.store).returncode == 0
+    await player.play(["d", "d", "resign", "register cy", "new 3", "d"])
+    await admin.play(["tournament invite cup dee", "tournament remove cup dee", "ban dee"])
+    await admin.play(["tournament close cup", "player reset ada", "player delete eve"])
+    await admin.play(["tournament delete vase", "tournament create jug kind=open seeds=9"])
+    node.kill()
+    before = cli("export", "--store", node.store).stdout
+    refused = cli("restore", "monday.db", "--store", node.store)
+    assert refused.returncode == 2
+    assert refused.stderr.splitlines()[0].split("; ") == [
+        "Restoring monday.db would reopen cup, whose games and any secret are public",
+        "bring back the replaced token of ada",
+        "bring back the erased account of eve",
+        "bring back the deleted tournament vase",
+        "bring back 1 erased game",
+        "lose the tournament jug",
+        "lose the account of cy, dee",
+        "lose 1 invitation",
+        "lose 1 ruling",
+        "undo a ban or unban of dee",
+        "lose 1 game",
+        "lose 3 moves",
+        "take back the result of 1 game.",
+    ]
+    assert cli("export", "--store", node.store).stdout == before
+    assert "Restored 2 games" in cli("restore", "monday.db", "--store", node.store, "--yes").stdout
 
 
 def test_a_restore_needs_no_old_store(backup, tmp_path):

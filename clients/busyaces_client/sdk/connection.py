@@ -11,7 +11,7 @@ from typing import Any
 
 import msgspec
 
-from busyaces.game.errors import ErrorCode, Refusal
+from busyaces.game.errors import REFUSAL_DETAILS, ErrorCode, Refusal
 from busyaces.protocol.encode import text_fields
 from busyaces.text import printable, quoted
 from busyaces_client.sdk.address import Address
@@ -110,8 +110,8 @@ class ServerConnection:
                         return reply
                     if kind == "err":
                         code, message = str(fields.get("code")), str(fields.get("message"))
-                        awaits, opens = fields.get("awaits"), fields.get("opens")
-                        raise Refusal(code, message, fields.get("n"), awaits=awaits, opens=opens)
+                        details = {name: fields.get(name) for name in REFUSAL_DETAILS}
+                        raise Refusal(code, message, fields.get("n"), **details)
                     if kind == "row":
                         reply.rows.append(fields)
                     elif kind == "note":

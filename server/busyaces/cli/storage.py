@@ -9,6 +9,7 @@ from typing import NoReturn, TypeVar
 import click
 from click.core import ParameterSource
 
+from busyaces.cli.consent import with_consent, yes_option
 from busyaces.cli.options import Failure, store_option
 from busyaces.cli.progress import progress
 from busyaces.store.maintenance.feedback import Feedback
@@ -77,15 +78,19 @@ def backup(file: str | None, store: str, out: str | None) -> None:
 @click.command()
 @click.argument("backup", metavar="FILE")
 @store_option
-def restore(backup: str, store: str) -> None:
+@yes_option
+def restore(backup: str, store: str, yes: bool) -> None:
     """Put the backup FILE in the place of an SQLite store.
 
-    Stop the server first. The backup is checked, and the old store is kept under another name.
+    Stop the server first. The backup is checked, and the old store is kept under another name. It
+    asks before it undoes anything that the store has recorded since.
     """
     from busyaces.store.maintenance import restoring
 
     feedback = Feedback(sys.stderr, progress)
-    restored = _run_tidily(restoring.restore(backup, store, feedback))
+    restored = with_consent(
+        lambda force: _run_tidily(restoring.restore(backup, store, feedback, force)), yes
+    )
     if not restored:
         _fail(
             feedback,

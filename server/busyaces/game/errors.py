@@ -33,12 +33,23 @@ class Awaited(Word):
     RESULTS = "results"
 
 
+class Consent(Word):
+    """The `needs` of an `err` reply: the field that, set to `yes`, lets the request go ahead."""
+
+    FORCE = "force"  # It would destroy more than it names.
+    EXISTING = "existing"  # It would seat an account that somebody else registered.
+
+
+REFUSAL_DETAILS = ("awaits", "opens", "needs", "risk")  # An `err` reply has them where they apply.
+
+
 class Refusal(ValueError):
     """Something was asked that cannot be done, and nothing changed.
 
     `code` is an `ErrorCode`, or a plain string if a newer server sent one that we do not know.
     `n` is a move number, where one helps. `awaits` is an `Awaited`, and `opens` is the time of an
-    opening that is awaited, in ISO 8601. The message is for people: never branch on its words.
+    opening that is awaited, in ISO 8601. `needs` is a `Consent`, and `risk` says what it is needed
+    for. The message and the risk are for people: never branch on their words.
     """
 
     def __init__(
@@ -49,6 +60,8 @@ class Refusal(ValueError):
         *,
         awaits: str | None = None,
         opens: str | None = None,
+        needs: str | None = None,
+        risk: str | None = None,
     ) -> None:
         super().__init__(code, message, n)
         self.code = code
@@ -56,9 +69,17 @@ class Refusal(ValueError):
         self.n = n
         self.awaits = awaits
         self.opens = opens
+        self.needs = needs
+        self.risk = risk
 
     def __str__(self) -> str:
         return self.message
+
+
+def needs_consent(risk: str, needs: Consent = Consent.FORCE) -> Refusal:
+    """A guard's refusal. Raise it in the transaction that would do the harm."""
+    message = f"{risk}: to go ahead, add {needs}=yes"
+    return Refusal(ErrorCode.DENIED, message, needs=needs, risk=risk)
 
 
 class JournalError(ValueError):

@@ -10,11 +10,13 @@ import time
 from collections import Counter
 from typing import NamedTuple
 
-from busyaces.store.errors import StoreError
+from busyaces.game.errors import needs_consent
+from busyaces.store.errors import StoreDamaged, StoreError
 from busyaces.store.maintenance.checking import check
 from busyaces.store.maintenance.feedback import Feedback
 from busyaces.store.maintenance.scratch import partial_file
-from busyaces.store.maintenance.snapshot import snapshot
+from busyaces.store.maintenance.setbacks import setbacks
+from busyaces.store.maintenance.snapshot import Snapshot, snapshot
 from busyaces.store.sqlite import file, wal
 from busyaces.store.sqlite.lock import Lock
 from busyaces.store.store import is_postgres
@@ -27,8 +29,11 @@ class Restored(NamedTuple):
     kept: str | None  # The old store's new name.
 
 
-async def restore(backup: str, location: str, feedback: Feedback) -> Restored | None:
-    """Gives None, and changes nothing, if the backup is damaged."""
+async def restore(backup: str, location: str, feedback: Feedback, force: bool) -> Restored | None:
+    """Gives None, and changes nothing, if the backup is damaged.
+
+    Without `force` it raises `Refusal` if it would undo anything that the store has recorded.
+    """
     if is_postgres(backup) or is_postgres(location) or location == file.MEMORY:
         raise StoreError(
             "restore works on SQLite files: for PostgreSQL, run busyaces migrate --store BACKUP "
@@ -43,10 +48,25 @@ async def restore(backup: str, location: str, feedback: Feedback) -> Restored | 
         _copy_pages(backup, partial, folder, feedback)
         async with snapshot(partial, feedback.damage) as copy:
             rows = (await check(copy, feedback)).rows
-        if feedback.faults:
-            return None
+            if feedback.faults:
+                return None
+            if not force and (undone := await _what_it_would_undo(copy, store)):
+                raise needs_consent(f"restoring {backup} would {'; '.join(undone)}")
         await asyncio.sleep(0)  # The last moment at which a signal cancels it.
         return Restored(rows, _swap(partial, store))
+
+
+async def _what_it_would_undo(backup: Snapshot, store: str) -> list[str]:
+    if not (os.path.isfile(store) and os.path.getsize(store)):
+        return []
+    damage: list[str] = []
+    try:
+        async with snapshot(store, damage.append) as current:
+            return await setbacks(current, backup, damage)
+    except StoreDamaged:
+        return []  # No server can use it, so it has nothing left to lose.
+    except StoreError as error:
+        return [f"replace a file that cannot be compared with it ({error})"]
 
 
 def _copy_pages(backup: str, path: str, folder: str, feedback: Feedback) -> None:
