@@ -115,7 +115,7 @@ class Cluster:
         else:
             self.tokens[name] = (await seat.ok(f"register {name}"))["token"]
         if invited_to:
-            await self.admin(f"tournament invite {invited_to} {name}")
+            await self.admin(f"tournament invite {invited_to} {name} existing=yes")
         return seat
 
 

@@ -32,7 +32,7 @@ async def test_a_tournament_from_commitment_to_digest(nodes):
     nodes.tokens["ada"] = invited["token"]
     ada, bob = await nodes.player("ada"), await nodes.player("bob", nodes.b)
     assert await bob.code("next cup") == "denied"
-    assert (await admin.ok("tournament invite cup bob"))["existing"] == "yes"
+    assert (await admin.ok("tournament invite cup bob existing=yes"))["existing"] == "yes"
     await admin.ok("tournament invite cup cy")
 
     openings, score = [], 0

@@ -92,13 +92,16 @@ async def test_closing_a_round_early_opens_the_next_and_keeps_the_timetable(node
     admin, ada, _ = cup
     assert await admin.code("tournament close cup round=2") == "bad-request"
     nodes.time += 5
+    await ada.ok("next cup")
     closed = await admin.ok("tournament close cup round=1")
     assert closed == await admin.ok("tournament close cup round=1")
     assert {"secret", "digest", "record"} <= set(closed)
     assert (await ada.ok("next cup"))["round"] == "2"
     second = await ada.ok("tournament show cup round=2")
     assert (second["opens"], second["closes"][11:]) == (closed["closed"], "17:50:00Z")
-    digests = [closed, *[await admin.ok(f"tournament close cup round={k}") for k in (2, 3)]]
+    digests = [closed, await admin.ok("tournament close cup round=2")]
+    await ada.ok("next cup")
+    digests += [await admin.ok("tournament close cup round=3")]
     whole = await ada.ok("tournament show cup")
     assert (whole["status"], whole["deals"]) == ("closed", "6")
     assert whole["digest"] == sha256("".join(one["digest"] for one in digests))
@@ -109,21 +112,22 @@ async def test_closing_the_whole_skips_the_rounds_that_had_not_opened(nodes, cup
     admin, ada, _ = cup
     await admin.ok("tournament set cup count=last")
     await ada.ok("next cup")
-    assert (await admin.ok("tournament close cup"))["ended"] == "1"
+    assert (await admin.ok("tournament close cup force=yes"))["ended"] == "1"
     assert column(await ada.ok("standings cup"), "played") == ["1", "0"]
 
 
 async def test_rounds_roll_over_across_downtime_with_nobody_asking(nodes, cup):
-    await play_round(cup[1])
+    for seat in cup[1:]:
+        await play_round(seat)
     await nodes.stop()
-    nodes.time += 250
+    nodes.time += 150
     await nodes.start()
     await nodes.finish_jobs()
     rounds = await nodes.a.tournaments.rounds("cup")
-    assert [one.digest is not None for one in rounds] == [True, True, False]
+    assert [one.digest is not None for one in rounds] == [True, False, False]
     assert rounds[0].closed.timestamp() == START + 100
-    assert (await (await nodes.player("ada")).ok("next cup"))["round"] == "3"
-    nodes.time += 100
+    assert (await (await nodes.player("ada")).ok("next cup"))["round"] == "2"
+    nodes.time += 200
     await nodes.finish_jobs()
     assert (await nodes.a.tournaments.find("cup")).digest
 

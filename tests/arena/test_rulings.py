@@ -43,9 +43,9 @@ async def test_any_setting_changes_until_the_first_deal_and_then_only_two(nodes,
     ]
 
 
-async def test_a_tournament_changes_its_kind_its_seeds_and_its_rounds(nodes, cup):
-    admin, ada, _ = cup
-    await admin.ok("tournament set cup kind=open seeds=1-3")
+async def test_an_open_tournament_changes_its_seeds_and_its_kind(nodes):
+    admin = await nodes.admin("tournament create cup kind=open seeds=1-3")
+    ada = await nodes.player("ada", invited_to="cup")
     await admin.ok("tournament set cup seeds=9,3")
     assert await ada.code("submit cup seed=1 moves=d") == "bad-seed"
     assert [
@@ -54,11 +54,16 @@ async def test_a_tournament_changes_its_kind_its_seeds_and_its_rounds(nodes, cup
         [1, 2],
         [2, 1],
     )
-    await admin.ok("tournament set cup kind=blind deals=1 closes=- rounds=3 every=100")
-    await admin.ok("tournament set cup rounds=2")
+    assert await admin.code("tournament set cup kind=blind deals=1 rounds=3 every=9") == "denied"
+    assert len((await admin.ok("tournament set cup kind=blind deals=1"))["commitment"]) == 64
     await nodes.finish_jobs()
     assert not await nodes.a.store.database.query("SELECT deal FROM open_seeds")
-    assert await ada.code("tournament show cup round=3") == "not-found"
+    await ada.ok("next cup")
+
+
+async def test_the_deadlines_of_rounds_move_in_order(nodes):
+    admin = await nodes.admin("tournament create cup kind=blind deals=1 rounds=2 every=100")
+    ada = await nodes.player("ada", invited_to="cup")
     assert (await ada.ok("next cup"))["round"] == "1"
     assert await admin.code(f"tournament set cup closes={AT_300}") == "bad-request"
     await admin.ok(f"tournament set cup closes={AT_300} round=2")
@@ -95,7 +100,6 @@ async def test_an_extension_is_for_one_entrant_and_keeps_the_secret(nodes, cup):
     shown = await ada.ok("tournament show cup")
     assert (shown["status"], "secret" in shown) == ("running", False)
     assert (await ada.ok("standings cup")).rows[1]["score"] == "-"
-    assert await admin.code(f"tournament set cup closes={AT_300}") == "closed"
     nodes.time += 30
     assert await bob.code("d") == "closed"
     shown = await ada.ok("tournament show cup")
@@ -249,6 +253,7 @@ async def test_a_later_ruling_undoes_no_earlier_one_and_changes_no_ended_rounds_
         f"tournament set cup round=1 closes={AT_150}",
         "tournament set cup deals=2",
     )
+    await (await nodes.player("ada", invited_to="cup")).ok("next cup")
     closed = await admin.ok("tournament close cup round=1")
     await admin.ok("tournament set cup clock=90")
     assert closed["closes"] == AT_150
@@ -257,7 +262,7 @@ async def test_a_later_ruling_undoes_no_earlier_one_and_changes_no_ended_rounds_
 
 async def test_the_whole_record_follows_a_removal_though_the_rounds_are_cached(nodes):
     admin = await nodes.admin("tournament create cup kind=blind deals=1 rounds=2 every=100")
-    await nodes.player("ada", invited_to="cup")
+    await (await nodes.player("ada", invited_to="cup")).ok("next cup")
     await admin.ok("tournament close cup round=1")
     before = await admin.ok("tournament show cup")
     await admin.ok("tournament remove cup ada")
@@ -279,18 +284,19 @@ async def test_the_close_ends_each_game_at_its_own_players_deadline(nodes, cup):
     assert [row["finished"] for row in rows] == [AT_100, AT_150, AT_300]
 
 
-# Removed entrants can take a tournament past the figure, as in the second case.
-@pytest.mark.parametrize(("copied", "most"), [(6, 3), (1, 2)])
-async def test_rounds_are_added_only_so_many_at_a_time(nodes, cup, monkeypatch, copied, most):
-    monkeypatch.setattr("busyaces.store.tournaments._MOST_ENTRANTS_COPIED", copied)
-    assert await cup[0].code(f"tournament set cup closes=- rounds={most + 1} every=100") == "limit"
-    for change in (f"closes=- rounds={most} every=100", f"rounds={most + 1}"):
-        await cup[0].ok(f"tournament set cup {change}")
+async def test_the_deadline_moves_for_all_while_an_extension_keeps_the_secret(nodes, cup):
+    admin, ada, _ = cup
+    await admin.ok(f"tournament extend cup bob closes={AT_150}")
+    nodes.time += 120
+    await admin.ok(f"tournament set cup closes={AT_300}")
+    await ada.ok("next cup")
 
 
 @pytest.mark.parametrize("extension_is_first", [True, False])
-async def test_rulings_that_come_together_take_effect_in_turn(nodes, cup, extension_is_first):
-    lines = [f"extend cup bob closes={AT_300}", "set cup closes=- rounds=2 every=100"]
+async def test_rulings_that_come_together_take_effect_in_turn(nodes, extension_is_first):
+    await nodes.admin("tournament create cup kind=blind deals=1 rounds=2 every=9")
+    await nodes.player("bob", invited_to="cup")
+    lines = [f"extend cup bob closes={AT_300}", "set cup every=100"]
     seats = [nodes.seat(node) for node in (nodes.a, nodes.b)]
     for seat in seats:
         await seat.ok(f"admin {ADMIN}")
@@ -298,7 +304,7 @@ async def test_rulings_that_come_together_take_effect_in_turn(nodes, cup, extens
     await asyncio.gather(*(asks if extension_is_first else reversed(asks)))
     rows = (await seats[0].ok("tournament rulings cup")).rows
     assert [(row["action"], row["round"]) for row in rows] in (
-        [("extend", "-")],  # After an extension, rounds are refused.
+        [("extend", "1")],  # After an extension, the rounds cannot be planned anew.
         [("set", "-"), ("extend", "1")],
     )
 
@@ -320,7 +326,6 @@ async def test_an_extension_comes_back_with_its_entrant_but_reopens_nothing(node
     admin, _, bob = cup
     for line in (f"extend cup bob closes={AT_300}", "remove cup bob"):
         await admin.ok(f"tournament {line}")
-    assert await admin.code("tournament set cup closes=- rounds=2 every=9") == "bad-request"
     await admin.ok("tournament invite cup bob")
     nodes.time += 150
     await bob.ok("next cup")
@@ -339,13 +344,13 @@ async def test_removing_again_ends_an_extension_that_an_earlier_release_let_stan
     assert (await admin.ok("tournament show cup"))["closed"] == AT_100
 
 
-async def test_a_change_to_rounds_is_safe_to_resend(nodes, cup):
-    admin = cup[0]
+async def test_a_change_to_the_timetable_is_safe_to_resend(nodes):
+    admin = await nodes.admin("tournament create cup kind=blind deals=1 rounds=3 every=9")
     first, second = [await admin.ok("tournament set cup closes=- rounds=3 every=100") for _ in "12"]
     assert first["closes"] == second["closes"] == AT_300
     for change in (f"rounds=3 closes={AT_150}", "closes=- clock=9", "closes=-"):
         assert await admin.code(f"tournament set cup {change}") == "bad-request"
-    assert await rulings(nodes) == ["set - closes=- rounds=3 every=100 -"]
+    assert await rulings(nodes) == ["set - every=100 -"]
 
 
 async def test_a_damaged_ruling_is_named(nodes, cup):

@@ -54,13 +54,13 @@ async def test_whatever_deletes_shows_the_count_and_asks_first(admin, node, dial
         before, silent = await count(), admin(line)
         assert (silent.returncode, shown in silent.stderr) == (2, True)
         assert await count() == before
-        assert admin(line, input="yes\n").returncode == 0
+        assert admin(f"{line} --yes").returncode == 0
 
         async def is_done(left=left):
             return await count() == left
 
         await until(is_done)
-    assert "give --days" in admin("prune").stderr
+    assert "Missing option '--days'" in admin("prune").stderr
 
 
 async def test_a_crash_just_after_a_deletion_is_not_taken_for_damage(node, dial, cli):

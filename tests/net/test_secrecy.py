@@ -90,7 +90,7 @@ async def test_rounds_rulings_and_activity_show_nothing_of_what_is_still_being_p
     seen = [await wire.ask(line) for wire in (rival, admin) for line in requests]
     outside = "\n".join([*(answer.text for answer in seen), server.log])
 
-    await admin.ok("tournament close cup")
+    await admin.ok("tournament close cup force=yes")
     secrets = [(await admin.ok(f"tournament show cup round={k}"))["secret"] for k in (2, 3)]
     seeds = [(await rival.ok(f"journal {game}"))["seed"] for game in games]
     assert [word for word in (*secrets, *seeds) if word in outside] == []

@@ -36,6 +36,12 @@ class Cup:
             request_line(f"tournament {verb}", "cup", *arguments, **fields)
         )
 
+    async def ruled_by_an_earlier_release(self, change):
+        """Record a change that would alter the commitment, which release 1.1.0 allowed."""
+        sql = """INSERT INTO rulings (tournament, number, time, action, change)
+                 SELECT 'cup', count(*) + 1, $1, 'set', $2 FROM rulings"""
+        await self.database.write(lambda tx: tx.rows(sql, START + self.seconds, change))
+
     async def play(self, player, deals, resign=True):
         await self.client.login(player, self.tokens[player])
         for _ in range(deals):
@@ -107,6 +113,6 @@ async def hold_rounds(folder):
         cup.seconds = 230
         await cup.play("bob", 3)
         cup.seconds = 250
-        await cup.rule("close")
+        await cup.rule("close", force="yes")
         await cup.rule("remove", "cy", reason="copied")
         await cup.export(folder)

@@ -53,8 +53,9 @@ def test_a_rounds_digest_is_not_taken_for_the_whole(rounds):
         ),
         ("round-2/journals/bob/1.aces", "round: 2", "round: 1", "not a game of the round"),
         ("standings.csv", "bob,4", "bob,5", "standings.csv: the row of 'bob' is wrong"),
-        (MANIFEST, r'(?s)"ended": \[.*?\]', '"ended": [1, 3]', "a round is missing"),
-        (MANIFEST, r'(?s)"ended": \[.*?\]', '"ended": [1, 2]', "round 3 opened before the close"),
+        (MANIFEST, r'(?s)"ended": \[.*?\]', '"ended": [1, 3]', "its digest is not that of the"),
+        (MANIFEST, r'(?s)"ended": \[.*?\]', '"ended": [1, 3, 2]', "out of order"),
+        (MANIFEST, r'(?s)"ended": \[.*?\]', '"ended": [1, 2]', "its digest is not that of the"),
         (MANIFEST, r'("commitments": \[\s+")', r"\g<1>0", "not that of its rounds' commitments"),
         (MANIFEST, '"count": "all"', '"count": "last"', "round 1 has count=all, unlike"),
         (MANIFEST, '"every": 100', '"every": 101', "its deadline does not follow"),
@@ -96,15 +97,17 @@ async def test_one_folder_follows_the_tournament(live, tmp_path):
         await live.export(tmp_path, round=1)
     await live.rule("delete")
     await live.create("kind=blind deals=1 rounds=3 every=100")
-    await live.rule("close")
+    await live.rule("close", force="yes")
     with pytest.raises(FolderError, match="holds another tournament"):
         await live.export(tmp_path)
 
 
 async def test_a_later_round_is_exported_during_an_extension_of_an_earlier_one(live, tmp_path):
     await live.rule("extend", "bob", closes=at(250))
+    live.seconds = 100
+    await live.play("ada", 1)
     live.seconds = 200
-    assert (await live.export(tmp_path), faults(tmp_path)) == (0, "")
+    assert (await live.export(tmp_path), faults(tmp_path)) == (1, "")
     assert [path.name for path in tmp_path.glob("round-*")] == ["round-2"]
     with pytest.raises(Refusal, match="round 1 of cup is still running"):
         await live.export(tmp_path / "first", round=1)
@@ -131,7 +134,7 @@ async def test_what_happens_during_an_export_is_all_in_it_or_not_at_all(
     assert played(tmp_path) == ({"ada": 2} if request_number < 3 else {"ada": 1, "bob": 0})
 
 
-@pytest.mark.parametrize(("opens", "expected"), [(0, {"ada": 0}), (500, {})])
+@pytest.mark.parametrize(("opens", "expected"), [(0, {"ada": 1}), (500, {})])
 async def test_only_the_last_round_counts_or_none_was_held(tmp_path, opens, expected):
     async with cup_on_a_server() as cup:
         await cup.create(
@@ -139,21 +142,47 @@ async def test_only_the_last_round_counts_or_none_was_held(tmp_path, opens, expe
         )
         await cup.play("ada", int(not opens))
         cup.seconds = 60
-        await cup.rule("close")
+        await cup.rule("close", force="yes")
         await cup.export(tmp_path)
     assert (faults(tmp_path), played(tmp_path)) == ("", expected)
 
 
 async def test_an_entrant_removed_by_the_first_release_needs_no_ruling_in_later_rounds(tmp_path):
     async with cup_on_a_server() as cup:
-        await cup.create("kind=blind deals=1", "ada", "cy")
+        await cup.create("kind=blind deals=1 rounds=2 every=100", "ada", "cy")
         unruled_removal = "UPDATE entrants SET removed = 1 WHERE player = 'cy'"
         await cup.database.write(lambda tx: tx.rows(unruled_removal))
-        await cup.rule("set", rounds=2, every=100)
+        await cup.ruled_by_an_earlier_release("rounds=2 every=100")
         await cup.play("ada", 1)
         cup.seconds = 200
         await cup.export(tmp_path)
     assert (faults(tmp_path), played(tmp_path)) == ("", {"ada": 1})
+
+
+async def test_rounds_that_were_not_held_leave_gaps_that_only_the_record_vouches_for(tmp_path):
+    async with cup_on_a_server() as cup:
+        await cup.create("kind=blind deals=1 rounds=3 every=100", "ada")
+        cup.seconds = 50
+        await cup.rule("close", round=1)
+        await cup.play("ada", 1)
+        cup.seconds = 300
+        await cup.export(tmp_path)
+        with pytest.raises(Refusal, match="round 3 of cup was not held"):
+            await cup.export(tmp_path / "third", round=3)
+    assert (faults(tmp_path), played(tmp_path)) == ("", {"ada": 1})
+    assert list(audited(tmp_path).unverified_claims()) == ["no game was dealt in round 1, 3"]
+
+
+async def test_a_round_that_got_more_time_after_the_next_had_opened_passes(live, tmp_path):
+    await live.rule("extend", "bob", closes=at(130))
+    live.seconds = 110
+    await live.play("ada", 1)
+    await live.rule("set", closes=at(150), round=1)
+    live.seconds = 140
+    await live.play("bob", 1)
+    live.seconds = 300
+    await live.export(tmp_path)
+    assert (faults(tmp_path), played(tmp_path)) == ("", {"ada": 2, "bob": 1})
 
 
 async def test_a_removal_that_ends_the_last_extension_leaves_an_export_that_passes(live, tmp_path):

@@ -133,10 +133,11 @@ def test_rulings_that_cannot_be_used_are_a_fault(ruled, file, pattern, replaceme
 
 async def test_settings_that_were_changed_back_and_forth_pass(tmp_path):
     async with cup_on_a_server() as cup:
-        await cup.create("kind=blind deals=1", "ada")
-        await cup.rule("set", deals=4, clock=0.5, rounds=2, every=50)
+        await cup.create("kind=open seeds=1", "ada")
+        for change in ("deals=4 clock=0.5 rounds=2 every=50", "kind=open seeds=1"):
+            await cup.ruled_by_an_earlier_release(change)
         await cup.rule("set", closes=at(70))
-        await cup.rule("set", kind="open", seeds=",".join(map(str, range(1, 400, 2))))
+        await cup.rule("set", seeds=",".join(map(str, range(1, 400, 2))))
         await cup.rule("set", closes=at(500))
         await cup.rule("set", closes="-")
         await cup.client.login("ada", cup.tokens["ada"])

@@ -21,7 +21,7 @@ async def database(tmp_path):
 
 def adding(name, refuse=False):
     async def work(tx):
-        await tx.rows("INSERT INTO players VALUES ($1, $2)", name, b"")
+        await tx.rows("INSERT INTO players (name, token_hash) VALUES ($1, $2)", name, b"")
         if refuse:
             raise Refusal("denied", name)
         return name
@@ -113,7 +113,12 @@ async def test_one_that_meets_a_corrupt_page_undoes_its_batch_and_stops_all_writ
 
 
 @pytest.mark.parametrize(
-    "sql", ["SELEC 1", "SELECT nothing FROM games", "INSERT INTO players VALUES ('ada', x'')"]
+    "sql",
+    [
+        "SELEC 1",
+        "SELECT nothing FROM games",
+        "INSERT INTO players (name, token_hash) VALUES ('ada', x'')",
+    ],
 )
 async def test_a_wrong_query_is_no_corruption(database, sql):
     await database.write(adding("ada"))

@@ -323,7 +323,7 @@ def test_no_password_is_ever_printed(cli, postgres_url, password):
 
 async def test_a_refusal_changes_nothing_and_keeps_its_connection(postgres_url):
     async def refused(tx):
-        await tx.rows("INSERT INTO players VALUES ('ada', '')")
+        await tx.rows("INSERT INTO players (name, token_hash) VALUES ('ada', '')")
         raise Refusal("denied", "no")
 
     async with open_store(postgres_url) as store:

@@ -92,7 +92,9 @@ async def test_a_write_that_meets_a_migration_is_refused(postgres_url, kind):
         async with newer.transaction():
             await newer.execute(MIGRATE)
             writing = asyncio.create_task(
-                store.database.write(lambda tx: tx.rows("INSERT INTO players VALUES ('ada', '')"))
+                store.database.write(
+                    lambda tx: tx.rows("INSERT INTO players (name, token_hash) VALUES ('ada', '')")
+                )
                 if kind == "write"
                 else store.database.commit([], [], 0)
             )

@@ -6,16 +6,11 @@ from typing import Any
 
 import click
 
+from busyaces.cli.consent import confirm, yes_option
 from busyaces.protocol.addresses import parse_target
 from busyaces.text import counted
 from busyaces.values import MAX_REASON, format_time, not_a, parse_game_id, parse_time
-from busyaces_client.cli.as_admin import (
-    admin_command,
-    as_admin,
-    confirm,
-    send_as_admin,
-    yes_option,
-)
+from busyaces_client.cli.as_admin import admin_command, as_admin, send_as_admin
 from busyaces_client.cli.connecting import NAME
 from busyaces_client.cli.options import Parsed
 from busyaces_client.cli.output import print_fields, print_note, print_rows
@@ -108,14 +103,13 @@ def delete_player(name: str, yes: bool, as_json: bool, **server: Any) -> None:
     It shows what will go, and asks first. Tournaments keep the name and its games.
     """
     found = _send(server, "player delete", name, preview="yes")
-    print_note(f"The account {name} will go, with {counted(found['games'], 'casual game')}.")
+    risk = f"The account {name} will go, with {counted(found['games'], 'casual game')}."
     if entered := found["tournaments"]:
-        print_note(
-            f"{counted(entered, 'tournament')} will keep the name and its games there, "
+        risk += (
+            f" {counted(entered, 'tournament')} will keep the name and its games there, "
             "so the name stays taken."
         )
-    if not yes:
-        confirm("Delete it?")
+    confirm(risk, yes)
     done = _send(server, "player delete", name)
     _report(done, as_json, f"Deleted {name} and {counted(done['games'], 'game')}.")
 
@@ -126,9 +120,7 @@ def delete_player(name: str, yes: bool, as_json: bool, **server: Any) -> None:
 def delete_game(game: str, yes: bool, as_json: bool, **server: Any) -> None:
     """Erase one casual game, for good. It asks first."""
     _send(server, "game delete", game, preview="yes")
-    print_note(f"1 casual game will go: {game}.")
-    if not yes:
-        confirm("Delete it?")
+    confirm(f"1 casual game will go: {game}.", yes)
     _report(_send(server, "game delete", game), as_json, f"Deleted {game}.")
 
 
@@ -152,9 +144,7 @@ def prune(days: int, yes: bool, as_json: bool, **server: Any) -> None:
     if not found["games"]:
         _report(found, as_json, f"No casual game ended before {before}.")
         return
-    print_note(f"{counted(found['games'], 'casual game')} ended before {before}, and will go.")
-    if not yes:
-        confirm("Go ahead?")
+    confirm(f"{counted(found['games'], 'casual game')} ended before {before}, and will go.", yes)
     done = _send(server, "prune", before=before)
     _report(
         done, as_json, "The server is at work on it, and its log will say when it has finished."

@@ -1,6 +1,5 @@
 """What the commands that need the admin token have in common."""
 
-import sys
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, TypeVar
 
@@ -10,15 +9,13 @@ from busyaces.cli.options import Failure, admin_token_option
 from busyaces.protocol.lines import MAX_LINE
 from busyaces_client.cli.connecting import connect_option, on_server
 from busyaces_client.cli.options import json_option
-from busyaces_client.cli.output import print_fields, print_note
+from busyaces_client.cli.output import print_fields
 from busyaces_client.sdk.address import parse_address
 
 if TYPE_CHECKING:
     from busyaces_client.sdk.internal import InternalClient
 
 T = TypeVar("T")
-
-yes_option = click.option("--yes", is_flag=True, help="Do not ask first.")
 
 
 def admin_command(function: Callable[..., None]) -> click.Command:
@@ -57,15 +54,3 @@ def send_as_admin(
         raise Failure(f"a request has {MAX_LINE >> 10} KiB at most{advice}")
     reply = as_admin(connect, admin_token, lambda c: c.request(line, repeatable=repeatable))
     print_fields(reply.fields, as_json)
-
-
-def confirm(question: str) -> None:
-    """Exit unless the user agrees to a deletion."""
-    print(f"{question} Type yes or no: ", end="", file=sys.stderr, flush=True)
-    answer = sys.stdin.readline(100) if sys.stdin else ""
-    if not answer:
-        print_note("")
-        raise Failure("there was no answer, so nothing was deleted: a script gives --yes")
-    if answer.strip().lower() not in ("y", "yes"):
-        print_note("Nothing was deleted.")
-        sys.exit(1)

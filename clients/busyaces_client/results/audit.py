@@ -169,6 +169,10 @@ class Audit:
                 yield printable(f"{player} could not start: {cause[:300]}")
             elif player in self._players_with_games and not self.scoreboard.games.get(player):
                 yield f"{player}'s attempt {entrant.attempt} counts, and it has no journals"
+        if (whole := self.hosted) and whole.closed:
+            unheld = sorted(set(range(1, (whole.rounds or 0) + 1)) - set(whole.ended or ()))
+            if unheld:
+                yield f"no game was dealt in round {', '.join(map(str, unheld))}"
         for one in self.rounds:
             own = set(one.unverified_claims()) - {_removal(e.player) for e in one.manifest.entrants}
             yield from (f"in round {one.round}, {claim}" for claim in sorted(own))

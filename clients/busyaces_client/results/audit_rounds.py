@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 from busyaces.tournament.rounds import joined_hash, rounds_that_count, timetable
-from busyaces.tournament.rulings import Ruling, written
+from busyaces.tournament.rulings import RoundDeadline, Ruling, written
 from busyaces.tournament.settings import SETTINGS
 from busyaces.tournament.terms import Terms
 from busyaces_client.results.audit_rulings import replay, time_of
@@ -20,10 +20,8 @@ def faults_of_whole(
     commitments, ended = whole.commitments or [], whole.ended or []
     if len(commitments) != whole.rounds or joined_hash(commitments) != whole.commitment:
         yield "its commitment is not that of its rounds' commitments"
-    # While it runs, an extension can keep a round open after a later one has ended.
-    in_order = list(range(1, len(ended) + 1)) if whole.closed else sorted(set(ended))
-    if ended != in_order or max(ended, default=0) > len(commitments):
-        yield "a round is missing from those that it lists as ended, or is there too often"
+    if ended != sorted(set(ended)) or max(ended, default=0) > len(commitments):
+        yield "the rounds that it lists as ended are out of order, doubled or not its own"
     times = max(1, len(rounds_that_count(whole.count, ended))) if whole.closed else 1
     if any(one.deals * times != whole.deals for one in rounds):
         yield "its number of deals does not follow from that of its rounds"
@@ -31,25 +29,22 @@ def faults_of_whole(
     if not (deadlines := _timetable(whole, ruled)) or deadlines[-1] != whole.closes:
         yield "its deadline does not follow from opens, every and the rulings"
         return
-    yield from _check_none_left_out(whole, deadlines)
     closed = {one.round: time_of(one.closed) for one in rounds}
+    moved = {r.round: r.time for r in rulings if isinstance(r.decision, RoundDeadline)}
     for one in rounds:
         number = one.round or 0
         if number >= len(deadlines):
             continue
-        if one.opens not in (deadlines[number - 1], closed.get(number - 1)) or (
-            one.closes != deadlines[number]
-        ):
+        openings = [deadlines[number - 1], closed.get(number - 1)]
+        if number > 1 and one.opens and one.opens < deadlines[number - 1]:
+            # The round before may have closed unheld, or got more time once this had opened.
+            moved_at = moved.get(number - 1)
+            if number - 1 not in closed or (moved_at and moved_at >= one.opens):
+                openings.append(one.opens)
+        if one.opens not in openings or one.closes != deadlines[number]:
             yield f"the times of round {number} do not follow from opens, every and the rulings"
         if why := _why_foreign(whole, one, ruled):
             yield f"round {number} {why}"
-
-
-def _check_none_left_out(whole: HostedManifest, deadlines: list[datetime]) -> Iterator[str]:
-    following = len(whole.ended or ()) + 1
-    opens = deadlines[following - 1] if following < len(deadlines) else None
-    if (closed := time_of(whole.closed)) and opens and opens <= closed:
-        yield f"round {following} opened before the close, and is not listed as ended"
 
 
 def _why_foreign(whole: HostedManifest, one: HostedManifest, ruled: Terms) -> str | None:

@@ -59,8 +59,10 @@ async def fetch_results(client: InternalClient, name: str, round: int | None = N
 
 async def _fetch_manifest(client: InternalClient, name: str, round: int | None) -> HostedManifest:
     shown, entrants = await client.tournament_with_entrants(name, round)
+    what = f"round {round} of {name}" if round else name
+    if shown.held == "no":
+        raise Refusal(ErrorCode.DENIED, f"{what} was not held, since nobody was dealt a game")
     if shown.status != TournamentStatus.CLOSED and not shown.ended:
-        what = f"round {round} of {name}" if round else name
         when = "a round has ended" if shown.rounds else "it is closed"
         raise Refusal(ErrorCode.DENIED, f"{what} is still running: it can be exported once {when}")
     return _manifest_of(shown, entrants)

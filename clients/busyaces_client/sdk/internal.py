@@ -87,9 +87,11 @@ class InternalClient(Client):
     async def show_tournament(self, name: str, round: int | None = None) -> Reply:
         return await self._read("tournament show", name, round=round)
 
-    async def close_tournament(self, name: str, round: int | None = None) -> Reply:
+    async def close_tournament(
+        self, name: str, round: int | None = None, *, force: bool = False
+    ) -> Reply:
         """Waits for the digest however long it takes, as long as the server is at work on it."""
-        line = request_line("tournament close", name, round=round)
+        line = request_line("tournament close", name, round=round, force="yes" if force else None)
         for _ in range(_CLOSE_TRIES):
             with suppress(TimeoutError):
                 async with asyncio.timeout(_CLOSE_SECONDS):
@@ -176,11 +178,12 @@ class InternalClient(Client):
         replies = await self._link.pipeline([request_line("journal", game) for game in games])
         return [journal_of(reply.fields) for reply in replies]
 
-    async def invite(self, tournament: str, player: str, reason: str | None = None) -> AccountLine:
+    async def invite(
+        self, tournament: str, player: str, reason: str | None = None, *, existing: bool = False
+    ) -> AccountLine:
         """This is never resent, because the reply is the only copy of a new player's token."""
-        reply = await self.request(
-            request_line("tournament invite", tournament, player, reason=reason)
-        )
+        fields = {"reason": reason, "existing": "yes" if existing else None}
+        reply = await self.request(request_line("tournament invite", tournament, player, **fields))
         return typed(reply.fields, AccountLine)
 
     async def next_now(self, tournament: str) -> Position:

@@ -39,6 +39,7 @@ def tournament_line(line_type: type[T], t: Tournament) -> T:
         name=t.parent or t.name,
         round=t.round or UNSET,
         ready=UNSET if t.prepared or is_closed or t.kind is Kind.OPEN else "no",
+        held="no" if t.skipped else UNSET,
         status=TournamentStatus.CLOSED if is_closed else TournamentStatus.RUNNING,
         closed=t.closed,
         commitment=t.commitment,

@@ -375,11 +375,15 @@ class CreateTournament(Request):
 
 @command("tournament invite NAME PLAYER", Topic.ORGANISING, Access.ADMIN, Priority.LOOK)
 class Invite(Request):
-    """Let a player in, making the account if need be."""
+    """Let a player in, making the account if need be.
+
+    An account that somebody else registered needs existing=yes.
+    """
 
     name: str
     player: str
     reason: str | None = None
+    existing: bool = False
 
 
 @command("tournament remove NAME PLAYER", Topic.ORGANISING, Access.ADMIN, Priority.LOOK)
@@ -407,12 +411,16 @@ class Extend(Request):
 
 @command("tournament retry NAME PLAYER", Topic.ORGANISING, Access.ADMIN, Priority.LOOK)
 class Retry(Request):
-    """Give one entrant a fresh attempt, on private deals."""
+    """Give one entrant a fresh attempt, on private deals.
+
+    Dropping an earlier retry that they have played in needs force=yes.
+    """
 
     name: str
     player: str
     round: int | None = None
     reason: str | None = None
+    force: bool = False
 
 
 @command("tournament activity NAME PLAYER", Topic.ORGANISING, Access.ADMIN, Priority.LOOK)
@@ -441,11 +449,13 @@ class SetTournament(Request):
 class CloseTournament(Request):
     """End all games, and publish everything.
 
-    With round=K it ends only that round, and the next opens at once.
+    With round=K it ends only that round, and the next opens at once. Cancelling later rounds or
+    ending an extension needs force=yes.
     """
 
     name: str
     round: int | None = None
+    force: bool = False
 
 
 @command("tournament delete NAME", Topic.ORGANISING, Access.ADMIN, Priority.BACKGROUND)

@@ -30,12 +30,16 @@ def _moves(text: str) -> list[str]:
     return [] if text == "-" else text.replace(",", " ").split()
 
 
+_YES_OR_NO = ValueType("yes|no", lambda text: values.one_of("yes", "no").parse(text) == "yes")
+
 FIELD_TYPES = {name: setting.type for name, setting in SETTINGS.items()} | {
     "after": ValueType("CURSOR", values.parse_game_id),
     "auto": values.one_of(*Switch),
     "before": ValueType("TIME", values.parse_time),
     "colour": values.one_of(*Switch),
     "detail": values.one_of(*Detail),
+    "existing": _YES_OR_NO,
+    "force": _YES_OR_NO,
     "format": values.one_of(*Format),
     "game": ValueType("GAME", values.parse_game_id),
     "key": ValueType("KEY", _secret),
@@ -43,7 +47,7 @@ FIELD_TYPES = {name: setting.type for name, setting in SETTINGS.items()} | {
     "n": values.number(0, 10**20, "K"),
     "name": ValueType("NAME", values.parse_name),
     "player": ValueType("PLAYER", values.parse_name),
-    "preview": ValueType("yes|no", lambda text: values.one_of("yes", "no").parse(text) == "yes"),
+    "preview": _YES_OR_NO,
     "reason": ValueType("TEXT", _reason),
     "round": values.number(1, MAX_ROUNDS, "K"),
     "seed": ValueType("SEED", parse_seed),

@@ -6,7 +6,7 @@ from typing import ClassVar
 from msgspec import UNSET, Struct, UnsetType
 
 from busyaces.game.cards import NAMES
-from busyaces.game.errors import Refusal
+from busyaces.game.errors import REFUSAL_DETAILS, Refusal
 from busyaces.game.rules import Game
 from busyaces.game.status import PLAYING
 from busyaces.protocol.reply_style import Detail, Format, Switch
@@ -48,13 +48,15 @@ class Err(Line, kw_only=True):
     n: int | UnsetType = UNSET
     awaits: str | UnsetType = UNSET
     opens: str | UnsetType = UNSET
+    needs: str | UnsetType = UNSET
+    risk: str | UnsetType = UNSET
     message: str
 
     @classmethod
     def of(cls, refusal: Refusal) -> "Err":
         n = UNSET if refusal.n is None else refusal.n
-        awaits, opens = refusal.awaits or UNSET, refusal.opens or UNSET
-        return cls(code=refusal.code, n=n, awaits=awaits, opens=opens, message=refusal.message)
+        details = {name: getattr(refusal, name) or UNSET for name in REFUSAL_DETAILS}
+        return cls(code=refusal.code, n=n, message=refusal.message, **details)
 
 
 class GameLine(Line, kw_only=True):
@@ -169,6 +171,8 @@ class TournamentLine(TournamentSettings, Line, kw_only=True):
     round: int | UnsetType | None = UNSET  # The one that this line is about, or the current one.
     ended: list[int] | UnsetType = UNSET  # The rounds that have results.
     ready: str | UnsetType = UNSET  # It is `no` while its deals are being found.
+    waiting: str | UnsetType = UNSET  # It is `yes` while a missed deadline awaits the organiser.
+    held: str | UnsetType = UNSET  # It is `no` for a round that ended with no game dealt.
     # On the wire the seeds are a list, in which a range such as 1-100 is one item.
     seeds: list[str] | UnsetType = UNSET  # type: ignore[assignment]
 

@@ -11,8 +11,15 @@ from busyaces.store import game_rows, totals
 from busyaces.store.damage import restore
 from busyaces.store.database import Queries, Transaction, transaction
 from busyaces.store.games import end_games
-from busyaces.store.players import add_player, require_login
-from busyaces.store.records import GameRecord, Progress, Tournament, not_entrant, tournament_over
+from busyaces.store.players import invite_player, require_login
+from busyaces.store.records import (
+    GameRecord,
+    Invitation,
+    Progress,
+    Tournament,
+    not_entrant,
+    tournament_over,
+)
 from busyaces.store.tournament_rows import stored
 from busyaces.store.tournaments import require_running
 from busyaces.tournament.choices import DealPool
@@ -53,15 +60,13 @@ class EntrantQueries(Queries):
 
     @transaction
     async def admit(
-        self, tx: Transaction, tournament: str, player: str, invitation: bytes, now: float
+        self, tx: Transaction, tournament: str, player: str, invitation: Invitation, now: float
     ) -> bool:
-        """Make the player an entrant, and say whether an account was made for them.
-
-        `invitation` is the token hash for that account.
-        """
+        """Make the player an entrant, and say whether an account was made for them."""
         await require_running(tx, tournament, now)
+        is_new = await invite_player(tx, player, invitation)
         await _add_entrant(tx, tournament, player)
-        return await add_player(tx, player, invitation)
+        return is_new
 
     @transaction
     async def enter(

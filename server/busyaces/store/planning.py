@@ -29,14 +29,22 @@ def terms_of(rows: Sequence[Tournament]) -> Terms:
 def replan(old: Sequence[Tournament], terms: Terms, now: float) -> list[Tournament]:
     """The rows made afresh, for a tournament that has not started."""
     given = {name: value for name, value in terms.settings.items() if value is not None}
-    return _rows(old[0].name, new_settings(given), terms.deadlines, old, now)
+    new = _rows(old[0].name, new_settings(given), terms.deadlines, old, now)
+    if len(new) != len(old) or old[0].commitment not in (None, new[0].commitment):
+        raise Refusal(
+            ErrorCode.DENIED,
+            "a tournament's commitment and its number of rounds never change: use tournament "
+            f"delete {old[0].name}, create it again, and publish the new commitment. Accounts "
+            "keep their tokens",
+        )
+    return new
 
 
 def amend(old: Sequence[Tournament], terms: Terms, now: float) -> list[Tournament]:
     """The same rows, with the clock and the deadlines of these terms."""
     t, *rounds = new = [replace(row) for row in old]
     for row in new:
-        if not row.is_over(now):
+        if not row.closed:
             row.clock = terms.settings["clock"]
     if not rounds:
         _move_deadline(t, terms.settings["closes"], None, now)
@@ -93,17 +101,18 @@ def _move_deadline(
 ) -> None:
     if closes == row.closes:
         return
-    if row.is_over_for(None, now):
-        raise Refusal(ErrorCode.CLOSED, f"the deadline of {title_of(row.name)} has passed")
     _require_future(closes, now)
     if closes and row.opens and closes <= row.opens:
         raise _bad(f"{title_of(row.name)} opens only at {format_time(row.opens)}")
     row.closes = closes
     if following:
+        if following.closed:
+            raise _bad(f"the next round has closed: extend {title_of(row.name)} for each entrant")
         if closes and following.closes and closes >= following.closes:
             ends = format_time(following.closes)
             raise _bad(f"the next round ends at {ends}: move that one first")
-        following.opens = closes
+        if not following.has_opened(now):  # Or else its games would come before its opening.
+            following.opens = closes
 
 
 def _require_future(closes: datetime | None, now: float) -> None:

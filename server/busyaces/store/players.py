@@ -3,15 +3,18 @@
 from collections.abc import Sequence
 
 from busyaces.game.errors import ErrorCode, Refusal
-from busyaces.store.database import Queries, Transaction, insert_into, transaction
+from busyaces.store.database import Queries, Transaction, transaction
+from busyaces.store.records import Invitation
 
 _GAMES_AT_ONCE = 200
+_ADD = """INSERT INTO players (name, token_hash, invited) VALUES ($1, $2, $3)
+          ON CONFLICT DO NOTHING RETURNING name"""
 
 
 class PlayerQueries(Queries):
     async def add(self, name: str, token_hash: bytes) -> bool:
         """False if the name is taken."""
-        return await self._database.write(lambda tx: add_player(tx, name, token_hash))
+        return bool(await self._database.write(lambda tx: tx.rows(_ADD, name, token_hash, 0)))
 
     async def token_hash(self, name: str) -> bytes | None:
         rows = await self._database.query("SELECT token_hash FROM players WHERE name = $1", name)
@@ -23,7 +26,7 @@ class PlayerQueries(Queries):
 
     async def reset(self, name: str, token_hash: bytes) -> bool:
         """False if there is no such player."""
-        sql = "UPDATE players SET token_hash = $2 WHERE name = $1 RETURNING name"
+        sql = "UPDATE players SET token_hash = $2, invited = 1 WHERE name = $1 RETURNING name"
         return bool(await self._database.write(lambda tx: tx.rows(sql, name, token_hash)))
 
     @transaction
@@ -57,6 +60,9 @@ async def require_login(tx: Transaction, name: str | None, token_hash: bytes) ->
         raise Refusal(ErrorCode.DENIED, f"the token of {name} was withdrawn just now: log in again")
 
 
-async def add_player(tx: Transaction, name: str, token_hash: bytes) -> bool:
-    sql = insert_into("players", ("name", "token_hash")) + " ON CONFLICT DO NOTHING RETURNING name"
-    return bool(await tx.rows(sql, name, token_hash))
+async def invite_player(tx: Transaction, name: str, invitation: Invitation) -> bool:
+    """Make the account and give True, or else make sure that the one of that name is meant."""
+    if await tx.rows(_ADD, name, invitation.token_hash, 1):
+        return True
+    await tx.rows("UPDATE players SET invited = 1 WHERE name = $1", name)
+    return False

@@ -74,7 +74,7 @@ class Tournament(TournamentSettings, kw_only=True):
     commitment: str | None = None
     extended_until: datetime | None = None  # How long its entrants' extensions keep it open.
     closed: datetime | None = None
-    skipped: bool = False  # Whether it was closed before it opened.
+    skipped: bool = False  # Whether it is a round that was not held: nobody was dealt a game.
     digest: str | None = None
     prepared: bool = True  # False until the job that follows its creation is done.
     must_unlist: bool = False  # Whether that job must first clear an earlier list of seeds.
@@ -106,7 +106,6 @@ class Tournament(TournamentSettings, kw_only=True):
     def close(self, now: float) -> None:
         deadline = self.deadline_for(self.extended_until)
         self.closed = time_at(int(min(now, deadline.timestamp()) if deadline else now))
-        self.skipped = self.round is not None and not self.has_opened(now)
 
 
 class Progress(EntrantState, kw_only=True):
@@ -115,6 +114,11 @@ class Progress(EntrantState, kw_only=True):
     prepared: bool  # False while the tight deals of a retry are being found.
     deal: int  # The latest that was dealt, or 0.
     unfinished_game: str | None
+
+
+class Invitation(Struct):
+    token_hash: bytes  # For the account, if there is none yet.
+    takes_existing: bool  # Whether it is meant even for an account that somebody else registered.
 
 
 class BestCasualGame(Struct):
@@ -155,6 +159,14 @@ def game_deleted(game: str) -> Refusal:
 def tournament_over(key: str) -> Refusal:
     message = f"{title_of(key)} has closed: standings {split_key(key)[0]} gives the result"
     return Refusal(ErrorCode.CLOSED, message)
+
+
+def play_has_stopped(key: str) -> Refusal:
+    return Refusal(
+        ErrorCode.CLOSED,
+        f"the deadline of {title_of(key)} passed while the server was down, so it waits for its "
+        "organiser to close it or move the deadline",
+    )
 
 
 def no_such_tournament(key: str) -> Refusal:

@@ -95,7 +95,7 @@ async def _change_rows(
         new = planning.amend(old, terms, case.now)
     else:
         new = planning.replan(old, terms, case.now)
-        if (t.rounds or new[0].rounds) and await entrants.any_extension(tx, t.name):
+        if t.rounds and await entrants.any_extension(tx, t.name):
             message = f"{t.name} has an extension, so its rounds cannot be planned anew"
             raise Refusal(ErrorCode.BAD_REQUEST, message)
     await tournaments.replace_rows(tx, old, new)

@@ -18,7 +18,7 @@ POSTGRES = _read_migrations("postgres")
 # All that a store holds, but for `totals`, `casual_scores` and `first_deadline`, which follow from
 # the games. A test keeps this in step with the migrations.
 COLUMNS = {
-    "players": ("name", "token_hash"),
+    "players": ("name", "token_hash", "invited"),
     "tournaments": (*tournament_rows.COLUMNS, "submissions"),
     "entrants": ("tournament", "player", "attempt", "removed", "retries", "closes", "prepared"),
     "rulings": ("tournament", *Ruling.__struct_fields__),

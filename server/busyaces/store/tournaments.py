@@ -2,23 +2,22 @@
 
 import contextlib
 from collections.abc import Sequence
-from itertools import zip_longest
 
 from msgspec.structs import replace
 
-from busyaces.game.errors import ErrorCode, Refusal
+from busyaces.game.errors import ErrorCode, Refusal, needs_consent
 from busyaces.store import game_rows, tournament_rows
 from busyaces.store.database import Queries, Transaction, transaction
 from busyaces.store.records import GameRecord, Tournament, no_such_tournament, tournament_over
 from busyaces.store.tournament_rows import tournament_of
+from busyaces.text import some_of
 from busyaces.tournament.ranking import Totals
-from busyaces.values import time_at
+from busyaces.tournament.rounds import title_of
+from busyaces.values import format_time, time_at
 
 SEEDS = "SELECT seeds FROM tournaments WHERE name = $1"
 
 _ERASED_AT_ONCE = 100
-_MOST_ENTRANTS_COPIED = 10_000  # Into new rounds, while all moves wait.
-_COUNT_ENTRANTS = "SELECT count(*) FROM entrants WHERE tournament = $1"
 _ROUNDS = f"{tournament_rows.SELECT} WHERE parent = $1 ORDER BY round"
 _ANY_GAME = "SELECT 1 FROM games WHERE tournament = ANY($1) AND tournament IS NOT NULL LIMIT 1"
 _TOTALS = ", ".join(
@@ -93,13 +92,17 @@ class TournamentQueries(Queries):
         return [row[0] for row in rows]
 
     @transaction
-    async def close(self, tx: Transaction, name: str, now: float, *, only_if_due: bool) -> None:
+    async def close(
+        self, tx: Transaction, name: str, now: float, *, only_if_due: bool, force: bool = False
+    ) -> None:
         """From now on no move counts. Its games are ended later. It may be repeated."""
         await tx.lock_games(alone=True)
         t = await find_in(tx, name)
         if t.closed or (only_if_due and not t.is_over(now)):
             return
-        closing = [t, *await rounds_in(tx, name)]
+        closing = [t, *(one for one in await rounds_in(tx, name) if not one.closed)]
+        if not force and (harm := await _cut_short(tx, closing, now)):
+            raise needs_consent(f"closing {title_of(name)} would {' and '.join(harm)}")
         if t.parent and t.round:
             others = [one for one in await rounds_in(tx, t.parent) if one.round != t.round]
             if all(one.closed for one in others):
@@ -110,7 +113,16 @@ class TournamentQueries(Queries):
         for row in closing:
             if not row.closed:
                 row.close(now)
+                row.skipped = bool(row.round) and not await has_games(tx, [row.name])
                 await tournament_rows.update(tx, row)
+
+    async def has_deals_left(self, t: Tournament) -> bool:
+        """Whether any entrant has a deal that they have not played to its end."""
+        sql = """SELECT 1 FROM entrants e
+                 LEFT JOIN totals t ON t.tournament = e.tournament AND t.player = e.player
+                     AND t.attempt = e.attempt
+                 WHERE e.tournament = $1 AND e.removed = 0 AND coalesce(t.played, 0) < $2 LIMIT 1"""
+        return bool(await self._database.query(sql, t.name, t.deals))
 
     @transaction
     async def publish(self, tx: Transaction, t: Tournament, digest: str) -> None:
@@ -198,7 +210,7 @@ async def follow_extensions(tx: Transaction, rows: list[Tournament], now: float)
     sql = "SELECT max(closes) FROM entrants WHERE tournament = $1 AND removed = 0"
     t, *rounds = rows
     for row in (*rounds, t):
-        if row.is_over(now):
+        if row.closed:
             continue
         latest = time_at((await tx.rows(sql, row.name))[0][0])
         held_until = row.extended_until and time_at(min(row.extended_until.timestamp(), int(now)))
@@ -211,36 +223,37 @@ async def follow_extensions(tx: Transaction, rows: list[Tournament], now: float)
 
 async def replace_rows(tx: Transaction, old: list[Tournament], new: list[Tournament]) -> None:
     """Each list has a tournament and then its rounds."""
-    if len(new) != len(old):
-        entrants = (await tx.rows(_COUNT_ENTRANTS, old[0].name))[0][0]
-        # No tournament has just one round, so two must always be possible.
-        most = max(2, _MOST_ENTRANTS_COPIED // max(1, entrants))
-        if abs(len(new) - len(old)) > most:
-            raise Refusal(
-                ErrorCode.LIMIT,
-                f"with {entrants:,} entrants, add or drop at most {most} rounds at a time",
-            )
-    for was, row in zip_longest(old, new):
-        await _replace_row(tx, was, row)
-
-
-async def _replace_row(tx: Transaction, was: Tournament | None, row: Tournament | None) -> None:
-    if was and not row:
-        await _erase_row(tx, was.name)
-    elif row and not was:
-        await tx.rows(tournament_rows.INSERT, *tournament_rows.row_of(row))
-        await tx.rows(
-            """INSERT INTO entrants (tournament, player, attempt, removed)
-               SELECT $1, player, 1, removed FROM entrants WHERE tournament = $2""",
-            row.name,
-            row.parent,
-        )
-    elif row and was and row != was:
-        await tournament_rows.update(tx, row)
+    for was, row in zip(old, new, strict=True):
+        if row != was:
+            await tournament_rows.update(tx, row)
         if row.seeds != was.seeds:
             await tx.rows("UPDATE tournaments SET seeds = $2 WHERE name = $1", row.name, row.seeds)
         if (row.secret, row.variant) != (was.secret, was.variant):
             await tx.rows("DELETE FROM tight_seeds WHERE tournament = $1", row.name)
+
+
+async def _cut_short(tx: Transaction, closing: list[Tournament], now: float) -> list[str]:
+    """What closing these rows would do beyond ending the play in hand."""
+    harm = []
+    ahead = [one for one in closing[1:] if not one.is_over_for(None, now)]
+    if later := ahead[1:] if ahead and ahead[0].has_opened(now) else ahead:
+        first, last = later[0].round, later[-1].round
+        harm.append(f"cancel round {last}" if first == last else f"cancel rounds {first} to {last}")
+    extensions = await tx.rows(
+        """SELECT e.player, e.closes, t.round FROM entrants e
+           JOIN tournaments t ON t.name = e.tournament
+           WHERE e.tournament = ANY($1) AND e.removed = 0 AND e.closes > $2 AND e.closes > t.closes
+           ORDER BY t.round, e.player""",
+        [one.name for one in closing],
+        now,
+    )
+    if extensions:
+        whose = [
+            f"{player} (until {format_time(time_at(closes))}{f' in round {k}' if k else ''})"
+            for player, closes, k in extensions
+        ]
+        harm.append(f"end the extension of {some_of(whose)}")
+    return harm
 
 
 async def _erase_row(tx: Transaction, name: str) -> None:

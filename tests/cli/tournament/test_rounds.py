@@ -8,6 +8,7 @@ import pytest
 
 from tests.cli.tournament.test_online import ask, cup_for_ada, node, objects  # noqa: F401
 from tests.spawned import BUSYACES
+from tests.terminal.test_on_a_terminal import terminal
 
 # ruff: noqa: F811
 
@@ -74,34 +75,52 @@ def test_each_ruling_has_a_command_and_a_public_reason(node, cli, objects):
     ]
 
 
-def test_closing_a_round_says_what_goes_on_and_whose_extension_it_cut(node, cli):
-    cup_for_ada(node, ROUNDS)
-    ask(
-        node,
-        *(f"tournament invite cup {player}" for player in ("bob", "cy")),
-        *(f"tournament extend cup {player} closes={LATER}" for player in ("ada", "cy")),
-        f"tournament extend cup bob closes={LATER} round=3",
-        "tournament remove cup cy",
-    )
-    first, second, last = (cli("tournament", "close", "cup", "--round", k) for k in (1, 2, 3))
+def test_closing_a_round_says_what_goes_on(node, cli):
+    ada = cup_for_ada(node, ROUNDS)
+    resign(node, ada, 1)
+    first, second = (cli("tournament", "close", "cup", "--round", k) for k in (1, 2))
     assert first.stdout == (
         "Round 1 of cup has closed. The tournament goes on, with round 2 of 3.\n"
         "Publish the record that `busyaces tournament show cup` prints.\n"
     )
-    assert f"extension of ada in round 1, which ran until {LATER}." in first.stderr
-    assert (first.stderr.count("Warning"), "You can" in first.stderr) == (1, True)
-    assert second.stderr == ""
-    assert "extension of bob in round 3" in last.stderr
+    assert second.stdout.startswith("Round 2 of cup is not held, as nobody was dealt a game.")
+    resign(node, ada, 1)
+    last = cli("tournament", "close", "cup", "--round", 3)
     assert last.stdout.startswith("Round 3 of cup has closed. The whole tournament has closed too.")
 
 
-@pytest.mark.parametrize("settings", [ROUNDS, "kind=blind deals=1 closes=2099-01-01T00:00:00Z"])
-def test_closing_a_tournament_names_the_extensions_that_it_cut(node, cli, settings):
-    cup_for_ada(node, settings)
+@pytest.mark.parametrize("flags", [(), ("--round", 1)])
+def test_a_close_that_would_end_an_extension_needs_yes(node, cli, flags):
+    cup_for_ada(node, ROUNDS)
     ask(node, f"tournament extend cup ada closes={LATER}")
-    closed = cli("tournament", "close", "cup", "--json")
+    refused = cli("tournament", "close", "cup", *flags, input="yes\n")
+    assert (refused.returncode, refused.stdout, "give --yes" in refused.stderr) == (2, "", True)
+    assert f"end the extension of ada (until {LATER} in round 1)." in refused.stderr
+    assert ask(node, "tournament show cup round=1")["status"] == "running"
+    closed = cli("tournament", "close", "cup", *flags, "--json", "--yes")
     assert (closed.returncode, json.loads(closed.stdout)["status"]) == (0, "closed")
-    assert "cut short the extension of ada" in closed.stderr
+
+
+@pytest.mark.parametrize(
+    ("typed", "code", "status"), [("yes\n", 0, "closed"), ("\n", 1, "running")]
+)
+def test_a_terminal_is_asked(node, typed, code, status):
+    cup_for_ada(node, ROUNDS)
+    with terminal("tournament", "close", "cup") as screen:
+        screen.sees("Go ahead?")
+        screen.type(typed)
+        assert screen.exit_status() == code
+    assert ask(node, "tournament show cup")["status"] == status
+
+
+def test_a_second_retry_needs_yes(node, cli):
+    ada = cup_for_ada(node, ROUNDS)
+    resign(node, ada, 1)
+    ask(node, "tournament retry cup ada")
+    resign(node, ada, 2)
+    refused = cli("tournament", "retry", "cup", "ada")
+    assert (refused.returncode, "with its 2 deals" in refused.stderr) == (2, True)
+    assert "attempt: 3" in cli("tournament", "retry", "cup", "ada", "--yes").stdout
 
 
 @pytest.mark.parametrize(
@@ -119,7 +138,9 @@ def test_win_rates_are_over_the_deals_of_the_rounds_that_count(node, objects):
         return round(objects("tournament", "standings", "cup", *flags)[0]["win_rate_high"], 2)
 
     resign(node, ada, 1)
-    ask(node, "tournament close cup round=1", "tournament close cup round=2")
+    for number in (1, 2):
+        ask(node, f"tournament close cup round={number}")
+        resign(node, ada, 1)
     of_two, of_four = upper_bound("--round", 1), upper_bound()
     ask(node, "tournament close cup")
     assert [of_two, of_four, upper_bound()] == [0.66, 0.49, 0.39]  # No win in 2, 4 and 6 deals.
@@ -132,11 +153,8 @@ def test_tight_is_short_for_the_pool(node, objects):
 def test_deleting_asks_first(node, cli):
     resign(node, cup_for_ada(node, ROUNDS), 2)
     silent = cli("tournament", "delete", "cup", env={"BUSYACES_YES": "1"})
-    assert (silent.returncode, "a script gives --yes" in silent.stderr) == (2, True)
+    assert (silent.returncode, "give --yes" in silent.stderr) == (2, True)
     assert "of 3 rounds, with 1 entrant, 2 games in the standings and 0 rulings" in silent.stderr
-    assert cli("tournament", "delete", "cup", input="no\n").returncode == 1
-    assert cli("tournament", "delete", "cup", input="yes\n").returncode == 0
-    ask(node, "tournament create cup kind=open seeds=1")
     assert cli("tournament", "delete", "cup", "--yes").returncode == 0
     assert ask(node, "tournaments")["count"] == "0"
 
@@ -157,7 +175,7 @@ def test_a_bot_stays_for_the_opening_and_every_round_through_a_restart(node, cli
     ask(node, "tournament retry cup ada")
     games = [json.loads(bot.stdout.readline()) for _ in range(6)]
     assert [game["round"] for game in games] == [1, 1, 2, 2, 2, 2]
-    ask(node, "tournament close cup")
+    ask(node, "tournament close cup force=yes")
     assert (bot.wait(), "Played 6 games" in bot.stderr.read()) == (0, True)
     cli("tournament", "export", "cup", "--round", 2, "--out", "second")
     diff = ["diff", "-r", "-I", "^seed:", "mine/round-2", "second/journals/ada"]

@@ -1,12 +1,12 @@
 """Creating, closing and deleting a tournament, and the options for its settings."""
 
-import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import click
 from msgspec import structs
 
+from busyaces.cli.consent import confirm, with_consent, yes_option
 from busyaces.cli.options import Failure
 from busyaces.game.seeds import format_seeds, parse_seeds
 from busyaces.protocol.lines import MAX_LINE
@@ -14,7 +14,7 @@ from busyaces.text import counted
 from busyaces.tournament.choices import DealPool, Kind
 from busyaces.tournament.settings import MAX_DEALS, SETTINGS, TournamentSettings
 from busyaces.values import MAX_REASON
-from busyaces_client.cli.as_admin import admin_command, as_admin, confirm, send_as_admin, yes_option
+from busyaces_client.cli.as_admin import admin_command, as_admin, send_as_admin
 from busyaces_client.cli.connecting import NAME
 from busyaces_client.cli.options import (
     SEEDS,
@@ -24,6 +24,7 @@ from busyaces_client.cli.options import (
 from busyaces_client.cli.output import print_fields, print_note
 
 if TYPE_CHECKING:
+    from busyaces.protocol.replies import TournamentLine
     from busyaces_client.sdk.internal import InternalClient
 
 _OTHER_SETTINGS = 300  # The characters to leave for the rest of a request that lists seeds.
@@ -106,30 +107,44 @@ def _written_seeds(seeds: list[str]) -> str:
 @admin_command
 @click.argument("name", type=NAME)
 @round_option("End only this round, and open the next at once.")
+@yes_option
 def close(
-    name: str, round: int | None, connect: str, admin_token: str | None, as_json: bool
+    name: str, round: int | None, yes: bool, connect: str, admin_token: str | None, as_json: bool
 ) -> None:
-    """End all games now, also those of entrants with an extension.
+    """End all games now. Publish the digest and the record that it prints.
 
-    Without --round it ends the whole tournament, and rounds that have not opened are never held.
-    Publish the digest and the record that it prints.
+    It asks before it cancels later rounds or ends an extension.
 
     After --round, publish the record that `show NAME` prints, which covers the whole tournament.
     The hashes that --json prints then are the round's own.
     """
-    from busyaces_client.cli.tournament.closing import round_summary, warn_of_cut_extensions
 
-    async def close_and_tell(client: "InternalClient") -> None:
-        reply = await client.close_tournament(name, round)
+    async def close_and_tell(client: "InternalClient", force: bool) -> None:
+        reply = await client.close_tournament(name, round, force=force)
         if as_json or not round:
             print_fields(reply.fields, as_json)
-        whole = await client.tournament(name)
-        if round and not as_json:
-            print(round_summary(whole, round))
-        sys.stdout.flush()  # A warning must come last, also when the output goes through a pipe.
-        await warn_of_cut_extensions(client, whole, round)
+        else:
+            print(_round_summary(await client.tournament(name), round))
 
-    as_admin(connect, admin_token, close_and_tell)
+    with_consent(
+        lambda force: as_admin(connect, admin_token, lambda c: close_and_tell(c, force)), yes
+    )
+
+
+def _round_summary(whole: "TournamentLine", round: int) -> str:
+    if whole.closed:
+        state = "The whole tournament has closed too."
+    elif whole.round:
+        state = f"The tournament goes on, with round {whole.round} of {whole.rounds}."
+    else:
+        state = "No round is left, so the tournament closes with the last of the earlier ones."
+    if round not in (whole.ended or ()):
+        return f"Round {round} of {whole.name} is not held, as nobody was dealt a game. {state}"
+    hashes = "digest and the record" if whole.closed else "record"
+    return (
+        f"Round {round} of {whole.name} has closed. {state}\n"
+        f"Publish the {hashes} that `busyaces tournament show {whole.name}` prints."
+    )
 
 
 @admin_command
@@ -140,9 +155,7 @@ def delete(name: str, yes: bool, connect: str, admin_token: str | None, as_json:
 
     It shows what will go, and asks first. Accounts and exports stay.
     """
-    print_note(as_admin(connect, admin_token, lambda client: _what_would_go(client, name)))
-    if not yes:
-        confirm("Delete it?")
+    confirm(as_admin(connect, admin_token, lambda client: _what_would_go(client, name)), yes)
     is_erased = as_admin(connect, admin_token, lambda client: client.delete_tournament(name))
     if as_json:
         print_fields({"name": name}, as_json)

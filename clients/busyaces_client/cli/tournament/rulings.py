@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from busyaces.cli.consent import with_consent, yes_option
 from busyaces.cli.options import Failure
 from busyaces_client.cli.as_admin import admin_command, send_as_admin
 from busyaces_client.cli.connecting import ENTRANT, NAME
@@ -25,8 +26,8 @@ _round_option = round_option("The round that this is for.  [default: the current
 def set(name: str, pairs: tuple[str, ...], **options: Any) -> None:
     """Change settings.
 
-    Any can change until the first deal or submission. After that, only --closes can, and --clock
-    can grow. A - lifts either.
+    Until the first deal or submission, any can change that keeps the commitment and the number of
+    rounds. After that, only --closes can, and --clock can grow. A - lifts either.
     """
     if not (settings := given_settings(pairs, options)):
         raise Failure("give a setting to change, such as --closes 2030-01-31T18:00:00Z")
@@ -48,7 +49,6 @@ def extend(name: str, player: str, **options: Any) -> None:
     """
     send_as_admin("tournament extend", name, player, **options)
     print_note(f"{player} can play until then, and the results wait for the last deadline.")
-    print_note("`close` does not wait: it ends extensions too.")
 
 
 @admin_command
@@ -56,12 +56,18 @@ def extend(name: str, player: str, **options: Any) -> None:
 @_player_argument
 @_round_option
 @reason_option
-def retry(name: str, player: str, **options: Any) -> None:
+@yes_option
+def retry(name: str, player: str, yes: bool, **options: Any) -> None:
     """Give one entrant a fresh attempt, on private deals.
 
-    It counts in place of what they have played, even if it is worse.
+    It counts in place of what they have played, even if it is worse. It asks before it drops an
+    earlier retry.
     """
-    send_as_admin("tournament retry", name, player, **options)
+
+    def send(force: bool) -> None:
+        send_as_admin("tournament retry", name, player, force="yes" if force else None, **options)
+
+    with_consent(send, yes)
     print_note(f"{player} starts again from deal 1, on private deals, with the same token.")
 
 

@@ -14,6 +14,7 @@ from busyaces.protocol import commands as c
 from busyaces.protocol.replies import AccountLine, Ok, ReplyLines, TournamentLine
 from busyaces.store import planning, tokens
 from busyaces.store.errors import after_a_change
+from busyaces.store.records import Invitation
 from busyaces.tournament.choices import Kind
 from busyaces.tournament.rounds import title_of
 from busyaces.tournament.settings import new_settings
@@ -23,7 +24,9 @@ async def create(arena: Arena, session: Session, request: c.CreateTournament) ->
     t, *rounds = planning.plan(request.name, new_settings(request.settings), arena.clock.now())
     if not await arena.tournaments.add([t, *rounds]):
         raise Refusal(
-            ErrorCode.EXISTS, f"there is a tournament {t.name} already: choose another name"
+            ErrorCode.EXISTS,
+            f"there is a tournament {t.name} already: choose another name, or see its commitment "
+            f"and settings with tournament show {t.name}",
         )
     if t.kind is Kind.OPEN:
         await session.share.wait_for(arena.jobs.wait_until_prepared(t.name))
@@ -40,8 +43,9 @@ async def invite(arena: Arena, session: Session, request: c.Invite) -> ReplyLine
     if progress and progress.removed:
         await reinstate(arena, request)
         return [line]
-    token = tokens.new_token()
-    if await arena.entrants.admit(t.name, request.player, tokens.hashed(token), arena.clock.now()):
+    token, now = tokens.new_token(), arena.clock.now()
+    invitation = Invitation(tokens.hashed(token), request.existing)
+    if await arena.entrants.admit(t.name, request.player, invitation, now):
         line.token, line.existing = token, UNSET
     return [line]
 
@@ -53,7 +57,7 @@ async def close(arena: Arena, session: Session, request: c.CloseTournament) -> R
             ErrorCode.BAD_REQUEST,
             f"{title_of(t.name)} has not opened: show gives the current round",
         )
-    t = await session.share.wait_for(arena.jobs.close(t.name))
+    t = await session.share.wait_for(arena.jobs.close(t.name, force=request.force))
     with after_a_change():
         line, _ = await describe(arena, session, t)
     return [line]

@@ -14,11 +14,12 @@ from busyaces.arena.arena import Arena
 from busyaces.arena.handlers.tournaments import no_such_entrant, require_round
 from busyaces.arena.reply_builders import tournament_line
 from busyaces.arena.session import Session
-from busyaces.game.errors import ErrorCode, Refusal
+from busyaces.game.errors import ErrorCode, Refusal, needs_consent
 from busyaces.protocol import commands as c
 from busyaces.protocol.replies import AccountLine, ReplyLines, TournamentLine
 from busyaces.store.records import Progress, Tournament, tournament_over
 from busyaces.store.rulings import Case
+from busyaces.text import counted
 from busyaces.tournament.choices import Kind
 from busyaces.tournament.rounds import title_of
 from busyaces.tournament.rulings import (
@@ -44,9 +45,11 @@ async def set_settings(arena: Arena, session: Session, request: c.SetTournament)
         raise _bad("a round has only its deadline to change: give round= with closes= alone")
 
     def decide(case: Case) -> Decision | None:
-        t = _running(case.rows[0], case)
+        t = _not_closed(case.rows[0])
         current = as_given(t)
         changes = {name: value for name, value in given.items() if current[name] != value}
+        if t.is_over(case.now) and "closes" not in changes:
+            raise Refusal(ErrorCode.CLOSED, "the deadline has passed: move it first")
         if not (request.round or _moves_a_round(t, given)):
             return SettingsChange(changes) if changes else None
         if changes.keys() - {"closes"}:
@@ -85,7 +88,7 @@ async def retry(arena: Arena, session: Session, request: c.Retry) -> ReplyLines:
     player = request.player
 
     def decide(case: Case) -> Decision | None:
-        if _running(case.rows[0], case).kind is Kind.OPEN:
+        if _not_closed(case.rows[0]).kind is Kind.OPEN:
             raise _bad(f"{request.name} is open, so its entrants may submit again as they like")
         part = _part(case, request.round)
         entrant = _entrant(case, part, player)
@@ -93,6 +96,11 @@ async def retry(arena: Arena, session: Session, request: c.Retry) -> ReplyLines:
             raise Refusal(ErrorCode.CLOSED, f"the deadline has passed: extend it for {player}")
         if not (entrant.deal or entrant.retries):
             raise _bad(f"{player} has had no deal yet, so their attempt is still fresh")
+        if entrant.deal and entrant.retries and not request.force:
+            raise needs_consent(
+                f"another retry would drop the one that {player} has had in {title_of(part.name)}, "
+                f"with its {counted(entrant.deal, 'deal')}"
+            )
         return RetryGrant(player, part.round, entrant.attempt + 1) if entrant.deal else None
 
     case = await _rule(arena, request.name, player, decide, request.reason)
@@ -127,6 +135,7 @@ async def _rule(
     reason: str | None,
 ) -> Case:
     """Gives the case as it stands afterwards."""
+    await arena.jobs.rounds_of(await arena.jobs.current(name))  # This closes whatever is due.
     case, ruling = await arena.rulings.make(name, player, decide, reason, arena.clock.now)
     if ruling:
         words = filter(None, (ruling.action, ruling.player, ruling.change))
@@ -149,18 +158,21 @@ def _round_deadline(round: Tournament, closes: datetime | None) -> RoundDeadline
 def _part(case: Case, round: int | None) -> Tournament:
     """What a ruling is about: the round that it names, or the current one, or the tournament."""
     t, *rounds = case.rows
-    _running(t, case)
+    _not_closed(t)
     if round:
         require_round(t, round)
-        return _running(rounds[round - 1], case)
+        return _not_closed(rounds[round - 1])
+    going = [one for one in rounds if not one.closed]
+    waiting = [one for one in going if one.is_over(case.now)]
+    if waiting and len(going) > 1:
+        raise _bad(f"{title_of(waiting[0].name)} has not closed yet: say which round you mean")
     # Past the last deadline, extensions can keep some rounds going. The latest of them is meant.
-    current = [one for one in rounds if not one.is_over_for(None, case.now)]
-    extended = [one for one in rounds if not one.is_over(case.now)]
-    return _running(current[0] if current else (extended or case.rows)[-1], case)
+    current = [one for one in going if not one.is_over_for(None, case.now)]
+    return current[0] if current else (going or [t])[-1]
 
 
-def _running(row: Tournament, case: Case) -> Tournament:
-    if row.is_over(case.now):
+def _not_closed(row: Tournament) -> Tournament:
+    if row.closed:
         raise tournament_over(row.name)
     return row
 

@@ -56,6 +56,8 @@ async def describe(
     ended = [one for one in rounds if one.has_results]
     t.seeds = await arena.tournaments.seeds(t.name) if t.kind is Kind.OPEN else None
     line = tournament_line(TournamentLine, t)
+    if any([await arena.jobs.is_waiting(one) for one in rounds or [t]]):
+        line.waiting = "yes"
     if rounds:
         current = next(
             (one for one in rounds if not one.is_over_for(None, arena.clock.now())), None
@@ -138,7 +140,7 @@ async def standings(arena: Arena, session: Session, request: c.Standings) -> Ite
     viewer = await session.logged_in()
     totals = await arena.tournaments.totals(t.name, [one.name for one in parts])
     settings = replace(t, deals=t.deals * len(parts))
-    is_public = t.kind is Kind.OPEN or (parts and parts[-1].closed)
+    is_public = t.kind is Kind.OPEN or (parts and parts[-1].has_results)
     if is_public:
         found = ranking.rank(settings, totals)
     else:

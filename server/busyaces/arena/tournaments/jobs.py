@@ -7,6 +7,8 @@ store shows what is left of it, so any node takes it up, also after a crash.
 import asyncio
 import contextlib
 import logging
+import math
+import time
 from collections import deque
 from collections.abc import AsyncIterator
 from datetime import datetime
@@ -26,7 +28,7 @@ from busyaces.store.database import current_priority
 from busyaces.store.errors import Unavailable, UnknownOutcome, after_a_change
 from busyaces.store.game_lines import stored_journal
 from busyaces.store.queries import Store
-from busyaces.store.records import GameRecord, Tournament, no_such_tournament
+from busyaces.store.records import GameRecord, Tournament, no_such_tournament, play_has_stopped
 from busyaces.tournament.commitments import Digest
 from busyaces.tournament.rounds import joined_hash, title_of
 
@@ -35,6 +37,9 @@ log = logging.getLogger("busyaces")
 _GAMES_A_STEP = 100
 _MOVES_A_STEP = 25_000
 _WAIT_SECONDS = 10.0  # Less than the 15 s after which the SDK gives up on a reply.
+
+# A node that has not read the store for this long was as good as down: asleep, or cut off.
+_DOWN_AFTER_SECONDS = 10.0
 
 
 class _Job(NamedTuple):
@@ -60,29 +65,50 @@ class TournamentJobs:
         self._health = health
         self._turns = turns
         self._jobs: dict[str, _Job] = {}
+        self._came_up = clock.now()
+        self._last_looked = math.inf  # By the system's date, which goes on while a laptop sleeps.
+        self._waiting_logged: set[tuple[str, datetime | None]] = set()
 
     async def current(self, name: str) -> Tournament:
-        """The tournament, closed first if its deadline has passed. This waits for no job."""
-        t = await self._find(name)
-        if t.closed is None and t.is_over(self._clock.now()):
-            await self._tournaments.close(name, self._clock.now(), only_if_due=True)
-            t = await self._find(name)
-        return t
+        """The tournament, closed first if that is due. This waits for no job."""
+        return await self._closed_if_due(await self._find(name))
 
     async def rounds_of(self, t: Tournament) -> list[Tournament]:
         """Each as `current` gives it. A tournament without rounds has none."""
-        while True:
-            rounds = await self._tournaments.rounds(t.name) if t.rounds else []
-            due = [one for one in rounds if one.closed is None and one.is_over(self._clock.now())]
-            if not due:
-                return rounds
-            await self.current(due[0].name)
+        rounds = await self._tournaments.rounds(t.name) if t.rounds else []
+        return [await self._closed_if_due(one) for one in rounds]
+
+    async def is_waiting(self, t: Tournament) -> bool:
+        """Whether its deadline passed while the server was down, with deals left to play.
+
+        A close cannot be undone, so it is then the organiser's to make. Nothing is stored: a node
+        that saw the deadline pass closes it as usual, and the others leave it alone.
+        """
+        deadline = t.deadline_for(t.extended_until)
+        if t.closed or not deadline or deadline.timestamp() > self._clock.now():
+            return False
+        if t.rounds:
+            rounds = await self._tournaments.rounds(t.name)
+            return any([await self.is_waiting(one) for one in rounds])
+        return deadline.timestamp() < self._up_since() and await self._tournaments.has_deals_left(t)
+
+    async def _closed_if_due(self, t: Tournament) -> Tournament:
+        if t.closed or not t.is_over(self._clock.now()) or await self.is_waiting(t):
+            return t
+        await self._tournaments.close(t.name, self._clock.now(), only_if_due=True)
+        return await self._find(t.name)
+
+    def _up_since(self) -> float:
+        is_back = time.time() - self._last_looked > _DOWN_AFTER_SECONDS
+        return self._clock.now() if is_back else self._came_up
 
     async def current_game(self, record: GameRecord) -> GameRecord:
         """The game, ended first if its player's deadline has passed and no job has ended it."""
         if not (record.tournament and record.player and record.status is PLAYING):
             return record
         t, now = await self.current(record.tournament), self._clock.now()
+        if await self.is_waiting(t):
+            raise play_has_stopped(t.name)  # The game is kept, in case the deadline moves.
         ended_at = t.closed
         if not ended_at and t.is_over_for(None, now):  # Somebody has an extension.
             progress = await self._store.entrants.progress(t.name, record.player)
@@ -93,10 +119,10 @@ class TournamentJobs:
         self._count(await self._games.end_by_close(record.id, ended_at))
         return next(iter(await self._games.load([record.id])), record)
 
-    async def close(self, name: str) -> Tournament:
+    async def close(self, name: str, *, force: bool = False) -> Tournament:
         """Close it now, and wait for its digest however long that takes. It is safe to repeat."""
         if (await self._find(name)).closed is None:
-            await self._tournaments.close(name, self._clock.now(), only_if_due=False)
+            await self._tournaments.close(name, self._clock.now(), only_if_due=False, force=force)
         with after_a_change():
             return await self._await_digest(name)
 
@@ -137,7 +163,9 @@ class TournamentJobs:
         return t
 
     async def start_due(self) -> None:
-        for name in await self._tournaments.due(self._clock.now()):
+        due = await self._tournaments.due(self._clock.now())
+        self._came_up, self._last_looked = self._up_since(), time.time()
+        for name in due:
             self._start(name)
 
     async def stop(self) -> None:
@@ -169,8 +197,11 @@ class TournamentJobs:
                 await self._erase(t)
             elif (t := await self.current(name)).closed:
                 await self._finish(t, t.closed, games_ended)
-            else:
+            elif not await self.is_waiting(t):
                 await Preparation(t, self._store, self._first_tight, self._turns).run()
+            elif not t.rounds and (name, t.closes) not in self._waiting_logged:
+                self._waiting_logged.add((name, t.closes))
+                log.warning("%s", play_has_stopped(name))
         except Refusal as refusal:
             if refusal.code == ErrorCode.DAMAGED:
                 raise

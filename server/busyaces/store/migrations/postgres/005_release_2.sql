@@ -62,3 +62,6 @@ BEGIN
     END IF;
 END
 $$;
+
+-- Whether the organiser knows whose account it is. It is NULL for those of earlier releases.
+ALTER TABLE players ADD COLUMN invited integer;

@@ -1,0 +1,186 @@
+"""What a slip of the organiser's, or an outage, cannot do."""
+
+import pytest
+
+from tests.arena.test_rulings import AT_100, AT_150, AT_300
+
+TIMED = f"tournament create cup kind=blind deals=2 closes={AT_100}"
+WEEKS = "tournament create cup kind=blind deals=2 rounds=3 every=100"
+
+
+async def entrants(nodes, create, *names):
+    admin = await nodes.admin(create)
+    return admin, *[await nodes.player(name, invited_to="cup") for name in names]
+
+
+async def resign(seat, deals):
+    for line in ("next cup", "d", "resign") * deals:
+        await seat.ok(line)
+
+
+async def risk_of(admin, line, needs="force"):
+    refused = await admin.ask(line)
+    assert (refused.code, refused.get("needs")) == ("denied", needs), refused.line
+    assert refused["message"] == f"{refused['risk']}: to go ahead, add {needs}=yes"
+    return refused["risk"]
+
+
+async def down_for(nodes, seconds):
+    await nodes.stop()
+    nodes.time += seconds
+    await nodes.start()
+    for arena in (nodes.a, nodes.b):
+        await arena.jobs.start_due()
+    return await nodes.admin()
+
+
+async def test_a_close_that_forgets_its_round_cancels_nothing(nodes):
+    admin, ada = await entrants(nodes, WEEKS, "ada")
+    await ada.ok("next cup")
+    assert await risk_of(admin, "tournament close cup") == "closing cup would cancel rounds 2 to 3"
+    await ada.ok("d")
+    await admin.ok("tournament close cup round=1")
+    assert await risk_of(admin, "tournament close cup") == "closing cup would cancel round 3"
+    closed = await admin.ok("tournament close cup force=yes")
+    assert closed == await admin.ok("tournament close cup")
+
+
+@pytest.mark.parametrize(("create", "which"), [(TIMED, ""), (WEEKS, ""), (WEEKS, "round=1")])
+async def test_a_close_ends_no_extension_unasked(nodes, create, which):
+    admin, _, bob, _ = await entrants(nodes, create, "ada", "bob", "cy")
+    for line in (f"extend cup bob closes={AT_300}", f"extend cup cy closes={AT_300}"):
+        await admin.ok(f"tournament {line}")
+    await admin.ok(f"tournament extend cup ada closes={AT_150}")
+    await admin.ok("tournament remove cup cy")
+    nodes.time += 160
+    risk = await risk_of(admin, f"tournament close cup {which}")
+    assert f"end the extension of bob (until {AT_300}" in risk
+    assert ("ada" in risk, "cy" in risk) == (False, False)
+    await bob.ok("next cup")
+    await admin.ok(f"tournament close cup {which} force=yes")
+    assert await bob.code("d") == "closed"
+
+
+async def test_an_extension_in_another_round_or_before_the_deadline_needs_no_force(nodes):
+    admin, _ = await entrants(nodes, WEEKS, "ada")
+    await admin.ok(f"tournament extend cup ada round=2 closes={AT_300}")
+    await admin.ok("tournament close cup round=1")
+    await admin.ok("tournament set cup round=3 closes=2031-01-01T00:00:00Z")
+    await admin.ok(f"tournament set cup round=2 closes={AT_300}")
+    await admin.ok("tournament close cup round=2")
+
+
+async def test_a_second_retry_drops_no_result_unasked(nodes):
+    admin, ada = await entrants(nodes, TIMED, "ada")
+    await resign(ada, 1)
+    await admin.ok("tournament retry cup ada")
+    await resign(ada, 2)
+    assert "with its 2 deals" in await risk_of(admin, "tournament retry cup ada")
+    assert (await ada.ok("standings cup")).rows[0]["played"] == "2"
+    for _ in range(2):
+        assert (await admin.ok("tournament retry cup ada force=yes"))["attempt"] == "3"
+
+
+@pytest.mark.parametrize("count", ["all", "last"])
+async def test_a_round_in_which_nobody_was_dealt_a_game_is_not_held(nodes, count):
+    admin, ada, _ = await entrants(nodes, f"{WEEKS} count={count}", "ada", "bob")
+    nodes.time += 100
+    await resign(ada, 2)
+    await admin.ok("tournament close cup round=2")
+    closed = await admin.ok("tournament close cup")
+    assert (closed["ended"], closed["deals"]) == ("2", "2")
+    rows = (await ada.ok("standings cup")).rows
+    assert [(row["rank"], row["played"]) for row in rows] == [("1", "2"), ("2", "0")]
+    assert (await ada.ok("tournament show cup round=3"))["held"] == "no"
+    assert [row["rank"] for row in (await ada.ok("standings cup round=3")).rows] == ["-", "-"]
+
+
+async def test_a_deadline_missed_in_an_outage_stops_play_and_can_move(nodes):
+    _, ada = await entrants(nodes, TIMED, "ada")
+    game = (await ada.ok("next cup"))["game"]
+    await ada.ok("d")
+    admin, ada = await down_for(nodes, 120), await nodes.player("ada")
+    shown = await ada.ok("tournament show cup")
+    assert (shown["status"], shown.get("waiting"), "secret" in shown) == ("running", "yes", False)
+    assert [await ada.code(line) for line in ("next cup", f"resume {game}")] == ["closed"] * 2
+    assert await admin.code("tournament set cup clock=9") == "closed"
+    await admin.ok(f"tournament set cup closes={AT_150}")
+    assert [(await ada.ok("next cup"))[name] for name in ("game", "n")] == [game, "1"]
+    nodes.time += 30
+    shown = await ada.ok("tournament show cup")
+    assert (shown["closed"], "secret" in shown, "waiting" in shown) == (AT_150, True, False)
+
+
+async def test_a_missed_deadline_can_also_be_accepted_or_extended_for_one(nodes):
+    await entrants(nodes, TIMED, "ada", "bob")
+    await nodes.admin(TIMED.replace("cup", "vase"), "tournament invite vase ada")
+    admin = await down_for(nodes, 120)
+    assert (await admin.ok("tournament close vase"))["closed"] == AT_100
+    await admin.ok(f"tournament extend cup bob closes={AT_150}")
+    codes = [await (await nodes.player(name)).code("next cup") for name in ("ada", "bob")]
+    assert codes == ["closed", None]
+
+
+async def test_nothing_waits_if_every_deal_was_played(nodes):
+    admin, ada, _ = await entrants(nodes, TIMED, "ada", "bob")
+    await resign(ada, 2)
+    await admin.ok("tournament remove cup bob")
+    assert "secret" in await (await down_for(nodes, 120)).ok("tournament show cup")
+
+
+async def test_a_missed_round_waits_while_the_next_goes_on(nodes):
+    await entrants(nodes, WEEKS, "ada")
+    admin, ada = await down_for(nodes, 120), await nodes.player("ada")
+    assert (await ada.ok("next cup"))["round"] == "2"
+    assert (await ada.ok("tournament show cup"))["waiting"] == "yes"
+    assert "which round" in (await admin.ask(f"tournament set cup closes={AT_150}"))["message"]
+    await admin.ok(f"tournament set cup closes={AT_150} round=1")
+    assert (await ada.ok("next cup"))["round"] == "1"
+    nodes.time += 30
+    assert (await ada.ok("next cup"))["round"] == "2"
+    assert (await ada.ok("tournament show cup"))["ended"] == "1"
+
+
+async def test_the_whole_does_not_close_over_a_round_that_waits(nodes):
+    _, ada = await entrants(nodes, WEEKS, "ada")
+    await resign(ada, 1)
+    admin = await down_for(nodes, 120)
+    nodes.time += 500
+    assert (await admin.ok("tournament show cup"))["status"] == "running"
+    assert "secret" not in await admin.ok("tournament show cup round=1")
+    await admin.ok("tournament close cup round=1")
+    assert (await admin.ok("tournament show cup"))["status"] == "closed"
+
+
+async def test_a_node_that_slept_through_the_deadline_was_down(nodes):
+    admin, _ = await entrants(nodes, TIMED, "ada")
+    await nodes.a.jobs.start_due()
+    nodes.time += 120
+    nodes.a.jobs._last_looked -= 120
+    assert (await admin.ok("tournament show cup")).get("waiting") == "yes"
+    assert "secret" in await nodes.seat(nodes.b).ok("tournament show cup")  # That node was awake.
+
+
+@pytest.mark.parametrize(
+    ("create", "change"),
+    [
+        (WEEKS, "rounds=2"),
+        (WEEKS, "rounds=4 deals=1"),
+        (WEEKS, "kind=open seeds=1"),
+        (TIMED, "closes=- rounds=1 every=100"),
+        (TIMED, "kind=open seeds=1"),
+    ],
+)
+async def test_a_commitment_never_changes(nodes, create, change):
+    admin = await nodes.admin(create)
+    refused = await admin.ask(f"tournament set cup {change}")
+    assert (refused.code, "needs" in refused) == ("denied", False)
+    assert "tournament delete cup, create it again" in refused["message"]
+    kept = await admin.ok("tournament set cup deals=5 variant=soft dealing=private")
+    assert kept["commitment"] == admin.last["commitment"]
+
+
+async def test_a_refused_create_names_the_way_to_the_commitment(nodes):
+    refused = await (await nodes.admin(TIMED)).ask(TIMED)
+    assert refused.code == "exists"
+    assert "commitment and settings with tournament show cup" in refused["message"]
