@@ -243,8 +243,11 @@ def test_of_two_programs_that_a_makefile_makes_a_person_names_one(tmp_path):
         ({"build": "no-such-compiler bot.x"}, "machine fault"),
         ({"build": "typo bot.x"}, "cannot start"),
         ({"bot.py": "def"}, "cannot start"),
+        ({"a.c": C, **PICK, "old_pick.c": PICK["src/pick.c"]}, "unclear"),
     ],
 )
-def test_a_missing_tool_is_the_machines_fault(tmp_path, monkeypatch, files, status):
+def test_only_what_is_surely_an_entrants_fault_is_put_down_to_them(
+    tmp_path, monkeypatch, files, status
+):
     monkeypatch.setattr("busyaces_client.runner.bot_setup.TOOLS", ["no-such-compiler"])
     assert ready(read(tmp_path, files)).fault.status == status

@@ -265,7 +265,7 @@ def test_a_named_command_sees_only_its_programs(cli, tmp_path):
 
 
 def test_a_python_bot_has_a_user_and_the_same_order_of_a_set_at_each_start():
-    source = "import getpass; print(getpass.getuser(), set('abcdefghijklmnop'))"
+    source = "import getpass; print(getpass.getuser(), set('abcdefghijklmnop'), hash(object()))"
     command = sandbox.sandboxed([sys.executable, "-S", "-c", source])
     first, second = (subprocess.check_output(command, text=True) for _ in range(2))
     assert first == second

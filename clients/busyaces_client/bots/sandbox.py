@@ -26,7 +26,7 @@ _CHECK_SECONDS = 60
 # its output. So the output passes them as descriptor 3. If memory runs out, bots are killed first.
 _BEFORE = 'cd /; unset OLDPWD; echo 1000 >/proc/self/oom_score_adj; exec "$@" 3>&1 >&2'
 _AFTER = 'exec "$@" >&3 3>&-'
-_OWN_KEYRING = (sys.executable, "-I", "-S", str(Path(__file__).with_name("own_keyring.py")))
+_PREPARE = (sys.executable, "-I", "-S", str(Path(__file__).with_name("before_sandbox.py")))
 
 Mount = tuple[str, str]  # A path on this machine, and its place in the sandbox.
 
@@ -78,7 +78,7 @@ def sandboxed(
         "-c",
         _BEFORE,
         "sh",
-        *_OWN_KEYRING,
+        *_PREPARE,
         *bubblewrap,
     )
 
@@ -166,6 +166,7 @@ def _environment() -> dict[str, str]:
     heap = MAX_MEMORY * 5 // 8 >> 20
     return search_paths() | {
         **REPEATABLE,
+        "PERL_HASH_SEED": "0",
         # The sandbox has no /etc/passwd in which to look up a name.
         "USER": "bot",
         "LOGNAME": "bot",

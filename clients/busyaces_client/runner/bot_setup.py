@@ -51,6 +51,13 @@ _LEAST_ROOM = 64 * 2**20
 _IN_FOLDER = 'cd "$0" && PATH="$1:$PATH" && shift && exec "$@"'
 # How shells, make and env say that there is no such command.
 _NOT_FOUND = re.compile(r"([\w+.-]+)\W?: (?:[Cc]ommand not found|not found|No such file)")
+# A failure with one of these in its output may not be the entrant's.
+_OTHER_FAULTS = {
+    "UnsupportedClassVersionError": (MACHINE_FAULT, "it was compiled for a newer Java than ours"),
+    "Exec format error": (MACHINE_FAULT, "it was compiled for another kind of machine"),
+    "multiple definition of": (UNCLEAR, "two files define the same thing: remove the spare one"),
+    "error: duplicate class": (UNCLEAR, "two files define the same class: remove the spare one"),
+}
 
 Log = Callable[[bytes], None]
 
@@ -129,6 +136,11 @@ def _fault(bot: BotSpec, error: CannotStart, output: str) -> Fault:
     for tool in _NOT_FOUND.findall(output):
         if tool in TOOLS and (missing := _why_missing(tool, bot.is_confined)):
             return Fault(MACHINE_FAULT, missing)
+    for sign, (status, cause) in _OTHER_FAULTS.items():
+        if sign in output:
+            return Fault(
+                status, cause, next(line for line in output.split("\n") if sign in line)[:300]
+            )
     return Fault(CANNOT_START, str(error), _error_in(output))
 
 

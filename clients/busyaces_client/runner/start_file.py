@@ -82,8 +82,10 @@ class ProgramFiles:
             if path != self.step("build") and self._can_start(path)
         ]
         if not paths:
-            files = f"among {self._listed(self.paths)}" if self.paths else "and no file"
-            raise Unclear(f"there is no program in a known language {files}")
+            if not self.paths:
+                raise Unclear("it has no files")
+            names = self._listed(self.paths)
+            raise Unclear(f"there is no program in a known language among {names}")
         rules: list[Callable[[Path], bool]] = [
             lambda path: not self.languages[path].is_built,
             lambda path: not self._is_test(path),
