@@ -88,6 +88,22 @@ def _fault(shape: re.Match[str] | None) -> str:
     return "a run has 1 to 13 cards"
 
 
+def is_irreversible(move: Move) -> bool:
+    """Moves between columns can be played backwards, so only the others ever lose a game."""
+    return move is DRAW or move.source == WASTE or move.target == FOUNDATION
+
+
+def standing_moves(history: Iterable[Move]) -> list[tuple[int, Move]]:
+    """The moves that were not taken back, with their numbers."""
+    standing: list[tuple[int, Move]] = []
+    for n, move in enumerate(history, 1):
+        if move is UNDO:
+            standing.pop()
+        else:
+            standing.append((n, move))
+    return standing
+
+
 def pack(moves: Iterable[Move]) -> bytes:
     """One byte a move, and one more for a run. Packed moves can be joined end to end."""
     return b"".join([move.code for move in moves])

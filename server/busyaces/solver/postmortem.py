@@ -6,7 +6,7 @@ after it. Otherwise the answer gives the two moves between which the game was lo
 
 from dataclasses import dataclass
 
-from busyaces.game.moves import DRAW, FOUNDATION, UNDO, WASTE, Move
+from busyaces.game.moves import Move, is_irreversible, standing_moves
 from busyaces.game.rules import Game
 from busyaces.solver.solve import UNKNOWN, UNWINNABLE, WINNABLE, SolveResult, solve
 from busyaces.solver.time_budget import TimeBudget
@@ -58,10 +58,9 @@ def postmortem(game: Game, seconds: float) -> Postmortem:
     end = solve(game, seconds / 3)
     if end.verdict == WINNABLE:
         return Postmortem(end, game.n)
-    kept = _kept_moves(game.history)
-    # Moves between columns can be played backwards, so none of them ever loses a game.
+    kept = standing_moves(game.history)
     # Stretch k is the positions between the kth irreversible move and the next.
-    irreversible = [i for i, (_, move) in enumerate(kept) if _is_irreversible(move)]
+    irreversible = [i for i, (_, move) in enumerate(kept) if is_irreversible(move)]
     ends = [*irreversible, len(kept)]
     won, lost = -1, len(irreversible) + (end.verdict == UNKNOWN)
     win: tuple[Move, ...] = ()
@@ -84,18 +83,3 @@ def postmortem(game: Game, seconds: float) -> Postmortem:
     if lost == won + 1 and mistake:
         return Postmortem(SolveResult(UNWINNABLE), open_until, lost_by, mistake, win[0])
     return Postmortem(SolveResult(UNWINNABLE), open_until, lost_by)
-
-
-def _kept_moves(history: list[Move]) -> list[tuple[int, Move]]:
-    """The moves that were not taken back, with their numbers."""
-    kept: list[tuple[int, Move]] = []
-    for numbered in enumerate(history, 1):
-        if numbered[1] is UNDO:
-            kept.pop()
-        else:
-            kept.append(numbered)
-    return kept
-
-
-def _is_irreversible(move: Move) -> bool:
-    return move is DRAW or move.source == WASTE or move.target == FOUNDATION

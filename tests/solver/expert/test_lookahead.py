@@ -34,7 +34,7 @@ def overruled():
     game = Game("dev-60")
     while True:
         found = places_to_draw(game, 3, 2, 4 * ONE)
-        if lookahead.best_draw_point(found, evaluator_of(game)) != max(found, key=itemgetter(0))[1]:
+        if lookahead.best_draw_point(found, evaluator_of(game)) != max(found, key=itemgetter(0)):
             return game
         game.advance([advisor.advise(game.view()).move])
 
@@ -55,7 +55,7 @@ def test_a_look_adds_up_what_really_drawing_each_stock_card_gives():
         found = places_to_draw(drawn, 1, 1, lookahead._VALUE_CUTOFF)
         total += lookahead.chance(max(value for value, _ in found))
     seen = evaluator_of(game).seen
-    assert lookahead._wins_after_draw(position_of(game), seen, len(game.stock)) == total
+    assert lookahead.wins_after_draw(position_of(game), seen, len(game.stock)) == total
 
 
 def test_a_look_changes_the_advice(overruled, monkeypatch):

@@ -5,13 +5,13 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from busyaces.game.cards import NAMES, NONE
-from busyaces.game.moves import BETWEEN, COLUMNS, DRAW, FOUNDATION, WASTE, Move
+from busyaces.game.moves import BETWEEN, COLUMNS, DRAW, FOUNDATION, WASTE, Move, is_irreversible
 from busyaces.game.view import View
 from busyaces.solver.expert.endgame import search_endgame
 from busyaces.solver.expert.evaluation import Evaluator
-from busyaces.solver.expert.lookahead import best_draw_point
+from busyaces.solver.expert.lookahead import best_draw_point, chance, wins_after_draw
 from busyaces.solver.expert.network import ONE
-from busyaces.solver.expert.turn_search import draw_points
+from busyaces.solver.expert.turn_search import draw_points, ranked_boards
 from busyaces.solver.model import suits
 from busyaces.solver.model.board import (
     Board,
@@ -30,11 +30,17 @@ _BOARDS_KEPT = 3
 _EXPANSIONS = 2
 _ENDGAME_POSITIONS = 3000
 _VALUE_CUTOFF = 4 * ONE  # Lifting stops where the log odds are this far below the best.
+_DOUBTED_GAP = 0.01  # A draw that seems to cost more of the chance than this gets a closer look.
 
 
 class Advice(NamedTuple):
     move: Move
     reason: str
+
+
+class _Plan(NamedTuple):
+    path: list[SearchPosition]
+    chance: float
 
 
 def advise(view: View) -> Advice:
@@ -44,11 +50,38 @@ def advise(view: View) -> Advice:
     visited = set()
     ahead = view
     while ahead not in visited and (advice := _planned_advice(ahead)):
-        if advice.move.source <= WASTE or advice.move.target == FOUNDATION:
+        if is_irreversible(advice.move):
             return _planned_advice(view) or advice
         visited.add(ahead)
         ahead = _after(ahead, advice.move)
     return _fallback_advice(view)
+
+
+def chance_to_win(view: View) -> float:
+    """The chance, from 0 to 1, that the expert wins from here."""
+    suits.trim_cache()
+    return _plan(position_of(view), view.stock).chance
+
+
+def chance_if_drawing(view: View) -> float:
+    """The chance that the expert wins after a draw from here, before the card is seen."""
+    board, waste = start = position_of(view)
+    evaluator = _evaluator_at(start, view.stock)
+    value = evaluator.for_waste(waste)
+    # What the columns allow can wait until after the draw, so only the waste is given up.
+    best = ranked_boards({board: (start, None)}, waste, value, _EXPANSIONS)[0]
+    estimate = chance(value(best)) / ONE
+    if estimate > _plan(start, view.stock).chance - _DOUBTED_GAP:
+        return estimate
+    # The network learnt from sound draws, and is too harsh on others, so each card is tried.
+    if view.stock == 1:
+        return _plan((board, waste + bytes(view.unseen())), 0).chance
+    return wins_after_draw(start, evaluator.seen, view.stock) / view.stock / ONE
+
+
+def position_of(view: View) -> SearchPosition:
+    """The view as the expert sees it, to which moves that cannot be regretted change nothing."""
+    return canonical(settled(board_of(view))), view.waste
 
 
 @lru_cache(maxsize=256)
@@ -59,7 +92,7 @@ def _planned_advice(view: View) -> Advice | None:
         return Advice(BETWEEN[WASTE][FOUNDATION][0], _why_spare(view.waste[-1]))
     if move := spare_move(view, board):
         return Advice(move, _why_spare(view.tops[move.source]))
-    path = _plan((canonical(settled(board)), view.waste), view.stock)
+    path = _plan(position_of(view), view.stock).path
     for before, after in pairwise(path):
         index, step = step_between(before, after)
         # Skip steps that only rearrange. They are still possible after a draw, so they can wait
@@ -73,22 +106,26 @@ def _planned_advice(view: View) -> Advice | None:
     return Advice(DRAW, _why_draw(view, path[0][0]))
 
 
-@lru_cache(maxsize=4)
-def _evaluator(seen: int, stock: int, soft: bool) -> Evaluator:
-    return Evaluator(seen, stock, soft)
+_evaluator = lru_cache(maxsize=4)(Evaluator)
+
+
+def _evaluator_at(position: SearchPosition, stock: int) -> Evaluator:
+    board, waste = position
+    return _evaluator(cards_out(board) + card_set(waste), stock, board[0].soft)
 
 
 @lru_cache(maxsize=64)
-def _plan(start: SearchPosition, stock: int) -> list[SearchPosition]:
+def _plan(start: SearchPosition, stock: int) -> _Plan:
     """The best path from here to the next draw, or to the end if the stock is empty."""
-    board, waste = start
     if not stock:
-        return path_to(search_endgame((start, None), _ENDGAME_POSITIONS, {start}))
-    evaluator = _evaluator(cards_out(board) + card_set(waste), stock, board[0].soft)
+        path = path_to(search_endgame((start, None), _ENDGAME_POSITIONS, {start}))
+        return _Plan(path, 0.0 if path[-1][1] else 1.0)
+    evaluator = _evaluator_at(start, stock)
     found = draw_points(
         (start, None), evaluator.for_waste, _BOARDS_KEPT, _EXPANSIONS, _VALUE_CUTOFF
     )
-    return path_to(best_draw_point(found, evaluator))
+    value, end = best_draw_point(found, evaluator)
+    return _Plan(path_to(end), chance(value) / ONE)
 
 
 def _fallback_advice(view: View) -> Advice:
@@ -96,7 +133,7 @@ def _fallback_advice(view: View) -> Advice:
     legal = view.legal()
     if not legal:
         raise ValueError("the game is over, so there is no move to advise")
-    if legal[0].source <= WASTE or legal[0].target == FOUNDATION:
+    if is_irreversible(legal[0]):
         move = DRAW if view.stock else legal[0]
         return Advice(move, "it keeps the game going")
     # The stock is empty and no column is, so the game goes on only by emptying one.

@@ -24,24 +24,24 @@ _DECIDED_VALUE = 3 * ONE  # Beyond these log odds, the game is as good as won or
 _VALUE_CUTOFF = 3 * ONE // 2
 
 
-def best_draw_point(found: Iterable[tuple[int, Node]], evaluator: Evaluator) -> Node:
-    """The best of the positions that `draw_points` found with this evaluator.
+def best_draw_point(found: Iterable[tuple[int, Node]], evaluator: Evaluator) -> tuple[int, Node]:
+    """The best of the positions that `draw_points` found with this evaluator, with its value.
 
     Only the choice between drawing now and digging on gets a look. The others can wait their turn.
     """
     now, *deeper = found
     if not deeper:
-        return now[1]
+        return now
     first, second = sorted([now, max(deeper, key=itemgetter(0))], key=itemgetter(0), reverse=True)
     # The network has no value for a position after the last draw.
     if evaluator.stock == 1 or not _is_close(first[0], second[0]):
-        return first[1]
+        return first
 
-    def wins(node: Node) -> int:
-        board, waste = node[0]
-        return _wins_after_draw((canonical(board), waste), evaluator.seen, evaluator.stock)
+    def wins(valued: tuple[int, Node]) -> int:
+        board, waste = valued[1][0]
+        return wins_after_draw((canonical(board), waste), evaluator.seen, evaluator.stock)
 
-    return max(first[1], second[1], key=wins)
+    return max(first, second, key=wins)
 
 
 def chance(value: int) -> int:
@@ -61,7 +61,7 @@ def _is_close(best: int, second: int) -> bool:
 
 
 @lru_cache(maxsize=16)
-def _wins_after_draw(position: SearchPosition, seen: int, stock: int) -> int:
+def wins_after_draw(position: SearchPosition, seen: int, stock: int) -> int:
     """The sum, over the cards in the stock, of the chance to win if that card comes next."""
     board, waste = position
     total = 0

@@ -27,14 +27,7 @@ def draw_points(
             ranked = list(nodes)
         else:
             value = for_waste(waste)
-            expanded: set[Board] = set()
-            ranked = sorted(nodes, key=value, reverse=True)
-            for _ in range(expansions):
-                if best := next((board for board in ranked if board not in expanded), None):
-                    expanded.add(best)
-                    _expand(best, waste, nodes)
-                    if len(nodes) > len(ranked):
-                        ranked = sorted(nodes, key=value, reverse=True)
+            ranked = ranked_boards(nodes, waste, value, expansions)
             reached = value(ranked[0])
             if peak is None or reached > peak:
                 peak = reached
@@ -43,6 +36,21 @@ def draw_points(
             yield reached, nodes[ranked[0]]
         nodes = _lift_next(ranked, waste, nodes, kept) if waste else {}
         waste = waste[:-1]
+
+
+def ranked_boards(
+    nodes: dict[Board, Node], waste: bytes, value: Callable[[Board], int], expansions: int
+) -> list[Board]:
+    """Add what column steps lead to from the best `expansions` boards, and rank all, best first."""
+    expanded: set[Board] = set()
+    ranked = sorted(nodes, key=value, reverse=True)
+    for _ in range(expansions):
+        if best := next((board for board in ranked if board not in expanded), None):
+            expanded.add(best)
+            _expand(best, waste, nodes)
+            if len(nodes) > len(ranked):
+                ranked = sorted(nodes, key=value, reverse=True)
+    return ranked
 
 
 def _expand(board: Board, waste: bytes, nodes: dict[Board, Node]) -> None:
