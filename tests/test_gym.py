@@ -89,3 +89,87 @@ def test_a_policys_action_is_checked():
         PolicyBot(lambda observation, info: -1).play(Game(1))
     with pytest.raises(TypeError, match=r"not \(0, None\): of \(action, state\), return only"):
         PolicyBot(lambda observation, info: (0, None)).play(Game(1))
+
+
+def test_episodes_come_from_the_pool_of_deals():
+    def dealt(env):
+        env.reset(seed=1)
+        return {env.reset() and env.unwrapped.journal().headers["seed"] for _ in range(40)}
+
+    assert dealt(make(deals="7-8,xmas")) == {"7", "8", "xmas"}
+    assert dealt(make(deals=range(3, 5))) == {"3", "4"}
+    with pytest.raises(ValueError, match="deals has no seed"):
+        make(deals=[])
+    with pytest.raises(TypeError, match="such as '1-100'"):
+        make(deals=100)
+
+
+def test_an_unknown_option_is_refused():
+    with pytest.raises(ValueError, match=r"the only option is 'deal'.*not 'seed'"):
+        make().reset(options={"seed": 42})
+
+
+# The column that each action between columns goes to.
+BUILDS = {
+    action: int(move.partition("-")[2])
+    for action, move in enumerate(make().unwrapped.moves)
+    if move.replace("-", "").isdigit()
+}
+
+
+def shuffler(observation, info):
+    """It builds from column to column whenever it can, so it shuttles a 5H between two 6H."""
+    legal = info["action_mask"].nonzero()[0]
+    builds = [a for a in legal if a in BUILDS and observation["tops"][BUILDS[a] - 1]]
+    return (builds or legal)[0]
+
+
+@pytest.mark.parametrize("variant", ["classic", "soft"])
+def test_without_repeats_a_deterministic_policy_ends_its_game(variant):
+    from busyaces_client.gym import PolicyBot
+
+    env, bot = make(variant=variant, repeats=False), PolicyBot(shuffler, repeats=False)
+    free = make(variant=variant)
+    observation, info = free.reset(options={"deal": 2})
+    for _ in range(1000):
+        observation, *_, info = free.step(shuffler(observation, info))
+    assert info["status"] == "playing"
+    for deal in (2, 2, 1):
+        observation, info = env.reset(options={"deal": deal})
+        seen, over = set(), False
+        while not over:
+            columns = sorted(zip(observation["tops"], observation["bottoms"], strict=True))
+            position = (*columns, *observation["waste"], *observation["stock"], info["score"])
+            assert position not in seen
+            seen.add(position)
+            observation, _, over, cut_short, info = env.step(shuffler(observation, info))
+            assert not cut_short
+        assert observation["stock"] == 0
+        assert Journal.of(bot.play(Game(deal, variant))) == env.unwrapped.journal()
+
+
+def test_observe_gives_what_the_environment_does():
+    from gymnasium.utils.env_checker import data_equivalence
+
+    from busyaces_client import Position
+    from busyaces_client.gym import observe
+
+    env, game = make(), Game(7)
+    expected = env.reset(options={"deal": 7})
+    while True:
+        assert data_equivalence(observe(Position.of(game)), expected, exact=True)
+        if game.status != "playing":
+            break
+        game.play(move := game.legal()[0])
+        observation, *_, info = env.step(env.unwrapped.moves.index(move))
+        expected = observation, info
+
+
+def test_the_picture_follows_the_game():
+    env = make(render_mode="rgb_array")
+    env.reset(seed=1)
+    before = env.render()
+    env.step(0)
+    assert (before.shape, before.dtype) == ((360, 576, 3), "uint8")
+    assert (env.render()[:24] != before[:24]).any()
+    assert (env.render()[24:] == before[24:]).all()

@@ -1,6 +1,6 @@
 """Busy Aces for Gymnasium: `gymnasium.make("busyaces_client.gym:BusyAces-v0")`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Any, SupportsInt
 
@@ -11,28 +11,39 @@ try:
     import numpy as np
     from gymnasium import spaces
     from numpy.typing import NDArray
+    from PIL import Image, ImageDraw
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError(needs_extra("the environment", "gym")) from error
 
 from busyaces.game.cards import CARDS, DECK_SIZE, NAMES
 from busyaces.game.journal import Journal
 from busyaces.game.legal_moves import LegalMoves
-from busyaces.game.moves import BETWEEN, COLUMNS, DRAW, FOUNDATION, MAX_MOVES, WASTE, Move
+from busyaces.game.moves import (
+    BETWEEN,
+    COLUMNS,
+    DRAW,
+    FOUNDATION,
+    MAX_MOVES,
+    WASTE,
+    Move,
+    is_irreversible,
+)
 from busyaces.game.rules import Game
-from busyaces.game.seeds import parse_variant
+from busyaces.game.seeds import parse_seed, parse_seeds, parse_variant
 from busyaces.game.status import PLAYING, Status
 from busyaces.game.view import View
 from busyaces.protocol.table_text import draw_table
 from busyaces_client.sdk.bot import Bot
 from busyaces_client.sdk.position import Position, view_of
 
-__all__ = ["BusyAcesEnv", "PolicyBot"]
+__all__ = ["BusyAcesEnv", "PolicyBot", "observe"]
 
 Observation = dict[str, NDArray[np.int64]]
 
 _STOCK = DECK_SIZE - len(COLUMNS)
 # Observations number the cards: 0 is none, then ace to king of clubs, diamonds, hearts and spades.
 _NUMBERS = bytes(["-", *CARDS].index(name) for name in NAMES).ljust(256)
+_CARD_WIDTH, _CARD_HEIGHT = 48, 24  # Pixels.
 _NO_GAME = "there is no game yet: call reset first"
 # Where each part of an observation starts in the one array that holds them all. The waste is first.
 _FOUNDATIONS_AT = _STOCK
@@ -60,14 +71,24 @@ class BusyAcesEnv(gymnasium.Env[Any, np.int64]):
     """Action `i` is the move `moves[i]`. The reward is 1 for each card sent to a foundation.
 
     An action outside the mask changes nothing, and sets `info["illegal"]`.
+    Episodes are dealt from `deals`, if given. With `repeats=False`, the mask leaves out each move
+    that would repeat a position, and a game in which no other is left is resigned.
     """
 
-    metadata = {"render_modes": ["ansi"], "render_fps": 4}  # noqa: RUF012 (Gymnasium's own form)
+    metadata = {"render_modes": ["ansi", "rgb_array"], "render_fps": 4}  # noqa: RUF012 (Gymnasium's own form)
 
-    def __init__(self, variant: str = "classic", render_mode: str | None = None) -> None:
-        if render_mode not in (None, "ansi"):
-            raise ValueError(f"render_mode is None or 'ansi', not {render_mode!r}")
+    def __init__(
+        self,
+        variant: str = "classic",
+        render_mode: str | None = None,
+        deals: str | Iterable[str | int] | None = None,
+        repeats: bool = True,
+    ) -> None:
+        if render_mode not in (None, *self.metadata["render_modes"]):
+            raise ValueError(f"render_mode is None, 'ansi' or 'rgb_array', not {render_mode!r}")
         self.render_mode = render_mode
+        self._deals = None if deals is None else _seeds(deals)
+        self._masker = _mask if repeats else _MaskWithoutRepeats()
         self._variant = parse_variant(variant)
         self._actions = _actions(self._variant)
         self.moves = tuple(move.text for move in self._actions)
@@ -92,10 +113,12 @@ class BusyAcesEnv(gymnasium.Env[Any, np.int64]):
     ) -> tuple[Observation, dict[str, Any]]:
         """`seed` fixes the series of random deals. `options={"deal": SEED}` picks one deal."""
         super().reset(seed=seed)
+        if unknown := set(options or ()) - {"deal"}:
+            raise ValueError(
+                f"the only option is 'deal', as in {{'deal': 42}}, not {unknown.pop()!r}"
+            )
         deal = (options or {}).get("deal")
-        self._dealt = Game(
-            "g" + self.np_random.bytes(16).hex() if deal is None else deal, self._variant
-        )
+        self._dealt = Game(self._random_deal() if deal is None else deal, self._variant)
         self._steps = 0
         return self._look(illegal=False)
 
@@ -105,9 +128,9 @@ class BusyAcesEnv(gymnasium.Env[Any, np.int64]):
         if legal := self._steps < MAX_MOVES and self._mask[action]:
             game.advance((self._actions[action],))
         self._steps += 1
+        observation, info = self._look(illegal=not legal)
         over = game.status is not PLAYING
         cut_short = not over and self._steps >= MAX_MOVES
-        observation, info = self._look(illegal=not legal)
         return observation, float(game.score - before), over, cut_short, info
 
     def action_masks(self) -> NDArray[np.bool_]:
@@ -122,36 +145,70 @@ class BusyAcesEnv(gymnasium.Env[Any, np.int64]):
 
     def render(self) -> Any:
         game = self._game
+        if self.render_mode == "rgb_array":
+            return _picture(game.view())
         table = draw_table(game.view(), game.n, game.status, game.score)
         return "\n".join(table) + "\n" if self.render_mode else None
+
+    def _random_deal(self) -> str:
+        if self._deals:
+            return self._deals[self.np_random.integers(len(self._deals))]
+        return "g" + self.np_random.bytes(16).hex()
 
     def _look(self, illegal: bool) -> tuple[Observation, dict[str, Any]]:
         game = self._game
         view = game.view()
-        self._mask = _mask(view) if game.status is PLAYING else bytes(len(self.moves))
+        self._mask = (
+            self._masker(view, game.n) if game.status is PLAYING else bytes(len(self.moves))
+        )
+        if 1 not in self._mask:
+            game.end(Status.RESIGNED)
         return _observation(view), _info(self._mask, game.status, game.score, illegal)
 
 
 class PolicyBot(Bot):
     """A trained policy as a bot. `policy(observation, info)` gives an action.
 
-    Its arguments are just what the environment's `reset` or `step` would have returned.
+    Its arguments are just what an environment with the same `repeats` would have returned.
     """
 
-    def __init__(self, policy: Callable[[Observation, dict[str, Any]], SupportsInt]) -> None:
+    def __init__(
+        self, policy: Callable[[Observation, dict[str, Any]], SupportsInt], repeats: bool = True
+    ) -> None:
         self._policy = policy
+        self._masker = _mask if repeats else _MaskWithoutRepeats()
 
     def choose(self, position: Position) -> str:
         view, actions = view_of(position), _actions(position.variant)
-        info = _info(_mask(view), Status(position.status), position.score, illegal=False)
+        if 1 not in (mask := self._masker(view, position.n)):
+            return "resign"
+        info = _info(mask, Status(position.status), position.score, illegal=False)
         answer = self._policy(_observation(view), info)
         try:
             action = int(answer)
         except TypeError:
-            hint = ": of (action, state), return only the action" * isinstance(answer, tuple)
+            hint = (
+                ": of (action, state), return only the action" if isinstance(answer, tuple) else ""
+            )
             raise TypeError(f"a policy must return one action, not {answer!r:.60}{hint}") from None
         _check_action(action, len(actions))
         return actions[action].text
+
+
+def observe(position: Position) -> tuple[Observation, dict[str, Any]]:
+    """The `observation` and `info` that the environment gives in this position."""
+    view, status = view_of(position), Status(position.status)
+    mask = _mask(view, position.n) if status is PLAYING else bytes(len(_actions(view.variant)))
+    return _observation(view), _info(mask, status, position.score, illegal=False)
+
+
+def _seeds(deals: str | Iterable[str | int]) -> list[str]:
+    if isinstance(deals, int):
+        raise TypeError(f"deals is a list of seeds, such as '1-{deals}' or [{deals}]")
+    seeds = parse_seeds(deals) if isinstance(deals, str) else [parse_seed(str(d)) for d in deals]
+    if not seeds:
+        raise ValueError("deals has no seed")
+    return seeds
 
 
 def _check_action(action: int | np.int64, count: int) -> None:
@@ -175,8 +232,50 @@ def _observation(view: View) -> Observation:
     }
 
 
-def _mask(view: View) -> bytes:
+def _mask(view: View, n: int) -> bytes:
     return view.legal_as(_masks(view.variant)).to_bytes(len(_actions(view.variant)), "little")
+
+
+class _MaskWithoutRepeats:
+    """Gives the mask of each position of a game in turn. The columns' order does not count."""
+
+    def __init__(self) -> None:
+        self._stage: object = None
+        self._visited: set[tuple[tuple[int, int], ...]] = set()
+
+    def __call__(self, view: View, n: int) -> bytes:
+        # Only moves between columns can be played backwards, so any other starts a fresh stage.
+        stage = view.stock, view.waste, view.foundations
+        if stage != self._stage or not n:
+            self._stage, self._visited = stage, set()
+        self._visited.add(_columns(view))
+        mask, actions = bytearray(_mask(view, n)), _actions(view.variant)
+        for action in np.frombuffer(mask, np.int8).nonzero()[0]:
+            move = actions[action]
+            if not is_irreversible(move) and _columns(view.after_shift(move)) in self._visited:
+                mask[action] = 0
+        return bytes(mask)
+
+
+def _columns(view: View) -> tuple[tuple[int, int], ...]:
+    return tuple(sorted(zip(view.tops, view.bottoms, strict=True)))
+
+
+def _picture(view: View) -> NDArray[np.uint8]:
+    """The stock's size, the waste's top cards and the foundations, and the columns below them."""
+    image = Image.new("RGB", (len(COLUMNS) * _CARD_WIDTH, 15 * _CARD_HEIGHT), "darkgreen")
+    draw = ImageDraw.Draw(image)
+    top_row = [*view.waste[-3:].rjust(3, b"\0"), *view.foundations]
+    places = [(NAMES[card], x, 0) for x, card in enumerate(top_row, 1) if card]
+    places += [
+        (name, x, y) for x, run in enumerate(view.tableau()) for y, name in enumerate(run, 2)
+    ]
+    draw.text((4, 0), str(view.stock), "white", font_size=18)
+    for name, x, y in places:
+        left, top = x * _CARD_WIDTH, y * _CARD_HEIGHT
+        draw.rectangle((left + 1, top + 1, left + _CARD_WIDTH - 2, top + _CARD_HEIGHT - 1), "white")
+        draw.text((left + 8, top + 1), name, "red" if name[1] in "DH" else "black", font_size=18)
+    return np.array(image)
 
 
 def _info(mask: bytes, status: Status, score: int, illegal: bool) -> dict[str, Any]:

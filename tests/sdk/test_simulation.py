@@ -22,7 +22,7 @@ def walk(seed, variant, chance=0.1):
     """Yield a game before each of its moves, with that move. Most are greedy, some random."""
     game, rng = Game(seed, variant), Random(seed)
     while game.legal() and game.n < 500:
-        greedy = STRATEGIES["greedy"](prompt_of(game))
+        greedy = STRATEGIES["greedy"](game.view(), game.n)
         move = greedy.text if greedy and rng.random() >= chance else rng.choice(game.legal())
         yield game, move
         game.play(move)

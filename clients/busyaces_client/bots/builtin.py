@@ -9,19 +9,19 @@ from importlib import import_module
 from busyaces.game.moves import DRAW, FOUNDATION, WASTE, Move
 from busyaces.game.view import View
 from busyaces_client.bots.interface import Prompt, out_of_time
+from busyaces_client.sdk.bot import Bot
+from busyaces_client.sdk.position import Position, view_of
 
 
-def _random(prompt: Prompt) -> Move:
-    view = prompt.view()
+def _random(view: View, n: int) -> Move:
     legal = view.legal()
     # The hash includes the move number, so a position that recurs can get another move.
-    random_bytes = blake2b(b"%d %b %b" % (prompt.n, view.tops, view.waste), digest_size=8)
+    random_bytes = blake2b(b"%d %b %b" % (n, view.tops, view.waste), digest_size=8)
     return legal[int.from_bytes(random_bytes.digest()) % len(legal)]
 
 
-def _greedy(prompt: Prompt) -> Move | None:
+def _greedy(view: View, n: int) -> Move | None:
     """In order of choice: score, build from the waste, empty a column, fill a space, draw."""
-    view = prompt.view()
     legal = view.legal()
     if legal[0].target == FOUNDATION:
         return legal[0]
@@ -40,17 +40,34 @@ def _can_empty(view: View, move: Move) -> bool:
     return all(card + 1 in view.tops for card in rest)
 
 
-def _expert(prompt: Prompt) -> Move | None:
+def _expert(view: View, n: int) -> Move | None:
     from busyaces.solver.expert.advisor import advise  # Imported late, since it is slow to load.
 
-    return advise(prompt.view()).move
+    return advise(view).move
 
 
-STRATEGIES: dict[str, Callable[[Prompt], Move | None]] = {
+# Each takes the position and the number of moves made, and gives a move, or None to resign.
+STRATEGIES: dict[str, Callable[[View, int], Move | None]] = {
     "random": _random,
     "greedy": _greedy,
     "expert": _expert,
 }
+
+
+def built_in(name: str) -> Bot:
+    """The built-in bot `random`, `greedy` or `expert`."""
+    if name not in STRATEGIES:
+        raise ValueError(f"the built-in bots are {', '.join(STRATEGIES)}, and not {name!r:.60}")
+    return _StrategyBot(name)
+
+
+class _StrategyBot(Bot):
+    def __init__(self, name: str) -> None:
+        self._strategy = STRATEGIES[name]
+
+    def choose(self, position: Position) -> str:
+        move = self._strategy(view_of(position), position.n)
+        return move.text if move else "resign"
 
 
 class BuiltInBot:
@@ -67,7 +84,7 @@ class BuiltInBot:
 
     def choose(self, prompt: Prompt) -> Move | None:
         start = time.thread_time()
-        move = self._strategy(prompt)
+        move = self._strategy(prompt.view(), prompt.n)
         self._used += time.thread_time() - start
         if self._used > self._seconds:
             raise out_of_time(self._seconds)

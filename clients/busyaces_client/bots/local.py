@@ -34,7 +34,7 @@ def built_in_bots() -> dict[str, Callable[[Game], Move | None]]:
 
 
 def _built_in_move(name: str, game: Game) -> Move | None:
-    return STRATEGIES[name](prompt_of(game))
+    return STRATEGIES[name](game.view(), game.n)
 
 
 class _LocalGame:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from random import Random
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -16,6 +16,12 @@ from busyaces.protocol.encode import text_fields
 from busyaces.text import counted, quoted
 
 _NAME_OR_NONE = (None, *NAMES[1:])
+
+
+class Recommendation(NamedTuple):
+    move: str
+    reason: str
+    chance: float  # From 0 to 1: that the expert would win from here.
 
 
 class Position(msgspec.Struct, frozen=True, kw_only=True):
@@ -70,6 +76,18 @@ class Position(msgspec.Struct, frozen=True, kw_only=True):
                     ErrorCode.BAD_REQUEST, f"{move} moves {moved}: only a draw needs card="
                 )
         return msgspec.structs.replace(self, **_shown(game))
+
+    def advice(self) -> Recommendation:
+        """The expert's move. Raises `busyaces.Refusal` after the end, and in a tournament."""
+        # Imported late, since it is slow to load.
+        from busyaces.solver.expert.advisor import advise, chance_to_win
+
+        game = _game_in(self, bytearray(self.stock))
+        game.require_playing()
+        if self.tournament:
+            raise Refusal(ErrorCode.DENIED, "there is no advice in a tournament's game")
+        move, reason = advise(view := game.view())
+        return Recommendation(move.text, reason, chance_to_win(view))
 
     def sample(self, rng: Random) -> Game:
         """A game in this position, with the unseen cards shuffled by `rng`. It has no seed."""

@@ -81,6 +81,17 @@ class View(NamedTuple):
         first = legal.first(columns, self.wanted(), waste[-1] if waste else NONE, stock)
         return first + legal.between_columns(columns, tops, bottoms, variant == "soft")
 
+    def after_shift(self, move: Move) -> "View":
+        """The view after a legal move between columns."""
+        tops, bottoms = bytearray(self.tops), bytearray(self.bottoms)
+        deepest = tops[move.source] + move.count - 1
+        tops[move.target] = tops[move.source]
+        bottoms[move.target] = bottoms[move.target] or deepest
+        tops[move.source] = deepest + 1
+        if deepest == bottoms[move.source]:
+            tops[move.source] = bottoms[move.source] = NONE
+        return self._replace(tops=bytes(tops), bottoms=bytes(bottoms))
+
     def safe_move(self) -> Move | None:
         """A move to a foundation that cannot be regretted.
 

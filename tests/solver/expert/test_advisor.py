@@ -24,7 +24,7 @@ def follow(game, moves=2000):
 def forget(monkeypatch):
     for cached in (advisor._planned_advice, advisor._plan, advisor._evaluator):
         cached.cache_clear()
-    lookahead._wins_after_draw.cache_clear()
+    lookahead.wins_after_draw.cache_clear()
     lookahead._evaluator.cache_clear()
     with monkeypatch.context() as patch:
         patch.setattr(suits, "MAX_SUITS", 0)

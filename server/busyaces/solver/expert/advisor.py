@@ -4,7 +4,7 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from busyaces.game.cards import NAMES, NONE
+from busyaces.game.cards import NAMES
 from busyaces.game.moves import BETWEEN, COLUMNS, DRAW, FOUNDATION, WASTE, Move, is_irreversible
 from busyaces.game.view import View
 from busyaces.solver.expert.endgame import search_endgame
@@ -53,7 +53,7 @@ def advise(view: View) -> Advice:
         if is_irreversible(advice.move):
             return _planned_advice(view) or advice
         visited.add(ahead)
-        ahead = _after(ahead, advice.move)
+        ahead = ahead.after_shift(advice.move)
     return _fallback_advice(view)
 
 
@@ -144,18 +144,6 @@ def _fallback_advice(view: View) -> Advice:
             move = BETWEEN[source][tops.index(tops[source] + count)][count - 1]
             return Advice(move, f"it works toward emptying column {source}")
     raise ValueError("the game is lost, so there is no move to advise")
-
-
-def _after(view: View, move: Move) -> View:
-    """The view after a move between columns."""
-    tops, bottoms = bytearray(view.tops), bytearray(view.bottoms)
-    deepest = tops[move.source] + move.count - 1
-    tops[move.target] = tops[move.source]
-    bottoms[move.target] = bottoms[move.target] or deepest
-    tops[move.source] = deepest + 1
-    if deepest == bottoms[move.source]:
-        tops[move.source] = bottoms[move.source] = NONE
-    return view._replace(tops=bytes(tops), bottoms=bytes(bottoms))
 
 
 def _why_spare(card: int) -> str:
