@@ -21,11 +21,15 @@ from busyaces.solver.expert.advisor import (
     position_of,
 )
 from busyaces.solver.model.board import SearchPosition, board_of
+from busyaces.text import counted
 
 # Chances are given to four places, so a smaller cost could not be shown.
 _PLACES = 4
 # A lost game in which less than this was given away counts as bad luck.
 BAD_LUCK_LOSS = 0.1
+# Smaller mistakes count toward the loss, but are within the error of the estimates, so people
+# are not shown them one by one.
+NOTABLE_COST = 0.01
 
 
 class MistakeKind(StrEnum):
@@ -34,6 +38,13 @@ class MistakeKind(StrEnum):
     UP_TOO_EARLY = "up_too_early"
     BUILT_BADLY = "built_badly"
     GAVE_UP = "gave_up"
+
+    @property
+    def words(self) -> str:
+        return {
+            "up_too_early": "sent a card up too early",
+            "built_badly": "built where it blocks",
+        }.get(self, self.replace("_", " "))
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +60,13 @@ class Mistake:
     def cost(self) -> float:
         return self.before - self.after
 
+    def __str__(self) -> str:
+        what = "The game was given up"
+        if self.kind is not MistakeKind.GAVE_UP:
+            what = f"Move {self.n}, {self.move}, {self.kind.words}"
+        line = self.better if len(self.better) <= 3 else (self.better[0], "...", self.better[-1])
+        return f"{what}: {self.before:.1%} to {self.after:.1%}. Better: {' '.join(line)}."
+
 
 @dataclass(frozen=True, slots=True)
 class Analysis:
@@ -62,8 +80,27 @@ class Analysis:
         return round(sum(mistake.cost for mistake in self.mistakes), _PLACES)
 
     @property
+    def notable(self) -> list[Mistake]:
+        return [mistake for mistake in self.mistakes if mistake.cost >= NOTABLE_COST]
+
+    @property
+    def is_lost(self) -> bool:
+        return self.status not in (Status.WON, Status.PLAYING)
+
+    @property
     def bad_luck(self) -> bool:
-        return self.status not in (Status.WON, Status.PLAYING) and self.loss < BAD_LUCK_LOSS
+        return self.is_lost and self.loss < BAD_LUCK_LOSS
+
+    def shown_at(self, mistake: Mistake) -> int:
+        """The move beside which a replay shows the mistake."""
+        return min(mistake.n, len(self.chances) - 1)
+
+    def __str__(self) -> str:
+        luck = "That was bad luck. " if self.bad_luck else ""
+        if not (notable := self.notable):
+            return f"{luck}No move cost as much as a point of the chance to win."
+        mistakes = counted(len(notable), "mistake")
+        return f"{luck}{100 * self.loss:.0f} points of chance were given away, with {mistakes}."
 
 
 class _Decision(NamedTuple):
