@@ -1,7 +1,9 @@
 import csv
 import json
 import os
+import re
 import unicodedata
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -9,6 +11,7 @@ from click.testing import CliRunner
 from busyaces_client.cli import main
 from busyaces_client.results.audit import Audit
 from tests.files.packing import SHORT, WIN, mail, zipped
+from tests.people.downloads import answer
 
 
 @pytest.fixture
@@ -262,3 +265,98 @@ def test_another_run_does_not_merge_two_folders(inbox, judge):
     os.remove("inbox/1.aces")
     inbox({"Ann/1": SHORT})
     assert judge() == {"ann": (1, 104), "ann-2": (2, 1)}
+
+
+def public_text():
+    files = [path for path in Path("out").rglob("*") if path.is_file()]
+    return " ".join(f"{path} {path.read_text()}" for path in files).lower()
+
+
+def test_a_question_changes_no_results_and_is_asked_once(inbox, judge):
+    inbox({"ann/1": SHORT})
+    judge()
+    before = public_text()
+    inbox({"dan.aces": "player: cy\n" + SHORT})
+    assert "its name says 'dan', its header 'cy'" in judge(status=2)
+    assert public_text() == before
+    answer({"dan.aces": "dan"})
+    assert judge() == judge() == {"ann": (1, 1), "dan": (1, 1)}
+    assert sorted(os.listdir("out.private")) == ["entrants.csv", "given.json", "rejected.csv"]
+
+
+def test_results_that_another_run_would_lose_are_kept_aside(inbox, judge):
+    inbox({"ann/1": WIN, "../late/bo/1": SHORT})
+    judge()
+    assert judge("late") == {"bo": (1, 1)}
+    assert "kept in out.private/earlier-1" in judge.notes
+    audit = Audit(Path("out.private/earlier-1"))
+    audit.run()
+    assert (audit.faults, audit.scoreboard.players) == ([], ["ann"])
+
+
+def test_a_results_folder_is_no_entrant(inbox, judge):
+    inbox({"ann/1": WIN, "bo/1": SHORT})
+    for out in ("inbox/a", "inbox/runs/b", "inbox/bo/c", "out"):
+        assert judge(out=out) == {"ann": (1, 104), "bo": (2, 1)}
+
+
+def test_receipts_covering_texts_and_images_are_not_rejected(inbox, judge):
+    start = "Cup_20410071_attempt_2030-01-05-09-01-00"
+    signed = mail(SHORT)
+    signed.add_attachment(b"\x89PNG", "image", "png", cid="<logo>", filename="logo")
+    inbox(
+        {
+            "gradebook.zip": zipped(
+                {f"{start}.txt": "Name: Ann Oak (20410071)\n", f"{start}_1": WIN}
+            ),
+            "m/Timothy_12_assignsubmission_file/1": SHORT,
+            "m/Timothy_12_assignsubmission_onlinetext/onlinetext.html": "<p>Here it is</p>",
+            "m.eml": signed,
+        }
+    )
+    assert sorted(judge().values()) == [(1, 104), (2, 1), (2, 1)]
+    assert not re.search("20410071|ann.oak|timothy|example", public_text())
+
+
+def test_what_is_dated_after_the_close_is_rejected(inbox, judge):
+    def sent(text, date):
+        message = mail(text)
+        message["Date"] = date
+        return message
+
+    inbox(
+        {
+            "1.eml": sent(SHORT, "5 Jan 2030 17:00:00 +0000"),
+            "2.eml": sent(WIN, "5 Jan 2030 17:00:01 +0000"),
+            "Cup_bo_attempt_2030-01-05-18-00-00_1": SHORT,
+            "Cup_bo_attempt_2030-01-05-18-00-01_1": WIN,
+            "cy_LATE_11_501_1": WIN,
+            "dee/1": SHORT,
+        }
+    )
+    ranks = judge("inbox", "--closes", "2030-01-05T18:00+01:00", status=1)
+    assert sorted(ranks.values()) == [(1, 1), (1, 1), (1, 1), (4, 0)]
+    assert table("rejected", "code") == [("late",)] * 3
+    assert "whether 1 hand-in came in time" in judge.notes
+    assert "with a zone" in judge("inbox", "--closes", "2030-01-05T18:00", status=2)
+
+
+def test_a_roster_makes_teams_and_lists_who_sent_nothing(inbox, judge):
+    lines = ["Name,Email,Group", "Fay Wu,fay@example.org,Reds", "Bo Ash,bo@example.org,Reds"]
+    inbox({"../class.csv": "\n".join([*lines, "Cy Elm,cy@example.org,Blues"])})
+    inbox({"1.eml": mail(WIN), "2.eml": mail("seed: 2\nd", sender="bo@example.org")})
+    assert "give --roster too" in judge("inbox", "--team", "Group", status=2)
+    assert len(judge("inbox", "--roster", "class.csv")) == 2
+    assert list(judge("inbox", "--roster", "class.csv", "--team", "Group").values()) == [(1, 104)]
+    assert ("Cy Elm", "nothing handed in") in table("entrants", "name", "status")
+    assert not re.search("fay|reds|example", public_text())
+
+
+def test_only_the_json_has_win_rates(inbox, cli):
+    pytest.importorskip("matplotlib")
+    inbox({"ann/1": WIN})
+    command = ("judge", "inbox", "--seeds", "1", "--out", "out")
+    assert json.loads(cli(*command, "--json").stdout)["win_rate"] == 1
+    assert "%" not in cli(*command).stdout
+    assert cli("tournament", "report", "out").returncode == 0
+    assert not re.search("win rates|interval", public_text())

@@ -130,6 +130,11 @@ def test_a_journal_in_the_text_of_an_e_mail(message):
     assert read("m", message) == [("m", MOVES)]
 
 
+def test_a_forwarded_e_mail_is_read_as_a_file():
+    message = mail(attached={"earlier": mail(SHORT, sender="bo@example.org")})
+    assert read("m", message) == [("m/earlier.eml", MOVES)]
+
+
 def test_a_text_that_is_sent_in_two_forms_counts_once_beside_the_attachments():
     message = mail(SHORT + "\nAnd the other:\nseed: 2\nd\n")
     message.add_alternative(f"<pre>{SHORT}</pre>", subtype="html")

@@ -20,7 +20,7 @@ from busyaces_client.people.entrants_file import ENTRANTS
 from busyaces_client.people.hand_ins import HandIn
 from busyaces_client.people.items import Item
 from busyaces_client.people.names import account_name
-from busyaces_client.people.platforms import LONGEST_NAME, recognise
+from busyaces_client.people.platforms import LONGEST_NAME, Label, recognise
 from busyaces_client.people.senders import Senders
 from busyaces_client.results.folder import MANIFEST, PRIVATE_SUFFIX, STANDINGS
 from busyaces_client.results.manifest import JOURNALS
@@ -46,12 +46,12 @@ class Inbox:
         self.passed_over: list[Item] = []  # Loose files that are nobody's work.
         self.results_folders: list[Item] = []
         self._of_journals = of_journals
-        self._apart = {os.path.realpath(path) for path in (*paths, *map(str, apart))}
+        self._apart = frozenset(map(os.path.realpath, (*paths, *map(str, apart))))
         self._senders = Senders()
         self._loose: dict[HandIn, str] = {}  # Each with its name, less the seeds in that.
         self._is_one_path = len(paths) == 1
         for path in {os.path.realpath(path): path for path in paths}.values():
-            self._read_path(Item.named(os.path.normpath(path)))
+            self._read_path(Item.named(os.path.normpath(path), self._apart))
         self._senders.ask_about_shared_addresses()
         self._give_loose_files_to_folders()
         self._ask_about_shared_ids()
@@ -59,23 +59,20 @@ class Inbox:
     def _read_path(self, item: Item) -> None:
         try:
             is_packed = not item.is_folder and is_archive(item.read())
-            entries = self._entries(item) if item.is_folder or is_packed else [item]
+            entries = self._entries(item.children()) if item.is_folder or is_packed else [item]
         except Unopenable:
             self.passed_over.append(item)
             return
         # Packing a folder puts it at the top of the archive.
         if is_packed and (top := _only_folder(entries)) and not recognise(entries):
-            inside = self._entries(top)
+            inside = self._entries(top.children())
             if self._is_one_path or any(each.is_container for each in inside):
                 entries = [*(entry for entry in entries if entry is not top), *inside]
         self._read_entries(entries)
 
-    def _entries(self, folder: Item) -> list[Item]:
-        """Raises `Unopenable`."""
+    def _entries(self, children: Sequence[Item]) -> list[Item]:
         entries = []
-        for item in folder.children():
-            if item.path and os.path.realpath(item.path) in self._apart:
-                continue
+        for item in children:
             if _is_results(item):
                 self.results_folders.append(item)
             elif not item.name.startswith(".") or (self._of_journals and not item.is_folder):
@@ -115,12 +112,23 @@ class Inbox:
 
     def _read_container(self, item: Item, is_alone: bool) -> None:
         children = item.children()
-        if _has_download(children, is_alone, _DEEPEST_DOWNLOAD):
-            self._read_entries(self._entries(item) if item.is_folder else children)
-            return
-        if children and all(map(_is_results, children)) and not any(item.files()):
+        labels = _download_in(children, _DEEPEST_DOWNLOAD)
+        if not is_alone and _may_be_chance(labels):
+            question = f"{labels[0].layout.platform} may have named its files, or its sender"
+            self.hand_ins.append(replace(_entry(item), question=question))
+        elif labels:
+            self._read_entries(self._entries(children))
+        elif self._has_only_results(item, children):
             self.results_folders.append(item)
-            return
+        else:
+            self._read_plain_container(item, children, is_alone)
+
+    def _has_only_results(self, item: Item, children: Sequence[Item]) -> bool:
+        inside = os.path.join(os.path.realpath(item.source), "")
+        has_ours = any(path.startswith(inside) for path in self._apart)
+        return (has_ours or any(map(_is_results, children))) and not any(item.files())
+
+    def _read_plain_container(self, item: Item, children: list[Item], is_alone: bool) -> None:
         for _ in range(_DEEPEST_DOWNLOAD):
             if folder := _only_folder(children):
                 children = folder.children()
@@ -230,17 +238,20 @@ def _is_results(item: Item) -> bool:
     return False
 
 
-def _has_download(items: Sequence[Item], is_alone: bool, depth: int) -> bool:
-    if labels := [label for label in recognise(items).values() if label]:
-        # One person's `try_1_104_won.aces` and `try_2_103_lost.aces` look like Canvas's names.
-        is_chance = len({label.name for label in labels}) == 1 < len({label.id for label in labels})
-        return is_alone or not (is_chance and labels[0].serial and labels[0].name)
+def _download_in(items: Sequence[Item], depth: int) -> list[Label]:
+    """The labels of the first download among the items, or in the folders and archives below."""
+    labels = [label for label in recognise(items).values() if label]
     for item in items if depth else ():
-        with suppress(Unopenable):
-            is_opened = item.is_folder or item.is_packed
-            if is_opened and _has_download(item.children(), is_alone, depth - 1):
-                return True
-    return False
+        if not labels and (item.is_folder or item.is_packed):
+            with suppress(Unopenable):
+                labels = _download_in(item.children(), depth - 1)
+    return labels
+
+
+def _may_be_chance(labels: Sequence[Label]) -> bool:
+    """One person's `try_1_104_won.aces` and `try_2_103_lost.aces` look like Canvas's names."""
+    names = {label.name or label.id for label in labels}
+    return len(names) == 1 and not any(label.layout.is_distinctive for label in labels)
 
 
 def _person_in(name: str) -> str | None:

@@ -35,19 +35,20 @@ class Item:
     read: Callable[[], bytes] = bytes  # Raises `Unopenable`.
     is_folder: bool = False
     path: Path | None = None  # If it lies on disk.
+    apart: frozenset[str] = frozenset()  # Real paths that are left out of a folder on disk.
     members: tuple[Member, ...] = ()  # Of a folder in an archive.
     # The archive that it is in is gone through twice, to find the senders and to read their work.
     listing: Allowance | None = None
     reading: Allowance | None = None
 
     @classmethod
-    def named(cls, path: str) -> "Item":
+    def named(cls, path: str, apart: frozenset[str]) -> "Item":
         """What the user named may be a link, a pipe or `-`."""
         name = os.path.basename(os.path.abspath(path))
         if path != "-":
             os.stat(path)  # A mistyped path must not give a ranking without its entrants.
             if os.path.isdir(path):
-                return cls(name, path, is_folder=True, path=Path(path))
+                return cls(name, path, is_folder=True, path=Path(path), apart=apart)
         file = named_file(path)
         if file.size is None:
             return cls(name, path, cache(file.read))
@@ -81,7 +82,9 @@ class Item:
                 names = sorted(os.listdir(self.path))
             except OSError as error:
                 raise Unopenable(f"cannot be read: {error.strerror}") from None
-            return [self._on_disk(name) for name in names if not is_litter(name)]
+            real = os.path.realpath(self.path)
+            kept = (name for name in names if os.path.join(real, name) not in self.apart)
+            return [self._on_disk(name) for name in kept if not is_litter(name)]
         files = [self._packed(member) for member in self.members if "/" not in member.name]
         below: defaultdict[str, list[Member]] = defaultdict(list)
         for member in self.members:
@@ -102,11 +105,12 @@ class Item:
             yield from map(self._packed, self.members)
         else:
             top = os.path.join(self.path, "")
-            is_judged = cache(lambda folder: _is_judged(Path(top, folder)))
+            real = self.path.resolve()
+            is_apart = cache(lambda way: str(real / way) in self.apart or _is_judged(real / way))
             for path in files_under(top):
                 file = file_within(top, path)
                 name = file.path.removeprefix(top)
-                if not is_litter(name) and not any(map(is_judged, Path(name).parents)):
+                if not is_litter(name) and not any(map(is_apart, Path(name).parents)):
                     yield Item(name, os.path.join(self.source, name), file.read)
 
     def allowance(self) -> Allowance:
@@ -128,7 +132,14 @@ class Item:
         listing = self.listing_allowance()
         members = tuple(open_archive(data, listing))
         reading = replace(self.allowance(), files=listing.files, size=listing.size)
-        return Item(self.name, self.source, bytes, True, None, members, listing, reading)
+        return Item(
+            self.name,
+            self.source,
+            is_folder=True,
+            members=members,
+            listing=listing,
+            reading=reading,
+        )
 
     def _packed(self, member: Member) -> "Item":
         source = f"{self.source}/{member.name}"
@@ -139,7 +150,7 @@ class Item:
         if os.path.islink(source):
             return Item(name, source, refused_link(source).read, path=Path(source))
         if os.path.isdir(source):
-            return Item(name, source, is_folder=True, path=Path(source))
+            return Item(name, source, is_folder=True, path=Path(source), apart=self.apart)
         return Item(name, source, file_in_folder(source).read, path=Path(source))
 
 

@@ -57,7 +57,8 @@ LAYOUTS = (
     Layout(
         "Canvas",
         re.compile(
-            r"(?:(?P<name>.*?(?:_\d\d?(?=_\d+_\d{3,}_))?)_)??(?:(?P<late>LATE|late)_)?"
+            r"(?:(?=(?:LATE_)?anon_)|(?P<name>.*?(?:_\d\d?(?=_\d+_\d{3,}_))?)_)"
+            r"(?:(?P<late>LATE|late)_)?"
             r"(?P<id>\d+|anon_[A-Za-z0-9]{5})_"
             r"(?:(?P<serial>\d{3,})_(?P<file>.+)|(?P<text>text|link)\.html)"
         ),
@@ -73,7 +74,7 @@ _FEWEST_FOR_A_TITLE = 3  # The user names of two people may well begin alike.
 class Label(NamedTuple):
     """What a platform's name for a file or a folder says."""
 
-    platform: str
+    layout: Layout
     name: str
     id: str
     attempt: str  # The same for all files of one hand-in.
@@ -140,7 +141,7 @@ def _tell_users_from_title(matches: _Matches) -> None:
 def _label(layout: Layout, item: Item, fields: dict[str, str]) -> Label:
     time = fields.get("time", "")
     return Label(
-        layout.platform,
+        layout,
         fields["name"],
         fields["id"],
         time,

@@ -40,8 +40,10 @@ class Players:
     def follow(self, roster: Roster, tell: Callable[[str], None]) -> None:
         """Add a row for each person who has no hand-in of their own."""
         typed = {r.player for r in self._rows if (sender_key(r), r.player) not in self._given}
+        typed |= {hand_in.row.player for hand_in in self._hand_ins if hand_in.question}
         for row in self._rows:
             if row.player not in typed and row.status != GONE:
+                self._given.discard((sender_key(row), row.player))
                 row.player = ""
         self._keep_with_their_others(typed)
         players = roster.players(self._pseudonyms)
