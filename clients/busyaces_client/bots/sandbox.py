@@ -25,8 +25,9 @@ _CHECK_SECONDS = 60
 # Bubblewrap's own processes keep descriptors 0 to 2 open, which would hide that a bot has closed
 # its output. So the output passes them as descriptor 3. If memory runs out, bots are killed first.
 _BEFORE = 'cd /; unset OLDPWD; echo 1000 >/proc/self/oom_score_adj; exec "$@" 3>&1 >&2'
-_AFTER = 'exec "$@" >&3 3>&-'
-_PREPARE = (sys.executable, "-I", "-S", str(Path(__file__).with_name("before_sandbox.py")))
+# With fixed addresses, where a container allows them, a set of objects has one order at each start.
+_AFTER = 'setarch -R true 2>/dev/null && set -- setarch -R "$@"; exec "$@" >&3 3>&-'
+_OWN_KEYRING = (sys.executable, "-I", "-S", str(Path(__file__).with_name("own_keyring.py")))
 
 Mount = tuple[str, str]  # A path on this machine, and its place in the sandbox.
 
@@ -78,7 +79,7 @@ def sandboxed(
         "-c",
         _BEFORE,
         "sh",
-        *_PREPARE,
+        *_OWN_KEYRING,
         *bubblewrap,
     )
 

@@ -1,5 +1,6 @@
-"""What bubblewrap would pass on to a bot, and cannot change: `before_sandbox.py COMMAND...`
+"""Runs a command with an empty session keyring: `own_keyring.py COMMAND...`
 
+Bubblewrap passes on the user's, which may hold their Kerberos tickets or the key of their disk.
 This starts with every sandbox, so it runs without site-packages.
 """
 
@@ -13,22 +14,13 @@ import sys
 _KEYCTL = {"x86_64": 250, "aarch64": 219, "riscv64": 219, "loongarch64": 219}
 _JOIN_SESSION_KEYRING = 1
 _NO_KEYRINGS = (errno.ENOSYS, errno.EPERM)  # Where we may not use them, neither may a bot.
-_ADDR_NO_RANDOMIZE = 0x40000
-_LIBC = ctypes.CDLL(None, use_errno=True)
-
-
-def _leave_keyring() -> None:
-    """The session's keyring may hold the user's Kerberos tickets, or the key of their disk."""
-    if keyctl := _KEYCTL.get(os.uname().machine):
-        failed = _LIBC.syscall(keyctl, _JOIN_SESSION_KEYRING, None) < 0
-        if failed and (error := ctypes.get_errno()) not in _NO_KEYRINGS:
-            sys.exit(f"cannot make a keyring: {os.strerror(error)}")
 
 
 def main(command: list[str]) -> None:
-    _leave_keyring()
-    # Otherwise a set of objects, or a variable that was never set, differs at each start.
-    _LIBC.personality(_ADDR_NO_RANDOMIZE)
+    if keyctl := _KEYCTL.get(os.uname().machine):
+        failed = ctypes.CDLL(None, use_errno=True).syscall(keyctl, _JOIN_SESSION_KEYRING, None) < 0
+        if failed and (error := ctypes.get_errno()) not in _NO_KEYRINGS:
+            sys.exit(f"cannot make a keyring: {os.strerror(error)}")
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)  # Python ignores these, and a bot would too.
     os.execv(command[0], command)
