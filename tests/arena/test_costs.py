@@ -157,3 +157,21 @@ async def test_a_page_of_games_passes_over_only_so_many_hidden_ones(nodes, monke
     second = await seat.ok(f"games after={first['more']}")
     assert (first.rows, [row["game"] for row in second.rows]) == ([], [shown])
     assert "more" not in second
+
+
+async def test_looking_for_due_work_reads_no_round_that_is_still_to_come(tmp_path):
+    steps, counts = [], []
+    async with open_store(str(tmp_path / "a.db")) as store:
+        arena = Arena(store, advise, None, Limits(), ADMIN)
+        seat = Seat(arena)
+        await seat.ok(EXAMPLES["admin"])
+        for rounds in (2, 100):
+            await seat.ok(
+                f"tournament create t{rounds} kind=blind deals=1 rounds={rounds} every=99"
+            )
+            for _, connection in store.database._readers.values():
+                connection.set_progress_handler(lambda: steps.append(1), 1)
+            steps.clear()
+            await arena.jobs.start_due()
+            counts.append(len(steps))
+    assert 0 < counts[1] <= counts[0]

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.wire import Answer, winning_moves
 
 WIN = ",".join(winning_moves())
@@ -96,3 +98,57 @@ async def test_tournaments_and_their_submissions_come_in_pages(nodes, monkeypatc
         rest = await ada.ok(f"{request} after={first['more']}")
         assert [row[field] for row in (*first.rows, *rest.rows)] == list(listed)
         assert (first["count"], "more" in rest) == ("2", False)
+
+
+OPENS = "opens=2030-03-17T18:00:00Z"
+
+
+async def test_until_it_opens_only_the_admin_can_learn_its_seeds(nodes):
+    eve, guest = await nodes.player("eve", nodes.b), nodes.seat()
+    admin = await nodes.admin(
+        f"tournament create cup kind=open seeds=easter entry=anyone {OPENS}",
+        "tournament set cup seeds=xmas,7",
+    )
+    await nodes.finish_jobs()
+    assert (await admin.ok("tournament show cup"))["seeds"] == "xmas,7"
+    assert (await admin.ok("tournament rulings cup")).rows[0]["change"] == "seeds=xmas,7"
+    for line in ("tournament show cup", "tournaments", "tournament rulings cup", "standings cup"):
+        assert "xmas" not in (await eve.ok(line)).text
+
+    games = {}
+    for seed in ("xmas", "other"):  # A right guess looks like a wrong one.
+        games[seed] = game = (await eve.ok(f"new {seed}"))["game"]
+        await eve.ok("resign")
+        assert await eve.code(f"submit cup seed={seed} moves=d") == "unavailable"
+        await guest.ok(f"journal {game}")
+        await guest.ok(f"watch {game}")
+        for line in (f"best {seed}", "games"):
+            assert (await guest.ok(line)).rows[0]["game"] == game
+
+    nodes.time += 3600
+    assert (await eve.ok("tournament show cup"))["seeds"] == "xmas,7"
+    assert [await guest.code(f"journal {game}") for game in games.values()] == ["denied", None]
+    assert (await eve.ok("tournament rulings cup")).rows[0]["change"] == "seeds=xmas,7"
+    assert (await eve.ok("submit cup seed=7 moves=d"))["deal"] == "2"
+
+
+@pytest.mark.parametrize(
+    "change", ["entry=anyone", "variant=soft", "seeds=20-23,9,1", OPENS, f"seeds=8-9 {OPENS}"]
+)
+async def test_no_change_of_settings_lays_practice_open(nodes, monkeypatch, change):
+    monkeypatch.setattr("busyaces.arena.tournaments.preparing._SEEDS_A_STEP", 2)
+    admin = await nodes.admin("tournament create cup kind=open seeds=1-9")
+    game = (await nodes.seat().ok("new 9"))["game"]
+    database, seen = nodes.a.store.database, []
+    write = database.write
+
+    async def write_and_pry(work):
+        result = await write(work)
+        seen.append((await nodes.b.games.load([game]))[0].hidden)
+        return result
+
+    monkeypatch.setattr(database, "write", write_and_pry)
+    await admin.ok(f"tournament set cup {change}")
+    nodes.time += 3600
+    await nodes.finish_jobs()
+    assert set(seen) == {True}

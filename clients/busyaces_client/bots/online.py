@@ -14,7 +14,6 @@ from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.journal import Journal
 from busyaces.game.moves import Move
 from busyaces.game.rules import Game
-from busyaces.game.seeds import parse_seeds
 from busyaces.game.status import Status
 from busyaces.protocol.encode import encode
 from busyaces.protocol.replies import GameLine, TournamentLine
@@ -22,7 +21,7 @@ from busyaces.tournament.choices import Kind
 from busyaces_client.bots.interface import Forfeit, Prompt, RunningBot
 from busyaces_client.bots.local import play_out, prompt_of
 from busyaces_client.bots.referee import GameReport, NoFirstMove, referee
-from busyaces_client.bots.waiting import Waiting
+from busyaces_client.bots.waiting import Waiting, published_seeds
 from busyaces_client.sdk.client import Client
 from busyaces_client.sdk.internal import InternalClient
 from busyaces_client.sdk.position import Position, view_of
@@ -99,7 +98,13 @@ async def play_open(
     client: InternalClient, bot: RunningBot, waiting: Waiting, seeds: list[str], variant: str
 ) -> AsyncIterator[FinishedGame]:
     """Play each seed of an open tournament in this process, and submit the game."""
-    for deal, seed in enumerate(parse_seeds(",".join(seeds)), 1):
+
+    async def find_deals() -> tuple[list[str], str]:
+        shown = await client.tournament(waiting.name)
+        return published_seeds(shown), shown.variant
+
+    seeds, variant = await waiting.for_turn(find_deals) or (seeds, variant)
+    for deal, seed in enumerate(seeds, 1):
         game = Game(seed, variant)
         report = play_out(game, bot)
         moves = [move.text for move in game.history]

@@ -8,7 +8,9 @@ from typing import TypeVar
 from tenacity import AsyncRetrying, retry_if_exception, wait_incrementing
 
 from busyaces.game.errors import Awaited, ErrorCode, Refusal
-from busyaces.values import parse_time
+from busyaces.game.seeds import parse_seeds
+from busyaces.protocol.replies import TournamentLine
+from busyaces.values import format_time, parse_time
 
 T = TypeVar("T")
 
@@ -64,6 +66,17 @@ class Waiting:
         ):
             return f"Waiting, since {self.name} opens at {refusal.opens}."
         return None
+
+
+def published_seeds(shown: TournamentLine) -> list[str]:
+    """An open tournament's seeds. Until it shows them, this refuses as `submit` would."""
+    if shown.seeds:
+        return parse_seeds(",".join(shown.seeds))
+    if opens := format_time(shown.opens):
+        message = f"{shown.name} opens at {opens}: try again then"
+        raise Refusal(ErrorCode.UNAVAILABLE, message, awaits=Awaited.OPENING, opens=opens)
+    message = f"{shown.name} is being prepared: try again shortly"
+    raise Refusal(ErrorCode.UNAVAILABLE, message, awaits=Awaited.DEALS)
 
 
 def _sentence(refusal: Refusal) -> str:

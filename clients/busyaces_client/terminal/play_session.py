@@ -283,7 +283,7 @@ class PlaySession:
     async def _next_open(self, tournament: TournamentPlay, seed: str | None) -> None:
         """A player who comes to it goes on with their unfinished game. One in it moves on."""
         variant = tournament.settings.variant
-        if seed and not tournament.has_deal(seed, variant):
+        if seed and tournament.settings.seeds and not tournament.has_deal(seed, variant):
             advice = "`busyaces tournament show` lists its seeds"
             raise Refusal(ErrorCode.BAD_SEED, f"seed {seed} is not in {tournament.name}: {advice}")
         await tournament.enter_open()

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import UTC, datetime
 
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.seeds import parse_seeds
@@ -12,7 +11,7 @@ from busyaces.protocol.request_lines import request_line
 from busyaces.text import counted
 from busyaces.tournament.choices import Kind, TournamentStatus
 from busyaces.tournament.ranking import Standing
-from busyaces.values import format_time
+from busyaces_client.bots.waiting import published_seeds
 from busyaces_client.sdk.internal import InternalClient
 from busyaces_client.terminal.replay import standing_moves
 
@@ -57,10 +56,10 @@ class TournamentPlay:
     async def enter_open(self) -> None:
         """Raise now whatever would refuse a submission, and not after a whole game."""
         await self._client.request(request_line("enter", self.name), repeatable=True)
-        if (opens := self.settings.opens) and opens > datetime.now(UTC):
-            raise Refusal(
-                ErrorCode.DENIED, f"{self.name} opens at {format_time(opens)}: try again then"
-            )
+        try:
+            published_seeds(self.settings)
+        except Refusal as refusal:  # As it is, it would pass for a store that is failing.
+            raise Refusal(ErrorCode.DENIED, refusal.message) from None
 
     async def next_seed(self, after: str | None) -> str:
         """The next of an open tournament's seeds with no submission, or else with no win."""

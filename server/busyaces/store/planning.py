@@ -86,9 +86,8 @@ def _rows(
             row.secret = (was.secret if was else None) or secrets.token_hex(32)
             row.commitment = commitment(row.secret)
         row.extended_until = was.extended_until if was else None
-        row.must_unlist = bool(was and (was.kind is Kind.OPEN or was.must_unlist))
-        has_work = row.kind is Kind.OPEN or (row.pool is DealPool.TIGHT and not row.rounds)
-        row.prepared = not (has_work or row.must_unlist)
+        is_listed = (was.prepared and was.seeds == row.seeds) if was else not row.seeds
+        row.prepared = is_listed and not (row.pool is DealPool.TIGHT and not row.rounds)
         row.version = secrets.token_hex(8)
     if rounds:
         t.commitment = joined_hash(one.commitment or "" for one in rounds)

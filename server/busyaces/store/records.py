@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.status import PLAYING, EndReason, Status
+from busyaces.tournament.choices import Kind
 from busyaces.tournament.commitments import commitment
 from busyaces.tournament.rounds import split_key, title_of
 from busyaces.tournament.rulings import EntrantState
@@ -77,7 +78,6 @@ class Tournament(TournamentSettings, kw_only=True):
     skipped: bool = False  # Whether it is a round that was not held: nobody was dealt a game.
     digest: str | None = None
     prepared: bool = True  # False until the job that follows its creation is done.
-    must_unlist: bool = False  # Whether that job must first clear an earlier list of seeds.
     version: str = ""  # It changes whenever the work that was done for the row no longer fits it.
     deleted: bool = False  # It is gone for everybody, and a job is erasing its games.
 
@@ -102,6 +102,15 @@ class Tournament(TournamentSettings, kw_only=True):
 
     def has_opened(self, now: float) -> bool:
         return self.opens is None or self.opens.timestamp() <= now
+
+    def awaits_opening(self, now: float) -> bool:
+        """Whether it is too early to list its seeds: a game that turned hidden would tell one."""
+        return self.kind is Kind.OPEN and not self.has_opened(now)
+
+    def keeps_seeds_secret(self, now: float) -> bool:
+        """They are shown only once the casual games on them are hidden."""
+        is_hiding = self.prepared and self.has_opened(now)
+        return self.kind is Kind.OPEN and (self.deleted or not (is_hiding or self.closed))
 
     def close(self, now: float) -> None:
         deadline = self.deadline_for(self.extended_until)

@@ -1,8 +1,7 @@
 """The queries about a tournament's seeds: an open one's list, and the tight ones found."""
 
 from collections.abc import Sequence
-
-from msgspec.structs import replace
+from typing import NamedTuple
 
 from busyaces.store import tournament_rows
 from busyaces.store.database import Queries, Transaction, insert_into, transaction
@@ -10,6 +9,11 @@ from busyaces.store.records import Tournament, tournament_over
 from busyaces.store.tournaments import require_version
 
 _TIGHT_COLUMNS = ("tournament", "player", "attempt", "deal", "seed")
+
+
+class Listed(NamedTuple):
+    deal: int
+    seed: str
 
 
 class SeedQueries(Queries):
@@ -21,38 +25,40 @@ class SeedQueries(Queries):
         rows = await self._database.query(sql, seed, name)
         return rows[0][0] if rows else None
 
-    async def count_listed(self, name: str) -> int:
-        sql = "SELECT max(deal) FROM open_seeds WHERE tournament = $1"
-        return (await self._database.query(sql, name))[0][0] or 0
+    async def with_list(self, name: str) -> Tournament | None:
+        """The tournament and its seeds as of one moment, so that its `opens` is theirs."""
+        sql = f"SELECT {', '.join(tournament_rows.COLUMNS)} FROM tournaments WHERE name = $1"
+        rows = await self._database.query(sql, name)
+        return tournament_rows.tournament_of(rows[0]) if rows else None
+
+    async def listed(self, name: str, after: Listed, most: int) -> list[Listed]:
+        sql = """SELECT deal, seed FROM open_seeds
+                 WHERE tournament = $1 AND deal >= $2 AND (deal, seed) > ($2, $3)
+                 ORDER BY deal, seed LIMIT $4"""
+        return [Listed(*row) for row in await self._database.query(sql, name, *after, most)]
 
     async def add_listed(self, t: Tournament, first_deal: int, seeds: Sequence[str]) -> None:
-        """Make some seeds known to `deal_of`."""
+        """Make some seeds known to `deal_of`, and hide the casual games on them."""
         await self._while_preparing(
             t,
             """INSERT INTO open_seeds (seed, tournament, deal)
                SELECT value, $1, $2 + number
-               FROM unnest($3::text[]) WITH ORDINALITY AS items (value, number)
-               WHERE true ON CONFLICT DO NOTHING""",
+               FROM unnest($3::text[]) WITH ORDINALITY AS items (value, number) WHERE true
+               ON CONFLICT (seed, tournament) DO UPDATE SET deal = excluded.deal
+               WHERE open_seeds.deal <> excluded.deal""",
             first_deal - 1,
             list(seeds),
         )
 
-    async def unlist_some(self, t: Tournament, most: int) -> bool:
-        """Undo `add_listed` for some of them. True if more are left."""
-        listed = await self.count_listed(t.name)
-
-        async def work(tx: Transaction) -> None:
-            current = await require_version(tx, t, alone=t.must_unlist)
-            if current.closed is None and not current.must_unlist:
-                return  # Another node has finished this, and is listing the new seeds.
-            sql = "DELETE FROM open_seeds WHERE tournament = $1 AND deal > $2"
-            await tx.rows(sql, t.name, listed - most)
-            if listed <= most and current.must_unlist:
-                await tournament_rows.update(tx, replace(current, must_unlist=False))
-
-        if listed or t.must_unlist:
-            await self._database.write(work)
-        return listed > most
+    @transaction
+    async def unlist(self, tx: Transaction, t: Tournament, some: Sequence[Listed]) -> None:
+        """Undo `add_listed` for these, which are in order."""
+        await require_version(tx, t)
+        await tx.rows(
+            """DELETE FROM open_seeds
+               WHERE tournament = $1 AND deal BETWEEN $2 AND $3 AND seed = ANY($4)""",
+            *(t.name, some[0].deal, some[-1].deal, [one.seed for one in some]),
+        )
 
     async def tight_seed(self, t: Tournament, player: str, attempt: int, deal: int) -> str | None:
         rows = await self._database.query(

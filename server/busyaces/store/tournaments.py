@@ -19,6 +19,16 @@ SEEDS = "SELECT seeds FROM tournaments WHERE name = $1"
 
 _ERASED_AT_ONCE = 100
 _ROUNDS = f"{tournament_rows.SELECT} WHERE parent = $1 ORDER BY round"
+# Each part has an index of just its rows, so what is still to come costs an idle server nothing.
+# Rounds are erased by their tournament's job.
+_DUE = """
+    SELECT name FROM tournaments
+    WHERE digest IS NULL AND closed IS NOT NULL AND NOT (deleted = 1 AND parent IS NOT NULL)
+    UNION ALL SELECT name FROM tournaments
+    WHERE closed IS NULL AND closes <= $1 AND coalesce(extended_until, 0) <= $1
+    UNION ALL SELECT tournament FROM entrants e
+    WHERE prepared = 0 AND (SELECT closed IS NULL FROM tournaments WHERE name = e.tournament)"""
+_UNPREPARED = f"{tournament_rows.SELECT} WHERE prepared = 0 AND closed IS NULL ORDER BY round"
 _ANY_GAME = "SELECT 1 FROM games WHERE tournament = ANY($1) AND tournament IS NOT NULL LIMIT 1"
 _TOTALS = ", ".join(
     f"CAST(coalesce(sum({'part' if name == 'retries' else 't'}.{name}), 0) AS bigint)"
@@ -77,19 +87,14 @@ class TournamentQueries(Queries):
 
     async def due(self, now: float) -> list[str]:
         """Those that need a job: to be prepared, finished or erased."""
-        # Rounds are prepared one after another, and are erased by their tournament's job.
-        rows = await self._database.query(
-            """SELECT name FROM tournaments t
-               WHERE digest IS NULL AND NOT (deleted = 1 AND parent IS NOT NULL) AND (
-                   closed IS NOT NULL OR closes <= $1 AND coalesce(extended_until, 0) <= $1
-                   OR prepared = 0 AND NOT EXISTS (
-                       SELECT 1 FROM tournaments earlier
-                       WHERE earlier.parent = t.parent AND earlier.round < t.round
-                           AND earlier.prepared = 0 AND earlier.closed IS NULL)
-                   OR name IN (SELECT tournament FROM entrants WHERE prepared = 0))""",
-            now,
-        )
-        return [row[0] for row in rows]
+        names = [row[0] for row in await self._database.query(_DUE, now)]
+        # Rounds are prepared one after another.
+        unprepared: dict[str, str] = {}
+        for row in await self._database.query(_UNPREPARED):
+            with contextlib.suppress(Refusal):  # It is damaged, and that has been logged.
+                if not (t := tournament_of(row)).awaits_opening(now):
+                    unprepared.setdefault(t.parent or t.name, t.name)
+        return [*dict.fromkeys([*names, *unprepared.values()])]
 
     @transaction
     async def close(

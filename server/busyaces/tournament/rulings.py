@@ -113,6 +113,12 @@ class Ruling(Struct, kw_only=True):
                 return Reinstatement(player)
         raise ValueError(f"its player, round and change do not fit the action {self.action}")
 
+    def without_seeds(self) -> "Ruling":
+        """For whoever may not know an open tournament's seeds yet."""
+        pairs = (self.change or "").split()
+        shown = ["seeds=..." if pair.startswith("seeds=") else pair for pair in pairs]
+        return structs.replace(self, change=" ".join(shown) or None)
+
     def bears_on(self, round: int) -> bool:
         """Whether it belongs to a round's record.
 

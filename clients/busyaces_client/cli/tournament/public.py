@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING
 
 import click
 
+from busyaces.cli.options import admin_token_option
 from busyaces.cli.progress import progress
 from busyaces.text import counted
 from busyaces.tournament.choices import Kind, TournamentStatus
 from busyaces.tournament.rounds import rounds_that_count
+from busyaces_client.cli.as_admin import as_admin
 from busyaces_client.cli.connecting import (
     NAME,
     connect_option,
@@ -66,11 +68,18 @@ def enter(name: str, connect: str, player: str | None, token: str | None, as_jso
 @click.argument("name", type=NAME)
 @connect_option
 @round_option("That round's own times, commitment and, once it has ended, secret.")
-@ignored_admin_token
+@admin_token_option
 @json_option
-def show(name: str, round: int | None, connect: str, as_json: bool) -> None:
-    """Print a tournament's settings and commitment."""
+def show(
+    name: str, round: int | None, connect: str, admin_token: str | None, as_json: bool
+) -> None:
+    """Print a tournament's settings and commitment.
+
+    Until an open tournament opens, its seeds need the admin token.
+    """
     reply = on_server(connect, lambda client: client.show_tournament(name, round))
+    if admin_token and reply.fields["kind"] == Kind.OPEN and "seeds" not in reply.fields:
+        reply = as_admin(connect, admin_token, lambda client: client.show_tournament(name, round))
     print_fields(reply.fields, as_json)
 
 

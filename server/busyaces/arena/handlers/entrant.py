@@ -7,6 +7,7 @@ from msgspec import UNSET
 from busyaces.arena.arena import Arena
 from busyaces.arena.handlers.playing import start_playing, take_over
 from busyaces.arena.handlers.queries import replayed
+from busyaces.arena.handlers.tournaments import with_seeds_listed
 from busyaces.arena.play.live_game import LiveGame
 from busyaces.arena.session import Session
 from busyaces.game.errors import Awaited, ErrorCode, Refusal
@@ -141,7 +142,7 @@ async def enter(arena: Arena, session: Session, request: Enter) -> ReplyLines:
 
 
 async def submit(arena: Arena, session: Session, request: Submit) -> ReplyLines:
-    t = await _running(arena, request.name, Kind.OPEN)
+    t = await with_seeds_listed(arena, session, await _running(arena, request.name, Kind.OPEN))
     # A stranger is refused before any replay. With `entry=anyone`, only a valid solution enters.
     progress = None if t.entry is EntryRule.ANYONE else await _progress(arena, session, t)
     if t.is_over_for(progress.closes if progress else t.extended_until, arena.clock.now()):

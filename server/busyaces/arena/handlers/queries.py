@@ -66,7 +66,11 @@ async def games(arena: Arena, session: Session, request: c.Games) -> ReplyLines:
     if request.after and not found and not await arena.games.load([request.after], moves=False):
         cause = "the game that this page follows has been deleted: list from the start"
         raise Refusal(ErrorCode.NOT_FOUND, cause)
-    rows = [game_line(GameRow, record) for record in await load_listed(arena, found)]
+    rows = [
+        game_line(GameRow, record)
+        for record in await load_listed(arena, found)
+        if not record.hidden or (viewer and record.player == viewer)  # It may be hidden by now.
+    ]
     return [*rows, ListEnd(len(rows), more or UNSET)]
 
 

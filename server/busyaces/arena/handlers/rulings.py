@@ -138,7 +138,7 @@ async def _rule(
     await arena.jobs.rounds_of(await arena.jobs.current(name))  # This closes whatever is due.
     case, ruling = await arena.rulings.make(name, player, decide, reason, arena.clock.now)
     if ruling:
-        words = filter(None, (ruling.action, ruling.player, ruling.change))
+        words = filter(None, (ruling.action, ruling.player, ruling.without_seeds().change))
         log.info("ruling %d in tournament %s: %s", ruling.number, name, " ".join(words))
     return case
 

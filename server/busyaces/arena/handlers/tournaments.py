@@ -43,7 +43,7 @@ async def listed(arena: Arena, session: Session, request: c.Tournaments) -> Repl
 
 async def show(arena: Arena, session: Session, request: c.ShowTournament) -> Iterable[Line]:
     t = await find_part(arena, request.name, request.round)
-    line, entrants = await describe(arena, session, t)
+    line, entrants = await describe(arena, session, await with_seeds_listed(arena, session, t))
     return chain(map(entrant_row, entrants), [line])
 
 
@@ -54,7 +54,7 @@ async def describe(
     t = await _with_digest(arena, session, t)
     rounds = [await _with_digest(arena, session, one) for one in await arena.jobs.rounds_of(t)]
     ended = [one for one in rounds if one.has_results]
-    t.seeds = await arena.tournaments.seeds(t.name) if t.kind is Kind.OPEN else None
+    t.seeds = await _shown_seeds(arena, session, t) if t.kind is Kind.OPEN else None
     line = tournament_line(TournamentLine, t)
     if any([await arena.jobs.is_waiting(one) for one in rounds or [t]]):
         line.waiting = "yes"
@@ -75,6 +75,13 @@ async def describe(
     shown = replace(t, deals=line.deals)
     line.record, entrants = await _record_of(arena, shown, rulings, records if rounds else None)
     return line, entrants
+
+
+async def _shown_seeds(arena: Arena, session: Session, t: Tournament) -> str | None:
+    latest = await arena.seeds.with_list(t.name)
+    if latest and (session.is_admin or not latest.keeps_seeds_secret(arena.clock.now())):
+        return latest.seeds
+    return None
 
 
 async def _round_record(
@@ -150,8 +157,21 @@ async def standings(arena: Arena, session: Session, request: c.Standings) -> Ite
 
 
 async def rulings(arena: Arena, session: Session, request: c.Rulings) -> Iterable[Line]:
-    found = await arena.rulings.listed((await arena.jobs.current(request.name)).name)
+    found = await arena.rulings.listed(request.name)
+    # The tournament is read last, so that it has the `opens` that came with any new seeds.
+    t = await arena.jobs.current(request.name)
+    if t.keeps_seeds_secret(arena.clock.now()) and not session.is_admin:
+        found = [ruling.without_seeds() for ruling in found]
     return chain((RulingRow(**asdict(ruling)) for ruling in found), [ListEnd(len(found))])
+
+
+async def with_seeds_listed(arena: Arena, session: Session, t: Tournament) -> Tournament:
+    """The same tournament. If it is an open one that has just opened, this waits for its job."""
+    now = arena.clock.now()
+    if t.keeps_seeds_secret(now) and t.has_opened(now):
+        await session.share.wait_for(arena.jobs.wait_until_prepared(t.name))
+        return await arena.jobs.current(t.name)
+    return t
 
 
 async def find_part(arena: Arena, name: str, round: int | None) -> Tournament:

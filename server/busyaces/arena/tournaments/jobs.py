@@ -198,7 +198,8 @@ class TournamentJobs:
             elif (t := await self.current(name)).closed:
                 await self._finish(t, t.closed, games_ended)
             elif not await self.is_waiting(t):
-                await Preparation(t, self._store, self._first_tight, self._turns).run()
+                if not t.awaits_opening(self._clock.now()):
+                    await Preparation(t, self._store, self._first_tight, self._turns).run()
             elif not t.rounds and (name, t.closes) not in self._waiting_logged:
                 self._waiting_logged.add((name, t.closes))
                 log.warning("%s", play_has_stopped(name))

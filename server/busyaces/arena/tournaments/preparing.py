@@ -1,14 +1,14 @@
 """The job that follows a tournament's creation: listing its seeds, or finding its tight deals."""
 
 import random
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from itertools import islice
 
 from busyaces.arena.scheduler import Share, Turns
 from busyaces.game.seeds import each_seed
 from busyaces.store.queries import Store
 from busyaces.store.records import SHARED, Tournament
-from busyaces.store.seeds import SeedQueries
+from busyaces.store.seeds import Listed, SeedQueries
 from busyaces.tournament.choices import DealPool, Kind
 from busyaces.tournament.commitments import tight_candidates
 
@@ -32,27 +32,27 @@ class Preparation:
     async def run(self) -> None:
         t = self._t
         if not t.prepared:
-            if t.must_unlist:
-                await unlist_seeds(t, self._seeds, self._share, self._turns)
-            if t.kind is Kind.OPEN:
-                await self._list_seeds()
-            elif t.pool is DealPool.TIGHT and not t.rounds:
+            # An earlier list goes last, so that a seed that is in both is hidden all along.
+            listed = await self._list_seeds() if t.kind is Kind.OPEN else set()
+            await unlist_seeds(t, self._seeds, self._share, self._turns, keep=listed)
+            if t.pool is DealPool.TIGHT and not t.rounds:
                 await self._find_tight_deals(*SHARED)
             await self._seeds.mark_prepared(t)
         for player, attempt in await self._seeds.unprepared_attempts(t.name):
             await self._find_tight_deals(player, attempt)
             await self._seeds.mark_attempt_prepared(t, player, attempt)
 
-    async def _list_seeds(self) -> None:
-        """Store a row for each seed, which also hides the casual games that are played on it."""
-        name = self._t.name
+    async def _list_seeds(self) -> set[str]:
+        """Store a row for each seed, and give them all."""
         async with self._share.turn(self._turns):
-            listed = await self._seeds.count_listed(name)
-            seeds = islice(each_seed(await self._tournaments.seeds(name)), listed, None)
-        while listed < self._t.deals:
+            seeds = each_seed(await self._tournaments.seeds(self._t.name))
+        listed: set[str] = set()
+        for first in range(1, self._t.deals + 1, _SEEDS_A_STEP):
             async with self._share.turn(self._turns):
-                await self._seeds.add_listed(self._t, listed + 1, [*islice(seeds, _SEEDS_A_STEP)])
-            listed += _SEEDS_A_STEP
+                some = [*islice(seeds, _SEEDS_A_STEP)]
+                await self._seeds.add_listed(self._t, first, some)
+                listed.update(some)
+        return listed
 
     async def _find_tight_deals(self, player: str, attempt: int) -> None:
         """They are taken in a random order, so that several nodes share the work."""
@@ -68,5 +68,12 @@ class Preparation:
                     await self._seeds.require_unchanged(t)
 
 
-async def unlist_seeds(t: Tournament, seeds: SeedQueries, share: Share, turns: Turns) -> None:
-    await share.in_steps(turns, lambda: seeds.unlist_some(t, _SEEDS_A_STEP))
+async def unlist_seeds(
+    t: Tournament, seeds: SeedQueries, share: Share, turns: Turns, keep: Collection[str] = ()
+) -> None:
+    page = [Listed(0, "")]
+    while page:
+        async with share.turn(turns):
+            page = await seeds.listed(t.name, page[-1], _SEEDS_A_STEP)
+            if dropped := [one for one in page if one.seed not in keep]:
+                await seeds.unlist(t, dropped)

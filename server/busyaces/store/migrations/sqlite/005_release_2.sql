@@ -2,3 +2,9 @@
 
 -- Whether the organiser knows whose account it is. It is NULL for those of earlier releases.
 ALTER TABLE players ADD COLUMN invited integer;
+
+-- A node looks for due work several times a second, and reads no round that is still to come.
+DROP INDEX unpublished;
+CREATE INDEX unpublished ON tournaments (name) WHERE digest IS NULL AND closed IS NOT NULL;
+CREATE INDEX deadlines ON tournaments (closes) WHERE closed IS NULL;
+CREATE INDEX unprepared ON tournaments (round) WHERE prepared = 0 AND closed IS NULL;
