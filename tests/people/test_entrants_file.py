@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import unicodedata
 from pathlib import Path
 
 import pytest
@@ -71,6 +72,13 @@ def test_a_spreadsheet_may_reorder_columns_add_one_and_round_the_ids():
         ("123456789012345", "Bø", ""),
     ]
     assert ",'=yes\n" in FILE.read_text()
+
+
+def test_an_edit_survives_a_program_that_saves_accents_apart():
+    put({"José/1": ONE})
+    read()
+    FILE.write_text(unicodedata.normalize("NFD", FILE.read_text().replace("jose,", "pepe,")))
+    assert list(seeds_by_player(read())) == ["pepe"]
 
 
 @pytest.mark.parametrize(

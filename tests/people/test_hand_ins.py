@@ -120,6 +120,11 @@ def test_names_that_look_like_those_of_canvas_by_chance_are_a_question():
     assert seeds_by_player(read()) == {"ann": ["1", "2"], "bo": ["1"]}
 
 
+def test_so_is_one_such_name_among_many_loose_files():
+    put(dict.fromkeys(("ann.aces", "bo.aces", "cy.aces", "dan_1_104_won.aces"), ONE))
+    assert list(questions()) == ["dan_1_104_won.aces"]
+
+
 def test_what_may_be_a_class_is_asked_about_and_stays_whole_if_it_is_one_persons():
     put({"ann/src/bot.py": "bot", "ann/data/weights": "1", "ann/README.md": "Hello"})
     assert set(questions(of_journals=False)) == {"src", "data"}

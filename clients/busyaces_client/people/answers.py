@@ -1,6 +1,7 @@
 """Finding each hand-in's row in entrants.csv, so that what was settled once stays settled."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 
@@ -12,16 +13,20 @@ _LEFT_BLANK = "its player is blank"
 
 
 def sender_key(sender: HandIn | EntrantRow) -> str:
-    """As a spreadsheet leaves it: escaped, and with no leading zeros."""
-    text = inert(sender.id or sender.name).strip()
+    """Who sent it. A spreadsheet drops the zeros before a number."""
+    text = _as_cell(sender.id or sender.name)
     return f"{'id' if sender.id else 'name'} {text.lstrip('0') if text.isdigit() else text}"
+
+
+def _as_cell(text: str) -> str:
+    return unicodedata.normalize("NFC", inert(text).strip())
 
 
 def find_rows(hand_ins: Sequence[HandIn], rows: list[EntrantRow]) -> None:
     """Give each hand-in its row, which may be a new one. The surest way to find it comes first."""
 
     def place(sender: HandIn | EntrantRow) -> str:
-        return inert(sender.source).strip()
+        return _as_cell(sender.source)
 
     def moved(depth: int) -> Callable[[HandIn | EntrantRow], object]:
         return lambda sender: (sender_key(sender), *place(sender).split("/")[-depth:])
@@ -29,7 +34,7 @@ def find_rows(hand_ins: Sequence[HandIn], rows: list[EntrantRow]) -> None:
     def is_same_sender(hand_in: HandIn, row: EntrantRow) -> bool:
         """An e-mail or a loose journal may have been replaced by another person's."""
         is_told_by_source = hand_in.platform or hand_in.name == hand_in.items[0].stem
-        has_same_name = hand_in.name and inert(hand_in.name) == row.name
+        has_same_name = hand_in.name and _as_cell(hand_in.name) == _as_cell(row.name)
         return bool(is_told_by_source or has_same_name) or sender_key(hand_in) == sender_key(row)
 
     ways: list[tuple[Callable[[HandIn | EntrantRow], object], Callable[..., bool]]] = [

@@ -21,16 +21,14 @@ _CODE = ("", ".py", ".js", ".mjs", ".cjs", ".java", ".c", ".cc", ".cpp", ".h", "
 
 def hand_ins_of_download(labelled: Sequence[Labelled], restore_names: bool) -> Iterator[HandIn]:
     """A program's files find each other only with `restore_names`."""
-    people = {(label.id, label.name) for _, label in labelled if not label.layout.is_distinctive}
-    # In `ann_1_104_won.aces` and `bo_1_103_lost.aces` the number is no ID. A name seldom changes.
-    if people and len(people) >= 2 * len(dict(people)):
-        for item, label in labelled:
-            question = f"{label.layout.platform} may have named it, but its ID has several names"
-            yield replace(_hand_in([(item, label)]), question=question)
-        return
     attempts: defaultdict[tuple[str, ...], list[Labelled]] = defaultdict(list)
     for item, label in sorted(labelled, key=lambda each: each[1].serial):
-        attempts[label.layout.platform, label.id or label.name, label.attempt].append((item, label))
+        if label.is_doubtful:
+            question = f"{label.layout.platform} may have named it, or its sender"
+            yield replace(_hand_in([(item, label)]), question=question)
+        else:
+            attempt = (label.layout.platform, label.id or label.name, label.attempt)
+            attempts[attempt].append((item, label))
     for files in attempts.values():
         if restore_names and files[-1][1].serial:
             yield from _with_names_restored(files)

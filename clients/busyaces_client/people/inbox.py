@@ -251,7 +251,8 @@ def _download_in(items: Sequence[Item], depth: int) -> list[Label]:
 def _may_be_chance(labels: Sequence[Label]) -> bool:
     """One person's `try_1_104_won.aces` and `try_2_103_lost.aces` look like Canvas's names."""
     names = {label.name or label.id for label in labels}
-    return len(names) == 1 and not any(label.layout.is_distinctive for label in labels)
+    is_one = len(names) == 1 and not any(label.layout.is_distinctive for label in labels)
+    return is_one or any(label.is_doubtful for label in labels)
 
 
 def _person_in(name: str) -> str | None:

@@ -83,23 +83,25 @@ class Label(NamedTuple):
     serial: int  # A file that was uploaded later has a higher one.
     file: str  # As the student named it.
     is_text: bool
+    is_doubtful: bool  # The sender may have given it such a name by chance.
 
 
 def recognise(items: Sequence[Item]) -> dict[str, Label | None]:
     """By name, the items that a platform has named. Its own pages have no label."""
     labels: dict[str, Label | None] = {}
     for layout in LAYOUTS:
+        items = [item for item in items if item.name not in labels]
         matches = [
             (item, match.groupdict(""))
             for item in items
-            if item.name not in labels
-            and (match := layout.pattern.fullmatch(item.name[:LONGEST_NAME]))
+            if (match := layout.pattern.fullmatch(item.name[:LONGEST_NAME]))
         ]
-        if not matches or not (layout.is_distinctive or _is_whole(matches, items)):
+        if not matches or _shares_serials(matches):
             continue
         if "title_and_id" in layout.pattern.groupindex:
             _tell_users_from_title(matches)
-        labels |= {item.name: _label(layout, item, fields) for item, fields in matches}
+        is_doubtful = not layout.is_distinctive and _is_doubtful(matches, items)
+        labels |= {item.name: _label(layout, item, fields, is_doubtful) for item, fields in matches}
         if layout.index_page:
             labels[layout.index_page] = None
     return labels
@@ -108,11 +110,17 @@ def recognise(items: Sequence[Item]) -> dict[str, Label | None]:
 _Matches = Sequence[tuple[Item, dict[str, str]]]
 
 
-def _is_whole(matches: _Matches, items: Sequence[Item]) -> bool:
-    """A download has no two people's files under one serial, and few loose files beside it."""
-    owners = {(fields["serial"], fields["id"]) for _, fields in matches if fields["serial"]}
+def _shares_serials(matches: _Matches) -> bool:
+    """No download has two people's files under one serial."""
+    owners = {(fields["serial"], fields["id"]) for _, fields in matches if fields.get("serial")}
+    return len(owners) > len(dict(owners))
+
+
+def _is_doubtful(matches: _Matches, items: Sequence[Item]) -> bool:
+    """A download has few loose files beside it, and an ID in it seldom has two names."""
     loose = sum(not item.is_container and not item.is_document for item in items)
-    return len(owners) == len(dict(owners)) and 2 * len(matches) >= loose
+    people = {(fields["id"], fields["name"]) for _, fields in matches}
+    return loose > 2 * len(matches) or len(people) >= 2 * len(dict(people))
 
 
 def _tell_users_from_title(matches: _Matches) -> None:
@@ -138,7 +146,7 @@ def _tell_users_from_title(matches: _Matches) -> None:
         fields.update(people[start])
 
 
-def _label(layout: Layout, item: Item, fields: dict[str, str]) -> Label:
+def _label(layout: Layout, item: Item, fields: dict[str, str], is_doubtful: bool) -> Label:
     time = fields.get("time", "")
     return Label(
         layout,
@@ -150,6 +158,7 @@ def _label(layout: Layout, item: Item, fields: dict[str, str]) -> Label:
         int(fields.get("serial") or 0),
         fields["file"] or item.name,
         bool(fields.get("text")),
+        is_doubtful,
     )
 
 
