@@ -9,7 +9,7 @@ RUN python -m pip --python /opt/busyaces/bin/python install --no-cache-dir --con
 
 FROM python:3.13-slim
 COPY --from=build /opt/busyaces /opt/busyaces
-RUN useradd --system --uid 10001 busyaces && install -d -o busyaces /data
+RUN useradd --system --create-home --uid 10001 busyaces && install -d -o busyaces /data
 USER 10001
 WORKDIR /data
 VOLUME /data

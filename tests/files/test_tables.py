@@ -7,9 +7,9 @@ import sys
 import pytest
 
 from busyaces.text import cell, decode
-from busyaces_client.files.rosters import read_roster
 from busyaces_client.files.tables import notes_on, read_table
-from busyaces_client.files.token_file import Entry, TokenFile, read_tokens
+from busyaces_client.people.roster import read_roster
+from busyaces_client.people.token_file import Entry, Tokens, open_tokens
 from tests.files.packing import tarred, zipped
 
 POLISH = "Name;Email\r\nŁukasz Wąs;a@example.org\r\nMałgorzata Żółć;b@example.org\r\n"
@@ -78,11 +78,9 @@ def test_a_joiner_stays_in_a_name_and_what_acts_on_a_terminal_does_not():
 
 
 def test_a_file_of_tokens_opens_whatever_its_cells_hold(tmp_path):
-    file = TokenFile(tmp_path / "tokens.csv")
-    file.tokens.add_columns(["a;b;c;d;e"])
-    file.tokens.entries.append(Entry("ada", "k1", "no", {"a;b;c;d;e": "1;2;3;4;5"}))
-    file.save()
-    (entry,) = read_tokens(file.path.read_bytes()).entries
+    cells = {"a;b;c;d;e": "1;2;3;4;5"}
+    Tokens(list(cells), [Entry("ada", "k1", "no", cells)]).save(tmp_path / "tokens.csv")
+    (entry,) = open_tokens(tmp_path / "tokens.csv").entries
     assert (entry.token, entry.cells) == ("k1", {"a;b;c;d;e": "1;2;3;4;5"})
 
 

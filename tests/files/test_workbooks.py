@@ -4,9 +4,9 @@ import zipfile
 import openpyxl
 import pytest
 
-from busyaces_client.files.rosters import read_roster
 from busyaces_client.files.seed_lists import seeds_in
 from busyaces_client.files.tables import read_table
+from busyaces_client.people.roster import read_roster
 from tests.files.packing import zipped
 
 SHEET = "xl/worksheets/sheet1.xml"
@@ -44,7 +44,7 @@ def test_the_open_sheet_is_read_with_its_row_numbers():
 
 def test_an_empty_sheet_or_a_cover_is_passed_over():
     assert read_roster(workbook([["cover"]], [["player"], ["ada"]])).people[0].account == "ada"
-    assert read_roster(workbook([], [["ada"]])).people[0].account == "ada"
+    assert read_roster(workbook([], [["ada"]])).people[0].name == "ada"
 
 
 @pytest.mark.parametrize(

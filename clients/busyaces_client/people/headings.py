@@ -58,8 +58,8 @@ _KNOWN: dict[str, dict[Role, str]] = {
         Role.ADDRESS: "Mail, Your email, Student email, School email, E-Mail-Adresse",
     },
 }
-# People are called these too, so they are headings only beside another.
-_ALSO_NAMES = ("sid", "pid", "uid", "bot", "nom", "nome", "first", "last")
+# People are called these too, so one of them alone does not make headings or a total.
+ALSO_NAMES = ("sid", "pid", "uid", "bot", "nom", "nome", "first", "last", "mean", "sum")
 # Beside the first heading, the second is about something else: Microsoft Forms numbers its answers.
 _OVERRULED = {"completiontime": "id"}
 
@@ -94,6 +94,6 @@ def roles_in(headings: list[str]) -> dict[int, Role]:
     plain = [plain_heading(heading) for heading in headings]
     overruled = {_OVERRULED.get(heading) for heading in plain}
     known = {i: name for i, name in enumerate(plain) if name in _ROLES and name not in overruled}
-    if len(known) == 1 and set(known.values()) <= set(_ALSO_NAMES):
+    if len(known) == 1 and set(known.values()) <= set(ALSO_NAMES):
         return {}
     return {index: _ROLES[name] for index, name in known.items()}

@@ -13,9 +13,11 @@ ADDRESS = re.compile(r"(?<![\w.+'-])\w[\w.+'-]*@[\w-]+(?:\.[\w-]+)*")
 
 # Brightspace writes `#123`, and `="0123"` or `'0123` keeps a spreadsheet from dropping the zero.
 _WRAPPING = "#='\" "
-_NUMBER = re.compile(r"(?:participant\w* )?(\d[\d, ]*)(?:\.0+)?")
+_NUMBER = re.compile(r"(?:participant\w* )?(\d{1,3}(?:[,.' ]\d{3})+|\d+)(?:[,.]0+)?")
+_SCIENTIFIC = re.compile(r"(\d)[,.]?(\d*)e\+(\d{1,2})")
+_WORD_FOR_PARTICIPANT = re.compile(r"^\D{6,}(?=\d+$)")  # Moodle has it in the teacher's language.
 # What stands for a missing ID, and a long one that a spreadsheet has rounded to `1.2E+11`.
-_NO_ID = re.compile(r"\W*|#\S*[!?]|#?n/?a|nan|none|null|unknown|anonymous|tb[ad]|[\d.,]+e\+\d+")
+_NO_ID = re.compile(r"\W*|#\S*[!?]|#?n/?a|nan|inf|none|null|unknown|anonymous|tb[ad]|[\d.,]+e\+\d+")
 
 
 def key_of(text: str) -> str:
@@ -23,11 +25,10 @@ def key_of(text: str) -> str:
     text = text.casefold()
     if address := ADDRESS.search(text):
         return address[0]
-    text = text.strip(_WRAPPING)
+    text = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text)).strip(_WRAPPING)
     if number := _NUMBER.fullmatch(text):
         return re.sub(r"\D", "", number[1]).lstrip("0")
-    unaccented = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
-    return " ".join(sorted(set(unaccented.replace(",", " ").split())))
+    return " ".join(sorted(set(text.replace(",", " ").split())))
 
 
 @dataclass(eq=False)
@@ -59,9 +60,9 @@ class PersonColumns:
     def __init__(self, headings: list[str], rows: Sequence[Cells], also: Iterable[str]) -> None:
         """`also` has columns that hold names, unless their headings are known."""
         roles = {headings[index]: role for index, role in roles_in(headings).items()}
-        if Role.ADDRESS not in roles.values():
-            roles |= dict.fromkeys(_own_addresses(rows, roles)[:1], Role.ADDRESS)
         self.roles = dict.fromkeys(also, Role.NAME) | roles
+        if Role.ADDRESS not in roles.values():
+            self.roles |= dict.fromkeys(_own_addresses(rows, self.roles)[:1], Role.ADDRESS)
         self.names = [column for column, role in self.roles.items() if role is Role.NAME]
         self.ids = sorted(
             (column for column, role in self.roles.items() if role < Role.NAME),
@@ -78,10 +79,14 @@ class PersonColumns:
         return Person(line, cells, name, written, ids)
 
     def _id_in(self, column: str, cell: str) -> str:
-        is_missing = _NO_ID.fullmatch(cell.casefold()) or (
-            self.roles[column] is Role.ADDRESS and not ADDRESS.search(cell)
-        )
-        return "" if is_missing else key_of(cell)
+        role, text = self.roles[column], cell.casefold()
+        if role is Role.PARTICIPANT:
+            text = _WORD_FOR_PARTICIPANT.sub("", text)
+        number = _SCIENTIFIC.fullmatch(text)
+        if number and len(number[2]) == int(number[3]):  # No digit was lost.
+            text = number[1] + number[2]
+        is_missing = _NO_ID.fullmatch(text) or (role is Role.ADDRESS and not ADDRESS.search(text))
+        return "" if is_missing else key_of(text)
 
 
 def _own_addresses(rows: Sequence[Cells], known: Mapping[str, Role]) -> list[str]:

@@ -10,7 +10,14 @@ from busyaces.tournament.settings import MAX_ENTRANTS
 from busyaces.values import parse_name
 from busyaces_client.files.sheets import Row
 from busyaces_client.files.tables import MAX_TABLE_BYTES, Table, notes_on, read_table
-from busyaces_client.people.headings import NOT_STUDENTS, SUMMARY, Role, plain_heading, roles_in
+from busyaces_client.people.headings import (
+    ALSO_NAMES,
+    NOT_STUDENTS,
+    SUMMARY,
+    Role,
+    plain_heading,
+    roles_in,
+)
 from busyaces_client.people.identity import (
     ADDRESS,
     Person,
@@ -35,6 +42,7 @@ from busyaces_client.people.token_file import (
 )
 
 _TOKEN = re.compile(r"k[0-9a-f]{32}")  # The organiser may have copied one into another column.
+_NOTE = re.compile(r"(?=.*[\d:])(?=.* )[^@]*$")  # Several words, and unlike any name.
 _ENTRANTS_HEADINGS = {"player", "source", "status"}
 
 
@@ -211,22 +219,27 @@ class _Reader:
             return None
         if self._is_ours and account == "-":
             return "it counts for nobody"
-        if not (person.ids or person.name or account):
+        who = [c for name, c in person.cells.items() if name in self._columns.roles]
+        if not who:
             return "it names nobody"
         for name, why in NOT_STUDENTS.items():
             if re.fullmatch(name, key_of(person.name)):
                 return why
         words = [cell for cell in person.cells.values() if cell[:1].isalpha() or "@" in cell]
         if is_last and len(words) == 1 and SUMMARY.fullmatch(words[0]):
-            if account_in(account) and not self._is_ours:
+            if not self._is_ours and (account_in(account) or words[0].lower() in ALSO_NAMES):
                 raise ValueError(
-                    f"line {person.line}: {quoted(account)} may be a total or a player: "
+                    f"line {person.line}: {quoted(words[0])} may be a total or a player: "
                     "delete the row, or move it up"
                 )
             return "it is a total"
         is_alone = len(person.cells) == 1 and len(self._roster.columns) > 1
-        if is_alone and not account and re.search(r":|\d.* | .*\d", "".join(person.cells.values())):
-            return None if ADDRESS.search(person.id) else "it is a note"
+        if is_alone and not account and _NOTE.match(who[0]):
+            return "it is a note"
+        if not (person.ids or person.name or account):
+            raise ValueError(
+                f"line {person.line}: {shown(who)} is no address or ID: mend or delete the row"
+            )
         return None
 
     def add_people(self, team_column: str | None) -> None:

@@ -43,16 +43,16 @@ def seat(
             )
         spare = [entry for entry in in_file.get(player, ()) if entry not in claimed]
         for person in members:
-            entry = old_rows.get(person) or (spare.pop() if spare and not earlier else None)
-            if entry is None:
-                tokens.entries.append(entry := Entry(player))
+            entry = old_rows.get(person) or (spare.pop() if spare and not earlier else Entry(""))
             entry.player = player
             # A blank cell wipes nothing, since the old value may be all that says who this is.
             own = (column for column in roster.columns if person.cells.get(column))
             entry.cells |= {own_name(column): person.cells[column] for column in own}
             rows[person] = entry
     tokens.add_columns(map(own_name, roster.columns))
-    return [rows[person] for person in roster.people]
+    seated = [rows[person] for person in roster.people]
+    tokens.entries = list(dict.fromkeys([*tokens.entries, *seated]))
+    return seated
 
 
 class _OldRows:

@@ -1,6 +1,8 @@
 """From a class list to a grade sheet, against a real server."""
 
 import csv
+import json
+import re
 import sqlite3
 import subprocess
 import sys
@@ -36,7 +38,7 @@ def test_a_late_entrant_a_lost_token_and_a_removal_end_in_a_grade_sheet(admin, c
     file = tmp_path / "tokens.csv"
     done = cli(*INVITE, *OUT)
     assert (done.returncode, done.stdout, file.stat().st_mode & 0o777) == (0, "", 0o600)
-    assert "told apart by 'Name', 'Email', 'ID'" in done.stderr
+    assert "told apart by 'Name', 'ID', 'Email'" in done.stderr
     alma, bruno = rows(file)
     admin.ok(f"tournament remove cup {bruno['player']}")
 
@@ -126,14 +128,70 @@ def test_the_sheets_tell_excel_that_they_are_utf8(admin, cli, tmp_path, monkeypa
         assert (text.count("\ufeff"), text.count("Zoë")) == (1, 1)
 
 
-def test_a_redirected_file_is_private_and_names_hold_without_it(admin, cli, tmp_path):
-    file = tmp_path / "tokens.csv"
+def redirected(cli, file, *command):
+    """The rows after `COMMAND > file`."""
     with file.open("w") as output:
         file.chmod(0o644)
-        cli(*INVITE, "--pseudonyms", capture_output=False, stdout=output)
+        assert cli(*command, capture_output=False, stdout=output).returncode == 0
     assert file.stat().st_mode & 0o777 == 0o600
-    again = list(csv.DictReader(cli(*INVITE, "--pseudonyms").stdout.splitlines()))
-    assert again == [row | {"token": "", "existing": "yes"} for row in rows(file)]
+    return rows(file)
+
+
+def test_a_redirected_command_gives_the_same_tokens_again_in_private(admin, cli, tmp_path):
+    file = tmp_path / "tokens.csv"
+    first = redirected(cli, file, *INVITE, "dee")
+    assert [row["existing"] for row in first if row["token"]] == ["no"] * 3
+    assert redirected(cli, file, *INVITE, "dee") == first
+    assert {path.stat().st_mode & 0o077 for path in (tmp_path / "data").glob("*/**/*")} == {0}
+
+    new = cli("tournament", "reset", "dee").stdout.split()[-1]
+    assert redirected(cli, file, *INVITE, "dee") == [first[0] | {"token": new}, *first[1:]]
+    admin.ok("player reset dee")  # As from another machine.
+    again = cli("tournament", "invite", "cup", "dee")
+    assert again.stdout == "player,token,existing\ndee,,yes\n"
+    assert "busyaces tournament reset dee" in again.stderr
+
+
+def test_a_tournament_that_is_made_again_keeps_its_tokens(admin, cli, tmp_path):
+    first = redirected(cli, tmp_path / "tokens.csv", *INVITE, "dee")
+    cli("tournament", "delete", "cup", "--yes")
+    admin.ok("tournament create cup kind=blind deals=2")
+    again = redirected(cli, tmp_path / "tokens.csv", *INVITE, "dee")
+    assert again == [row | {"existing": "yes"} for row in first]
+
+
+def test_another_machine_enrols_nobody_twice(admin, cli, tmp_path, monkeypatch):
+    cli(*INVITE, *OUT)
+    admin.ok("tournament invite cup cy")
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "elsewhere"))
+    again = csv.DictReader(cli(*INVITE).stdout.splitlines())
+    assert [r["player"] for r in again] == [r["player"] for r in rows(tmp_path / "tokens.csv")]
+    (tmp_path / "class.csv").write_text("Username\ncy\n")
+    assert "line 2 may be the entrant cy: give --column" in cli(*INVITE).stderr
+    assert "cy,,yes" in cli(*INVITE, "--column", "username").stdout
+
+
+def test_a_team_s_members_share_an_account_and_its_new_token(admin, cli, tmp_path):
+    text = "Name,Group\nAl Fry,Red\nBo Ng,Blue\nCy Li,Red\n"
+    for late in ("", "Di Oak,Red\n"):
+        (tmp_path / "class.csv").write_text(text + late)
+        assert cli(*INVITE, "--team", "Group", *OUT).returncode == 0
+    al, bo, cy, di = [(row["player"], row["token"]) for row in rows(tmp_path / "tokens.csv")]
+    assert al == cy == di != bo
+    assert len(cli("tournament", "standings", "cup", "--json").stdout.splitlines()) == 2
+    cli("tournament", "reset", al[0], *OUT)
+    (token,) = {row["token"] for row in rows(tmp_path / "tokens.csv") if row["Group"] == "Red"}
+    admin.ok(f"login {al[0]} {token}")
+
+
+def test_two_commands_at_once_keep_each_other_s_tokens(admin, tmp_path):
+    command = [sys.executable, "-m", "busyaces_client", "tournament", "invite", "cup", *OUT]
+    both = [
+        subprocess.Popen([*command, *(f"{stem}{n}" for n in range(30))], cwd=tmp_path)
+        for stem in "ab"
+    ]
+    assert [process.wait() for process in both] == [0, 0]
+    assert len({row["token"] for row in rows(tmp_path / "tokens.csv")}) == 60
 
 
 def test_a_killed_command_is_finished_by_running_it_again(admin, cli, tmp_path):
@@ -141,15 +199,17 @@ def test_a_killed_command_is_finished_by_running_it_again(admin, cli, tmp_path):
     command = [sys.executable, "-m", "busyaces_client", *INVITE, *OUT, "--json"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, cwd=tmp_path) as inviting:
         inviting.stdout.readline()
+        second = json.loads(inviting.stdout.readline())
         inviting.kill()
     file = tmp_path / "tokens.csv"
-    first, *before = rows(file)
+    first = rows(file)[0]["player"]
     # As if the first reply had been lost.
-    file.write_text(file.read_text().replace(f"{first['token']},no", ",pending"))
+    file.write_text(re.sub(f"{first},\\w*,\\w+", f"{first},,pending", file.read_text()))
+    (copies,) = tmp_path.rglob("tokens.log")
+    copies.write_text(re.sub(f"{first} \\w+", "", copies.read_text()))
     assert cli(*INVITE, *OUT).returncode == 0
     after = rows(file)
-    assert (len(after), after[0]["player"]) == (60, first["player"])
-    assert all(row in after for row in before if row["token"])
+    assert (len(after), after[0]["player"], after[1]["token"]) == (60, first, second["token"])
     for row in after:
         admin.ok(f"login {row['player']} {row['token']}")
 

@@ -209,7 +209,7 @@ def test_mistakes_get_one_line_and_exit_2(node, cli):
     assert f"cannot connect to {node.address}" in cli("tournament", "show", "cup").stderr
 
 
-def test_a_roster_gives_tokens_and_warns_of_a_name_that_was_taken(node, cli, objects, tmp_path):
+def test_a_roster_gives_tokens_and_an_existing_account_keeps_its_own(node, cli, objects, tmp_path):
     ask(node, "tournament create cup kind=blind deals=1", "register bob")
     roster = tmp_path / "entrées.csv"
     roster.write_text("Name;Player\r\nAda L.;Ada\r\nBob;bob\r\nCy;c y\r\n", "utf-16", newline="")
@@ -218,10 +218,10 @@ def test_a_roster_gives_tokens_and_warns_of_a_name_that_was_taken(node, cli, obj
     assert "line 4: 'c y' is not a name" in refused.stderr
 
     roster.write_text(roster.read_text("utf-16").replace("c y", "cy"), "utf-16")
-    done = cli("tournament", "invite", "cup", "--roster", roster)
+    done = cli("tournament", "invite", "cup", "--roster", roster, "--existing")
     ada, bob, cy = csv.DictReader(done.stdout.splitlines())
     assert [row["existing"] for row in (ada, bob, cy)] == ["no", "yes", "no"]
-    assert done.stderr.startswith("Warning: bob is an existing account")
+    assert bob["token"] == ""
     (reset,) = objects("tournament", "reset", "bob")
     for player, token in (("ada", ada["token"]), ("bob", reset["token"])):
         assert ask(node, f"login {player} {token}", "next cup")["deal"] == "1"
@@ -229,7 +229,7 @@ def test_a_roster_gives_tokens_and_warns_of_a_name_that_was_taken(node, cli, obj
 
 def test_tokens_are_printed_even_if_the_server_dies_half_way(node, tmp_path):
     ask(node, "tournament create cup kind=blind deals=1")
-    (tmp_path / "roster").write_text("\n".join(f"p{i}" for i in range(9000)))
+    (tmp_path / "roster").write_text("player\n" + "\n".join(f"p{i}" for i in range(9000)))
     command = [sys.executable, "-m", "busyaces_client", "tournament", "invite", "cup", "--json"]
     with subprocess.Popen(
         [*command, "--roster", tmp_path / "roster"], stdout=subprocess.PIPE, stderr=subprocess.PIPE

@@ -1,32 +1,29 @@
 """`busyaces tournament invite` and `reset`, which hand out tokens."""
 
-import os
-import stat
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from busyaces.cli.options import Failure, is_unix
+from busyaces.cli.options import Failure
+from busyaces.game.errors import Refusal
 from busyaces.text import quoted
 from busyaces_client.cli.as_admin import admin_command, as_admin
 from busyaces_client.cli.connecting import ENTRANT, NAME
 from busyaces_client.cli.options import encoding_option, given_encoding
-from busyaces_client.cli.output import print_fields, print_note
+from busyaces_client.cli.output import make_stdout_private, print_fields, print_note
+from busyaces_client.cli.roster_options import column_option, load_roster, team_option
 from busyaces_client.cli.tournament.admin import reason_option
-from busyaces_client.files.reading import read_file
 
 if TYPE_CHECKING:
-    from busyaces_client.files.rosters import Roster
-    from busyaces_client.files.token_file import TokenFile
+    from busyaces_client.people.roster import Roster
+    from busyaces_client.people.token_file import Tokens
     from busyaces_client.sdk.internal import InternalClient
 
 _out_option = click.option(
     "--out",
-    type=click.Path(path_type=Path),
+    # Replacing a link would leave the real file out of date.
+    type=click.Path(path_type=Path, resolve_path=True),
     metavar="FILE",
     help="A CSV file of tokens to update. The other tokens in it are kept.",
 )
@@ -36,8 +33,10 @@ _out_option = click.option(
 @click.argument("name", type=NAME)
 @click.argument("players", metavar="[PLAYER]...", type=NAME, nargs=-1)
 @click.option("--roster", metavar="FILE", help="A list of people, as CSV or a workbook.")
-@click.option("--column", metavar="HEADING", help="The roster's column of names, if it is missed.")
-@click.option("--pseudonyms", is_flag=True, help="Invent account names that give nothing away.")
+@column_option
+@team_option
+@click.option("--pseudonyms", is_flag=True, help="Invent names even if the roster has some.")
+@click.option("--existing", is_flag=True, help="Also seat accounts that others registered.")
 @_out_option
 @reason_option
 @encoding_option
@@ -46,7 +45,9 @@ def invite(
     players: tuple[str, ...],
     roster: str | None,
     column: str | None,
+    team: str | None,
     pseudonyms: bool,
+    existing: bool,
     out: Path | None,
     reason: str | None,
     connect: str,
@@ -55,26 +56,35 @@ def invite(
 ) -> None:
     """Let players in, and give their tokens as CSV.
 
-    A token is shown only once, so keep the output or use --out. Letting a removed player back in
-    is a ruling, and --reason is for that.
+    A private copy is kept, so the same command gives the same tokens again. Letting a removed
+    player back in is a ruling, and --reason is for that.
     """
-    from busyaces_client.cli.tournament.invitations import Invitations
+    from busyaces_client.cli.tournament.invitations import Invitations, InviteFlags
+    from busyaces_client.people.token_copies import TokenCopies
 
     if not (players or roster):
         raise Failure("name some players, or give --roster FILE")
-    if pseudonyms and not roster:
-        raise Failure("--pseudonyms is for the people in a --roster FILE")
-    people = _read_roster(roster, column, pseudonyms) if roster else None
-    with _token_file(out) as file:
-        if as_json or not file:
-            _make_stdout_private()
+    if (pseudonyms or column or team) and not roster:
+        raise Failure("--pseudonyms, --column and --team are for the people in a --roster FILE")
+    if roster or as_json or not out:
+        make_stdout_private()
+    people = load_roster(roster, column, team, pseudonyms=pseudonyms) if roster else None
+    flags = InviteFlags(name, out, reason, existing, pseudonyms, as_json)
+    copies = TokenCopies(connect)
+    with copies.lock:
+        tokens = _open_tokens(out or copies.sheet_of(name))
 
         async def invite_all(client: "InternalClient") -> None:
-            invitations = Invitations(client, name, file, as_json)
-            entries = await invitations.plan(players, people, admin_token or "", pseudonyms)
-            await invitations.send(entries, reason)
+            invitations = Invitations(client, flags, tokens, copies)
+            try:
+                wanted = await invitations.plan(players, people, admin_token or "")
+            except Refusal:
+                raise
+            except ValueError as error:
+                raise Failure(f"nobody was invited: {error}") from None
             if people:
-                print_note(_source_of_names(people, pseudonyms))
+                print_note(_source_of_names(people))
+            await invitations.send(wanted)
 
         as_admin(connect, admin_token, invite_all)
 
@@ -87,72 +97,42 @@ def reset(
     player: str, out: Path | None, connect: str, admin_token: str | None, as_json: bool
 ) -> None:
     """Give a player a new token. The old one stops working."""
+    from busyaces_client.people.token_copies import TokenCopies
+
     line = f"player reset {player}"
-    with _token_file(out) as file:
-        if file:
-            file.save()  # If it cannot be written, fail while the old token still works.
-        _make_stdout_private()
+    copies = TokenCopies(connect)
+    make_stdout_private()
+    with copies.lock:
+        if out:
+            tokens = _open_tokens(out)
+            tokens.save(out)  # If it cannot be written, fail while the old token still works.
         reply = as_admin(connect, admin_token, lambda c: c.request(line, repeatable=True))
         try:
-            if file:
-                file.tokens.set_token(player, str(reply["token"]))
-                file.save()
+            copies.add(player, str(reply["token"]))
+            if out:
+                tokens.set_token(player, str(reply["token"]))
+                tokens.save(out)
         finally:
             print_fields(reply.fields, as_json)
 
 
-def _read_roster(path: str, column: str | None, pseudonyms: bool) -> "Roster":
-    from busyaces_client.files.rosters import read_roster
-    from busyaces_client.files.tables import MAX_TABLE_BYTES
+def _source_of_names(roster: "Roster") -> str:
+    if not roster.account_column:
+        columns = ", ".join(map(quoted, roster.person_columns))
+        return f"New account names are pseudonyms. People are told apart by {columns}."
+    taken = f"Took the account names, which are public, from {quoted(roster.account_column)}."
+    if blank := sum(not person.account for person in roster.people):
+        taken += f" Where it is blank ({blank:,} of {len(roster.people):,}), they are pseudonyms."
+    return taken
+
+
+def _open_tokens(path: Path) -> "Tokens":
+    from busyaces_client.people.token_file import open_tokens
 
     try:
-        data = read_file(path, MAX_TABLE_BYTES)
-        roster = read_roster(data, column, pseudonyms=pseudonyms, encoding=given_encoding())
+        tokens = open_tokens(path, given_encoding())
     except ValueError as error:
         raise Failure(f"{path}: {error}") from None
-    for note in roster.notes:
-        print_note(note)
-    for line, why in roster.skipped:
-        print_note(f"Skipped line {line}, {why}.")
-    return roster
-
-
-def _source_of_names(roster: "Roster", pseudonyms: bool) -> str:
-    columns = f"People are told apart by {', '.join(map(quoted, roster.person_columns))}."
-    if pseudonyms:
-        return f"New account names are invented. {columns}"
-    if not roster.account_column:
-        return f"New account names show people's initials, unless you give --pseudonyms. {columns}"
-    blank = sum(not person.account for person in roster.people)
-    others = f" Where it is blank ({blank:,} of {len(roster.people):,}), a name is derived."
-    taken = f"Took the account names, which are public, from {quoted(roster.account_column)}."
-    return taken + others * bool(blank)
-
-
-@contextmanager
-def _token_file(path: Path | None) -> Iterator["TokenFile | None"]:
-    if not path:
-        yield None
-        return
-    from busyaces_client.files.token_file import TokenFile, locked_folder
-
-    with locked_folder(path):
-        try:
-            file = TokenFile(path, given_encoding())
-        except ValueError as error:
-            raise Failure(f"{path}: {error}") from None
-        for note in file.tokens.notes:
-            print_note(f"{path}: {note}")
-        yield file
-
-
-def _make_stdout_private() -> None:
-    """A shell's `>` makes a file that everybody can read."""
-    if not is_unix():
-        return
-    mode = os.fstat(sys.stdout.fileno()).st_mode
-    if stat.S_ISREG(mode) and mode & 0o077:
-        try:
-            os.fchmod(sys.stdout.fileno(), mode & 0o700)
-        except OSError as error:
-            print_note(f"Warning: others may read the file of tokens: {error.strerror}")
+    for note in tokens.notes:
+        print_note(f"{path}: {note}")
+    return tokens
