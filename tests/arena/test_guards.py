@@ -184,3 +184,34 @@ async def test_a_refused_create_names_the_way_to_the_commitment(nodes):
     refused = await (await nodes.admin(TIMED)).ask(TIMED)
     assert refused.code == "exists"
     assert "commitment and settings with tournament show cup" in refused["message"]
+
+
+@pytest.mark.parametrize(
+    "settled_by", ["tournament invite cup bob existing=yes", "player reset bob"]
+)
+async def test_a_stranger_who_registered_the_name_gets_no_seat(nodes, settled_by):
+    admin = await nodes.admin(TIMED, TIMED.replace("cup", "vase") + " entry=anyone")
+    stranger = await nodes.player("bob")
+    await stranger.ok("next vase")
+    for name in ("cup", "vase"):
+        assert "account bob" in await risk_of(admin, f"tournament invite {name} bob", "existing")
+    assert await stranger.code("next cup") == "denied"
+    await admin.ok(settled_by)
+    assert (await admin.ok("tournament invite vase bob"))["existing"] == "yes"
+
+
+async def test_an_account_that_an_invitation_made_is_seated_again_until_it_is_erased(nodes):
+    admin = await nodes.admin(TIMED, "tournament invite cup ada", "tournament delete cup", TIMED)
+    assert (await admin.ok("tournament invite cup ada"))["existing"] == "yes"
+    await nodes.admin("tournament delete cup", "player delete ada", TIMED)
+    await nodes.player("ada")
+    await risk_of(admin, "tournament invite cup ada", "existing")
+
+
+async def test_an_account_of_an_earlier_release_is_known_by_its_invitations(nodes):
+    admin, _ = await entrants(nodes, TIMED, "ada")
+    await admin.ok(TIMED.replace("cup", "vase") + " entry=anyone")
+    await (await nodes.player("bob")).ok("next vase")
+    await nodes.a.store.database.write(lambda tx: tx.rows("UPDATE players SET invited = NULL"))
+    await admin.ok("tournament invite vase ada")
+    await risk_of(admin, "tournament invite cup bob", "existing")

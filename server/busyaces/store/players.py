@@ -2,13 +2,18 @@
 
 from collections.abc import Sequence
 
-from busyaces.game.errors import ErrorCode, Refusal
+from busyaces.game.errors import Consent, ErrorCode, Refusal, needs_consent
 from busyaces.store.database import Queries, Transaction, transaction
 from busyaces.store.records import Invitation
 
 _GAMES_AT_ONCE = 200
 _ADD = """INSERT INTO players (name, token_hash, invited) VALUES ($1, $2, $3)
           ON CONFLICT DO NOTHING RETURNING name"""
+# Earlier releases did not record it, but only an invitation gave a seat where entry needs one.
+_IS_INVITED = """
+    SELECT 1 FROM players WHERE name = $1 AND (invited = 1 OR invited IS NULL AND EXISTS (
+        SELECT 1 FROM entrants e JOIN tournaments t ON t.name = e.tournament
+        WHERE e.player = $1 AND t.entry = 'invite'))"""
 
 
 class PlayerQueries(Queries):
@@ -64,5 +69,11 @@ async def invite_player(tx: Transaction, name: str, invitation: Invitation) -> b
     """Make the account and give True, or else make sure that the one of that name is meant."""
     if await tx.rows(_ADD, name, invitation.token_hash, 1):
         return True
+    if not (invitation.takes_existing or await tx.rows(_IS_INVITED, name)):
+        raise needs_consent(
+            f"the account {name} was registered, and not made by an invitation, so it may be "
+            "somebody else's",
+            Consent.EXISTING,
+        )
     await tx.rows("UPDATE players SET invited = 1 WHERE name = $1", name)
     return False
