@@ -3,12 +3,15 @@
 import json
 import os
 import subprocess
+import time
 
 import pytest
 
+from busyaces.values import format_time, time_at
 from tests.cli.tournament.test_online import ask, cup_for_ada, node, objects  # noqa: F401
 from tests.spawned import BUSYACES
 from tests.terminal.test_on_a_terminal import terminal
+from tests.wire import until
 
 # ruff: noqa: F811
 
@@ -111,6 +114,24 @@ def test_a_terminal_is_asked(node, typed, code, status):
         screen.type(typed)
         assert screen.exit_status() == code
     assert ask(node, "tournament show cup")["status"] == status
+
+
+async def test_a_server_that_was_down_at_the_deadline_keeps_the_secret(node, cli, objects):
+    ada = cup_for_ada(node, "kind=blind deals=2")
+    closes = time_at(int(time.time()) + 3)
+    begin = (f"login ada {ada[3]}", "next cup", "d")
+    ask(node, *begin, f"tournament set cup closes={format_time(closes)}")
+    node.kill()
+    await until(lambda: time.time() > closes.timestamp())
+    node.start()
+    await until(lambda: "the deadline of cup passed while the server was down" in node.log)
+    shown = ask(node, "tournament show cup")
+    assert (shown["waiting"], "secret" in shown) == ("yes", False)
+    ask(node, f"tournament set cup closes={LATER}")
+    objects("bot", "greedy", "--tournament", "cup", *ada)
+    ask(node, "tournament close cup")
+    objects("tournament", "export", "cup", "--out", "cup")
+    assert "2 journals replayed" in cli("tournament", "audit", "cup").stdout
 
 
 def test_a_second_retry_needs_yes(node, cli):
