@@ -102,7 +102,9 @@ async def test_a_deadline_missed_in_an_outage_stops_play_and_can_move(nodes):
     admin, ada = await down_for(nodes, 120), await nodes.player("ada")
     shown = await ada.ok("tournament show cup")
     assert (shown["status"], shown.get("waiting"), "secret" in shown) == ("running", "yes", False)
-    assert [await ada.code(line) for line in ("next cup", f"resume {game}")] == ["closed"] * 2
+    for line in ("next cup", f"resume {game}"):
+        refused = await ada.ask(line)
+        assert (refused.code, "waits for its organiser" in refused["message"]) == ("closed", True)
     assert await admin.code("tournament set cup clock=9") == "closed"
     await admin.ok(f"tournament set cup closes={AT_150}")
     assert [(await ada.ok("next cup"))[name] for name in ("game", "n")] == [game, "1"]

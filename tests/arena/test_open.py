@@ -39,7 +39,7 @@ async def test_what_is_not_taken(nodes):
     assert await nodes.seat().code("submit cup seed=1 moves=d") == "denied"
     ada = await nodes.player("ada")
     assert await ada.code("submit cup seed=1 moves=d") == "denied"
-    await nodes.admin("tournament invite cup ada")
+    await nodes.admin("tournament invite cup ada existing=yes")
     for line, code, n in (
         ("submit cup seed=2 moves=d", "bad-seed", None),
         ("submit cup seed=1 moves=d,2-1", "illegal-move", "2"),

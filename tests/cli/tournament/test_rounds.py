@@ -125,8 +125,9 @@ async def test_a_server_that_was_down_at_the_deadline_keeps_the_secret(node, cli
     await until(lambda: time.time() > closes.timestamp())
     node.start()
     await until(lambda: "the deadline of cup passed while the server was down" in node.log)
-    shown = ask(node, "tournament show cup")
-    assert (shown["waiting"], "secret" in shown) == ("yes", False)
+    shown = cli("tournament", "show", "cup")
+    assert ("waiting: yes" in shown.stdout, "secret" in shown.stdout) == (True, False)
+    assert "`set --closes`" in shown.stderr
     ask(node, f"tournament set cup closes={LATER}")
     objects("bot", "greedy", "--tournament", "cup", *ada)
     ask(node, "tournament close cup")

@@ -24,6 +24,7 @@ from busyaces.store.records import (
     Progress,
     Tournament,
     not_entrant,
+    play_has_stopped,
     tournament_over,
 )
 from busyaces.text import counted
@@ -221,6 +222,8 @@ async def _open_to(
     found = [(part, await _progress(arena, session, part)) for part in parts]
     if found := [(part, own) for part, own in found if not part.is_over_for(own.closes, now)]:
         return found
+    if await arena.jobs.is_waiting(t):
+        raise play_has_stopped(t.name)
     raise Refusal(ErrorCode.CLOSED, f"{t.name} has closed for you: its deadline has passed")
 
 
