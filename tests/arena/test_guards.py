@@ -89,8 +89,8 @@ async def test_a_round_in_which_nobody_was_dealt_a_game_is_not_held(nodes, count
     await admin.ok("tournament close cup round=2")
     closed = await admin.ok("tournament close cup")
     assert (closed["ended"], closed["deals"]) == ("2", "2")
-    rows = (await ada.ok("standings cup")).rows
-    assert [(row["rank"], row["played"]) for row in rows] == [("1", "2"), ("2", "0")]
+    standings = await ada.ok("standings cup")
+    assert (standings["rounds"], [row["played"] for row in standings.rows]) == ("1", ["2", "0"])
     assert (await ada.ok("tournament show cup round=3"))["held"] == "no"
     assert [row["rank"] for row in (await ada.ok("standings cup round=3")).rows] == ["-", "-"]
 
