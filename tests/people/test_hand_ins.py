@@ -126,10 +126,10 @@ def test_so_is_one_such_name_among_many_loose_files():
 
 
 def test_what_may_be_a_class_is_asked_about_and_stays_whole_if_it_is_one_persons():
-    put({"ann/src/bot.py": "bot", "ann/data/weights": "1", "ann/README.md": "Hello"})
-    assert set(questions(of_journals=False)) == {"src", "data"}
-    answer({"src": "ann", "data": "ann"})
-    files = {"README.md": "Hello", "data/weights": "1", "src/bot.py": "bot"}
+    put({"ann/code/bot.py": "bot", "ann/data/weights": "1", "ann/README.md": "Hello"})
+    assert set(questions(of_journals=False)) == {"code", "data"}
+    answer({"code": "ann", "data": "ann"})
+    files = {"README.md": "Hello", "data/weights": "1", "code/bot.py": "bot"}
     assert latest_programs() == {"ann": [files]}
 
 

@@ -289,6 +289,11 @@ def test_a_later_report_leaves_the_program_and_a_later_helper_is_a_question(cli,
     assert [row["status"] for row in rows] == ["played", "no program", "earlier", "unclear"]
 
 
+def test_a_lone_project_is_one_persons(cli, tmp_path):
+    hand_in(tmp_path, {"ann/src/play.sh": QUITTER, "ann/venv/pyvenv.cfg": ""})
+    assert list(standings(cli(*CLASS, "--seeds", "1"))) == ["ann"]
+
+
 def test_a_renamed_entrant_plays_under_the_new_name(cli, tmp_path):
     hand_in(tmp_path, {"ann.sh": QUITTER})
     cli(*CLASS, "--seeds", "1")

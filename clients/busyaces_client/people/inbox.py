@@ -32,6 +32,19 @@ _WORDS_FOR_A_JOURNAL = (
     *("aces", "best", "busy", "busyaces", "classic", "deal", "entry", "final", "game", "journal"),
     *("moves", "my", "seed", "soft", "solution", "try", "win", "won"),
 )
+# One person's program has these at its top, and no download does.
+_PROJECT_PARTS = (
+    "src",
+    "lib",
+    "include",
+    "tests",
+    "venv",
+    "node_modules",
+    "makefile",
+    "run",
+    "main",
+    "bot",
+)
 _TWO_WORDS = re.compile(r"(?=(?<![^\W_])([^\W\d_]{2,}(?:(?:,? |_+)[^\W\d_]{2,})+))")
 _YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
 _LONG_NUMBER = re.compile(r"\d{4,}")
@@ -269,6 +282,8 @@ def _person_in(name: str) -> str | None:
 
 def _may_be_several_people(parts: Sequence[Item], is_alone: bool) -> bool:
     """Whether they may be the download of a platform that has no layout here. This only asks."""
+    if any(part.stem.lower() in _PROJECT_PARTS for part in parts):
+        return False
     people = [person for part in parts if (person := _person_in(_normal(part.stem)))]
     # Files that differ only in a number are named for their seeds or dates.
     kinds = {part.name if part.is_container else tuple(_words(part.stem)) for part in parts}
