@@ -156,7 +156,7 @@ class _Reader:
         ]
         used = {name for cells in table for name in cells} | set(headings)
         roster.headings = names
-        roster.columns = [name for name in names if name in used - hidden]
+        roster.columns = [name for name in names if name in used and name not in hidden]
         given = [find_column(names, column)] if column else []
         self._columns = PersonColumns(names, table, given if headings or given else roster.columns)
         roster.person_columns = [*self._columns.names, *self._columns.ids]

@@ -25,6 +25,7 @@ def seat(
     old_rows = _OldRows(roster, tokens).rows()
     in_file = tokens.by_player()
     claimed = set(old_rows.values())
+    kept = {column: own_name(column) for column in roster.columns}
     teams: dict[str, str] = {}
     rows: dict[Person, Entry] = {}
     for members in roster.entrants():
@@ -46,10 +47,9 @@ def seat(
             entry = old_rows.get(person) or (spare.pop() if spare and not earlier else Entry(""))
             entry.player = player
             # A blank cell wipes nothing, since the old value may be all that says who this is.
-            own = (column for column in roster.columns if person.cells.get(column))
-            entry.cells |= {own_name(column): person.cells[column] for column in own}
+            entry.cells |= {kept[c]: text for c, text in person.cells.items() if text and c in kept}
             rows[person] = entry
-    tokens.add_columns(map(own_name, roster.columns))
+    tokens.add_columns(kept.values())
     seated = [rows[person] for person in roster.people]
     tokens.entries = list(dict.fromkeys([*tokens.entries, *seated]))
     return seated
