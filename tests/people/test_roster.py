@@ -151,6 +151,7 @@ EXPORTS = {
         {2: "7", 3: "x3"},
         [],
     ),
+    "a list of teams": ("Team\nRed\nBlue\n", {2: "Red", 3: "Blue"}, []),
     "Sid first": ("Sid\nAnn\nBob\n", {1: "Sid", 2: "Ann", 3: "Bob"}, []),
     "Sid second": ("Ann Lee\nSid\nBob Wu\n", {1: "Ann Lee", 2: "Sid", 3: "Bob Wu"}, []),
     "Sid with an address": ("Sid,s@x.org\nAnn,a@x.org\n", {1: "s@x.org", 2: "a@x.org"}, []),

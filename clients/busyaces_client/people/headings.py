@@ -49,7 +49,8 @@ _KNOWN: dict[str, dict[Role, str]] = {
     "busyaces": {Role.PLAYER: "player"},
     "a list that somebody typed": {
         Role.NAME: "Your name, Student name, Display name, Preferred name, Sortable name, "
-        "Participant, Pupil, Given name, Forename, Family name, First, Last, Entrant, Player name, "
+        "Participant, Pupil, Person, People, Member, Candidate, Entrant, Player name, "
+        "Given name, Forename, Family name, First, Last, "
         "Bot, Bot name, Nickname, Vorname, Nachname, Nom, Prénom, Nom de famille, Nombre, "
         "Apellido, Nome, Cognome, Naam, Имя, Фамилия, ФИО, 姓名, 氏名",
         Role.ID: "Student number, Student no, User ID, Candidate number, Matriculation number, "
@@ -60,6 +61,8 @@ _KNOWN: dict[str, dict[Role, str]] = {
 }
 # People are called these too, so one of them alone does not make headings or a total.
 ALSO_NAMES = ("sid", "pid", "uid", "bot", "nom", "nome", "first", "last", "mean", "sum")
+# With no heading about people, it is a list of teams.
+_NAMES_IF_ALONE = ("team", "teams", "teamname", "teamnames")
 # Beside the first heading, the second is about something else: Microsoft Forms numbers its answers.
 _OVERRULED = {"completiontime": "id"}
 
@@ -94,6 +97,8 @@ def roles_in(headings: list[str]) -> dict[int, Role]:
     plain = [plain_heading(heading) for heading in headings]
     overruled = {_OVERRULED.get(heading) for heading in plain}
     known = {i: name for i, name in enumerate(plain) if name in _ROLES and name not in overruled}
+    if not known:
+        return {i: Role.NAME for i, name in enumerate(plain) if name in _NAMES_IF_ALONE}
     if len(known) == 1 and set(known.values()) <= set(ALSO_NAMES):
         return {}
     return {index: _ROLES[name] for index, name in known.items()}

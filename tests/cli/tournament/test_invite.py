@@ -171,6 +171,16 @@ def test_another_machine_enrols_nobody_twice(admin, cli, tmp_path, monkeypatch):
     assert "cy,,yes" in cli(*INVITE, "--column", "username").stdout
 
 
+def test_somebody_else_s_account_is_seated_only_if_asked_for(admin, cli, tmp_path):
+    admin.ok("register bob")
+    done = cli("tournament", "invite", "cup", "bob", "ada", *OUT)
+    assert (done.returncode, "--existing" in done.stderr) == (2, True)
+    assert "bob" not in cli("tournament", "standings", "cup").stdout
+    (ada,) = rows(tmp_path / "tokens.csv")
+    assert cli("tournament", "invite", "cup", "bob", "ada", "--existing", *OUT).returncode == 0
+    assert rows(tmp_path / "tokens.csv") == [ada, {"player": "bob", "token": "", "existing": "yes"}]
+
+
 def test_a_team_s_members_share_an_account_and_its_new_token(admin, cli, tmp_path):
     text = "Name,Group\nAl Fry,Red\nBo Ng,Blue\nCy Li,Red\n"
     for late in ("", "Di Oak,Red\n"):
