@@ -36,9 +36,10 @@ def test_a_bot_that_shuttles_is_warned_once(cli, cup, tmp_path):
     assert done.stderr.count("going round in circles: 500 moves without a draw or a score") == 1
 
 
-def test_a_variant_that_the_tournament_overrules_gets_a_note(cli, cup):
+def test_a_variant_that_the_tournament_lacks_is_refused(cli, cup):
     args = ("bot", "greedy", *cup("kind=open seeds=1 variant=soft"))
-    assert "is soft, so --variant classic is ignored" in cli(*args, "--variant", "classic").stderr
+    done = cli(*args, "--variant", "classic")
+    assert (done.returncode, done.stdout, "cup is soft" in done.stderr) == (2, "", True)
     assert cli(*args).stderr.startswith("Played 1 game")
 
 

@@ -46,12 +46,12 @@ def test_the_published_record_leaves_nothing_on_trust(ruled, cli):
     assert "On the manifest's word alone: cy was removed" in said
     assert f"cy was removed from the standings. Reason: {REASON}" in said
     assert NO_RECORD not in said
-    assert "Now compare the commitment, the digest and the record with" in said
+    assert "give what the organiser published: --commitment, --record." in said
     flags = ("--commitment", manifest.commitment, "--record", manifest.record)
     done = cli("tournament", "audit", ruled, *flags, "--json")
     found = json.loads(done.stdout)
     assert (found["passed"], found["on_trust"], found["record"]) == (True, [], manifest.record)
-    assert "Now compare" not in done.stderr
+    assert "not verified" not in done.stderr
 
 
 @pytest.mark.parametrize(
@@ -152,4 +152,4 @@ def test_an_export_with_no_record_says_so(cup, cli):
     (cup / RULINGS).unlink(missing_ok=True)
     done = cli("tournament", "audit", cup)
     assert (done.returncode, NO_RECORD in done.stdout) == (0, True)
-    assert NO_RECORD in page(audited(cup), {})
+    assert NO_RECORD in page(audited(cup))

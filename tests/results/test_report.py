@@ -1,5 +1,6 @@
 import asyncio
 import csv
+import json
 import os
 import re
 import shutil
@@ -11,10 +12,10 @@ import pytest
 
 from busyaces.game.journal import Journal, read_journals
 from busyaces.game.status import Status
-from busyaces_client.bots.local import built_in_bots
 from busyaces_client.results.audit import Audit
 from busyaces_client.results.best_games import BestGame
 from busyaces_client.results.entrant_games import CountedGame
+from busyaces_client.results.tables import save_csv
 from tests.results.inboxes import judged, played
 from tests.results.ruled import REASON, cup_on_a_server
 from tests.results.test_audit import edit
@@ -42,7 +43,7 @@ def text_of(folder):
 
     audit = Audit(folder)
     audit.run()
-    return " ".join(unescape(re.sub(r"<[^>]*>", " ", page(audit, built_in_bots()))).split())
+    return " ".join(unescape(re.sub(r"<[^>]*>", " ", page(audit))).split())
 
 
 def test_a_browser_draws_the_plots_and_shows_a_bots_words_as_text(cli, tmp_path):
@@ -70,7 +71,7 @@ def test_a_browser_draws_the_plots_and_shows_a_bots_words_as_text(cli, tmp_path)
 
 def test_the_report_gives_the_verdict_the_pairs_and_the_deals_that_differ(cup):
     text = text_of(cup)
-    assert "The audit passed , with 7 journals replayed" in text
+    assert "This folder is consistent, but not verified , with 7 journals replayed" in text
     assert "Deals that only one of them won: 0 to 0" in text
     assert "The leaders, ada and bob, are not told apart. Try tight deals (--tight)" in text
     assert "The p-values are corrected for 6 pairs" in text
@@ -129,12 +130,12 @@ def test_a_report_can_be_made_while_the_rounds_run(tmp_path):
 
     asyncio.run(hold())
     text = text_of(tmp_path / "cup")
-    assert "The audit passed" in text
+    assert "This folder is consistent" in text
     assert "1 of 3 rounds ended so far" in text
     assert "Player Round 1 ada 1 (0 wins) bob \N{EN DASH}" in text
 
 
-def test_a_judged_report_has_the_seeds_and_the_same_moves_but_no_real_names(cli, tmp_path):
+def test_a_judged_report_has_the_seeds_but_no_real_names(cli, tmp_path):
     won = read_journals((Path(__file__).parents[2] / "examples/deal-1.aces").read_bytes())[0]
     greedy = [played(seed, "greedy") for seed in "234"]
     start = Journal({"seed": "1"}, [])
@@ -143,9 +144,47 @@ def test_a_judged_report_has_the_seeds_and_the_same_moves_but_no_real_names(cli,
     assert "Seed Wins Best Made by 1 1 326 moves ann-oak 2" in text
     assert "Seed 4 Seed 5 ann-oak 326" in text
     assert "bo-wu score 1 score 12 score 17 score 18 \N{EN DASH}" in text
-    assert "bo-wu made the same moves as ann-oak on 3 of 4 deals played." in text
-    assert "bo-wu made the same moves as the built-in bot greedy on 3 of 3 sampled deals." in text
     assert not re.search("Ann Oak|Bo Wu|inbox|Head to head", text)
+
+
+def test_only_the_organiser_hears_who_made_the_same_moves(cli, tmp_path):
+    greedy = [played(seed, "greedy") for seed in "234"]
+    own = [played(seed, "greedy", opening="ddddd") for seed in "234"]
+    folder = judged(cli, tmp_path, {"ann": own, "bo": own, "cy": greedy, "di": greedy}, "2-4")
+    assert cli("tournament", "report", folder).stderr.splitlines()[1:] == [
+        "  cy, di made the same moves as the built-in bot greedy on 3 of 3 sampled deals.",
+        "  bo made the same moves as ann on 3 of 3 deals played.",
+    ]
+    assert not [path for path in folder.rglob("*.*") if b"same moves" in path.read_bytes()]
+
+
+def test_an_export_is_verified_only_by_the_published_hashes(ruled, cli):
+    def verdicts(*flags):
+        done = cli("tournament", "audit", ruled, "--json", *flags)
+        found = json.loads(done.stdout)
+        cli("tournament", "report", ruled, *flags)
+        said = {
+            "audit passed" in text for text in (done.stderr, (ruled / "report.html").read_text())
+        }
+        return found["verdict"], found["verified"], said
+
+    manifest = json.loads((ruled / "manifest.json").read_text())
+    commitment, record = (f"--{name}={manifest[name]}" for name in ("commitment", "record"))
+    assert verdicts() == ("consistent", False, {False})
+    assert verdicts(commitment, record) == ("passed", True, {True})
+
+
+def test_a_winner_struck_out_of_an_export_without_its_record_is_not_verified(cup, cli):
+    manifest = json.loads((cup / "manifest.json").read_text())
+    manifest["record"], manifest["entrants"][0]["removed"] = None, True
+    (cup / "manifest.json").write_text(json.dumps(manifest))
+    forged = Audit(cup)
+    forged.run()
+    save_csv(cup / "standings.csv", forged.manifest.standings_columns, forged.scoreboard.standings)
+    for flags in ([], [f"--{name}={manifest[name]}" for name in ("commitment", "digest")]):
+        done = cli("tournament", "audit", cup, *flags)
+        assert (done.returncode, "passed" in done.stdout) == (0, False)
+        assert "The folder is consistent, but not verified" in done.stdout
 
 
 def test_a_longer_win_shows_how_much_longer():

@@ -1,10 +1,10 @@
 """The journals that `busyaces bot --out` keeps. No file is ever replaced by another game's."""
 
 import tempfile
-from itertools import count
 from pathlib import Path
 
 from busyaces.game.journal import Journal, write_journal
+from busyaces.game.journal_files import has_all_of, place_for
 from busyaces.protocol.replies import TournamentLine
 from busyaces_client.files.atomic import write_atomically
 
@@ -29,8 +29,7 @@ def save_journal(
         folder /= f"attempt-{attempt}"
     folder.mkdir(parents=True, exist_ok=True)
     stem = str(number).zfill(len(str(tournament.deals)) if tournament else 1)
-    data = write_journal(journal).encode()
-    paths = (folder / (f"{stem}-{copy}.aces" if copy > 1 else f"{stem}.aces") for copy in count(1))
-    path = next(path for path in paths if not path.exists() or path.read_bytes() == data)
-    write_atomically(path, data, sync=False)
+    path, is_wanted = place_for(journal, folder / f"{stem}.aces", has_all_of)
+    if is_wanted:
+        write_atomically(path, write_journal(journal).encode(), sync=False)
     return path

@@ -132,7 +132,7 @@ def bot(
             finished_games = practise(client, running_bot, variant)
         else:
             settings = await client.tournament(tournament)
-            _note_unused_variant(variant, settings)
+            _require_same_variant(variant, settings)
             try_out(running_bot, settings)
             waiting = Waiting(tournament, stay, patience, print_note)
             if settings.kind == Kind.OPEN:
@@ -160,10 +160,10 @@ def _warn_of_stall(stall: str) -> None:
     print_note(f"The bot is going round in circles: {stall}. It forfeits at {MAX_MOVES:,} moves.")
 
 
-def _note_unused_variant(variant: str, tournament: "TournamentLine") -> None:
+def _require_same_variant(variant: str, tournament: "TournamentLine") -> None:
     source = click.get_current_context().get_parameter_source("variant")
     if source == ParameterSource.COMMANDLINE and variant != tournament.variant:
-        print_note(f"The tournament is {tournament.variant}, so --variant {variant} is ignored.")
+        raise Failure(f"{tournament.name} is {tournament.variant}: leave out --variant {variant}")
 
 
 def _copy_to_stderr(data: bytes) -> None:

@@ -16,6 +16,7 @@ from busyaces.solver.time_budget import MAX_SECONDS
 from busyaces.text import counted
 from busyaces_client.cli.journal_picker import index_option, only_journal, pick_journals
 from busyaces_client.cli.options import SEEDS, VARIANT, encoding_option, jobs_option, json_option
+from busyaces_client.cli.output import print_note
 
 if TYPE_CHECKING:
     from busyaces_client.cli.solution_printer import SolutionPrinter
@@ -46,7 +47,7 @@ MIN_SECONDS = 0.01
     "--out",
     type=click.Path(file_okay=False, path_type=Path),
     metavar="DIR",
-    help="Write each win there as a journal.",
+    help="Write each win there as a journal, unless a shorter one is there.",
 )
 @jobs_option
 @json_option
@@ -111,7 +112,8 @@ def _solve_seeds(
         with progress("Solving", len(seeds)) as advance, open_workers(jobs) as workers:
             for solved in solve_seeds(seeds, variant, seconds, shortest, workers):
                 if out:
-                    save_win(out, Game(solved.seed, variant), solved.solution)
+                    game = Game(solved.seed, variant)
+                    save_win(out, game, solved.solution, print_note, replaces=True)
                 waiting[solved.seed] = solved
                 while unshown and unshown[0] in waiting:
                     show(waiting.pop(unshown.popleft()))
@@ -132,7 +134,8 @@ def _solve_game(
 
     found = solve_game(game, seconds, shortest)
     if out:
-        save_win(out, game, found.end)
+        # The file that it would replace may be the very journal that it was given.
+        save_win(out, game, found.end, print_note, replaces=False)
     fields = {"n": game.n, "open_until": found.open_until, "lost_by": found.lost_by}
     text = None if found.end.verdict == WINNABLE else str(found)
     printer.show(game, found.end, fields | {"postmortem": text})

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
@@ -82,7 +82,7 @@ class Audit:
         self.scoreboard = Scoreboard(self.manifest, (), folder)
         self.digest = ""  # A tournament with rounds has none until it closes.
         self.record = ""  # Only a folder whose manifest has one is given one.
-        self.is_record_published = False
+        self._published: set[str] = set()  # The hashes that are those which were published.
         self._rulings_check = None
         if self.hosted and self.hosted.record:
             self._rulings_check = RulingsCheck(self.hosted, self.rulings)
@@ -113,6 +113,24 @@ class Audit:
         commitment_hex = self.hosted.commitment if self.hosted else None
         named = {"commitment": commitment_hex, "digest": self.digest, "record": self.record}
         return {name: value for name, value in named.items() if value}
+
+    @property
+    def hashes_to_compare(self) -> list[str]:
+        """The record covers the digest, but only the commitment was published before play."""
+        covered = self._published | ({"digest"} if self.record else set())
+        return [name for name in self.hashes if name not in covered]
+
+    @property
+    def is_verified(self) -> bool:
+        """Whether published hashes vouch for all of the folder."""
+        return not (self.faults or self.lacks_record or self.hashes_to_compare)
+
+    @property
+    def verdict(self) -> Literal["failed", "consistent", "passed"]:
+        """Only a server publishes hashes, so any other folder passes by agreeing with itself."""
+        if self.faults:
+            return "failed"
+        return "consistent" if self.hosted and not self.is_verified else "passed"
 
     def run(self, advance: Callable[[int], None] = lambda steps: None) -> None:
         manifest = self.manifest
@@ -148,7 +166,7 @@ class Audit:
                 continue
             wanted = published.strip().lower()
             if wanted == self.hashes.get(name):
-                self.is_record_published |= name == "record"
+                self._published.add(name)
                 continue
             fault = f"the {name} is not the published {quoted(published, 64)}"
             if owner := next((one for one in self.rounds if one.hashes.get(name) == wanted), None):
@@ -159,7 +177,7 @@ class Audit:
 
     def unverified_claims(self) -> Iterator[str]:
         """Claims that affect the standings, and that neither commitment nor digest covers."""
-        if self.is_record_published:
+        if "record" in self._published:
             return
         for entrant in self.manifest.entrants:
             player = entrant.player

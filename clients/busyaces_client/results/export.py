@@ -1,7 +1,7 @@
 """Fetching a closed tournament, or its ended rounds, from its server into a results folder."""
 
 from collections.abc import AsyncIterator, Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,7 +16,8 @@ from busyaces.tournament.ranking import Standing
 from busyaces.tournament.rulings import Ruling
 from busyaces_client.results.folder import FolderError, round_folder
 from busyaces_client.results.manifest import HostedManifest, Name
-from busyaces_client.results.rulings_file import save_rulings
+from busyaces_client.results.rulings_file import load_rulings, save_rulings
+from busyaces_client.results.tables import NotATable
 from busyaces_client.results.writer import FolderWriter, writing
 from busyaces_client.sdk.connection import WrongServer
 from busyaces_client.sdk.internal import InternalClient, typed
@@ -107,6 +108,7 @@ async def export(
         ]
         for part, writer in parts:
             _require_same_tournament(writer, part.manifest)
+            _require_nothing_lost(writer, part)
         for part, writer in parts:
             writer.begin(part.manifest)
             writer.save_standings(part.standings)
@@ -139,6 +141,23 @@ def _require_same_tournament(writer: FolderWriter, manifest: HostedManifest) -> 
     if identity(earlier) != identity(manifest):
         other = "round" if earlier.round else "tournament"
         raise FolderError(f"{folder} holds another {other}: choose another --out")
+
+
+def _require_nothing_lost(writer: FolderWriter, results: Results) -> None:
+    """A server that was restored from a backup can know less than an earlier export."""
+    earlier, now = writer.earlier, results.manifest
+    if not isinstance(earlier, HostedManifest):
+        return
+    rulings: list[Ruling] = []
+    with suppress(NotATable):  # Exporting again is how a damaged file is mended.
+        rulings = load_rulings(writer.path)
+    has_rounds = set(earlier.ended or ()) <= set(now.ended or ())
+    has_rulings = [r.time for r in rulings] == [r.time for r in results.rulings[: len(rulings)]]
+    if not (has_rounds and has_rulings) or (earlier.closed and not now.closed):
+        raise FolderError(
+            f"{writer.path} has a round, a ruling or a close that the server lacks: "
+            "choose another --out"
+        )
 
 
 async def _save_games(

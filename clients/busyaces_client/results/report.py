@@ -3,9 +3,10 @@
 import heapq
 import os
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from itertools import groupby, islice
+from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -21,12 +22,6 @@ from busyaces_client.results.best_games import BestGame
 from busyaces_client.results.entrant_games import MAX_FORFEITS_KEPT, CountedGame
 from busyaces_client.results.pages import NO_GAME, Marked, render
 from busyaces_client.results.rulings_file import describe
-from busyaces_client.results.same_moves import (
-    MIN_CHOICES,
-    Strategy,
-    same_as_bots,
-    same_as_entrants,
-)
 from busyaces_client.results.scoreboard import MAX_COMPARED
 from busyaces_client.results.think_times import think_time_cells
 
@@ -37,6 +32,7 @@ _MAX_CELLS = 50_000
 # A path from the root, the home folder or the working folder. Within quotes it may have spaces.
 _PATH_START = r"(?:(?:~|\.\.?)?/|[A-Za-z]:\\)"
 _PATH = re.compile(rf"(?<=['\"]){_PATH_START}[^'\"]+|(?<![\w<>/.]){_PATH_START}[^\s'\",:)]+")
+_HEAD = re.compile(rb'<!doctype html>\s<html lang="en">\s(<meta [^>]*>\s)+<title>Busy Aces: ')
 _TIME = re.compile(r"(\d{4}-\d\d-\d\d)T(\d\d:\d\d:\d\d)Z")
 
 
@@ -47,16 +43,16 @@ class DifferingDeals(NamedTuple):
     rows: list[list[object]]  # The deal, each player's result, and the seed.
 
 
-class SameMoves(NamedTuple):
-    players_by_fact: dict[str, list[str]]  # Entrants of whom the same is true share a sentence.
-    not_compared: Counter[str]  # For each built-in bot, the entrants that it had no time for.
+def is_report(path: Path) -> bool:
+    """Whether the file begins as the report of every release does."""
+    with path.open("rb") as file:
+        return _HEAD.match(file.read(1000)) is not None
 
 
-def page(audit: Audit, bots: Mapping[str, Strategy]) -> str:
-    """`bots` has the built-in bots, with whose moves the entrants' are compared."""
+def page(audit: Audit) -> str:
     return render(
         "report.html",
-        report=Report(audit, bots),
+        report=Report(audit),
         audit=audit,
         manifest=audit.manifest,
         scoreboard=audit.scoreboard,
@@ -66,7 +62,6 @@ def page(audit: Audit, bots: Mapping[str, Strategy]) -> str:
         MAX_COMPARED=MAX_COMPARED,
         MAX_ROWS=_MAX_ROWS,
         MAX_WINNING_MOVES=MAX_WINNING_MOVES,
-        MIN_CHOICES=MIN_CHOICES,
         NO_RECORD=NO_RECORD,
     )
 
@@ -74,10 +69,9 @@ def page(audit: Audit, bots: Mapping[str, Strategy]) -> str:
 class Report:
     """The template calls only the methods for the sections that it shows."""
 
-    def __init__(self, audit: Audit, bots: Mapping[str, Strategy]) -> None:
+    def __init__(self, audit: Audit) -> None:
         self._audit = audit
         self._scoreboard = audit.scoreboard
-        self._bots = bots
 
     def first_faults(self) -> Iterator[str]:
         # Only the message of a round that cannot be opened names the folder.
@@ -111,15 +105,6 @@ class Report:
 
     def against_the_best(self, player: str, bests: Iterable[BestGame]) -> list[str | Marked]:
         return [best.compared(self._scoreboard.games[player].get(best.deal)) for best in bests]
-
-    def same_moves(self) -> SameMoves:
-        facts: dict[str, list[str]] = defaultdict(list)
-        like_bots, not_compared = same_as_bots(self._audit, self._bots)
-        for player, bot, same, sampled in like_bots:
-            facts[f"the built-in bot {bot} on {same} of {sampled} sampled deals"].append(player)
-        for player, other, same, played in same_as_entrants(self._audit):
-            facts[f"{other} on {same:,} of {counted(played, 'deal')} played"].append(player)
-        return SameMoves(facts, not_compared)
 
     def differing_deals(self) -> DifferingDeals:
         players = self._scoreboard.paired_players[:MAX_COMPARED]

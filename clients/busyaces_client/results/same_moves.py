@@ -12,6 +12,7 @@ from typing import NamedTuple
 from busyaces.game.errors import JournalError, Refusal
 from busyaces.game.moves import DRAW, FOUNDATION, Move, pack, parse_move, unpack
 from busyaces.game.rules import Game
+from busyaces.text import counted
 from busyaces_client.results.audit import Audit
 from busyaces_client.results.folder import load_journal
 
@@ -100,6 +101,26 @@ class _Journals:
         except Refusal:  # The file is not the one that the audit passed.
             pass
         return False
+
+
+def notes_on_same_moves(audit: Audit, bots: Mapping[str, Strategy]) -> Iterator[str]:
+    """Lines for the organiser alone. Entrants of whom the same is true share one."""
+    facts: dict[str, list[str]] = defaultdict(list)
+    like_bots, not_compared = same_as_bots(audit, bots)
+    for player, bot, same, sampled in like_bots:
+        facts[f"the built-in bot {bot} on {same} of {sampled} sampled deals"].append(player)
+    bot_of = {match.player: match.bot for match in like_bots}
+    bot_of |= {player: name for player, name in audit.manifest.commands.items() if name in bots}
+    for player, other, same, played in same_as_entrants(audit):
+        # Anybody can hand in a built-in bot, so two who did have nothing to do with each other.
+        if player not in bot_of or bot_of[player] != bot_of.get(other):
+            facts[f"{other} on {same:,} of {counted(played, 'deal')} played"].append(player)
+    if facts:
+        yield "Not on the page, and no proof, since a shared example or solver does this too:"
+    for fact, players in facts.items():
+        yield f"  {', '.join(players)} made the same moves as {fact}."
+    for bot, count in not_compared.items():
+        yield f"To save time, {counted(count, 'entrant')} went without a comparison to {bot}."
 
 
 def same_as_entrants(audit: Audit) -> Iterator[SameAsEntrant]:

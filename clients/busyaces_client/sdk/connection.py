@@ -69,9 +69,8 @@ class ServerConnection:
 
     async def _greet(self) -> None:
         # A TLS server waits for the client to speak first, so it looks like a silent one.
-        silence = (
-            "" if self._address.tls else f" (if it uses TLS, connect to tls://{self._address})"
-        )
+        with_tls = self._address._replace(scheme="tls://")
+        silence = "" if self._address.tls else f" (if it uses TLS, connect to {with_tls})"
         with _connection_errors(f"{self._address} sent no Busy Aces greeting", silence):
             async with asyncio.timeout(_GREETING_SECONDS):
                 hello = (await self._read_line()).decode(errors="replace").strip()

@@ -1,13 +1,15 @@
 """The `export` command."""
 
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 import click
 
 from busyaces.cli.options import Failure, store_option
 from busyaces.cli.progress import progress
-from busyaces.game.journal import write_journal
+from busyaces.game.journal import Journal, write_journal
+from busyaces.game.journal_files import has_all_of, place_for
 from busyaces.text import counted
 
 
@@ -24,7 +26,8 @@ def export(games: tuple[str, ...], store: str, out: Path | None) -> None:
     """Write stored games out as journals.
 
     All of them, or those named. The server may be running. Games that a running tournament
-    hides are left out. So are damaged games: it names those, and exits 1.
+    hides are left out. So are damaged games: it names those, and exits 1. A file in DIR is
+    replaced only by more of the same game.
     """
     import asyncio
 
@@ -55,7 +58,7 @@ async def _export(wanted: set[str], store: str, out: Path | None) -> None:
                     elif record.hidden:
                         hidden += 1
                     else:
-                        _write(write_journal(stored_journal(record)), record.id, out)
+                        _write(stored_journal(record), record.id, out, feedback.note)
                         missing.discard(record.id)
                         written += 1
                 advance(len(page))
@@ -68,8 +71,20 @@ async def _export(wanted: set[str], store: str, out: Path | None) -> None:
         raise Failure(f"the store has no game {min(missing)} that may be exported")
 
 
-def _write(journal: str, game: str, out: Path | None) -> None:
-    if out:
-        (out / f"{game}.aces").write_text(journal, encoding="utf-8")
-    else:
-        sys.stdout.write(journal)
+def _write(journal: Journal, game: str, out: Path | None, tell: Callable[[str], None]) -> None:
+    text = write_journal(journal)
+    if not out:
+        sys.stdout.write(text)
+        return
+    path, is_wanted = place_for(journal, out / f"{game}.aces", has_all_of)
+    if not is_wanted:
+        if path.stat().st_size > len(text.encode()):
+            tell(f"{path} is kept, since it has more of the game than this store.")
+        return
+    if path.stem != game:
+        tell(f"{game}.aces is kept, since it differs from this store's game, which is in {path}.")
+    # A full disk must not leave half of a journal in the place of an earlier one.
+    draft = path.with_suffix(".aces.part")
+    draft.unlink(missing_ok=True)
+    draft.write_bytes(text.encode())
+    draft.replace(path)
