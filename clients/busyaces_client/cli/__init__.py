@@ -113,6 +113,7 @@ def _show_version(ctx: click.Context, _: click.Parameter, is_asked: bool) -> Non
         "seeds": ".seeds",
         "verify": ".verify",
         "judge": ".judge",
+        "grades": ".grades",
         "solve": ".solve",
         "tournament": ".tournament",
         "bot": ".bot",

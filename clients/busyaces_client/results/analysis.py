@@ -54,9 +54,10 @@ def first_losses(folder: Path, manifest: Manifest, games: EntrantGames) -> list[
     """For a page, which cannot wait for every game. Their files are named within the folder."""
     player = games.totals.player
     lost = (game.deal for game in games if game.status != Status.WON and game.moves)
+    attempt = next((one.attempt for one in manifest.entrants if one.player == player), 1)
     analysed = []
     for deal in islice(lost, LOSSES_ON_A_PAGE):
-        file = manifest.path_of(player, 1, deal)
+        file = manifest.path_of(player, attempt, deal)
         with suppress(JournalError):  # A folder still passes its audit if a journal was renamed.
             analysed.append(analyse_journal(load_journal(folder / file), file))
     return analysed

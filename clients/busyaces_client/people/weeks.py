@@ -1,0 +1,141 @@
+"""Results folders as the weeks of a course, and how each entrant fared in one."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import NamedTuple
+
+from busyaces.tournament.ranking import Standing
+from busyaces_client.bots.bot_spec import HANDED_IN
+from busyaces_client.people.entrants_file import (
+    ABSENT,
+    EARLIER,
+    GONE,
+    LEFT_OUT,
+    NOBODY,
+    EntrantRow,
+    entrants_file,
+    read_entrants,
+)
+from busyaces_client.people.platforms import LAYOUTS, LONGEST_NAME
+from busyaces_client.results.audit import Audit
+from busyaces_client.results.folder import FolderError
+from busyaces_client.results.manifest import LocalEntrant, LocalManifest
+
+PLAYED, DID_NOT_PLAY, CANNOT_START = "played", "did not play", "cannot start"
+LATE, REJECTED = "late", "rejected"
+UNCLEAR, MACHINE_FAULT, UNFINISHED = "unclear", "machine fault", "run not finished"
+REMOVED, NOT_ENTERED = "removed", "not entered"
+
+# With any other status, only the teacher can say what is fair. The mark is then blank.
+_MARKED = (PLAYED, DID_NOT_PLAY, CANNOT_START, LATE, REJECTED, ABSENT, LEFT_OUT)
+
+
+class Outcome(NamedTuple):
+    """How somebody fared in one week."""
+
+    week: "Week"
+    status: str
+    player: str = ""
+    standing: Standing | None = None
+    hand_ins: tuple[EntrantRow, ...] = ()
+
+    @property
+    def wins(self) -> int:
+        return (self.standing and self.standing.wins) or 0
+
+    @property
+    def win_rate(self) -> Fraction | None:
+        """In percent of all the week's deals. None if there is no mark."""
+        return Fraction(100 * self.wins, self.week.deals) if self.status in _MARKED else None
+
+    @property
+    def is_late(self) -> bool:
+        """By `judge --closes`, or by what a platform put in a file's name."""
+        names = [row.source.rpartition("/")[2][:LONGEST_NAME] for row in self.hand_ins if row.id]
+        labels = (layout.pattern.fullmatch(name) for name in names for layout in LAYOUTS)
+        is_labelled = any(label and label.groupdict().get("late") for label in labels)
+        return is_labelled or any(row.status == LATE for row in self.hand_ins)
+
+
+def is_unfinished(audit: Audit) -> bool:
+    return isinstance(audit.manifest, LocalManifest) and audit.manifest.digest is None
+
+
+class Week:
+    """A run, a judged inbox, a tournament without rounds, or one round."""
+
+    def __init__(self, whole: Audit, audit: Audit, rows: list[EntrantRow]) -> None:
+        self.results = whole.folder
+        self.audit = audit
+        self.name = audit.folder.resolve().name
+        self.deals = audit.manifest.deals
+        self.rows = rows  # Of entrants.csv. The rounds of a tournament share the list.
+        # Somebody who joins late is an entrant of the rounds that they missed, too.
+        self.entrants = {e.player: e for e in (*whole.manifest.entrants, *audit.manifest.entrants)}
+        self._standings = {standing.player: standing for standing in audit.scoreboard.standings}
+        self.rows_of: dict[str, list[EntrantRow]] = defaultdict(list)
+        for row in rows:
+            if row.player or row.status != GONE:
+                self.rows_of[row.player].append(row)
+        for own in self.rows_of.values():
+            own[:] = [row for row in own if row.status != GONE] or own
+        self._require_settled()
+
+    @property
+    def players(self) -> list[str]:
+        return sorted((self.entrants.keys() | self.rows_of.keys()) - {NOBODY})
+
+    def is_own_bot(self, player: str) -> bool:
+        """Whether it was given with `--bot`."""
+        entrant = self.entrants.get(player)
+        command = entrant.command if isinstance(entrant, LocalEntrant) else None
+        return bool(command and not command.startswith(HANDED_IN))
+
+    def outcome(self, player: str) -> Outcome:
+        """`player` is blank for somebody of whom the week knows nothing."""
+        own = () if player == NOBODY else self.rows_of.get(player, ())
+        rows = [row for row in own if row.source and row.status != EARLIER]
+        status = self._status(player, {row.status for row in rows})
+        standing = self._standings.get(player) if status in _MARKED else None
+        return Outcome(self, status, player, standing, tuple(rows))
+
+    def _status(self, player: str, statuses: set[str]) -> str:
+        entrant, standing = self.entrants.get(player), self._standings.get(player)
+        # A run clears the statuses when it starts, and the folder may still have the last results.
+        if is_unfinished(self.audit) or statuses == {""}:
+            return UNFINISHED
+        if player == NOBODY:
+            return LEFT_OUT
+        if fault := statuses & {UNCLEAR, MACHINE_FAULT}:
+            return min(fault)
+        if not entrant:
+            return NOT_ENTERED if self.audit.hosted else GONE if statuses else ABSENT
+        if entrant.removed:
+            return REMOVED
+        if standing and standing.played:
+            return PLAYED
+        if isinstance(entrant, LocalEntrant):
+            return CANNOT_START
+        return DID_NOT_PLAY if self.audit.hosted else LATE if statuses == {LATE} else REJECTED
+
+    def _require_settled(self) -> None:
+        file, again = entrants_file(self.results), "run its command again"
+        if "" in self.rows_of:
+            raise FolderError(f"{file} has a blank player: write whose it is, and {again}")
+        if is_unfinished(self.audit) or not any(row.source for row in self.rows):
+            return
+        listed = {row.player for row in self.rows if row.status in (PLAYED, CANNOT_START, "judged")}
+        unlisted = {p for p in self.entrants if p not in self.rows_of and not self.is_own_bot(p)}
+        if changed := (listed - self.entrants.keys()) | unlisted:
+            raise FolderError(f"{file} and {self.results} disagree on {min(changed)}: {again}")
+
+
+def weeks_of(audit: Audit, encoding: str | None = None) -> Iterator[Week]:
+    """The audit has passed, unless it is of an unfinished run."""
+    file = entrants_file(audit.folder)
+    rows = read_entrants(file, encoding) if file.exists() else []
+    if not audit.has_ranks:
+        raise FolderError(f"no round of {audit.folder} has ended, so it gives no marks")
+    for one in audit.counted_rounds or [audit]:
+        yield Week(audit, one, rows)

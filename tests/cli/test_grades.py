@@ -1,0 +1,259 @@
+"""`busyaces grades`, on folders that the other commands and the releases made."""
+
+import base64
+import csv
+import hashlib
+import html
+import itertools
+import re
+import shutil
+
+import pytest
+
+from busyaces import read_journals
+from tests.release import stored
+from tests.wire import ROOT
+
+WINS = {"1": ROOT / "examples/deal-1.aces", "xmas": ROOT / "examples/xmas.aces"}
+CANVAS = (
+    "Student,ID,SIS User ID,Section,Aces (5)\n    Points Possible,,,,10.00\n"
+    '"Fry, Al",81,20410071,B,{}\n"Ng, <b>Bea",82,20410072,=B,{}\n"Oak, Cy",83,20410073,B,{}\n'
+)
+ROSTER = ("--roster", "class.csv")
+SCALE = ("--scale", "0=0,50=6,100=10")
+
+
+@pytest.fixture
+def judge(cli, tmp_path):
+    """judge("week1", fryal_81=2) makes a week from a Canvas download in which Al won twice."""
+    (tmp_path / "class.csv").write_text(CANVAS.format("", "", ""))
+
+    uploads = itertools.count(5001)
+
+    def judge(week, *flags, **wins):
+        inbox = tmp_path / f"{week}-inbox"
+        inbox.mkdir()
+        for sender, count in wins.items():
+            for seed, file in list(WINS.items())[:count]:
+                shutil.copy(file, inbox / f"{sender}_{next(uploads)}_{seed}.aces")
+        done = cli("judge", inbox.name, "--seeds", "1,xmas", "--out", week, *flags)
+        assert done.returncode < 2, done.stderr
+
+    return judge
+
+
+@pytest.fixture
+def sheet(cli, tmp_path):
+    def sheet(*arguments, columns=("status", "mark"), status=0):
+        done = cli("grades", *arguments, "--jobs", 1, "--out", "marks.csv")
+        assert done.returncode == status, done.stderr
+        with (tmp_path / "marks.csv").open(encoding="utf-8-sig") as file:
+            return [tuple(row[name] for name in columns) for row in csv.DictReader(file)]
+
+    return sheet
+
+
+def edit(file, old, new):
+    text = file.read_text()
+    assert old in text
+    file.write_text(text.replace(old, new))
+
+
+def text_of(page):
+    return " ".join(html.unescape(re.sub("<[^>]*>", "", page.read_text())).split())
+
+
+def test_a_sheet_has_everybody_and_all_that_a_mark_follows_from(judge, sheet, tmp_path):
+    judge("week1", fryal_81=2, ngbea_LATE_82=1)
+    columns = ("Section", "status", "late", "wins", "deals", "win_rate", "mark")
+    assert sheet("week1", *ROSTER, *SCALE, columns=columns) == [
+        ("B", "played", "", "2", "2", "100", "10"),
+        ("'=B", "played", "yes", "1", "2", "50", "6"),
+        ("B", "nothing handed in", "", "", "2", "0", "0"),
+    ]
+    assert (tmp_path / "marks.csv").stat().st_mode & 0o777 == 0o600
+    assert sorted(sheet("week1", columns=("id", "mark"))) == [("81", "100"), ("82", "50")]
+
+
+def test_weeks_count_alike_and_the_worst_is_dropped(judge, sheet):
+    judge("week1", fryal_81=2, ngbea_82=1)
+    judge("week2", *ROSTER, "--closes", "2030-01-01T00:00Z", fryal_81=1, oakcy_LATE_83=2)
+    weeks = ("week1", "week2", *ROSTER, *SCALE)
+    assert sheet(*weeks, columns=("week1 mark", "week2 status", "week2 mark", "mark")) == [
+        ("10", "played", "6", "8"),
+        ("6", "nothing handed in", "0", "3"),
+        ("0", "late", "0", "0"),
+    ]
+    dropped = sheet(*weeks, "--drop", 1, columns=("dropped", "mark"))
+    assert dropped == [("week2", "10"), ("week2", "6"), ("week1", "0")]
+
+
+def test_a_gradebook_comes_back_and_only_its_own_output_is_replaced(judge, cli, tmp_path):
+    judge("week1", fryal_81=2, ngbea_82=1)
+    command = ("grades", "week1", *ROSTER, "--into", "Aces (5)", "--out")
+    assert [cli(*command, "up.csv", *scale).returncode for scale in ((), SCALE)] == [0, 0]
+    assert (tmp_path / "up.csv").read_text() == CANVAS.format(10, 6, 0)
+    edit(tmp_path / "up.csv", ",6", ",5")
+    for out, cells in [("up.csv", (10, 5, 0)), ("class.csv", ("", "", ""))]:
+        assert cli(*command, out).returncode == 2
+        assert (tmp_path / out).read_text() == CANVAS.format(*cells)
+
+
+@pytest.mark.parametrize(
+    ("sender", "question"), [("oakcy_99", "has no '99'"), ("oakcy_20410071", "lines 3 and 5")]
+)
+def test_a_hand_in_of_nobody_or_of_two_is_a_question(judge, cli, sheet, tmp_path, sender, question):
+    edit(tmp_path / "class.csv", '"Oak, Cy",83,20410073', '"Oak, Cy",20410071,83')
+    judge("week1", ngbea_82=2, **{sender: 1})
+    done = cli("grades", "week1", *ROSTER, "--out", "marks.csv")
+    assert (done.returncode, question in done.stderr) == (2, True)
+    assert not (tmp_path / "marks.csv").exists()
+    edit(tmp_path / "week1.private/entrants.csv", f",{sender.partition('_')[2]},", ",83,")
+    assert [mark for _, mark in sheet("week1", *ROSTER)] == ["0", "100", "50"]
+    edit(tmp_path / "week1.private/entrants.csv", ",83,", ",-,")
+    assert [mark for _, mark in sheet("week1", *ROSTER)] == ["0", "100", "0"]
+
+
+def test_a_team_shares_its_mark(judge, sheet):
+    judge("week1", *ROSTER, "--team", "Section", fryal_81=2, ngbea_82=1)
+    assert sheet("week1", *ROSTER) == [("played", "100"), ("played", "50"), ("played", "100")]
+
+
+def test_a_rename_that_was_not_run_moves_no_mark(judge, cli, sheet, tmp_path):
+    judge("week1", fryal_81=2)
+    [(player,)] = sheet("week1", columns=["player"])
+    edit(tmp_path / "week1.private/entrants.csv", player, "al")
+    done = cli("grades", "week1", *ROSTER, "--out", "other.csv")
+    assert (done.returncode, "run its command again" in done.stderr) == (2, True)
+
+
+def test_a_folder_that_fails_its_audit_gives_no_marks(judge, cli, tmp_path):
+    judge("week1", fryal_81=2)
+    next((tmp_path / "week1").rglob("*.aces")).unlink()
+    done = cli("grades", "week1", "--out", "marks.csv", "--feedback", "back")
+    assert (done.returncode, "fails its audit" in done.stderr) == (1, True)
+    assert not (tmp_path / "marks.csv").exists()
+    assert not (tmp_path / "back").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("week1 --drop 1 --out m.csv", "leaves nothing"),
+        ("week1 ./week1 --out m.csv", "given twice"),
+        ("week1 --into Aces --out m.csv", "give --roster too"),
+        ("week1 --out week1/m.csv", "for publishing"),
+        ("week1 --roster class.csv --scale 27=6,80=10 --out m.csv", "begin it with 0=MARK"),
+    ],
+)
+def test_a_slip_writes_nothing(judge, cli, tmp_path, arguments, cause):
+    judge("week1", fryal_81=1)
+    done = cli("grades", *arguments.split())
+    assert (done.returncode, cause in done.stderr, list(tmp_path.rglob("m.csv"))) == (2, True, [])
+
+
+@pytest.mark.parametrize("release", stored.RELEASES)
+def test_an_unfinished_run_gives_blank_marks(sheet, tmp_path, release):
+    stored.copy_run(tmp_path, release)
+    stored.copy("marks", tmp_path / "marks", release)
+    found = sheet("marks", "half", "--drop", 1, status=1)
+    assert set(found) == {("run not finished", "")}
+
+
+FOLDERS = [
+    manifest.parent.relative_to(stored.SAMPLES)
+    for manifest in sorted(stored.SAMPLES.rglob("manifest.json"))
+    if manifest.parent.parent.name != "run" and not manifest.parent.name.startswith("round")
+]
+
+
+@pytest.mark.parametrize("folder", FOLDERS, ids=str)
+def test_a_released_folder_gives_the_wins_of_its_standings(sheet, tmp_path, folder):
+    shutil.copytree(stored.SAMPLES / folder, tmp_path / "old")
+    marks = dict(sheet("old", columns=("player", "mark")))
+    with (tmp_path / "marks.csv").open(encoding="utf-8-sig") as file:
+        wins = {
+            row["player"]: sum(
+                int(cell or 0) for name, cell in row.items() if name.endswith("wins")
+            )
+            for row in csv.DictReader(file)
+            if row["status"] != "removed"
+        }
+    with (tmp_path / "old/standings.csv").open() as file:
+        assert wins == {row["player"]: int(row["wins"]) for row in csv.DictReader(file)}
+    assert {player for player, mark in marks.items() if mark} == set(wins)
+
+
+def test_a_token_file_links_a_servers_players_to_a_gradebook(cli, sheet, tmp_path):
+    stored.copy("exports/open-done", tmp_path / "cup", "1.1.0")
+    marks = dict(sheet("cup", columns=("player", "mark")))
+    rows = "".join(f"{player},k{n:032},no,{n}@x.org\n" for n, player in enumerate(marks))
+    (tmp_path / "tokens.csv").write_text(f"player,token,existing,Email\n{rows}")
+    (tmp_path / "class.csv").write_text("Email,Aces\n" + "".join(f"{n}@x.org,\n" for n in range(9)))
+    done = cli("grades", "cup", *ROSTER, "--out", "marks.csv")
+    assert (done.returncode, "put --roster TOKENS" in done.stderr) == (2, True)
+    found = sheet("cup", "--roster", "tokens.csv", *ROSTER, "--into", "Aces", columns=["Aces"])
+    assert [mark for (mark,) in found] == [*marks.values(), *[""] * (9 - len(marks))]
+
+
+def test_a_page_is_private_and_about_one_person(judge, sheet, tmp_path):
+    judge("week1", fryal_81=2, ngbea_82=1)
+    (al,), (bea,), _ = sheet("week1", *ROSTER, *SCALE, "--feedback", "back", columns=["player"])
+    pages = sorted((tmp_path / "back").iterdir())
+    assert [page.name for page in pages] == [f"fry-al_81_{al}.html", f"ng-b-bea_82_{bea}.html"]
+    assert [path.stat().st_mode & 0o077 for path in (*pages, tmp_path / "back")] == [0, 0, 0]
+    source, text = pages[1].read_text(), text_of(pages[1])
+    assert ("<b>Bea" in source, "Ng, <b>Bea" in text) == (False, True)
+    assert not re.search(f"{al}|Fry|fryal", source)
+    assert "You won 1 of 2 deals, which is 50%." in text
+    assert "0 + (6 \N{MINUS SIGN} 0)" in text
+    assert "Your mark is 6." in text
+    [journal] = read_journals(base64.b64decode(re.search('stream;base64,([^"]*)', source)[1]))
+    assert (journal.headers["player"], journal.headers["status"]) == (bea, "won")
+
+
+def test_pages_of_earlier_marks_go_and_other_files_stay(judge, cli, sheet, tmp_path):
+    judge("week1", fryal_81=1)
+    judge("week2", ngbea_82=1)
+    sheet("week1", "--feedback", "back")
+    (tmp_path / "back/notes.html").write_text("mine")
+    sheet("week2", "--feedback", "back")
+    page, notes = sorted((tmp_path / "back").iterdir())
+    assert (page.name.startswith("ngbea_82_"), notes.read_text()) == (True, "mine")
+    page.write_text("with my remarks")
+    done = cli("grades", "week2", "--feedback", "back", "--out", "marks.csv")
+    assert (done.returncode, page.read_text()) == (2, "with my remarks")
+
+
+def test_a_page_has_the_mistakes_of_the_attempt_that_counts(sheet, tmp_path):
+    stored.copy("exports/tries-done", tmp_path / "cup", "1.1.0")
+    sheet("cup", "--feedback", "back")
+    text = text_of(tmp_path / "back/bob.html")
+    assert "Attempt 2 counts." in text
+    assert "attempt: 1" not in text
+    assert "The worst mistakes" in text
+
+
+def test_programs_that_play_forfeit_cannot_start_or_are_unclear(cli, sheet, tmp_path):
+    bots = tmp_path / "bots"
+    bots.mkdir()
+    rude = "import sys\nfor line in sys.stdin:\n print('<script>', file=sys.stderr, flush=True)\n"
+    rude += " print('d' if ' n=0 ' in line else 'oops', flush=True)\n"
+    (bots / "fryal_81_5001_bot.py").write_text(rude)
+    (bots / "ngbea_82_5002_bot.py").write_text("this is (not Python")
+    for name in ("oakcy_83_5003_one.py", "oakcy_83_5004_two.py"):
+        (bots / name).write_text(rude)
+    (tmp_path / "class.csv").write_text(CANVAS.format("", "", ""))
+    run = ("tournament", "run", "--bots", "bots", "--bot", "greedy", "--no-sandbox", "--jobs", 1)
+    assert cli(*run, "--seeds", "1-2", "--out", "week1").returncode == 1
+    found = sheet("week1", *ROSTER, "--feedback", "back", columns=("status", "forfeits", "mark"))
+    assert found == [("played", "2", "0"), ("cannot start", "0", "0"), ("unclear", "", "")]
+    pages = sorted((tmp_path / "back").iterdir())
+    al, bea, cy = map(text_of, pages)
+    assert "<script>" not in pages[0].read_text()
+    assert re.search(r"Deal 2, after 1 move: illegal answer --- deal 2: [^-]*<script>.*'oops'", al)
+    assert hashlib.sha256(rude.encode()).hexdigest() in al
+    assert "SyntaxError" in bea
+    assert ("You have no mark yet" in cy, "two.py" in cy) == (True, True)
+    edit(tmp_path / "week1.private/entrants.csv", ",unclear", ",machine fault")
+    assert sheet("week1", *ROSTER)[2] == ("machine fault", "")
