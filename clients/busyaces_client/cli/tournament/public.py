@@ -130,11 +130,11 @@ def standings(
         if rounds:  # The tournament's own number of deals changes its meaning at the close.
             deals = rounds * (await client.tournament(name, 1)).deals
         if roster:
-            from busyaces_client.cli.tournament.grade_sheet import print_grade_sheet
+            from busyaces_client.cli.grades import print_standings_sheet
 
             part = f"Round {round}" if round else f"The tournament {name}"
             running = None if settings.status == TournamentStatus.CLOSED else part
-            await print_grade_sheet(
+            await print_standings_sheet(
                 client, name, roster, ranking, running=running, has_figures=rounds != 0
             )
         else:
