@@ -95,7 +95,7 @@ async def play_blind(
 
 
 async def play_open(
-    client: InternalClient, bot: RunningBot, waiting: Waiting, seeds: list[str], variant: str
+    client: InternalClient, bot: RunningBot, waiting: Waiting
 ) -> AsyncIterator[FinishedGame]:
     """Play each seed of an open tournament in this process, and submit the game."""
 
@@ -103,7 +103,7 @@ async def play_open(
         shown = await client.tournament(waiting.name)
         return published_seeds(shown), shown.variant
 
-    seeds, variant = await waiting.for_turn(find_deals) or (seeds, variant)
+    seeds, variant = await waiting.for_turn(find_deals) or ([], "")
     for deal, seed in enumerate(seeds, 1):
         game = Game(seed, variant)
         report = play_out(game, bot)

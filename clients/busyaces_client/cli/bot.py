@@ -136,8 +136,7 @@ def bot(
             try_out(running_bot, settings)
             waiting = Waiting(tournament, stay, patience, print_note)
             if settings.kind == Kind.OPEN:
-                seeds = settings.seeds or []
-                finished_games = play_open(client, running_bot, waiting, seeds, settings.variant)
+                finished_games = play_open(client, running_bot, waiting)
             else:
                 finished_games = play_blind(client, running_bot, waiting)
         if out:
