@@ -1,5 +1,6 @@
 """Printing that several commands share."""
 
+import io
 import json
 import os
 import stat
@@ -19,7 +20,10 @@ def print_note(text: str) -> None:
 def make_stdout_private() -> None:
     """Call it before printing names or tokens: a shell's `>` makes a file that all can read."""
     for stream in (sys.stdout, sys.stderr) if is_unix() else ():
-        mode = os.fstat(stream.fileno()).st_mode
+        try:
+            mode = os.fstat(stream.fileno()).st_mode
+        except io.UnsupportedOperation:  # A caller in this process keeps the output in memory.
+            continue
         if stat.S_ISREG(mode) and mode & 0o077:
             try:
                 os.fchmod(stream.fileno(), mode & 0o700)
