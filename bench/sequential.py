@@ -1,4 +1,4 @@
-"""Simulates `tournament run --until-clear`: how often it errs, and how many deals it plays.
+"""Simulates `tournament run --until-clear`, and runs that are grown: how often their verdicts err.
 
 Run it as `python -m bench.sequential`. The dice are seeded, so the figures are always the same.
 It exits 1 if equal bots are called different more than 5% of the time.
@@ -7,15 +7,17 @@ It exits 1 if equal bots are called different more than 5% of the time.
 import argparse
 import random
 import sys
+from collections import Counter
 from collections.abc import Callable
 from functools import partial
 from statistics import mean
 from typing import NamedTuple
 
-from busyaces.tournament.comparisons import Measure
+from busyaces.tournament.comparisons import FURTHER_LOOKS, Measure
 from busyaces.tournament.sequential import SequentialTest
-from busyaces.tournament.statistics import SIGNIFICANCE_LEVEL
+from busyaces.tournament.statistics import SIGNIFICANCE_LEVEL, mcnemar
 
+GROWTHS = 10
 NO_MARGIN = 1e-9  # The hardest case for equal bots, since only an error can stop the run early.
 
 
@@ -67,10 +69,26 @@ def simulate(case: Case, seeds: int, dice: random.Random) -> tuple[SequentialTes
     return test, deals
 
 
+def grow(step: int, dice: random.Random) -> tuple[bool, bool]:
+    """Whether equal bots are ever called different: by the run, and by fixed tests alone."""
+    test = SequentialTest(Measure.WINS.most, NO_MARGIN, FURTHER_LOOKS)
+    split: Counter[int] = Counter()
+    fixed, sequential = [], []
+    for _ in range(1 + GROWTHS):
+        for _ in range(step):
+            if difference := wins(0.1, 0.1, dice):  # A deal that is not split changes no bet.
+                split[difference] += 1
+                test.add(difference)
+        fixed.append(mcnemar(split[1], split[-1]) < SIGNIFICANCE_LEVEL)
+        sequential.append(test.is_different)
+    return fixed[0] or any(sequential[1:]), any(fixed)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=500)
     parser.add_argument("--seeds", type=int, default=5000, help="the most that a run may play")
+    parser.add_argument("--grown-runs", type=int, default=10_000)
     options = parser.parse_args()
     print(f"{'':24}  different  within margin  mean deals  saved")
     has_failed = False
@@ -83,6 +101,13 @@ def main() -> None:
         saved = 1 - deals / options.seeds
         print(f"{case.name:24}  {different:9.1%}  {within:13.1%}  {deals:10,.0f}  {saved:5.0%}")
         has_failed |= case.is_equal and different > SIGNIFICANCE_LEVEL
+    print(f"\nequal, grown {GROWTHS} times by  different  by fixed tests")
+    for step in (40, 100, 200, 500):
+        dice = random.Random(step)
+        verdicts = [grow(step, dice) for _ in range(options.grown_runs)]
+        different, by_fixed_tests = map(mean, zip(*verdicts, strict=True))
+        print(f"{f'{step} deals':24}  {different:9.1%}  {by_fixed_tests:14.1%}")
+        has_failed |= different > SIGNIFICANCE_LEVEL
     sys.exit(has_failed)
 
 

@@ -35,7 +35,7 @@ def test_twins_stop_within_the_margin_or_when_the_seeds_run_out(cli, tmp_path):
     twins = (*RUN, "--bot", "greedy", "--bot", "twin=greedy", "--until-clear", "--out", "out")
     ran_out = cli(*twins, "--seeds", "1-5", "--margin", "25")
     assert "There is no clear difference after 5 deals." in ran_out.stdout
-    assert "are not told apart. Try tight deals (busyaces seeds N --tight)" in ran_out.stdout
+    assert "are not told apart. Try --until-clear with more seeds." in ran_out.stdout
     stopped = cli(*twins, "--seeds", "1-500", "--margin", "25")
     assert "Win rates are within the margin of 25 points" in stopped.stdout
     pair = comparison(tmp_path / "out")

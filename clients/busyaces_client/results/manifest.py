@@ -97,6 +97,7 @@ class LocalManifest(_Manifest, kw_only=True, tag="local"):
     sandbox: bool | None = None
     # The number of deals was decided by a sequential test with this margin.
     margin: Annotated[float, Meta(ge=1e-6, le=100)] | None = None
+    grown: bool = False  # It began as a run of a fixed size, and has been changed in size since.
     entrants: list[LocalEntrant]
 
     def __post_init__(self) -> None:

@@ -61,9 +61,8 @@ def scores(scoreboard: Scoreboard, width: float) -> bytes:
     axes = _axes(width, 3.6 if width == WIDE else 3.2 + 0.24 * len(players))
     for i, player in enumerate(players):
         counts = Counter(game.score for game in scoreboard.games[player])
-        shares = [
-            sum(counts[s] for s in marks[mark:]) / scoreboard.manifest.deals for mark in marks
-        ]
+        deals = scoreboard.deals_of(player)
+        shares = [sum(counts[s] for s in marks[mark:]) / deals for mark in marks]
         dash, colour = divmod(i, len(_COLOURS))
         (line,) = axes.step(marks, shares, _DASHES[dash], color=_COLOURS[colour], label=player)
         # Each line is thinner than the one before, so that lines which coincide both show.

@@ -4,22 +4,24 @@ from array import array
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from itertools import combinations, pairwise
+from itertools import pairwise
 from math import comb
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from busyaces.game.status import Status
-from busyaces.tournament.choices import Dealing, DealPool, Kind, Rank
+from busyaces.tournament.choices import DEFAULT_MARGINS, Dealing, DealPool, Kind, Rank
 from busyaces.tournament.comparisons import (
+    FURTHER_LOOKS,
     Comparison,
     Measure,
     PlayerDeals,
     compare_all,
     compare_sequentially,
+    paired,
 )
-from busyaces.tournament.ranking import cost_of_game, rank, total_cost
+from busyaces.tournament.ranking import Standing, cost_of_game, rank, total_cost
 from busyaces.tournament.sequential import anytime_mean
 from busyaces.tournament.statistics import Estimate, win_rate
 from busyaces_client.results.entrant_games import CountedGame, EntrantGames
@@ -31,13 +33,15 @@ MAX_COMPARED = 12
 _MAX_FOR_ALL_PAIRS = 4
 
 # Leaders who win this share of their deals leave too few losses to tell them apart by.
-_EASY_WIN_RATE = 0.9
-
-_NOT_PLAYED = CountedGame(0, Status.RESIGNED, 0, 0)
+_STRONG_WIN_RATE = 0.9
 
 
 def deciding_measure(manifest: Manifest) -> Measure:
     return Measure.COST if manifest.rank == Rank.MOVES else Measure.WINS
+
+
+def default_margin(manifest: Manifest) -> float:
+    return DEFAULT_MARGINS[manifest.rank] / deciding_measure(manifest).scale
 
 
 def figure_of(game: CountedGame | GameResult, measure: Measure) -> int:
@@ -85,23 +89,37 @@ class Scoreboard:
             for player in one.games.keys() & self.games.keys():
                 self.games[player].add_round(one.games[player], deals_before)
             deals_before += one.manifest.deals
-        self.standings = rank(manifest, (games.totals for games in self.games.values()))
-        self.players = [standing.player for standing in self.standings]
         self.measure = deciding_measure(manifest)
+        local = manifest if isinstance(manifest, LocalManifest) else None
+        self.is_unfinished = local is not None and any(
+            len(self.games.get(e.player, ())) < local.deals and not (e.cannot_start or e.removed)
+            for e in local.entrants
+        )
+        self.standings = rank(manifest, (games.totals for games in self.games.values()))
+        if self.is_unfinished:
+            self.standings = self._standings_so_far()
+        self.players = [standing.player for standing in self.standings]
         # Players can be compared deal by deal only if they had the same deals. A retry has its own.
-        self.paired_players = [s.player for s in self.standings if not s.retries]
+        self.paired_players = [s.player for s in self.standings if s.played and not s.retries]
         self.is_paired = manifest.dealing != Dealing.PRIVATE and len(self.paired_players) > 1
-        self._margin = manifest.margin if isinstance(manifest, LocalManifest) else None
-        self.is_sequential = self._margin is not None
+        self._margin = local.margin if local else None
+        is_further_look = bool(local and local.grown) or (self.is_unfinished and not self._margin)
+        self._strictness = FURTHER_LOOKS if is_further_look else 1
+        self.is_sequential = is_further_look or self._margin is not None
+
+    def deals_of(self, player: str) -> int:
+        """The deals over which their means are taken. One that is still to be played is not."""
+        return max(1, len(self.games[player])) if self.is_unfinished else self.manifest.deals
 
     def win_rate(self, player: str) -> Estimate:
-        wins, deals = self.games[player].totals.wins, self.manifest.deals
+        wins, deals = self.games[player].totals.wins, self.deals_of(player)
         if self.is_sequential:
             return anytime_mean(Counter({1: wins, 0: deals - wins}), 0, 1)
         return win_rate(wins, deals)
 
     def mean_cost(self, player: str) -> float:
-        return total_cost(self.games[player].totals, self.manifest.deals) / self.manifest.deals
+        deals = self.deals_of(player)
+        return total_cost(self.games[player].totals, deals) / deals
 
     def think_time(self, player: str) -> ThinkTime | None:
         return load_think_time(self._folder, player, self.manifest.deals)
@@ -111,13 +129,12 @@ class Scoreboard:
         """Every pair of the leaders, in order of rank."""
         if not self.is_paired:
             return []
-        leaders = [self._deals_of(player) for player in self.paired_players[:MAX_COMPARED]]
-        if margin := self._margin:
-            return [
-                compare_sequentially(first, second, self.measure, margin, len(self.paired_players))
-                for first, second in combinations(leaders, 2)
-            ]
-        return compare_all(leaders, self.measure, len(self.paired_players))
+        leaders = [_figures(p, self.games[p]) for p in self.paired_players[:MAX_COMPARED]]
+        return self._compare(leaders, len(self.paired_players))
+
+    def against(self, player: str, rival: str, games: Iterable[CountedGame]) -> list[Comparison]:
+        """Compare a player with one who is not ranked, if they have any deals in common."""
+        return self._compare([_figures(player, self.games[player]), _figures(rival, games)], 2)
 
     def main_comparisons(self) -> list[Comparison]:
         """All pairs if there are few players, and otherwise each leader with the next."""
@@ -132,7 +149,7 @@ class Scoreboard:
         what = "verdicts" if self.is_sequential else "p-values"
         corrected = f" The {what} are corrected for {pairs:,} pairs." if pairs > 1 else ""
         if self.is_sequential:
-            method = "The intervals are at 95%, and hold wherever a sequential test stops."
+            method = "The intervals are at 95%, and hold wherever the run stops."
             return method + corrected
         return f"Each interval is at 95%.{corrected}"
 
@@ -143,30 +160,61 @@ class Scoreboard:
         if [top.first, top.second] != self.players[:2]:
             return None
         text = f"The leaders, {top.first} and {top.second}, are not told apart. "
-        is_easy = self.win_rate(top.second).value >= _EASY_WIN_RATE
-        if is_easy:
-            text += "Both win nearly every deal. "
-        remedy = self._remedy(is_easy)
+        is_strong = self.win_rate(top.second).value >= _STRONG_WIN_RATE
+        if self.is_unfinished:
+            return f"{text}Finish the run."
+        if not is_strong:
+            return f"{text}Try {self._more_deals()}."
+        remedy = self._more_deals()
+        if self.measure is Measure.WINS and self.manifest.kind != Kind.OPEN:
+            remedy = "--rank moves"
+        text += "Both win nearly every deal. "
         if self.manifest.pool is DealPool.TIGHT:
             return f"{text}Try {remedy}."
         tight = "busyaces seeds N --tight" if self.manifest.kind != Kind.BLIND else "--tight"
         return f"{text}Try tight deals ({tight}), which separate strong bots, or {remedy}."
 
-    def _remedy(self, is_easy: bool) -> str:
-        if is_easy and self.measure is Measure.WINS and self.manifest.kind != Kind.OPEN:
-            return "--rank moves"
+    def _more_deals(self) -> str:
         if self.manifest.kind != Kind.LOCAL:
             return "more deals"
-        # Adding deals until a test of a fixed size is convinced would find false differences.
         if len(self.players) > 2:
             return "these two alone, with --until-clear and more seeds"
         return "--until-clear with more seeds"
 
-    def _deals_of(self, player: str) -> PlayerDeals:
-        columns = []
-        for measure in Measure:
-            column = array("H", [figure_of(_NOT_PLAYED, measure)]) * self.manifest.deals
-            for game in self.games[player]:
-                column[game.deal - 1] = figure_of(game, measure)
-            columns.append(column)
-        return PlayerDeals(player, *columns)
+    def _compare(self, players: list[PlayerDeals], field: int) -> list[Comparison]:
+        if not self.is_sequential:
+            return compare_all(players, self.measure, field)
+        margin = self._margin or default_margin(self.manifest)
+        tests = comb(field, 2) * self._strictness
+        return [
+            compare_sequentially(first, second, self.measure, margin, tests)
+            for first, second in paired(players)
+        ]
+
+    def _standings_so_far(self) -> list[Standing]:
+        """Ranked by their means, since some have played more deals than others."""
+
+        def means(standing: Standing) -> tuple[float, ...]:
+            totals, deals = self.games[standing.player].totals, self.deals_of(standing.player)
+            if self.measure is Measure.COST:
+                return (self.mean_cost(standing.player),)
+            return -totals.wins / deals, -totals.score / deals
+
+        standings = sorted(self.standings, key=means)
+        ranks: dict[tuple[float, ...], int] = {}
+        for place, standing in enumerate(standings, 1):
+            standing.rank = ranks.setdefault(means(standing), place)
+            if self.measure is Measure.COST:
+                standing.cost = total_cost(self.games[standing.player].totals, standing.played)
+        return standings
+
+
+def _figures(player: str, games: Iterable[CountedGame]) -> PlayerDeals:
+    """The games must be in order of deal."""
+    columns, deals = {measure: array("H") for measure in Measure}, array("I")
+    for game in games:
+        deals.append(game.deal)
+        for measure, column in columns.items():
+            column.append(figure_of(game, measure))
+    wins, score, cost = columns.values()
+    return PlayerDeals(player, wins, score, cost, deals)

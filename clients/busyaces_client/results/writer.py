@@ -10,6 +10,7 @@ import msgspec
 
 from busyaces.game.journal import Journal, write_journal
 from busyaces.tournament.commitments import Digest
+from busyaces.tournament.comparisons import Comparison
 from busyaces.tournament.ranking import Standing
 from busyaces_client.files.atomic import write_atomically
 from busyaces_client.results.folder import (
@@ -87,14 +88,18 @@ class FolderWriter:
     def save_standings(self, standings: Iterable[Standing]) -> None:
         save_csv(self.path / STANDINGS, self.manifest.standings_columns, standings)
 
-    def finish(self, games: Iterable[tuple[Journal, GameResult]]) -> Scoreboard:
+    def finish(
+        self,
+        games: Iterable[tuple[Journal, GameResult]],
+        more_pairs: Callable[[Scoreboard], list[Comparison]] = lambda scoreboard: [],
+    ) -> Scoreboard:
         """Rank the saved games, where no server has. The digest comes last, and marks the end."""
         with self.results_table() as table:
             results = (table.add(journal, result) for journal, result in games)
             scoreboard = Scoreboard(self.manifest, results, self.path)
         self.save_standings(scoreboard.standings)
         if isinstance(self.manifest, LocalManifest):
-            self._save_json(COMPARISONS, scoreboard.comparisons)
+            self._save_json(COMPARISONS, scoreboard.comparisons + more_pairs(scoreboard))
         self.manifest.digest = table.digest.hex()
         self._save_manifest()
         return scoreboard

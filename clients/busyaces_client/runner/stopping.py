@@ -1,7 +1,8 @@
 """When a run has played enough deals."""
 
+from busyaces.tournament.comparisons import FURTHER_LOOKS
 from busyaces.tournament.sequential import SequentialTest
-from busyaces_client.results.manifest import Manifest
+from busyaces_client.results.manifest import LocalManifest
 from busyaces_client.results.scoreboard import deciding_measure, figure_of
 from busyaces_client.runner.saved_games import SavedGames
 
@@ -9,11 +10,12 @@ from busyaces_client.runner.saved_games import SavedGames
 class StoppingRule:
     """A run with a margin stops when the sequential test is decided, and any other at its end."""
 
-    def __init__(self, manifest: Manifest, games: SavedGames, margin: float | None) -> None:
+    def __init__(self, manifest: LocalManifest, games: SavedGames, margin: float | None) -> None:
         self._games = games
         self._bots = [entrant.player for entrant in manifest.entrants]
         self._measure = deciding_measure(manifest)
-        self._test = SequentialTest(self._measure.most, margin) if margin else None
+        tests = FURTHER_LOOKS if manifest.grown else 1
+        self._test = SequentialTest(self._measure.most, margin, tests) if margin else None
         self._tested = 0
         self.deals = manifest.deals  # The number that count.
         self.has_stopped = False

@@ -1,8 +1,8 @@
 """Comparing players on the same deals, by wins, score and cost, and saying what that shows."""
 
 from collections import Counter
-from collections.abc import Sequence
-from itertools import combinations
+from collections.abc import Iterator, Sequence
+from itertools import combinations, compress
 from math import comb
 from operator import sub
 from typing import NamedTuple
@@ -21,7 +21,9 @@ from busyaces.tournament.statistics import (
     win_rate_difference,
 )
 
-_STRETCH = 4096
+# A test of a fixed size is exact, and so leaves a little of its 5% unspent. All other looks at the
+# same run must fit into that, so they get a sequential test that is this many times stricter.
+FURTHER_LOOKS = 5
 
 
 class Measure(Word):
@@ -49,16 +51,25 @@ class Measure(Word):
 
 
 class PlayerDeals(NamedTuple):
-    """A player's figures on every deal, in the order of the deals."""
+    """A player's figures on each deal that they finished, in the order of the deals."""
 
     player: str
     wins: Sequence[int]
     score: Sequence[int]
     cost: Sequence[int]
+    deals: Sequence[int] = ()  # Their numbers, where players may differ in them.
 
     def on(self, measure: Measure) -> Sequence[int]:
         values: Sequence[int] = getattr(self, measure)
         return values
+
+    def shared_with(self, other: "PlayerDeals") -> "PlayerDeals":
+        """On the deals that both finished. One that is still to be played is not a loss."""
+        if self.deals == other.deals:
+            return self
+        is_shared = list(map(set(other.deals).__contains__, self.deals))
+        columns = (self.wins, self.score, self.cost, self.deals)
+        return PlayerDeals(self.player, *(list(compress(each, is_shared)) for each in columns))
 
 
 class Difference(Struct):
@@ -81,7 +92,7 @@ class Difference(Struct):
 
 
 class Comparison(Struct, kw_only=True):
-    """Two players on the same deals. This is an object of comparisons.json."""
+    """Two players on the deals that both finished. This is an object of comparisons.json."""
 
     first: str
     second: str
@@ -121,12 +132,19 @@ class Comparison(Struct, kw_only=True):
         return f"There is no clear difference {after}."
 
 
+def paired(players: Sequence[PlayerDeals]) -> Iterator[tuple[PlayerDeals, PlayerDeals]]:
+    """Each pair that has any deals in common, on those deals."""
+    for first, second in combinations(players, 2):
+        if (shared := first.shared_with(second)).wins:
+            yield shared, second.shared_with(first)
+
+
 def compare_all(leaders: Sequence[PlayerDeals], measure: Measure, field: int) -> list[Comparison]:
     """Compare every pair of the leaders of a field of that many players.
 
     The leaders were picked by these same results, so the correction is for all the field's pairs.
     """
-    pairs = [_compare(first, second, measure) for first, second in combinations(leaders, 2)]
+    pairs = [_compare(first, second, measure) for first, second in paired(leaders)]
     for each in Measure:
         differences = [pair.on(each) for pair in pairs]
         corrected = holm([d.p or 0 for d in differences], comb(field, 2))
@@ -138,10 +156,10 @@ def compare_all(leaders: Sequence[PlayerDeals], measure: Measure, field: int) ->
 
 
 def compare_sequentially(
-    first: PlayerDeals, second: PlayerDeals, measure: Measure, margin: float, field: int = 2
+    first: PlayerDeals, second: PlayerDeals, measure: Measure, margin: float, tests: int = 1
 ) -> Comparison:
-    """Compare two players of a field, on a number of deals that depended on the results."""
-    test = SequentialTest(measure.most, margin, comb(field, 2))
+    """Compare a pair on a number of deals that depended on the results, as one of `tests`."""
+    test = SequentialTest(measure.most, margin, tests)
     for difference in map(sub, first.on(measure), second.on(measure)):
         test.add(difference)
     counts = [_differences(first, second, each) for each in Measure]
@@ -190,9 +208,4 @@ def _compare(first: PlayerDeals, second: PlayerDeals, measure: Measure) -> Compa
 
 
 def _differences(first: PlayerDeals, second: PlayerDeals, measure: Measure) -> Counter[int]:
-    """Equal stretches are counted at once, since most of a million deals may be unplayed."""
-    counts: Counter[int] = Counter()
-    for start in range(0, len(first.wins), _STRETCH):
-        ours, theirs = (player.on(measure)[start : start + _STRETCH] for player in (first, second))
-        counts.update({0: len(ours)} if ours == theirs else map(sub, ours, theirs))
-    return counts
+    return Counter(map(sub, first.on(measure), second.on(measure)))
