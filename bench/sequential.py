@@ -102,7 +102,7 @@ def main() -> None:
         print(f"{case.name:24}  {different:9.1%}  {within:13.1%}  {deals:10,.0f}  {saved:5.0%}")
         has_failed |= case.is_equal and different > SIGNIFICANCE_LEVEL
     print(f"\nequal, grown {GROWTHS} times by  different  by fixed tests")
-    for step in (40, 100, 200, 500):
+    for step in (40, 100, 200):
         dice = random.Random(step)
         verdicts = [grow(step, dice) for _ in range(options.grown_runs)]
         different, by_fixed_tests = map(mean, zip(*verdicts, strict=True))

@@ -167,12 +167,12 @@ def test_a_half_finished_run_is_finished(release, tmp_path):
     busyaces(*stored.RUN, cwd=tmp_path)
     assert earlier.items() < journals(tmp_path / "half").items()
     assert_same_results(tmp_path / "finished", tmp_path / "half")
-    # The bot hears only the games that were left, in the lines that it always got.
+    # The bot hears its two stored games again and then those left, in the lines that it always got.
     was, now = (
         [text_fields(line) for line in (folder / "heard.txt").read_text().splitlines()]
         for folder in (tmp_path / "finished", tmp_path)
     )
-    assert not broken(was, now)
+    assert not broken(was, now[len(was) : 2 * len(was)])
     audit(tmp_path / "half", {})
 
 

@@ -170,7 +170,7 @@ def test_a_late_entry_takes_nobodys_name_and_a_changed_one_plays_again(cli, tmp_
     hand_in(tmp_path, {"ann-lee.sh": BOT, "bob/weights.txt": "1"})
     done = cli(*CLASS, "--seeds", "1")
     assert sorted(standings(done)) == ["ann-lee", "ann-lee-2", "bob"]
-    assert "bob's program has changed" in done.stderr
+    assert "bob has changed" in done.stderr
     assert "Resuming: 1 of 3 games" in done.stderr
     (tmp_path / "class/ann-lee.sh").unlink()
     assert "ann-lee-2, who is not in --bots" in cli(*CLASS, "--seeds", "1").stderr

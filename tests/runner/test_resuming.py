@@ -3,34 +3,40 @@
 import json
 import os
 import shutil
-import zipfile
 
 import pytest
 
-from busyaces import read_journals
 from busyaces.tournament.choices import Rank
 from busyaces_client.bots.bot_spec import parse_bot_spec
 from busyaces_client.runner.local_run import LocalRun, RunSettings
-from tests.bots.scripts import at_move, shell_bot
+from tests.bots.scripts import shell_bot
 from tests.cli.tournament.test_run import RUN, files
 from tests.release import stored
 
-COUNTING_BOT = shell_bot(turn=at_move(0, "echo >>games"))
 MINE = ("--bot", "mine=sh bot.sh")
 
 
-def games_played(tmp_path):
-    return len((tmp_path / "games").read_text())
+def games_played(folder, bot="mine"):
+    """By the bot's latest version."""
+    return len((folder / f"logs/{bot}.times.log").read_text().splitlines()) - 1
 
 
 def test_more_seeds_and_bots_play_only_what_is_missing(cli, tmp_path):
-    (tmp_path / "bot.sh").write_text(COUNTING_BOT)
+    (tmp_path / "bot.sh").write_text(shell_bot())
     cli(*RUN, *MINE, "--seeds", "1-9", "--out", "grown")
     args = (*RUN, *MINE, "--bot", "greedy", "--seeds", "1-11", "--out")
     assert "Resuming: 9 of 22 games" in cli(*args, "grown").stderr
-    assert games_played(tmp_path) == 11
+    assert games_played(tmp_path / "grown") == 11
     cli(*args, "whole")
     assert files(tmp_path / "grown") == files(tmp_path / "whole")
+
+
+def test_a_comparison_that_is_grown_stays_sequential(cli, tmp_path):
+    def is_sequential(seeds):
+        cli(*RUN, "--bot", "greedy", "--bot", "random", "--seeds", seeds, "--out", "out")
+        return json.loads((tmp_path / "out/comparisons.json").read_text())[0]["sequential"]
+
+    assert list(map(is_sequential, ["1-3", "1-3", "1-5", "1-5"])) == [False, False, True, True]
 
 
 def test_played_seeds_keep_their_deal_numbers(cli, tmp_path):
@@ -45,9 +51,16 @@ def test_a_folder_of_the_first_release_grows(cli, tmp_path):
     before = (tmp_path / "half/journals/drawer/2.aces").read_bytes()
     done = cli(*stored.RUN, "--bot", "random", "--seeds", "1-3,xmas,4-9")
     assert "Resuming: 4 of 30 games" in done.stderr
-    assert "does not record which version of drawer played" in done.stderr
     assert (tmp_path / "half/journals/drawer/02.aces").read_bytes() == before
     assert "The audit passed: 30 journals" in cli("tournament", "audit", "half").stdout
+
+
+def test_a_folder_of_the_first_release_notices_an_edit(cli, tmp_path):
+    stored.copy_run(tmp_path)
+    script = tmp_path / "drawer.sh"
+    script.write_text(script.read_text().replace("n=2", "n=3"))
+    assert "drawer has changed" in cli(*stored.RUN).stderr
+    assert "n: 3" in (tmp_path / "half/journals/drawer/1.aces").read_text()
 
 
 def test_a_kill_at_any_rename_loses_no_game(tmp_path, monkeypatch):
@@ -57,8 +70,8 @@ def test_a_kill_at_any_rename_loses_no_game(tmp_path, monkeypatch):
         seeds = [str(seed) for seed in range(1, deals + 1)]
         settings = RunSettings("classic", Rank.WINS, 10, None, None, None)
         local_run = LocalRun(folder, [parse_bot_spec("greedy")], seeds, settings, print)
-        with local_run.opened() as done:
-            local_run.play(1, lambda game: None)
+        with local_run.opened(1) as done:
+            local_run.play(lambda game: None)
         return done
 
     def replace_after_a_snapshot(source, target):
@@ -70,27 +83,10 @@ def test_a_kill_at_any_rename_loses_no_game(tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(os, "replace", replace_after_a_snapshot)
         run(tmp_path / "out", 10)
-    assert len(snapshots) == 15
+    assert len(snapshots) == 17
     for number, snapshot in enumerate(snapshots):
-        assert run(snapshot, 10) == (9 if number < 2 else 10)
+        assert run(snapshot, 10) == (9 if number < 3 else 10)
         assert files(snapshot) == files(tmp_path / "out")
-
-
-def test_an_edited_bot_plays_again_and_its_earlier_games_are_kept(cli, tmp_path):
-    (tmp_path / "bot.sh").write_text(COUNTING_BOT)
-    args = (*RUN, *MINE, "--bot", "greedy", "--seeds", "1-3", "--json", "--out")
-    cli(*args, "out")
-    (tmp_path / "bot.sh").touch()
-    assert "changed" not in cli(*args, "out").stderr
-    (tmp_path / "bot.sh").write_text(shell_bot(turn="echo resign; continue"))
-    done = cli(*args, "out")
-    assert "bot.sh has changed since mine's earlier games" in done.stderr
-    assert "Resuming: 3 of 6 games" in done.stderr
-    assert done.stdout == cli(*args, "fresh").stdout
-    with zipfile.ZipFile(tmp_path / "out/earlier/mine.1.zip") as earlier:
-        games = [read_journals(earlier.read(name))[0] for name in earlier.namelist()]
-    assert [len(game.moves) for game in games] == [92] * 3
-    assert cli("tournament", "audit", "out").returncode == 0
 
 
 @pytest.mark.parametrize("command", ["cd . && no-such-program", "false"])
@@ -104,27 +100,3 @@ def test_a_bot_that_was_added_by_mistake_can_be_dropped(cli, tmp_path, command):
         shutil.rmtree(tmp_path / "out/journals/oops")
     assert "Resuming: 3 of 3 games" in cli(*args).stderr
     assert files(tmp_path / "out") == before
-
-
-@pytest.mark.parametrize("is_cleaned", [False, True])
-def test_a_bot_that_builds_itself_never_mixes_two_versions(cli, tmp_path, is_cleaned):
-    args = (*RUN, "--bot", "m=cat source | tee bot.sh >&2 && sh bot.sh", "--jobs", 1, "--json")
-    (tmp_path / "source").write_text(shell_bot())
-    assert "changed" not in cli(*args, "--seeds", "1-2", "--out", "out").stderr
-    (tmp_path / "source").write_text(shell_bot(turn="echo resign; continue"))
-    if is_cleaned:
-        (tmp_path / "bot.sh").unlink()
-    done = cli(*args, "--seeds", "1-4", "--out", "out")
-    assert "bot.sh has changed since m's earlier games" in done.stderr
-    cli(*args, "--seeds", "1-4", "--out", "fresh")
-    assert files(tmp_path / "out/journals") == files(tmp_path / "fresh/journals")
-    with zipfile.ZipFile(tmp_path / "out/earlier/m.1.zip") as earlier:
-        assert len(earlier.namelist()) == 2
-    assert "changed" not in cli(*args, "--seeds", "1-5", "--out", "out").stderr
-
-
-def test_a_bot_that_keeps_changing_is_named_and_the_run_ends(cli, tmp_path):
-    (tmp_path / "bot.sh").write_text(shell_bot(turn=at_move(0, "echo >>bot.sh")))
-    done = cli(*RUN, *MINE, "--seeds", "1-2", "--out", "out")
-    assert "bot.sh has changed again, so mine's games may be of several versions" in done.stderr
-    assert "The audit passed: 2 journals" in cli("tournament", "audit", "out").stdout

@@ -51,7 +51,7 @@ def test_one_bots_games_past_the_stop_are_kept_for_later(cli, tmp_path):
     assert cli("tournament", "audit", "out").returncode == 0
     whole = cli(*PAIR, "--seeds", "1-100", "--out", "out")
     assert f"Resuming: {100 + pair['deals']} of 200 games" in whole.stderr
-    assert "p < 0.0001" in whole.stdout
+    assert comparison(tmp_path / "out")["sequential"]
     assert not list(tmp_path.rglob("*.spare"))
     cli(*PAIR, "--seeds", "1-100", "--until-clear", "--out", "out")
     assert comparison(tmp_path / "out")["deals"] == 100

@@ -17,6 +17,9 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+SEEDS_FILE = "seeds file"  # The key of its path in the context's `meta`.
+
+
 class Parsed(click.ParamType[Any]):
     """A value read by a function that raises ValueError with the cause."""
 
@@ -58,6 +61,7 @@ def _seed_list(text: str) -> list[str]:
         from busyaces_client.files.tables import notes_on
 
         table = read_seed_table(text[1:], given_encoding())
+        click.get_current_context().meta[SEEDS_FILE] = text[1:]
         for note in notes_on(table):
             print_note(note)
         return seeds_in(table)

@@ -20,7 +20,7 @@ RULINGS, COMPARISONS, REPORT = "rulings.csv", "comparisons.json", "report.html"
 PRIVATE_SUFFIX = ".private"
 
 _MAX_MANIFEST_BYTES = 128 * 2**20
-_MAX_JOURNAL_BYTES = 2**20
+MAX_JOURNAL_BYTES = 2**20
 
 
 class FolderError(OSError):
@@ -147,8 +147,8 @@ def round_folder(number: int) -> str:
 def load_journal(path: Path) -> Journal:
     """Raises `JournalError` unless the file holds exactly one journal."""
     try:
-        if not path.is_file() or path.stat().st_size > _MAX_JOURNAL_BYTES:
-            raise JournalError(f"it is not a file of {_MAX_JOURNAL_BYTES >> 20} MiB or less")
+        if not path.is_file() or path.stat().st_size > MAX_JOURNAL_BYTES:
+            raise JournalError(f"it is not a file of {MAX_JOURNAL_BYTES >> 20} MiB or less")
         journals = read_journals(path.read_bytes())
     except OSError as error:
         raise JournalError(f"it cannot be read: {error.strerror}") from None

@@ -192,12 +192,12 @@ def _contents(entry: Path) -> Iterator[tuple[Path, int]]:
     if stat.S_ISLNK(status.st_mode):
         raise CannotStart("it is a symbolic link: put the files themselves in the folder")
     if stat.S_ISDIR(status.st_mode):
-        return _walk(entry, _is_left_out)
+        return _walk(entry, is_left_out)
     _check_totals(1, status.st_size)
     return iter([(entry, status.st_mode)])
 
 
-def _is_left_out(path: Path) -> bool:
+def is_left_out(path: Path) -> bool:
     """A virtual environment works only where it was made, and results change with every run."""
     is_venv = os.path.exists(path / _VENV_MARK)
     results = path.with_suffix("") if path.suffix == ".private" else path

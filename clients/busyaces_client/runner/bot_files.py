@@ -1,4 +1,4 @@
-"""The files that make up a bot, so that a run can tell when it has been edited."""
+"""The files that a bot's command names, and their hashes for the manifest."""
 
 import hashlib
 import os
@@ -35,6 +35,11 @@ def as_utf8(text: str) -> str:
 
 def programs_of(argv: tuple[str, ...]) -> Iterator[Path]:
     """Other files that a command names may be the bot's own notes, which change as it plays."""
+    return (path for path in paths_in(argv) if _is_readable(path) and is_program(path))
+
+
+def paths_in(argv: tuple[str, ...]) -> Iterator[Path]:
+    """The files and folders that a command names, other than for its output."""
     words = _shell_words(argv[2]) if argv[:2] == ("sh", "-c") and argv[2:] else list(argv)
     folder = Path()
     written = set()
@@ -42,13 +47,16 @@ def programs_of(argv: tuple[str, ...]) -> Iterator[Path]:
         path = folder / os.path.expanduser(word)
         if before == "cd":
             folder = path
+            yield path
         elif before == "-m":
             module = folder / word.replace(".", os.sep)
             yield from filter(_is_readable, [Path(f"{module}.py"), module / "__main__.py"])
         elif before == "-o" or ">" in before:
             written.add(path)
-        elif path not in written and _is_readable(path) and _is_program(path):
-            yield path
+        elif path not in written:
+            value = word.partition("=")[2]  # As in --weights=FILE or PYTHONPATH=FOLDER.
+            paths = [path, folder / os.path.expanduser(value)] if value else [path]
+            yield from filter(os.path.exists, paths)
 
 
 def _shell_words(command: str) -> list[str]:
@@ -64,7 +72,7 @@ def _is_readable(path: Path) -> bool:
     return os.path.isfile(path) and os.access(path, os.R_OK)
 
 
-def _is_program(path: Path) -> bool:
+def is_program(path: Path) -> bool:
     if path.suffix.lower() in _CODE_SUFFIXES:
         return True
     # Some file systems mark every file as executable, so that mark alone says little.

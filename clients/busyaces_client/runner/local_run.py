@@ -3,33 +3,34 @@
 import logging
 import math
 import shutil
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
 from busyaces.game.moves import MAX_MOVES
-from busyaces.game.seeds import format_seeds
+from busyaces.game.seeds import format_seeds, parse_seeds
 from busyaces.text import counted
 from busyaces.tournament.choices import Kind, Rank
+from busyaces.tournament.comparisons import Comparison
 from busyaces_client.bots.bot_spec import HANDED_IN, BotSpec
 from busyaces_client.bots.interface import CannotStart
 from busyaces_client.bots.referee import Caps
 from busyaces_client.results.folder import FolderError, GameResult, load_journal
-from busyaces_client.results.manifest import JOURNALS, LocalEntrant, LocalManifest, Manifest
+from busyaces_client.results.manifest import JOURNALS, LocalEntrant, LocalManifest
 from busyaces_client.results.scoreboard import Scoreboard
 from busyaces_client.results.think_times import append_think_time, times_path
 from busyaces_client.results.writer import writing
 from busyaces_client.runner import resuming
-from busyaces_client.runner.bot_files import as_utf8, hash_bot_files
-from busyaces_client.runner.bot_setup import CANNOT_START, Fault, set_up_bots
+from busyaces_client.runner.bot_files import as_utf8
+from busyaces_client.runner.bot_setup import CANNOT_START, Fault, ReadyBot, set_up_bots
 from busyaces_client.runner.logs import append_log, log_path
 from busyaces_client.runner.saved_games import SavedGames
 from busyaces_client.runner.stopping import StoppingRule
+from busyaces_client.runner.versions import Changes, Versions
 from busyaces_client.runner.workers import (
     GameTask,
     PlayedGame,
@@ -38,7 +39,7 @@ from busyaces_client.runner.workers import (
     stall_log,
     stop_bots,
 )
-from busyaces_client.workers import Workers, open_workers
+from busyaces_client.workers import open_workers
 
 
 class RunSettings(NamedTuple):
@@ -49,6 +50,11 @@ class RunSettings(NamedTuple):
     game_timeout: float | None
     margin: float | None  # Only a run that stops when the answer is clear has one.
     sandbox: bool = False
+    inputs: Collection[Path] = ()  # Files such as the seeds, which are no part of any bot.
+
+    @property
+    def caps(self) -> Caps:
+        return Caps(self.max_moves or MAX_MOVES, self.game_timeout or math.inf)
 
 
 class LocalRun:
@@ -69,12 +75,16 @@ class LocalRun:
         self.faults: dict[str, Fault] = {}
         self._folder = folder
         self._bots = sorted(bots)
-        self._seeds = seeds
+        self.own_bots = {bot.name for bot in bots if not bot.is_handed_in}
+        self.seeds = seeds
         self._settings = settings
         self._tell = tell
         self._games = SavedGames(folder)
         self._first_stalls: dict[str, logging.LogRecord] = {}
-        self._restarted: set[str] = set()
+        self._versions = Versions(
+            folder, bots, settings.inputs, settings.move_timeout, settings.caps
+        )
+        self._version_pairs: list[Comparison] | None = None
         self.total_games = len(bots) * len(seeds)
         self.manifest = LocalManifest(
             kind=Kind.LOCAL,
@@ -93,7 +103,7 @@ class LocalRun:
                     1,
                     False,
                     command=as_utf8(bot.command),
-                    files=hash_bot_files(bot),
+                    files=self._versions.files_of(bot.name),
                     confined=None if bot.is_built_in else bot.is_confined,
                 )
                 for bot in self._bots
@@ -101,70 +111,105 @@ class LocalRun:
         )
 
     def log_of(self, bot: str) -> Path:
-        is_own = any(spec.name == bot and not spec.is_handed_in for spec in self._bots)
-        return log_path(self._folder, bot, is_handed_in=not is_own)
+        return log_path(self._folder, bot, is_handed_in=bot not in self.own_bots)
 
     @contextmanager
-    def opened(self) -> Iterator[int]:
-        """Lock the folder against other runs, and yield the number of games already played."""
-        with writing(self._folder, self._tell) as self._writer:
-            if self._writer.earlier:
-                self._take_over(self._writer.earlier)
-            self._begin()
-            yield len(self._games)
-
-    def play(self, jobs: int, on_game: Callable[[GameResult], None]) -> Scoreboard:
-        """Play the games that are missing, then write the tables and the digest."""
+    def opened(self, jobs: int) -> Iterator[int]:
+        """Lock the folder, get the bots ready, and yield the number of games that are reused."""
         with ExitStack() as stack:
-            workers = stack.enter_context(open_workers(jobs, "run the same command to resume"))
+            self._writer = stack.enter_context(writing(self._folder, self._tell))
+            earlier = self._earlier_run()
+            advice = "run the same command to resume"
+            self._workers = stack.enter_context(open_workers(jobs, advice))
             stall_log.addFilter(self._tell_of_stall)
             stack.callback(stall_log.removeFilter, self._tell_of_stall)
-            bots = self._set_up(workers)
-            while True:
-                deals = self._play_missing(bots, workers, on_game)
-                if not self._restart_changed_bots():
-                    break
-        return self._finish(deals)
+            with closing(set_up_bots(self._bots, self._workers)) as setting_up:
+                bots = sorted(setting_up, key=lambda bot: bot.spec.name)
+            self._ready = [bot.spec for bot in bots if not bot.fault]
+            if earlier:
+                self._take_over(earlier)
+            self._begin()
+            for bot in bots:
+                self._admit(bot)
+            self._record(bot.name for bot in self._ready)
+            yield len(self._games)
 
-    def _set_up(self, workers: Workers) -> list[BotSpec]:
-        """The bots that have games to play, and that can start."""
-        deals = range(1, len(self._seeds) + 1)
-        waiting = [b for b in self._bots if not all(self._games.get(b.name, d) for d in deals)]
-        entrants = {entrant.player: entrant for entrant in self.manifest.entrants}
-        ready = []
-        with closing(set_up_bots(waiting, workers)) as bots:
-            for bot, log, fault in bots:
-                if log or fault:
-                    heading = f"{fault.status}: {fault}" if fault else "before its first game"
-                    append_log(self.log_of(bot.name), heading, log)
-                if not fault:
-                    ready.append(bot)
-                    continue
-                self.faults[bot.name] = fault
-                if bot.is_handed_in and fault.status == CANNOT_START:
-                    entrants[bot.name].cannot_start = fault.cause
-                    self._tell(f"{bot.name} cannot start: {fault}")
-                elif bot.is_handed_in and not (
-                    self._settings.margin or self._games.has_any(bot.name)
-                ):
-                    self.manifest.entrants.remove(entrants[bot.name])
-                    self._bots.remove(bot)
-                else:
-                    log_file = self.log_of(bot.name)
-                    raise CannotStart(f"bot {bot.name} does not start: {fault}. See {log_file}")
-        return sorted(ready)
+    def play(self, on_game: Callable[[GameResult], None]) -> Scoreboard:
+        """Play the games that are missing, then write the tables and the digest."""
+        restarted: set[str] = set()
+        while True:
+            played: dict[str, list[GameResult]] = defaultdict(list)
+            deals = self._play_missing(played, on_game)
+            changes = self._versions.while_playing(self._ready, played, self._workers)
+            for bot, sign in changes.items():
+                archive = self._archive(bot, self.manifest, is_mixed=True)
+                if bot in restarted:
+                    raise FolderError(
+                        f"{bot} has changed again while it played ({sign}), so it has no result: "
+                        f"run a version that stays the same. Its games are in {archive}"
+                    )
+                restarted.add(bot)
+                self._tell_of_change(bot, f"while it played ({sign})", archive)
+            self._record(played)
+            if not changes:
+                return self._finish(deals)
+
+    def so_far(self) -> Scoreboard:
+        return Scoreboard(self.manifest, self._games, self._folder)
+
+    def against_last_versions(self, scoreboard: Scoreboard) -> list[Comparison]:
+        """Each bot that has been edited, with the version before."""
+        if self._version_pairs is None:
+            seeds, variant = self.seeds[: self.manifest.deals], self.manifest.variant
+            self._version_pairs = [
+                pair
+                for bot in filter(self._games.has_earlier_version, scoreboard.players)
+                for pair in scoreboard.against(bot, *self._games.last_version(bot, seeds, variant))
+            ]
+        return self._version_pairs
+
+    def _admit(self, ready: ReadyBot) -> None:
+        """Log how a bot with games to play was set up, and act on what keeps it from playing."""
+        bot, log, fault = ready
+        has_played = all(self._games.get(bot.name, deal + 1) for deal in range(len(self.seeds)))
+        if has_played and (bot.is_handed_in or not fault):
+            return
+        if log or fault:
+            heading = f"{fault.status}: {fault}" if fault else "before its first game"
+            append_log(self.log_of(bot.name), heading, log)
+        if not fault:
+            return
+        self.faults[bot.name] = fault
+        entrant = next(entrant for entrant in self.manifest.entrants if entrant.player == bot.name)
+        if bot.is_handed_in and fault.status == CANNOT_START:
+            entrant.cannot_start = fault.cause
+            self._tell(f"{bot.name} cannot start: {fault}")
+        elif bot.is_handed_in and not (self._settings.margin or self._games.has_any(bot.name)):
+            self.manifest.entrants.remove(entrant)
+        else:
+            log_file = self.log_of(bot.name)
+            raise CannotStart(f"bot {bot.name} does not start: {fault}. See {log_file}")
+
+    def _record(self, bots: Iterable[str]) -> None:
+        """Take these bots' files as those of the versions that play."""
+        names = set(bots)
+        for entrant in self.manifest.entrants:
+            if entrant.player in names:
+                entrant.files = self._versions.files_of(entrant.player)
+                self._versions.record(entrant.player)
+        self._begin()
 
     def _play_missing(
-        self, bots: list[BotSpec], workers: Workers, on_game: Callable[[GameResult], None]
+        self, played: dict[str, list[GameResult]], on_game: Callable[[GameResult], None]
     ) -> int:
-        """Returns the number of deals that count. It ends early if a bot has just built itself."""
+        """Adds each game to `played`, and returns the number of deals that count."""
+        bots, workers, settings = self._ready, self._workers, self._settings
         is_new = not (self._folder / JOURNALS).exists()
-        rule = StoppingRule(self.manifest, self._games, self._settings.margin)
-        unchecked = {bot.name for bot in bots} - self._restarted
-        settings = self._settings
-        caps = Caps(settings.max_moves or MAX_MOVES, settings.game_timeout or math.inf)
+        rule = StoppingRule(self.manifest, self._games, settings.margin)
+        # A command may build its bot as it starts, so a new bot's files count from its first game.
+        unbuilt = {bot.name for bot in bots if not (bot.program or self._games.has_any(bot.name))}
         games = workers.map(
-            partial(play_game, settings.variant, settings.move_timeout, caps),
+            partial(play_game, settings.variant, settings.move_timeout, settings.caps),
             () if rule.has_stopped else self._missing_games(bots),
             # Taking the games in order makes the place of an early stop the same for any `jobs`.
             in_order=settings.margin is not None,
@@ -172,10 +217,11 @@ class LocalRun:
         try:
             with closing(games):
                 for game in games:
-                    if game.bot in unchecked and self._rehash(game.bot)[1]:
-                        break
-                    unchecked.discard(game.bot)
-                    on_game(self._save_game(game))
+                    if game.bot in unbuilt:
+                        unbuilt.remove(game.bot)
+                        self._record([game.bot])
+                    played[game.bot].append(result := self._save_game(game))
+                    on_game(result)
                     rule.look()
                     if rule.has_stopped:
                         break
@@ -192,100 +238,76 @@ class LocalRun:
             if stderr:
                 append_log(self.log_of(bot), "after its last game", stderr)
 
-    def _rehash(self, name: str) -> tuple[dict[str, str], list[str]]:
-        """The bot's files as they are now, and those of them that the manifest has otherwise."""
-        bot, entrant = next(
-            pair
-            for pair in zip(self._bots, self.manifest.entrants, strict=True)
-            if pair[0].name == name
-        )
-        files = hash_bot_files(bot)
-        now = replace(entrant, files=(entrant.files or {}) | files)
-        return now.files or {}, resuming.changed_files(entrant, now)
-
-    def _restart_changed_bots(self) -> bool:
-        """Record each bot's files as they are now. Returns whether any bot must play again."""
-        before = len(self._restarted)
-        for entrant in self.manifest.entrants:
-            bot = entrant.player
-            files, changed = self._rehash(bot)
-            if changed and bot in self._restarted:
-                # Playing again might never end, as with a build that differs each time.
-                self._tell(
-                    f"{changed[0]} has changed again, so {bot}'s games may be of several versions. "
-                    f"Build {bot} before the run, and leave it alone while it plays."
-                )
-                continue
-            if changed:
-                self._restarted.add(bot)
-                if self._games.has_any(bot):
-                    self._start_afresh(bot, changed[0], self.manifest)
-            entrant.files = files
-        if must_play := len(self._restarted) > before:
-            self._begin()
-        return must_play
-
-    def _take_over(self, earlier: Manifest) -> None:
-        """Load the folder's games. Whatever is refused is refused before anything is changed."""
+    def _earlier_run(self) -> LocalManifest | None:
+        """The run whose games are in the folder. Raises `FolderError` if this is not that run."""
+        if (earlier := self._writer.earlier) is None:
+            return None
         if not isinstance(earlier, LocalManifest):
             raise FolderError(f"{self._folder} holds no local run: choose another --out")
-        played = [entrant for entrant in earlier.entrants if self._games.has_any(entrant.player)]
-        if not played:
-            return
-        now = {entrant.player: entrant for entrant in self.manifest.entrants}
+        if not (played := [e for e in earlier.entrants if self._games.has_any(e.player)]):
+            return None
         resuming.require_same_rules(self._folder, earlier, self.manifest)
-        leaving = [
-            entrant for entrant in played if entrant.player not in now and self._leaves(entrant)
-        ]
+        now = {entrant.player: entrant for entrant in self.manifest.entrants}
         for entrant in played:
-            if entrant not in leaving:
-                resuming.require_same_bot(self._folder, entrant, now.get(entrant.player))
+            if entrant.player in now:
                 resuming.require_same_sandbox(self._folder, earlier, entrant, now[entrant.player])
-        programs = {bot.name for bot in self._bots if bot.program}
-        last_played = max(self._games.last_deal(entrant.player) for entrant in played)
-        self._seeds = resuming.grown_seeds(self._folder, earlier, last_played, self._seeds)
-        for entrant in played:
-            bot = entrant.player
-            if entrant in leaving:
-                archive = self._archive(bot, earlier)
+            elif not self._leaves(entrant):
+                raise resuming.left_out(self._folder, entrant)
+        return earlier
+
+    def _take_over(self, earlier: LocalManifest) -> None:
+        """Keep the games of the bots that are the same. A refusal comes before any change."""
+        played = {e.player: e for e in earlier.entrants if self._games.has_any(e.player)}
+        staying = played.keys() & {bot.name for bot in self._bots}
+        changes = self._versions.edits([played[bot] for bot in staying])
+        changes |= self._load(staying - changes.keys(), earlier)
+        kept = staying - changes.keys()
+        seeds = self._seeds_keeping(kept, earlier)
+        resuming.require_played_seeds(self._folder, seeds, self.seeds)
+        self.seeds = seeds
+        self._games.forget_other_deals(seeds)
+        if len(kept) > 1 or any(map(self._games.has_earlier_version, kept)):
+            resuming.carry_on_test(earlier, self.manifest)
+        for bot in sorted(played.keys() - kept):
+            archive = self._archive(bot, earlier)
+            if bot in changes:
+                self._tell_of_change(bot, f"since its earlier games ({changes[bot]})", archive)
+            else:
                 self._tell(f"{bot} has no program in this run. Its games are now in {archive}.")
-                continue
-            if bot in programs and entrant.files != now[bot].files:
-                self._start_afresh(bot, f"{bot}'s program", earlier)
-            elif changed := resuming.changed_files(entrant, now[bot]):
-                self._start_afresh(bot, changed[0], earlier)
-            elif entrant.files is None and now[bot].files:
-                self._tell(
-                    f"The folder does not record which version of {bot} played. If it has changed, "
-                    f"delete {self._folder / JOURNALS / bot} and run this again."
-                )
-            elif entrant.files:
-                # A file that is gone for now may be built again, and differently.
-                now[bot].files = entrant.files | (now[bot].files or {})
-            self._games.load(bot, self._seeds, self.manifest.variant)
-        if self.manifest.margin is None:
-            self.manifest.margin = resuming.kept_margin(earlier, self.manifest, last_played)
+
+    def _load(self, bots: Collection[str], earlier: LocalManifest) -> Changes:
+        """Read these bots' games, and find which of the bots are no longer the same."""
+        seeds = self._seeds_keeping(bots, earlier)
+        for bot in bots:
+            self._games.load(bot, seeds, self.manifest.variant)
+        games: dict[str, list[GameResult]] = {bot: [] for bot in bots}
+        for game in self._games:
+            games[game.player].append(game)
+        return self._versions.since_last_run(self._ready, games, self._workers)
+
+    def _seeds_keeping(self, bots: Collection[str], earlier: LocalManifest) -> list[str]:
+        """The seeds in the order of their deals. Those that these bots played keep their place."""
+        last_played = max(map(self._games.last_deal, bots), default=0)
+        return list(dict.fromkeys(parse_seeds(earlier.seeds or "")[:last_played] + self.seeds))
 
     def _leaves(self, entrant: LocalEntrant) -> bool:
         is_handed_in = (entrant.command or "").startswith(HANDED_IN)
         return bool(is_handed_in and self._is_missing and not self._is_missing(entrant.player))
 
-    def _archive(self, bot: str, earlier: LocalManifest) -> Path:
+    def _archive(self, bot: str, earlier: LocalManifest, is_mixed: bool = False) -> Path:
         earlier.digest = None  # If we are killed, the folder must not pass for a finished run.
         self._writer.begin(earlier)
         times_path(self._folder, bot).unlink(missing_ok=True)
-        return self._games.archive(bot)
+        archive = self._games.archive(bot, is_mixed)
+        if (log := self.log_of(bot)).exists():
+            log.replace(log.with_stem(archive.stem))
+        return archive
 
-    def _start_afresh(self, bot: str, changed_file: str, earlier: LocalManifest) -> None:
-        archive = self._archive(bot, earlier)
-        append_log(self.log_of(bot), f"{changed_file} has changed", b"")
-        self._tell(
-            f"{changed_file} has changed since {bot}'s earlier games, so {bot} plays every deal "
-            f"again. Those games are now in {archive}."
-        )
+    def _tell_of_change(self, bot: str, when: str, archive: Path) -> None:
+        self._tell(f"{bot} has changed {when}, so it plays again. Those games are in {archive}.")
 
     def _missing_games(self, bots: list[BotSpec]) -> Iterator[GameTask]:
-        games = in_playing_order(bots, self._seeds)
+        games = in_playing_order(bots, self.seeds)
         return (game for game in games if not self._games.get(game.bot.name, game.deal))
 
     def _save_game(self, game: PlayedGame) -> GameResult:
@@ -299,9 +321,9 @@ class LocalRun:
         return result
 
     def _tell_of_stall(self, stall: logging.LogRecord) -> bool:
-        """A filter that takes every record, and tells of each bot's first."""
+        """A filter that takes every record, and tells an author of their bot's first."""
         bot, deal = vars(stall)["bot"], vars(stall)["deal"]
-        if self._first_stalls.setdefault(bot, stall) is stall:
+        if bot in self.own_bots and self._first_stalls.setdefault(bot, stall) is stall:
             cap = counted(self.manifest.max_moves or MAX_MOVES, "move")
             self._tell(
                 f"{bot} is going round in circles in deal {deal}: {stall.getMessage()}. A game may "
@@ -311,10 +333,11 @@ class LocalRun:
 
     def _finish(self, deals: int) -> Scoreboard:
         self.manifest.deals = deals
-        self.manifest.seeds = format_seeds(self._seeds[:deals])
+        self.manifest.seeds = format_seeds(self.seeds[:deals])
         results = self._games.settle(self.manifest)
-        return self._writer.finish((load_journal(self._folder / r.file), r) for r in results)
+        games = ((load_journal(self._folder / result.file), result) for result in results)
+        return self._writer.finish(games, self.against_last_versions)
 
     def _begin(self) -> None:
-        self.manifest.seeds = format_seeds(self._seeds)
+        self.manifest.seeds = format_seeds(self.seeds)
         self._writer.begin(self.manifest)

@@ -20,7 +20,7 @@ from busyaces_client.runner.bot_copies import (
 from busyaces_client.runner.languages import BY_SUFFIX, CPP, C
 from busyaces_client.runner.start_file import ProgramFiles, Unclear
 
-_ALL_FILES = "all files"
+ALL_FILES = "all files"
 # Any other word in a file's name might be a person's name, and a longer number their number.
 _PLAIN_STEM = re.compile(
     r"(?:aces|agent|ai|app|best|bot|builder|build|busy|client|code|copy|engine|final|first|game"
@@ -69,7 +69,7 @@ def read_program(
         assert shown
         start = files.name(shown) if path or not answer else answer
         name = _public_name(renamed.get(files.name(shown), shown.name))
-        hashes = ((name, hash_file(shown)), (_ALL_FILES, hash_copy(copy, start)))
+        hashes = ((name, hash_file(shown)), (ALL_FILES, hash_copy(copy, start)))
     language = files.languages.get(path) if path else None
     return Program(copy, start, language.name if language else None, hashes, tuple(notes))
 

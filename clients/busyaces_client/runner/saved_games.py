@@ -7,22 +7,25 @@ journals are found by their numbers whatever their digits, and are renamed only 
 import os
 import shutil
 import zipfile
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import count
 from pathlib import Path
 
 from busyaces.game.errors import JournalError
+from busyaces.game.journal import Journal, read_journals
 from busyaces.game.status import Status
 from busyaces.game.verify import verify_journal
 from busyaces.text import is_number
 from busyaces_client.files.atomic import open_atomically
-from busyaces_client.results.folder import GameResult, load_journal
+from busyaces_client.results.entrant_games import CountedGame
+from busyaces_client.results.folder import MAX_JOURNAL_BYTES, GameResult, load_journal
 from busyaces_client.results.manifest import JOURNALS, Manifest
 
 # A game past the deal at which a run stopped. It does not count, but need not be played again.
 _SPARE = ".spare"
 _EARLIER = "earlier"
+_MIXED = "mixed"
 
 
 class SavedGames:
@@ -36,6 +39,9 @@ class SavedGames:
 
     def get(self, bot: str, deal: int) -> GameResult | None:
         return self._results.get((bot, deal))
+
+    def __iter__(self) -> Iterator[GameResult]:
+        return iter(self._results.values())
 
     def last_deal(self, bot: str) -> int:
         """The last deal for which the bot has a journal, or 0. This needs no `load`."""
@@ -56,6 +62,11 @@ class SavedGames:
                 self._damaged.append(path)
         self._damaged += (self._folder / JOURNALS / bot).glob("*.aces.part")
 
+    def forget_other_deals(self, seeds: Sequence[str]) -> None:
+        """A spare game was loaded for a deal that may have got another seed since."""
+        deals = set(enumerate(seeds, 1))
+        self._results = {k: g for k, g in self._results.items() if (g.deal, g.seed) in deals}
+
     def add(self, result: GameResult) -> None:
         self._results[result.player, result.deal] = result
 
@@ -74,10 +85,13 @@ class SavedGames:
                 result.file = file
         return [result for result in results if result.deal <= manifest.deals]
 
-    def archive(self, bot: str) -> Path:
-        """Move all of a bot's journals into a new zip file, which the audit does not read."""
-        names = (self._folder / _EARLIER / f"{bot}.{number}.zip" for number in count(1))
-        path = next(name for name in names if not name.exists())
+    def archive(self, bot: str, is_mixed: bool) -> Path:
+        """Move all of a bot's journals into a new zip file, which the audit does not read.
+
+        Games that may be of two versions are kept apart from the versions, and never compared.
+        """
+        stem = f"{bot}.{_MIXED}" if is_mixed else bot
+        path = self._archive_path(stem, self._last_number(stem) + 1)
         path.parent.mkdir(exist_ok=True)
         journals = self._folder / JOURNALS / bot
         with (
@@ -91,6 +105,35 @@ class SavedGames:
         self._results = {key: game for key, game in self._results.items() if key[0] != bot}
         return path
 
+    def has_earlier_version(self, bot: str) -> bool:
+        return self._last_number(bot) > 0
+
+    def last_version(
+        self, bot: str, seeds: Sequence[str], variant: str
+    ) -> tuple[str, list[CountedGame]]:
+        """Its name, and its games on these seeds, under the numbers that those deals have now."""
+        path = self._archive_path(bot, self._last_number(bot))
+        deals = {seed: deal for deal, seed in enumerate(seeds, 1)}
+        games = {}
+        with suppress(OSError, zipfile.BadZipFile, zlib.error), zipfile.ZipFile(path) as zipped:
+            for name in zipped.namelist():
+                with suppress(JournalError), zipped.open(name) as file:
+                    for journal in read_journals(file.read(MAX_JOURNAL_BYTES))[:1]:
+                        seed = journal.headers.get("seed", "")
+                        if seed in deals and _is_sound(journal, seed, variant):
+                            game = GameResult.of(journal, name)
+                            status = Status(game.status)
+                            games[seed] = CountedGame(deals[seed], status, game.score, game.moves)
+        return path.stem, sorted(games.values())
+
+    def _archive_path(self, stem: str, number: int) -> Path:
+        return self._folder / _EARLIER / f"{stem}.{number}.zip"
+
+    def _last_number(self, stem: str) -> int:
+        names = (path.stem for path in (self._folder / _EARLIER).glob(f"{stem}.*.zip"))
+        numbers = (name.removeprefix(f"{stem}.") for name in names)
+        return max(map(int, filter(is_number, numbers)), default=0)
+
     def _files(self, bot: str, *suffixes: str) -> Iterator[tuple[int, Path]]:
         for suffix in suffixes:
             for path in (self._folder / JOURNALS / bot).glob(f"*{suffix}"):
@@ -100,7 +143,11 @@ class SavedGames:
     def _read(self, path: Path, seed: str, variant: str) -> GameResult | None:
         with suppress(JournalError):
             journal = load_journal(path)
-            verdict = verify_journal(journal, seed=seed, variant=variant)
-            if verdict.valid and verdict.status != Status.PLAYING and not verdict.undos:
+            if _is_sound(journal, seed, variant):
                 return GameResult.of(journal, path.relative_to(self._folder).as_posix())
         return None
+
+
+def _is_sound(journal: Journal, seed: str, variant: str) -> bool:
+    verdict = verify_journal(journal, seed=seed, variant=variant)
+    return verdict.valid and verdict.status != Status.PLAYING and not verdict.undos

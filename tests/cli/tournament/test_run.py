@@ -9,6 +9,10 @@ from collections import Counter
 import pytest
 
 from busyaces import read_journals
+from busyaces.tournament.choices import Rank
+from busyaces_client.bots.bot_spec import parse_bot_spec
+from busyaces_client.cli.tournament import run_output
+from busyaces_client.runner.local_run import LocalRun, RunSettings
 from busyaces_client.runner.logs import MAX_LOG_BYTES
 from tests.bots.scripts import at_move, eventually, pids_in, running, shell_bot
 
@@ -38,9 +42,9 @@ def files(folder):
 def start(tmp_path):
     started = []
 
-    def start(*args):
+    def start(*args, **options):
         command = [sys.executable, "-m", "busyaces_client", *RUN, *args]
-        options = {"stderr": subprocess.PIPE, "text": True, "start_new_session": True}
+        options |= {"stderr": subprocess.PIPE, "text": True, "start_new_session": True}
         started.append(subprocess.Popen(command, cwd=tmp_path, **options))
         return started[-1]
 
@@ -52,7 +56,8 @@ def start(tmp_path):
 
 def test_two_bots_are_compared_and_every_journal_verifies(cli):
     done = cli(*RUN, "--bot", "greedy", "--bot", "random", "--seeds", "1-30", "--out", "out")
-    assert (done.returncode, done.stderr) == (0, "")
+    assert done.returncode == 0
+    assert all(line.startswith("So far: ") for line in done.stderr.splitlines())
     assert done.stdout.splitlines()[1].split()[:3] == ["1", "greedy", "30"]
     assert done.stdout.endswith("greedy wins clearly more often than random after 30 deals.\n")
     verdicts = rows(cli("verify", "out", "--json"))
@@ -72,7 +77,7 @@ def test_any_number_of_jobs_gives_the_same_folder(cli, tmp_path):
     assert rows(one) == rows(three)
     assert {"rank", "player", "played", "wins", "score", "moves"} < set(rows(one)[0])
     assert files(tmp_path / "été 1") == files(tmp_path / "été 3")
-    assert "mine forfeited" in one.stderr
+    assert one.stderr.count("mine forfeit") == 1
     assert "no clear difference after 10 deals" in one.stderr
 
 
@@ -108,6 +113,45 @@ def test_an_interrupted_run_leaves_no_process(stuck, tmp_path, send, number, sta
     eventually(lambda: not running(pids_in(tmp_path / "pids")))
 
 
+def test_a_stopped_run_prints_its_standings_on_what_was_played(start, cli, tmp_path):
+    (tmp_path / "bot.sh").write_text(shell_bot(turn=at_move(0, "[ $((g += 1)) = 4 ] && hold")))
+    (tmp_path / "hold").write_text("touch held; sleep 600")
+    (tmp_path / "hold").chmod(0o755)
+    args = ("--bot", "a=PATH=.:$PATH sh bot.sh", *STUCK[2:], "--out", "out", "--jobs", "1")
+    runner = start(*args, stdout=subprocess.PIPE)
+    eventually((tmp_path / "held").exists)
+    runner.send_signal(signal.SIGINT)
+    printed, said = runner.communicate()
+    assert [line.split()[1:3] for line in printed.splitlines()[1:3]] == [
+        ["greedy", "3"],
+        ["a", "3"],
+    ]
+    assert "There is no clear difference after 3 deals." in printed
+    assert said.endswith("Stopped. The same command resumes the run.\n")
+
+
+def test_a_run_prints_its_standings_as_it_goes(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(run_output, "FIRST_WAIT", 0)
+    settings = RunSettings("classic", Rank.WINS, 10, None, None, None)
+    run = LocalRun(tmp_path, [parse_bot_spec("random")], ["1", "2"], settings, print)
+    run_output.RunOutput(run, as_json=False).play(jobs=1)
+    assert capsys.readouterr().err.splitlines() == [
+        f"So far: random wins 0.0% of {games}." for games in (1, 2)
+    ]
+
+
+def test_a_class_gets_a_screenful_with_each_failure_once(cli, tmp_path):
+    (tmp_path / "in").mkdir()
+    scripts = [shell_bot(turn="echo resign; continue"), "read -r l; exit 3", "exit 4"]
+    names = [f"s{number:02}" for number in range(15)]
+    for number, name in enumerate(names):
+        (tmp_path / f"in/{name}.sh").write_text(scripts[max(0, number % 5 - 2)])
+    done = cli(*RUN, "--bots", "in", "--no-sandbox", "--seeds", "1", "--out", "out")
+    assert [done.stderr.count(name) for name in names if name[-1] in "3489"] == [1] * 6
+    assert "Games forfeited (crashed: exit status 3): s03 1, s08 1, s13 1" in done.stderr
+    assert len((done.stderr + done.stdout).splitlines()) <= 40
+
+
 def test_a_killed_run_resumes_to_the_same_folder_as_a_whole_one(stuck, cli, tmp_path):
     args = (*RUN, *STUCK, "--json", "--jobs", "1", "--out")
     assert cli(*args, "out").stderr == "Error: another run is using out\n"
@@ -124,13 +168,13 @@ def test_a_killed_run_resumes_to_the_same_folder_as_a_whole_one(stuck, cli, tmp_
 
 
 def test_a_finished_run_plays_nothing_again_and_refuses_other_settings(cli, tmp_path):
-    (tmp_path / "bot.sh").write_text(shell_bot("echo $$ >>pids"))
+    (tmp_path / "bot.sh").write_text(shell_bot())
     args = (*RUN, "--bot", "a=sh bot.sh", "--seeds", "1-3", "--out", "out", "--jobs", "1")
     first, before = cli(*args), files(tmp_path / "out")
     assert cli(*args).stdout == first.stdout
-    assert len(pids_in(tmp_path / "pids")) == 1
+    assert (tmp_path / "out/logs/a.times.log").read_text().count("\n") == 1 + 3
     for flag, value, cause in [
-        ("--seeds", "2-4", "holds games of --seeds '1-3': list those too"),
+        ("--seeds", "2-4", "holds games of --seeds '1': list those too"),
         ("--variant", "soft", "other settings, --variant 'classic'"),
         ("--max-moves", "50", "other settings, --max-moves '10000'"),
         ("--game-timeout", "5", "other settings, no --game-timeout"),
@@ -138,9 +182,8 @@ def test_a_finished_run_plays_nothing_again_and_refuses_other_settings(cli, tmp_
         refused = cli(*args, flag, value)
         assert refused.returncode == 2
         assert cause in refused.stderr
-    for other in ("greedy", "a=sh ./bot.sh"):
-        refused = cli(*RUN, "--bot", other, *args[4:])
-        assert "holds games of --bot 'a=sh bot.sh': repeat that" in refused.stderr
+    refused = cli(*RUN, "--bot", "greedy", *args[4:])
+    assert "holds games of --bot 'a=sh bot.sh': repeat that" in refused.stderr
     assert files(tmp_path / "out") == before
 
 

@@ -2,23 +2,21 @@
 
 import sys
 from collections import Counter
-from collections.abc import Callable, Mapping
-from functools import partial
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from busyaces.cli.options import Failure
-from busyaces.cli.progress import progress
 from busyaces.game.moves import MAX_MOVES
 from busyaces.game.seeds import MAX_SEEDS
-from busyaces.game.status import Status
-from busyaces.text import counted, is_number, printable
+from busyaces.text import is_number, printable
 from busyaces.tournament.choices import DEFAULT_MARGINS, Rank
 from busyaces_client.cli.bot_options import BOT, SECONDS, exit_cleanly_on_signals
 from busyaces_client.cli.options import (
     SEEDS,
+    SEEDS_FILE,
     encoding_option,
     jobs_option,
     json_option,
@@ -30,7 +28,6 @@ from busyaces_client.cli.roster_options import load_roster, team_option
 if TYPE_CHECKING:
     from busyaces_client.bots.bot_spec import BotSpec
     from busyaces_client.people.entrants import Settled
-    from busyaces_client.results.folder import GameResult
     from busyaces_client.runner.bot_setup import Fault
     from busyaces_client.runner.bots_folder import HandedInBots
 
@@ -135,11 +132,11 @@ def run(
     """Play bots on the same deals, here, and compare them.
 
     With the same --out it plays only what is missing, so you can resume a run, or add bots and
-    seeds to it. A bot whose file has changed plays again.
+    seeds to it. A bot that has changed plays again, and is compared with its last version.
     Exits 1 if somebody who handed in a program is left without a result.
     """
     from busyaces_client.bots.sandbox import require_sandbox
-    from busyaces_client.cli.tournament.standings_output import print_scoreboard
+    from busyaces_client.cli.tournament.run_output import RunOutput
     from busyaces_client.runner.bot_copies import copies_folder
     from busyaces_client.runner.bot_setup import copied
     from busyaces_client.runner.bots_folder import HandedInBots
@@ -172,45 +169,16 @@ def run(
         if not bots:
             sys.exit(_account_for(handed_in, {}))
     _check_count(len(bots), until_clear)
+    seeds_file = click.get_current_context().meta.get(SEEDS_FILE)
+    inputs = [Path(path) for path in (seeds_file, roster, bots_folder) if path]
     settings = RunSettings(
-        variant, Rank(rank), move_timeout, max_moves, game_timeout, margin, is_confined
+        variant, Rank(rank), move_timeout, max_moves, game_timeout, margin, is_confined, inputs
     )
     is_missing = handed_in.is_missing if handed_in else None
     local_run = LocalRun(out, bots, seeds, settings, print_note, is_missing)
-    warned_about = set()
-
-    def on_game(advance: Callable[[int], None], game: "GameResult") -> None:
-        advance(1)
-        # Report a bot's first forfeit at once, since the run may go on for hours.
-        if game.reason and game.player not in warned_about:
-            warned_about.add(game.player)
-            hint = " (does it flush its output?)" * (
-                game.status == Status.TIMEOUT and not game.moves and game.reason.endswith(" s")
-            )
-            print_note(f"{game.player} forfeits deal {game.deal}: {game.reason}{hint}")
-
-    with local_run.opened() as done:
-        if done:
-            games = counted(local_run.total_games, "game")
-            print_note(f"Resuming: {done:,} of {games} were played already.")
-        try:
-            with progress("Playing", local_run.total_games, done) as advance:
-                scoreboard = local_run.play(jobs, partial(on_game, advance))
-        except SystemExit:
-            print_note("Stopped. The same command resumes the run.")
-            raise
-    if (deals := local_run.manifest.deals) < len(seeds):
-        print_note(f"Stopped after {deals:,} of {len(seeds):,} deals, since the answer is clear.")
-    for entrant in local_run.manifest.entrants:
-        if entrant.cannot_start:
-            print_note(f"{entrant.player} did not play: see {local_run.log_of(entrant.player)}")
-    for player in scoreboard.players:
-        if forfeits := scoreboard.games[player].forfeit_count:
-            games = counted(forfeits, "game")
-            print_note(f"{player} forfeited {games}: see {local_run.log_of(player)}")
     if len(seeds) == 1 and is_number(seed := seeds[0]) and 1 < int(seed) <= MAX_SEEDS:
-        print_note(f"Only deal {seed} was played. For {seed} deals, give --seeds 1-{seed}.")
-    print_scoreboard(scoreboard, as_json)
+        print_note(f"Only deal {seed} is played. For {seed} deals, give --seeds 1-{seed}.")
+    RunOutput(local_run, as_json).play(jobs)
     if handed_in:
         sys.exit(_account_for(handed_in, local_run.faults))
 

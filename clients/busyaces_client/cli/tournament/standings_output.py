@@ -99,13 +99,14 @@ def _paragraphs(
     if scoreboard.comparisons:
         yield scoreboard.method()
     pairs = scoreboard.main_comparisons()
-    yield from map(_comparison, pairs if is_few else pairs[:1])
+    for pair in pairs if is_few else pairs[:1]:
+        yield f"{_differences(pair)}\n{pair.conclusion()}"
     if advice := scoreboard.advice():
         yield advice
     if is_few:
-        yield from map(_comparison, with_versions)
+        yield from (f"{_differences(pair)}\n{_change(pair)}" for pair in with_versions)
     elif with_versions:
-        yield "\n".join(map(_verdict, with_versions[:_MAX_IN_DETAIL]))
+        yield "\n".join(map(_change, with_versions[:_MAX_IN_DETAIL]))
 
 
 def _bots_table(scoreboard: Scoreboard) -> str:
@@ -121,14 +122,14 @@ def _bots_table(scoreboard: Scoreboard) -> str:
     return "\n".join(aligned([_BOT_HEADINGS, *rows], text_columns=[0]))
 
 
-def _comparison(pair: Comparison) -> str:
+def _differences(pair: Comparison) -> str:
     rows = [["", m.label, pair.on(m).text(m), pair.on(m).p_text()] for m in Measure]
     heading = (
         f"{pair.first} against {pair.second} (deals that only one of them won: "
         f"{pair.only_first:,} to {pair.only_second:,})"
     )
-    return "\n".join([heading, *aligned(rows, text_columns=range(4)), pair.conclusion()])
+    return "\n".join([heading, *aligned(rows, text_columns=range(4))])
 
 
-def _verdict(pair: Comparison) -> str:
-    return f"{pair.first} against {pair.second}: {pair.conclusion()}"
+def _change(pair: Comparison) -> str:
+    return f"{pair.first} against its last version, {pair.second}: {pair.conclusion()}"

@@ -1,0 +1,108 @@
+"""A fingerprint of the files around a bot, any of which it may import or load."""
+
+import hashlib
+import os
+import re
+import shutil
+import sys
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from functools import cache
+from itertools import chain, islice
+from pathlib import Path
+from typing import NamedTuple
+
+from busyaces_client.runner.bot_copies import hash_file, is_left_out
+from busyaces_client.runner.bot_files import is_program, paths_in, programs_of
+
+MAX_FILES = 2000  # The nearest are taken, since a bot may lie in a home folder.
+MAX_HASHED_BYTES = 8 * 2**20  # A larger file is known by its size and its time.
+_FOR_PEOPLE = (".log", ".md", ".html", ".aces")
+_SEARCH_PATHS = ("PYTHONPATH", "NODE_PATH", "CLASSPATH")
+
+
+class Mark(NamedTuple):
+    """The hashes are stored among the results, and so give away no file's name."""
+
+    name: str
+    contents: str
+    written_at: int
+
+
+class Surroundings:
+    def __init__(self, argv: tuple[str, ...], ignored: Collection[Path]) -> None:
+        """`argv` is a command, or the path of a bot's folder alone."""
+        self._argv = argv
+        self._ignored = {path.resolve() for path in ignored}
+
+    def ignore_unless_mentioned(self, rivals: Collection[Path]) -> None:
+        """Two versions may lie side by side, and one may import the other."""
+        own = list(programs_of(self._argv))
+        text = b"".join(p.read_bytes() for p in own if p.stat().st_size <= MAX_HASHED_BYTES)
+        for path in {path.resolve() for path in rivals} - {path.resolve() for path in own}:
+            if own and not re.search(rb"\b%b\b" % re.escape(os.fsencode(path.stem)), text):
+                self._ignored.add(path)
+
+    def scan(self) -> dict[Path, Mark]:
+        marks = {}
+        for path in islice(self._paths(), MAX_FILES):
+            with suppress(OSError):  # What we cannot read, the bot cannot.
+                if path.is_file() and path.resolve() not in self._ignored:
+                    status = path.stat()
+                    if not _is_our_output(status):
+                        marks[path] = _mark(path, status.st_size, status.st_ctime_ns)
+        return marks
+
+    def _paths(self) -> Iterator[Path]:
+        """What the command names, all below those folders, and the working folder's own files."""
+        named = list(paths_in(self._argv))
+        yield from named
+        if found := shutil.which(self._argv[0]):
+            yield Path(found)
+        programs = [path for path in programs_of(self._argv) if not _is_installed(path)]
+        folders = [path.parent for path in programs] + [path for path in named if path.is_dir()]
+        searched = chain.from_iterable(os.getenv(v, "").split(os.pathsep) for v in _SEARCH_PATHS)
+        folders = list(dict.fromkeys([*(folders or [Path()]), *map(Path, filter(None, searched))]))
+        if Path() not in folders and not os.path.isdir(self._argv[0]):
+            yield from _entries(Path())
+        for folder in folders:
+            for path in _entries(folder):
+                yield path
+                if os.path.isdir(path) and not os.path.islink(path):
+                    folders.append(path)
+
+
+def is_code(path: Path) -> bool:
+    try:
+        return is_program(path)
+    except OSError:
+        return False
+
+
+def _entries(folder: Path) -> Iterator[Path]:
+    with suppress(OSError):
+        for path in sorted(folder.iterdir()):
+            if not (path.name.startswith(".") or path.suffix in _FOR_PEOPLE or is_left_out(path)):
+                yield path
+
+
+def _is_installed(program: Path) -> bool:
+    """The neighbours of an interpreter are other people's programs."""
+    folder = os.path.abspath(program.parent)
+    is_in_venv = os.path.exists(os.path.join(folder, os.pardir, "pyvenv.cfg"))
+    return is_in_venv or folder in (os.path.dirname(sys.executable), *os.get_exec_path())
+
+
+def _is_our_output(file: os.stat_result) -> bool:
+    return any(os.path.samestat(file, os.fstat(stream)) for stream in (1, 2))
+
+
+@cache
+def _mark(path: Path, size: int, changed_at: int) -> Mark:
+    written_at = path.stat().st_mtime_ns
+    contents = f"{size} {written_at}" if size else ""  # The kernel's endless files have no size.
+    if 0 < size <= MAX_HASHED_BYTES:
+        contents = hash_file(path)
+    name = os.fsencode(path)
+    hashes = (hashlib.sha256(text).hexdigest()[:20] for text in (name, name + contents.encode()))
+    return Mark(next(hashes), next(hashes), written_at)
