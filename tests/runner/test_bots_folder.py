@@ -268,7 +268,7 @@ def test_a_student_who_hands_in_again_plays_again_and_is_named_nowhere(cli, tmp_
     manifest = json.loads((tmp_path / "out/manifest.json").read_text())
     (files,) = (e["files"] for e in manifest["entrants"] if e["player"] == ann["player"])
     assert files["bot-1.py"] == hashlib.sha256(PYTHON_BOT.encode()).hexdigest()
-    assert "by Ann Oak" in (tmp_path / f"out.private/logs/{ann['player']}.log").read_text()
+    assert "by Ann Oak" in (tmp_path / f"out.private/logs/{ann['player']}.1.log").read_text()
     shutil.rmtree(tmp_path / "out/earlier")
     for private in ("oakann", "ann oak", "ann_oak", "bo pine", "bo_pine", "cy_elm", "_410"):
         assert private not in public_text(tmp_path)

@@ -21,7 +21,7 @@ _FOR_PEOPLE = (".log", ".md", ".html", ".aces")
 _SEARCH_PATHS = ("PYTHONPATH", "NODE_PATH", "CLASSPATH")
 
 
-class Mark(NamedTuple):
+class FileMark(NamedTuple):
     """The hashes are stored among the results, and so give away no file's name."""
 
     name: str
@@ -43,7 +43,7 @@ class Surroundings:
             if own and not re.search(rb"\b%b\b" % re.escape(os.fsencode(path.stem)), text):
                 self._ignored.add(path)
 
-    def scan(self) -> dict[Path, Mark]:
+    def scan(self) -> dict[Path, FileMark]:
         marks = {}
         for path in islice(self._paths(), MAX_FILES):
             with suppress(OSError):  # What we cannot read, the bot cannot.
@@ -98,11 +98,11 @@ def _is_our_output(file: os.stat_result) -> bool:
 
 
 @cache
-def _mark(path: Path, size: int, changed_at: int) -> Mark:
+def _mark(path: Path, size: int, changed_at: int) -> FileMark:
     written_at = path.stat().st_mtime_ns
     contents = f"{size} {written_at}" if size else ""  # The kernel's endless files have no size.
     if 0 < size <= MAX_HASHED_BYTES:
         contents = hash_file(path)
     name = os.fsencode(path)
     hashes = (hashlib.sha256(text).hexdigest()[:20] for text in (name, name + contents.encode()))
-    return Mark(next(hashes), next(hashes), written_at)
+    return FileMark(next(hashes), next(hashes), written_at)

@@ -19,13 +19,13 @@ from busyaces_client.results.think_times import LOGS
 from busyaces_client.runner.bot_files import as_utf8, hash_bot_files, programs_of
 from busyaces_client.runner.programs import ALL_FILES
 from busyaces_client.runner.replaying import ReplayTask, plays_the_same
-from busyaces_client.runner.surroundings import Mark, Surroundings, is_code
+from busyaces_client.runner.surroundings import FileMark, Surroundings, is_code
 from busyaces_client.workers import Workers
 
 _LEAST_SAMPLE, _MOST_SAMPLE, _ONE_IN = 5, 50, 8
 _OTHER_MOVES = "it answers stored positions differently"
 
-Games = Mapping[str, Sequence[GameResult]]  # By bot.
+GamesByBot = Mapping[str, Sequence[GameResult]]  # By bot.
 Changes = dict[str, str]  # For each bot that has changed, how that shows.
 
 
@@ -85,7 +85,9 @@ class Versions:
                 changes.setdefault(bot.name, f"{edited[0]} is different")
         return changes
 
-    def since_last_run(self, bots: Sequence[BotSpec], games: Games, workers: Workers) -> Changes:
+    def since_last_run(
+        self, bots: Sequence[BotSpec], games: GamesByBot, workers: Workers
+    ) -> Changes:
         """`games` has the bots to look at, and `bots` those that can be started."""
         before = self._scan(games)
         changes = self._replay(bots, {bot: _sample(games[bot]) for bot in games}, workers)
@@ -95,7 +97,9 @@ class Versions:
                     changes[bot] = f"{path} is different"
         return changes
 
-    def while_playing(self, bots: Sequence[BotSpec], games: Games, workers: Workers) -> Changes:
+    def while_playing(
+        self, bots: Sequence[BotSpec], games: GamesByBot, workers: Workers
+    ) -> Changes:
         """`games` has those of this run, in the order in which they ended.
 
         A file that is not code may be one that the bot writes only now and then, so its change
@@ -116,7 +120,7 @@ class Versions:
         in_doubt = {bot: sample for bot, sample in in_doubt.items() if bot not in changes}
         return changes | self._replay(own, in_doubt, workers)
 
-    def _replay(self, bots: Sequence[BotSpec], samples: Games, workers: Workers) -> Changes:
+    def _replay(self, bots: Sequence[BotSpec], samples: GamesByBot, workers: Workers) -> Changes:
         asked = [bot for bot in bots if samples.get(bot.name)]
         tasks = (
             ReplayTask(bot, [load_journal(self._folder / game.file) for game in samples[bot.name]])
@@ -126,10 +130,10 @@ class Versions:
             pairs = zip(asked, verdicts, strict=True)
             return {bot.name: _OTHER_MOVES for bot, is_same in pairs if not is_same}
 
-    def _scan(self, bots: Collection[str]) -> dict[str, dict[Path, Mark]]:
+    def _scan(self, bots: Collection[str]) -> dict[str, dict[Path, FileMark]]:
         return {bot: self._around[bot].scan() for bot in bots if bot in self._around}
 
-    def _differing(self, bot: str, marks: Mapping[Path, Mark]) -> list[Path]:
+    def _differing(self, bot: str, marks: Mapping[Path, FileMark]) -> list[Path]:
         if not self._record_of(bot).exists():
             return []
         words = self._record_of(bot).read_text(errors="replace").split()
