@@ -73,7 +73,7 @@ def test_the_report_gives_the_verdict_the_pairs_and_the_deals_that_differ(cup):
     text = text_of(cup)
     assert "This folder is consistent, but not verified , with 7 journals replayed" in text
     assert "Deals that only one of them won: 0 to 0" in text
-    assert "The leaders, ada and bob, are not told apart. Try tight deals (--tight)" in text
+    assert "The leaders, ada and bob, are not told apart. Try more deals." in text
     assert "The p-values are corrected for 6 pairs" in text
     assert "There is no clear difference after 3 deals" in text
     assert "The scores differ on 3 deals" in text
