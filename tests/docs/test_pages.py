@@ -21,12 +21,12 @@ def blocks(name, kind):
     return found
 
 
-@pytest.mark.parametrize("page", ["rules.md", "journals.md", "judging.md"])
+@pytest.mark.parametrize("page", ["rules.md", "analysis.md", "journals.md", "judging.md"])
 def test_console_blocks(page, tmp_path):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     for block in blocks(page, "console"):
-        for command, printed in re.findall(r"^\$ (.*)\n((?:[^$].*\n)*)", block, re.MULTILINE):
+        for command, printed in re.findall(r"^\$ (.*)\n((?:(?!\$).*\n)*)", block, re.MULTILINE):
             done = subprocess.run(
                 command,
                 shell=True,

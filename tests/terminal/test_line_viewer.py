@@ -1,6 +1,7 @@
 """`busyaces replay` and `busyaces watch` with no terminal."""
 
 import asyncio
+import re
 import subprocess
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from tests.terminal.positions import BAD, WIN, winning_moves
 
 def test_a_replay_as_lines(cli):
     replayed = cli("replay", WIN)
-    told = [line.split()[1][:-1] for line in replayed.stdout.splitlines() if ": " in line]
+    told = re.findall(r"^\d+\. (\S+): .* \([\d.]+% to win\)$", replayed.stdout, re.MULTILINE)
     assert (replayed.returncode, told) == (0, winning_moves())
     assert replayed.stdout.endswith(f"Won in {len(told)} moves.\n")
 

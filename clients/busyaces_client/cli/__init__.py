@@ -115,6 +115,7 @@ def _show_version(ctx: click.Context, _: click.Parameter, is_asked: bool) -> Non
         "judge": ".judge",
         "grades": ".grades",
         "solve": ".solve",
+        "analyse": ".analyse",
         "tournament": ".tournament",
         "bot": ".bot",
         "debug": ".debug",

@@ -34,7 +34,7 @@ MAX_LISTED = 1000
 def replay(
     file: str, index: int | None, move: int | None, plain: bool, **requirements: str | None
 ) -> None:
-    """Step through a journal.
+    """Step through a journal, with the chance to win and the mistakes.
 
     An invalid one opens at its fault, and exits 1. A file with several gives a list.
     """
@@ -60,8 +60,10 @@ def replay(
 
         _open(lambda window: replay_one(loaded, move, window))
     else:
+        from busyaces.solver.analysis import analyse
         from busyaces_client.terminal.line_viewer import print_replay
 
+        loaded.analysis = analyse(loaded.game)
         print_replay(loaded, move)
     sys.exit(1 if loaded.fault else 0)
 

@@ -17,6 +17,7 @@ from busyaces.tournament.comparisons import Measure
 from busyaces.tournament.ranking import MAX_WINNING_MOVES, Standing
 from busyaces.tournament.rulings import Ruling
 from busyaces_client.results import plots
+from busyaces_client.results.analysis import AnalysedGame, first_losses
 from busyaces_client.results.audit import NO_RECORD, Audit
 from busyaces_client.results.best_games import BestGame
 from busyaces_client.results.entrant_games import MAX_FORFEITS_KEPT, CountedGame
@@ -28,6 +29,7 @@ from busyaces_client.results.think_times import think_time_cells
 _MAX_FAULTS = 10
 _MAX_ROWS = MAX_FORFEITS_KEPT
 _MAX_CELLS = 50_000
+_MAX_PLAYERS_ANALYSED = 4
 
 # A path from the root, the home folder or the working folder. Within quotes it may have spaces.
 _PATH_START = r"(?:(?:~|\.\.?)?/|[A-Za-z]:\\)"
@@ -126,6 +128,14 @@ class Report:
             for _, _, deal in heapq.nsmallest(_MAX_ROWS, sort_keys())
         ]
         return DifferingDeals(counts.total(), counts[True], players, rows)
+
+    def lost_games(self) -> dict[str, list[AnalysedGame]]:
+        audit, leaders = self._audit, self._scoreboard.players[:_MAX_PLAYERS_ANALYSED]
+        found = {
+            player: first_losses(audit.folder, audit.manifest, self._scoreboard.games[player])
+            for player in leaders
+        }
+        return {player: games for player, games in found.items() if games}
 
     def first_forfeits(self) -> Iterator[tuple[str, CountedGame, str]]:
         """The player, the game and the reason."""

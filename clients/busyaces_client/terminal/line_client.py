@@ -14,9 +14,9 @@ from busyaces.protocol.parse import split_line
 from busyaces.protocol.table_text import draw_table
 from busyaces_client.sdk.position import view_of
 from busyaces_client.terminal.line_input import LineInput
-from busyaces_client.terminal.line_viewer import print_replay
+from busyaces_client.terminal.line_viewer import print_analysis, print_replay
 from busyaces_client.terminal.play_session import PlaySession
-from busyaces_client.terminal.postmortem import SOLVER_SECONDS, where_lost
+from busyaces_client.terminal.postmortem import SOLVER_SECONDS, analysis_of, where_lost
 from busyaces_client.terminal.printing import say
 from busyaces_client.terminal.rankings import standings_lines
 from busyaces_client.terminal.save_journal import save_journal
@@ -45,9 +45,12 @@ class LineClient:
         self._show_game()
         say("Type a move such as d, 5h or w-7, or help, rules, hint, save and quit.")
         while (line := await self._input.read()) is not None:
+            before = self._session.position
             try:
                 if not await self._handle_line(line):
                     break
+                if before.status == Status.PLAYING and before.game == self._session.position.game:
+                    await self._review()
             except Refusal as refusal:
                 self._show_notices()
                 back = f" To play here, type resume {self._session.position.game}"
@@ -74,6 +77,12 @@ class LineClient:
             if request == commands.Help():
                 say(*_HELP.splitlines())
         return True
+
+    async def _review(self) -> None:
+        session = self._session
+        if session.can_review:
+            replay = await session.my_games.replay(str(session.position.game))
+            print_analysis(await analysis_of(replay.game))
 
     async def _after_refusal(self, refusal: Refusal) -> None:
         """Catch up with a game that has gone on, or has ended, without this client."""
@@ -112,7 +121,10 @@ class LineClient:
                 listed = [f"{one.game} {one}" for one in await session.my_games.finished()]
                 say(*listed or ["You have no finished game here yet."])
             case "replay":
-                print_replay(await session.my_games.replay(rest or str(position.game)), None)
+                replay = await session.my_games.replay(rest or str(position.game))
+                if not session.tournament:
+                    replay.analysis = await analysis_of(replay.game)
+                print_replay(replay, None)
             case "standings" if not rest:
                 say(*await standings_lines(session))
             case "why":

@@ -132,6 +132,13 @@ class PlaySession:
         position = self.position
         return f"This deal of {position.tournament} ends for good, with score {position.score}."
 
+    @property
+    def can_review(self) -> bool:
+        """A tournament's game is not analysed, since its deal can be played again or by others."""
+        position = self.position
+        is_casual = not (self.tournament or position.tournament)
+        return is_casual and position.status != Status.PLAYING and position.n > 0
+
     def end_summary(self) -> list[str]:
         """What to say about a game that has ended."""
         position = self.position

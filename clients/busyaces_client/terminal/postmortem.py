@@ -1,17 +1,25 @@
-"""Asks the solver where a game was lost.
+"""Asks the solver where a game was lost, and the expert which moves were mistakes.
 
-It runs in a worker process, which keeps the screen responsive and can be stopped at once.
+Each runs in a worker process, which keeps the screen responsive and can be stopped at once.
 """
 
 import asyncio
-from typing import NamedTuple
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.journal import Journal
+from busyaces.game.rules import Game
 from busyaces.game.verify import opening, replay
 from busyaces.process_pool import ProcessPool
 
+if TYPE_CHECKING:
+    from busyaces.solver.analysis import Analysis
+
 SOLVER_SECONDS = 20
+
+Answer = TypeVar("Answer")
 
 
 class SolverAnswer(NamedTuple):
@@ -26,9 +34,19 @@ async def where_lost(journal: Journal) -> SolverAnswer:
         raise Refusal(
             ErrorCode.DENIED, "the solver needs the deal, which is secret until the close"
         )
+    return await _in_worker(partial(_answer, journal, SOLVER_SECONDS))
+
+
+async def analysis_of(game: Game) -> "Analysis":
+    from busyaces.solver.analysis import analyse
+
+    return await _in_worker(partial(analyse, game))
+
+
+async def _in_worker(work: Callable[[], Answer]) -> Answer:
     pool = ProcessPool(1)
     try:
-        return await asyncio.wrap_future(pool.submit(_answer, journal, SOLVER_SECONDS))
+        return await asyncio.wrap_future(pool.submit(work))
     except Exception as error:  # Whatever befalls the solver, the game goes on.
         cause = str(error) or type(error).__name__
         raise Refusal(ErrorCode.UNAVAILABLE, f"the solver failed: {cause}") from None

@@ -1,7 +1,7 @@
 """Holds every position of a game, so that a viewer can step through them."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from busyaces.game.cards import NAMES
 from busyaces.game.journal import Journal
@@ -12,6 +12,9 @@ from busyaces.game.verify import Fault, opening, verify_journal
 from busyaces.game.view import View
 from busyaces.text import printable
 from busyaces_client.terminal.wording import deal_name, describe_move, describe_outcome
+
+if TYPE_CHECKING:
+    from busyaces.solver.analysis import Analysis, Mistake
 
 
 def standing_moves(moves: Sequence[str]) -> list[tuple[int, str]]:
@@ -49,6 +52,7 @@ class Replay:
         self.frames = [ReplayFrame(game.view(), 0, game.score)]
         self.fault: Fault | None = None
         self.bad_move: str | None = None
+        self.analysis: Analysis | None = None
 
     @classmethod
     def of(cls, journal: Journal, seed: str | None = None, variant: str | None = None) -> "Replay":
@@ -75,6 +79,12 @@ class Replay:
             return describe_outcome(self.game.status, self.game.score, self.game.n)
         line = f" (line {self.fault.line})" if self.fault.line else ""
         return f"Invalid{line}: {self.fault}"
+
+    def mistakes_at(self, n: int) -> list["Mistake"]:
+        """Those to show beside move `n`, which may be both that move and giving up after it."""
+        if not (analysis := self.analysis):
+            return []
+        return [mistake for mistake in analysis.notable if analysis.shown_at(mistake) == n]
 
     def add(self, text: str) -> None:
         """Play one more move. Raises `Refusal` if it is not legal."""

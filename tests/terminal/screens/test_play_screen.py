@@ -11,6 +11,7 @@ from busyaces import Game, read_journals, verify_journal
 from busyaces.game.moves import MOVES
 from busyaces.game.seeds import daily_seed
 from busyaces.game.typed_moves.places import places_of
+from busyaces_client import built_in
 from busyaces_client.terminal.auto_moves import finishing_moves
 from busyaces_client.terminal.play_session import PlayOptions, open_session
 from tests.terminal.positions import losing_game, winning_moves
@@ -264,12 +265,24 @@ async def test_a_tournament_shows_its_clock_and_ends_when_that_runs_out(server, 
         await until(lambda: "tournament" in "".join(screen.lines[-3:]))
         assert screen.session.position.n == 1
         screen.type("ngy")
-        await screen.sees("Resigned")
+        await screen.sees("(?s)Resigned.*Next deal")  # The table says so before the menu opens.
         screen.type("t")
         await screen.sees("long, deal 2")
     async with playing(connect=server.address) as screen:
         await screen.sees("long, deal 2")
     async with playing(connect=server.address, tournament="short") as screen:
-        await screen.sees("Out of time")
+        await screen.sees("(?s)Out of time.*Next deal")
         screen.type("t")
         await screen.sees("You have played every deal of short")
+
+
+async def test_the_end_of_a_casual_game_offers_its_mistakes():
+    async with playing(seed="1") as screen:
+        for move in built_in("greedy").play(Game(1)).history:
+            await screen.session.play(move.text)
+        screen.press("escape")
+        await screen.sees("Review the mistakes")
+        screen.press("m")
+        await screen.sees("Move 115, w-11, spent a column")
+        screen.press("q")
+        await screen.sees("Game over")

@@ -3,8 +3,8 @@
 import asyncio
 from functools import partial
 
-from busyaces import read_journals
-from busyaces_client import Client
+from busyaces import Game, Journal, read_journals
+from busyaces_client import Client, built_in
 from busyaces_client.terminal.replay import Replay
 from busyaces_client.terminal.screens.game_lists import (
     LiveGameBrowser,
@@ -84,3 +84,13 @@ async def test_a_watcher_picks_a_game_and_follows_it_through_a_restart(spawn):
         await screen.sees("Resigned")
         screen.press("escape")
         await screen.sees("Nobody is playing")
+
+
+async def test_a_replay_shows_the_chance_and_goes_through_the_mistakes():
+    lost = Replay.of(Journal.of(built_in("greedy").play(Game(1))))
+    async with open_window(partial(replay_one, lost, None)) as screen:
+        screen.press("m")
+        await screen.sees("Move 115, w-11, spent a column: 71.8% to 10.9%")
+        assert "Chance 10.9%" in screen.lines[0]
+        screen.press("m")
+        await screen.sees("Move 55, w-5, spent a column")

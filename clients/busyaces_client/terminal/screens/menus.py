@@ -79,6 +79,7 @@ async def choose_at_end(window: Window, session: PlaySession, news: str) -> str 
         "n": "New game",
         "u": casual and position.status == Status.LOST and "Undo, and play on",
         "r": casual and "This deal again",
+        "m": session.can_review and "Review the mistakes",
         "l": not won and position.seed and "Ask the solver where it was lost",
         "b": "Standings" if session.tournament else has_rivals and "The best games on this deal",
         "s": "Save the journal",

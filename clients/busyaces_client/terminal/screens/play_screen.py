@@ -23,6 +23,7 @@ from busyaces_client.terminal.screens.help_page import help_page
 from busyaces_client.terminal.screens.input_queue import QueuedAction
 from busyaces_client.terminal.screens.layout import fits
 from busyaces_client.terminal.screens.menus import choose_at_end, choose_game, show_ranking
+from busyaces_client.terminal.screens.replay_screen import ReplayScreen
 from busyaces_client.terminal.screens.scene import WIN_ANIMATION_STEPS, Scene
 from busyaces_client.terminal.screens.status_bars import figures, key_bar, status_message
 from busyaces_client.terminal.screens.table_widget import TableWidget
@@ -188,6 +189,9 @@ class PlayScreen(Screen[None]):
                 self._message = await window.save_journal(await session.client.journal())
             case "l":
                 await self._ask_solver()
+            case "m" if session.can_review:
+                replay = await session.my_games.replay(str(session.position.game))
+                await ReplayScreen(window, replay, None, over_game=True).run()
             case "b":
                 await show_ranking(window, session)
             case ":":

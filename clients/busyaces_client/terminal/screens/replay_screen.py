@@ -11,6 +11,7 @@ from busyaces.game.moves import MOVES
 from busyaces.game.status import Status
 from busyaces.game.typed_moves.places import Spot, places_of
 from busyaces.text import is_number, quoted
+from busyaces_client.terminal.postmortem import analysis_of
 from busyaces_client.terminal.replay import Replay
 from busyaces_client.terminal.screens.dialogs import Page, TextDialog
 from busyaces_client.terminal.screens.scene import Scene
@@ -25,6 +26,7 @@ _HELP = """\
   ↓ ↑           Ten moves. Page down and page up go fifty.
   home, end     The deal, or the last move. From there, a live game goes on.
   g             Go to a move by its number.
+  m             The next mistake, worst first.
   space         Play or pause. + and - change the speed.
   s, l          Save the journal. Ask the solver where the game was lost.
   c             Four colours or two.
@@ -33,12 +35,23 @@ _HELP = """\
 
 class ReplayScreen(Screen[None]):
     def __init__(
-        self, window: Window, replay: Replay, n: int, *, live: bool = False, over_game: bool = False
+        self,
+        window: Window,
+        replay: Replay,
+        n: int | None,
+        *,
+        live: bool = False,
+        over_game: bool = False,
     ) -> None:
-        """With `over_game`, a game is being played behind it, and `q` only goes back to that."""
+        """It opens after move `n`, or with None, at the worst mistake once that is known.
+
+        With `over_game`, a game is being played behind it, and `q` only goes back to that.
+        """
         super().__init__()
         self._closing_keys = ("escape", "q") if over_game else ("escape",)
-        self._window, self._replay, self._n, self._live = window, replay, n, live
+        self._window, self._replay, self._live = window, replay, live
+        self._n, self._awaits_mistake = replay.game.n if n is None else n, n is None
+        self._mistakes_shown = 0
         self._table_widget = TableWidget()
         self._last = replay.game.n
         self._speed_index = 2
@@ -58,7 +71,32 @@ class ReplayScreen(Screen[None]):
         yield self._table_widget
 
     def on_mount(self) -> None:
+        if self._awaits_mistake:
+            self._show_next_mistake()
         self._go_to(self._n)
+        if not self._live:
+            self.run_worker(self._analyse())
+
+    async def _analyse(self) -> None:
+        try:
+            self._replay.analysis = await analysis_of(self._replay.game)
+        except Refusal as refusal:
+            self._error = sentence(refusal.message)
+        if self._awaits_mistake:
+            self._show_next_mistake()
+        self._go_to(self._n)
+
+    def _show_next_mistake(self) -> None:
+        analysis = self._replay.analysis
+        self._awaits_mistake = analysis is None
+        if analysis is None:
+            self._notice = "Looking for mistakes…"
+        elif notable := analysis.notable:
+            self._n = analysis.shown_at(notable[self._mistakes_shown % len(notable)])
+            self._mistakes_shown += 1
+            self._notice = ""
+        else:
+            self._notice = str(analysis)
 
     def show_new_moves(self) -> None:
         """Take in the moves that a live game has gained. A viewer at the end stays at the end."""
@@ -82,7 +120,7 @@ class ReplayScreen(Screen[None]):
 
     async def _handle_key(self, key: str) -> None:
         window, playing = self._window, self._autoplay is not None
-        self._notice = ""
+        self._notice, self._awaits_mistake = "", False
         self._stop_autoplay()
         match key:
             case _ if key in _STEPS:
@@ -101,6 +139,8 @@ class ReplayScreen(Screen[None]):
                 question = TextDialog("Go to", f"A move from 0 to {self._last}:", self._move_number)
                 if (n := await window.ask(question)) is not None:
                     self._n = n
+            case "m" if not self._live:
+                self._show_next_mistake()
             case "s":
                 self._notice = await window.save_journal(self._replay.journal())
             case "l":
@@ -141,15 +181,20 @@ class ReplayScreen(Screen[None]):
         message = sentence(str(frame))
         if at_end and replay.fault:
             message = sentence(replay.verdict)
+        elif mistakes := replay.mistakes_at(self._n):
+            message = str(mistakes[0])
         elif at_end and (replay.game.status != Status.PLAYING or not self._live):
             message += " " + replay.verdict
         bad = MOVES.get(replay.bad_move or "") if at_end else None
         keys = [("left", "back"), ("right", "on"), (" ", "pause" if self._autoplay else "play")]
-        keys += [("end", "live") if self._live else ("g", "go to")]
+        keys += [("end", "live")] if self._live else [("g", "go to"), ("m", "mistakes")]
+        figures = [("Score", f"{frame.score}/{DECK_SIZE}"), ("Move", f"{frame.n}/{self._last}")]
+        if replay.analysis:
+            figures.append(("Chance", f"{replay.analysis.chances[self._n]:.1%}"))
         scene = Scene(
             view=frame.view,
             title=("watching " if self._live else "") + replay.title,
-            figures=[("Score", f"{frame.score}/{DECK_SIZE}"), ("Move", f"{frame.n}/{self._last}")],
+            figures=figures,
             keys=[*keys, ("?", "help"), ("q", "close" if "q" in self._closing_keys else "quit")],
             message=self._error or self._notice or message,
             alarm=bool(self._error or (at_end and replay.fault and not self._notice)),
