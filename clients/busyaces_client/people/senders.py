@@ -19,8 +19,8 @@ _FORWARD_SUBJECT = re.compile(
 )
 _FORWARD_LINE = re.compile(r"^[-> ]*+(?:begin )?forwarded message", re.I | re.M)
 _EARLIER_SENDER = re.compile(
-    r"^[> \t*]*+(?:from|von|de|van|da|od|fra|från|от|发件人|差出人) ?[:\uff1a]\**(.*)"
-    r"\s*+^[> *]*+[\w -]{1,20}[:\uff1a]",
+    r"^[> \t*]*+(?:from|von|de|van|da|od|fra|från|от|发件人|差出人) ?[:\uff1a]\**+(.*+)"
+    r"\s{1,20}^[> *]*+[\w -]{1,20}[:\uff1a]",
     re.I | re.M,
 )
 
@@ -38,11 +38,12 @@ class Senders:
         sender, question = _sender(mail)
         time = mail.time and mail.time.replace(tzinfo=mail.time.tzinfo or UTC)
         own = HandIn(sender.name, sender.address, item.source, [item], time=time, question=question)
-        own.read_mail = lambda: _own_part(read_mail(item.read(), item.allowance()))
+        quotes = _has_journal(_quoted_part(mail))
+        own.read_mail = lambda: _own_part(read_mail(item.read(), item.allowance()), quotes)
         if mail.reply_to and sender == mail.sender:
             self._by_reply_to[sender.address][own] = mail.reply_to.address
         others = []
-        if _has_journal(_quoted_part(mail)):
+        if quotes:
             question = f"{_who(sender)} quotes a journal, which may be somebody else's"
             quotation = replace(own, source=f"{item.source}/quoted", question=question)
             quotation.read_mail = lambda: _quoted_part(read_mail(item.read(), item.allowance()))
@@ -53,9 +54,10 @@ class Senders:
             source = f"{item.source}/{part.name}" + (f" ({number})" if number > 1 else "")
             attached = Item(part.name, source, part.read, listing=listing, reading=reading)
             others += self._forwarded(attached, own, sender)
-        rest = _own_part(mail)
-        has_own_work = mail.is_damaged or _has_journal(rest) or _attachments(rest)
-        return [own, *others] if has_own_work or not others else others
+        rest = _own_part(mail, quotes)
+        if not others or mail.is_damaged or _attachments(rest) or _has_journal(rest):
+            return [own, *others]
+        return others
 
     def _forwarded(self, attached: Item, outer: HandIn, forwarder: MailSender) -> list[HandIn]:
         try:
@@ -107,10 +109,10 @@ def _is_forward(mail: Mail) -> bool:
     )
 
 
-def _own_part(mail: Mail) -> Mail:
+def _own_part(mail: Mail, quotes_journal: bool) -> Mail:
     """Without attached e-mails, and without the quotations if they have a journal in them."""
     parts = [part for part in mail.parts if isinstance(part, Body) or not _is_mail(part)]
-    if _has_journal(_quoted_part(mail)):
+    if quotes_journal:
         parts = [_only(part, False) if isinstance(part, Body) else part for part in parts]
     return mail._replace(parts=parts)
 
