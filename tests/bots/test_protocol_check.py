@@ -4,6 +4,7 @@ import pytest
 
 from busyaces_client.bots import protocol_check
 from tests.bots.scripts import EXAMPLES, shell_bot
+from tests.postgres import program
 
 UNFLUSHED = f"{sys.executable} -I -S -c 'import sys\nfor line in sys.stdin: print(\"d\")'"
 
@@ -61,3 +62,15 @@ def test_the_command(cli):
     )
     assert "  < 0-11\n" in bad.stderr
     assert "leave out --practice" in cli("bot", "greedy", "--check", "--practice").stderr
+
+
+def test_a_folder_is_checked_as_it_will_be_marked(cli, tmp_path):
+    program("bwrap")
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine/bot.sh").write_text("echo x >notes || exit 3\n" + shell_bot())
+    assert cli("bot", "a=mine", "--check").returncode == 0
+    confined = cli("bot", "a=mine", "--check", "--sandbox")
+    assert confined.returncode == 1
+    assert "Read-only file system" in confined.stdout
+    (tmp_path / "mine/bot.sh").write_text(shell_bot())
+    assert "All is well." in cli("bot", "a=mine", "--check", "--sandbox").stderr

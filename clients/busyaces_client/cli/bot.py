@@ -2,7 +2,8 @@
 
 import json
 import sys
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
@@ -15,7 +16,7 @@ from busyaces.game.moves import MAX_MOVES
 from busyaces.game.status import Status
 from busyaces.text import counted, printable
 from busyaces.tournament.choices import Kind
-from busyaces_client.cli.bot_options import BOT, SECONDS, exit_cleanly_on_signals
+from busyaces_client.cli.bot_options import BOT, SECONDS, copy_to_stderr, exit_cleanly_on_signals
 from busyaces_client.cli.connecting import (
     NAME,
     connect_option,
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
     from busyaces.protocol.replies import TournamentLine
     from busyaces_client.bots.bot_spec import BotSpec
     from busyaces_client.bots.online import FinishedGame
+    from busyaces_client.bots.protocol_check import Finding
     from busyaces_client.sdk.internal import InternalClient
 
 _PRACTICE_GAMES = 10
@@ -50,6 +52,9 @@ _MEND_IT = "mend it, try it with --check, and run this again"
 @click.option("--stay", is_flag=True, help="Wait for each round, until the tournament ends.")
 @click.option("--practice", is_flag=True, help="Play casual games on random deals instead.")
 @click.option("--check", is_flag=True, help="Only try the program's manners, with no server.")
+@click.option(
+    "--sandbox/--no-sandbox", help="Confine the program, as `tournament run --bots` does."
+)
 @click.option(
     "--out",
     type=click.Path(file_okay=False, path_type=Path),
@@ -86,6 +91,7 @@ def bot(
     stay: bool,
     practice: bool,
     check: bool,
+    sandbox: bool,
     out: Path | None,
     games: int | None,
     variant: str,
@@ -95,16 +101,18 @@ def bot(
 ) -> None:
     """Put a bot on a server.
 
-    BOT is random, greedy, expert, or NAME=COMMAND. It plays on through a restart of the server,
-    and the same command takes a blind tournament up where it was left.
+    BOT is random, greedy, expert, NAME=COMMAND or NAME=FOLDER. It plays on through a restart of
+    the server, and the same command takes a blind tournament up where it was left.
     """
     from busyaces_client.bots.online import play_blind, play_open, practise, try_out
     from busyaces_client.bots.own_journals import prepare_folder
     from busyaces_client.bots.referee import NoFirstMove
     from busyaces_client.bots.stalls import StallWatch
     from busyaces_client.bots.waiting import Waiting
+    from busyaces_client.runner.bot_setup import ready_bot
 
     exit_cleanly_on_signals()
+    spec = spec._replace(is_confined=sandbox)
     source = click.get_current_context().get_parameter_source
     if check:
         for name in ("tournament", "stay", "practice", "out"):
@@ -123,7 +131,8 @@ def bot(
         login = find_login(connect, player, token, needed=True, uses_a_try=bool(tournament))
     if out:
         prepare_folder(out)
-    running_bot = StallWatch(spec.make_bot(move_timeout, _copy_to_stderr), _warn_of_stall)
+    spec = click.get_current_context().with_resource(ready_bot(spec, copy_to_stderr))
+    running_bot = StallWatch(spec.make_bot(move_timeout, copy_to_stderr), _warn_of_stall)
 
     async def play(client: "InternalClient") -> None:
         limit, settings = games, None
@@ -165,25 +174,32 @@ def _require_same_variant(variant: str, tournament: "TournamentLine") -> None:
         raise Failure(f"{tournament.name} is {tournament.variant}: leave out --variant {variant}")
 
 
-def _copy_to_stderr(data: bytes) -> None:
-    sys.stderr.buffer.write(data)
-    sys.stderr.flush()
-
-
 def _check(spec: "BotSpec", timeout: float, as_json: bool) -> bool:
-    from busyaces_client.bots.protocol_check import check_manners
-
-    if not spec.argv:
+    if spec.is_built_in:
         print_note(f"{spec.command} is built in, so there is nothing to check.")
         return True
     faults = 0
-    for finding in check_manners(spec.name, spec.argv, timeout, _copy_to_stderr):
+    for finding in _findings(spec, timeout):
         faults += not finding.passed
         text = printable(f"{finding.check}: {finding.advice or 'ok'}")
         print(json.dumps(finding._asdict()) if as_json else text, flush=True)
         _print_last_lines(finding.last_lines)
     print_note(f"{spec.name} has {counted(faults, 'fault')} to mend." if faults else "All is well.")
     return not faults
+
+
+def _findings(spec: "BotSpec", timeout: float) -> Iterator["Finding"]:
+    from busyaces_client.bots.interface import CannotStart
+    from busyaces_client.bots.protocol_check import Finding, check_manners
+    from busyaces_client.runner.bot_setup import ready_bot
+
+    with ExitStack() as stack:
+        try:
+            bot = stack.enter_context(ready_bot(spec, copy_to_stderr))
+        except CannotStart as error:
+            yield Finding("start", False, str(error))
+        else:
+            yield from check_manners(bot.name, bot.argv, timeout, copy_to_stderr, bot.max_memory)
 
 
 def _print_last_lines(lines: tuple[str, ...]) -> None:
