@@ -100,7 +100,7 @@ class Scoreboard:
             self.standings = self._standings_so_far()
         self.players = [standing.player for standing in self.standings]
         # Players can be compared deal by deal only if they had the same deals. A retry has its own.
-        self.paired_players = [s.player for s in self.standings if s.played and not s.retries]
+        self.paired_players = [s.player for s in self.standings if not s.retries]
         self.is_paired = manifest.dealing != Dealing.PRIVATE and len(self.paired_players) > 1
         self._margin = local.margin if local else None
         is_further_look = bool(local and local.grown) or (self.is_unfinished and not self._margin)
