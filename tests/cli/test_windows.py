@@ -59,7 +59,7 @@ def test_the_other_commands_work(windows, spawn):
         ["replay", WON],
         ["solve", 1],
         ["tournament", "create", "cup", "--kind", "open", "--seeds", 1, *admin],
-        ["tournament", "invite", "cup", "ada", *admin],
+        ["tournament", "invite", "cup", "ada", "--existing", *admin],
         ["submit", "cup", WON, *admin[:2], "--name", "ada", "--token", token],
         ["tournament", "close", "cup", *admin],
         ["tournament", "export", "cup", "--out", "cup", *admin[:2]],

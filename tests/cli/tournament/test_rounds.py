@@ -206,7 +206,7 @@ def test_a_bot_stays_for_the_opening_and_every_round_through_a_restart(node, cli
 
 def test_a_crashing_bot_does_not_waste_the_rounds_to_come(node, start):
     ada = cup_for_ada(node, "kind=blind deals=5 rounds=2 every=3600")
-    bot = start("bot", "a=sh -c 'read l'", "--tournament", "cup", *ada, "--stay")
+    bot = start("bot", "a=sh -c 'read l; echo d; read l'", "--tournament", "cup", *ada, "--stay")
     assert "its other deals are spared" in bot.communicate(timeout=60)[1]
 
 
