@@ -359,4 +359,4 @@ def test_only_the_json_has_win_rates(inbox, cli):
     assert json.loads(cli(*command, "--json").stdout)["win_rate"] == 1
     assert "%" not in cli(*command).stdout
     assert cli("tournament", "report", "out").returncode == 0
-    assert not re.search("win rates|interval", public_text())
+    assert not re.search("win rate|interval", public_text())

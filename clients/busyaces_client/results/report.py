@@ -21,6 +21,7 @@ from busyaces_client.results.analysis import AnalysedGame, first_losses
 from busyaces_client.results.audit import NO_RECORD, Audit
 from busyaces_client.results.best_games import BestGame
 from busyaces_client.results.entrant_games import MAX_FORFEITS_KEPT, CountedGame
+from busyaces_client.results.manifest import JudgedManifest
 from busyaces_client.results.pages import NO_GAME, Marked, render
 from busyaces_client.results.rulings_file import describe
 from busyaces_client.results.scoreboard import MAX_COMPARED
@@ -57,6 +58,7 @@ def page(audit: Audit) -> str:
         report=Report(audit),
         audit=audit,
         manifest=audit.manifest,
+        is_judged=isinstance(audit.manifest, JudgedManifest),
         scoreboard=audit.scoreboard,
         measures=list(Measure),
         plots=plots,
