@@ -220,6 +220,11 @@ def test_other_languages_play_with_no_run_file(tmp_path, tool, files):
     assert_plays(read(tmp_path, files))
 
 
+def test_a_large_library_beside_the_program_is_no_rival(tmp_path):
+    library = {f"vendor/part{n}.py": f"import part{n + 1}{GUARD}" for n in range(1000)}
+    assert read(tmp_path, {"mine.py": "import part0\n" + PY, **library}).start == "mine.py"
+
+
 def test_class_files_play_without_their_sources(tmp_path):
     (tmp_path / "Player.java").write_text("package edu.aces;\n" + JAVA.replace("ë", "e"))
     (tmp_path / "Pick.java").write_text("package edu.aces;\n" + JAVA_PICK)

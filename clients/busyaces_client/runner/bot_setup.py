@@ -50,7 +50,9 @@ _SIZE_CHECK_SECONDS = 0.5
 _LEAST_ROOM = 64 * 2**20
 _IN_FOLDER = 'cd "$0" && PATH="$1:$PATH" && shift && exec "$@"'
 # How shells, make and env say that there is no such command.
-_NOT_FOUND = re.compile(r"([\w+.-]+)\W?: (?:[Cc]ommand not found|not found|No such file)")
+_NOT_FOUND = re.compile(
+    r"(?<![\w+.-])([\w+.-]+)\W?: (?:[Cc]ommand not found|not found|No such file)"
+)
 # A failure with one of these in its output may not be the entrant's.
 _OTHER_FAULTS = {
     "UnsupportedClassVersionError": (MACHINE_FAULT, "it was compiled for a newer Java than ours"),

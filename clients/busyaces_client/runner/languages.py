@@ -199,7 +199,7 @@ SHELL = Language(
     "shell",
     (".sh",),
     _interpreted("bash"),
-    uses=r"\S+\.sh\b",
+    uses=r"(?<![\w-])[\w-]+\.sh\b",
     reads=r"\b(?:read|cat|awk|sed|exec|python3?|node|java|ruby|perl|sh|bash)\b|\./",
 )
 EXECUTABLE = Language("executable", (), _interpreted(), is_built=True)

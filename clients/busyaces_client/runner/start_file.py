@@ -2,8 +2,10 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 from busyaces.text import quoted
@@ -34,7 +36,6 @@ class ProgramFiles:
         self.copy = copy
         self.paths = sorted(_own_files(copy))
         self.languages = {path: found for path in self.paths if (found := language_of(path))}
-        self._words: dict[Path, set[str]] = {}
 
     @cached_property
     def top(self) -> Path:
@@ -104,7 +105,7 @@ class ProgramFiles:
 
     def sources(self, start: Path) -> Sources:
         """Other programs and tests are no part of it. Of namesakes, the nearest is."""
-        used = self._used_by(start)
+        used = _reached([start], self._uses)
         nearest: dict[str, Path] = {}
         for path in sorted(self.paths, key=lambda path: _distance(start, path)):
             language = self.languages.get(path)
@@ -116,8 +117,7 @@ class ProgramFiles:
 
     def may_read_input(self, path: Path) -> bool:
         """Whether the file does, or any that it uses."""
-        reads = self.languages[path].reads
-        return not reads or any(re.search(reads, text_of(used)) for used in self._used_by(path))
+        return path in self._readers
 
     def name(self, path: Path) -> str:
         return path.relative_to(self.copy).as_posix()
@@ -138,27 +138,35 @@ class ProgramFiles:
 
     def _is_module(self, path: Path) -> bool:
         """Whether another file imports it, and it has no start of its own."""
-        users = (other for other in self.languages if self._uses(other, path))
-        return not (self.languages[path].has_main(path) or all(map(self._is_test, users)))
+        return path in self._imported and not self.languages[path].has_main(path)
 
-    def _uses(self, path: Path, other: Path) -> bool:
-        language = self.languages[path]
-        if path.stem == other.stem or language.commands != self.languages[other].commands:
-            return False
-        if path not in self._words:
+    @cached_property
+    def _uses(self) -> dict[Path, set[Path]]:
+        """For each file, those of its language that it names."""
+        by_name = defaultdict(list)
+        for path, language in self.languages.items():
+            is_package = path.stem in ("__init__", "index")
+            by_name[language.commands, path.parent.name if is_package else path.stem].append(path)
+        uses = {}
+        for path, language in self.languages.items():
             mentions = " ".join(re.findall(language.uses, text_of(path)))
-            self._words[path] = set(re.findall(r"[\w-]+", mentions))
-        is_package = other.stem in ("__init__", "index")
-        return (other.parent.name if is_package else other.stem) in self._words[path]
+            words = set(re.findall(r"[\w-]+", mentions)) - {path.stem}
+            named = (by_name.get((language.commands, word), ()) for word in words)
+            uses[path] = set(chain.from_iterable(named))
+        return uses
 
-    def _used_by(self, start: Path) -> list[Path]:
-        """It, and all that it uses in the end."""
-        used, others = [start], set(self.languages) - {start}
-        for path in used:
-            found = sorted(other for other in others if self._uses(path, other))
-            others.difference_update(found)
-            used += found
-        return used
+    @cached_property
+    def _imported(self) -> set[Path]:
+        return {used for path in self._uses if not self._is_test(path) for used in self._uses[path]}
+
+    @cached_property
+    def _readers(self) -> set[Path]:
+        users = defaultdict(set)
+        for path, uses in self._uses.items():
+            for used in uses:
+                users[used].add(path)
+        languages = self.languages.items()
+        return _reached((p for p, row in languages if re.search(row.reads, text_of(p))), users)
 
     def _listed(self, paths: Iterable[Path], last: str = "and") -> str:
         names = [quoted(self.name(path), 200) for path in paths]
@@ -170,9 +178,19 @@ class ProgramFiles:
 def _is_preferred(path: Path, rivals: list[Path]) -> bool:
     """`bot.py` is, but not beside `bot-1.py` or `new_bot.py`, which may be later versions."""
     stem = path.stem.lower()
-    namesakes = [rival for rival in rivals if stem in rival.stem.lower()]
-    has_usual_name = [rival for rival in rivals if rival.stem.lower() in _USUAL_NAMES]
-    return has_usual_name == namesakes == [path]
+    others = (rival.stem.lower() for rival in rivals if rival != path)
+    return stem in _USUAL_NAMES and not any(stem in name or name in _USUAL_NAMES for name in others)
+
+
+def _reached(starts: Iterable[Path], links: Mapping[Path, set[Path]]) -> set[Path]:
+    """The starts, and all that the links lead to in the end."""
+    reached = set(starts)
+    waiting = list(reached)
+    while waiting:
+        found = links.get(waiting.pop(), set()) - reached
+        reached |= found
+        waiting += found
+    return reached
 
 
 def _distance(start: Path, path: Path) -> int:
