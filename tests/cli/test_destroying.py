@@ -33,6 +33,7 @@ WRITERS = {
     "backup": Writes("backup --store store.db out"),
     "restore": Writes("restore store.db --store out", ("out",)),  # It keeps the old store aside.
     "judge": Writes("judge mine.aces --seeds 11 --out out"),
+    "grades": Writes("grades marks --jobs 1 --feedback back --out out"),  # See test_grades.py.
     "tournament run": Writes("tournament run --bot greedy --seeds 1 --jobs 1 --out out"),
     "tournament export": Writes("tournament export short-done --out out"),
     "tournament report": Writes("tournament report marks --out out"),
@@ -47,7 +48,7 @@ READERS = {
     *(f"tournament {name}" for name in ("remove", "list", "rulings", "activity", "register")),
     *(f"tournament {name}" for name in ("enter", "show", "standings", "audit")),
     *(f"admin {name}" for name in ("ban", "bans", "unban", "kick", "who", "prune")),
-    *("admin game delete", "admin player delete"),
+    *("admin game delete", "admin player delete", "analyse"),
 }
 # It writes only to its store, and refuses a file that is none: see test_serve.py.
 SERVERS = {"serve"}

@@ -114,6 +114,19 @@ def test_a_hand_in_of_nobody_or_of_two_is_a_question(judge, cli, sheet, tmp_path
     assert [mark for _, mark in sheet("week1", *ROSTER)] == ["0", "100", "0"]
 
 
+def test_whole_names_serve_where_the_roster_has_other_numbers(cli, sheet, tmp_path):
+    for sender in ("Al Fry_11", "Bea Ng_12", "Cy Oak_13"):
+        (folder := tmp_path / f"inbox/{sender}_assignsubmission_file").mkdir(parents=True)
+        shutil.copy(WINS["1"], folder)
+    cli("judge", "inbox", "--seeds", "1", "--out", "week1")
+    people = "Al Fry,1,al@x.org\nBea Ng,2,bea@x.org\nCy Oak,3,cy@x.org\nDee Ash,13,dee@x.org\n"
+    (tmp_path / "class.csv").write_text(f"Name,ID number,Email\n{people}")
+    done = cli("grades", "week1", *ROSTER, "--out", "marks.csv")
+    assert (done.returncode, "lines 5 and 4" in done.stderr) == (2, True)
+    edit(tmp_path / "week1.private/entrants.csv", ",13,", ",cy@x.org,")
+    assert [mark for _, mark in sheet("week1", *ROSTER)] == ["100", "100", "100", "0"]
+
+
 def test_a_team_shares_its_mark(judge, sheet):
     judge("week1", *ROSTER, "--team", "Section", fryal_81=2, ngbea_82=1)
     assert sheet("week1", *ROSTER) == [("played", "100"), ("played", "50"), ("played", "100")]

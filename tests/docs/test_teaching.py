@@ -1,4 +1,4 @@
-"""docs/teaching.md, followed from top to bottom. Only the server's address is changed."""
+"""docs/teaching.md, followed from top to bottom, with another address and one deal for 200."""
 
 import csv
 import os
@@ -6,6 +6,7 @@ import re
 import shlex
 import subprocess
 import sys
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
@@ -14,8 +15,11 @@ from tests.postgres import program
 from tests.wire import ROOT
 
 PAGE = (ROOT / "docs" / "teaching.md").read_text()
-*COURSE, HANDED_IN = re.findall(r"^```sh\n(.*?)^```", PAGE, re.M | re.S)
+BLOCKS = re.findall(r"^```sh\n(.*?)^```", PAGE.replace(" 200 ", " 1 "), re.M | re.S)
+FIRST_WEEK, CLASS, SECOND_WEEK, SET_UP, SERVE, CREATE, *AFTER_A_ROUND = BLOCKS
 [STUDENT] = re.findall(r"^```text\n(.*?)^```", PAGE, re.M | re.S)
+INCIDENTS = dict(re.findall(r"^\| ([^|`]*) \| `(.*?)` \|", PAGE.partition("### When")[2], re.M))
+[CLOSE] = re.findall("`(busyaces tournament close .*?)`", PAGE)
 
 
 def shell(script, folder):
@@ -33,77 +37,95 @@ def rows(path, key):
 
 
 @pytest.fixture
-def course(tmp_path):
-    for name in ("examples", "clients"):
-        (tmp_path / name).symlink_to(ROOT / name)
-    return tmp_path / "course"
-
-
-@pytest.mark.timeout(300)  # It starts some forty commands.
-def test_from_a_class_list_to_a_grade_sheet(spawn, course):
+def checkout(tmp_path):
     pytest.importorskip("matplotlib")
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    return tmp_path
+
+
+def test_from_a_download_to_a_gradebook_and_a_leaderboard(checkout):
+    program("bwrap")
+    shell(CLASS + FIRST_WEEK + SECOND_WEEK, checkout)
+    term = rows(checkout / "term.csv", "SIS Login ID")
+    assert {
+        who: (r["status"], r["week1 late"], r["week1 forfeits"]) for who, r in term.items()
+    } == {
+        "ada": ("played", "", "0"),
+        "bruno": ("played", "yes", "1"),
+        "zoe": ("cannot start", "", "0"),
+        "dev": ("nothing handed in", "", ""),
+    }
+    adas_mark = "10" if term["ada"]["week1 wins"] == "1" else "0"
+    gradebook = (checkout / "gradebook.csv").read_text()
+    marked = gradebook.replace("ada,A,", f"ada,A,{adas_mark}").replace(",A,\n", ",A,0\n")
+    assert (checkout / "marks.csv").read_text() == marked
+    report = (checkout / "week2/report.html").read_text()
+    players = {term[who]["player"] for who in ("ada", "bruno", "zoe")}
+    assert set(rows(checkout / "week1/standings.csv", "player")) == players
+    assert {page.stem.rpartition("_")[2] for page in (checkout / "back").iterdir()} == players
+    assert all(player in report for player in players)
+    assert not re.search("(?i)okafor|20410017", report)
+
+
+@pytest.mark.timeout(300)  # It starts some twenty commands.
+def test_a_course_on_a_server(spawn, checkout):
     program("openssl")
-    setup, serve, before, serve_again, after = re.split(
-        r"(?m)^busyaces serve (.*)\n", "".join(COURSE)
-    )
-    assert serve_again == serve
-    shell(setup, course.parent)
+    shell(SET_UP, checkout)
+    course = checkout / "course"
     settings = course / "teacher.env"
     server = spawn(
-        *shlex.split(serve.replace("0.0.0.0", "127.0.0.1")),
+        *shlex.split(SERVE.replace("0.0.0.0", "127.0.0.1"))[2:],
         store="class.db",
         admin=re.search(r"TOKEN=(\w+)", settings.read_text())[1],
         cwd=course,
     )
-    assert f'SSL_CERT_FILE="{course / "cert.pem"}"' in settings.read_text()
     port = server.address.rpartition(":")[2]
     settings.write_text(settings.read_text().replace(":7104", f":{port}"))
-    terminal = ". ./teacher.env\n" + "".join(re.findall(r"(?m)^\w+\(\) .*\n", before))
-
-    said = shell(terminal + before, course)
-    assert "The standings count round 1 of 2." in said
-    assert re.search(r"Invited 4 players. .*tokens.csv has 1 new token", said)
-    tokens = rows(course / "tokens.csv", "First name")
-    assert tokens["Ada"]["player"] in (course / "results/report.html").read_text()
-
-    server.restart()
     (course / "mine.py").symlink_to(ROOT / "clients/examples/gatherer.py")
-    zoe = {"HOST:7104": f"localhost:{port}", "PLAYER": tokens["Zoë"]["player"]}
-    zoe["TOKEN"] = tokens["Zoë"]["token"]
-    as_zoe = re.sub("|".join(zoe), lambda found: zoe[found[0]], STUDENT)
-    assert shell(as_zoe, course).count("Played 1 game") == 2
-    said = shell(terminal + after, course)
-    assert "The audit passed: 8 journals replayed." in said
-    assert "word alone" not in said
-    assert said.endswith("The standings count rounds 1, 2 of 2.\n")  # This is the grade sheet.
 
-    def summary(name):
-        grades = rows(course / name, "First name")
-        return {who: (row["status"], row["played"]) for who, row in grades.items()}
+    def teacher(script):
+        return shell(f". ./teacher.env\n{script}", course)
 
-    assert summary("grades.csv") == {
-        "Ada": ("played", "2"),
+    def play(name):
+        own = rows(course / "tokens.csv", "First name")[name]
+        script = STUDENT.replace("HOST:7104", f"localhost:{port}").replace("PLAYER", own["player"])
+        *first, last = script.splitlines()  # A script has no terminal to ask it for the token.
+        script = "\n".join([*first, f"BUSYACES_TOKEN={own['token']} {last}"])
+        assert shell(script, course).count("Played 1 game") == 2
+
+    def happens(what, name="Ada"):
+        player = rows(course / "tokens.csv", "First name")[name]["player"]
+        later = f"{datetime.now(UTC) + timedelta(days=16):%Y-%m-%dT%H:%M:%SZ}"
+        line = INCIDENTS[what].replace("PLAYER", player)
+        teacher("busyaces tournament " + re.sub(r"2030\S+", later, line))
+
+    teacher(CREATE)
+    play("Ada")
+    happens("a laptop failed")
+    happens("a token leaked")
+    server.restart()
+    play("Ada")
+    happens("somebody left, or copied", "Bruno")
+    teacher(CLOSE)
+    with (course / "class.csv").open("a") as file:
+        file.write("Dev,Rao,20410071,dev@school.example\n")
+    happens("a late entrant")
+    happens("an extension", "Zoë")
+
+    assert "has only 1 of its 2 rounds" in teacher("".join(AFTER_A_ROUND))
+    marks = rows(course / "marks.csv", "First name")
+    assert {who: (row["status"], row["played"]) for who, row in marks.items()} == {
+        "Ada": ("played", "1"),
         "Bruno": ("removed", ""),
-        "Zoë": ("played", "2"),
-        "Dev": ("played", "1"),
+        "Zoë": ("did not play", "0"),
+        "Dev": ("did not play", ""),
     }
-    assert [played for _, played in summary("grades-round-2.csv").values()] == ["1", "", "1", "1"]
-    audited = rows(course / "results/standings.csv", "player")
-    for player, grade in rows(course / "grades.csv", "player").items():
-        assert grade["score"] == audited.get(player, {"score": ""})["score"]
-    rulings = rows(course / "results/rulings.csv", "action")
-    assert list(rulings) == ["extend", "retry", "remove"]
+    assert [row["mark"] for row in marks.values()][1:] == ["", "0", "0"]
+    assert rows(course / "grades.csv", "First name")["Ada"]["score"] == marks["Ada"]["score"]
+    assert list(rows(course / "results/rulings.csv", "action")) == ["retry", "remove", "extend"]
     report = (course / "results/report.html").read_text()
+    assert marks["Ada"]["player"] in report
     assert not re.search("Okafor|20410017|school.example", report)
-
-
-def test_programs_that_students_hand_in(course):
-    program("bwrap")
-    course.mkdir()
-    shell(HANDED_IN, course)
-    marks = rows(course / "marks/standings.csv", "player")
-    assert {name: row["played"] for name, row in marks.items()} == {"ada": "1", "zoe": "1"}
-    assert all(int(row["moves"]) for row in marks.values())
 
 
 def test_the_readme_lists_every_page():

@@ -111,7 +111,7 @@ class _Match:
         self._new_rows: list[EntrantRow] = []
         # Brightspace's numbers, and Moodle's of another assignment, are in no class list.
         senders = {(row.name, row.id) for row in week.rows if row.source and row.id}
-        by_name = not any(roster.match(id) for _, id in senders)
+        by_name = 2 * sum(bool(roster.match(id)) for _, id in senders) < len(senders)
         self._names = Counter(name for name, id in senders if by_name and "@" not in id)
         # Whoever has a hand-in that counts is not also absent, or left out.
         for player in sorted([*week.players, NOBODY], key=self._is_idle):
@@ -172,10 +172,15 @@ class _Match:
         roster = self._roster
         if not row.id:
             return roster.match(row.name) or roster.named(row.name) or roster.match(row.player)
-        if self._names[row.name] == 1 and (named := roster.named(row.name)):
-            self.notes.append(f"The roster has no ID of {self.week.results}, so names are matched.")
+        found, named = roster.match(row.id), roster.named(row.name)
+        if not found and named and self._names[row.name] == 1:
+            self.notes.append(
+                f"The roster lacks the IDs of {self.week.results}: names are matched."
+            )
             return named
-        return roster.match(row.id)
+        # A platform's own number may by chance be somebody else's student number.
+        is_chance = found and row.id.isdigit() and not set(found) & set(named)
+        return found + named if is_chance else found
 
     def _is_no_student(self, player: str) -> bool:
         """A bot that the teacher ran beside the class, or an entrant who has been removed."""
