@@ -23,7 +23,7 @@
 
 enum { ID_SIZE = 19, MAX_DEPTH = 64, MAX_LINE = 4096, MAX_MICROS = 10000000, STALL_SECONDS = 30 };
 
-typedef struct { char *request, *reply; int request_size, reply_size, n, is_move, names_game; } Step;
+typedef struct { char *request, *reply; int request_size, reply_size, n, moves, names_game; } Step;
 typedef struct {
     int fd, next, expected, outstanding, kept, game;
     unsigned sent, received;
@@ -59,14 +59,16 @@ static void read_script(const char *path) {
         *reply++ = 0;
         is_tournament |= !strncmp(request, "next ", 5);
         if (!strncmp(request, "ne", 2)) starts[start_count++] = step_count, n = 0;
-        int is_move = n && strncmp(request, "resign", 6), names_game = !!strstr(request, "game=");
+        int moves = 0, names_game = !!strstr(request, "game=");
+        /* Each move of a turn is `d`, or has one dash. */
+        for (char *c = request; n && *c; c++) moves += *c == '-' || *c == 'd';
         steps[step_count++] =
-            (Step){request, reply, strlen(request), strlen(reply), n, is_move, names_game};
+            (Step){request, reply, strlen(request), strlen(reply), n, moves, names_game};
     }
 }
 
 static void send_requests(Player *p, int count, double at) {
-    char out[MAX_DEPTH * 128], *end = out;
+    char out[MAX_DEPTH * 128 + MAX_LINE], *end = out;
     for (; count > 0; count--, p->outstanding++, p->next = (p->next + 1) % step_count) {
         Step *s = &steps[p->next];
         if (!s->n) p->game = games++;
@@ -111,7 +113,7 @@ static void receive(Player *p, double from, double until) {
         if (at < from || at > until) continue;
         micros[took < MAX_MICROS ? took : MAX_MICROS]++;
         replies++;
-        moves += s->is_move;
+        moves += s->moves;
     }
     if ((p->kept = end - line) > MAX_LINE) fail("a reply is too long", "", 0);
     memcpy(p->partial, line, p->kept);

@@ -19,7 +19,7 @@ from tests.wire import ADMIN
 # Entrants, and the least share of Redis's rate.
 TOURNAMENTS = ((100, 0.45), (1, 0.6))
 # Connections, depth, and the least share of Redis's rate.
-BRIEF_LOADS = ((1, 1, 0.6), (100, 1, 0.6), (100, 32, 0.45))
+BRIEF_LOADS = ((1, 1, 0.6), (100, 1, 0.6), (100, 32, 0.5))
 
 
 def told(name: str, runs: Sequence[Figures]) -> float:
@@ -63,6 +63,24 @@ def tournaments(bench: Bench, seconds: float, repeats: int) -> None:
             print(f"tournament traffic, {entrants} entrants")
             measured = _tournament(bench, server, entrants, seconds, repeats)
             bench.judge("  times Redis", measured, least=target)
+
+
+def turns(bench: Bench, seconds: float, repeats: int) -> None:
+    print("tournament traffic, 100 entrants who send turns")
+    with bench.server("--admin-token", ADMIN) as server, redis(bench.folder) as peer:
+        cups = [
+            [Cup(bench, server, 100, seconds, t) for t in (True, False)] for _ in range(repeats)
+        ]
+        cpu = cpu_of(server)
+        runs = [(cup.play(), by_move.play(peer), cup.play(peer)) for cup, by_move in cups]
+        ours, by_moves, by_turns = zip(*runs, strict=True)
+        told("busyaces", ours)
+        told_cpu(cpu_of(server) - cpu, ours, seconds)
+        cups[-1][0].audit()
+    told("Redis", by_turns)
+    print(f"  times Redis with the same turns: {ratio(ours, by_turns):.2f}")
+    told("Redis", by_moves)
+    bench.judge("  times Redis with one move to a request", ratio(ours, by_moves), least=0.9)
 
 
 def no_compiler(bench: Bench, seconds: float, repeats: int) -> None:
@@ -112,7 +130,7 @@ def postgres(bench: Bench, seconds: float, repeats: int) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (tournaments, no_compiler, brief, postgres)}
+    parts = {part.__name__: part for part in (turns, tournaments, no_compiler, brief, postgres)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=3)
     parser.add_argument("--repeats", type=int, default=5)

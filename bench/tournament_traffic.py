@@ -22,6 +22,7 @@ from busyaces_client.bots.local import built_in_bots
 from tests.spawned import BUSYACES, Spawned
 from tests.wire import ADMIN, Wire
 
+_LONGEST_TURN = 100
 _ANY_CLOCK = 12345.678
 _numbers = itertools.count(1)
 
@@ -29,15 +30,20 @@ _numbers = itertools.count(1)
 class Cup:
     """A new tournament on a server that has the admin token, and the greedy bot's games in it."""
 
-    def __init__(self, bench: Bench, server: Spawned, entrants: int, seconds: float) -> None:
+    def __init__(
+        self, bench: Bench, server: Spawned, entrants: int, seconds: float, turns: bool = False
+    ) -> None:
         self._bench, self._server, self._seconds = bench, server, seconds
         self._name = f"cup{next(_numbers)}"
-        deals = int((seconds + 1) * (60 if entrants < 10 else 600 / entrants)) + 5
+        deals = (
+            int((seconds + 1) * (60 if entrants < 10 else 600 / entrants) * (2 if turns else 1)) + 5
+        )
         self._greetings, secret = asyncio.run(self._create(entrants, deals))
+        seeds = [blind_seed(secret, Dealing.SHARED, "", 1, deal) for deal in range(1, deals + 1)]
         self._script = bench.folder / f"{self._name}.script"
         with self._script.open("w") as script:
-            for deal in range(1, deals + 1):
-                script.writelines(self._game(blind_seed(secret, Dealing.SHARED, "", 1, deal), deal))
+            for deal, seed in enumerate(seeds, 1):
+                script.writelines(self._game(seed, deal, _LONGEST_TURN if turns else 1))
 
     def play(self, redis: str | None = None) -> Figures:
         """On its server, which works once, or else with the same requests on Redis."""
@@ -76,7 +82,7 @@ class Cup:
             pages = [page async for page in store.rows("tournaments", ("name", "secret"))]
         return greetings, dict(row for page in pages for row in page)[name]
 
-    def _game(self, seed: str, deal: int) -> list[str]:
+    def _game(self, seed: str, deal: int, most_moves: int) -> list[str]:
         """The replies are built from the struct, and not by the code that the server uses."""
         game, greedy = Game(seed), built_in_bots()["greedy"]
 
@@ -87,9 +93,19 @@ class Cup:
         where = {"tournament": self._name, "attempt": 1, "deal": deal, "variant": game.variant}
         steps = [step(f"next {self._name}", game="*", key=None, seed=None, **where)]
         while game.status == "playing":
-            if move := greedy(game):
+            first, turn = game.n + 1, []
+            while (
+                len(turn) < most_moves
+                and "d" not in turn
+                and game.legal()
+                and (move := greedy(game))
+            ):
                 card = NAMES[game.advance([move])]
-                steps.append(step(f"{move.text} n={game.n} game=", move=move.text, card=card))
+                turn.append(move.text)
+            if turn:
+                listed = {"moves": turn} if len(turn) > 1 else {}
+                request = f"{' '.join(turn)} n={first} game="
+                steps.append(step(request, move=turn[-1], card=card, **listed))
             else:
                 game.end(Status.RESIGNED)
                 steps.append(step("resign game=", move=None, card=None))

@@ -1,5 +1,6 @@
 """What a person types into netcat, and what they read there."""
 
+import random
 import re
 
 import pytest
@@ -31,6 +32,31 @@ async def test_a_line_is_played_whole_or_not_at_all(wire):
     assert (played["n"], played["move"], played["moves"]) == ("2", "w-11", "d,w-11")
     assert list(await wire.ok("undo")) == ["n", "status", "score", "move", "card"]
     assert (await wire.ok("journal"))["moves"] == "d,w-11,u"
+
+
+@pytest.mark.parametrize("variant", ["classic", "soft"])
+async def test_a_turn_is_answered_as_its_moves_are_when_typed(server, dial, variant):
+    """Commas send a line through the reader of typed moves, and spaces take the quick route."""
+    quick, typed, rng = await dial(server), await dial(server), random.Random(1)
+    for wire in (quick, typed):
+        await wire.ok("set detail=full")
+        await wire.ok(f"new 3 {variant}")
+    game, refused = Game(3, variant), 0
+    while game.status == "playing" and game.n < 600:
+        trial, turn = game.copy(), []
+        while len(turn) < 5 and "d" not in turn and (legal := trial.legal()):
+            trial.play(move := rng.choice(legal[:3]))
+            turn.append(move)
+        if rng.random() < 0.3:
+            turn.insert(rng.randrange(len(turn)), rng.choice(["w-f", "1-f", "2-3"]))
+        ours, theirs = await quick.ask(" ".join(turn)), await typed.ask(", ".join(turn))
+        assert ours == theirs
+        refused += not ours.ok
+        for move in turn if ours.ok else ():
+            game.play(move)
+    assert refused > 10
+    for wire in (quick, typed):
+        assert (await wire.ok("journal"))["moves"] == ",".join(map(str, game.history))
 
 
 async def test_a_whole_pasted_game_wins(wire):

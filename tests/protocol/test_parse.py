@@ -46,15 +46,29 @@ def test_what_bots_send_needs_no_parsing(line):
     assert move_in(line.encode()) == parse_request(line.encode())
 
 
+def meaning(request):
+    return [(typed.plain, typed.times) for typed in request.line], request.n, request.game
+
+
+@pytest.mark.parametrize("line", ["w-7 d", "3-7x2 W-F 1-2\r", "w-f 3-f d n=2 game=G1\r"])
+def test_a_turn_needs_no_parsing(line):
+    assert meaning(move_in(line.encode())) == meaning(parse_request(line.encode()))
+
+
+@pytest.mark.parametrize("line", ["d w-7", "d d", "w-7 u", "u w-7", "w-7 5h", "n=1", "w-7 n=1 d"])
+def test_a_line_that_is_no_turn_is_parsed(line):
+    assert move_in(line.encode()) is None
+
+
 PIECES = ["d", "W-7", "u", " ", " ", "\r", "\t", "n=1", "n=0", " game=", " game=g1", "g", "#", '"']
 
 
 @settings(max_examples=2000)
 @given(st.lists(st.sampled_from(PIECES), max_size=5).map("".join))
 def test_the_quick_look_never_differs_from_parsing(rest):
-    for line in (rest.encode(), b"d " + rest.encode()):
+    for line in (rest.encode(), b"d " + rest.encode(), b"3-f 1-2 " + rest.encode()):
         if quick := move_in(line):
-            assert quick == parse_request(line)
+            assert meaning(quick) == meaning(parse_request(line))
 
 
 @pytest.mark.parametrize(

@@ -10,12 +10,13 @@ from busyaces.arena.play.committer import OnCommit
 from busyaces.arena.play.live_game import LiveGame
 from busyaces.arena.play.visitors import Visitor
 from busyaces.arena.scheduler import Share
+from busyaces.game.cards import NONE
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.moves import UNDO, Move
 from busyaces.game.rules import Game
 from busyaces.game.status import PLAYING, Status
 from busyaces.protocol.addresses import IpAddress
-from busyaces.protocol.commands import Auto, GameChange, Play, Resign
+from busyaces.protocol.commands import Auto, GameChange, Play, PlayTurn, Resign
 from busyaces.protocol.encode import encode
 from busyaces.protocol.move_reply import MoveReplies
 from busyaces.protocol.replies import Err, Note, ReplyLines
@@ -105,6 +106,8 @@ class Session(Visitor):
                     live.check(request.n, request.game)
                 move: Move | None = request.move
                 card = game.advance((request.move,))  # It needs no plan, as it cannot half fail.
+            elif type(request) is PlayTurn and (card := self._play_turn(live, request)):
+                move, listed = request.moves[-1], request.moves
             else:
                 moves = live.plan(request, self.sends_up)
                 move, card = moves[-1] if moves else None, game.advance(moves)
@@ -120,6 +123,11 @@ class Session(Visitor):
         if self.detail is _BOARD:
             return encode(self.table_notes(game), self.format) + line
         return line
+
+    def _play_turn(self, live: LiveGame, request: PlayTurn) -> int:
+        """Gives the last card, or NONE if the turn needs a plan, which also words any refusal."""
+        live.check(request.n, request.game)
+        return NONE if self.sends_up else live.game.advance_all(request.moves)
 
     def close_burst(self, on_commit: OnCommit) -> None:
         assert self.live

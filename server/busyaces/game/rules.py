@@ -224,6 +224,17 @@ class Game:
             raise self._refusal(moves[n - end])
         return card
 
+    def advance_all(self, moves: Sequence[Move]) -> int:
+        """As `advance`, with no undo. If a move is refused, none is made, and it gives NONE."""
+        before = self.n, self.score, self.status
+        try:
+            return self.advance(moves)
+        except Refusal:
+            self.n, self.score, self.status = before
+            while len(self.history) > self.n:
+                self._take_back(self.history.pop())
+            return NONE
+
     def _refusal(self, move: Move | None) -> Refusal:
         """Why the next move is refused. None stands for any move at all."""
         n = self.n + 1
@@ -260,7 +271,10 @@ class Game:
             return NONE
         self._scanned += 1  # Past the undo itself.
         self.undos += 1
-        move = self._standing.pop()
+        return self._take_back(self._standing.pop())
+
+    def _take_back(self, move: Move) -> int:
+        """Reverse the latest move on the piles, and give its card."""
         if move is DRAW:
             self.stock.append(self._waste.pop())
             return self.stock[-1]

@@ -115,8 +115,20 @@ class Play(Request, gc=False):
         return [TypedMove(self.move.text, self.move)]
 
 
+class PlayTurn(Request, gc=False):
+    """Several plain moves with no undo, of which only the last may be a draw."""
+
+    moves: list[Move]
+    n: int | None = None
+    game: str | None = None
+
+    @property
+    def line(self) -> list[TypedMove]:
+        return [TypedMove(move.text, move) for move in self.moves]
+
+
 class PlayTyped(Request):
-    """Any other line of moves: several, or one that takes a look at the table to understand."""
+    """Any line of moves, as the reader of typed moves understands it."""
 
     line: list[TypedMove]
     n: int | None = None
@@ -193,7 +205,7 @@ class Resign(Request):
     game: str | None = None
 
 
-GameChange = Play | PlayTyped | Auto | Resign
+GameChange = Play | PlayTurn | PlayTyped | Auto | Resign
 
 
 @command("resume GAME", Topic.PLAYING, Access.ANYONE, Priority.PLAY)

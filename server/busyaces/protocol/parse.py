@@ -6,10 +6,20 @@ import re
 from typing import NamedTuple
 
 from busyaces.game.errors import ErrorCode, Refusal
-from busyaces.game.moves import MAX_MOVES, MOVES
+from busyaces.game.moves import DRAW, MAX_MOVES, MOVES, UNDO
 from busyaces.game.seeds import VARIANTS
 from busyaces.game.typed_moves import is_move_like, read_line
-from busyaces.protocol.commands import COMMANDS, MOVE, Best, Command, New, Play, PlayTyped, Request
+from busyaces.protocol.commands import (
+    COMMANDS,
+    MOVE,
+    Best,
+    Command,
+    New,
+    Play,
+    PlayTurn,
+    PlayTyped,
+    Request,
+)
 from busyaces.protocol.fields import FIELD_TYPES
 from busyaces.protocol.lines import MAX_LINE, TOO_LONG
 from busyaces.protocol.reply_style import Format
@@ -31,32 +41,41 @@ _GUESSED_VERBS = (
     | {"save": "journal", "continue": "resume", "back": "undo"}
 )
 
-# What bots send, which is looked up and not parsed: a move alone, or with `n=` and then `game=`.
+# What bots send, which is looked up and not parsed: a move or a turn, and `n=` and then `game=`.
 BARE_MOVES = {
     (text + end).encode(): Play(move) for text, move in MOVES.items() for end in ("", "\r")
 }
 _MOVE_NUMBERS = {b"n=%d" % n: n for n in range(1, MAX_MOVES + 1)}
-_MAX_GUARDED = 70
+_WITHIN_A_TURN = {text.encode(): move for text, move in MOVES.items() if move not in (DRAW, UNDO)}
+_MAX_QUICK = 256  # About fifty moves. A longer line waits for its turn, as long work does.
+_MAX_ID = 64
 
 
 def is_http(line: bytes) -> bool:
     return _HTTP.fullmatch(line) is not None
 
 
-def move_in(line: bytes) -> Play | None:
-    """The move that the line asks for, if it is quick to see that it does. If not, parse it."""
+def move_in(line: bytes) -> Play | PlayTurn | None:
+    """The moves that the line asks for, if it is quick to see that it does. If not, parse it."""
     if line in BARE_MOVES:
         return BARE_MOVES[line]
-    if len(line) > _MAX_GUARDED:
+    if len(line) > _MAX_QUICK:
         return None
     guards, is_named, game = line.lower().partition(b" game=")
     words = guards.split()
-    if not words or not (bare := BARE_MOVES.get(words[0])):
+    if not words or (is_named and not (game := game.rstrip()).isalnum()) or len(game) > _MAX_ID:
         return None
-    n = _MOVE_NUMBERS.get(words[-1])
-    if len(words) != (2 if n else 1) or (is_named and not (game := game.rstrip()).isalnum()):
+    if n := _MOVE_NUMBERS.get(words[-1]):
+        words.pop()
+    try:
+        last = BARE_MOVES[words.pop()].move
+        if not words:
+            return Play(last, n, game.decode() or None)
+        moves = [_WITHIN_A_TURN[word] for word in words]
+    except LookupError:
         return None
-    return Play(bare.move, n, game.decode() or None)
+    moves.append(last)
+    return None if last is UNDO else PlayTurn(moves, n, game.decode() or None)
 
 
 class SplitLine(NamedTuple):
