@@ -77,10 +77,11 @@ class ProgramFiles:
         """Raises `Unclear` unless exactly one file could be the program."""
         if run := self.step("run"):
             return run
+        build = self.step("build")
         paths = [
             path
             for path in (self.languages if among is None else among)
-            if path != self.step("build") and self._can_start(path)
+            if path != build and self._can_start(path)
         ]
         if not paths:
             if not self.paths:
