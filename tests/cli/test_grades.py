@@ -270,3 +270,8 @@ def test_programs_that_play_forfeit_cannot_start_or_are_unclear(cli, sheet, tmp_
     assert ("You have no mark yet" in cy, "two.py" in cy) == (True, True)
     edit(tmp_path / "week1.private/entrants.csv", ",unclear", ",machine fault")
     assert sheet("week1", *ROSTER)[2] == ("machine fault", "")
+    (tmp_path / "week1.private").rename(tmp_path / "elsewhere")
+    done = cli("grades", "week1", *ROSTER, "--out", "marks.csv")
+    assert (done.returncode, "is missing" in done.stderr) == (2, True)
+    found = sheet("week1", "--roster", "elsewhere/entrants.csv", columns=("id", "mark"))
+    assert dict(found) == {"81": "0", "82": "0", "83": ""}

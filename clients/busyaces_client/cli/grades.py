@@ -98,7 +98,7 @@ def grades(
     from busyaces_client.people.marks import Grade
     from busyaces_client.people.own_files import OwnFiles
     from busyaces_client.people.students import students_of, students_without_roster
-    from busyaces_client.people.weeks import is_unfinished
+    from busyaces_client.people.weeks import UNFINISHED
     from busyaces_client.workers import open_workers
 
     if into and not roster_files:
@@ -132,9 +132,10 @@ def grades(
     if pages:
         with open_workers(jobs) as workers, progress("Feedback", pages.steps) as advance:
             pages.write(workers, advance, print_note)
-    if unfinished := [week for week in weeks if is_unfinished(week.audit)]:
-        print_note(f"{unfinished[0].results} is not finished: run its command again to resume it.")
-        sys.exit(1)
+    unfinished = {o.week.results for s in students for o in s.outcomes if o.status == UNFINISHED}
+    for folder in sorted(unfinished):
+        print_note(f"{folder} is not finished: run its command again to resume it.")
+    sys.exit(1 if unfinished else 0)
 
 
 def _require_fit_places(folders: Sequence[Path], out: Path, feedback: Path | None) -> None:

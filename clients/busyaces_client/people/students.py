@@ -74,6 +74,11 @@ def students_of(
     for note in dict.fromkeys(note for match in matches for note in match.notes):
         tell(note)
     if asking := [match for match in matches if match.questions]:
+        if lost := next((match.week.results for match in asking if match.week.lacks_rows), None):
+            raise Questions(
+                f"{entrants_file(lost)}, which says who is who, is missing: keep that folder "
+                f"beside {lost}, under the same name"
+            )
         questions = list(dict.fromkeys(text for match in asking for text in match.questions))
         for question in questions[:_MAX_QUESTIONS_SHOWN]:
             tell(question)

@@ -80,6 +80,9 @@ class Week:
                 self.rows_of[row.player].append(row)
         for own in self.rows_of.values():
             own[:] = [row for row in own if row.status != GONE] or own
+        # Only entrants.csv tells an unclear hand-in from none, and it may have been left behind.
+        has_hand_ins = HANDED_IN in audit.manifest.commands.values()
+        self.lacks_rows = has_hand_ins and not any(row.source for row in rows)
         self._require_settled()
 
     @property
@@ -110,7 +113,9 @@ class Week:
         if fault := statuses & {UNCLEAR, MACHINE_FAULT}:
             return min(fault)
         if not entrant:
-            return NOT_ENTERED if self.audit.hosted else GONE if statuses else ABSENT
+            if self.audit.hosted:
+                return NOT_ENTERED
+            return GONE if statuses or self.lacks_rows else ABSENT
         if entrant.removed:
             return REMOVED
         if standing and standing.played:
