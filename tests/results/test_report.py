@@ -76,7 +76,7 @@ def test_the_report_gives_the_verdict_the_pairs_and_the_deals_that_differ(cup):
     assert "The leaders, ada and bob, are not told apart. Try more deals." in text
     assert "The p-values are corrected for 6 pairs" in text
     assert "There is no clear difference after 3 deals" in text
-    assert "The scores differ on 3 deals" in text
+    assert "The scores differ on 1 deal." in text
     assert "idle 0 0 0 0 0.0% (0.0% to 56.1%)" in text
 
 
@@ -213,3 +213,14 @@ def test_a_fault_does_not_say_where_the_folder_is(rounds):
     text = text_of(rounds)
     assert "round-1: missing or damaged: round-1 has no manifest.json" in text
     assert str(rounds.parent) not in text
+
+
+def test_the_report_of_a_stopped_run_compares_twins_on_what_both_played(cli, tmp_path):
+    twins = ("--bot", "a=greedy", "--bot", "b=greedy")
+    cli("tournament", "run", *twins, "--seeds", "1-60", "--out", "out", "--jobs", "1")
+    for deal in range(11, 61):
+        (tmp_path / f"out/journals/b/{deal}.aces").unlink()
+    assert cli("tournament", "report", "out").returncode == 0
+    page = " ".join((tmp_path / "out/report.html").read_text().split())
+    assert "There is no clear difference after 10 deals." in page
+    assert "The scores differ on 0 deals." in page

@@ -34,7 +34,8 @@ def test_only_a_few_bots_run_at_a_time_and_each_is_started_once(cli, tmp_path):
     bots = [f"--bot=bot{number}=sh class/bot{number}.sh" for number in range(6)]
     standings(cli(*RUN, *bots, "--seeds", "1-3", "--jobs", "1", "--out", "out", "--json"))
     changes = list(map(int, events.read_text().split()))
-    assert (changes.count(1), max(accumulate(changes))) == (6, MAX_RESTING_BOTS)
+    # Each is started once to play, and once to show that it has not changed meanwhile.
+    assert (changes.count(1), max(accumulate(changes))) == (6 + 6, MAX_RESTING_BOTS)
     assert all("bye" in (tmp_path / f"out/logs/bot{n}.log").read_text() for n in range(6))
 
 

@@ -200,8 +200,8 @@ def test_nothing_else_works_but_what_is_within_the_limits(inside):
 
 
 def test_the_memory_of_all_its_processes_counts(outside, inside):
-    assert "hog forfeits" not in outside.stderr
-    assert "hog forfeits deal 1: crashed: it used more than 1,024 MiB of memory" in inside.stderr
+    assert "hog (1)" not in outside.stderr
+    assert "hog (1): crashed: it used more than 1,024 MiB of memory" in inside.stderr
 
 
 def test_python_node_and_compiled_bots_play_as_they_do_outside(cli, tmp_path):
@@ -246,10 +246,10 @@ def test_bots_forfeit_and_are_timed_as_they_are_outside(cli, tmp_path):
     )
     args = ("--sandbox", "--seeds", "1", "--move-timeout", "1", "--jobs", "2", "--out", "out")
     done = cli(*RUN, "--bots", "class", *args)
-    assert sorted(line for line in done.stderr.splitlines() if " forfeits " in line) == [
-        "closes forfeits deal 1: crashed: it was killed, or closed its output",
-        "faults forfeits deal 1: crashed: Segmentation fault",
-        "spins forfeits deal 1: no answer within 1 s (does it flush its output?)",
+    assert sorted(line for line in done.stderr.splitlines() if " forfeited " in line) == [
+        "Games forfeited by closes (1): crashed: it was killed, or closed its output",
+        "Games forfeited by faults (1): crashed: Segmentation fault",
+        "Games forfeited by spins (1): no answer within 1 s (does it flush its output?)",
     ]
 
 

@@ -118,9 +118,9 @@ class Report:
         def sort_keys() -> Iterator[tuple[bool, int, int]]:
             for deal, group in groupby(heapq.merge(*entrants), key=lambda game: game.deal):
                 games = list(group)
-                scores = [game.score for game in games] + [0] * (len(players) - len(games))
+                scores = [game.score for game in games]
                 if spread := max(scores) - min(scores):
-                    is_split = 0 < sum(game.status == Status.WON for game in games) < len(players)
+                    is_split = 0 < sum(game.status == Status.WON for game in games) < len(games)
                     counts[is_split] += 1
                     yield not is_split, -spread, deal
 

@@ -118,7 +118,8 @@ class LocalRun:
         """Lock the folder, get the bots ready, and yield the number of games that are reused."""
         with ExitStack() as stack:
             self._writer = stack.enter_context(writing(self._folder, self._tell))
-            earlier = self._earlier_run()
+            if not (earlier := self._earlier_run()):
+                self._begin()
             advice = "run the same command to resume"
             self._workers = stack.enter_context(open_workers(jobs, advice))
             stall_log.addFilter(self._tell_of_stall)
@@ -128,7 +129,7 @@ class LocalRun:
             self._ready = [bot.spec for bot in bots if not bot.fault]
             if earlier:
                 self._take_over(earlier)
-            self._begin()
+                self._begin()
             for bot in bots:
                 self._admit(bot)
             self._record(bot.name for bot in self._ready)

@@ -41,11 +41,7 @@ class Versions:
         """The files in `ignored` are the run's own, such as its seeds."""
         self._folder = folder
         self._plays_the_same = partial(plays_the_same, move_timeout, caps)
-        # The command of a confined bot starts the sandbox, and no longer names just its own files.
-        self._bots = {
-            bot.name: parse_bot_spec(bot.command) if bot.is_confined and bot.argv else bot
-            for bot in bots
-        }
+        self._bots = {bot.name: _as_given(bot) for bot in bots}
         self._copied = {bot.name for bot in bots if bot.program or bot.is_confined}
         self._around: dict[str, Surroundings] = {}
         programs = [path for bot in self._bots.values() for path in programs_of(bot.argv)]
@@ -145,6 +141,11 @@ class Versions:
     def _record_of(self, bot: str) -> Path:
         """It differs from machine to machine, so it is among the logs."""
         return self._folder / LOGS / f"{bot}.files.log"
+
+
+def _as_given(bot: BotSpec) -> BotSpec:
+    """The `argv` of a confined bot starts the sandbox, and names more than the bot's own files."""
+    return parse_bot_spec(f"{bot.name}={bot.command}") if bot.is_confined and bot.argv else bot
 
 
 def _sample(games: Sequence[GameResult]) -> list[GameResult]:

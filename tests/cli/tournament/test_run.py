@@ -148,7 +148,7 @@ def test_a_class_gets_a_screenful_with_each_failure_once(cli, tmp_path):
         (tmp_path / f"in/{name}.sh").write_text(scripts[max(0, number % 5 - 2)])
     done = cli(*RUN, "--bots", "in", "--no-sandbox", "--seeds", "1", "--out", "out")
     assert [done.stderr.count(name) for name in names if name[-1] in "3489"] == [1] * 6
-    assert "Games forfeited (crashed: exit status 3): s03 1, s08 1, s13 1" in done.stderr
+    assert "Games forfeited by s03 (1), s08 (1), s13 (1): crashed: exit status 3" in done.stderr
     assert len((done.stderr + done.stdout).splitlines()) <= 40
 
 

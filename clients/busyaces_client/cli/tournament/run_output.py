@@ -11,6 +11,7 @@ from busyaces.text import counted
 from busyaces.tournament.comparisons import Measure
 from busyaces_client.cli.output import print_note
 from busyaces_client.cli.tournament.standings_output import print_scoreboard
+from busyaces_client.results.entrant_games import CountedGame
 from busyaces_client.results.folder import GameResult
 from busyaces_client.results.scoreboard import Scoreboard
 from busyaces_client.runner.local_run import LocalRun
@@ -53,10 +54,8 @@ class RunOutput:
         # An author hears of a forfeit at once, since they can mend it. A class's are summed up.
         if game.reason and game.player in self._run.own_bots - self._named:
             self._named.add(game.player)
-            is_silent = game.status == Status.TIMEOUT and not game.moves
-            hint = " (does it flush its output?)" if is_silent else ""
-            log = self._run.log_of(game.player)
-            print_note(f"{game.player} forfeits deal {game.deal}: {game.reason}{hint}. See {log}")
+            reason, log = _with_hint(game.reason, game), self._run.log_of(game.player)
+            print_note(f"{game.player} forfeits deal {game.deal}: {reason}. See {log}")
         if time.monotonic() - self._printed_at >= self._wait:
             print_note(_leaders(self._run.so_far()))
             self._printed_at, self._wait = time.monotonic(), min(2 * self._wait, _LONGEST_WAIT)
@@ -70,14 +69,21 @@ class RunOutput:
         by_reason: dict[str, list[str]] = defaultdict(list)
         for player, games in scoreboard.games.items():
             if games.forfeit_count and player not in self._named:
-                reason = games.first_forfeits[min(games.first_forfeits)]
-                reason = reason if len(by_reason) < _MAX_REASONS or reason in by_reason else "other"
+                deal, reason = min(games.first_forfeits.items())
+                reason = _with_hint(reason, games.get(deal))
+                if len(by_reason) >= _MAX_REASONS and reason not in by_reason:
+                    reason = "other reasons"
                 by_reason[reason].append(player)
         for reason, players in by_reason.items():
-            counts = ", ".join(f"{p} {scoreboard.games[p].forfeit_count:,}" for p in players)
-            print_note(f"Games forfeited ({reason}): {counts}")
+            counts = ", ".join(f"{p} ({scoreboard.games[p].forfeit_count:,})" for p in players)
+            print_note(f"Games forfeited by {counts}: {reason}")
         for folder in sorted({self._run.log_of(p).parent for ps in by_reason.values() for p in ps}):
             print_note(f"The logs in {folder} have each forfeit.")
+
+
+def _with_hint(reason: str, game: GameResult | CountedGame | None) -> str:
+    is_silent = game and game.status == Status.TIMEOUT and not game.moves
+    return f"{reason} (does it flush its output?)" if is_silent else reason
 
 
 def _leaders(scoreboard: Scoreboard) -> str:
