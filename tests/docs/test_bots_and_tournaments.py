@@ -48,8 +48,14 @@ def test_writing_a_bot(shell, tmp_path):
     sources = {"mine": bot, "tuning": tuning, "sdk": sdk, "agent": gym, "trained": policy}
     for name, source in sources.items():
         (tmp_path / f"{name}.py").write_text(source)
-    said = shell("".join(blocks("bots.md", "sh")))
-    assert "after 50 deals." in said
+    first, again, *rest = blocks("bots.md", "sh")
+    said = shell(first.replace("1-50", "1-10"))
+    assert "after 10 deals." in said
+    assert re.search(r"loss a game\n +spent a column", said)
+    edit = blocks("bots.md", "text")[0]
+    (tmp_path / "mine.py").write_text(bot.replace("        return", f"{edit}        return"))
+    assert "mine.1" in shell(again.replace("1-50", "1-10"))
+    said += shell("".join(rest))
     assert "Played 2 games" in said
     assert said.count("forfeit") == 1  # That is the heading of a column.
     assert (tmp_path / "first-run/journals/mine/07.aces").exists()
@@ -65,7 +71,7 @@ def test_writing_a_bot(shell, tmp_path):
 def test_the_sample_line_is_what_a_bot_reads(cli, tmp_path):
     (tmp_path / "bot.sh").write_text(shell_bot(turn='echo "$l" >>seen'))
     cli("tournament", "run", "--bot", "a=sh bot.sh", "--seeds", "1", "--out", "out")
-    assert (tmp_path / "seen").read_text().splitlines(True)[1:2] == blocks("bots.md", "text")
+    assert (tmp_path / "seen").read_text().splitlines(True)[1:2] == blocks("bots.md", "text")[1:2]
 
 
 def test_the_promised_names_are_those_exported():
