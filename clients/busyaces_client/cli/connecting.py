@@ -54,7 +54,7 @@ token_option = click.option(
 )
 
 
-class Login(NamedTuple):
+class Credentials(NamedTuple):
     name: str
     token: str
     is_optional: bool = False  # Nobody asked for it, so the command goes on if it is refused.
@@ -62,7 +62,7 @@ class Login(NamedTuple):
 
 def find_login(
     address: str, name: str | None, token: str | None, *, needed: bool, uses_a_try: bool = False
-) -> Login | None:
+) -> Credentials | None:
     """As given, or else as remembered for this server, or else as typed on a terminal.
 
     A command that `uses_a_try`, which cannot be given back, does not guess among several names.
@@ -74,14 +74,18 @@ def find_login(
     if (data_folder() / StateFile.NAME).exists():
         kept = StateFile(data_folder(), print_note).state.server(address)
     if not (name or token or needed):
-        return Login(kept.name, kept.token, is_optional=True) if kept.name and kept.token else None
+        return (
+            Credentials(kept.name, kept.token, is_optional=True)
+            if kept.name and kept.token
+            else None
+        )
     parse_address(address).require_fit_for_tokens()
     if not name and uses_a_try and kept.other_tokens:
         names = ", ".join(sorted([str(kept.name), *kept.other_tokens])[:10])
         raise Failure(f"several accounts are remembered ({names}): choose one with --name")
     name = name or kept.name
     if name and (token := token or kept.token_of(name) or typed_token(name)):
-        return Login(name, token)
+        return Credentials(name, token)
     raise Failure(
         f"no login{f' of {name}' if name else ''} is remembered for {address}: give --name, and "
         "the token when a terminal asks or in BUSYACES_TOKEN. The organiser has your token, or "
@@ -100,7 +104,7 @@ def on_server(
     address: str,
     work: Callable[["InternalClient"], Awaitable[T]],
     *,
-    login: Login | None = None,
+    login: Credentials | None = None,
     patience: float = 60,
     wait_for_start: float = 0,
 ) -> T:
@@ -132,7 +136,7 @@ def on_server(
     return asyncio.run(session())
 
 
-async def _log_in(client: "InternalClient", address: str, login: Login) -> None:
+async def _log_in(client: "InternalClient", address: str, login: Credentials) -> None:
     try:
         await client.login(login.name, login.token)
     except Refusal as refusal:

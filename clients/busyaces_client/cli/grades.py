@@ -92,7 +92,7 @@ def grades(
     fault of their own. Exits 1 if a folder fails its audit or is unfinished. Exits 2 if it is not
     known whose a hand-in is, and you answer in DIR.private/entrants.csv.
     """
-    from busyaces_client.people.feedback import Feedback
+    from busyaces_client.people.feedback import FeedbackPages
     from busyaces_client.people.grade_sheet import marks_sheet
     from busyaces_client.people.gradebook import Gradebook
     from busyaces_client.people.marks import Grade
@@ -122,7 +122,7 @@ def grades(
         raise Failure("there is no entrant to mark")
     marked = [Grade.of(student, scale, drop) for student in students]
     _require_mark_for_no_games(marked, scale)
-    pages = Feedback(feedback, marked, scale, own_files) if feedback else None
+    pages = FeedbackPages(feedback, marked, scale, own_files) if feedback else None
     if gradebook:
         own_files.write(out, gradebook.with_marks(marked, print_note))
     else:

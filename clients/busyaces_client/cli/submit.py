@@ -11,7 +11,7 @@ from busyaces.cli.options import Failure
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.journal import Journal
 from busyaces.game.moves import parse_move
-from busyaces.game.verify import UNREADABLE, Fault, Verdict
+from busyaces.game.verify import UNREADABLE, JournalFault, Verdict
 from busyaces.text import counted, printable
 from busyaces.tournament.choices import Kind
 from busyaces_client.cli.connecting import (
@@ -90,8 +90,10 @@ async def _send(client: "InternalClient", name: str, journal: Journal, verdict: 
         if refusal.code in _FATAL_CODES and not verdict.undos:  # An undo is `denied` too.
             raise
         line = journal.line_of(refusal.n) if refusal.n else None
-        message = refusal.message.removeprefix(f"move {refusal.n}: ")  # A `Fault` says that itself.
-        verdict.error = Fault(refusal.code, refusal.n, line, message)
+        message = refusal.message.removeprefix(
+            f"move {refusal.n}: "
+        )  # A `JournalFault` says that itself.
+        verdict.error = JournalFault(refusal.code, refusal.n, line, message)
         return False
 
 

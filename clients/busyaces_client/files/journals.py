@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from busyaces.game.errors import JournalError
-from busyaces.game.verify import Fault, FaultCode, Verdict, no_seed_message, verify_journal
+from busyaces.game.verify import FaultCode, JournalFault, Verdict, no_seed_message, verify_journal
 from busyaces_client.files.archives import ARCHIVE_SUFFIXES, Allowance, Unopenable, is_archive
 from busyaces_client.files.containers import (
     Found,
@@ -152,6 +152,6 @@ def verdict_on(
     verdict = verify_journal(journal, **requirements)
     if seeds and verdict.seed and verdict.seed not in seeds:
         message = f"the journal's seed is {verdict.seed}, which is not in the list of seeds"
-        verdict.error = Fault(FaultCode.MISMATCH, None, journal.line_of("seed"), message)
+        verdict.error = JournalFault(FaultCode.MISMATCH, None, journal.line_of("seed"), message)
         verdict.valid = False
     return verdict

@@ -11,7 +11,7 @@ from busyaces.game.seeds import MAX_SEEDS, parse_seed, parse_seeds
 from busyaces.text import is_number, quoted
 from busyaces_client.files.reading import read_file
 from busyaces_client.files.sheets import MAX_TITLE_ROWS, Row
-from busyaces_client.files.tables import Table, TextTable, read_table
+from busyaces_client.files.tables import TextTable, UserTable, read_table
 from busyaces_client.files.workbooks import Worksheet
 
 _HEADINGS = ("seed", "seeds")
@@ -39,11 +39,11 @@ class _SeedColumn(NamedTuple):
     position: int | None  # None if there are no other headings, so that every cell is a seed.
 
 
-def read_seed_table(path: str, encoding: str | None = None) -> Table:
+def read_seed_table(path: str, encoding: str | None = None) -> UserTable:
     return read_table(read_file(path), _is_heading, encoding=encoding, most_bytes=MAX_FILE_BYTES)
 
 
-def seeds_in(table: Table) -> list[str]:
+def seeds_in(table: UserTable) -> list[str]:
     """Raises ValueError at the first fault, with its line."""
     column = _find_seed_column(table)
     if isinstance(table, TextTable) and not column:
@@ -139,7 +139,7 @@ def _uncommented(cells: list[str]) -> list[str]:
     return cells
 
 
-def _cells(table: Table, column: _SeedColumn) -> Iterator[_Item]:
+def _cells(table: UserTable, column: _SeedColumn) -> Iterator[_Item]:
     # calamine gives an error as a blank, so a blank in a workbook may be a seed that was lost.
     is_workbook = isinstance(table, Worksheet)
     rows: Iterable[Row] = table.all_rows if isinstance(table, Worksheet) else table.rows()
@@ -152,7 +152,7 @@ def _cells(table: Table, column: _SeedColumn) -> Iterator[_Item]:
             yield line, ""
 
 
-def _find_seed_column(table: Table) -> _SeedColumn | None:
+def _find_seed_column(table: UserTable) -> _SeedColumn | None:
     """None if the table starts with no heading `seed`.
 
     The rest of a table must be skipped, because any word in it would be accepted as a seed.

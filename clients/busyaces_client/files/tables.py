@@ -24,7 +24,7 @@ class TextTable(NamedTuple):
         return text_lines(io.BytesIO(self.data), self.saved_as)
 
 
-Table = TextTable | Worksheet
+UserTable = TextTable | Worksheet
 
 
 def read_table(
@@ -34,7 +34,7 @@ def read_table(
     encoding: str | None = None,
     separator: str | None = None,
     most_bytes: int = MAX_TABLE_BYTES,
-) -> Table:
+) -> UserTable:
     """`is_heading` picks a workbook's sheet. This and the table's `rows` raise ValueError."""
     if len(data) > most_bytes:
         raise ValueError(f"the file is larger than {most_bytes >> 20} MiB")
@@ -50,7 +50,7 @@ def read_table(
     return TextTable(data, how_saved(data, encoding, separator))
 
 
-def notes_on(table: Table) -> list[str]:
+def notes_on(table: UserTable) -> list[str]:
     """What was chosen for the user, who should see it."""
     if isinstance(table, Worksheet):
         return [f"Read the sheet {quoted(table.title)}."]

@@ -6,13 +6,13 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 
 from busyaces.text import inert
-from busyaces_client.people.entrants_file import GONE, LEFT_OUT, NOBODY, QUESTION, EntrantRow
+from busyaces_client.people.entrants_file import GONE, LEFT_OUT, NOBODY, QUESTION, HandInRow
 from busyaces_client.people.hand_ins import HandIn
 
 _LEFT_BLANK = "its player is blank"
 
 
-def sender_key(sender: HandIn | EntrantRow) -> str:
+def sender_key(sender: HandIn | HandInRow) -> str:
     """Who sent it. A spreadsheet drops the zeros before a number."""
     text = _as_cell(sender.id or sender.name)
     return f"{'id' if sender.id else 'name'} {text.lstrip('0') if text.isdigit() else text}"
@@ -22,22 +22,22 @@ def _as_cell(text: str) -> str:
     return unicodedata.normalize("NFC", inert(text).strip())
 
 
-def find_rows(hand_ins: Sequence[HandIn], rows: list[EntrantRow]) -> None:
+def find_rows(hand_ins: Sequence[HandIn], rows: list[HandInRow]) -> None:
     """Give each hand-in its row, which may be a new one. The surest way to find it comes first."""
 
-    def place(sender: HandIn | EntrantRow) -> str:
+    def place(sender: HandIn | HandInRow) -> str:
         return _as_cell(sender.source)
 
-    def moved(depth: int) -> Callable[[HandIn | EntrantRow], object]:
+    def moved(depth: int) -> Callable[[HandIn | HandInRow], object]:
         return lambda sender: (sender_key(sender), *place(sender).split("/")[-depth:])
 
-    def is_same_sender(hand_in: HandIn, row: EntrantRow) -> bool:
+    def is_same_sender(hand_in: HandIn, row: HandInRow) -> bool:
         """An e-mail or a loose journal may have been replaced by another person's."""
         is_told_by_source = hand_in.platform or hand_in.name == hand_in.items[0].stem
         has_same_name = hand_in.name and _as_cell(hand_in.name) == _as_cell(row.name)
         return bool(is_told_by_source or has_same_name) or sender_key(hand_in) == sender_key(row)
 
-    ways: list[tuple[Callable[[HandIn | EntrantRow], object], Callable[..., bool]]] = [
+    ways: list[tuple[Callable[[HandIn | HandInRow], object], Callable[..., bool]]] = [
         (place, is_same_sender),
         (moved(2), lambda hand_in, row: True),
         (moved(1), lambda hand_in, row: bool(hand_in.id) or not hand_in.question),
@@ -64,7 +64,7 @@ def find_rows(hand_ins: Sequence[HandIn], rows: list[EntrantRow]) -> None:
     for row in free:
         row.status = GONE
     for hand_in in waiting:
-        hand_in.row = EntrantRow(source=hand_in.source, status=QUESTION)
+        hand_in.row = HandInRow(source=hand_in.source, status=QUESTION)
         rows.append(hand_in.row)
     for hand_in in hand_ins:
         row = hand_in.row

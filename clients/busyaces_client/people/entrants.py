@@ -14,7 +14,7 @@ from busyaces_client.people.entrants_file import (
     EARLIER,
     NOBODY,
     QUESTION,
-    EntrantRow,
+    HandInRow,
     entrants_file,
     read_entrants,
     save_entrants,
@@ -45,9 +45,9 @@ class Entrant(NamedTuple):
 @dataclass
 class Settled:
     results: Path
-    rows: list[EntrantRow]
+    rows: list[HandInRow]
     entrants: list[Entrant]
-    absent: list[EntrantRow]
+    absent: list[HandInRow]
     passed_over: list[Item]
 
     def save(self) -> Path:

@@ -24,7 +24,7 @@ QUESTION = "question: "
 _NEEDED = ("player", "name", "id")  # Release 1.1.0 wrote only these, with a row for each sender.
 
 
-class EntrantRow(Struct):
+class HandInRow(Struct):
     player: str = ""
     name: str = ""
     id: str = ""
@@ -43,7 +43,7 @@ def entrants_file(results: Path) -> Path:
     return public if public.is_file() and not private.exists() else private
 
 
-def read_entrants(file: Path, encoding: str | None = None) -> list[EntrantRow]:
+def read_entrants(file: Path, encoding: str | None = None) -> list[HandInRow]:
     """As any spreadsheet saves it, with its columns in any order. Raises `FolderError`."""
     try:
         rows = read_table(read_file(str(file), MAX_TABLE_BYTES), encoding=encoding).rows()
@@ -57,12 +57,12 @@ def read_entrants(file: Path, encoding: str | None = None) -> list[EntrantRow]:
         raise FolderError(f"{file}: {error}. Mend it, or delete it") from None
 
 
-def _row(line: int, heading: list[str], cells: list[str]) -> EntrantRow:
+def _row(line: int, heading: list[str], cells: list[str]) -> HandInRow:
     if any(cells[len(heading) :]):
         raise ValueError(f"line {line} has more cells than the first row has names")
     named = dict(zip(heading, map(_unescaped, cells), strict=False))
     known = {column: named.pop(column, "") for column in COLUMNS}
-    row = EntrantRow(**known, notes=named)
+    row = HandInRow(**known, notes=named)
     try:
         row.player = row.player if row.player in ("", NOBODY) else parse_name(row.player)
     except ValueError as error:
@@ -75,7 +75,7 @@ def _unescaped(text: str) -> str:
     return text[1:] if text.startswith(("'=", "'+", "'-", "'@")) else text
 
 
-def save_entrants(results: Path, rows: Iterable[EntrantRow]) -> Path:
+def save_entrants(results: Path, rows: Iterable[HandInRow]) -> Path:
     rows = sorted(rows, key=lambda row: row.player)  # So the questions come first.
     added = list(dict.fromkeys(name for row in rows for name in row.notes))
     file = make_private_folder(results) / ENTRANTS

@@ -51,7 +51,7 @@ _Scores = dict[str, tuple[bool, int]]  # For each built-in bot, whether it won, 
 _Games = tuple[Path, Manifest, EntrantGames]
 
 
-class Feedback:
+class FeedbackPages:
     """Making one checks that the pages may be written, and changes nothing."""
 
     def __init__(

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from busyaces_client.files.archives import Member, Unopenable
 from busyaces_client.files.containers import Found, in_mail
-from busyaces_client.people.entrants_file import EntrantRow
+from busyaces_client.people.entrants_file import HandInRow
 from busyaces_client.people.items import Item, is_image
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ class HandIn:
     renamed: dict[str, str] = field(default_factory=dict)  # The platform's name for a file.
     question: str | None = None  # Why it is not known whose it is.
     whole: "HandIn | None" = None  # What it is a part of, if all the parts are one person's.
-    row: EntrantRow = field(default_factory=EntrantRow)
+    row: HandInRow = field(default_factory=HandInRow)
 
     @property
     def path(self) -> Path | None:

@@ -12,7 +12,7 @@ import msgspec
 from busyaces.text import counted, quoted
 from busyaces_client.files.atomic import write_atomically
 from busyaces_client.people.answers import sender_key
-from busyaces_client.people.entrants_file import ABSENT, GONE, NOBODY, SHARED, EntrantRow
+from busyaces_client.people.entrants_file import ABSENT, GONE, NOBODY, SHARED, HandInRow
 from busyaces_client.people.hand_ins import HandIn
 from busyaces_client.people.identity import Person
 from busyaces_client.people.names import Pseudonyms, account_name, distinct_account_names
@@ -26,7 +26,7 @@ _STUDENT_NUMBER = re.compile(r"(\d\D{0,3}){5}")
 class Players:
     """A hand-in whose `player` is not known gets a `question`."""
 
-    def __init__(self, results: Path, hand_ins: Sequence[HandIn], rows: list[EntrantRow]) -> None:
+    def __init__(self, results: Path, hand_ins: Sequence[HandIn], rows: list[HandInRow]) -> None:
         self._hand_ins = hand_ins
         self._rows = rows
         self._file = private_folder(results) / _GIVEN
@@ -48,7 +48,7 @@ class Players:
         self._keep_with_their_others(typed)
         players = roster.players(self._pseudonyms)
         spare = {sender_key(row): row for row in self._rows if not row.source}
-        rows = {person: EntrantRow(name=person.name, id=person.id) for person in roster.people}
+        rows = {person: HandInRow(name=person.name, id=person.id) for person in roster.people}
         rows = {person: spare.get(sender_key(row), row) for person, row in rows.items()}
         for person, row in rows.items():
             row.player = row.player if row.player in typed else ""
@@ -133,7 +133,7 @@ class Players:
     def _unnamed(self) -> list[HandIn]:
         return [each for each in self._hand_ins if not each.question and not each.row.player]
 
-    def _give(self, row: EntrantRow, player: str) -> None:
+    def _give(self, row: HandInRow, player: str) -> None:
         if not row.player:
             row.player = player
             self._given.add((sender_key(row), player))

@@ -9,7 +9,7 @@ from busyaces.text import quoted
 from busyaces.tournament.settings import MAX_ENTRANTS
 from busyaces.values import parse_name
 from busyaces_client.files.sheets import Row
-from busyaces_client.files.tables import MAX_TABLE_BYTES, Table, notes_on, read_table
+from busyaces_client.files.tables import MAX_TABLE_BYTES, UserTable, notes_on, read_table
 from busyaces_client.people.headings import (
     ALSO_NAMES,
     NOT_STUDENTS,
@@ -48,7 +48,7 @@ _ENTRANTS_HEADINGS = {"player", "source", "status"}
 
 @dataclass
 class Roster:
-    table: Table  # Whole, so that it can be given back with marks in it.
+    table: UserTable  # Whole, so that it can be given back with marks in it.
     heading_line: int = 0  # 0 if it has no headings.
     headings: list[str] = field(default_factory=list)  # A distinct name for each column.
     columns: list[str] = field(default_factory=list)  # Those to copy beside tokens or marks.

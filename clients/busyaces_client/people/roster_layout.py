@@ -4,7 +4,7 @@ import re
 
 from busyaces.text import inert, is_number, quoted
 from busyaces_client.files.sheets import MAX_TITLE_ROWS, Row
-from busyaces_client.files.tables import Table, TextTable
+from busyaces_client.files.tables import TextTable, UserTable
 from busyaces_client.people.headings import plain_heading, roles_in
 from busyaces_client.people.identity import ADDRESS
 
@@ -15,7 +15,7 @@ _GUARDED = re.compile(r"'\s*[=+@-]")  # What `text.cell` does to keep a formula 
 _LAST_FIRST = re.compile(r'[^,;|\t"\d]+(, [^,;|\t"\d]+)?|\s*|# .*', re.DOTALL)
 
 
-def tidy_rows(table: Table) -> list[Row]:
+def tidy_rows(table: UserTable) -> list[Row]:
     """Each cell is one line of inert text, as it will be when it is written and read again."""
     tidied: list[Row] = []
     for line, cells in table.rows():
@@ -92,7 +92,7 @@ def _has_known_headings(cells: list[str], top: list[Row]) -> bool:
     )
 
 
-def require_no_headings(rows: list[Row], table: Table) -> None:
+def require_no_headings(rows: list[Row], table: UserTable) -> None:
     """Raises ValueError unless the first row, which has no known heading, is plainly a person."""
     line, first = rows[0]
     if any(map(ADDRESS.search, first)):

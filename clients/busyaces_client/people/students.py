@@ -12,7 +12,7 @@ from busyaces_client.people.entrants_file import (
     GONE,
     NOBODY,
     SHARED,
-    EntrantRow,
+    HandInRow,
     entrants_file,
     save_entrants,
 )
@@ -36,7 +36,7 @@ class Student(NamedTuple):
 
 def students_without_roster(weeks: Sequence[Week]) -> list[Student]:
     """A player is then the same people in every week, and has a row for each of them."""
-    senders: dict[str, list[EntrantRow]] = {}
+    senders: dict[str, list[HandInRow]] = {}
     players: dict[str, str] = {}
     for week in weeks:
         for player in week.players:
@@ -54,13 +54,13 @@ def students_without_roster(weeks: Sequence[Week]) -> list[Student]:
     students = []
     for player, rows in sorted(senders.items()):
         named = {row.id or row.name: row for row in [row for row in rows if row.id] or rows}
-        for row in named.values() or [EntrantRow()]:
+        for row in named.values() or [HandInRow()]:
             person = Person(0, {"name": row.name, "id": row.id}, row.name, row.id, {}, player)
             students.append(Student(person, [week.outcome(player) for week in weeks]))
     return students
 
 
-def _known_by(rows: Sequence[EntrantRow]) -> set[str]:
+def _known_by(rows: Sequence[HandInRow]) -> set[str]:
     """Moodle's numbers change with each assignment, so a name stands beside a number."""
     names = (row.name for row in rows if "@" not in row.id)
     return {key_of(text) for text in (*names, *(row.id for row in rows)) if text}
@@ -113,7 +113,7 @@ class _Match:
             for person in known.people:
                 same = [person] if known is roster else self._same_as(person)
                 self._accounts[person.account] += same
-        self._new_rows: list[EntrantRow] = []
+        self._new_rows: list[HandInRow] = []
         # Brightspace's numbers, and Moodle's of another assignment, are in no class list.
         senders = {(row.name, row.id) for row in week.rows if row.source and row.id}
         by_name = 2 * sum(bool(roster.match(id)) for _, id in senders) < len(senders)
@@ -145,14 +145,14 @@ class _Match:
         is_absent = player not in self.week.entrants and {r.status for r in rows} <= {ABSENT, GONE}
         return player == NOBODY or is_absent
 
-    def _row_for(self, player: str) -> EntrantRow:
+    def _row_for(self, player: str) -> HandInRow:
         """A run of release 1.1.0 or before has the name of each entry in its manifest."""
         command = self.week.audit.manifest.commands.get(player, "")
         entry = command.removeprefix("--bots: ") if command.startswith("--bots: ") else ""
-        self._new_rows.append(EntrantRow(player, entry.rpartition(".")[0] or entry or player))
+        self._new_rows.append(HandInRow(player, entry.rpartition(".")[0] or entry or player))
         return self._new_rows[-1]
 
-    def _people_of(self, player: str, rows: Sequence[EntrantRow]) -> Iterator[Person]:
+    def _people_of(self, player: str, rows: Sequence[HandInRow]) -> Iterator[Person]:
         found = [(row, self._candidates(row)) for row in rows if row.id != NOBODY]
         team = self._accounts.get(player, [])
         people = [*team, *(own[0] for _, own in found if len(own) == 1)]
@@ -173,7 +173,7 @@ class _Match:
             else:
                 self.questions.append(f"{where}: the roster has no {quoted(row.id or row.name)}")
 
-    def _candidates(self, row: EntrantRow) -> list[Person]:
+    def _candidates(self, row: HandInRow) -> list[Person]:
         roster = self._roster
         if not row.id:
             return roster.match(row.name) or roster.named(row.name) or roster.match(row.player)

@@ -13,7 +13,7 @@ from busyaces_client.people.entrants_file import (
     GONE,
     LEFT_OUT,
     NOBODY,
-    EntrantRow,
+    HandInRow,
     entrants_file,
     read_entrants,
 )
@@ -38,7 +38,7 @@ class Outcome(NamedTuple):
     status: str
     player: str = ""
     standing: Standing | None = None
-    hand_ins: tuple[EntrantRow, ...] = ()
+    hand_ins: tuple[HandInRow, ...] = ()
 
     @property
     def wins(self) -> int:
@@ -65,7 +65,7 @@ def is_unfinished(audit: Audit) -> bool:
 class Week:
     """A run, a judged inbox, a tournament without rounds, or one round."""
 
-    def __init__(self, whole: Audit, audit: Audit, rows: list[EntrantRow]) -> None:
+    def __init__(self, whole: Audit, audit: Audit, rows: list[HandInRow]) -> None:
         self.results = whole.folder
         self.audit = audit
         self.name = audit.folder.resolve().name
@@ -74,7 +74,7 @@ class Week:
         # Somebody who joins late is an entrant of the rounds that they missed, too.
         self.entrants = {e.player: e for e in (*whole.manifest.entrants, *audit.manifest.entrants)}
         self._standings = {standing.player: standing for standing in audit.scoreboard.standings}
-        self.rows_of: dict[str, list[EntrantRow]] = defaultdict(list)
+        self.rows_of: dict[str, list[HandInRow]] = defaultdict(list)
         for row in rows:
             if row.player or row.status != GONE:
                 self.rows_of[row.player].append(row)

@@ -9,7 +9,7 @@ from busyaces.game.errors import ErrorCode
 from busyaces.game.journal import Journal
 from busyaces.game.moves import UNDO, pack, parse_move
 from busyaces.game.status import Status
-from busyaces.game.verify import Fault
+from busyaces.game.verify import JournalFault
 from busyaces_client.files.containers import Found
 from busyaces_client.files.journals import verdict_on
 
@@ -59,7 +59,7 @@ class Judge:
             cause = (
                 f"an entry has {MAX_JOURNALS_AN_ENTRY:,} journals at most: the rest are not read"
             )
-            self._reject(player, found, None, Fault(ErrorCode.LIMIT, None, None, cause))
+            self._reject(player, found, None, JournalFault(ErrorCode.LIMIT, None, None, cause))
 
     def reject_as_late(self, player: str, source: str, reason: str) -> None:
         self.rejected.append(Rejection(source, None, player, None, LATE, None, reason))
@@ -83,7 +83,7 @@ class Judge:
         if verdict.undos:
             n = moves.index(UNDO) + 1
             cause = "there is no undo in a tournament"
-            fault = Fault(ErrorCode.DENIED, n, journal.line_of(n), cause)
+            fault = JournalFault(ErrorCode.DENIED, n, journal.line_of(n), cause)
             self._reject(player, found, verdict.seed, fault)
             return
         result = (
@@ -99,7 +99,9 @@ class Judge:
             self.best[slot], worse = sorted((other, valid), key=lambda each: (-each.score, each.n))
             self._beaten.append((*slot, worse.file, worse.index))
 
-    def _reject(self, player: str | None, found: Found, seed: str | None, fault: Fault) -> None:
+    def _reject(
+        self, player: str | None, found: Found, seed: str | None, fault: JournalFault
+    ) -> None:
         index = found.index_in_file if found.is_journal else None
         row = Rejection(found.file, index, player, seed, fault.code, fault.line, str(fault))
         self.rejected.append(row)

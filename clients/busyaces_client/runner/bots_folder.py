@@ -11,7 +11,7 @@ from busyaces_client.bots.bot_spec import HANDED_IN, BotSpec, Program
 from busyaces_client.bots.interface import CannotStart
 from busyaces_client.files.atomic import write_atomically
 from busyaces_client.people.entrants import Entrant, Settled
-from busyaces_client.people.entrants_file import EARLIER, EntrantRow
+from busyaces_client.people.entrants_file import EARLIER, HandInRow
 from busyaces_client.people.hand_ins import HandIn
 from busyaces_client.people.items import Item
 from busyaces_client.results.folder import private_folder
@@ -96,7 +96,7 @@ class HandedInBots:
         return program
 
 
-def _sender(row: EntrantRow) -> str:
+def _sender(row: HandInRow) -> str:
     """The part of a hand-in's source that stays when the download is moved."""
     return as_utf8(Path(row.source).name)
 

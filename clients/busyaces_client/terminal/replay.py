@@ -8,7 +8,7 @@ from busyaces.game.journal import Journal
 from busyaces.game.moves import parse_move
 from busyaces.game.rules import Game
 from busyaces.game.status import DECLARED_ENDS, Status
-from busyaces.game.verify import Fault, opening, verify_journal
+from busyaces.game.verify import JournalFault, opening, verify_journal
 from busyaces.game.view import View
 from busyaces.text import printable
 from busyaces_client.terminal.wording import deal_name, describe_move, describe_outcome
@@ -50,7 +50,7 @@ class Replay:
         self.game = game
         self.player = player
         self.frames = [ReplayFrame(game.view(), 0, game.score)]
-        self.fault: Fault | None = None
+        self.fault: JournalFault | None = None
         self.bad_move: str | None = None
         self.analysis: Analysis | None = None
 

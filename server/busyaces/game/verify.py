@@ -13,7 +13,7 @@ from busyaces.text import Word, is_number, quoted
 
 
 class FaultCode(Word):
-    """The codes of a `Fault` besides the `ErrorCode` of a refused move."""
+    """The codes of a `JournalFault` besides the `ErrorCode` of a refused move."""
 
     MISMATCH = "mismatch"
     NOT_WON = "not-won"
@@ -24,7 +24,7 @@ UNREADABLE = FaultCode.UNREADABLE
 
 
 @dataclass(slots=True)
-class Fault:
+class JournalFault:
     code: str
     n: int | None
     line: int | None
@@ -46,11 +46,11 @@ class Verdict:
     score: int | None = None
     n: int | None = None
     undos: int | None = None
-    error: Fault | None = None
+    error: JournalFault | None = None
 
     @classmethod
     def unreadable(cls, error: JournalError) -> "Verdict":
-        return cls(error=Fault(UNREADABLE, None, error.line, error.message))
+        return cls(error=JournalFault(UNREADABLE, None, error.line, error.message))
 
 
 def replay(game: Game, written: Sequence[str]) -> None:
@@ -88,10 +88,10 @@ def verify_journal(
         replay(game, journal.moves)
     except Refusal as refusal:
         line = journal.line_of(game.n + 1)
-        fault = fault or Fault(refusal.code, refusal.n, line, refusal.message)
+        fault = fault or JournalFault(refusal.code, refusal.n, line, refusal.message)
     fault = fault or _against_claims(journal, game)
     if require_win and not fault and game.status is not Status.WON:
-        fault = Fault(
+        fault = JournalFault(
             FaultCode.NOT_WON, None, None, f"the game is not won: its score is {game.score}"
         )
     return Verdict(
@@ -131,15 +131,15 @@ def no_seed_message(journal: Journal, other_way: str = "") -> str:
 
 def _against_flags(
     journal: Journal, game: Game, seed: str | None, variant: str | None
-) -> Fault | None:
+) -> JournalFault | None:
     for name, asked, found in (("seed", seed, game.seed), ("variant", variant, game.variant)):
         if asked is not None and asked != found:
             message = f"the journal's {name} is {found}, but {asked} was asked for"
-            return Fault(FaultCode.MISMATCH, None, journal.line_of(name), message)
+            return JournalFault(FaultCode.MISMATCH, None, journal.line_of(name), message)
     return None
 
 
-def _against_claims(journal: Journal, game: Game) -> Fault | None:
+def _against_claims(journal: Journal, game: Game) -> JournalFault | None:
     """Compare the headers with the replay, and apply a declared resignation or timeout."""
     headers = journal.headers
     status = headers.get("status", game.status).lower()
@@ -155,7 +155,7 @@ def _against_claims(journal: Journal, game: Game) -> Fault | None:
     return None
 
 
-def _false_claim(journal: Journal, name: str, found: object) -> Fault:
+def _false_claim(journal: Journal, name: str, found: object) -> JournalFault:
     claimed = quoted(journal.headers[name])
     message = f"the header says {name} {claimed}, but the replay finds {found}"
-    return Fault(FaultCode.MISMATCH, None, journal.line_of(name), message)
+    return JournalFault(FaultCode.MISMATCH, None, journal.line_of(name), message)
