@@ -121,6 +121,8 @@ def test_whole_names_serve_where_the_roster_has_other_numbers(cli, sheet, tmp_pa
     cli("judge", "inbox", "--seeds", "1", "--out", "week1")
     people = "Al Fry,1,al@x.org\nBea Ng,2,bea@x.org\nCy Oak,3,cy@x.org\nDee Ash,13,dee@x.org\n"
     (tmp_path / "class.csv").write_text(f"Name,ID number,Email\n{people}")
+    assert [mark for _, mark in sheet("week1", *ROSTER)] == ["100", "100", "100", "0"]
+    edit(tmp_path / "class.csv", "Dee Ash", "Dee Oak")
     done = cli("grades", "week1", *ROSTER, "--out", "marks.csv")
     assert (done.returncode, "lines 5 and 4" in done.stderr) == (2, True)
     edit(tmp_path / "week1.private/entrants.csv", ",13,", ",cy@x.org,")

@@ -123,7 +123,7 @@ def test_whoever_is_not_on_the_roster_is_asked_about_once():
     read()
     roster = read_roster(ROSTER)
     assert questions(roster=roster) == {
-        "m.eml": "question: the roster has no 'bo@example.org', but bp has that name"
+        "m.eml": "question: the roster has no 'bo@example.org', but that name is on line 3"
     }
     answer({"m.eml": "bo"})
     assert seeds_by_player(read(roster=roster)) == {"ao": ["1"], "bo": ["2"]}
@@ -148,3 +148,23 @@ def test_an_earlier_weeks_file_is_a_roster():
     put({"oakann_101_601_1": TWO, "Cy Elm/1": ONE}, "week2")
     assert seeds_by_player(read("week2", roster=roster)) == {"ao": ["2"], "ce": ["1"]}
     assert ("bp", "nothing handed in") in statuses()
+
+
+def test_a_platforms_own_number_is_not_taken_for_a_student_number():
+    senders = ("Ann Oak_102", "Group 1_103")
+    put({f"{sender}_assignsubmission_file/1": ONE for sender in senders})
+    assert list(questions(roster=read_roster(ROSTER))) == ["Group 1_103_assignsubmission_file"]
+    assert [row.player for row in rows() if row.name == "Ann Oak"] == ["ao"]
+
+
+@pytest.mark.parametrize("ending", ["", "_7{}_assignsubmission_file"])
+def test_two_senders_whose_names_are_like_one_on_the_roster_are_not_merged(ending):
+    senders = [name + ending.format(n) for n, name in enumerate(["Ann Oak", "Oak Ann"])]
+    put({f"{sender}/1": ONE for sender in senders})
+    assert set(questions(roster=read_roster(ROSTER))) == set(senders)
+
+
+def test_a_user_name_that_the_roster_lacks_is_not_matched_by_name():
+    start = "Cup_aoak2_attempt_2030-01-05-09-01-00"
+    put({f"{start}.txt": "Name: Ann Oak (aoak2)\n", f"{start}_1": ONE})
+    assert list(questions(roster=read_roster(ROSTER))) == [f"{start}_1"]

@@ -79,6 +79,12 @@ def test_canvas_files_belong_together_under_their_own_names():
     ]
 
 
+def test_a_numbered_name_that_the_program_asks_for_is_the_students_own():
+    files = {"bot.js": "require('./part-1'), require('./part-2')", "part-1.js": "", "part-2.js": ""}
+    put({f"oakann_101_500{n}_{name}": files[name] for n, name in enumerate(files)})
+    assert latest_programs() == {"101": [files]}
+
+
 def test_the_latest_counts_by_date_and_pages_are_no_programs():
     put(
         {
@@ -237,3 +243,15 @@ def test_a_quoted_journal_is_a_question_and_the_senders_own_is_not(message):
     assert seeds_by_player(read()) == {"fay": ["2"]}
     answer({"quoted": "fay"})
     assert seeds_by_player(read()) == {"fay": ["1", "2"]}
+
+
+def test_a_platforms_name_among_somebodys_own_files_moves_nothing_to_another():
+    put({"ann/bot.py": "ann", "ann/Cup_bo_attempt_2030-01-09-09-00-00_bot.py": "not bo's"})
+    put({"Cup_bo_attempt_2030-01-05-09-00-00_bot.py": "bo"})
+    assert list(questions(of_journals=False)) == ["ann"]
+
+
+@pytest.mark.parametrize("names", [("ann.aces", "bo.aces"), ("2041001.aces", "2041002.aces")])
+def test_an_only_entry_whose_files_may_be_named_for_people_is_asked_about(names):
+    put({f"export/{name}": ONE for name in names})
+    assert set(questions()) == set(names)

@@ -5,8 +5,10 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
+from busyaces_client.files.archives import Unopenable
 from busyaces_client.people.hand_ins import HandIn
 from busyaces_client.people.items import Item
 from busyaces_client.people.platforms import Label
@@ -51,13 +53,28 @@ def _hand_in(files: Sequence[Labelled]) -> HandIn:
     )
 
 
+def _is_code(name: str) -> bool:
+    return os.path.splitext(name)[1].lower() in _CODE
+
+
+def _words_in_code(files: Sequence[Labelled]) -> set[str]:
+    words: set[str] = set()
+    for item in (item for item, label in files if _is_code(label.file)):
+        with suppress(Unopenable):
+            words.update(re.findall(r"[\w-]+", item.read().decode(errors="replace")))
+    return words
+
+
 def _with_names_restored(files: Sequence[Labelled]) -> Iterator[HandIn]:
     """A file that a later one has replaced is an earlier hand-in."""
     latest: dict[str, Labelled] = {}
+    # If the code asks for a numbered name, the student gave it.
+    asked_for = _words_in_code(files)
     for item, label in files:
         numbered = _NUMBERED.fullmatch(label.file)
-        name = numbered[1] + numbered[2] if numbered else label.file
-        if not (item.is_packed or os.path.splitext(name)[1].lower() in _CODE):
+        is_renamed = os.path.splitext(label.file)[0] not in asked_for
+        name = numbered[1] + numbered[2] if numbered and is_renamed else label.file
+        if not (item.is_packed or _is_code(name)):
             latest[label.file] = (item, label)
         elif name in latest:
             yield _hand_in([latest.pop(name)])

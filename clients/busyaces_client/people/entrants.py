@@ -30,7 +30,14 @@ _MAX_QUESTIONS_SHOWN = 20
 
 
 class Questions(FolderError):
-    """entrants.csv has rows with a blank `player`."""
+    """entrants.csv has rows with a blank `player`, or with somebody whom the roster lacks."""
+
+
+def list_questions(questions: Sequence[str], tell: Callable[[str], None]) -> None:
+    for question in questions[:_MAX_QUESTIONS_SHOWN]:
+        tell(question)
+    if len(questions) > _MAX_QUESTIONS_SHOWN:
+        tell(f"... and {len(questions) - _MAX_QUESTIONS_SHOWN:,} more")
 
 
 class Entrant(NamedTuple):
@@ -93,7 +100,12 @@ def settle(
         hand_in.row.status = f"{QUESTION}{hand_in.question}"
     file = settled.save()
     players.save()
-    _ask(unknown, file, tell)
+    if unknown:
+        list_questions([f"{hand_in.source}: {hand_in.question}" for hand_in in unknown], tell)
+        raise Questions(
+            f"{file} has {counted(len(unknown), 'row')} with a blank player. Write whose each is, "
+            f"or {NOBODY} for nobody's, and run this again. No results have changed"
+        )
     _tell_of_splits(hand_ins, tell)
     if settled.absent:
         tell(f"{len(settled.absent):,} of the roster handed in nothing: see {file}")
@@ -115,19 +127,6 @@ def _entrants(hand_ins: Iterable[HandIn]) -> list[Entrant]:
         for player, own in sorted(by_player.items())
         if player not in ("", NOBODY)
     ]
-
-
-def _ask(unknown: Sequence[HandIn], file: Path, tell: Callable[[str], None]) -> None:
-    if not unknown:
-        return
-    for hand_in in unknown[:_MAX_QUESTIONS_SHOWN]:
-        tell(f"{hand_in.source}: {hand_in.question}")
-    if len(unknown) > _MAX_QUESTIONS_SHOWN:
-        tell(f"... and {len(unknown) - _MAX_QUESTIONS_SHOWN:,} more")
-    raise Questions(
-        f"{file} has {counted(len(unknown), 'row')} with a blank player. Write whose each is, or "
-        f"{NOBODY} for nobody's, and run this again. No results have changed"
-    )
 
 
 def _tell_of_splits(hand_ins: Iterable[HandIn], tell: Callable[[str], None]) -> None:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -49,9 +50,27 @@ class Person:
     def contradicts(self, other: "Person") -> bool:
         return any(other.ids.get(column, key) != key for column, key in self.ids.items())
 
-    def has_other_name(self, other: "Person") -> bool:
-        mine, theirs = (set(key_of(person.name).split()) for person in (self, other))
-        return bool(mine and theirs and not mine & theirs)
+
+def names_differ(one: str, other: str) -> bool:
+    """Whether both are given, and have no word in common."""
+    mine, theirs = (set(key_of(name).split()) for name in (one, other))
+    return bool(mine and theirs and not mine & theirs)
+
+
+class PeopleIndex:
+    """The people of a roster or of a file of tokens, by whatever they can be looked up by."""
+
+    def __init__(self, people: Iterable[Person]) -> None:
+        self.by_key: defaultdict[str, list[Person]] = defaultdict(list)
+        self.by_name: defaultdict[str, list[Person]] = defaultdict(list)
+        self.by_account: defaultdict[str | None, list[Person]] = defaultdict(list)
+        for person in people:
+            for key in set(person.keys):
+                self.by_key[key].append(person)
+            if person.name:
+                self.by_name[key_of(person.name)].append(person)
+            if person.account:
+                self.by_account[person.account].append(person)
 
 
 class PersonColumns:
@@ -97,19 +116,3 @@ def _own_addresses(rows: Sequence[Cells], known: Mapping[str, Role]) -> list[str
             if "@" in cell and column not in known and ADDRESS.search(cell):
                 found.setdefault(column, set()).add(cell)
     return [column for column, addresses in found.items() if len(addresses) * 2 > len(rows)]
-
-
-def index_by_key(people: Iterable[Person]) -> dict[str, list[Person]]:
-    index: dict[str, list[Person]] = {}
-    for person in people:
-        for key in set(person.keys):
-            index.setdefault(key, []).append(person)
-    return index
-
-
-def index_by_name(people: Iterable[Person]) -> dict[str, list[Person]]:
-    index: dict[str, list[Person]] = {}
-    for person in people:
-        if person.name:
-            index.setdefault(key_of(person.name), []).append(person)
-    return index

@@ -3,7 +3,7 @@
 import os
 import re
 import unicodedata
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -126,7 +126,7 @@ class Inbox:
     def _read_container(self, item: Item, is_alone: bool) -> None:
         children = item.children()
         labels = _download_in(children, _DEEPEST_DOWNLOAD)
-        if not is_alone and _may_be_chance(labels):
+        if not is_alone and _may_be_chance(labels, children):
             question = f"{labels[0].layout.platform} may have named its files, or its sender"
             self.hand_ins.append(replace(_entry(item), question=question))
         elif labels:
@@ -179,7 +179,7 @@ class Inbox:
             hand_in.question = f"its name says {quoted(item.stem)}, its header {quoted(named[0])}"
         elif named:
             hand_in.name = rest = _normal(named[0])
-        elif not in_name and not _LONG_NUMBER.search(rest):
+        elif not _may_name_somebody(rest):
             hand_in.question = "neither its name nor a `player` header says whose it is"
         self.hand_ins.append(hand_in)
         self._loose[hand_in] = rest
@@ -261,11 +261,17 @@ def _download_in(items: Sequence[Item], depth: int) -> list[Label]:
     return labels
 
 
-def _may_be_chance(labels: Sequence[Label]) -> bool:
-    """One person's `try_1_104_won.aces` and `try_2_103_lost.aces` look like Canvas's names."""
-    names = {label.name or label.id for label in labels}
-    is_one = len(names) == 1 and not any(label.layout.is_distinctive for label in labels)
-    return is_one or any(label.is_doubtful for label in labels)
+def _may_be_chance(labels: Sequence[Label], children: Sequence[Item]) -> bool:
+    """`try_1_104_won.aces` looks like Canvas's, and one's own files may have a downloaded one."""
+    if len({label.name or label.id for label in labels}) != 1:
+        return any(label.is_doubtful for label in labels)
+    work = (child for child in children if not child.is_document and child.name[:1] != ".")
+    has_others = not all(_download_in([child], _DEEPEST_DOWNLOAD) for child in work)
+    return has_others or not labels[0].layout.is_distinctive
+
+
+def _may_name_somebody(name: str) -> bool:
+    return bool(set(_words(name)).difference(_WORDS_FOR_A_JOURNAL) or _LONG_NUMBER.search(name))
 
 
 def _person_in(name: str) -> str | None:
@@ -284,12 +290,9 @@ def _may_be_several_people(parts: Sequence[Item], is_alone: bool) -> bool:
     """Whether they may be the download of a platform that has no layout here. This only asks."""
     if any(part.stem.lower() in _PROJECT_PARTS for part in parts):
         return False
+    if is_alone:  # A class of one is far less likely than a download.
+        return sum(part.is_container or _may_name_somebody(part.stem) for part in parts) > 1
     people = [person for part in parts if (person := _person_in(_normal(part.stem)))]
     # Files that differ only in a number are named for their seeds or dates.
     kinds = {part.name if part.is_container else tuple(_words(part.stem)) for part in parts}
-    if len(set(people)) > 1 and 2 * len(people) > len(parts) and len(kinds) > 1:
-        return True
-    if not is_alone or len(kinds) < 2:
-        return False
-    endings = Counter(re.split(r"[-_ ]", part.name)[-1] for part in parts)
-    return all(part.is_container for part in parts) or max(endings.values()) > 1
+    return len(set(people)) > 1 and 2 * len(people) > len(parts) and len(kinds) > 1

@@ -1,5 +1,6 @@
 """How each learning platform names the files and folders of a bulk download."""
 
+import os
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -15,7 +16,10 @@ LONGEST_NAME = 255
 
 
 class Layout(NamedTuple):
-    """A pattern's groups are the fields of `Label`. `text` marks a receipt or an online text."""
+    """A pattern's groups are the fields of `Label`. `text` marks a receipt or an online text.
+
+    An `own_id` is a number that only the platform uses, so a class list seldom has it.
+    """
 
     platform: str
     pattern: re.Pattern[str]
@@ -29,7 +33,7 @@ LAYOUTS = (
     Layout(
         "Moodle",
         re.compile(
-            r"(?P<name>.+?)(?:_(?P<id>\d+))?_assignsubmission_"
+            r"(?P<name>.+?)(?:_(?P<own_id>\d+))?_assignsubmission_"
             r"(?:(?P<text>onlinetext)|[a-z]+)(?:_(?P<file>.*))?"
         ),
     ),
@@ -47,7 +51,7 @@ LAYOUTS = (
     Layout(
         "Brightspace",
         re.compile(
-            r"(?P<id>\d+)-\d+ ?- ?(?P<name>.+?) ?- ?"
+            r"(?P<own_id>\d+)-\d+ ?- ?(?P<name>.+?) ?- ?"
             r"(?P<time>(?:\d{4}-\d\d-\d\d|[^-]*\b\d{4}\b)[^-]*?)(?: ?- ?(?P<file>.+))?"
         ),
         index_page="index.html",
@@ -107,6 +111,13 @@ def recognise(items: Sequence[Item]) -> dict[str, Label | None]:
     return labels
 
 
+def fields_in(source: str) -> dict[str, str]:
+    """What a platform has put in the last name of a hand-in's `source`."""
+    name = os.path.basename(source)[:LONGEST_NAME]
+    matches = (layout.pattern.fullmatch(name) for layout in LAYOUTS)
+    return next((match.groupdict("") for match in matches if match), {})
+
+
 _Matches = Sequence[tuple[Item, dict[str, str]]]
 
 
@@ -151,7 +162,7 @@ def _label(layout: Layout, item: Item, fields: dict[str, str], is_doubtful: bool
     return Label(
         layout,
         fields["name"],
-        fields["id"],
+        fields.get("id") or fields.get("own_id", ""),
         time,
         _time(time),
         bool(fields.get("late")),

@@ -9,13 +9,13 @@ from pathlib import Path
 
 import msgspec
 
-from busyaces.text import counted, quoted
 from busyaces_client.files.atomic import write_atomically
 from busyaces_client.people.answers import sender_key
 from busyaces_client.people.entrants_file import ABSENT, GONE, NOBODY, SHARED, HandInRow
 from busyaces_client.people.hand_ins import HandIn
-from busyaces_client.people.identity import Person
+from busyaces_client.people.identity import key_of
 from busyaces_client.people.names import Pseudonyms, account_name, distinct_account_names
+from busyaces_client.people.owners import Owners
 from busyaces_client.people.roster import Roster
 from busyaces_client.results.folder import FolderError, private_folder
 
@@ -53,46 +53,23 @@ class Players:
         for person, row in rows.items():
             row.player = row.player if row.player in typed else ""
             self._give(row, players[person])
-        owners = set()
-        for hand_in, found in self._matches(roster, tell).items():
-            if len(found) == 1:
-                owners.add(found[0])
+        owners, have_hand_ins = Owners(roster, self._rows), set()
+        for hand_in in (each for each in self._hand_ins if not each.question):
+            if len(found := owners.of(hand_in.row)) == 1:
+                have_hand_ins.add(found[0])
                 self._give(hand_in.row, rows[found[0]].player)
-            elif found:
-                hand_in.question = f"the roster has it on {counted(len(found), 'line')}"
             else:
-                hint = " or ".join(rows[person].player for person in roster.named(hand_in.name))
-                hand_in.question = f"the roster has no {quoted(hand_in.id or hand_in.name)}" + (
-                    f", but {hint} has that name" if hint else ""
-                )
+                hand_in.question = owners.question(hand_in.row)
+        for note in owners.notes:
+            tell(note)
         # Whoever has handed in since an earlier run has that hand-in's row in place of this one.
         replaced = {id(row) for row in rows.values()}
         self._rows[:] = [row for row in self._rows if id(row) not in replaced]
         entrants = {hand_in.row.player for hand_in in self._hand_ins}
         for person, row in rows.items():
-            if person not in owners:
+            if person not in have_hand_ins:
                 row.status = SHARED if row.player in entrants else ABSENT
                 self._rows.append(row)
-
-    def _matches(self, roster: Roster, tell: Callable[[str], None]) -> dict[HandIn, list[Person]]:
-        found = {
-            each: roster.match(each.row.id or each.row.name)
-            or (roster.named(each.row.name) if not each.row.id else [])
-            for each in self._hand_ins
-            if not each.question
-        }
-        # Brightspace's numbers, and Moodle's of another assignment, are in no class list.
-        known = {None, *(each.platform for each, people in found.items() if people)}
-        by_name = {
-            each: people
-            for each in found
-            if each.platform not in known
-            and self._has_own_name(each)
-            and len(people := roster.named(each.name)) == 1
-        }
-        if by_name:
-            tell("The roster has none of the download's IDs, so whole names were matched.")
-        return found | by_name
 
     def name_the_rest(self, taken: Collection[str]) -> None:
         """A newcomer takes nobody's name."""
@@ -144,15 +121,14 @@ class Players:
             if name and "@" not in name and not _STUDENT_NUMBER.search(name):
                 return name
         # Moodle numbers its participants anew for each assignment, and a pseudonym should last.
-        by_name = hand_in.platform == "Moodle" and self._has_own_name(hand_in)
+        by_name = hand_in.platform == "Moodle" and self._senders_by_name[key_of(hand_in.name)] == 1
         return self._pseudonyms.name_for(hand_in.name if by_name else hand_in.id or hand_in.name)
-
-    def _has_own_name(self, hand_in: HandIn) -> bool:
-        return self._senders_by_name[hand_in.name] == 1
 
     @cached_property
     def _senders_by_name(self) -> Counter[str]:
-        return Counter(name for name, _ in {(each.name, each.id) for each in self._hand_ins})
+        return Counter(
+            name for name, _ in {(key_of(each.name), each.id) for each in self._hand_ins}
+        )
 
     @cached_property
     def _pseudonyms(self) -> Pseudonyms:

@@ -20,11 +20,11 @@ from busyaces_client.people.headings import (
 )
 from busyaces_client.people.identity import (
     ADDRESS,
+    PeopleIndex,
     Person,
     PersonColumns,
-    index_by_key,
-    index_by_name,
     key_of,
+    names_differ,
 )
 from busyaces_client.people.names import Pseudonyms, account_in
 from busyaces_client.people.roster_layout import (
@@ -58,15 +58,12 @@ class Roster:
     skipped: list[tuple[int, str]] = field(default_factory=list)  # Lines, each with its reason.
     notes: list[str] = field(default_factory=list)
 
-    def match(self, *ids: str) -> list[Person]:
-        """Everybody who has one of these as an ID, a user name, an address or an account."""
-        found = (person for text in ids for person in self._by_key.get(key_of(text), ()))
-        return list(dict.fromkeys(found)) or [
-            person for text in ids for person in self._by_account.get(text.lower(), ())
-        ]
+    def match(self, text: str) -> list[Person]:
+        """Everybody who has this as an ID, a user name, an address or an account."""
+        return self.index.by_key[key_of(text)] or self.index.by_account[text.lower()]
 
     def named(self, name: str) -> list[Person]:
-        return self._by_name.get(key_of(name), [])
+        return self.index.by_name[key_of(name)]
 
     def entrants(self) -> list[list[Person]]:
         """The members of each team, and each of the others alone."""
@@ -86,20 +83,12 @@ class Roster:
         """Their own comes first, and then those that a list with fewer columns would give."""
         if person.team:
             return [pseudonyms.name_for_team(person.team)]
-        own = [key for key in person.keys if len(self._by_key[key]) == 1]
+        own = [key for key in person.keys if len(self.index.by_key[key]) == 1]
         return list(map(pseudonyms.name_for, own or [str([*person.ids, *person.keys])]))
 
     @cached_property
-    def _by_key(self) -> dict[str, list[Person]]:
-        return index_by_key(self.people)
-
-    @cached_property
-    def _by_name(self) -> dict[str, list[Person]]:
-        return index_by_name(self.people)
-
-    @cached_property
-    def _by_account(self) -> dict[str | None, list[Person]]:
-        return {members[0].account: members for members in self.entrants()}
+    def index(self) -> PeopleIndex:
+        return PeopleIndex(self.people)
 
 
 def read_roster(
@@ -307,7 +296,7 @@ def _require_same(person: Person, earlier: Person) -> None:
         clash = "has the same player, but other details"
     elif not person.ids:
         clash = "has the same name"
-    elif person.contradicts(earlier) or person.has_other_name(earlier):
+    elif person.contradicts(earlier) or names_differ(person.name, earlier.name):
         clash = "has the same address or number, but other details"
     else:
         return

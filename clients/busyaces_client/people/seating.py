@@ -5,11 +5,11 @@ from collections.abc import Container
 from busyaces.text import quoted
 from busyaces_client.people.headings import roles_in
 from busyaces_client.people.identity import (
+    PeopleIndex,
     Person,
     PersonColumns,
-    index_by_key,
-    index_by_name,
     key_of,
+    names_differ,
 )
 from busyaces_client.people.names import Pseudonyms
 from busyaces_client.people.roster import Roster
@@ -63,15 +63,12 @@ class _OldRows:
         also = roster.person_columns if roles_in(tokens.columns) else tokens.columns
         columns = PersonColumns(tokens.columns, [entry.cells for entry in tokens.entries], also)
         self._entries: dict[Person, Entry] = {}
-        self._by_account: dict[str | None, list[Person]] = {}
         for entry in tokens.entries:
             old = columns.person(0, entry.cells)
             old.account = entry.player
             old.name = old.name if old.keys != [entry.player] else entry.player
             self._entries[old] = entry
-            self._by_account.setdefault(entry.player, []).append(old)
-        self._by_key = index_by_key(self._entries)
-        self._by_name = index_by_name(self._entries)
+        self._index = PeopleIndex(self._entries)
         self._owners: dict[Person, Person] = {}
 
     def rows(self) -> dict[Person, Entry]:
@@ -85,12 +82,12 @@ class _OldRows:
         return {person: self._entries[old] for old, person in self._owners.items()}
 
     def _by_ids(self, person: Person) -> Person | None:
-        sharing = [self._by_key.get(key, [])[:_MOST_CANDIDATES] for key in person.ids.values()]
+        sharing = [self._index.by_key[key][:_MOST_CANDIDATES] for key in person.ids.values()]
         candidates = {old for group in sharing for old in group}
-        if seated := self._by_account.get(person.account):
+        if seated := self._index.by_account[person.account]:
             if len(seated) > 1 or person.team:
                 candidates = {old for old in candidates if old.account == person.account}
-            elif person.contradicts(seated[0]) and person.has_other_name(seated[0]):
+            elif person.contradicts(seated[0]) and names_differ(person.name, seated[0].name):
                 raise _doubt(person, seated[0])
             else:
                 return seated[0]
@@ -100,7 +97,7 @@ class _OldRows:
         agreements = _agreements(person, best)
         # A short number may be only a place in a list, which changes when the list is sorted.
         is_short = all(key.isdigit() and len(key) < 4 for key in {*person.keys} & {*best.keys})
-        is_weak = person.has_other_name(best) or (is_short and person.name and best.name)
+        is_weak = names_differ(person.name, best.name) or (is_short and person.name and best.name)
         if (agreements == 1 and is_weak) or (
             others and _agreements(person, others[0]) == agreements
         ):
@@ -110,7 +107,7 @@ class _OldRows:
     def _by_name_alone(self, person: Person) -> Person | None:
         namesakes = [
             old
-            for old in self._by_name.get(key_of(person.name), [])[:_MOST_CANDIDATES]
+            for old in self._index.by_name[key_of(person.name)][:_MOST_CANDIDATES]
             if old not in self._owners and person.account in (None, old.account)
         ]
         if not namesakes:

@@ -1,12 +1,11 @@
 """Which player each person was in each week. What is not known is asked in entrants.csv."""
 
-from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from busyaces.text import counted, quoted
 from busyaces_client.bots.builtin import STRATEGIES
-from busyaces_client.people.entrants import Questions
+from busyaces_client.people.entrants import Questions, list_questions
 from busyaces_client.people.entrants_file import (
     ABSENT,
     GONE,
@@ -16,11 +15,10 @@ from busyaces_client.people.entrants_file import (
     entrants_file,
     save_entrants,
 )
-from busyaces_client.people.identity import Person, key_of
+from busyaces_client.people.identity import PeopleIndex, Person, key_of
+from busyaces_client.people.owners import Owners
 from busyaces_client.people.roster import Roster
 from busyaces_client.people.weeks import Outcome, Week
-
-_MAX_QUESTIONS_SHOWN = 20
 
 
 class Student(NamedTuple):
@@ -70,7 +68,8 @@ def students_of(
     rosters: Sequence[Roster], weeks: Sequence[Week], tell: Callable[[str], None]
 ) -> list[Student]:
     """The people of the last roster. The others say who a player is. Raises `Questions`."""
-    matches = [_Match(rosters, week) for week in weeks]
+    roster, accounts = rosters[-1], _people_by_account(rosters)
+    matches = [_Match(roster, accounts, week) for week in weeks]
     for note in dict.fromkeys(note for match in matches for note in match.notes):
         tell(note)
     if asking := [match for match in matches if match.questions]:
@@ -80,8 +79,7 @@ def students_of(
                 f"beside {lost}, under the same name"
             )
         questions = list(dict.fromkeys(text for match in asking for text in match.questions))
-        for question in questions[:_MAX_QUESTIONS_SHOWN]:
-            tell(question)
+        list_questions(questions, tell)
         if any(match.week.audit.hosted for match in asking) and not rosters[0].account_column:
             advice = (
                 "put --roster TOKENS, the file that `tournament invite` wrote, before the other"
@@ -95,29 +93,32 @@ def students_of(
         )
     return [
         Student(person, [m.week.outcome(m.players.get(person, "")) for m in matches])
-        for person in rosters[-1].people
+        for person in roster.people
     ]
+
+
+def _people_by_account(rosters: Sequence[Roster]) -> dict[str | None, list[Person]]:
+    *others, last = rosters
+    accounts = PeopleIndex(last.people).by_account
+    for person in (person for roster in others for person in roster.people):
+        if len(same := {found for key in person.keys for found in last.match(key)}) == 1:
+            accounts[person.account] += same
+    return accounts
 
 
 class _Match:
     """The people of a roster and the players of one week."""
 
-    def __init__(self, rosters: Sequence[Roster], week: Week) -> None:
+    def __init__(
+        self, roster: Roster, accounts: dict[str | None, list[Person]], week: Week
+    ) -> None:
         self.week = week
         self.players: dict[Person, str] = {}
         self.questions: list[str] = []
         self.notes: list[str] = []
-        self._roster = roster = rosters[-1]
-        self._accounts: dict[str | None, list[Person]] = defaultdict(list)
-        for known in rosters:
-            for person in known.people:
-                same = [person] if known is roster else self._same_as(person)
-                self._accounts[person.account] += same
+        self._roster, self._accounts = roster, accounts
+        self._owners = Owners(roster, week.rows)
         self._new_rows: list[HandInRow] = []
-        # Brightspace's numbers, and Moodle's of another assignment, are in no class list.
-        senders = {(row.name, row.id) for row in week.rows if row.source and row.id}
-        by_name = 2 * sum(bool(roster.match(id)) for _, id in senders) < len(senders)
-        self._names = Counter(name for name, id in senders if by_name and "@" not in id)
         # Whoever has a hand-in that counts is not also absent, or left out.
         for player in sorted([*week.players, NOBODY], key=self._is_idle):
             rows = week.rows_of.get(player) or ([] if player == NOBODY else [self._row_for(player)])
@@ -126,6 +127,7 @@ class _Match:
                 if other != player and not self._is_idle(player):
                     who = quoted(person.name or person.id)
                     self.questions.append(f"{week.results}: {who} is both {other} and {player}")
+        self.notes += self._owners.notes
 
     def save_rows(self) -> str:
         """Add a row to answer in, for each player who has none."""
@@ -135,10 +137,6 @@ class _Match:
             week.rows += new
             save_entrants(week.results, week.rows)
         return str(entrants_file(week.results))
-
-    def _same_as(self, person: Person) -> list[Person]:
-        found = self._roster.match(*person.keys)
-        return found if len(found) == 1 else []
 
     def _is_idle(self, player: str) -> bool:
         rows = self.week.rows_of.get(player, [])
@@ -165,27 +163,13 @@ class _Match:
             if len(own) == 1 or set(self._roster.named(row.name)) & set(people):
                 continue
             where = f"{self.week.results}: {row.source or player}"
-            if own:
-                lines = " and ".join(str(person.line) for person in own)
-                self.questions.append(f"{where} matches the roster's lines {lines}")
-            elif self._is_no_student(player):
+            if not own and self._is_no_student(player):
                 self.notes.append(f"{where} is not on the roster, and gets no mark.")
             else:
-                self.questions.append(f"{where}: the roster has no {quoted(row.id or row.name)}")
+                self.questions.append(f"{where}: {self._owners.question(row)}")
 
     def _candidates(self, row: HandInRow) -> list[Person]:
-        roster = self._roster
-        if not row.id:
-            return roster.match(row.name) or roster.named(row.name) or roster.match(row.player)
-        found, named = roster.match(row.id), roster.named(row.name)
-        if not found and named and self._names[row.name] == 1:
-            self.notes.append(
-                f"The roster lacks the IDs of {self.week.results}: names are matched."
-            )
-            return named
-        # A platform's own number may by chance be somebody else's student number.
-        is_chance = found and row.id.isdigit() and not set(found) & set(named)
-        return found + named if is_chance else found
+        return self._owners.of(row) or ([] if row.id else self._roster.match(row.player))
 
     def _is_no_student(self, player: str) -> bool:
         """A bot that the teacher ran beside the class, or an entrant who has been removed."""

@@ -17,7 +17,7 @@ from busyaces_client.people.entrants_file import (
     entrants_file,
     read_entrants,
 )
-from busyaces_client.people.platforms import LAYOUTS, LONGEST_NAME
+from busyaces_client.people.platforms import fields_in
 from busyaces_client.results.audit import Audit
 from busyaces_client.results.folder import FolderError
 from busyaces_client.results.manifest import LocalEntrant, LocalManifest
@@ -52,10 +52,10 @@ class Outcome(NamedTuple):
     @property
     def is_late(self) -> bool:
         """By `judge --closes`, or by what a platform put in a file's name."""
-        names = [row.source.rpartition("/")[2][:LONGEST_NAME] for row in self.hand_ins if row.id]
-        labels = (layout.pattern.fullmatch(name) for name in names for layout in LAYOUTS)
-        is_labelled = any(label and label.groupdict().get("late") for label in labels)
-        return is_labelled or any(row.status == LATE for row in self.hand_ins)
+        return any(
+            row.status == LATE or (row.id and fields_in(row.source).get("late"))
+            for row in self.hand_ins
+        )
 
 
 def is_unfinished(audit: Audit) -> bool:

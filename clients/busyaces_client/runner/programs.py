@@ -55,7 +55,7 @@ def read_program(
     with blaming_the_entry("it cannot be copied: "):
         copy.mkdir(parents=True)
         if isinstance(source, Path):
-            copy_entry(source, copy, notes.append)
+            copy_entry(source.parent.resolve() / source.name, copy, notes.append)
         else:
             copy_members(source, copy, notes.append)
         unpack_archives(copy, notes.append)
