@@ -93,10 +93,14 @@ class Cluster:
     async def finish_jobs(self):
         """Both nodes do all the background work that is due."""
         while await self.a.tournaments.due(self.time):
-            for arena in (self.a, self.b):
-                await arena.jobs.start_due()
-            jobs = [*self.a.jobs._jobs.values(), *self.b.jobs._jobs.values()]
-            await asyncio.gather(*(job.task for job in jobs))
+            await self.run_jobs()
+
+    async def run_jobs(self):
+        """Just once, since a tournament that waits for its organiser stays due."""
+        for arena in (self.a, self.b):
+            await arena.jobs.start_due()
+        jobs = [*self.a.jobs._jobs.values(), *self.b.jobs._jobs.values()]
+        await asyncio.gather(*(job.task for job in jobs))
 
     def seat(self, arena=None, address=None):
         return Seat(arena or self.a, address)
@@ -123,6 +127,11 @@ class Cluster:
 def _turns_are_never_stuck(monkeypatch):
     """Some tests hold a turn, to see what goes on without one."""
     monkeypatch.setattr("busyaces.arena.scheduler._STUCK_SECONDS", 600)
+
+
+@pytest.fixture(autouse=True)
+def _a_slow_test_is_no_outage(monkeypatch):
+    monkeypatch.setattr("busyaces.arena.tournaments.jobs._DOWN_AFTER_SECONDS", 100)
 
 
 @pytest.fixture(params=["sqlite", "postgres"])

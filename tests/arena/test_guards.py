@@ -2,6 +2,7 @@
 
 import pytest
 
+from busyaces.store.errors import Unavailable
 from tests.arena.test_rulings import AT_100, AT_150, AT_300
 
 TIMED = f"tournament create cup kind=blind deals=2 closes={AT_100}"
@@ -29,8 +30,7 @@ async def down_for(nodes, seconds):
     await nodes.stop()
     nodes.time += seconds
     await nodes.start()
-    for arena in (nodes.a, nodes.b):
-        await arena.jobs.start_due()
+    await nodes.run_jobs()
     return await nodes.admin()
 
 
@@ -121,6 +121,65 @@ async def test_a_missed_deadline_can_also_be_accepted_or_extended_for_one(nodes)
     await admin.ok(f"tournament extend cup bob closes={AT_150}")
     codes = [await (await nodes.player(name)).code("next cup") for name in ("ada", "bob")]
     assert codes == ["closed", None]
+
+
+async def test_a_clock_that_an_outage_stopped_goes_on_when_its_player_does(nodes):
+    _, ada = await entrants(nodes, f"{TIMED} clock=10", "ada")
+    game = (await ada.ok("next cup"))["game"]
+    await ada.ok("d")
+    await nodes.wait(4)
+    admin = await down_for(nodes, 120)
+    for line in ("tournament show cup", f"tournament set cup closes={AT_300}"):
+        await admin.ok(line)
+        await nodes.wait(12)
+        await nodes.a.expire_clocks()
+    assert await nodes.a.store.idle_uptime() is not None
+    back = await (await nodes.player("ada", nodes.b)).ok("next cup")
+    assert (back["game"], back["n"], float(back["clock_left"])) == (game, "1", 6)
+    await nodes.wait(9)
+    await nodes.a.expire_clocks()
+    assert (await nodes.a.games.load([game]))[0].reason == "clock"
+
+
+@pytest.mark.parametrize(("create", "which"), [(TIMED, ""), (WEEKS, "round=1")])
+async def test_somebody_elses_extension_hides_no_missed_deadline(nodes, create, which):
+    admin, ada, _ = await entrants(nodes, create, "ada", "bob")
+    await admin.ok(f"tournament extend cup bob closes={AT_150}")
+    game = (await ada.ok("next cup"))["game"]
+    admin = await down_for(nodes, 120)
+    ada, bob = await nodes.player("ada"), await nodes.player("bob")
+    assert (await admin.ok("tournament show cup")).get("waiting") == "yes"
+    assert await ada.code(f"resume {game}") == "closed"
+    await bob.ok(f"resume {(await bob.ok('next cup'))['game']}")
+    await bob.ok("d")
+    nodes.time += 40
+    assert "secret" not in await admin.ok(f"tournament show cup {which}")
+    await admin.ok(f"tournament extend cup ada closes={AT_300} {which}")
+    assert (await ada.ok("next cup"))["game"] == game
+    nodes.time += 140
+    assert "secret" in await admin.ok(f"tournament show cup {which}")
+
+
+@pytest.mark.parametrize(("seen", "waiting"), [(110, "yes"), (160, None)])
+async def test_only_the_deadlines_that_no_node_saw_are_missed(nodes, seen, waiting):
+    admin, *_ = await entrants(nodes, TIMED, "ada", "bob", "cy")
+    await admin.ok(f"tournament extend cup bob closes={AT_150}")
+    await admin.ok(f"tournament extend cup cy closes={AT_300}")
+    nodes.time += seen
+    await nodes.finish_jobs()
+    admin = await down_for(nodes, 100)
+    assert (await admin.ok("tournament show cup")).get("waiting") == waiting
+
+
+async def test_a_node_whose_store_took_no_moves_was_down(nodes):
+    admin, _ = await entrants(nodes, TIMED, "ada")
+    await nodes.a.jobs.start_due()
+    nodes.a.health.failed(Unavailable("the disk is full"))
+    for _ in range(2):
+        nodes.time += 60
+        nodes.a.jobs._last_looked -= 60
+        await nodes.a.jobs.start_due()
+    assert (await admin.ok("tournament show cup")).get("waiting") == "yes"
 
 
 async def test_nothing_waits_if_every_deal_was_played(nodes):

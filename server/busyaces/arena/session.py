@@ -176,7 +176,8 @@ class Session(Visitor):
         records = await self.arena.games.load([live.id])
         if not records:
             raise game_deleted(live.id)
-        if records[0].epoch != live.epoch:
+        record = await self.arena.jobs.current_game(records[0])
+        if record.epoch != live.epoch:
             if self.player and not await self.logged_in():
                 raise Refusal(
                     ErrorCode.TAKEN, "your token was reset: log in with the new one, and resume"
@@ -185,7 +186,6 @@ class Session(Visitor):
                 ErrorCode.TAKEN,
                 f"game {live.id} was resumed on another connection: resume takes it back",
             )
-        record = await self.arena.jobs.current_game(records[0])
         live = await self.load_game(record, live.key)
         self.attach(live)
         return live

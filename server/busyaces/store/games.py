@@ -19,6 +19,11 @@ _EXPIRED = """{indexed} IS NOT NULL AND {indexed} < $1 AND status = 'playing' AN
 # A job that is out of date must not end the games of a new tournament with the same name.
 _UNFINISHED = """tournament = $1 AND status = 'playing'
     AND (SELECT closed IS NOT NULL FROM tournaments WHERE name = $1)"""
+_CLOCKS_PAST_DEADLINE = """
+    SELECT g.id FROM games g JOIN tournaments t ON t.name = g.tournament
+    JOIN entrants e ON e.tournament = g.tournament AND e.player = g.player
+    WHERE g.tournament = $1 AND g.status = 'playing' AND g.deadline > $3
+        AND t.closes <= $2 AND coalesce(e.closes, 0) <= $2"""
 _ABANDONED = "tournament IS NULL AND status = 'playing' AND touched < $1"
 
 
@@ -38,8 +43,10 @@ class GameQueries(Queries):
 
         await self._database.write_with_moves(work)
 
-    async def claim(self, game: str, token_hash: bytes | None, now: float) -> GameRecord:
-        """Raise the game's epoch, so that its former owner can append no more.
+    async def claim(
+        self, game: str, token_hash: bytes | None, now: float, uptime: float
+    ) -> GameRecord:
+        """Raise the game's epoch, so that its former owner can append no more, and run its clock.
 
         `token_hash` is that of its player's login, or None if it is claimed by its key.
         """
@@ -47,9 +54,10 @@ class GameQueries(Queries):
         async def work(tx: Transaction) -> GameRecord:
             await tx.flush_moves([game])
             await tx.rows(
-                "UPDATE games SET epoch = epoch + 1, touched = $2 WHERE id = $1",
-                game,
-                game_rows.minute(now),
+                f"""UPDATE games SET epoch = epoch + 1, touched = $2, stopped_clock = NULL,
+                        {self._set_deadline("coalesce($3 + stopped_clock, deadline)")}
+                    WHERE id = $1""",
+                *(game, game_rows.minute(now), uptime),
             )
             for row in await tx.rows(game_rows.LOAD, [game]):
                 record = require_readable(game_rows.record_of(row))
@@ -62,6 +70,29 @@ class GameQueries(Queries):
             return await self._database.write(work)
         except DamageInTheWay:
             raise GameDamaged(game, UNREADABLE) from None
+
+    async def stop_clocks(self, tournament: str, now: float, uptime: float) -> None:
+        """Those of the entrants whose deadline has passed. Each game must then be claimed anew."""
+
+        async def work(tx: Transaction) -> None:
+            await tx.lock_games(alone=True)
+            games = [row[0] for row in await tx.rows(_CLOCKS_PAST_DEADLINE, *args)]
+            await tx.flush_moves(games)
+            await tx.rows(
+                f"""UPDATE games SET epoch = epoch + 1, stopped_clock = deadline - $2,
+                        {self._set_deadline("NULL")}
+                    WHERE id = ANY($1)""",
+                *(games, uptime),
+            )
+
+        args = (tournament, now, uptime)
+        if await self._database.query(_CLOCKS_PAST_DEADLINE, *args):  # A write would cost a sync.
+            await self._database.write(work)
+
+    def _set_deadline(self, value: str) -> str:
+        """The schema says why PostgreSQL has a second column, which must follow."""
+        second = f", first_deadline = {value}" if self._database.shared else ""
+        return f"deadline = {value}{second}"
 
     async def load(self, games: Sequence[str], *, moves: bool = True) -> list[GameRecord]:
         """The games that exist, in order. If `moves` is false, their moves may be missing."""

@@ -74,6 +74,7 @@ class Tournament(TournamentSettings, kw_only=True):
     secret: str | None = None
     commitment: str | None = None
     extended_until: datetime | None = None  # How long its entrants' extensions keep it open.
+    seen_until: float | None = None  # No deadline up to this time counts as missed in an outage.
     closed: datetime | None = None
     skipped: bool = False  # Whether it is a round that was not held: nobody was dealt a game.
     digest: str | None = None

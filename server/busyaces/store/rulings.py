@@ -8,11 +8,10 @@ from msgspec import Struct
 from msgspec.structs import asdict, astuple, replace
 
 from busyaces.game.errors import ErrorCode, Refusal
-from busyaces.store import entrants, planning, tournaments
+from busyaces.store import entrants, planning, tournament_rows, tournaments
 from busyaces.store.damage import report
 from busyaces.store.database import Queries, Transaction, insert_into, transaction
 from busyaces.store.records import Progress, Tournament, no_such_tournament
-from busyaces.store.tournament_rows import stored
 from busyaces.tournament.rulings import (
     MAX_RULINGS,
     Decision,
@@ -112,6 +111,9 @@ async def _change_entrant(tx: Transaction, case: Case, decision: Decision) -> No
             entrant = terms.entrant(was.player)
             await entrants.change(tx, row, was, entrant, case.now)
             case.progress[row.name] = replace(was, **asdict(entrant))
+            if isinstance(decision, Extension):  # It is the organiser's answer to any outage.
+                row.seen_until = case.now
+                await tournament_rows.update(tx, row)
 
 
 async def _record(
@@ -123,5 +125,5 @@ async def _record(
         raise Refusal(ErrorCode.LIMIT, f"a tournament takes {MAX_RULINGS:,} rulings at most")
     ruling = Ruling.of(decision, number, datetime.fromtimestamp(int(now), UTC), reason)
     sql = insert_into("rulings", ("tournament", *_FIELDS))
-    await tx.rows(sql, name, *map(stored, astuple(ruling)))
+    await tx.rows(sql, name, *map(tournament_rows.stored, astuple(ruling)))
     return ruling

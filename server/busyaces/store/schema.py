@@ -24,7 +24,7 @@ COLUMNS = {
     "rulings": ("tournament", *Ruling.__struct_fields__),
     "tight_seeds": ("tournament", "player", "attempt", "deal", "seed"),
     "open_seeds": ("seed", "tournament", "deal"),
-    "games": ("serial", "touched", *game_rows.COLUMNS, "hints"),
+    "games": ("serial", "touched", *game_rows.COLUMNS, "hints", "stopped_clock"),
     "bans": ("target", "number", "until", "reason", "changed"),
     "erasures": ("player", "ended_before"),
     "heartbeat": ("uptime",),

@@ -18,7 +18,7 @@ from busyaces.text import quoted
 _FIELD_COLUMNS = (
     *("name", "kind", "deals", "seeds", "variant", "entry", "dealing", "attempts", "clock"),
     *("closes", "secret", "closed", "digest", "prepared"),
-    *("parent", "round", "extended_until", "deleted"),
+    *("parent", "round", "extended_until", "seen_until", "deleted"),
 )
 _EXTRA_FIELDS = [name for name in Tournament.__struct_fields__ if name not in _FIELD_COLUMNS]
 

@@ -24,8 +24,11 @@ _ROUNDS = f"{tournament_rows.SELECT} WHERE parent = $1 ORDER BY round"
 _DUE = """
     SELECT name FROM tournaments
     WHERE digest IS NULL AND closed IS NOT NULL AND NOT (deleted = 1 AND parent IS NOT NULL)
-    UNION ALL SELECT name FROM tournaments
-    WHERE closed IS NULL AND closes <= $1 AND coalesce(extended_until, 0) <= $1
+    UNION ALL SELECT name FROM tournaments t
+    WHERE closed IS NULL AND closes <= $1 AND (
+        coalesce(extended_until, 0) <= $1 OR coalesce(seen_until, 0) < closes OR EXISTS (
+            SELECT 1 FROM entrants e
+            WHERE e.tournament = t.name AND e.closes > t.seen_until AND e.closes <= $1))
     UNION ALL SELECT tournament FROM entrants e
     WHERE prepared = 0 AND (SELECT closed IS NULL FROM tournaments WHERE name = e.tournament)"""
 _UNPREPARED = f"{tournament_rows.SELECT} WHERE prepared = 0 AND closed IS NULL ORDER BY round"
@@ -86,7 +89,7 @@ class TournamentQueries(Queries):
         return found
 
     async def due(self, now: float) -> list[str]:
-        """Those that need a job: to be prepared, finished or erased."""
+        """Those that need a job: to be prepared, seen past a deadline, finished or erased."""
         names = [row[0] for row in await self._database.query(_DUE, now)]
         # Rounds are prepared one after another.
         unprepared: dict[str, str] = {}
@@ -121,13 +124,22 @@ class TournamentQueries(Queries):
                 row.skipped = bool(row.round) and not await has_games(tx, [row.name])
                 await tournament_rows.update(tx, row)
 
-    async def has_deals_left(self, t: Tournament) -> bool:
-        """Whether any entrant has a deal that they have not played to its end."""
-        sql = """SELECT 1 FROM entrants e
-                 LEFT JOIN totals t ON t.tournament = e.tournament AND t.player = e.player
-                     AND t.attempt = e.attempt
-                 WHERE e.tournament = $1 AND e.removed = 0 AND coalesce(t.played, 0) < $2 LIMIT 1"""
-        return bool(await self._database.query(sql, t.name, t.deals))
+    async def has_missed_deadline(self, name: str, up_since: float) -> bool:
+        """Whether an entrant has deals left, and a deadline before that time which no node saw."""
+        sql = """SELECT 1 FROM tournaments t JOIN entrants e ON e.tournament = t.name
+                 LEFT JOIN totals s ON s.tournament = e.tournament AND s.player = e.player
+                     AND s.attempt = e.attempt
+                 WHERE t.name = $1 AND e.removed = 0 AND coalesce(s.played, 0) < t.deals
+                     AND t.closes < $2 AND coalesce(e.closes, 0) < $2
+                     AND (t.closes > coalesce(t.seen_until, 0) OR e.closes > t.seen_until)
+                 LIMIT 1"""
+        return bool(await self._database.query(sql, name, up_since))
+
+    @transaction
+    async def mark_seen(self, tx: Transaction, name: str, now: float) -> None:
+        await tx.lock_games(alone=False)
+        sql = "UPDATE tournaments SET seen_until = $2 WHERE name = $1"
+        await tx.rows(f"{sql} AND coalesce(seen_until, 0) < $2", name, now)
 
     @transaction
     async def publish(self, tx: Transaction, t: Tournament, digest: str) -> None:

@@ -133,7 +133,9 @@ async def _latest_game(arena: Arena, session: Session, request: Resume) -> str:
 
 
 async def take_over(arena: Arena, session: Session, game: str, key: str | None) -> ReplyLines:
-    record = await arena.games.claim(game, None if key else session.token_hash, arena.clock.now())
+    arena.clock.start()  # The game's clock may have been stopped, and runs from here.
+    token_hash = None if key else session.token_hash
+    record = await arena.games.claim(game, token_hash, arena.clock.now(), arena.clock.uptime())
     live = await session.load_game(record, key)
     # This comes after the last wait, since a ban finds a connection by the game that it holds.
     if record.player and (banned := arena.bans.refusal_for_account(record.player, session.ip)):

@@ -38,7 +38,7 @@ _GAMES_A_STEP = 100
 _MOVES_A_STEP = 25_000
 _WAIT_SECONDS = 10.0  # Less than the 15 s after which the SDK gives up on a reply.
 
-# A node that has not read the store for this long was as good as down: asleep, or cut off.
+# A node that has had no working store for this long was as good as down. It may have slept.
 _DOWN_AFTER_SECONDS = 10.0
 
 
@@ -79,18 +79,17 @@ class TournamentJobs:
         return [await self._closed_if_due(one) for one in rounds]
 
     async def is_waiting(self, t: Tournament) -> bool:
-        """Whether its deadline passed while the server was down, with deals left to play.
+        """Whether the deadline of an entrant with deals left passed while the server was down.
 
-        A close cannot be undone, so it is then the organiser's to make. Nothing is stored: a node
-        that saw the deadline pass closes it as usual, and the others leave it alone.
+        A close cannot be undone, so it is then the organiser's to make. A node that saw a deadline
+        pass either closes the tournament or marks it as seen, and the others leave it alone.
         """
-        deadline = t.deadline_for(t.extended_until)
-        if t.closed or not deadline or deadline.timestamp() > self._clock.now():
+        if t.closed or not t.is_over_for(None, self._clock.now()):
             return False
         if t.rounds:
             rounds = await self._tournaments.rounds(t.name)
             return any([await self.is_waiting(one) for one in rounds])
-        return deadline.timestamp() < self._up_since() and await self._tournaments.has_deals_left(t)
+        return await self._tournaments.has_missed_deadline(t.name, self._up_since())
 
     async def _closed_if_due(self, t: Tournament) -> Tournament:
         if t.closed or not t.is_over(self._clock.now()) or await self.is_waiting(t):
@@ -107,12 +106,12 @@ class TournamentJobs:
         if not (record.tournament and record.player and record.status is PLAYING):
             return record
         t, now = await self.current(record.tournament), self._clock.now()
-        if await self.is_waiting(t):
-            raise play_has_stopped(t.name)  # The game is kept, in case the deadline moves.
         ended_at = t.closed
-        if not ended_at and t.is_over_for(None, now):  # Somebody has an extension.
+        if not ended_at and t.is_over_for(None, now):  # It waits, or somebody has an extension.
             progress = await self._store.entrants.progress(t.name, record.player)
             if progress and t.is_over_for(progress.closes, now):
+                if await self.is_waiting(t):
+                    raise play_has_stopped(t.name)  # The game is kept, in case the deadline moves.
                 ended_at = t.deadline_for(progress.closes)
         if not ended_at:
             return record
@@ -164,7 +163,8 @@ class TournamentJobs:
 
     async def start_due(self) -> None:
         due = await self._tournaments.due(self._clock.now())
-        self._came_up, self._last_looked = self._up_since(), time.time()
+        if not self._health.fault:  # A full store can be read, though nobody can play.
+            self._came_up, self._last_looked = self._up_since(), time.time()
         for name in due:
             self._start(name)
 
@@ -197,18 +197,29 @@ class TournamentJobs:
                 await self._erase(t)
             elif (t := await self.current(name)).closed:
                 await self._finish(t, t.closed, games_ended)
-            elif not await self.is_waiting(t):
+            else:
+                await self._face_deadlines(t)
                 if not t.awaits_opening(self._clock.now()):
                     await Preparation(t, self._store, self._first_tight, self._turns).run()
-            elif not t.rounds and (name, t.closes) not in self._waiting_logged:
-                self._waiting_logged.add((name, t.closes))
-                log.warning("%s", play_has_stopped(name))
         except Refusal as refusal:
             if refusal.code == ErrorCode.DAMAGED:
                 raise
             if refusal.code == ErrorCode.UNAVAILABLE:
                 log.warning("the search for tight deals of %s failed, and starts again", name)
             # Otherwise it was closed, changed or deleted meanwhile, which the next job takes up.
+
+    async def _face_deadlines(self, t: Tournament) -> None:
+        """Record that those which have passed were seen or, if one was missed, stop the clocks."""
+        now = self._clock.now()
+        if not t.is_over_for(None, now):
+            return
+        if not await self.is_waiting(t):
+            await self._tournaments.mark_seen(t.name, now)
+        elif not t.rounds:
+            await self._games.stop_clocks(t.name, now, self._clock.uptime())
+            if (t.name, t.closes) not in self._waiting_logged:
+                self._waiting_logged.add((t.name, t.closes))
+                log.warning("%s", play_has_stopped(t.name))
 
     async def _finish(
         self, t: Tournament, closed: datetime, games_ended: asyncio.Future[None]

@@ -66,6 +66,11 @@ $$;
 -- Whether the organiser knows whose account it is. It is NULL for those of earlier releases.
 ALTER TABLE players ADD COLUMN invited integer;
 
+-- No deadline up to this time was missed in an outage, or the organiser has answered for it.
+ALTER TABLE tournaments ADD COLUMN seen_until double precision;
+-- The seconds left on a clock that a missed deadline has stopped. The game then has no deadline.
+ALTER TABLE games ADD COLUMN stopped_clock double precision;
+
 -- A node looks for due work several times a second, and reads no round that is still to come.
 DROP INDEX unpublished;
 CREATE INDEX unpublished ON tournaments (name) WHERE digest IS NULL AND closed IS NOT NULL;
