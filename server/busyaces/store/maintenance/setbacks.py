@@ -7,7 +7,7 @@ from typing import Any
 from busyaces.game.status import PLAYING
 from busyaces.store.maintenance.snapshot import Snapshot
 from busyaces.text import counted, some_of
-from busyaces.tournament.rounds import title_of
+from busyaces.tournament.rounds import split_key, title_of
 
 Table = dict[Any, Any]
 
@@ -22,6 +22,7 @@ async def setbacks(store: Snapshot, backup: Snapshot, damage: list[str]) -> list
         return await _read(store, table, key, value), await _read(backup, table, key, value)
 
     closed, was_closed = await both("tournaments", ("name",), "closed")
+    secrets, old_secrets = await both("tournaments", ("name",), "secret")
     tokens, old_tokens = await both("players", ("name",), "token_hash")
     entrants, old_entrants = await both("entrants", ("tournament", "player"), "removed")
     rulings, old_rulings = await both("rulings", ("tournament", "number"), "time")
@@ -31,6 +32,7 @@ async def setbacks(store: Snapshot, backup: Snapshot, damage: list[str]) -> list
     # Rounds come and go with their tournament. An entrant who was erased keeps an empty token.
     whole, old_whole = ({k for k in keys if title_of(k) == k} for keys in (closed, was_closed))
     reopened = [title_of(k) for k in was_closed if closed.get(k) and not was_closed[k]]
+    remade = {split_key(k)[0] for k in secrets if secrets[k] and secrets[k] != old_secrets.get(k)}
     replaced = [p for p in old_tokens if tokens.get(p) and tokens[p] != old_tokens[p]]
     erased = [p for p in old_tokens if old_tokens[p] and not tokens.get(p, bool(damage))]
     seated = [key for key in entrants.keys() - old_entrants.keys() if key[0] in old_whole]
@@ -41,6 +43,7 @@ async def setbacks(store: Snapshot, backup: Snapshot, damage: list[str]) -> list
         *_named("bring back the deleted tournament {}", () if damage else old_whole - whole),
         *_counted("bring back {}", 0 if damage else games["erased"], "erased game"),
         *_named("lose the tournament {}", whole - old_whole),
+        *_named("change the commitment of {}", remade & old_whole),
         *_named("lose the account of {}", tokens.keys() - old_tokens.keys()),
         *_counted("lose {}", len(seated), "invitation"),
         *_counted("lose {}", len(rulings.items() - old_rulings.items()), "ruling"),
