@@ -165,6 +165,9 @@ async def test_rounds_that_were_not_held_leave_gaps_that_only_the_record_vouches
         cup.seconds = 50
         await cup.rule("close", round=1)
         await cup.play("ada", 1)
+        cup.seconds = 200
+        await cup.export(tmp_path)
+        assert list(audited(tmp_path).unverified_claims()) == ["there are no results in round 1"]
         cup.seconds = 300
         await cup.export(tmp_path)
         with pytest.raises(Refusal, match="round 3 of cup was not held"):

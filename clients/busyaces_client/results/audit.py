@@ -187,10 +187,12 @@ class Audit:
                 yield printable(f"{player} could not start: {cause[:300]}")
             elif player in self._players_with_games and not self.scoreboard.games.get(player):
                 yield f"{player}'s attempt {entrant.attempt} counts, and it has no journals"
-        if (whole := self.hosted) and whole.closed:
-            unheld = sorted(set(range(1, (whole.rounds or 0) + 1)) - set(whole.ended or ()))
-            if unheld:
-                yield f"no game was dealt in round {', '.join(map(str, unheld))}"
+        if (whole := self.hosted) and whole.rounds:
+            ended = whole.ended or []
+            last = whole.rounds if whole.closed else min(whole.rounds, max(ended, default=0))
+            if left_out := ", ".join(str(k) for k in range(1, last + 1) if k not in ended):
+                claim = "no game was dealt" if whole.closed else "there are no results"
+                yield f"{claim} in round {left_out}"
         for one in self.rounds:
             own = set(one.unverified_claims()) - {_removal(e.player) for e in one.manifest.entrants}
             yield from (f"in round {one.round}, {claim}" for claim in sorted(own))
