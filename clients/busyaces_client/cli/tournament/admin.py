@@ -68,7 +68,10 @@ def given_settings(pairs: tuple[str, ...], options: dict[str, Any]) -> dict[str,
         key, _, value = pair.partition("=")
         if key not in settings or not value:
             raise Failure(f"{pair} is not one of the settings {'=, '.join(settings)}=")
-        settings[key] = SEEDS(value) if key == "seeds" else value
+        try:
+            settings[key] = SEEDS(value) if key == "seeds" else value
+        except click.BadParameter as error:  # No flag is at fault, so the usage would not help.
+            raise Failure(error.message) from None
     if not settings["kind"] and (settings["deals"] or settings["seeds"]):
         settings["kind"] = Kind.BLIND if settings["deals"] else Kind.OPEN
     settings["seeds"] = settings["seeds"] and _written_seeds(settings["seeds"])
