@@ -256,3 +256,16 @@ async def test_draining_fails_health_and_serves_on_until_a_second_signal(spawn, 
     await wire.play(["new 1", "d"])
     server.process.send_signal(signal.SIGTERM)
     assert await wire.line() == ""
+
+
+async def test_a_fold_that_keeps_failing_does_not_stop_checkpoints(tmp_path, monkeypatch):
+    def fail(log, *, at_once=False):
+        if not at_once:
+            raise sqlite3.OperationalError("disk I/O error")
+
+    monkeypatch.setattr("busyaces.store.sqlite.move_log.MoveLog.fold", fail)
+    monkeypatch.setattr("busyaces.store.sqlite.checkpoints._IDLE_SECONDS", 0.1)
+    store = tmp_path / "a.db"
+    async with running(ServerOptions(port=0, metrics_port=None, store=str(store))):
+        before = store.stat().st_mtime_ns
+        await until(lambda: store.stat().st_mtime_ns > before)

@@ -8,7 +8,7 @@ from busyaces.store.records import Erasure
 
 _ERASED_AT_ONCE = 100
 _COUNTED_AT_ONCE = 2000
-_NO_TOKEN = b""  # No token has this hash.
+NO_TOKEN = b""  # No token has this hash.
 
 
 class ErasureQueries(Queries):
@@ -42,7 +42,7 @@ class ErasureQueries(Queries):
     async def begin(self, tx: Transaction, erasure: Erasure) -> bool:
         """Its player's token stops working at once. False if there is no such player."""
         sql = "UPDATE players SET token_hash = $2 WHERE name = $1 RETURNING name"
-        if erasure.player and not await tx.rows(sql, erasure.player, _NO_TOKEN):
+        if erasure.player and not await tx.rows(sql, erasure.player, NO_TOKEN):
             return False
         await tx.rows(
             """INSERT INTO erasures (player, ended_before) VALUES ($1, $2)
@@ -77,7 +77,7 @@ class ErasureQueries(Queries):
         await tx.rows(
             """DELETE FROM players WHERE name = $1 AND token_hash = $2
                    AND NOT EXISTS (SELECT 1 FROM entrants WHERE player = $1)""",
-            *(erasure.player, _NO_TOKEN),
+            *(erasure.player, NO_TOKEN),
         )
         await tx.rows(f"DELETE FROM {this}", erasure.player, erasure.ended_before)
         return False

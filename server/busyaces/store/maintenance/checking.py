@@ -11,7 +11,8 @@ from busyaces.store import totals, tournament_rows
 from busyaces.store.damage import why_damaged
 from busyaces.store.errors import StoreDamaged
 from busyaces.store.game_lines import stored_journal
-from busyaces.store.maintenance.feedback import Feedback
+from busyaces.store.maintenance.feedback import Feedback, Loss
+from busyaces.store.maintenance.references import References
 from busyaces.store.maintenance.snapshot import Snapshot
 from busyaces.store.records import GameRecord, Tournament
 from busyaces.tournament.choices import DealPool
@@ -37,6 +38,7 @@ async def check(store: Snapshot, feedback: Feedback) -> Checked:
             if table != "games":
                 await checker.check_table(table)
         await checker.check_games(advance)
+        checker.check_references()
         if "totals" in store.tables:
             await checker.check_totals()
         await checker.check_digests(advance)
@@ -50,6 +52,7 @@ class _Checker:
         self._report = store.on_damage
         self._tournaments: dict[str, Tournament] = {}
         self._damaged_games: set[str] = set()
+        self._references = References()
 
     async def check_table(self, table: str) -> None:
         names = self._store.columns[table]
@@ -58,8 +61,10 @@ class _Checker:
             for row in page:
                 fields = dict(zip(names, row, strict=True))
                 if wrong := self._store.misfits(table, row):
-                    self._report(f"{_describe(table, fields)}: its {wrong[0]} cannot be read")
-                elif table == "tournaments":
+                    self._report(Loss(f"{_describe(table, fields)}: its {wrong[0]} cannot be read"))
+                    continue
+                self._references.add_row(table, fields)
+                if table == "tournaments":
                     self._add_tournament(fields)
         if table == "heartbeat" and self.rows[table] != 1:
             self._report("the table heartbeat does not have exactly one row")
@@ -69,14 +74,18 @@ class _Checker:
             for game in page:
                 if why := why_damaged(game):
                     self._damaged_games.add(game.id)
-                    self._report(f"game {game.id} is damaged: {why}")
-                elif not self._has_its_seed(game):
-                    self._report(
-                        f"game {game.id} does not have the seed that the secret of "
-                        f"{game.tournament} gives"
-                    )
+                    self._report(Loss(f"game {game.id} is damaged: {why}"))
+                    continue
+                self._references.add_game(game)
+                if not self._has_its_seed(game):
+                    seed = f"the seed that the secret of {game.tournament} gives"
+                    self._report(Loss(f"game {game.id} does not have {seed}"))
             self.rows["games"] += len(page)
             advance(len(page))
+
+    def check_references(self) -> None:
+        for fault in self._references.faults(self._tournaments):
+            self._report(fault)
 
     async def check_totals(self) -> None:
         try:
@@ -98,7 +107,8 @@ class _Checker:
                     tournament.digest
                     and await self._rebuilt(tournament, advance) != tournament.digest
                 ):
-                    self._report(f"the whole games of {name} do not have its digest")
+                    cause = "some were lost or changed after it closed"
+                    self._report(Loss(f"the whole games of {name} do not have its digest: {cause}"))
             except StoreDamaged as error:
                 self._report(f"the digest of {name} cannot be rebuilt: {error}")
 
@@ -126,7 +136,7 @@ class _Checker:
         try:
             tournament = tournament_rows.from_fields(fields | {"seeds": None})
         except msgspec.DecodeError:
-            self._report(f"{_describe('tournaments', fields)}: its settings cannot be read")
+            self._report(Loss(f"{_describe('tournaments', fields)}: its settings cannot be read"))
         else:
             self._tournaments[tournament.name] = tournament
 

@@ -11,9 +11,11 @@ import msgspec
 
 from busyaces.store import best_games, schema, totals
 from busyaces.store.database import insert_into
+from busyaces.store.erasures import NO_TOKEN
 from busyaces.store.errors import StoreError
 from busyaces.store.maintenance.checking import check
 from busyaces.store.maintenance.feedback import Feedback
+from busyaces.store.maintenance.references import KEEP_NAMES, PREPARE_AGAIN
 from busyaces.store.maintenance.scratch import partial_file
 from busyaces.store.maintenance.snapshot import Snapshot, snapshot
 from busyaces.store.reader import Reader, Rows
@@ -40,6 +42,9 @@ async def back_up(location: str, path: str, feedback: Feedback) -> Counter[str]:
         # The games are replayed from the copy, so that the live store is read only briefly.
         async with snapshot(partial, feedback.damage) as copy:
             rows = (await check(copy, feedback)).rows
+        if feedback.faults:
+            with file.writing_in(folder), contextlib.closing(sqlite3.connect(partial)) as mending:
+                mending.executescript(PREPARE_AGAIN)
         _require_free(path)
         os.rename(partial, path)
     file.sync(folder)
@@ -87,6 +92,9 @@ async def move_to_postgres(path: str, url: str, feedback: Feedback) -> Counter[s
 
                 copy = PostgresReader(pg, len(schema.POSTGRES), feedback.damage)
                 await _copy(source, write, copy, feedback)
+                _name_kept(await pg.fetch(KEEP_NAMES, NO_TOKEN), feedback)
+                if feedback.faults:
+                    await pg.execute(PREPARE_AGAIN)
                 await pg.execute(f"{totals.REBUILD}; {best_games.REBUILD}")
                 await pg.execute(
                     f"""{_START_HEARTBEAT};
@@ -130,8 +138,17 @@ async def _to_sqlite(source: Snapshot, path: str, feedback: Feedback) -> None:
         connection.execute("BEGIN")
         connection.execute("DELETE FROM heartbeat")
         await _copy(source, write, SqliteReader(connection, path, feedback.damage), feedback)
+        _name_kept(dialect.execute(connection, KEEP_NAMES, [NO_TOKEN]).fetchall(), feedback)
         for sql in (totals.REBUILD, best_games.REBUILD, _START_HEARTBEAT, "COMMIT"):
             connection.execute(sql)
+
+
+def _name_kept(accounts: Rows, feedback: Feedback) -> None:
+    for (name,) in accounts:
+        feedback.damage(
+            f"the token of {name!s:.32} is lost: on the copy, run busyaces tournament reset "
+            f"{name!s:.32}"
+        )
 
 
 async def _copy(source: Snapshot, write: Writer, copy: Reader, feedback: Feedback) -> None:

@@ -12,9 +12,14 @@ ProgressBar = Callable[[str, int], AbstractContextManager[Callable[[int], None]]
 _MOST_NAMED = 1000
 
 
+class Loss(str):
+    """A fault that every copy of the store would have too."""
+
+
 class Feedback:
     def __init__(self, stream: TextIO, progress: ProgressBar) -> None:
         self.faults = 0
+        self.can_copy_mend = False  # Whether any fault is not a `Loss`.
         self.progress = progress
         self._stream = stream
         self._named: set[str] = set()
@@ -24,6 +29,7 @@ class Feedback:
         if fault in self._named:
             return
         self.faults += 1
+        self.can_copy_mend |= not isinstance(fault, Loss)
         if self.faults <= _MOST_NAMED:
             self._named.add(fault)
             self.note(fault)

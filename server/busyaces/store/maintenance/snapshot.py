@@ -6,6 +6,7 @@ from typing import Any
 
 from busyaces.store import game_rows, schema
 from busyaces.store.errors import StoreDamaged, StoreError
+from busyaces.store.maintenance.feedback import Loss
 from busyaces.store.reader import Reader, Rows, columns_at
 from busyaces.store.records import GameRecord
 from busyaces.store.sqlite import file
@@ -49,7 +50,9 @@ class Snapshot:
                 # A game is also hidden if its tournament is lost, which may have been running.
                 r.hidden = is_running.get(r.tournament, True) if r.tournament else r.seed in hidden
                 if r.tournament and r.tournament not in is_running:
-                    self.on_damage(f"game {r.id} is of a tournament that the store does not have")
+                    self.on_damage(
+                        Loss(f"game {r.id} is of a tournament that the store does not have")
+                    )
             yield records
 
     async def rows(self, table: str, columns: Sequence[str]) -> AsyncIterator[Rows]:

@@ -226,6 +226,7 @@ class SqliteDatabase:
             with contextlib.suppress(Unavailable, UnknownOutcome):  # The heartbeat reports these.
                 while await self._on_writer(self._log.fold):
                     pass
+            with contextlib.suppress(Unavailable, UnknownOutcome):  # It must not wait for a fold.
                 await self._on_writer(self._checkpoints.run_if_due, writes=False)
 
 
