@@ -47,3 +47,15 @@ async def test_another_tournament_is_not_overwritten(client, cup):
 async def test_journals_that_lack_the_published_digest_are_an_error(client, tmp_path):
     with pytest.raises(WrongServer, match="do not have its digest"):
         await close_and_export(client, tmp_path, digest="0" * 64)
+
+
+async def test_a_store_that_lost_games_does_not_spoil_an_earlier_export(client, tmp_path):
+    await client.request("submit big seed=1 moves=d")
+    await close_and_export(client, tmp_path)
+    results = await fetch_results(client, "big")
+    results.standings[0].played = 0
+    with pytest.raises(FolderError, match="has games that the server's store has lost"):
+        await export(client, results, tmp_path, int)
+    audit = Audit(tmp_path)
+    audit.run()
+    assert audit.faults == []

@@ -14,10 +14,10 @@ from busyaces.text import counted
 from busyaces.tournament.choices import TournamentStatus
 from busyaces.tournament.ranking import Standing
 from busyaces.tournament.rulings import Ruling
-from busyaces_client.results.folder import FolderError, round_folder
+from busyaces_client.results.folder import STANDINGS, FolderError, round_folder
 from busyaces_client.results.manifest import HostedManifest, Name
 from busyaces_client.results.rulings_file import load_rulings, save_rulings
-from busyaces_client.results.tables import NotATable
+from busyaces_client.results.tables import NotATable, read_csv
 from busyaces_client.results.writer import FolderWriter, writing
 from busyaces_client.sdk.connection import WrongServer
 from busyaces_client.sdk.internal import InternalClient, typed
@@ -158,6 +158,21 @@ def _require_nothing_lost(writer: FolderWriter, results: Results) -> None:
             f"{writer.path} has a round, a ruling or a close that the server lacks: "
             "choose another --out"
         )
+    # Only a ruling takes games out of the standings, unless the store has lost them.
+    played = sum(standing.played for standing in results.standings)
+    if len(rulings) == len(results.rulings) and played < _played_in(writer.path, earlier):
+        raise FolderError(
+            f"{writer.path} has games that the server's store has lost: keep this export, and "
+            "have the operator run busyaces check"
+        )
+
+
+def _played_in(folder: Path, manifest: HostedManifest) -> int:
+    columns = manifest.standings_columns
+    with suppress(NotATable, ValueError):
+        rows = read_csv(folder / STANDINGS, columns)
+        return sum(int(row[columns.index("played")]) for row in rows)
+    return 0
 
 
 async def _save_games(
@@ -177,7 +192,9 @@ async def _save_games(
             advance(len(games))
     if not damaged and table.digest.hex() != manifest.digest:
         raise WrongServer(
-            f"the journals that the server sent to {writer.path} do not have its digest"
+            f"the journals that the server sent to {writer.path} do not have its digest, so its "
+            "store has lost or changed games since the close: use an earlier export, or have the "
+            "operator run busyaces check, and busyaces restore with a backup from before the damage"
         )
     return count
 
