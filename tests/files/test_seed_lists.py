@@ -112,7 +112,9 @@ def test_a_table_of_30_mb_takes_little_memory(cli, tmp_path, piece, cause):
     assert cause in done.stderr
 
 
-@pytest.mark.parametrize("missing", ["#N/A", "#REF!", "#DIV/0!", "#NAME?", "#NV", "NaN", "NULL"])
+@pytest.mark.parametrize(
+    "missing", ["#N/A", "#REF!", "#DIV/0!", "#NAME?", "#NV", "#WERT!", "#¡REF!", "NaN", "NULL"]
+)
 @pytest.mark.parametrize("form", ["seed,note\n1,a\n{},b\n", "a;seed\nb;1\nc;{}\n", "1\n2\n{}\n4"])
 def test_a_missing_value_is_neither_a_comment_nor_a_word(read_seeds, form, missing):
     with pytest.raises(ValueError, match=r"line 3: .* stands for a missing value"):
@@ -139,3 +141,36 @@ def test_the_name_of_a_file_is_not_taken_for_a_seed(cli, tmp_path):
         done = cli(*words, "seeds.txt")
         assert (done.returncode, "write @seeds.txt" in done.stderr) == (2, True)
     assert len(cli("deal", "seeds.txt,").stdout.splitlines()) == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "doubt"),
+    [
+        ("Deal,Level\n1,easy\n2,hard\n", "line 1: 'Deal'"),
+        ("Seed number\n1\n2\n", "line 1: 'number'"),
+        ("Seed word\nxmas\neaster\n", "line 1: 'word'"),
+        ("# mine\nDeal\ncup-1\ncup-2\n", "line 2: 'Deal'"),
+        ("Week 3\n1\n2\n", "line 1: 'Week'"),
+        ("1;easy\n2\n3;very hard\n", "line 1: 'easy'"),
+        ("seed,\n1,easy\n2,hard\n", "line 2: 'easy'"),
+    ],
+)
+def test_a_word_that_may_be_a_heading_or_a_note_is_asked_about(read_seeds, text, doubt):
+    with pytest.raises(ValueError, match=f"{doubt} may be a seed, .* 'seed' over the seeds"):
+        read_seeds(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "seeds"),
+    [
+        ("seed\nxmas\n1\n", "xmas 1"),
+        ("xmas,1-2\n", "xmas 1 2"),
+        ("xmas\neaster\n", "xmas easter"),
+        ("1,2\n3,xmas\n", "1 2 3 xmas"),
+        ("seeds 1 2\n3\n", "1 2 3"),
+        ("#TODO!\n1 #WHY?\n2\n", "1 2"),
+        ("seed,note\n#FIXME!\n1,a\n", "1"),
+    ],
+)
+def test_a_list_with_one_reading_is_read(read_seeds, text, seeds):
+    assert read_seeds(text) == seeds.split()

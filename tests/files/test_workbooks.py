@@ -108,3 +108,8 @@ def test_seeds_come_from_a_workbook_also_if_it_is_zipped():
 def test_a_seed_that_the_spreadsheet_lost_is_refused(cell, cause):
     with pytest.raises(ValueError, match=f"line 3: .*{cause}"):
         seeds_in(read_table(workbook([["seed"], [1], [cell]])))
+
+
+def test_a_sheet_with_other_headings_is_asked_about():
+    with pytest.raises(ValueError, match="line 1: 'Deal' may be a seed, or a heading"):
+        seeds_in(read_table(workbook([["Deal", "Level"], [1, "easy"], [2, "hard"]])))

@@ -3,7 +3,7 @@
 import re
 import string
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import chain, groupby, islice, zip_longest
 from typing import NamedTuple
 
 from busyaces.game.journal import MAX_FILE_BYTES
@@ -24,10 +24,22 @@ _ROUNDED = re.compile(r"[0-9][.,]?[0-9]*E\+[0-9]+", re.IGNORECASE)
 _QUOTED_CELL = re.compile(r'"([0-9][0-9,.]*)"\s*')
 _LONGER_THAN_ANY_SEED = 100
 _LINES_EXAMINED = _CHARACTERS_EXAMINED = 10_000  # To find the heading.
-# What programs write where a value is missing. A spreadsheet's errors are in its own language,
-# such as #N/A, #NV, #REF! and #NAME?.
+_ITEMS_EXAMINED = 1000  # To find headings and notes that would pass for seeds.
+# What programs write where a value is missing.
 _MISSING = {"NaN", "nan", "NAN", "NA", "NULL", "null", "None", "Inf", "inf"}
-_ERROR = r"#(?:NV|[^\s#a-z]{1,12}(?:/[A-Z\u0410-\u042f]|[!?]))(?![^\s\",;])"
+# A spreadsheet's errors are in its own language. Those with a slash or a letter beyond ASCII are
+# known by their shape, and the rest by name, since #TODO! has the shape of #REF!.
+_ERROR_NAMES = (
+    "VALUE|REF|NAME|NUM|NULL|SPILL|CALC|FIELD|BLOCKED|CONNECT|BUSY|UNKNOWN|ERROR|WERT|BEZUG|ZAHL|"
+    "VALEUR|NOM|NOMBRE|NUL|VALOR|VALORE|RIF|NOME|NULO|NULLO|WAARDE|VERW|NAAM|GETAL|LEEG|ARG|ADR|"
+    "NAZWA|LICZBA|ARVO|VIITTAUS|NIMI|LUKU|PUUTTUU|VERDI|NAVN|REFERENCE|REFERENS|NAMN|SAKNAS|"
+    "HODNOTA|ODKAZ"
+)
+_CAPITALS = r"[^\s#a-z]{0,12}"
+_ERROR = (
+    rf"#(?:NV|{_CAPITALS}/[A-Z\u0410-\u042f]"
+    rf"|(?:{_ERROR_NAMES}|{_CAPITALS}(?:/|[^\x00-\x7f]){_CAPITALS})[!?])(?![^\s\",;])"
+)
 _STARTS_WITH_ERROR = re.compile(_ERROR)
 _COMMENT = re.compile(rf"(?!{_ERROR})#")
 
@@ -47,9 +59,11 @@ def seeds_in(table: UserTable) -> list[str]:
     """Raises ValueError at the first fault, with its line."""
     column = _find_seed_column(table)
     if isinstance(table, TextTable) and not column:
-        items = _words(table.lines())
+        items = _split(table.lines())
     else:
         items = _cells(table, column or _SeedColumn(0, None))
+    if not column or column.position is None:
+        items = _only_seeds(items, is_headed=bool(column))
     has_semicolons = (
         bool(column) and isinstance(table, TextTable) and table.saved_as.separator == ";"
     )
@@ -104,12 +118,40 @@ def _as_typed(cell: str, has_semicolons: bool = False) -> str:
     return cell
 
 
-def _words(lines: Iterable[str]) -> Iterator[_Item]:
-    """The items of a list that was typed freely, but for a heading in front."""
-    words = _split(lines)
-    if (first := next(words, None)) and not _is_heading(first[1]):
-        yield first
-    yield from words
+def _only_seeds(items: Iterator[_Item], is_headed: bool) -> Iterator[_Item]:
+    """The items, but for a heading in front. Raises ValueError if they also read as a table."""
+    start = list(islice(items, _ITEMS_EXAMINED))
+    rows = [list(row) for _, row in groupby(filter(all, start), key=lambda item: item[0])]
+    if doubtful := [*([] if is_headed else _like_headings(rows)), *_like_notes(rows)]:
+        line, word = doubtful[0]
+        raise ValueError(
+            f"line {line}: {quoted(word)} may be a seed, or a heading or a note: give each column "
+            "a heading, with just 'seed' over the seeds. If all are seeds, put them in that column"
+        )
+    has_heading_in_front = not is_headed and start and _is_heading(start[0][1])
+    return chain(start[1:] if has_heading_in_front else start, items)
+
+
+def _is_word(item: _Item) -> bool:
+    return not any(map(str.isdigit, item[1]))
+
+
+def _like_headings(rows: list[list[_Item]]) -> list[_Item]:
+    """The first row's words, if `seed` is among them, or if they begin a list that has digits."""
+    if len(rows) < 2:
+        return []
+    first, *rest = rows
+    has_seed = any(_is_heading(text) for _, text in first)
+    is_above_digits = _is_word(first[0]) and not all(map(_is_word, chain(*rest)))
+    words = [item for item in first if _is_word(item) and not _is_heading(item[1])]
+    return words if has_seed or is_above_digits else []
+
+
+def _like_notes(rows: list[list[_Item]]) -> list[_Item]:
+    """The last column that has only words, among the rows that have several items."""
+    wide = [row for row in rows if len(row) > 1]
+    columns = [list(filter(None, column)) for column in zip_longest(*wide)]
+    return next((c for c in reversed(columns) if len(c) > 1 and all(map(_is_word, c))), [])
 
 
 def _split(lines: Iterable[str]) -> Iterator[_Item]:
