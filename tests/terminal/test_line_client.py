@@ -1,5 +1,6 @@
 """`busyaces play` with no terminal."""
 
+import re
 import socket
 import subprocess
 import threading
@@ -187,3 +188,16 @@ def test_a_tls_port_is_told_from_a_dead_one(cli, spawn, tmp_path):
     cert, key = make_certificate(tmp_path, "server")
     address = spawn("--tls-cert", cert, "--tls-key", key).address
     assert f"connect to tls://{address}" in cli("play", "--connect", address).stderr
+
+
+def test_new_game_and_best_mean_what_they_do_to_a_person_on_netcat(cli):
+    lines = "register ada\nnew 7 soft\nd\nresign\nbest\nnew game\nnew game 8\n"
+    out = cli("play", "--seed", 1, input=lines).stdout
+    assert re.search(r"^ *1\b.* ada ", out, re.MULTILINE), out
+    titles = re.findall(r"^Game \w+: (.*)", out, re.MULTILINE)
+    assert ("random deal" in titles[-2].lower(), "deal 8" in titles[-1].lower()) == (True, True)
+
+
+def test_help_lists_no_command_that_is_refused(cli):
+    words = set(re.findall(r"\w+", cli("play", "--seed", 1, input="help\n").stdout))
+    assert words & {"start", "set", "watch", "unwatch", "best", "saved"} == {"best", "saved"}

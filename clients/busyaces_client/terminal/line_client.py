@@ -10,7 +10,9 @@ from busyaces.game.typed_moves import TypedMove, is_move_like, moves_for, read_l
 from busyaces.protocol import commands
 from busyaces.protocol.commands import Command, Request, Topic
 from busyaces.protocol.encode import text_value
+from busyaces.protocol.help import overview
 from busyaces.protocol.parse import split_line
+from busyaces.protocol.reply_style import Format
 from busyaces.protocol.table_text import draw_table
 from busyaces_client.sdk.position import view_of
 from busyaces_client.terminal.line_input import LineInput
@@ -31,6 +33,12 @@ In this client
   why, back      Ask the solver where the game was lost, and go back there.
   stats          Give your results."""
 _CHANGES_GAME = (commands.New, commands.Again, commands.Daily, commands.Resume)
+_FOR_NETCAT = "{} is for netcat, and not for this client"
+_REFUSED: dict[type[Request], str] = {
+    commands.Set: _FOR_NETCAT.format("set"),
+    commands.Start: _FOR_NETCAT.format("start"),
+    **dict.fromkeys((commands.Watch, commands.Unwatch), "to watch a game, run busyaces watch"),
+}
 _SAFE_TO_REPEAT = (Topic.PLAYING, Topic.LOOKING, Topic.OTHER)
 
 
@@ -69,13 +77,11 @@ class LineClient:
         elif not await self._run_client_command(verb.lower(), rest):
             if not (split := split_line(line)):
                 return True
-            request = split.parse()
+            request = split.parse(Format.PEOPLE)
             if isinstance(request, commands.Quit):
                 return not await self._input.agrees("Quit?", self._session.leaving_warning)
             if await self._is_meant(request):
                 await self._run_request(split.command, request, text)
-            if request == commands.Help():
-                say(*_HELP.splitlines())
         return True
 
     async def _review(self) -> None:
@@ -168,11 +174,16 @@ class LineClient:
             case commands.Admin(token):
                 await session.client.admin(token)
                 say("ok")
-            case commands.Set() | commands.Start():
-                cause = f"{command.verb} is for netcat, and not for this client"
-                raise Refusal(ErrorCode.BAD_REQUEST, cause)
-            case commands.Watch() | commands.Unwatch():
-                raise Refusal(ErrorCode.BAD_REQUEST, "to watch a game, run busyaces watch")
+            case _ if command.request in _REFUSED:
+                raise Refusal(ErrorCode.BAD_REQUEST, _REFUSED[command.request])
+            case commands.Help(None):
+                say(*overview(without=_REFUSED), *_HELP.splitlines())
+            # The server takes this client for a program, so what a person means is spelled out.
+            case commands.New(seed, variant):
+                await self._relay(command, _spelled_out(command, seed=seed, variant=variant))
+            case commands.Best(None, variant):
+                seed = session.position.seed
+                await self._relay(command, _spelled_out(command, seed=seed, variant=variant))
             case commands.Play() | commands.PlayTyped():
                 # Each move goes with the SDK's own n= and game=, in place of those that were typed.
                 n, game = session.position.n + 1, session.position.game
@@ -231,6 +242,10 @@ class LineClient:
     def _show_notices(self) -> None:
         while self._session.notices:
             say(self._session.notices.pop(0))
+
+
+def _spelled_out(command: Command, **fields: str | None) -> str:
+    return " ".join([command.verb, *(f"{name}={value}" for name, value in fields.items() if value)])
 
 
 def _format_fields(fields: Mapping[str, Any]) -> str:

@@ -2,9 +2,10 @@
 
 import inspect
 import textwrap
+from collections.abc import Collection
 
 from busyaces.game.typed_moves import is_move_like
-from busyaces.protocol.commands import COMMANDS, Command, Topic
+from busyaces.protocol.commands import COMMANDS, Command, Request, Topic
 from busyaces.protocol.parse import unknown_command
 
 MOVES_HELP = """\
@@ -37,7 +38,7 @@ In the variant soft, a column's top cards may also move together."""
 
 def help_lines(verb: str | None) -> list[str]:
     if verb is None:
-        return _overview()
+        return overview()
     if verb in ("move", "moves") or is_move_like(verb):
         guards = "Add n=K or game=G, and a move is played only as the Kth, or in that game."
         runs = "3-7x4 moves 4 cards as one, in the variant soft. run 3-7x4 works in both."
@@ -49,22 +50,23 @@ def help_lines(verb: str | None) -> list[str]:
     return lines + _verbs_by_topic(Topic.ORGANISING, Topic.OPERATING) if verb == "admin" else lines
 
 
-def _overview() -> list[str]:
+def overview(without: Collection[type[Request]] = ()) -> list[str]:
     """What players need. It fits a screen of 24 lines."""
     playing = [command for command in COMMANDS.values() if command.topic is Topic.PLAYING]
     return [
         *MOVES_HELP.splitlines(),
         *(f"  {command.verb:<15}{_doc(command).splitlines()[0]}" for command in playing),
-        *_verbs_by_topic(Topic.LOOKING, Topic.TOURNAMENTS, Topic.OTHER),
+        *_verbs_by_topic(Topic.LOOKING, Topic.TOURNAMENTS, Topic.OTHER, without=without),
         "help new explains one command, and help admin lists those for organisers.",
     ]
 
 
-def _verbs_by_topic(*topics: Topic) -> list[str]:
+def _verbs_by_topic(*topics: Topic, without: Collection[type[Request]] = ()) -> list[str]:
+    offered = [command for command in COMMANDS.values() if command.request not in without]
     lines = []
     for topic in topics:
         # An underscore keeps the two words of a verb on one line.
-        verbs = ", ".join(c.verb.replace(" ", "_") for c in COMMANDS.values() if c.topic is topic)
+        verbs = ", ".join(c.verb.replace(" ", "_") for c in offered if c.topic is topic)
         wrapped = textwrap.wrap(f"{topic.value:<14}{verbs}", 78, subsequent_indent=" " * 14)
         lines += [line.replace("_", " ") for line in wrapped]
     return lines

@@ -78,7 +78,8 @@ def hint_lines(move: str, reason: str) -> list[str]:
 
 def _moves(view: View) -> list[str]:
     listed = [f"{text} ({what})," for text, what in choices(view)]
-    listed += ["d (draw),"] * bool(view.stock)
+    if view.stock:
+        listed.append("d (draw),")
     listed[-1:] = [last.rstrip(",") for last in listed[-1:]]
     lines = _labelled("You can play", listed) if listed else []
     empty = [column for column in COLUMNS if not view.tops[column]]
@@ -86,7 +87,7 @@ def _moves(view: View) -> list[str]:
     if empty and source:
         what = "any top card or run" if view.variant == "soft" else "any top card"
         where = f"the empty column {empty[0]}" if len(empty) == 1 else "an empty column"
-        text = f"{'or ' * bool(lines)}{what} to {where}, as in {source}-{empty[0]}"
+        text = f"{'or ' if lines else ''}{what} to {where}, as in {source}-{empty[0]}"
         lines += _labelled("" if lines else "You can play", [text])
     return lines
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from busyaces_client.terminal.screens.help_page import _HELP
 from tests.terminal.positions import winning_moves
 from tests.terminal.screens.driver import playing
 from tests.wire import ADMIN, until
@@ -129,3 +130,10 @@ async def test_help_explains_the_unseen_counts():
     async with playing(seed="1") as screen:
         screen.type("?")
         await screen.sees("left in stock +A row for each rank")
+
+
+async def test_no_line_of_keys_wraps_at_80_columns():
+    async with playing(seed="1") as screen:
+        screen.type("?")
+        await screen.sees("large table shows a symbol a card")
+    assert max(map(len, _HELP.splitlines())) <= 76  # The border, padding and scroll bar take 4.

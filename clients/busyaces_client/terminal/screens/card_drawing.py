@@ -64,7 +64,7 @@ class CardPainter:
             middle = ["┌───┐", f"│{suit}  │", f"│ {figure} │", f"│  {suit}│", "└───┘"]
         else:
             middle = [_PIP_ROWS[int(row)].replace("*", suit) for row in _PIPS[rank - 1]]
-        margin = " " * (self.width > 5)
+        margin = " " if self.width > 5 else ""
         return [
             (margin + name).ljust(self.width),
             *(line.center(self.width) for line in middle),

@@ -10,8 +10,8 @@ suit, and any card may fill an empty one. You go through the stock once.
 
   under            The waste below its top card, nearest first.
   left in stock    A row for each rank, and a column for each suit. "K ·212"
-                   under ♣♦♥♠ means no K♣, two K♦, one K♥ and two K♠. A large
-                   table shows a symbol a card.
+                   under ♣♦♥♠ means no K♣, two K♦, one K♥ and two K♠. A
+                   large table shows a symbol a card.
 
   space            The obvious move. The bottom line says which that is.
   d                Draw a card. Or click the stock.

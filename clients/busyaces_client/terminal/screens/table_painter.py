@@ -158,7 +158,7 @@ class TablePainter:
         for index, card in enumerate(cards):
             state = CardState.COVERED if index % 2 else CardState.TOP
             for row, text in enumerate((rank_name(card), self._theme.suit(card))):
-                text = (" " * (width > 2) + text).ljust(width)
+                text = (f" {text}" if width > 2 else text).ljust(width)
                 style = self._theme.card_face(card, state)
                 self._canvas.put(x + index * width, self._waste_top + row, text, style)
 
