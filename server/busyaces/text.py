@@ -18,8 +18,12 @@ class Word(StrEnum):
         return repr(self.value)
 
 
-def encoding_of(data: bytes) -> str:
-    """The name of the bytes' codec."""
+def is_unicode(encoding: str) -> bool:
+    return encoding == "ascii" or encoding.startswith("utf-")
+
+
+def encoding_of(data: bytes, named: str | None = None) -> str:
+    """The bytes' codec. `named` is for all that is not Unicode, so one name serves many files."""
     import chardet
 
     found = chardet.detect(
@@ -29,12 +33,13 @@ def encoding_of(data: bytes) -> str:
         prefer_superset=False,
         compat_names=False,
     )
-    return found["encoding"] or "utf-8"  # It names none for bytes with many control characters.
+    guess = found["encoding"] or "utf-8"  # It names none for bytes with many control characters.
+    return guess if is_unicode(guess) else named or guess
 
 
-def decode(data: bytes) -> str:
+def decode(data: bytes, encoding: str | None = None) -> str:
     """A saved file's text, with LF line ends and no byte order marks."""
-    return tidy(data.decode(encoding_of(data), "replace"))
+    return tidy(data.decode(encoding_of(data, encoding), "replace"))
 
 
 def tidy(text: str) -> str:

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from busyaces_client.bots.debugging import Question
     from busyaces_client.results.manifest import Manifest
 
+# A stored journal that is not in its results folder has its clock nowhere but in this reason.
 _OUT_OF_TIME = re.compile(r"used up its (\d{1,9}(?:\.\d+)?) s for the game")
 
 

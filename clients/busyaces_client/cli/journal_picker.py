@@ -7,6 +7,7 @@ import click
 from busyaces.cli.options import Failure
 from busyaces.game.errors import JournalError
 from busyaces.game.journal import Journal
+from busyaces_client.cli.options import given_encoding
 from busyaces_client.files.containers import JournalOrError
 from busyaces_client.files.journals import journals_in
 
@@ -18,7 +19,7 @@ index_option = click.option(
 def pick_journals(file: str, index: int | None, limit: int = 2) -> list[JournalOrError]:
     """The journal that `--index` names or, without that option, the file's first `limit`."""
     start, stop = (index - 1, index) if index else (0, limit)
-    found = list(islice(journals_in(file), start, stop))
+    found = list(islice(journals_in(file, given_encoding()), start, stop))
     if not found:
         raise Failure(f"{file} has no journal {index}")
     return found

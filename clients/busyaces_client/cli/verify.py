@@ -22,11 +22,12 @@ from busyaces_client.cli.options import (
     SEEDS,
     VARIANT,
     encoding_option,
+    given_encoding,
     jobs_option,
     json_option,
 )
 from busyaces_client.cli.output import print_note
-from busyaces_client.files.journals import FoundFile, find_files, verdict_on
+from busyaces_client.files.journals import CONTAINER_SUFFIXES, FoundFile, find_files, verdict_on
 
 _FIELDS = ("valid", "seed", "variant", "player", "status", "score", "n", "undos")
 _ERROR_FIELDS = ("code", "n", "line", "message")
@@ -67,8 +68,8 @@ def verify(
 ) -> None:
     """Replay journals and say which are valid.
 
-    A PATH is a file, a folder (its .aces, .txt, .zip and .eml files, at any depth), or - for
-    stdin. Files that are skipped are named on stderr.
+    A PATH is a file, a folder (its .aces, .txt and .eml files and its zip and tar archives, at
+    any depth), or - for stdin. Files that are skipped are named on stderr.
     Exits 0 if all are valid, 1 if any is invalid, and 2 if any cannot be read.
     """
     if as_json and as_csv:
@@ -83,7 +84,9 @@ def verify(
     if as_csv:
         writer.writerow(["file", "index", *_FIELDS, *(f"error_{name}" for name in _ERROR_FIELDS)])
     counts: Counter[str] = Counter()
-    batches = _in_batches(partial(_verify_files, formatter, requirements), files, jobs)
+    batches = _in_batches(
+        partial(_verify_files, formatter, requirements, given_encoding()), files, jobs
+    )
     with progress("Verifying", len(files)) as advance, closing(batches):
         for batch in batches:
             if as_csv:
@@ -118,7 +121,7 @@ def _in_batches(
 
 def _suits_worker(file: FoundFile) -> bool:
     """A worker has none of our pipes, and it holds all the output of a task in memory."""
-    is_packed = file.path.lower().endswith((".zip", ".eml"))
+    is_packed = file.path.lower().endswith(CONTAINER_SUFFIXES)
     return file.size is not None and file.size <= _BYTES_PER_TASK and not is_packed
 
 
@@ -141,11 +144,11 @@ def _all_at_once(verify_files: _Verifier, files: list[FoundFile]) -> list[_Batch
 
 
 def _verify_files(
-    formatter: Formatter, requirements: dict[str, Any], files: list[FoundFile]
+    formatter: Formatter, requirements: dict[str, Any], encoding: str | None, files: list[FoundFile]
 ) -> Iterator[_Batch]:
     batch = _Batch()
     for file in files:
-        for found in file.journals():
+        for found in file.journals(encoding):
             if found.is_journal:
                 verdict = verdict_on(found.journal, **requirements)
                 batch.lines.append(formatter(found.file, found.index_in_file, verdict))

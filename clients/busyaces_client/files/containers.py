@@ -62,10 +62,10 @@ def is_mail(file: str, data: bytes) -> bool:
     return bool(_FROM.search(head) and _MAIL_HEADER.search(head))
 
 
-def plain_journals(data: bytes) -> Iterator[JournalOrError]:
+def plain_journals(data: bytes, encoding: str | None = None) -> Iterator[JournalOrError]:
     """The journals of a text file, or an error. This yields at least once."""
     # Replaying stops at the first move past the limit, so the rest would only take memory.
-    journals = scan_journals(data, most_moves=MAX_MOVES + 1)
+    journals = scan_journals(data, most_moves=MAX_MOVES + 1, encoding=encoding)
     del data
     yield next(journals, None) or JournalError("the file has no journal in it")
     yield from journals
@@ -78,23 +78,28 @@ def why_not_text(data: bytes) -> str | None:
 
 
 def journals_within(
-    file: str, data: bytes, allowance: Allowance, *, is_expected: bool = False
+    file: str,
+    data: bytes,
+    allowance: Allowance,
+    encoding: str | None = None,
+    *,
+    is_expected: bool = False,
 ) -> Iterator[Found]:
     """This yields at least once. A text that `is_expected` to be a journal is read as one."""
     try:
         if cause := why_not_text(data):
             return iter([Found.nothing(file, cause)])
         if is_archive(data):
-            return in_members(file, open_archive(data, allowance), allowance)
+            return in_members(file, open_archive(data, allowance), allowance, encoding)
         if is_mail(file, data) and not (is_expected and _is_bare_journal(data)):
             from busyaces_client.files.mail import read_mail
 
-            return in_mail(file, read_mail(data, allowance), allowance)
+            return in_mail(file, read_mail(data, allowance), allowance, encoding)
         if file.lower().endswith((".html", ".htm")) and b"<" in data.lstrip()[:4]:
-            found = _numbered(file, journals_in_prose(text_of_html(decode(data))))
+            found = _numbered(file, journals_in_prose(text_of_html(decode(data, encoding))))
             return _or_else(found, file, "the page has no journal in it")
         if is_expected or file.lower().endswith(".aces") or _looks_like_journal(data):
-            return _numbered(file, plain_journals(data))
+            return _numbered(file, plain_journals(data, encoding))
         return iter([Found.nothing(file, "it is not a journal" if data else "the file is empty")])
     except Unopenable as error:
         return iter([Found.nothing(file, error)])
@@ -108,12 +113,16 @@ def open_archive(data: bytes, allowance: Allowance) -> list[Member]:
     return archive_members(data, allowance)
 
 
-def in_members(file: str, members: list[Member], allowance: Allowance) -> Iterator[Found]:
-    found = chain.from_iterable(_in_member(file, member, allowance) for member in members)
+def in_members(
+    file: str, members: list[Member], allowance: Allowance, encoding: str | None
+) -> Iterator[Found]:
+    found = chain.from_iterable(_in_member(file, member, allowance, encoding) for member in members)
     return _or_else(found, file, "the archive is empty")
 
 
-def in_mail(file: str, mail: "Mail", allowance: Allowance) -> Iterator[Found]:
+def in_mail(
+    file: str, mail: "Mail", allowance: Allowance, encoding: str | None = None
+) -> Iterator[Found]:
     """A text with no journal in it is a covering note, and nothing is said of it."""
     from busyaces_client.files.mail import Body
 
@@ -122,15 +131,21 @@ def in_mail(file: str, mail: "Mail", allowance: Allowance) -> Iterator[Found]:
     found = chain(
         [Found.nothing(file, damage)] if mail.is_damaged else [],
         _numbered(file, texts),
-        *(_in_member(file, part, allowance) for part in mail.parts if isinstance(part, Member)),
+        *(
+            _in_member(file, part, allowance, encoding)
+            for part in mail.parts
+            if isinstance(part, Member)
+        ),
     )
     return _or_else(found, file, "the e-mail has no journal in it, and no attachment")
 
 
-def _in_member(container: str, member: Member, allowance: Allowance) -> Iterator[Found]:
+def _in_member(
+    container: str, member: Member, allowance: Allowance, encoding: str | None
+) -> Iterator[Found]:
     file = f"{container}/{member.name}"
     try:
-        yield from journals_within(file, member.read(), allowance.inner())
+        yield from journals_within(file, member.read(), allowance.inner(), encoding)
     except Unopenable as error:
         yield Found.nothing(file, error)
 

@@ -19,7 +19,7 @@ from busyaces_client.files.folders import files_under, is_litter
 from busyaces_client.files.reading import read_file
 
 _JOURNAL_SUFFIXES = (".aces", ".txt")
-_CONTAINER_SUFFIXES = (*ARCHIVE_SUFFIXES, ".eml")
+CONTAINER_SUFFIXES = (*ARCHIVE_SUFFIXES, ".eml")
 _OTHER_SUFFIX = "it is not an .aces, .txt or .eml file or an archive: name it to have it read"
 _SPECIAL_FILES = {stat.S_IFIFO: "named pipe", stat.S_IFSOCK: "socket"}
 
@@ -41,10 +41,12 @@ class FoundFile(NamedTuple):
         except OSError as error:
             raise Unopenable(f"cannot be read: {error.strerror}") from None
 
-    def journals(self) -> Iterator[Found]:
+    def journals(self, encoding: str | None = None) -> Iterator[Found]:
         """Each journal or the error in its place. What `is_journal` denies is to be skipped."""
         try:
-            contents = journals_within(self.path, self.read(), Allowance(), is_expected=True)
+            contents = journals_within(
+                self.path, self.read(), Allowance(), encoding, is_expected=True
+            )
         except Unopenable as error:
             contents = iter([Found.nothing(self.path, error)])
         has_any = self.is_optional
@@ -86,7 +88,7 @@ def _find_in_folder(folder: str) -> list[FoundFile]:
             continue  # macOS leaves a binary `._NAME` beside each file on a foreign disk.
         elif path.lower().endswith(_JOURNAL_SUFFIXES):
             found.append(file_in_folder(path))
-        elif path.lower().endswith(_CONTAINER_SUFFIXES):
+        elif path.lower().endswith(CONTAINER_SUFFIXES):
             found.append(file_in_folder(path)._replace(is_optional=True))
         elif not is_litter(path.removeprefix(folder)):
             found.append(FoundFile(path, 0, _OTHER_SUFFIX, is_optional=True))
@@ -127,16 +129,17 @@ def _unreadable(path: str, cause: str | None) -> FoundFile:
     return FoundFile(path, 0, f"cannot be read: {cause}")
 
 
-def journals_in(path: str) -> Iterator[JournalOrError]:
+def journals_in(path: str, encoding: str | None = None) -> Iterator[JournalOrError]:
     """Each journal of a text file, or the error in its place. This yields at least once."""
     try:
         data = FoundFile(path).read()
     except Unopenable as error:
         return iter([JournalError(str(error))])
-    cause = "this is a formatted document or an archive: save it as plain text"
-    if is_archive(data) or why_not_text(data):
+    if cause := why_not_text(data):
         return iter([JournalError(cause)])
-    return plain_journals(data)
+    if is_archive(data):
+        return iter([JournalError("this is an archive: unpack it, and name a journal from it")])
+    return plain_journals(data, encoding)
 
 
 def verdict_on(

@@ -35,14 +35,8 @@ class SavedAs(NamedTuple):
         return (f"\ufeff{text}" if self.has_bom else text).encode(self.encoding)
 
 
-def is_unicode(encoding: str) -> bool:
-    return encoding == "ascii" or encoding.startswith("utf-")
-
-
 def how_saved(data: bytes, encoding: str | None = None, separator: str | None = None) -> SavedAs:
-    """`encoding` is for a table that is not in Unicode, so it can stand for all a user's files."""
-    found = encoding_of(data)
-    encoding = found if is_unicode(found) else encoding or found
+    encoding = encoding_of(data, encoding)
     encoding = codecs.lookup(encoding).name.removesuffix("-sig").replace("ascii", "utf-8")
     if encoding in ("utf-16", "utf-32"):
         encoding += "-be" if data.startswith((codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)) else "-le"

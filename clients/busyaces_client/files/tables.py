@@ -4,9 +4,9 @@ import io
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from busyaces.text import quoted
+from busyaces.text import is_unicode, quoted
 from busyaces_client.files.archives import Allowance, Unopenable, archive_members, is_archive
-from busyaces_client.files.sheets import Row, SavedAs, how_saved, is_unicode, text_lines, text_rows
+from busyaces_client.files.sheets import Row, SavedAs, how_saved, text_lines, text_rows
 from busyaces_client.files.workbooks import Worksheet, is_workbook, read_workbook
 
 MAX_TABLE_BYTES = 16 * 2**20

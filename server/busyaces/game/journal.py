@@ -92,7 +92,11 @@ def read_journals(saved: str | bytes) -> list[Journal]:
 
 
 def scan_journals(
-    saved: str | bytes, *, most_moves: int = sys.maxsize, first_line: int = 1
+    saved: str | bytes,
+    *,
+    most_moves: int = sys.maxsize,
+    first_line: int = 1,
+    encoding: str | None = None,
 ) -> Iterator[Journal | JournalError]:
     """As `read_journals`, but an unreadable journal is reported in its place and passed over.
 
@@ -101,7 +105,7 @@ def scan_journals(
     if len(saved) > MAX_FILE_BYTES:
         yield JournalError(f"the file is larger than {MAX_FILE_BYTES >> 20} MiB: split it")
         return
-    text = decode(saved) if isinstance(saved, bytes) else tidy(saved)
+    text = decode(saved, encoding) if isinstance(saved, bytes) else tidy(saved)
     del saved
     journal = Journal()
     fault: JournalError | None = None

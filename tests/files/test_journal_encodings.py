@@ -1,0 +1,30 @@
+"""`--encoding` and archives, in the commands that read journals."""
+
+from pathlib import Path
+
+import pytest
+
+from tests.files.packing import zipped
+
+JOURNAL = "seed: 1\nplayer: José\nd w\u201311\n"
+
+
+@pytest.fixture(autouse=True)
+def in_own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def test_the_named_encoding_is_used_for_what_is_not_unicode(cli):
+    Path("in").mkdir()
+    Path("in/mac.aces").write_bytes(JOURNAL.encode("mac-roman"))
+    Path("in/packed.zip").write_bytes(zipped({"mac.aces": JOURNAL.encode("mac-roman")}))
+    Path("in/unicode.aces").write_bytes(JOURNAL.encode())
+    done = cli("verify", "in", "--csv", "--encoding", "mac-roman")
+    assert (done.returncode, done.stdout.count("José")) == (0, 3)
+    assert cli("solve", "--journal", "in/mac.aces", "--encoding", "mac-roman").returncode == 0
+
+
+def test_an_archive_in_place_of_one_journal_is_called_an_archive(cli):
+    Path("a.zip").write_bytes(zipped({"a.aces": JOURNAL.encode()}))
+    done = cli("solve", "--journal", "a.zip")
+    assert (done.returncode, "an archive: unpack it" in done.stderr) == (2, True)
