@@ -9,11 +9,16 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Executor, Future
 from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib.util import find_spec
 from itertools import islice
 from queue import SimpleQueue
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from busyaces.process_pool import ProcessPool, WorkerKilled, at_worker_exit
+from busyaces.text import needs_extra
+
+if TYPE_CHECKING:
+    from busyaces_client.cluster.executor import ClusterExecutor
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -28,6 +33,7 @@ class Workers:
     executor: Executor | None  # Without one, the work is done in this process.
     jobs: int
     on_each: Callable[[Callable[[], Any]], Iterable[Any]]  # Calls a function in every worker.
+    cluster: "ClusterExecutor | None" = None  # The executor, if its workers come and go.
 
     def map(
         self, function: Callable[[Task], Result], tasks: Iterable[Task], *, in_order: bool = True
@@ -45,8 +51,9 @@ class Workers:
         unfinished = 0
         try:
             while True:
-                room = min(_TASKS_A_JOB * self.jobs - unfinished, MAX_TASKS_AHEAD - len(unyielded))
-                for task in islice(tasks, room):
+                wanted = self.cluster.calls_wanted if self.cluster else _TASKS_A_JOB * self.jobs
+                room = min(wanted - unfinished, max(wanted, MAX_TASKS_AHEAD) - len(unyielded))
+                for task in islice(tasks, max(0, room)):
                     future = self.executor.submit(function, task)
                     future.add_done_callback(finished.put)
                     unyielded[future] = False
@@ -66,9 +73,19 @@ class Workers:
 
 @contextmanager
 def open_workers(
-    jobs: int, advice_if_killed: str = "if memory ran out, use fewer --jobs"
+    jobs: int,
+    advice_if_killed: str = "if memory ran out, use fewer --jobs",
+    cluster: str | None = None,
+    tell: Callable[[str], None] = print,
 ) -> Iterator[Workers]:
-    """`jobs` processes, which end at once on the way out. A single job runs in this process."""
+    """`jobs` processes, which end at once on the way out. A single job runs in this process.
+
+    With the address of a `cluster`, they are its workers, and `tell` hears when those are lost.
+    """
+    if cluster is not None:
+        with _open_cluster(cluster, tell) as workers:
+            yield workers
+        return
     if jobs == 1:
         with at_worker_exit:
             yield Workers(None, 1, lambda function: [function()])
@@ -80,3 +97,17 @@ def open_workers(
         raise WorkerKilled(f"{error}: {advice_if_killed}") from None
     finally:
         pool.stop()
+
+
+@contextmanager
+def _open_cluster(address: str, tell: Callable[[str], None]) -> Iterator[Workers]:
+    if not find_spec("distributed"):
+        raise OSError(needs_extra("--cluster", "cluster"))
+    from busyaces_client.cluster.executor import ClusterExecutor
+
+    cluster = ClusterExecutor(address, tell)
+    try:
+        cluster.start()
+        yield Workers(cluster, cluster.cores, cluster.on_each, cluster)
+    finally:
+        cluster.stop()

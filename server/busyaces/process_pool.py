@@ -13,7 +13,7 @@ import subprocess
 import sys
 import threading
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from functools import partial
@@ -33,15 +33,24 @@ class WorkerKilled(OSError):
     """A worker process ended in the middle of a call."""
 
 
+def _log_here(record: logging.LogRecord) -> None:
+    logging.getLogger(record.name).handle(record)
+
+
 class ProcessPool(ThreadPoolExecutor):
     """Workers start as they are needed. One that dies fails its own call, and is replaced.
 
-    What a call logs is logged in this process at once, from one of the pool's threads.
+    What a call logs is given to `log` at once, from one of the pool's threads.
     """
 
-    def __init__(self, jobs: int) -> None:
+    def __init__(
+        self,
+        jobs: int,
+        environment: Mapping[str, str] | None = None,
+        log: Callable[[logging.LogRecord], None] = _log_here,
+    ) -> None:
         super().__init__(jobs)
-        self._workers = [_Worker() for _ in range(jobs)]
+        self._workers = [_Worker(environment, log) for _ in range(jobs)]
         self._idle = self._workers.copy()
 
     def submit(self, function: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:
@@ -71,7 +80,11 @@ class ProcessPool(ThreadPoolExecutor):
 
 
 class _Worker:
-    def __init__(self) -> None:
+    def __init__(
+        self, environment: Mapping[str, str] | None, log: Callable[[logging.LogRecord], None]
+    ) -> None:
+        self._environment = environment
+        self._log = log
         self.process: subprocess.Popen[bytes] | None = None
         self._is_stopped = False
         self._starting = threading.Lock()
@@ -85,7 +98,7 @@ class _Worker:
                 requests.write(request)
                 requests.flush()
                 while isinstance(reply := pickle.load(replies), logging.LogRecord):
-                    logging.getLogger(reply.name).handle(reply)
+                    self._log(reply)
             except (OSError, EOFError, pickle.UnpicklingError):
                 self.close()
                 raise WorkerKilled("a worker was killed") from None
@@ -121,6 +134,7 @@ class _Worker:
                     [sys.executable, "-P", "-c", _WORKER, *sys.path],
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
+                    env=self._environment,
                     process_group=0,  # Ctrl-C is for us to act on.
                 )
         assert self.process.stdin

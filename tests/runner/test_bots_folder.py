@@ -10,6 +10,7 @@ import pytest
 
 from busyaces_client.bots.bot_spec import HANDED_IN, BotSpec
 from busyaces_client.bots.interface import CannotStart
+from busyaces_client.files.scratch import scratch_folder
 from busyaces_client.runner import bot_copies, bot_setup
 from busyaces_client.runner.programs import read_program
 from tests.bots.scripts import EXAMPLES, shell_bot
@@ -51,7 +52,7 @@ def snapshot(folder):
 
 
 def set_up(folder):
-    with bot_copies.copies_folder() as copies:
+    with scratch_folder() as copies:
         found = read_program(folder / "class/bot", copies)
         ready = bot_setup.set_up(BotSpec("bot", HANDED_IN, program=found))
     assert not copies.exists()

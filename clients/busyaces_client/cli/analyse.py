@@ -14,7 +14,7 @@ from busyaces.cli.progress import progress
 from busyaces.game.errors import JournalError
 from busyaces.protocol.columns import aligned
 from busyaces.text import counted, printable, quoted
-from busyaces_client.cli.options import jobs_option, json_option
+from busyaces_client.cli.options import cluster_option, jobs_option, json_option
 from busyaces_client.cli.output import print_note
 from busyaces_client.files.containers import Found
 from busyaces_client.files.journals import FoundFile, file_in_folder, find_files
@@ -33,7 +33,10 @@ _MIN_GAMES_FOR_WORKERS = 4  # Fewer are analysed in less time than workers take 
 @click.option("--player", metavar="NAME", help="Only this player's games.")
 @json_option
 @jobs_option
-def analyse(paths: tuple[str, ...], player: str | None, as_json: bool, jobs: int) -> None:
+@cluster_option
+def analyse(
+    paths: tuple[str, ...], player: str | None, as_json: bool, jobs: int, cluster: str | None
+) -> None:
     """Find the moves that lost games, by what the player could see.
 
     A PATH is a results folder, or journals as `verify` takes them. Exits 1 if any journal could
@@ -46,8 +49,9 @@ def analyse(paths: tuple[str, ...], player: str | None, as_json: bool, jobs: int
     total, journals = _journals(files, player)
     summaries: dict[str | None, LossSummary] = defaultdict(LossSummary)
     failures = 0
+    jobs = jobs if total >= _MIN_GAMES_FOR_WORKERS else 1
     with (
-        open_workers(jobs if total >= _MIN_GAMES_FOR_WORKERS else 1) as workers,
+        open_workers(jobs, cluster=cluster, tell=print_note) as workers,
         progress("Analysing", total) as advance,
     ):
         for game in workers.map(_analysed, journals):

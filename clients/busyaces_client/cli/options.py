@@ -89,6 +89,11 @@ jobs_option = click.option(
     metavar="N",
     help="Processes to use.  [default: one for each core]",
 )
+cluster_option = click.option(
+    "--cluster",
+    metavar="ADDRESS",
+    help="Use the workers of this Dask scheduler, in place of --jobs.",
+)
 encoding_option = click.option(
     "--encoding",
     type=Parsed("name", _parse_encoding),

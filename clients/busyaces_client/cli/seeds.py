@@ -9,7 +9,8 @@ from busyaces.cli.progress import progress
 from busyaces.game.errors import Refusal
 from busyaces.game.seeds import parse_seed, random_seed
 from busyaces.text import quoted
-from busyaces_client.cli.options import Parsed, jobs_option, variant_option
+from busyaces_client.cli.options import Parsed, cluster_option, jobs_option, variant_option
+from busyaces_client.cli.output import print_note
 
 MAX_COUNT = 100_000
 MAX_PREFIX = 50  # This leaves room in a seed for the candidate's number.
@@ -40,7 +41,10 @@ def _parse_prefix(text: str) -> str:
 )
 @variant_option
 @jobs_option
-def seeds(wanted: int, tight: bool, prefix: str, variant: str, jobs: int) -> None:
+@cluster_option
+def seeds(
+    wanted: int, tight: bool, prefix: str, variant: str, jobs: int, cluster: str | None
+) -> None:
     """Print N seeds, one a line, to use as @FILE.
 
     N is 100,000 at most. Strong bots win nearly all ordinary deals, so use --tight to tell them
@@ -52,7 +56,10 @@ def seeds(wanted: int, tight: bool, prefix: str, variant: str, jobs: int) -> Non
     from busyaces_client.workers import open_workers
 
     firsts = count(1, _CANDIDATES_PER_TASK)
-    with progress("Finding tight deals", wanted) as advance, open_workers(jobs) as workers:
+    with (
+        open_workers(jobs, cluster=cluster, tell=print_note) as workers,
+        progress("Finding tight deals", wanted) as advance,
+    ):
         batches = workers.map(partial(_tight_seeds_from, prefix, variant), firsts)
         for seed in islice(chain.from_iterable(batches), wanted):
             print(seed, flush=True)

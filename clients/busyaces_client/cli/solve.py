@@ -15,7 +15,14 @@ from busyaces.game.verify import opening, replay, verify_journal
 from busyaces.solver.time_budget import MAX_SECONDS
 from busyaces.text import counted
 from busyaces_client.cli.journal_picker import index_option, only_journal, pick_journals
-from busyaces_client.cli.options import SEEDS, VARIANT, encoding_option, jobs_option, json_option
+from busyaces_client.cli.options import (
+    SEEDS,
+    VARIANT,
+    cluster_option,
+    encoding_option,
+    jobs_option,
+    json_option,
+)
 from busyaces_client.cli.output import print_note
 
 if TYPE_CHECKING:
@@ -50,6 +57,7 @@ MIN_SECONDS = 0.01
     help="Write each win there as a journal, unless a shorter one is there.",
 )
 @jobs_option
+@cluster_option
 @json_option
 @encoding_option
 def solve(
@@ -62,6 +70,7 @@ def solve(
     shortest: bool,
     out: Path | None,
     jobs: int,
+    cluster: str | None,
     as_json: bool,
 ) -> None:
     """Find a win for each seed, or prove that there is none.
@@ -84,7 +93,7 @@ def solve(
     if game:
         _solve_game(game, seconds, shortest, out, printer)
     elif seeds:
-        _solve_seeds(seeds, variant or "classic", seconds, shortest, jobs, out, printer)
+        _solve_seeds(seeds, variant or "classic", seconds, shortest, jobs, cluster, out, printer)
     sys.exit(0 if printer.all_winnable else 1)
 
 
@@ -94,6 +103,7 @@ def _solve_seeds(
     seconds: float,
     shortest: bool,
     jobs: int,
+    cluster: str | None,
     out: Path | None,
     printer: "SolutionPrinter",
 ) -> None:
@@ -109,7 +119,10 @@ def _solve_seeds(
     waiting: dict[str, SolvedSeed] = {}
     jobs = min(jobs, len(seeds))
     try:
-        with progress("Solving", len(seeds)) as advance, open_workers(jobs) as workers:
+        with (
+            open_workers(jobs, cluster=cluster, tell=print_note) as workers,
+            progress("Solving", len(seeds)) as advance,
+        ):
             for solved in solve_seeds(seeds, variant, seconds, shortest, workers):
                 if out:
                     game = Game(solved.seed, variant)
@@ -118,7 +131,7 @@ def _solve_seeds(
                 while unshown and unshown[0] in waiting:
                     show(waiting.pop(unshown.popleft()))
                 advance(1)
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, OSError):
         for solved in waiting.values():
             show(solved)
         printer.show_summary()

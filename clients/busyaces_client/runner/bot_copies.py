@@ -6,7 +6,6 @@ import hashlib
 import os
 import shutil
 import stat
-import subprocess
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -36,9 +35,6 @@ _MAX_SCRIPT_BYTES = 16 * 2**20
 _SHORTAGES = (errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.EAGAIN, errno.EIO)
 _VENV_MARK = "pyvenv.cfg"
 _MAX_NESTED_ARCHIVES = 3
-# This waits for the end of its input. Unlike Python's own, these commands follow no link and cope
-# with any depth that a build left. A build that is still dying may spoil the first try.
-_REMOVE = 'read -r _; for try in 1 2 3; do chmod -R u+rwX "$0"; rm -rf "$0" && break; sleep 1; done'
 
 Note = Callable[[str], None]  # It is told of what is left out.
 
@@ -49,23 +45,6 @@ class NoRoom(OSError):
             f"{tempfile.gettempdir()} has too little room to copy and build the bots: "
             "set TMPDIR to a folder with more, and run this again"
         )
-
-
-@contextmanager
-def copies_folder() -> Iterator[Path]:
-    """A temporary folder that only we can enter. It is removed even if we are killed."""
-    folder = tempfile.mkdtemp(prefix="busyaces-bots-")
-    with subprocess.Popen(
-        ["/bin/sh", "-c", _REMOVE, folder],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-    ) as remover:
-        try:
-            yield Path(folder).resolve()
-        finally:
-            remover.communicate()
 
 
 @contextmanager

@@ -21,12 +21,12 @@ from busyaces_client.bots.process import GLANCE, BotProcess
 from busyaces_client.bots.program import STARTING_SECONDS, describe_exit, has_answered
 from busyaces_client.bots.sandbox_paths import is_shown, search_paths
 from busyaces_client.bots.transcript import Transcript
+from busyaces_client.files.scratch import scratch_folder
 from busyaces_client.runner.bot_copies import (
     MAX_BYTES,
     NoRoom,
     blaming_the_entry,
     check_size,
-    copies_folder,
     mend_scripts,
 )
 from busyaces_client.runner.bot_files import programs_of
@@ -119,7 +119,7 @@ def ready_bot(bot: BotSpec, log: Log) -> Iterator[BotSpec]:
     if bot.is_built_in or (bot.argv and not bot.is_confined):
         yield bot
         return
-    with copies_folder() as copies:
+    with scratch_folder() as copies:
         if bot.is_confined:
             sandbox.require_sandbox([copies])
         bot = copied(bot, copies)
@@ -187,7 +187,7 @@ def _prepare(bot: BotSpec, program: Program, log: Log) -> BotSpec:
     if commands.build:
         _build(command(files, commands.build, writable=True), copy, max_memory, log)
     argv = command(files, commands.run)
-    _try_to_start(argv, max_memory, log)
+    try_to_start(argv, max_memory, log)
     return bot._replace(argv=argv, max_memory=max_memory)
 
 
@@ -246,7 +246,7 @@ def _require_room(folder: Path) -> None:
         raise NoRoom from None
 
 
-def _try_to_start(command: Sequence[str], max_memory: int | None, log: Log) -> None:
+def try_to_start(command: Sequence[str], max_memory: int | None, log: Log) -> None:
     """Raises `CannotStart` if the bot ends before it has read a position or given an answer."""
     stderr = StderrExcerpt()
     line = prompt_of(Game("1")).line(None).encode()

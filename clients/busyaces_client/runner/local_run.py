@@ -30,6 +30,7 @@ from busyaces_client.runner.bot_setup import CANNOT_START, Fault, ReadyBot, set_
 from busyaces_client.runner.logs import append_log, log_path
 from busyaces_client.runner.saved_games import SavedGames
 from busyaces_client.runner.stopping import StoppingRule
+from busyaces_client.runner.travelling import play_on_worker, send_bots
 from busyaces_client.runner.versions import Changes, Versions
 from busyaces_client.runner.workers import (
     GameTask,
@@ -114,18 +115,17 @@ class LocalRun:
         return log_path(self._folder, bot, is_handed_in=bot not in self.own_bots)
 
     @contextmanager
-    def opened(self, jobs: int) -> Iterator[int]:
+    def opened(self, jobs: int, cluster: str | None = None) -> Iterator[int]:
         """Lock the folder, get the bots ready, and yield the number of games that are reused."""
         with ExitStack() as stack:
             self._writer = stack.enter_context(writing(self._folder, self._tell))
             if not (earlier := self._earlier_run()):
                 self._begin()
             advice = "run the same command to resume"
-            self._workers = stack.enter_context(open_workers(jobs, advice))
+            self._workers = stack.enter_context(open_workers(jobs, advice, cluster, self._tell))
             stall_log.addFilter(self._tell_of_stall)
             stack.callback(stall_log.removeFilter, self._tell_of_stall)
-            with closing(set_up_bots(self._bots, self._workers)) as setting_up:
-                bots = sorted(setting_up, key=lambda bot: bot.spec.name)
+            bots = sorted(self._set_up(), key=lambda bot: bot.spec.name)
             self._ready = [bot.spec for bot in bots if not bot.fault]
             if earlier:
                 self._take_over(earlier)
@@ -169,6 +169,12 @@ class LocalRun:
             ]
         return self._version_pairs
 
+    def _set_up(self) -> list[ReadyBot]:
+        if self._workers.cluster:
+            return send_bots(self._bots, self._workers, [self._folder, *self._settings.inputs])
+        with closing(set_up_bots(self._bots, self._workers)) as setting_up:
+            return list(setting_up)
+
     def _admit(self, ready: ReadyBot) -> None:
         """Log how a bot with games to play was set up, and act on what keeps it from playing."""
         bot, log, fault = ready
@@ -209,8 +215,9 @@ class LocalRun:
         rule = StoppingRule(self.manifest, self._games, settings.margin)
         # A command may build its bot as it starts, so a new bot's files count from its first game.
         unbuilt = {bot.name for bot in bots if not (bot.program or self._games.has_any(bot.name))}
+        play = partial(play_game, settings.variant, settings.move_timeout, settings.caps)
         games = workers.map(
-            partial(play_game, settings.variant, settings.move_timeout, settings.caps),
+            partial(play_on_worker, play) if workers.cluster else play,
             () if rule.has_stopped else self._missing_games(bots),
             # Taking the games in order makes the place of an early stop the same for any `jobs`.
             in_order=settings.margin is not None,

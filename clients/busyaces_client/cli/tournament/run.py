@@ -17,6 +17,7 @@ from busyaces_client.cli.bot_options import BOT, SECONDS, exit_cleanly_on_signal
 from busyaces_client.cli.options import (
     SEEDS,
     SEEDS_FILE,
+    cluster_option,
     encoding_option,
     jobs_option,
     json_option,
@@ -71,6 +72,7 @@ _LEAST_MARGIN, _MOST_MARGIN = 0.01, 99
 )
 @variant_option
 @jobs_option
+@cluster_option
 @click.option(
     "--move-timeout",
     type=SECONDS,
@@ -121,6 +123,7 @@ def run(
     out: Path,
     variant: str,
     jobs: int,
+    cluster: str | None,
     move_timeout: float,
     max_moves: int | None,
     game_timeout: float | None,
@@ -137,7 +140,7 @@ def run(
     """
     from busyaces_client.bots.sandbox import require_sandbox
     from busyaces_client.cli.tournament.run_output import RunOutput
-    from busyaces_client.runner.bot_copies import copies_folder
+    from busyaces_client.files.scratch import scratch_folder
     from busyaces_client.runner.bot_setup import copied
     from busyaces_client.runner.bots_folder import HandedInBots
     from busyaces_client.runner.local_run import LocalRun, RunSettings
@@ -155,11 +158,13 @@ def run(
         raise Failure("--margin is for --until-clear only")
     margin = _checked_margin(margin, Rank(rank)) if until_clear else None
     exit_cleanly_on_signals()
-    copies = click.get_current_context().with_resource(copies_folder())
+    copies = click.get_current_context().with_resource(scratch_folder())
     is_confined = bool(bots_folder) if sandbox is None else sandbox
-    if is_confined:
+    if is_confined and cluster is None:
         require_sandbox([out, bots_folder or out, copies.parent])
-    bots = tuple(copied(bot._replace(is_confined=bool(sandbox)), copies) for bot in bots)
+    bots = tuple(bot._replace(is_confined=bool(sandbox)) for bot in bots)
+    # On a cluster, each worker checks its own sandbox, and puts a command into it.
+    bots = tuple(bot if cluster and bot.argv else copied(bot, copies) for bot in bots)
     handed_in = None
     if bots_folder:
         settled = _entrants(bots_folder, out, roster, team, [bot.name for bot in bots])
@@ -178,7 +183,7 @@ def run(
     local_run = LocalRun(out, bots, seeds, settings, print_note, is_missing)
     if len(seeds) == 1 and is_number(seed := seeds[0]) and 1 < int(seed) <= MAX_SEEDS:
         print_note(f"Only deal {seed} is played. For {seed} deals, give --seeds 1-{seed}.")
-    RunOutput(local_run, as_json).play(jobs)
+    RunOutput(local_run, as_json).play(jobs, cluster)
     if handed_in:
         sys.exit(_account_for(handed_in, local_run.faults))
 

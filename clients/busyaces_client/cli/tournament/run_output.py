@@ -30,9 +30,9 @@ class RunOutput:
         self._wait = FIRST_WAIT
         self._printed_at = time.monotonic()
 
-    def play(self, jobs: int) -> None:
+    def play(self, jobs: int, cluster: str | None) -> None:
         run = self._run
-        with run.opened(jobs) as done:
+        with run.opened(jobs, cluster) as done:
             if done:
                 games = counted(run.total_games, "game")
                 print_note(f"Resuming: {done:,} of {games} were played already.")

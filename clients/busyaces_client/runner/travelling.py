@@ -1,0 +1,167 @@
+"""Bots on a cluster. Each worker gets a bot's files once, and sets it up for its own machine."""
+
+import os
+import signal
+import socket
+import time
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import chdir
+from functools import partial
+from pathlib import Path
+from shutil import which
+from typing import Any, NamedTuple
+
+from busyaces.text import quoted
+from busyaces_client.bots.bot_spec import BotSpec
+from busyaces_client.bots.interface import CannotStart
+from busyaces_client.bots.program import describe_exit
+from busyaces_client.bots.sandbox import require_sandbox
+from busyaces_client.cluster.visit import contents
+from busyaces_client.runner.bot_copies import blaming_the_entry
+from busyaces_client.runner.bot_files import paths_in
+from busyaces_client.runner.bot_setup import (
+    MACHINE_FAULT,
+    ReadyBot,
+    copied,
+    set_up,
+    try_to_start,
+)
+from busyaces_client.runner.surroundings import Surroundings, is_code
+from busyaces_client.runner.workers import GameTask, PlayedGame
+from busyaces_client.workers import Workers
+
+# When a job or a machine is ended, a bot or a build may die just before its worker does. So what
+# may be such a death is held back for this long, and goes down with the worker.
+_HOLD_SECONDS = 2
+_STOP_SIGNALS = (signal.SIGHUP, signal.SIGINT, signal.SIGTERM, signal.SIGKILL)
+_KILLED = {describe_exit(status) for number in _STOP_SIGNALS for status in (-number, 128 + number)}
+
+
+class _SentBot(BotSpec):
+    """In a task, it arrives as the bot that the worker has set up."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _bot_here, (self.name,)
+
+
+class _PackedFile(NamedTuple):
+    name: Path
+    mode: int
+    written_at: int  # `make` decides by it what is out of date.
+    content: bytes | Path | None  # A file's bytes, a link's target, or nothing for a folder.
+
+
+def send_bots(
+    bots: Sequence[BotSpec], workers: Workers, private_paths: Collection[Path]
+) -> list[ReadyBot]:
+    """As `set_up_bots`. The first worker to try a bot decides whether it can start."""
+    assert workers.cluster
+    sent = [bot for bot in bots if not bot.is_built_in]
+    private_paths = [path.resolve() for path in private_paths]
+    for bot in sent:
+        workers.cluster.offer(bot.name, partial(_pack, bot, private_paths))
+    tried = workers.map(contents, [bot.name for bot in sent])
+    return [ReadyBot(bot) for bot in bots if bot.is_built_in] + [
+        ready._replace(spec=_SentBot(*bot)) for bot, ready in zip(sent, tried, strict=True)
+    ]
+
+
+def play_on_worker(play: Callable[[GameTask], PlayedGame], task: GameTask) -> PlayedGame:
+    game = play(task)
+    if str(game.journal.headers.get("reason")).removeprefix("crashed: ") in _KILLED:
+        time.sleep(_HOLD_SECONDS)
+    return game
+
+
+def _bot_here(name: str) -> BotSpec:
+    ready: ReadyBot = contents(name)
+    if ready.fault:
+        raise CannotStart(f"bot {name} starts on another worker, but not here: {ready.fault}")
+    return ready.spec
+
+
+def _pack(bot: BotSpec, private_paths: Collection[Path]) -> Callable[[Path], ReadyBot]:
+    if bot.program:
+        return partial(_unpack, bot, list(_packed_files(bot.program.folder)), private_paths)
+    return partial(_find, bot, os.getcwd(), _files_of_command(bot), private_paths)
+
+
+def _packed_files(top: Path) -> Iterator[_PackedFile]:
+    for folder, folders, files in os.walk(top):
+        for path in (Path(folder, name) for name in folders + files):
+            content: bytes | Path | None = None
+            if path.is_symlink():
+                content = path.readlink()
+            elif path.is_file():
+                content = path.read_bytes()
+            status = path.lstat()
+            yield _PackedFile(path.relative_to(top), status.st_mode, status.st_mtime_ns, content)
+
+
+def _unpack(
+    bot: BotSpec, files: Sequence[_PackedFile], private_paths: Collection[Path], place: Path
+) -> ReadyBot:
+    assert bot.program
+    if bot.is_confined:
+        require_sandbox([*private_paths, place])
+    copy = place / "bot"
+    with blaming_the_entry("its files cannot be written: "):
+        copy.mkdir()
+        for name, mode, written_at, content in files:
+            if content is None:
+                (copy / name).mkdir()
+            elif isinstance(content, Path):
+                (copy / name).symlink_to(content)
+            else:
+                (copy / name).write_bytes(content)
+                (copy / name).chmod(mode)
+                os.utime(copy / name, ns=(written_at, written_at))
+    ready = set_up(bot._replace(program=bot.program._replace(folder=copy)))
+    if ready.fault and ready.fault.cause.endswith(tuple(_KILLED)):
+        time.sleep(_HOLD_SECONDS)
+    if ready.fault and ready.fault.status == MACHINE_FAULT:
+        cause = f"on {socket.gethostname()}: {ready.fault.cause}"
+        return ready._replace(fault=ready.fault._replace(cause=cause))
+    return ready
+
+
+def _files_of_command(bot: BotSpec) -> dict[Path, str]:
+    """What it names, and a fingerprint of the code around it. Each machine has its interpreter."""
+    interpreter = None if os.sep in bot.argv[0] else which(bot.argv[0])
+    marks = Surroundings(bot.argv, ()).scan()
+    return dict.fromkeys(paths_in(bot.argv), "") | {
+        path: mark.contents
+        for path, mark in marks.items()
+        if is_code(path) and str(path) != interpreter
+    }
+
+
+def _find(
+    bot: BotSpec,
+    folder: str,
+    files: Mapping[Path, str],
+    private_paths: Collection[Path],
+    place: Path,
+) -> ReadyBot:
+    """Nothing tells which files a command needs, so it runs only where they already are."""
+    advice = f"give --bot {bot.name}=FOLDER, and the folder is sent to the workers"
+    if not os.path.isdir(folder):
+        raise CannotStart(f"there is no {quoted(folder, 200)} in which to run a command: {advice}")
+    with chdir(folder):
+        found = _files_of_command(bot)
+        for path in files:
+            if found.get(path) != files[path]:
+                raise CannotStart(f"{quoted(str(path), 200)} is missing or different: {advice}")
+        if bot.is_confined:
+            require_sandbox([*private_paths, place])
+            bot = copied(bot, place)
+        else:
+            bot = bot._replace(argv=("sh", "-c", 'cd "$0" && exec "$@"', folder, *bot.argv))
+    stderr: list[bytes] = []
+    try:
+        try_to_start(bot.argv, bot.max_memory, stderr.append)
+    except CannotStart as error:
+        last_line = b"".join(stderr).decode(errors="replace").strip().rpartition("\n")[2]
+        cause = f"{error}: {quoted(last_line, 200)}" if last_line else error
+        raise CannotStart(f"bot {bot.name} does not start: {cause}") from None
+    return ReadyBot(bot)
