@@ -1,6 +1,5 @@
 """Finding each hand-in's row in entrants.csv, so that what was settled once stays settled."""
 
-import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -8,6 +7,7 @@ from collections.abc import Callable, Sequence
 from busyaces.text import inert
 from busyaces_client.people.entrants_file import GONE, LEFT_OUT, NOBODY, QUESTION, HandInRow
 from busyaces_client.people.hand_ins import HandIn
+from busyaces_client.people.identity import key_of
 
 _LEFT_BLANK = "its player is blank"
 
@@ -72,10 +72,7 @@ def find_rows(hand_ins: Sequence[HandIn], rows: list[HandInRow]) -> None:
             hand_in.question = hand_in.question or _LEFT_BLANK
         row.name = row.name or hand_in.name
         # A spreadsheet takes an ID for a number, and rounds it or drops its zeros.
-        if not row.id or (hand_in.id.isdigit() and _is_rounded(row.id, hand_in.id)):
+        is_mangled = "E+" in row.id.upper() or key_of(row.id) == key_of(hand_in.id)
+        if not row.id or (hand_in.id.isdigit() and is_mangled):
             row.id = hand_in.id
         row.status = LEFT_OUT if row.player == NOBODY else ""
-
-
-def _is_rounded(cell: str, number: str) -> bool:
-    return "E+" in cell.upper() or re.sub(r"\.0*$|,", "", cell).lstrip("0") == number.lstrip("0")

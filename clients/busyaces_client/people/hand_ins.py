@@ -25,6 +25,7 @@ class HandIn:
     texts: list[Item] = field(default_factory=list)  # Receipts and online text.
     read_mail: "Callable[[], Mail] | None" = None  # If it is an e-mail, or a part of one.
     platform: str | None = None
+    attempt: str = ""  # The time as the platform wrote it, even if it cannot be read.
     time: datetime | None = None  # A platform's has no zone.
     serial: int = 0  # Canvas gives no time, but it numbers the uploads.
     is_late: bool = False  # By the platform's own deadline.

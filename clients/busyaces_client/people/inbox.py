@@ -14,13 +14,13 @@ from busyaces.game.journal import Journal
 from busyaces.text import quoted
 from busyaces_client.files.archives import Unopenable, is_archive
 from busyaces_client.files.containers import is_mail, journals_within
-from busyaces_client.files.mail import ADDRESS
 from busyaces_client.people.downloads import hand_ins_of_download
 from busyaces_client.people.entrants_file import ENTRANTS
 from busyaces_client.people.hand_ins import HandIn
+from busyaces_client.people.identity import ADDRESS
 from busyaces_client.people.items import Item
 from busyaces_client.people.names import account_name
-from busyaces_client.people.platforms import LONGEST_NAME, Label, recognise
+from busyaces_client.people.platforms import DISTINCTIVE, LONGEST_NAME, recognise
 from busyaces_client.people.senders import Senders
 from busyaces_client.results.folder import MANIFEST, PRIVATE_SUFFIX, STANDINGS
 from busyaces_client.results.manifest import JOURNALS
@@ -93,10 +93,10 @@ class Inbox:
         return entries
 
     def _read_entries(self, entries: Sequence[Item]) -> None:
-        labels = recognise(entries)
-        labelled = [(item, label) for item in entries if (label := labels.get(item.name))]
-        self.hand_ins += hand_ins_of_download(labelled, restore_names=not self._of_journals)
-        others = [item for item in entries if item.name not in labels]
+        named = recognise(entries)
+        pieces = list(filter(None, named.values()))
+        self.hand_ins += hand_ins_of_download(pieces, restore_names=not self._of_journals)
+        others = [item for item in entries if item.name not in named]
         work = sum(not item.is_document for item in entries)
         start = len(self.hand_ins)
         for item in others:
@@ -125,11 +125,11 @@ class Inbox:
 
     def _read_container(self, item: Item, is_alone: bool) -> None:
         children = item.children()
-        labels = _download_in(children, _DEEPEST_DOWNLOAD)
-        if not is_alone and _may_be_chance(labels, children):
-            question = f"{labels[0].layout.platform} may have named its files, or its sender"
+        pieces = _download_in(children, _DEEPEST_DOWNLOAD)
+        if not is_alone and _may_be_chance(pieces, children):
+            question = f"{pieces[0].platform} may have named its files, or its sender"
             self.hand_ins.append(replace(_entry(item), question=question))
-        elif labels:
+        elif pieces:
             self._read_entries(self._entries(children))
         elif self._has_only_results(item, children):
             self.results_folders.append(item)
@@ -251,23 +251,23 @@ def _is_results(item: Item) -> bool:
     return False
 
 
-def _download_in(items: Sequence[Item], depth: int) -> list[Label]:
-    """The labels of the first download among the items, or in the folders and archives below."""
-    labels = [label for label in recognise(items).values() if label]
+def _download_in(items: Sequence[Item], depth: int) -> list[HandIn]:
+    """The pieces of the first download among the items, or in the folders and archives below."""
+    pieces = list(filter(None, recognise(items).values()))
     for item in items if depth else ():
-        if not labels and (item.is_folder or item.is_packed):
+        if not pieces and (item.is_folder or item.is_packed):
             with suppress(Unopenable):
-                labels = _download_in(item.children(), depth - 1)
-    return labels
+                pieces = _download_in(item.children(), depth - 1)
+    return pieces
 
 
-def _may_be_chance(labels: Sequence[Label], children: Sequence[Item]) -> bool:
+def _may_be_chance(pieces: Sequence[HandIn], children: Sequence[Item]) -> bool:
     """`try_1_104_won.aces` looks like Canvas's, and one's own files may have a downloaded one."""
-    if len({label.name or label.id for label in labels}) != 1:
-        return any(label.is_doubtful for label in labels)
+    if len({piece.name or piece.id for piece in pieces}) != 1:
+        return any(piece.question for piece in pieces)
     work = (child for child in children if not child.is_document and child.name[:1] != ".")
     has_others = not all(_download_in([child], _DEEPEST_DOWNLOAD) for child in work)
-    return has_others or not labels[0].layout.is_distinctive
+    return has_others or pieces[0].platform not in DISTINCTIVE
 
 
 def _may_name_somebody(name: str) -> bool:

@@ -2,23 +2,26 @@
 
 import os
 import re
+import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 from itertools import takewhile
 from typing import NamedTuple
 
 from busyaces.text import decode
 from busyaces_client.files.archives import Unopenable
+from busyaces_client.people.hand_ins import HandIn
 from busyaces_client.people.items import Item
 
 LONGEST_NAME = 255
 
 
 class Layout(NamedTuple):
-    """A pattern's groups are the fields of `Label`. `text` marks a receipt or an online text.
+    """A pattern's groups say whose a file is, and when it came.
 
-    An `own_id` is a number that only the platform uses, so a class list seldom has it.
+    `text` marks a receipt or an online text. An `own_id` is a number that few class lists have.
     """
 
     platform: str
@@ -69,32 +72,18 @@ LAYOUTS = (
         is_distinctive=False,
     ),
 )
+DISTINCTIVE = {layout.platform for layout in LAYOUTS if layout.is_distinctive}
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _RECEIPT = re.compile(r"[^:\n]+: *(?P<name>.+) \((?P<id>[^()\n]+)\)\s")
 _FEWEST_FOR_A_TITLE = 3  # The user names of two people may well begin alike.
 
 
-class Label(NamedTuple):
-    """What a platform's name for a file or a folder says."""
-
-    layout: Layout
-    name: str
-    id: str
-    attempt: str  # The same for all files of one hand-in.
-    time: datetime | None  # By the platform's clock, whose zone is not given.
-    is_late: bool
-    serial: int  # A file that was uploaded later has a higher one.
-    file: str  # As the student named it.
-    is_text: bool
-    is_doubtful: bool  # The sender may have given it such a name by chance.
-
-
-def recognise(items: Sequence[Item]) -> dict[str, Label | None]:
-    """By name, the items that a platform has named. Its own pages have no label."""
-    labels: dict[str, Label | None] = {}
+def recognise(items: Sequence[Item]) -> dict[str, HandIn | None]:
+    """By name, each item that a platform has named, as a hand-in. Its own pages are none."""
+    named: dict[str, HandIn | None] = {}
     for layout in LAYOUTS:
-        items = [item for item in items if item.name not in labels]
+        items = [item for item in items if item.name not in named]
         matches = [
             (item, match.groupdict(""))
             for item in items
@@ -105,10 +94,13 @@ def recognise(items: Sequence[Item]) -> dict[str, Label | None]:
         if "title_and_id" in layout.pattern.groupindex:
             _tell_users_from_title(matches)
         is_doubtful = not layout.is_distinctive and _is_doubtful(matches, items)
-        labels |= {item.name: _label(layout, item, fields, is_doubtful) for item, fields in matches}
+        for item, fields in matches:
+            named[item.name] = hand_in = _hand_in(layout, item, fields)
+            if is_doubtful:
+                hand_in.question = f"{layout.platform} may have named it, or its sender"
         if layout.index_page:
-            labels[layout.index_page] = None
-    return labels
+            named[layout.index_page] = None
+    return named
 
 
 def fields_in(source: str) -> dict[str, str]:
@@ -157,19 +149,18 @@ def _tell_users_from_title(matches: _Matches) -> None:
         fields.update(people[start])
 
 
-def _label(layout: Layout, item: Item, fields: dict[str, str], is_doubtful: bool) -> Label:
-    time = fields.get("time", "")
-    return Label(
-        layout,
-        fields["name"],
+def _hand_in(layout: Layout, item: Item, fields: dict[str, str]) -> HandIn:
+    return HandIn(
+        unicodedata.normalize("NFC", fields["name"]),
         fields.get("id") or fields.get("own_id", ""),
-        time,
-        _time(time),
-        bool(fields.get("late")),
-        int(fields.get("serial") or 0),
-        fields["file"] or item.name,
-        bool(fields.get("text")),
-        is_doubtful,
+        item.source,
+        items=[] if fields.get("text") else [replace(item, name=fields["file"] or item.name)],
+        texts=[item] if fields.get("text") else [],
+        platform=layout.platform,
+        attempt=fields.get("time", ""),
+        time=_time(fields.get("time", "")),
+        serial=int(fields.get("serial") or 0),
+        is_late=bool(fields.get("late")),
     )
 
 
