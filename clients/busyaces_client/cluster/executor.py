@@ -24,7 +24,7 @@ from distributed import Client, KilledWorker
 from busyaces.process_pool import WorkerKilled
 from busyaces.text import counted, describe_os_error, printable, some_of
 from busyaces_client.cluster import visit
-from busyaces_client.cluster.visit import BATCH_SECONDS, BatchReply, Visitor
+from busyaces_client.cluster.visit import BATCH_SECONDS, BatchReply, Sender
 
 T = TypeVar("T")
 
@@ -54,11 +54,11 @@ class _Batch:
     So Dask has only bytes to carry, and a worker without our package fails just this task.
     """
 
-    visitor: Visitor
+    sender: Sender
     calls: list[bytes]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return visit.work, (self.visitor, self.calls)
+        return visit.work, (self.sender, self.calls)
 
 
 class ClusterExecutor(Executor):
@@ -143,8 +143,8 @@ class ClusterExecutor(Executor):
                 f"no Dask scheduler answers at {printable(self._address)} ({cause}): "
                 "give the address that it printed, such as tcp://10.0.0.1:8786"
             ) from None
-        self._visitor = Visitor.here(self._client.id)
-        self._client.subscribe_topic(self._visitor.log_topic, _log)
+        self._sender = Sender.here(self._client.id)
+        self._client.subscribe_topic(self._sender.log_topic, _log)
         await self._look()
         if not self.cores:
             self._tell_of_waiting()
@@ -192,7 +192,7 @@ class ClusterExecutor(Executor):
         self._tell(f"The scheduler at {self._address} has no workers. Waiting for one.")
 
     async def _require_our_release(self, workers: Collection[str] | None) -> None:
-        ours, faults = self._visitor.release, []
+        ours, faults = self._sender.release, []
         for worker, theirs in sorted((await self._ask(workers, version, "busyaces")).items()):
             if isinstance(theirs, PackageNotFoundError):
                 faults.append(f"worker {worker} has no busyaces")
@@ -250,7 +250,7 @@ class ClusterExecutor(Executor):
             worker, reply = await self._work(calls, worker)
         for call, result in zip(calls, reply.results, strict=False):
             with suppress(InvalidStateError):  # It may have been cancelled.
-                call.future.set_result(result)
+                call.future.set_result(pickle.loads(result))
         if reply.error:
             self._on_error(calls[len(reply.results)], worker, reply.error)
         elif reply.results:
@@ -258,7 +258,7 @@ class ClusterExecutor(Executor):
             self._batch_size = max(1, min(int(fitting), 4 * self._batch_size, _MAX_BATCH))
 
     async def _work(self, calls: list[_Call], preferred: str | None) -> tuple[str, BatchReply]:
-        batch = pickle.dumps(_Batch(self._visitor, [call.pickled for call in calls]))
+        batch = pickle.dumps(_Batch(self._sender, [call.pickled for call in calls]))
         where = {"workers": [preferred], "allow_other_workers": True} if preferred else {}
         try:
             worker, reply = await self._client.submit(pickle.loads, batch, pure=False, **where)

@@ -31,7 +31,7 @@ _LOOK_SECONDS = 5
 _SET_BY_DASK = ("PYTHONHASHSEED", "MALLOC_TRIM_THRESHOLD_")
 
 
-class Visitor(NamedTuple):
+class Sender(NamedTuple):
     """The command, as its workers know it."""
 
     client: str  # Its name at the scheduler.
@@ -39,7 +39,7 @@ class Visitor(NamedTuple):
     variables: dict[str, str]  # Its own values of those that Dask sets.
 
     @classmethod
-    def here(cls, client: str) -> "Visitor":
+    def here(cls, client: str) -> "Sender":
         variables = {name: os.environ[name] for name in _SET_BY_DASK if name in os.environ}
         return cls(client, version("busyaces"), variables)
 
@@ -51,7 +51,7 @@ class Visitor(NamedTuple):
 class BatchReply(NamedTuple):
     """What came of the first calls of a batch. The rest are still to be made."""
 
-    results: list[Any]
+    results: list[bytes]  # Pickled, so that Dask does not look into them.
     seconds: float = 0
     error: Exception | None = None  # That of the call after the results.
     wanted: Hashable | None = None  # The parcel that the call after the results needs.
@@ -75,16 +75,16 @@ def contents(parcel: Hashable) -> Any:
 
 
 class _Visit:
-    def __init__(self, visitor: Visitor, worker: "Worker") -> None:
-        if (release := version("busyaces")) != visitor.release:
-            raise ImportError(f"busyaces {release} cannot work for {visitor.release}")
+    def __init__(self, sender: Sender, worker: "Worker") -> None:
+        if (release := version("busyaces")) != sender.release:
+            raise ImportError(f"busyaces {release} cannot work for {sender.release}")
         variables = {name: value for name, value in os.environ.items() if name not in _SET_BY_DASK}
         self._stack = ExitStack()
         self._folder = self._stack.enter_context(scratch_folder())
         self.pool = ProcessPool(
             worker.state.nthreads,
-            variables | visitor.variables,
-            lambda record: worker.log_event(visitor.log_topic, pickle.dumps(record)),
+            variables | sender.variables,
+            lambda record: worker.log_event(sender.log_topic, pickle.dumps(record)),
         )
         self._stack.callback(self.pool.stop)
         self.parcels: dict[Hashable, bytes] = {}
@@ -112,25 +112,25 @@ class _Visit:
             return parcel in self._opened
 
 
-def work(visitor: Visitor, calls: Sequence[bytes]) -> tuple[str, BatchReply]:
+def work(sender: Sender, calls: Sequence[bytes]) -> tuple[str, BatchReply]:
     """The one kind of task that Dask is given. It also returns the worker's address."""
     from distributed import get_worker
 
     worker = get_worker()
     try:
-        return worker.address, _visit_of(visitor, worker).work(calls)
+        return worker.address, _visit_of(sender, worker).work(calls)
     except OSError as error:
         return worker.address, BatchReply([], error=error)
 
 
-def _visit_of(visitor: Visitor, worker: "Worker") -> _Visit:
+def _visit_of(sender: Sender, worker: "Worker") -> _Visit:
     with _visits_lock:
-        if visitor.client in _departed:
+        if sender.client in _departed:
             raise OSError("the command has ended")
-        if visitor.client not in _visits:
-            _visits[visitor.client] = _Visit(visitor, worker)
-            worker.loop.add_callback(_leave_with, visitor.client, worker)
-        return _visits[visitor.client]
+        if sender.client not in _visits:
+            _visits[sender.client] = _Visit(sender, worker)
+            worker.loop.add_callback(_leave_with, sender.client, worker)
+        return _visits[sender.client]
 
 
 def receive(client: str, parcel: Hashable, data: bytes) -> None:
@@ -185,7 +185,7 @@ def _make_calls(calls: Sequence[bytes], opened: dict[Hashable, Any]) -> BatchRep
     error = wanted = None
     try:
         for call in calls:
-            results.append(pickle.loads(call)())
+            results.append(pickle.dumps(pickle.loads(call)()))
             if time.monotonic() - began > BATCH_SECONDS:
                 break
     except _ParcelWanted as wish:
