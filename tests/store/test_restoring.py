@@ -217,3 +217,12 @@ def test_a_store_that_may_not_be_read_says_so(backup, command):
     done = subprocess.run(words, capture_output=True, text=True, timeout=60)
     assert done.returncode == 2
     assert "Permission denied" in done.stderr
+
+
+def test_a_restore_asks_before_it_replaces_a_file_that_is_no_store(backup, tmp_path):
+    notes = tmp_path / "notes.txt"
+    notes.write_text("Mine.")
+    refused = run("restore", backup, "--store", notes)
+    assert (refused.exit_code, "is not a store" in refused.stderr) == (2, True)
+    assert notes.read_text() == "Mine."
+    assert run("restore", backup, "--store", notes, "--yes").exit_code == 0

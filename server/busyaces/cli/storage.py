@@ -100,6 +100,8 @@ def restore(backup: str, store: str, yes: bool) -> None:
     print(printable(f"Restored {_contents(restored.rows)}: {store}"))
     if restored.kept:
         print(printable(f"The old store is kept as {restored.kept}"))
+    else:
+        print("There was no store there. If the server uses another, restore with that --store.")
 
 
 @click.command()

@@ -21,6 +21,7 @@ from busyaces.store.sqlite import file, wal
 from busyaces.store.sqlite.lock import Lock
 from busyaces.store.store import is_postgres
 
+_SQLITE_MARK = b"SQLite format 3\0"
 _PARTS = ("-wal", "-journal", "")  # The file is last, so that it is never seen without its log.
 
 
@@ -59,6 +60,9 @@ async def restore(backup: str, location: str, feedback: Feedback, force: bool) -
 async def _what_it_would_undo(backup: Snapshot, store: str) -> list[str]:
     if not (os.path.isfile(store) and os.path.getsize(store)):
         return []
+    with open(store, "rb") as old:
+        if old.read(len(_SQLITE_MARK)) != _SQLITE_MARK:
+            return [f"replace {store}, which is not a store, or has a damaged header"]
     damage: list[str] = []
     try:
         async with snapshot(store, damage.append) as current:
