@@ -5,6 +5,7 @@ import json
 
 import pytest
 
+from busyaces.store.sqlite.file import open_to_write
 from busyaces_client.results.export import export, fetch_results
 from busyaces_client.results.folder import FolderError, load_manifest
 from busyaces_client.results.manifest import HostedManifest, JudgedManifest, LocalManifest
@@ -137,3 +138,34 @@ async def test_a_hosted_tournament_may_be_called_judged(tmp_path):
         await cup.client.request("tournament close judged")
         await export(cup.client, await fetch_results(cup.client, "judged"), tmp_path / "out", int)
     assert type(load_manifest(tmp_path / "out")) is HostedManifest
+
+
+@pytest.mark.parametrize("kind", ["a store or a backup", "a file of tokens"])
+def test_results_are_not_written_beside_secrets(cli, tmp_path, kind):
+    out = tmp_path / "out"
+    out.mkdir()
+    if "store" in kind:
+        open_to_write(str(out / "mine")).close()
+    else:
+        (out / "mine").write_text("player,token,existing\nada,k1,no\n", "utf-8-sig")
+    before = contents(out)
+    refused = cli(*JUDGE, "1")
+    assert (refused.returncode, f"out/mine is {kind}" in refused.stderr) == (2, True)
+    assert contents(out) == before
+
+
+async def test_an_export_keeps_a_column_of_marks_and_mends_a_damaged_table(tmp_path):
+    standings = tmp_path / "out/standings.csv"
+    async with cup_on_a_server() as cup:
+        await cup.create("kind=blind deals=1", "ada")
+        await cup.rule("close")
+        await cup.export(standings.parent)
+        written = standings.read_text()
+        marked = written.replace(",", ";").replace("\n", ";Mark\n")
+        standings.write_text(marked)
+        with pytest.raises(FolderError, match="your own column 'Mark'"):
+            await cup.export(standings.parent)
+        assert standings.read_text() == marked
+        standings.write_text("ran")
+        await cup.export(standings.parent)
+        assert standings.read_text() == written

@@ -51,25 +51,38 @@ def save_csv(
             write_row(row)
 
 
+def _rows(path: Path) -> Iterator[list[str]]:
+    with open(path, "rb") as file:
+        # The file may be huge. Its sample ends with a line, as half a character is no UTF-8.
+        saved_as = how_saved(file.read(SAMPLE_BYTES) + file.readline(SAMPLE_BYTES))
+        file.seek(0)
+        yield from (cells for _, cells in text_rows(file, saved_as))
+
+
+def added_columns(path: Path, heading: list[str]) -> list[str]:
+    """The columns that somebody has put beside these. A damaged or missing file has none."""
+    try:
+        found = next(_rows(path), []) if path.is_file() else []
+    except ValueError:
+        return []
+    return [name for name in found if name not in heading] if set(heading) <= set(found) else []
+
+
 def read_csv(path: Path, heading: list[str]) -> Iterator[list[str]]:
     """The rows below the heading, one at a time. Raises `NotATable`."""
     if not path.is_file():
         raise NotATable("missing, or not a file")
     wrong_columns = NotATable(f"it is not a table with the columns {','.join(heading)}")
-    with open(path, "rb") as file:
-        try:
-            # The file may be huge. Its sample ends with a line, as half a character is no UTF-8.
-            saved_as = how_saved(file.read(SAMPLE_BYTES) + file.readline(SAMPLE_BYTES))
-            file.seek(0)
-            rows = (cells for _, cells in text_rows(file, saved_as))
-            if next(rows, None) != heading:
+    try:
+        rows = _rows(path)
+        if next(rows, None) != heading:
+            raise wrong_columns
+        for row in rows:
+            if len(row) != len(heading):
                 raise wrong_columns
-            for row in rows:
-                if len(row) != len(heading):
-                    raise wrong_columns
-                yield row
-        except ValueError:
-            raise wrong_columns from None
+            yield row
+    except ValueError:
+        raise wrong_columns from None
 
 
 def why_not_standings(path: Path, heading: list[str], standings: Sequence[Standing]) -> str | None:

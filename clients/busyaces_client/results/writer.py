@@ -1,7 +1,9 @@
 """Writing a results folder, for an export, a judge and a local run alike."""
 
+import codecs
 import errno
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -9,6 +11,7 @@ from pathlib import Path
 import msgspec
 
 from busyaces.game.journal import Journal, write_journal
+from busyaces.text import quoted
 from busyaces.tournament.commitments import Digest
 from busyaces.tournament.comparisons import Comparison
 from busyaces.tournament.ranking import Standing
@@ -22,14 +25,19 @@ from busyaces_client.results.folder import (
     STANDINGS,
     FolderError,
     GameResult,
-    load_manifest,
+    ResultsFolder,
 )
 from busyaces_client.results.manifest import FORMAT, JOURNALS, LocalManifest, Manifest
 from busyaces_client.results.scoreboard import Scoreboard
-from busyaces_client.results.tables import csv_columns, csv_writer, save_csv
+from busyaces_client.results.tables import added_columns, csv_columns, csv_writer, save_csv
 
 _LOCK = ".lock"
 _DERIVED = (REPORT, STANDINGS, COMPARISONS, RESULTS)
+# How the files with secrets begin. SQLite keeps a program's own mark at byte 68.
+_SECRET_FILES = {
+    "a store or a backup": re.compile(rb"SQLite format 3\0.{52}ACES", re.DOTALL),
+    "a file of tokens": re.compile(rb"player[,;\t]token\b|player: \S+\s+token: "),
+}
 # Every manifest has the same fields for hashes, which are null where its source has none.
 _HEAD = {"format": FORMAT} | dict.fromkeys(("source", "commitment", "secret", "digest", "record"))
 
@@ -125,6 +133,7 @@ def locked(folder: Path) -> Iterator[None]:
 
     is_new = not folder.exists()
     folder.mkdir(parents=True, exist_ok=True)
+    _require_no_secrets(folder)
     lock = FileLock(folder / _LOCK)
     try:
         lock.acquire(blocking=False)
@@ -145,13 +154,34 @@ def locked(folder: Path) -> Iterator[None]:
         lock.release()
 
 
+def _require_no_secrets(folder: Path) -> None:
+    """A results folder is published whole, so it cannot be the one that the organiser works in."""
+    for path in sorted(folder.iterdir()):
+        if not (os.access(path, os.R_OK) and path.is_file()):
+            continue
+        with open(path, "rb") as file:
+            start = file.read(100).removeprefix(codecs.BOM_UTF8)
+        for what, pattern in _SECRET_FILES.items():
+            if pattern.match(start):
+                raise FolderError(
+                    f"{path} is {what}, and would be published with the results: move it, or "
+                    "keep the results in a folder of their own"
+                )
+
+
 def earlier_manifest(folder: Path) -> Manifest | None:
     """The manifest in a folder that we are about to fill, if it has one.
 
     Raises `FolderError` if filling the folder would overwrite files that are not ours.
     """
     if (folder / MANIFEST).exists():
-        return load_manifest(folder)
+        earlier = ResultsFolder(folder)
+        if added := added_columns(folder / STANDINGS, earlier.standings_columns):
+            raise FolderError(
+                f"{folder / STANDINGS} has your own column {quoted(added[0])}, which would be "
+                "lost: move the file out of the folder"
+            )
+        return earlier.manifest
     for name in (JOURNALS, RULINGS, *_DERIVED):
         if (folder / name).exists():
             raise FolderError(f"{folder} has {name} in it, but no {MANIFEST}: choose another --out")
