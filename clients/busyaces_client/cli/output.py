@@ -36,6 +36,9 @@ def make_stdout_private() -> None:
 
 def print_fields(fields: Mapping[str, object], as_json: bool) -> None:
     """Print the fields of a reply as one JSON object, or as a line each."""
+    # Seeds that come with an opening time may still be secret.
+    if fields.get("token") or (fields.get("seeds") and fields.get("opens")):
+        make_stdout_private()
     if as_json:
         print(json.dumps(fields))
         return

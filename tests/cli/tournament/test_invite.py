@@ -275,3 +275,40 @@ def test_a_roster_does_not_undo_a_removal_that_has_no_ruling(admin, cli, tmp_pat
     assert "Skipped bob, who was removed" in cli(*INVITE, *OUT).stderr
     standings = cli("tournament", "standings", "cup").stdout
     assert [name in standings for name in ("ada", "bob", "cy")] == [True, False, True]
+
+
+def test_a_repeated_list_of_names_does_not_undo_a_removal(admin, cli):
+    cli("tournament", "invite", "cup", "ada", "bob", *OUT)
+    admin.ok("tournament remove cup bob")
+    again = cli("tournament", "invite", "cup", "ada", "bob", "cy", *OUT)
+    assert (again.returncode, "Skipped bob, who was removed" in again.stderr) == (0, True)
+    assert cli("tournament", "rulings", "cup").stdout.count("bob") == 1
+    assert "bob had been removed, and is back" in cli("tournament", "invite", "cup", "bob").stderr
+    assert "bob" in cli("tournament", "standings", "cup").stdout
+
+
+def test_an_entrants_dead_token_is_noticed_and_a_ban_is_not_taken_for_one(admin, cli):
+    command = ("tournament", "invite", "cup", "ada", "bob", *OUT)
+    cli(*command)
+    admin.ok("ban ada")
+    assert cli(*command).returncode == 0
+    admin.ok("player reset bob")
+    refused = cli(*command)
+    assert (refused.returncode, "token for bob does not work" in refused.stderr) == (2, True)
+
+
+def test_tokens_are_not_saved_among_results(admin, cli, tmp_path):
+    admin.ok("tournament invite cup ada")
+    admin.ok("tournament close cup")
+    cli("tournament", "export", "cup", "--out", "cup")
+    refused = cli("tournament", "reset", "ada", "--out", "cup/tokens.csv")
+    assert (refused.returncode, "holds results" in refused.stderr) == (2, True)
+    assert not (tmp_path / "cup/tokens.csv").exists()
+
+
+@pytest.mark.parametrize(
+    "line", ["register eve", "create later --seeds xmas --opens 2099-01-01T00:00:00Z", "show soon"]
+)
+def test_a_redirected_secret_is_private(admin, cli, tmp_path, line):
+    admin.ok("tournament create soon kind=open seeds=xmas opens=2099-01-01T00:00:00Z")
+    assert redirected(cli, tmp_path / "said.txt", "tournament", *line.split())

@@ -46,6 +46,7 @@ class Invitations:
         self._copies = copies
         self._copied = copies.latest()
         self._played: dict[str, int] = {}  # For each entrant.
+        self._returning: set[str] = set()  # Removed players who are let back in.
         self._printed = Tokens()  # Only this roster's columns.
         self._unsent: set[Entry] = set()  # New rows, which stay only if their invitation goes out.
 
@@ -69,14 +70,19 @@ class Invitations:
             listed = list(dict.fromkeys(entry.player for entry in seated))
             self._refuse_second_file(set(listed), known)
             self._printed.add_columns(map(own_name, roster.columns))
-            removed |= await removals_without_ruling(self._client, name, set(listed) - known)
-        for player in sorted(removed.intersection(listed).difference(players)):
+        everybody = {*players, *listed}
+        removed |= await removals_without_ruling(self._client, name, everybody - known)
+        # Names among others are a class list, which may be older than the removal.
+        self._returning = set(players) if removed.issuperset(players) else set()
+        removed -= self._returning
+        for player in sorted(removed & everybody):
             print_note(
                 f"Skipped {player}, who was removed. To let them back in, run: "
                 f"busyaces tournament invite {name} {player}"
             )
         rows = tokens.by_player()
-        wanted = {player: rows.get(player) or [Entry(player)] for player in players}
+        named = [player for player in players if player not in removed]
+        wanted = {player: rows.get(player) or [Entry(player)] for player in named}
         tokens.entries += [entries[0] for player, entries in wanted.items() if player not in rows]
         wanted |= {player: rows[player] for player in listed if player not in removed}
         self._unsent = {entry for entries in wanted.values() for entry in entries} - before
@@ -114,15 +120,18 @@ class Invitations:
                 f"were named, and a tournament takes {MAX_ENTRANTS:,} at most"
             )
         self._tokens.check_room()
+        # A banned player's token cannot be tried, since no login of theirs works.
+        banned = {ban["target"] for ban in await self._client.all_rows("bans")}
         for player, entries in wanted.items():
             token = next((entry.token for entry in entries if entry.token), "")
             if token and await self._working_copy(player, besides=token):
                 token = self._copied[player]  # It was reset with another --out, or with none.
-            elif token and player not in self._played and not await self._works(player, token):
-                # On another server, the name may be free, or a stranger's.
+            elif token and player not in banned and not await self._works(player, token):
+                # The store may have been restored. On another server, the name may be a stranger's.
                 raise ValueError(
                     f"the file's token for {player} does not work here. If the file is for "
-                    f"another server, name a new one. Otherwise run: {self._reset_command(player)}"
+                    f"another server, name a new one. If {player} has a newer token, empty that "
+                    f"cell. Otherwise run: {self._reset_command(player)}"
                 )
             for entry in entries:
                 entry.token = token
@@ -159,6 +168,8 @@ class Invitations:
                     refused.append(player)
                 else:
                     self._print(entries)
+                    if player in self._returning:
+                        print_note(f"{player} had been removed, and is back in the standings.")
         finally:
             self._tokens.entries = [e for e in self._tokens.entries if e not in self._unsent]
             self._tokens.save(self._path)

@@ -1,5 +1,6 @@
 """`busyaces tournament invite` and `reset`, which hand out tokens."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -56,8 +57,8 @@ def invite(
 ) -> None:
     """Let players in, and give their tokens as CSV.
 
-    A private copy is kept, so the same command gives the same tokens again. Letting a removed
-    player back in is a ruling, and --reason is for that.
+    A private copy is kept, so the same command gives the same tokens again. A removed player
+    comes back only if you name no others. That is a ruling, and --reason is for it.
     """
     from busyaces_client.cli.tournament.invitations import Invitations, InviteFlags
     from busyaces_client.people.token_copies import TokenCopies
@@ -128,7 +129,11 @@ def _source_of_names(roster: "Roster") -> str:
 
 def _open_tokens(path: Path) -> "Tokens":
     from busyaces_client.people.token_file import open_tokens
+    from busyaces_client.results.folder import FolderError, load_manifest
 
+    with suppress(FolderError):
+        load_manifest(path.parent)
+        raise Failure(f"{path.parent} holds results, which get published: keep tokens elsewhere")
     try:
         tokens = open_tokens(path, given_encoding())
     except ValueError as error:

@@ -80,11 +80,13 @@ def show(
     reply = on_server(connect, lambda client: client.show_tournament(name, round))
     if admin_token and reply.fields["kind"] == Kind.OPEN and "seeds" not in reply.fields:
         reply = as_admin(connect, admin_token, lambda client: client.show_tournament(name, round))
+        print_note("Only the admin sees these seeds until it opens, so do not publish them yet.")
     print_fields(reply.fields, as_json)
     if reply.fields.get("waiting"):
         print_note(
             "A deadline passed while the server was down. The results wait for the organiser to "
             "`close`, or to give more time with `set --closes` or `extend`."
+            + (" Give `--round K` for each such round." if reply.fields.get("rounds") else "")
         )
 
 

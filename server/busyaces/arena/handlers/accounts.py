@@ -44,7 +44,10 @@ async def login(arena: Arena, session: Session, request: Login) -> ReplyLines:
     # A name that no account has is not logged, since it may be a secret in the wrong place.
     whose = f"player {request.name}" if token_hash else "no such player"
     if not _is_right(arena, session, request.token, token_hash, whose):
-        raise Refusal(ErrorCode.DENIED, "the name or the token is wrong")
+        raise Refusal(
+            ErrorCode.DENIED,
+            "the name or the token is wrong: check both, or ask the organiser for a new token",
+        )
     _require_not_banned(arena, session, request.name)
     _log_in(session, request.name, request.token)
     return [AccountLine(player=request.name)]
