@@ -1,6 +1,7 @@
-"""The commands beside a tournament whose digest takes longer than the client's patience."""
+"""Closing a tournament whose digest outlasts the client's patience, and deleting one."""
 
 import asyncio
+import os
 
 import pytest
 
@@ -67,3 +68,23 @@ async def test_each_command_says_once_that_it_waits(server, digest_may_end, tmp_
     for process, word in zip(processes, (b"digest", b"digest", b"rank", b"digest"), strict=True):
         out, said = await process.communicate()
         assert (process.returncode, word in out, b"Waiting" in said) == (0, True, False)
+
+
+@pytest.mark.parametrize("has_changed", [False, True])
+async def test_a_yes_deletes_only_what_was_shown(server, wire, has_changed):
+    await wire.ok(f"admin {ADMIN}")
+    await wire.ok("tournament create cup kind=blind deals=1")
+    keyboard, terminal = os.openpty()
+    line = ("tournament", "delete", "cup", "--connect", server.address, "--admin-token", ADMIN)
+    process = await asyncio.create_subprocess_exec(
+        *BUSYACES, *line, stdin=terminal, stderr=asyncio.subprocess.PIPE
+    )
+    await process.stderr.readuntil(b"yes or no")
+    if has_changed:
+        await wire.ok("tournament invite cup ada")
+    os.write(keyboard, b"yes\n")
+    _, said = await process.communicate()
+    os.close(keyboard)
+    os.close(terminal)
+    status, words = (2, b"changed while you were asked") if has_changed else (0, b"Deleted cup")
+    assert (process.returncode, words in said) == (status, True)

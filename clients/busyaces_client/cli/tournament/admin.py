@@ -158,8 +158,15 @@ def delete(name: str, yes: bool, connect: str, admin_token: str | None, as_json:
 
     It shows what will go, and asks first. Accounts and exports stay.
     """
-    confirm(as_admin(connect, admin_token, lambda client: _what_would_go(client, name)), yes)
-    is_erased = as_admin(connect, admin_token, lambda client: client.delete_tournament(name))
+    risk = as_admin(connect, admin_token, lambda client: _what_would_go(client, name))
+    confirm(risk, yes)
+
+    async def delete_as_agreed(client: "InternalClient") -> bool:
+        if not yes and await _what_would_go(client, name) != risk:
+            raise Failure(f"{name} changed while you were asked, so it is kept: run this again")
+        return await client.delete_tournament(name)
+
+    is_erased = as_admin(connect, admin_token, delete_as_agreed)
     if as_json:
         print_fields({"name": name}, as_json)
     when = "" if is_erased else " once the server has erased its games"
