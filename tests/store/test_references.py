@@ -84,10 +84,11 @@ async def test_lost_seeds_are_stored_again(sound, copy, tmp_path, table):
         ("games", "of past do not have its digest: some were lost or changed"),
     ],
 )
-def test_a_loss_is_named_in_the_copy(sound, tmp_path, table, named):
+def test_a_loss_is_named_in_the_copy_and_no_further_copy_is_advised(sound, tmp_path, table, named):
     done = run("check", salvaged(sound, tmp_path, table)[0])
     assert (done.exit_code, named in done.stdout) == (1, True)
     assert "busyaces restore" in done.stdout
+    assert "busyaces backup" not in done.stdout
 
 
 @pytest.mark.parametrize(

@@ -100,7 +100,7 @@ encoding_option = click.option(
     is_eager=True,
     expose_value=False,
     callback=_keep_encoding,
-    help="That of a table which is not in Unicode, if the guess is wrong.",
+    help="That of a table or journal which is not in Unicode, if the guess is wrong.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
 

@@ -24,8 +24,9 @@ T = TypeVar("T")
 def check(file: str | None, store: str) -> None:
     """Look for damage in a store, or in the backup FILE.
 
-    It runs the database's own check, replays every game, and rebuilds the totals and digests.
-    Servers may be running, and nothing is changed. It exits 1 if it finds damage.
+    It runs the database's own check, replays every game, rebuilds the totals and digests, and
+    looks for what rows refer to. Servers may be running, and nothing is changed. It exits 1 if it
+    finds damage.
     """
     import asyncio
 
@@ -42,11 +43,17 @@ def check(file: str | None, store: str) -> None:
     rows, method = asyncio.run(work())
     print(f"Checked {_contents(rows)}, with {method}.")
     if feedback.faults:
+        otherwise = (
+            "Or save what is whole with busyaces backup, which also rebuilds the indexes and "
+            "totals, and serve that copy."
+            if feedback.can_copy_mend
+            else "Nothing else brings back what is lost. The rest can be served as it is, but a "
+            "tournament that is named above may fail its audit."
+        )
         _fail(
             feedback,
             f"Found {counted(feedback.faults, 'fault')}. Put an earlier backup in place with "
-            "busyaces restore. Or save what is whole with busyaces backup, which also rebuilds "
-            "the indexes and totals, and serve that copy.",
+            f"busyaces restore. {otherwise}",
         )
     print("The store is sound.")
 
