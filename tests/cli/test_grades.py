@@ -91,11 +91,12 @@ def test_weeks_count_alike_and_the_worst_is_dropped(judge, sheet):
 def test_a_gradebook_comes_back_and_only_its_own_output_is_replaced(judge, cli, tmp_path):
     judge("week1", fryal_81=2, ngbea_82=1)
     command = ("grades", "week1", *ROSTER, "--into", "Aces (5)", "--out")
-    assert [cli(*command, "up.csv", *scale).returncode for scale in ((), SCALE)] == [0, 0]
+    scales = (("--scale", "0=0,100=8"), SCALE)
+    assert [cli(*command, "up.csv", *scale).returncode for scale in scales] == [0, 0]
     assert (tmp_path / "up.csv").read_text() == CANVAS.format(10, 6, 0)
     edit(tmp_path / "up.csv", ",6", ",5")
     for out, cells in [("up.csv", (10, 5, 0)), ("class.csv", ("", "", ""))]:
-        assert cli(*command, out).returncode == 2
+        assert cli(*command, out, *SCALE).returncode == 2
         assert (tmp_path / out).read_text() == CANVAS.format(*cells)
 
 
@@ -134,6 +135,42 @@ def test_a_team_shares_its_mark(judge, sheet):
     assert sheet("week1", *ROSTER) == [("played", "100"), ("played", "50"), ("played", "100")]
 
 
+def test_a_team_keeps_a_member_whose_hand_in_is_left_out(judge, cli, sheet, tmp_path):
+    team = (*ROSTER, "--team", "Section")
+    judge("week1", *team, fryal_81=2, ngbea_82=1, oakcy_83=1)
+    file = tmp_path / "week1.private/entrants.csv"
+    file.write_text(re.sub(r"(?m)^[\w-]+(?=,(oakcy|ngbea),)", "-", file.read_text()))
+    for flags in (team, team):
+        cli("judge", "week1-inbox", "--seeds", "1,xmas", "--out", "week1", *flags)
+        assert sheet("week1", *ROSTER) == [("played", "100"), ("left out", "0"), ("played", "100")]
+    sheet("week1", *ROSTER, "--feedback", "back")
+    assert "left out by your teacher" in text_of(tmp_path / "back/ng-b-bea_82.html")
+
+
+def test_a_deadline_holds_until_another_is_given(cli, sheet, tmp_path):
+    (tmp_path / "inbox").mkdir()
+    for day, file in enumerate(WINS.values(), 1):
+        heading = f"From: al@x.org\nDate: {day} Jan 2030 12:00 +0000\nSubject: try\n\n"
+        (tmp_path / f"inbox/{day}.eml").write_text(heading + file.read_text())
+    command = ("judge", "inbox", "--seeds", "1,xmas", "--out", "cup")
+    assert cli(*command, "--closes", "2030-01-02T00:00+01:00").returncode == 1
+    assert "deadline is still 2030-01-02T00:00:00+01:00" in cli(*command).stderr
+    assert sheet("cup", "--feedback", "back") == [("played", "50")]
+    [page] = (tmp_path / "back").iterdir()
+    assert "1.eml. Handed in: 2.eml. It came late." in text_of(page)
+    assert cli(*command, "--closes", "2030-01-03T00:00Z").returncode == 0
+
+
+def test_an_answer_that_cannot_be_started_is_asked_again(cli, sheet, tmp_path):
+    (tmp_path / "bots").mkdir()
+    (tmp_path / "bots/fryal_81_5001_bot.py.txt").write_text("input()")
+    run = ("tournament", "run", "--bots", "bots", "--bot", "greedy", "--no-sandbox", "--jobs", 1)
+    cli(*run, "--seeds", "1", "--out", "week1")
+    edit(tmp_path / "week1.private/entrants.csv", ",,unclear", ",bot.py.txt,unclear")
+    assert "needs a known language's suffix" in cli(*run, "--seeds", "1", "--out", "week1").stderr
+    assert ("unclear", "") in sheet("week1")
+
+
 def test_a_rename_that_was_not_run_moves_no_mark(judge, cli, sheet, tmp_path):
     judge("week1", fryal_81=2)
     [(player,)] = sheet("week1", columns=["player"])
@@ -157,6 +194,7 @@ def test_a_folder_that_fails_its_audit_gives_no_marks(judge, cli, tmp_path):
         ("week1 --drop 1 --out m.csv", "leaves nothing"),
         ("week1 ./week1 --out m.csv", "given twice"),
         ("week1 --into Aces --out m.csv", "give --roster too"),
+        ("week1 --roster class.csv --into 5 --out m.csv", "out of 10: give a --scale"),
         ("week1 --out week1/m.csv", "for publishing"),
         ("week1 --roster class.csv --scale 27=6,80=10 --out m.csv", "begin it with 0=MARK"),
     ],

@@ -112,6 +112,8 @@ def grades(
         gradebook = Gradebook(rosters[-1], into) if into else None
     except ValueError as error:
         raise Failure(f"{roster_files[-1]}: {error}") from None
+    if gradebook:
+        _require_scale_for(gradebook.out_of)
     weeks = _audited_weeks(folders)
     if drop >= len(weeks):
         raise Failure(f"--drop {drop} leaves nothing of {counted(len(weeks), 'week')}")
@@ -123,12 +125,15 @@ def grades(
     marked = [Grade.of(student, scale, drop) for student in students]
     _require_mark_for_no_games(marked, scale)
     pages = FeedbackPages(feedback, marked, scale, own_files) if feedback else None
+    notes: list[str] = []  # They follow the table, which would scroll them out of sight.
     if gradebook:
-        own_files.write(out, gradebook.with_marks(marked, print_note))
+        own_files.write(out, gradebook.with_marks(marked, notes.append))
     else:
         columns = rosters[-1].columns if rosters else ["name", "id"]
         own_files.write(out, marks_sheet(columns, marked, scale))
     _print_grades(marked, out)
+    for note in notes:
+        print_note(note)
     if pages:
         with open_workers(jobs) as workers, progress("Feedback", pages.steps) as advance:
             pages.write(workers, advance, print_note)
@@ -147,6 +152,15 @@ def _require_fit_places(folders: Sequence[Path], out: Path, feedback: Path | Non
         raise Failure(f"there is no folder {out.parent} for --out")
     if out.suffix.lower() in (".xlsx", ".ods"):
         raise Failure(f"--out is written as CSV: call it {out.with_suffix('.csv')}")
+
+
+def _require_scale_for(out_of: float | None) -> None:
+    """The default scale is out of 100."""
+    source = click.get_current_context().get_parameter_source("scale")
+    if source is click.core.ParameterSource.DEFAULT and out_of not in (None, 100):
+        raise Failure(
+            f"the column of --into is out of {out_of:g}: give a --scale, such as 0=0,100={out_of:g}"
+        )
 
 
 def _audited_weeks(folders: Sequence[Path]) -> "list[Week]":

@@ -56,7 +56,7 @@ def _time_in_its_zone(text: str) -> datetime:
     "--closes",
     type=Parsed("time", _time_in_its_zone),
     metavar="TIME",
-    help="Reject what is dated later, such as 2030-01-31T18:00+01:00.",
+    help="Reject what is dated later, such as 2030-01-31T18:00+01:00. Later runs keep it.",
 )
 @variant_option
 @json_option
@@ -79,6 +79,7 @@ def judge(
     not known whose something is, and you answer in DIR.private/entrants.csv.
     """
     from busyaces_client.cli.tournament.standings_output import print_standings
+    from busyaces_client.files.atomic import write_atomically
     from busyaces_client.people.entrants import settle
     from busyaces_client.results.judge import Judge
     from busyaces_client.results.judge_folder import JudgedFolder
@@ -92,6 +93,7 @@ def judge(
         settled = settle(
             paths, out, print_note, roster=people, of_journals=True, encoding=given_encoding()
         )
+        closes = closes or _earlier_deadline(folder.deadline_file)
         judging = Judge(seeds, variant)
         for item in settled.passed_over:
             judging.read(None, item.journals())
@@ -101,6 +103,8 @@ def judge(
         _judge_hand_ins(judging, settled.entrants, closes)
         standings = folder.save([entrant.player for entrant in settled.entrants], judging)
         entrants_file = settled.save()
+        if closes:
+            write_atomically(folder.deadline_file, closes.isoformat().encode(), private=True)
     if as_json:
         print_standings(standings, len(seeds), as_json)
     else:  # Chosen seeds are no random sample, so a win rate's interval would mean nothing.
@@ -118,12 +122,24 @@ def judge(
     sys.exit(1 if judging.rejected else 0)
 
 
+def _earlier_deadline(file: Path) -> datetime | None:
+    if not file.exists():
+        return None
+    try:
+        closes = _time_in_its_zone(file.read_text().strip())
+    except ValueError as error:
+        raise Failure(f"{file}: {error}. Give --closes") from None
+    print_note(f"The deadline is still {closes.isoformat()}, until --closes gives another.")
+    return closes
+
+
 def _judge_hand_ins(judging: "Judge", entrants: "list[Entrant]", closes: datetime | None) -> None:
-    undated = 0
+    undated = []
     with progress("Judging", len(entrants)) as advance:
         for player, hand_ins in entrants:
             for hand_in in hand_ins:
-                undated += not hand_in.time and not hand_in.serial
+                if not hand_in.time and not hand_in.serial:
+                    undated.append(hand_in.source)
                 if closes and (reason := hand_in.why_late(closes)):
                     judging.reject_as_late(player, hand_in.source, reason)
                     hand_in.row.status = "late"
@@ -132,7 +148,10 @@ def _judge_hand_ins(judging: "Judge", entrants: "list[Entrant]", closes: datetim
                     hand_in.row.status = "judged"
             advance(1)
     if closes and undated:
-        print_note(f"No date tells whether {counted(undated, 'hand-in')} came in time: all count.")
+        print_note(
+            f"No date tells whether {counted(len(undated), 'hand-in')} came in time, "
+            f"such as {undated[0]}: all count."
+        )
 
 
 def _print_rejections(rejected: "list[Rejection]") -> None:

@@ -22,7 +22,7 @@ from busyaces_client.bots.local import play_out
 from busyaces_client.bots.referee import Caps
 from busyaces_client.files.reading import read_file
 from busyaces_client.files.tables import MAX_TABLE_BYTES, read_table
-from busyaces_client.people.entrants_file import ABSENT, LEFT_OUT
+from busyaces_client.people.entrants_file import ABSENT
 from busyaces_client.people.marks import Grade, Scale, written
 from busyaces_client.people.names import account_name
 from busyaces_client.people.own_files import OwnFiles
@@ -62,7 +62,7 @@ class FeedbackPages:
         stems: Counter[str] = Counter()
         for grade in grades:
             person, outcomes = grade.student.person, grade.student.outcomes
-            if any(o.player and o.status not in (ABSENT, LEFT_OUT) for o in outcomes):
+            if any(o.player and o.status != ABSENT for o in outcomes):
                 words = filter(None, (person.name, person.id, grade.student.player))
                 stems[stem := "_".join(dict.fromkeys(map(account_name, words)))] += 1
                 path = folder / f"{stem}{f'.{stems[stem]}' if stems[stem] > 1 else ''}.html"

@@ -35,6 +35,18 @@ class Gradebook:
             raise ValueError(f"several columns are called {quoted(column)}: give a number, from 1")
         if self._column in (*roster.person_columns, roster.account_column):
             raise ValueError(f"the column {quoted(self._column)} says who people are: name another")
+        self.out_of = self._stated_maximum(roster)
+
+    def _stated_maximum(self, roster: Roster) -> float | None:
+        """Canvas has it in a row, Moodle in a column, and the others in the heading."""
+        rows = (row for _, row in self._table.rows() if len(row) > self._index)
+        cells = [
+            *(row[self._index] for row in rows if row[0].strip() == "Points Possible"),
+            *(person.cells.get("Maximum Grade", "") for person in roster.people),
+            *re.findall(r"(?:Total Pts|MaxPoints):(.*)", self._column),
+        ]
+        numbers = (re.search(r"[0-9]+(?:[.,][0-9]+)?", cell) for cell in cells)
+        return next((float(found[0].replace(",", ".")) for found in numbers if found), None)
 
     def with_marks(self, grades: Sequence[Grade], tell: Callable[[str], None]) -> bytes:
         """Whoever has no games keeps what their cell has, such as Canvas's `EX` for excused."""
@@ -52,7 +64,8 @@ class Gradebook:
                 marks[person.line] = mark
                 replaced += is_filled and old != mark
         if replaced:
-            tell(f"Marks take the place of {counted(replaced, 'cell')} that had something else.")
+            cells = counted(replaced, "cell")
+            tell(f"Marks take the place of what {quoted(self._column)} had in {cells}.")
         encoding = self._table.saved_as.encoding
         text = self._table.data.decode(encoding)
         return "".join(self._pieces(text, marks)).encode(encoding)

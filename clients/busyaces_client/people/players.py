@@ -38,7 +38,7 @@ class Players:
         write_atomically(self._file, msgspec.json.encode(sorted(self._given)), private=True)
 
     def follow(self, roster: Roster, tell: Callable[[str], None]) -> None:
-        """Add a row for each person who has no hand-in of their own."""
+        """Add a row for each person who has no hand-in of their own that counts."""
         typed = {r.player for r in self._rows if (sender_key(r), r.player) not in self._given}
         typed |= {hand_in.row.player for hand_in in self._hand_ins if hand_in.question}
         for row in self._rows:
@@ -53,11 +53,11 @@ class Players:
         for person, row in rows.items():
             row.player = row.player if row.player in typed else ""
             self._give(row, players[person])
-        owners, have_hand_ins = Owners(roster, self._rows), set()
+        owners, handed_in_for = Owners(roster, self._rows), defaultdict(set)
         for hand_in in (each for each in self._hand_ins if not each.question):
             if len(found := owners.of(hand_in.row)) == 1:
-                have_hand_ins.add(found[0])
                 self._give(hand_in.row, rows[found[0]].player)
+                handed_in_for[found[0]].add(hand_in.row.player)
             else:
                 hand_in.question = owners.question(hand_in.row)
         for note in owners.notes:
@@ -65,10 +65,12 @@ class Players:
         # Whoever has handed in since an earlier run has that hand-in's row in place of this one.
         replaced = {id(row) for row in rows.values()}
         self._rows[:] = [row for row in self._rows if id(row) not in replaced]
-        entrants = {hand_in.row.player for hand_in in self._hand_ins}
+        entrants = {hand_in.row.player for hand_in in self._hand_ins} - {NOBODY}
         for person, row in rows.items():
-            if person not in have_hand_ins:
-                row.status = SHARED if row.player in entrants else ABSENT
+            row.status = SHARED if row.player in entrants else ABSENT
+            # To leave out a hand-in does not take its sender out of their team.
+            own = handed_in_for[person] - ({NOBODY} if row.status == SHARED else set())
+            if not own:
                 self._rows.append(row)
 
     def name_the_rest(self, taken: Collection[str]) -> None:

@@ -51,11 +51,16 @@ class Outcome(NamedTuple):
 
     @property
     def is_late(self) -> bool:
+        return bool(self.late_hand_ins)
+
+    @property
+    def late_hand_ins(self) -> list[HandInRow]:
         """By `judge --closes`, or by what a platform put in a file's name."""
-        return any(
-            row.status == LATE or (row.id and fields_in(row.source).get("late"))
+        return [
+            row
             for row in self.hand_ins
-        )
+            if row.status == LATE or (row.id and fields_in(row.source).get("late"))
+        ]
 
 
 def is_unfinished(audit: Audit) -> bool:

@@ -36,6 +36,7 @@ class JudgedFolder:
         self._tell = tell
         self.path = path = writer.path
         self.rejected_file = private_folder(path) / _REJECTED
+        self.deadline_file = private_folder(path) / "closes.txt"
         for inbox in inboxes:
             if inbox != "-" and Path(os.path.realpath(inbox)).is_relative_to(
                 os.path.realpath(path)

@@ -87,7 +87,10 @@ class HandedInBots:
             one.row.status = "" if one in latest else EARLIER if one in programs else _NO_PROGRAM
         if len(latest) > 1:
             sources = " and ".join(quoted(one.source, 200) for one in latest)
-            raise Unclear(f"nothing tells which is the latest of {sources}")
+            raise Unclear(
+                f"nothing tells which is the latest of {sources}: "
+                "fill in `program` only for the one that counts"
+            )
         (hand_in,) = latest
         answer = hand_in.row.program
         program = read_program(hand_in.path or hand_in.files(), place, answer, hand_in.renamed)

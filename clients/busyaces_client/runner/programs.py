@@ -77,7 +77,10 @@ def read_program(
 def _find_start(files: ProgramFiles, answer: str) -> Path | None:
     """None if only its own build can tell."""
     if not files.builder():
-        return files.named(answer) if answer else files.find_start()
+        path = files.named(answer) if answer else files.find_start()
+        if path not in files.languages:
+            raise Unclear(f"{quoted(answer, 200)} needs a known language's suffix, or a #! line")
+        return path
     if not answer:
         return files.step("run")
     try:
