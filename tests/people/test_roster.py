@@ -65,6 +65,7 @@ def test_people_s_own_names_stay_private_under_a_heading_that_is_given():
         (b"Name,Group\nAl Fry,1\nAl Fry,2\n", "line 3: line 2 has the same name"),
         (b"Jo Smith\nAl Fry\nJo Smith\n", "line 3: line 1 has the same name"),
         (b"Name,Email\nAl Fry,f@x.org\nBea Ng,f@x.org\n", "line 2 has the same address"),
+        (b"Name,Email\nAl Fry,f@x.org\nBea Fry,f@x.org\n", "line 2 has the same address"),
         (b"player,Email\nal,f@x.org\nfry,f@x.org\n", "with another player or team"),
         (b'player,note\nada,"hm\nbob,\ncy,\n', "is not closed"),
         (b"\xd0\xcf\x11\xe0...", "no workbook that can be read"),

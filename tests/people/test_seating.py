@@ -53,6 +53,7 @@ def test_people_keep_their_names_and_nobody_gets_another_s(again, rows):
         "Name\nAl Fry",
         "Name,Email\nÉva Ng,changed@x.org",
         "Name,ID,Email\nCy Li,1003,c@x.org",
+        "Name,Email\nIda Ng,e@x.org",
         "ID,Email\n1001,b@x.org",
     ],
 )

@@ -52,9 +52,9 @@ class Person:
 
 
 def names_differ(one: str, other: str) -> bool:
-    """Whether both are given, and have no word in common."""
-    mine, theirs = (set(key_of(name).split()) for name in (one, other))
-    return bool(mine and theirs and not mine & theirs)
+    """Whether each has a word that the other lacks. Siblings may share a surname and an address."""
+    mine, theirs = (set(re.sub(r"[^\w ]", "", key_of(name)).split()) for name in (one, other))
+    return bool(mine - theirs and theirs - mine)
 
 
 class PeopleIndex:

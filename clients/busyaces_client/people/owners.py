@@ -28,9 +28,8 @@ class Owners:
         found, named = self._roster.match(row.id or row.name), self._roster.named(row.name)
         if row.id and fields_in(row.source).get("own_id") == row.id:
             # The platform's own number may by chance be somebody else's student number.
-            found = [person for person in found if not names_differ(person.name, row.name)]
-            if found:
-                return [person for person in found if person in named] or found + named
+            if found := [person for person in found if not names_differ(person.name, row.name)]:
+                return found
         elif found or "@" in row.id or (row.id and any(person.ids for person in named)):
             return found
         if self._senders[key_of(row.name)] > 1:

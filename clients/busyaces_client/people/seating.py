@@ -95,12 +95,8 @@ class _OldRows:
             return None
         best, *others = sorted(candidates, key=lambda old: -_agreements(person, old))
         agreements = _agreements(person, best)
-        # A short number may be only a place in a list, which changes when the list is sorted.
-        is_short = all(key.isdigit() and len(key) < 4 for key in {*person.keys} & {*best.keys})
-        is_weak = names_differ(person.name, best.name) or (is_short and person.name and best.name)
-        if (agreements == 1 and is_weak) or (
-            others and _agreements(person, others[0]) == agreements
-        ):
+        is_weak = agreements == 1 and names_differ(person.name, best.name)
+        if is_weak or (others and _agreements(person, others[0]) == agreements):
             raise _doubt(person, best)
         return best
 
