@@ -123,9 +123,9 @@ def test_whole_names_serve_where_the_roster_has_other_numbers(cli, sheet, tmp_pa
     people = "Al Fry,1,al@x.org\nBea Ng,2,bea@x.org\nCy Oak,3,cy@x.org\nDee Ash,13,dee@x.org\n"
     (tmp_path / "class.csv").write_text(f"Name,ID number,Email\n{people}")
     assert [mark for _, mark in sheet("week1", *ROSTER)] == ["100", "100", "100", "0"]
-    edit(tmp_path / "class.csv", "Dee Ash", "Dee Oak")
+    edit(tmp_path / "class.csv", "Cy Oak", "Cyril Oak")
     done = cli("grades", "week1", *ROSTER, "--out", "marks.csv")
-    assert (done.returncode, "lines 5 and 4" in done.stderr) == (2, True)
+    assert (done.returncode, "has no '13'" in done.stderr) == (2, True)
     edit(tmp_path / "week1.private/entrants.csv", ",13,", ",cy@x.org,")
     assert [mark for _, mark in sheet("week1", *ROSTER)] == ["100", "100", "100", "0"]
 
@@ -315,3 +315,23 @@ def test_programs_that_play_forfeit_cannot_start_or_are_unclear(cli, sheet, tmp_
     assert (done.returncode, "is missing" in done.stderr) == (2, True)
     found = sheet("week1", "--roster", "elsewhere/entrants.csv", columns=("id", "mark"))
     assert dict(found) == {"81": "0", "82": "0", "83": ""}
+
+
+def test_a_player_who_is_somebody_else_on_the_roster_is_a_question(cli, tmp_path):
+    (tmp_path / "inbox").mkdir()
+    (tmp_path / "inbox/m.eml").write_text(f"From: fay@b.org\n\n{WINS['1'].read_text()}")
+    cli("judge", "inbox", "--seeds", "1", "--out", "week2")
+    (tmp_path / "class.csv").write_text("player,Email\nfay,fay@a.org\nfay-2,fay@b.org\n")
+    done = cli("grades", "week2", *ROSTER, "--out", "marks.csv")
+    assert (done.returncode, "fay is somebody else" in done.stderr) == (2, True)
+
+
+def test_others_cannot_list_the_pages_whose_names_say_who_is_who(judge, cli, tmp_path):
+    judge("week1", fryal_81=1)
+    (back := tmp_path / "back").mkdir()
+    back.chmod(0o755)
+    command = ("grades", "week1", "--feedback", "back", "--jobs", 1, "--out", "marks.csv")
+    (back / "shared.txt").touch()
+    assert (cli(*command).returncode, len(list(back.iterdir()))) == (2, 1)
+    (back / "shared.txt").unlink()
+    assert (cli(*command).returncode, back.stat().st_mode & 0o077) == (0, 0)

@@ -5,6 +5,7 @@ import hashlib
 import json
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -177,13 +178,14 @@ def test_a_late_entry_takes_nobodys_name_and_a_changed_one_plays_again(cli, tmp_
     assert "ann-lee-2, who is not in --bots" in cli(*CLASS, "--seeds", "1").stderr
 
 
-def test_only_links_within_the_entry_are_copied(tmp_path):
+def test_only_links_within_the_entry_are_copied(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     (tmp_path / "grades.txt").write_text("private")
     hand_in(tmp_path, {"bot/src/go": "#!/bin/sh\n" + BOT, "bot/build": "cat grades; true"})
     (tmp_path / "class/bot/run").symlink_to(tmp_path / "class/bot/src/go")
     (tmp_path / "class/bot/run.sh").symlink_to("run.sh")
     (tmp_path / "class/bot/grades").symlink_to("../../grades.txt")
-    ready = set_up(tmp_path)
+    ready = set_up(Path())
     assert ready.fault is None
     assert b"'grades' is left out" in ready.log
     assert b"private" not in ready.log

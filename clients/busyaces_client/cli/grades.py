@@ -193,7 +193,7 @@ def _audited_weeks(folders: Sequence[Path]) -> "list[Week]":
 
 def _require_mark_for_no_games(marked: "Sequence[Grade]", scale: "Scale") -> None:
     """With `27=6,80=10`, it would be a guess that handing in nothing earns a 6."""
-    from busyaces_client.people.weeks import PLAYED
+    from busyaces_client.people.entrants_file import PLAYED
 
     outcomes = (outcome for grade in marked for outcome in grade.student.outcomes)
     idle = next((o for o in outcomes if o.status != PLAYED and o.win_rate is not None), None)

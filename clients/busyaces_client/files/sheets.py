@@ -4,10 +4,10 @@ import codecs
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import BinaryIO, NamedTuple
 
-from busyaces.text import encoding_of, tidy
+from busyaces.text import SHEET_ENCODING, cell, encoding_of, tidy
 
 Row = tuple[int, list[str]]  # The number of a row's last line, and its cells.
 
@@ -17,6 +17,7 @@ SAMPLE_BYTES = 2**16
 
 _SEPARATORS = ",;\t|"
 _SAMPLE_CHARACTERS = 4000
+_GUARDED = re.compile(r"'\s*[=+@-]")
 # The time that CleverCSV takes grows with the square of a cell's length.
 _LONG_TEXT = re.compile(rf'([^{_SEPARATORS}"\n]{{20}})[^{_SEPARATORS}"\n]+')
 # The commas of a comment say nothing of the table. A `#` by itself is a heading.
@@ -33,6 +34,22 @@ class SavedAs(NamedTuple):
 
     def encode(self, text: str) -> bytes:
         return (f"\ufeff{text}" if self.has_bom else text).encode(self.encoding)
+
+
+def csv_line(values: Iterable[object]) -> str:
+    line = io.StringIO()
+    csv.writer(line, lineterminator="\n").writerow(map(cell, values))
+    return line.getvalue()
+
+
+def as_sheet(rows: Iterable[Iterable[object]]) -> bytes:
+    """A table of ours that a teacher will open in a spreadsheet."""
+    return "".join(map(csv_line, rows)).encode(SHEET_ENCODING)
+
+
+def unguarded(text: str) -> str:
+    """A spreadsheet may keep or drop the `'` that stops it from running a cell."""
+    return text[1:] if _GUARDED.match(text) else text
 
 
 def how_saved(data: bytes, encoding: str | None = None, separator: str | None = None) -> SavedAs:

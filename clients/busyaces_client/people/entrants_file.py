@@ -1,16 +1,14 @@
 """entrants.csv, where a teacher sees whose each hand-in is, and says so where that is not known."""
 
-import codecs
-import csv
 from collections.abc import Iterable
 from pathlib import Path
 
 from msgspec import Struct
 
-from busyaces.text import SHEET_ENCODING, cell
 from busyaces.values import parse_name
-from busyaces_client.files.atomic import open_atomically
+from busyaces_client.files.atomic import write_atomically
 from busyaces_client.files.reading import read_file
+from busyaces_client.files.sheets import as_sheet, unguarded
 from busyaces_client.files.tables import MAX_TABLE_BYTES, read_table
 from busyaces_client.results.folder import FolderError, make_private_folder, private_folder
 
@@ -20,6 +18,9 @@ NOBODY = "-"  # As a `player`, it leaves the hand-in out.
 ABSENT, SHARED = "nothing handed in", "shares a hand-in"
 GONE, EARLIER, LEFT_OUT = "not in this run", "earlier", "left out"
 QUESTION = "question: "
+# Those that `judge` and a run give. `grades` makes a 0 only of what is the entrant's own fault.
+JUDGED, LATE, PLAYED, CANNOT_START = "judged", "late", "played", "cannot start"
+UNCLEAR, MACHINE_FAULT = "unclear", "machine fault"
 
 _NEEDED = ("player", "name", "id")  # Release 1.1.0 wrote only these, with a row for each sender.
 
@@ -60,7 +61,7 @@ def read_entrants(file: Path, encoding: str | None = None) -> list[HandInRow]:
 def _row(line: int, heading: list[str], cells: list[str]) -> HandInRow:
     if any(cells[len(heading) :]):
         raise ValueError(f"line {line} has more cells than the first row has names")
-    named = dict(zip(heading, map(_unescaped, cells), strict=False))
+    named = dict(zip(heading, map(unguarded, cells), strict=False))
     known = {column: named.pop(column, "") for column in COLUMNS}
     row = HandInRow(**known, notes=named)
     try:
@@ -70,19 +71,12 @@ def _row(line: int, heading: list[str], cells: list[str]) -> HandInRow:
     return row
 
 
-def _unescaped(text: str) -> str:
-    """A spreadsheet may keep or drop the `'` that stops it from running a cell."""
-    return text[1:] if text.startswith(("'=", "'+", "'-", "'@")) else text
-
-
 def save_entrants(results: Path, rows: Iterable[HandInRow]) -> Path:
     rows = sorted(rows, key=lambda row: row.player)  # So the questions come first.
     added = list(dict.fromkeys(name for row in rows for name in row.notes))
+    table = (
+        [*(getattr(row, name) for name in COLUMNS), *map(row.notes.get, added)] for row in rows
+    )
     file = make_private_folder(results) / ENTRANTS
-    with open_atomically(file, private=True) as binary:
-        writer = csv.writer(codecs.getwriter(SHEET_ENCODING)(binary), lineterminator="\n")
-        writer.writerow(map(cell, [*COLUMNS, *added]))
-        for row in rows:
-            cells = [getattr(row, name) for name in COLUMNS]
-            writer.writerow(map(cell, [*cells, *(row.notes.get(name) for name in added)]))
+    write_atomically(file, as_sheet([[*COLUMNS, *added], *table]), private=True)
     return file

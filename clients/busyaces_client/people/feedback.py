@@ -1,6 +1,7 @@
 """A page for each entrant, with all that their mark follows from and nothing of anybody else."""
 
 import base64
+import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -58,6 +59,14 @@ class FeedbackPages:
         self, folder: Path, grades: Sequence[Grade], scale: Scale, own_files: OwnFiles
     ) -> None:
         self._folder, self._scale, self._own_files = folder, scale, own_files
+        # The names of the pages say who is who, and a folder that is in use is not ours to close.
+        if (
+            folder.exists()
+            and os.name == "posix"
+            and folder.stat().st_mode & 0o044
+            and any(folder.iterdir())
+        ):
+            raise FileExistsError(f"others can see into {folder}: give --feedback a new folder")
         self._pages: dict[Path, Grade] = {}
         stems: Counter[str] = Counter()
         for grade in grades:
@@ -76,6 +85,8 @@ class FeedbackPages:
         self, workers: Workers, advance: Callable[[int], None], tell: Callable[[str], None]
     ) -> None:
         self._folder.mkdir(0o700, parents=True, exist_ok=True)
+        if not any(self._folder.iterdir()):
+            self._folder.chmod(0o700)
         # They go first, so that a command that is stopped leaves no page with an older mark.
         earlier = [path for path in self._folder.glob("*.html") if self._own_files.has(path)]
         for path in earlier:

@@ -5,13 +5,14 @@ from collections.abc import Container, Iterator, Mapping, Sequence
 
 from msgspec import UNSET
 
-from busyaces.text import SHEET_ENCODING
 from busyaces.tournament.ranking import Standing
+from busyaces_client.files.sheets import as_sheet
+from busyaces_client.people.entrants_file import PLAYED
 from busyaces_client.people.identity import Cells
 from busyaces_client.people.marks import Grade, Scale, written
 from busyaces_client.people.roster import Roster
-from busyaces_client.people.token_file import csv_line, own_name
-from busyaces_client.people.weeks import DID_NOT_PLAY, NOT_ENTERED, PLAYED, REMOVED, Outcome
+from busyaces_client.people.token_file import own_name
+from busyaces_client.people.weeks import DID_NOT_PLAY, NOT_ENTERED, REMOVED, Outcome
 
 _FIGURES = ("rank", "played", "wins", "score", "moves", "cost", "retries")
 _ONLY_IF_GIVEN = ("cost", "retries")
@@ -99,14 +100,9 @@ def _sheet(columns: Sequence[str], rows: Sequence[_Row], before: int) -> bytes:
     columns = [column for column in columns if not re.search(r"(?i)\btokens?\b", column)]
     headings = list(rows[0][1])
     reserved = [name.casefold() for name in (*headings, *_FIGURES)]
-    lines: list[Sequence[object]] = [
-        [
-            *headings[:before],
-            *(own_name(column, reserved) for column in columns),
-            *headings[before:],
-        ]
-    ]
+    own_names = [own_name(column, reserved) for column in columns]
+    lines: list[Sequence[object]] = [[*headings[:before], *own_names, *headings[before:]]]
     for cells, ours in rows:
         values = list(ours.values())
         lines.append([*values[:before], *map(cells.get, columns), *values[before:]])
-    return "".join(map(csv_line, lines)).encode(SHEET_ENCODING)
+    return as_sheet(lines)

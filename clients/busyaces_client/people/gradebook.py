@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator, Sequence
 
 from busyaces.text import counted, quoted
 from busyaces_client.files.tables import TextTable
+from busyaces_client.people.entrants_file import PLAYED
 from busyaces_client.people.marks import Grade, written
 from busyaces_client.people.roster import Roster
 from busyaces_client.people.roster_layout import find_column
-from busyaces_client.people.weeks import PLAYED
 
 _LINE_END = re.compile(r"\r\n?|\n")
 _DECIMAL = re.compile(r"[0-9]+([.,])[0-9]{1,2}")

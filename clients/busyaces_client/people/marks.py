@@ -8,8 +8,8 @@ from statistics import mean
 from typing import NamedTuple
 
 from busyaces.text import quoted
+from busyaces_client.people.entrants_file import PLAYED
 from busyaces_client.people.students import Student
-from busyaces_client.people.weeks import PLAYED
 
 _NUMBER = r"([0-9]{1,6}(?:\.[0-9]{1,6})?)"
 

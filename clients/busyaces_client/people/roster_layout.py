@@ -3,7 +3,7 @@
 import re
 
 from busyaces.text import inert, is_number, quoted
-from busyaces_client.files.sheets import MAX_TITLE_ROWS, Row
+from busyaces_client.files.sheets import MAX_TITLE_ROWS, Row, unguarded
 from busyaces_client.files.tables import TextTable, UserTable
 from busyaces_client.people.headings import plain_heading, roles_in
 from busyaces_client.people.identity import ADDRESS
@@ -11,7 +11,6 @@ from busyaces_client.people.identity import ADDRESS
 MAX_COLUMNS = 16_384  # As many as a spreadsheet has.
 MAX_ROWS = 100_000
 
-_GUARDED = re.compile(r"'\s*[=+@-]")  # What `text.cell` does to keep a formula from running.
 _LAST_FIRST = re.compile(r'[^,;|\t"\d]+(, [^,;|\t"\d]+)?|\s*|# .*', re.DOTALL)
 
 
@@ -29,7 +28,7 @@ def tidy_rows(table: UserTable) -> list[Row]:
 
 
 def _tidy(cell: str) -> str:
-    return inert(" ".join((cell[1:] if _GUARDED.match(cell) else cell).split()))
+    return inert(" ".join(unguarded(cell).split()))
 
 
 def column_names(headings: list[str], width: int) -> list[str]:

@@ -153,7 +153,13 @@ class _Match:
     def _people_of(self, player: str, rows: Sequence[HandInRow]) -> Iterator[Person]:
         found = [(row, self._candidates(row)) for row in rows if row.id != NOBODY]
         team = self._accounts.get(player, [])
-        people = [*team, *(own[0] for _, own in found if len(own) == 1)]
+        senders = [own[0] for _, own in found if len(own) == 1]
+        if team and senders and set(team).isdisjoint(senders):
+            self.questions.append(
+                f"{self.week.results}: {player} is somebody else on the roster's line "
+                f"{team[0].line}: if the ID is right, rename the player and run its command again"
+            )
+        people = [*team, *senders]
         yield from people
         # The teacher has already said whose it is, if it has the player of somebody on a roster.
         is_settled = team or any(row.status == SHARED and len(own) == 1 for row, own in found)

@@ -1,17 +1,15 @@
 """The organiser's file of tokens: `player,token,existing`, and then the roster's own columns."""
 
 import codecs
-import csv
-import io
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from busyaces.text import SHEET_ENCODING, cell, quoted
+from busyaces.text import SHEET_ENCODING, quoted
 from busyaces_client.files.archives import is_archive
 from busyaces_client.files.atomic import write_atomically
 from busyaces_client.files.reading import read_file
-from busyaces_client.files.sheets import MAX_ROW_CHARACTERS, MAX_TITLE_ROWS
+from busyaces_client.files.sheets import MAX_ROW_CHARACTERS, MAX_TITLE_ROWS, csv_line
 from busyaces_client.files.tables import MAX_TABLE_BYTES, notes_on, read_table
 from busyaces_client.files.workbooks import is_workbook
 from busyaces_client.people.headings import SUMMARY
@@ -87,12 +85,6 @@ class Tokens:
                 raise ValueError(
                     f"the file of tokens would have more than {limit}, and not open again"
                 )
-
-
-def csv_line(values: Iterable[object]) -> str:
-    line = io.StringIO()
-    csv.writer(line, lineterminator="\n").writerow(map(cell, values))
-    return line.getvalue()
 
 
 def own_name(column: str, reserved: Sequence[str] = HEADINGS) -> str:

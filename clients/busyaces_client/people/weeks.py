@@ -9,10 +9,16 @@ from busyaces.tournament.ranking import Standing
 from busyaces_client.bots.bot_spec import HANDED_IN
 from busyaces_client.people.entrants_file import (
     ABSENT,
+    CANNOT_START,
     EARLIER,
     GONE,
+    JUDGED,
+    LATE,
     LEFT_OUT,
+    MACHINE_FAULT,
     NOBODY,
+    PLAYED,
+    UNCLEAR,
     HandInRow,
     entrants_file,
     read_entrants,
@@ -22,9 +28,7 @@ from busyaces_client.results.audit import Audit
 from busyaces_client.results.folder import FolderError
 from busyaces_client.results.manifest import LocalEntrant, LocalManifest
 
-PLAYED, DID_NOT_PLAY, CANNOT_START = "played", "did not play", "cannot start"
-LATE, REJECTED = "late", "rejected"
-UNCLEAR, MACHINE_FAULT, UNFINISHED = "unclear", "machine fault", "run not finished"
+DID_NOT_PLAY, REJECTED, UNFINISHED = "did not play", "rejected", "run not finished"
 REMOVED, NOT_ENTERED = "removed", "not entered"
 
 # With any other status, only the teacher can say what is fair. The mark is then blank.
@@ -135,7 +139,7 @@ class Week:
             raise FolderError(f"{file} has a blank player: write whose it is, and {again}")
         if is_unfinished(self.audit) or not any(row.source for row in self.rows):
             return
-        listed = {row.player for row in self.rows if row.status in (PLAYED, CANNOT_START, "judged")}
+        listed = {row.player for row in self.rows if row.status in (PLAYED, CANNOT_START, JUDGED)}
         unlisted = {p for p in self.entrants if p not in self.rows_of and not self.is_own_bot(p)}
         if changed := (listed - self.entrants.keys()) | unlisted:
             raise FolderError(f"{file} and {self.results} disagree on {min(changed)}: {again}")

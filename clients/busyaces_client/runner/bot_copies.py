@@ -36,7 +36,7 @@ _SHORTAGES = (errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.EAGAIN, errno.EIO)
 _VENV_MARK = "pyvenv.cfg"
 _MAX_NESTED_ARCHIVES = 3
 
-Note = Callable[[str], None]  # It is told of what is left out.
+TellLeftOut = Callable[[str], None]
 
 
 class NoRoom(OSError):
@@ -75,7 +75,7 @@ def hash_copy(copy: Path, start: str) -> str:
     return hashed.hexdigest()
 
 
-def copy_entry(entry: Path, copy: Path, note: Note) -> None:
+def copy_entry(entry: Path, copy: Path, note: TellLeftOut) -> None:
     """Put a file, or the files of a folder, into the folder `copy`. Raises `CannotStart`."""
     top = entry if entry.is_dir() else entry.parent
     for path, mode in _contents(entry):
@@ -93,7 +93,7 @@ def copy_entry(entry: Path, copy: Path, note: Note) -> None:
             note(f"{quoted(str(name), 200)} is left out, since it {what}")
 
 
-def copy_members(members: Iterable[Member], copy: Path, note: Note) -> None:
+def copy_members(members: Iterable[Member], copy: Path, note: TellLeftOut) -> None:
     """The same for the files of an archive or a download."""
     members = list(members)
     marks = (member.name for member in members if member.name.endswith(f"/{_VENV_MARK}"))
@@ -112,7 +112,7 @@ def copy_members(members: Iterable[Member], copy: Path, note: Note) -> None:
         (copy / member.name).write_bytes(data)
 
 
-def unpack_archives(copy: Path, note: Note) -> None:
+def unpack_archives(copy: Path, note: TellLeftOut) -> None:
     """Each archive with a program in it becomes a folder of the same name. Others may be data."""
     allowance, seen = Allowance(), set()
     for _ in range(_MAX_NESTED_ARCHIVES):
@@ -130,7 +130,7 @@ def unpack_archives(copy: Path, note: Note) -> None:
                 check_size(copy)
 
 
-def _unpack(archive: Path, allowance: Allowance, note: Note) -> None:
+def _unpack(archive: Path, allowance: Allowance, note: TellLeftOut) -> None:
     if archive.stat().st_size > MAX_INNER_BYTES:
         raise Unopenable(f"it is larger than {MAX_INNER_BYTES >> 20} MiB")
     members = archive_members(archive.read_bytes(), allowance)

@@ -11,17 +11,15 @@ from busyaces_client.bots.bot_spec import HANDED_IN, BotSpec, Program
 from busyaces_client.bots.interface import CannotStart
 from busyaces_client.files.atomic import write_atomically
 from busyaces_client.people.entrants import Entrant, Settled
-from busyaces_client.people.entrants_file import EARLIER, HandInRow
+from busyaces_client.people.entrants_file import EARLIER, PLAYED, UNCLEAR, HandInRow
 from busyaces_client.people.hand_ins import HandIn
 from busyaces_client.people.items import Item
 from busyaces_client.results.folder import private_folder
 from busyaces_client.runner.bot_files import as_utf8
-from busyaces_client.runner.bot_setup import UNCLEAR, Fault
+from busyaces_client.runner.bot_setup import Fault
 from busyaces_client.runner.logs import append_log, log_path
 from busyaces_client.runner.programs import read_program
 from busyaces_client.runner.start_file import ProgramFiles, Unclear
-
-PLAYED = "played"
 
 # It lists the cells of `program` that we filled in, so that none is taken for a person's answer.
 _FILLED_IN = "programs-found.json"
