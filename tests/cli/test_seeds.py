@@ -23,6 +23,14 @@ def test_the_default_prefix_has_128_random_bits(cli):
     assert first != second
 
 
+def test_a_file_of_seeds_is_private(cli, tmp_path):
+    path = tmp_path / "seeds.txt"
+    with path.open("w") as file:
+        path.chmod(0o644)
+        assert cli("seeds", 2, capture_output=False, stdout=file).returncode == 0
+    assert (path.stat().st_mode & 0o777, len(path.read_text().split())) == (0o600, 2)
+
+
 def test_the_longest_list_reads_back_as_a_seed_file(cli):
     assert (
         len(seeds_in(read_table(cli("seeds", 100_000, "--prefix", "x" * 50).stdout.encode())))

@@ -10,7 +10,7 @@ from busyaces.game.errors import Refusal
 from busyaces.game.seeds import parse_seed, random_seed
 from busyaces.text import quoted
 from busyaces_client.cli.options import Parsed, cluster_option, jobs_option, variant_option
-from busyaces_client.cli.output import print_note
+from busyaces_client.cli.output import make_stdout_private, print_note
 
 MAX_COUNT = 100_000
 MAX_PREFIX = 50  # This leaves room in a seed for the candidate's number.
@@ -50,6 +50,7 @@ def seeds(
     N is 100,000 at most. Strong bots win nearly all ordinary deals, so use --tight to tell them
     apart. The same prefix and variant give the same list on every machine, for any --jobs.
     """
+    make_stdout_private()  # Whoever reads the seeds before a run can solve the deals.
     if not tight:
         click.echo("\n".join(f"{prefix}-{number}" for number in range(1, wanted + 1)))
         return
