@@ -28,3 +28,12 @@ def test_an_archive_in_place_of_one_journal_is_called_an_archive(cli):
     Path("a.zip").write_bytes(zipped({"a.aces": JOURNAL.encode()}))
     done = cli("solve", "--journal", "a.zip")
     assert (done.returncode, "an archive: unpack it" in done.stderr) == (2, True)
+
+
+def test_a_judge_reads_names_and_moves_in_the_named_encoding(cli):
+    Path("in").mkdir()
+    Path("in/José.aces").write_bytes(JOURNAL.encode("mac-roman"))
+    done = cli("judge", "in", "--seeds", 1, "--out", "out", "--encoding", "mac-roman")
+    assert done.returncode == 0, done.stderr
+    (journal,) = Path("out/journals").rglob("*.aces")
+    assert "d w-11" in journal.read_text()

@@ -96,7 +96,7 @@ def judge(
         closes = closes or _earlier_deadline(folder.deadline_file)
         judging = Judge(seeds, variant)
         for item in settled.passed_over:
-            judging.read(None, item.journals())
+            judging.read(None, item.journals(given_encoding()))
         if not settled.entrants:  # The path may be wrong, and a ranking must not be lost to that.
             _print_rejections(judging.rejected)
             raise Failure(f"found no entrant in {', '.join(paths)}, so {out} is left as it was")
@@ -144,7 +144,7 @@ def _judge_hand_ins(judging: "Judge", entrants: "list[Entrant]", closes: datetim
                     judging.reject_as_late(player, hand_in.source, reason)
                     hand_in.row.status = "late"
                 else:
-                    judging.read(player, hand_in.journals())
+                    judging.read(player, hand_in.journals(given_encoding()))
                     hand_in.row.status = "judged"
             advance(1)
     if closes and undated:

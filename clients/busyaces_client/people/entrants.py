@@ -74,7 +74,7 @@ def settle(
     """Raises `Questions`. If the paths hold no hand-in, nothing is saved."""
     file = entrants_file(results)
     rows = read_entrants(file, encoding) if file.exists() else []
-    inbox = Inbox(paths, [results, private_folder(results)], of_journals)
+    inbox = Inbox(paths, [results, private_folder(results)], of_journals, encoding)
     for folder in inbox.results_folders:
         tell(f"Skipped {folder.source}: it holds results.")
     settled = Settled(results, rows, [], [], inbox.passed_over)

@@ -64,22 +64,29 @@ class HandIn:
         except Unopenable as error:
             return iter([Member.unopenable(self.items[0].name, str(error))])
 
-    def journals(self) -> Iterator[Found]:
+    def journals(self, encoding: str | None = None) -> Iterator[Found]:
         """Each journal or the reason why a file is none. This yields at least once."""
-        texts = (found for text in self.texts for file in text.files() for found in file.journals())
+        texts = (
+            found
+            for text in self.texts
+            for file in text.files()
+            for found in file.journals(encoding)
+        )
         found = chain(
-            (each for each in self._journals_in_files() if not is_image(each.file)),
+            (each for each in self._journals_in_files(encoding) if not is_image(each.file)),
             (each for each in texts if each.is_journal),
         )
         yield next(found, None) or Found.nothing(self.source, "it has no journal in it")
         yield from found
 
-    def _journals_in_files(self) -> Iterator[Found]:
+    def _journals_in_files(self, encoding: str | None) -> Iterator[Found]:
         if self.read_mail:
             try:
-                yield from in_mail(self.source, self.read_mail(), self.items[0].allowance())
+                yield from in_mail(
+                    self.source, self.read_mail(), self.items[0].allowance(), encoding
+                )
             except Unopenable as error:
                 yield Found.nothing(self.source, error)
         else:
             for file in (file for item in self.items for file in item.files()):
-                yield from file.journals()
+                yield from file.journals(encoding)

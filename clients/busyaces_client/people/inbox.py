@@ -53,12 +53,19 @@ _LONG_NUMBER = re.compile(r"\d{4,}")
 class Inbox:
     """With `of_journals`, a loose file is a hand-in if it has a journal in it, of any name."""
 
-    def __init__(self, paths: Sequence[str], apart: Sequence[Path], of_journals: bool) -> None:
+    def __init__(
+        self,
+        paths: Sequence[str],
+        apart: Sequence[Path],
+        of_journals: bool,
+        encoding: str | None = None,
+    ) -> None:
         """A path may hold another, or something that is `apart`, and those are left out of it."""
         self.hand_ins: list[HandIn] = []
         self.passed_over: list[Item] = []  # Loose files that are nobody's work.
         self.results_folders: list[Item] = []
         self._of_journals = of_journals
+        self._encoding = encoding
         self._apart = frozenset(map(os.path.realpath, (*paths, *map(str, apart))))
         self._senders = Senders()
         self._loose: dict[HandIn, str] = {}  # Each with its name, less the seeds in that.
@@ -161,7 +168,7 @@ class Inbox:
         """Both the file's name and its `player` header may say whose it is."""
         players: dict[str, str] = {}
         seeds = set()
-        for found in journals_within(item.name, data, item.listing_allowance()):
+        for found in journals_within(item.name, data, item.listing_allowance(), self._encoding):
             if isinstance(found.journal, Journal):
                 player = found.journal.headers.get("player", "")
                 players[player.casefold()] = player

@@ -119,9 +119,9 @@ class Item:
     def listing_allowance(self) -> Allowance:
         return self.listing.inner() if self.listing else Allowance()
 
-    def journals(self) -> Iterator[Found]:
+    def journals(self, encoding: str | None = None) -> Iterator[Found]:
         try:
-            yield from journals_within(self.source, self.read(), self.allowance())
+            yield from journals_within(self.source, self.read(), self.allowance(), encoding)
         except Unopenable as error:
             yield Found.nothing(self.source, error)
 
