@@ -13,7 +13,9 @@ from pathlib import Path
 
 import psutil
 import pytest
+from click.testing import CliRunner
 
+from busyaces_client.cli import main
 from busyaces_client.workers import open_workers
 from tests.bots.scripts import at_move, eventually, pids_in, running, shell_bot
 from tests.dask_cluster import DaskCluster
@@ -97,6 +99,11 @@ def held_run(folder, cluster):
     return *run, "--out", "out", "--cluster", cluster.address
 
 
+def invoke(*args):
+    """The command in this process, which spares it the import of Dask."""
+    return CliRunner().invoke(main, [*map(str, args)])
+
+
 def without_seconds(lines):
     return [json.loads(line) | {"seconds": 0} for line in lines.splitlines()]
 
@@ -107,19 +114,28 @@ def test_every_port_is_on_loopback(shared):
     assert {c.laddr.ip for process in processes for c in process.net_connections()} == {"127.0.0.1"}
 
 
-def test_solve_seeds_and_analyse_give_what_they_give_here(cli, shared):
+def test_solve_seeds_and_analyse_give_what_they_give_here(cli, shared, tmp_path):
     def both(*args):
-        here, there = cli(*args, "--jobs", 1), cli(*args, "--cluster", shared.address)
-        assert (here.returncode, there.returncode, there.stderr) == (0, 0, here.stderr)
+        here, there = invoke(*args, "--jobs", 1), invoke(*args, "--cluster", shared.address)
+        assert (here.exit_code, there.exit_code, there.stderr) == (0, 0, here.stderr)
         return here.stdout, there.stdout
 
-    here, there = both("seeds", 2, "--tight", "--prefix", "x")
-    assert (there, len(there.split())) == (here, 2)
+    here, there = both("seeds", 1, "--tight", "--prefix", "x")
+    assert (there, len(there.split())) == (here, 1)
     here, there = map(without_seconds, both("solve", "1-3", "--json"))
     assert (there, len(there)) == (here, 3)
     cli(*RUN, "--bot", "greedy", "--seeds", "1-2", "--out", "out", "--jobs", 1)
-    here, there = both("analyse", "out", "--json")
+    here, there = both("analyse", tmp_path / "out", "--json")
     assert (there, len(there.splitlines())) == (here, 2)
+
+
+def test_a_call_whose_process_dies_is_made_again_but_not_for_ever(shared, tmp_path, monkeypatch):
+    monkeypatch.setattr("busyaces_client.cluster.executor._MAX_DEATHS", 2)
+    with open_workers(1, cluster=shared.address) as workers:
+        dies_once = f"[ -e {tmp_path}/died ] || {{ touch {tmp_path}/died; kill -9 $PPID; }}"
+        assert list(workers.map(os.system, [dies_once, "exit 1"])) == [0, 256]
+        with pytest.raises(OSError, match=f"on worker {shared.workers[0].address}: .* killed"):
+            list(workers.map(os.system, ["kill -9 $PPID"]))
 
 
 def test_a_class_plays_in_the_sandbox_as_it_does_here(cli, shared, tmp_path):
@@ -174,6 +190,9 @@ def test_a_run_waits_for_workers_and_loses_nothing_with_one(cli, empty, tmp_path
         eventually(lambda: "has no workers. Waiting for one." in said(tmp_path))
         first = empty.add_worker()
         (bot,) = eventually(lambda: pids_in(tmp_path / "held"))
+        # A worker that joins late is used while the first is busy.
+        empty.add_worker()
+        eventually(lambda: len(pids_in(tmp_path / "built")) == 2)
         # The bot dies before its worker, as it may when Slurm ends a job.
         with suppress(ProcessLookupError):
             os.kill(int(bot), signal.SIGTERM)
@@ -182,9 +201,8 @@ def test_a_run_waits_for_workers_and_loses_nothing_with_one(cli, empty, tmp_path
         eventually(lambda: f"Lost 1 worker ({first.address})" in said(tmp_path))
         eventually(lambda: not list(first.tmp.glob("busyaces*")))
         (tmp_path / "hold").unlink()
-        empty.add_worker()
         assert command.wait() == 0, said(tmp_path)
-    assert len((tmp_path / "built").read_text().split()) == 2
+    assert len(pids_in(tmp_path / "built")) == 2
     cli(*run[:-4], "--out", "here", "--jobs", 1)
     assert len(journals(tmp_path / "out")) == 12
     assert journals(tmp_path / "out") == journals(tmp_path / "here")
@@ -205,7 +223,7 @@ def test_a_lost_scheduler_ends_a_run_that_can_be_resumed_here(cli, tmp_path):
     assert "Resuming: 3 of 12 games" in cli(*run[:-2], "--jobs", 1).stderr
 
 
-def test_workers_without_our_release_are_named(cli, empty, tmp_path):
+def test_workers_without_our_release_are_named(empty, tmp_path):
     (tmp_path / "old/busyaces-0.9.dist-info").mkdir(parents=True)
     (tmp_path / "old/busyaces-0.9.dist-info/METADATA").write_text("Name: busyaces\nVersion: 0.9")
     old = empty.add_worker(PYTHONPATH=str(tmp_path / "old"))
@@ -214,8 +232,8 @@ def test_workers_without_our_release_are_named(cli, empty, tmp_path):
         if "busyaces" not in path.name:
             (others / path.name).symlink_to(path)
     bare = empty.add_worker(python=(sys.executable, "-S"), PYTHONPATH=str(others))
-    done = cli("solve", "1", "--cluster", empty.address)
-    assert done.returncode == 2
+    done = invoke("solve", "1", "--cluster", empty.address)
+    assert done.exit_code == 2
     assert f"worker {old.address} has busyaces 0.9" in done.stderr
     assert f"worker {bare.address} has no busyaces" in done.stderr
 

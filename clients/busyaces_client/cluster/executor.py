@@ -84,7 +84,7 @@ class ClusterExecutor(Executor):
     def start(self) -> None:
         """Connect, and wait for a first worker."""
         # Dask would log with tracebacks what we say in a line.
-        for name in ("distributed", "tornado", "asyncio"):
+        for name in ("distributed", "tornado"):
             logging.getLogger(name).setLevel(logging.CRITICAL + 1)
         self._wait_for(self._start())
 

@@ -17,7 +17,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from busyaces.process_pool import ProcessPool
+from busyaces.process_pool import ProcessPool, WorkerKilled
 from busyaces.text import describe_os_error
 from busyaces_client.files.scratch import scratch_folder
 
@@ -126,7 +126,7 @@ def work(sender: Sender, calls: Sequence[bytes]) -> tuple[str, BatchReply]:
 def _visit_of(sender: Sender, worker: "Worker") -> _Visit:
     with _visits_lock:
         if sender.client in _departed:
-            raise OSError("the command has ended")
+            raise WorkerKilled("it is closing, or the command has ended")
         if sender.client not in _visits:
             _visits[sender.client] = _Visit(sender, worker)
             worker.loop.add_callback(_leave_with, sender.client, worker)
@@ -144,14 +144,15 @@ async def on_each(client: str, function: Callable[[], Any]) -> list[Any]:
 
 
 async def leave(client: str) -> None:
-    def end() -> None:
-        with _visits_lock:
-            _departed.add(client)
-            visit = _visits.pop(client, None)
-        if visit:
-            visit.end()
+    await asyncio.to_thread(_end_visit, client)
 
-    await asyncio.to_thread(end)
+
+def _end_visit(client: str) -> None:
+    with _visits_lock:
+        _departed.add(client)
+        visit = _visits.pop(client, None)
+    if visit:
+        visit.end()
 
 
 async def _leave_with(client: str, worker: "Worker") -> None:
@@ -159,16 +160,17 @@ async def _leave_with(client: str, worker: "Worker") -> None:
 
     A worker that closes would wait for its tasks, however long, so they are ended here too.
     """
-    while client in _visits:
-        await asyncio.sleep(_LOOK_SECONDS)
-        events = []
-        if not (is_closing := worker.status.name in ("closing", "closed")):
-            with suppress(OSError, RuntimeError):  # It may begin to close meanwhile.
+    try:
+        while client in _visits and worker.status.name not in ("closing", "closed"):
+            with suppress(OSError):
                 events = await asyncio.wait_for(
                     worker.scheduler.events(topic=client), _LOOK_SECONDS
                 )
-        if is_closing or any(event["action"] == "remove-client" for _, event in events):
-            await leave(client)
+                if any(event["action"] == "remove-client" for _, event in events):
+                    break
+            await asyncio.sleep(_LOOK_SECONDS)
+    finally:
+        threading.Thread(target=_end_visit, args=(client,)).start()
 
 
 def _open(parcel: bytes, place: Path) -> Any:
