@@ -139,7 +139,9 @@ def test_journals_may_have_any_names_and_their_rows_any_order(cup):
 def test_a_gap_is_named_even_with_tables_and_digest_to_match(cup):
     (cup / ADA).unlink()
     cover_up(cup)
-    assert list(map(str, audited(cup).faults)) == [f"{ADA}: missing: ada's deal 2 has no journal"]
+    audit = audited(cup)
+    claims = ["ada's deal 2 has no journal, having been passed over"]
+    assert (audit.faults, list(audit.unverified_claims())) == ([], claims)
 
 
 def test_a_pipe_in_the_folder_is_a_fault_and_not_a_hang(cup):

@@ -90,6 +90,7 @@ class Audit:
         bots = manifest.entrants if isinstance(manifest, LocalManifest) else []
         self._not_started = {bot.player: bot.cannot_start for bot in bots if bot.cannot_start}
         self._players_with_games: set[str] = set()
+        self._passed_over: dict[str, str] = {}  # The first gap in each entrant's blind deals.
         self._seeds: list[str] = []
 
     @property
@@ -177,6 +178,12 @@ class Audit:
 
     def unverified_claims(self) -> Iterator[str]:
         """Claims that affect the standings, and that neither commitment nor digest covers."""
+        yield from self._passed_over.values()
+        for one in self.rounds:
+            yield from (f"in round {one.round}, {gap}" for gap in one._passed_over.values())
+        yield from self._claims_that_the_record_settles()
+
+    def _claims_that_the_record_settles(self) -> Iterator[str]:
         if "record" in self._published:
             return
         for entrant in self.manifest.entrants:
@@ -194,7 +201,8 @@ class Audit:
                 claim = "no game was dealt" if whole.closed else "there are no results"
                 yield f"{claim} in round {left_out}"
         for one in self.rounds:
-            own = set(one.unverified_claims()) - {_removal(e.player) for e in one.manifest.entrants}
+            removals = {_removal(entrant.player) for entrant in one.manifest.entrants}
+            own = set(one._claims_that_the_record_settles()) - removals
             yield from (f"in round {one.round}, {claim}" for claim in sorted(own))
 
     def seed_of(self, player: str, attempt: int, deal: int) -> str:
@@ -371,7 +379,7 @@ class Audit:
         return None
 
     def _check_none_missing(self, index: JournalIndex) -> None:
-        """A local run plays every deal, and a blind tournament deals them in order."""
+        """A local run plays every deal, but in a blind tournament an entrant may skip some."""
         manifest = self.manifest
         if manifest.kind == Kind.OPEN:
             return
@@ -395,7 +403,11 @@ class Audit:
             file = self.manifest.path_of(player, attempt, deal)
             if not index.is_faulty(file):
                 which = f"deal {deal} has" if deal == last else f"deals {deal} to {last} have"
-                self._fault(file, f"missing: {player}'s {which} no journal")
+                gap = f"{player}'s {which} no journal"
+                if self.manifest.kind == Kind.LOCAL:
+                    self._fault(file, f"missing: {gap}")
+                elif attempt == self._attempts[player]:
+                    self._passed_over.setdefault(player, f"{gap}, having been passed over")
                 return
 
     def _check_results(self, index: JournalIndex) -> None:

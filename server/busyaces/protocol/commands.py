@@ -340,10 +340,11 @@ class Standings(Request):
 class Next(Request):
     """Play your next deal of a blind tournament.
 
-    If you have an unfinished game there, that is the one that you get.
+    You get the lowest deal that has not ended, as you left it. deal= chooses another.
     """
 
     name: str
+    deal: int | None = None
 
 
 @command("enter NAME", Topic.TOURNAMENTS, Access.PLAYER, Priority.PLAY)

@@ -6,7 +6,7 @@ from busyaces.game.seeds import parse_seed
 from busyaces.game.status import Status
 from busyaces.protocol.addresses import parse_target
 from busyaces.protocol.reply_style import Detail, Format, Switch
-from busyaces.tournament.settings import MAX_ROUNDS, SETTINGS
+from busyaces.tournament.settings import MAX_DEALS, MAX_ROUNDS, SETTINGS
 from busyaces.values import MAX_REASON, ValueType
 
 MAX_SECRET = 1024
@@ -37,6 +37,7 @@ FIELD_TYPES = {name: setting.type for name, setting in SETTINGS.items()} | {
     "auto": values.one_of(*Switch),
     "before": ValueType("TIME", values.parse_time),
     "colour": values.one_of(*Switch),
+    "deal": values.number(1, MAX_DEALS, "K"),
     "detail": values.one_of(*Detail),
     "existing": _YES_OR_NO,
     "force": _YES_OR_NO,

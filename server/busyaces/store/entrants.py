@@ -22,7 +22,7 @@ from busyaces.store.records import (
 )
 from busyaces.store.tournament_rows import stored
 from busyaces.store.tournaments import require_running
-from busyaces.tournament.choices import DealPool
+from busyaces.tournament.choices import MAX_UNFINISHED, DealPool
 from busyaces.tournament.rulings import EntrantState
 from busyaces.tournament.settings import MAX_ENTRANTS
 from busyaces.values import time_at
@@ -32,14 +32,23 @@ _COUNT_OTHERS = (
     "SELECT count(*) FROM entrants WHERE tournament = $1 AND player <> $2 AND removed = 0"
 )
 _SELECT = "SELECT player, attempt, removed, retries, closes FROM entrants"
+# An entrant has a row for each unfinished game, or else one with no game.
 _PROGRESS = """
     SELECT e.tournament, e.player, e.attempt, e.removed, e.retries, e.closes, e.prepared,
-        coalesce(g.deal, 0), CASE WHEN g.status = 'playing' THEN g.id END
-    FROM entrants e LEFT JOIN games g ON g.serial = (
-        SELECT serial FROM games
-        WHERE tournament = e.tournament AND player = $2 AND attempt = e.attempt
-        ORDER BY deal DESC LIMIT 1)
+        coalesce(t.played, 0),
+        coalesce(e.dealt_up_to, (
+            SELECT deal FROM games
+            WHERE tournament = e.tournament AND player = $2 AND attempt = e.attempt
+            ORDER BY deal DESC LIMIT 1), 0),
+        g.deal, g.id
+    FROM entrants e
+    LEFT JOIN totals t ON t.tournament = e.tournament AND t.player = $2 AND t.attempt = e.attempt
+    LEFT JOIN games g ON g.tournament = e.tournament AND g.player = $2
+        AND g.status = 'playing' AND g.sequence IS NULL
     WHERE e.player = $2 AND e.tournament"""
+_DEALS_AFTER = f"""
+    SELECT deal FROM games WHERE {_THEIRS} AND attempt = $3 AND deal > $4
+    ORDER BY deal LIMIT {2 * MAX_UNFINISHED}"""
 _WITH_ROUNDS = "SELECT name FROM tournaments WHERE (name = $1 OR parent = $1)"
 
 
@@ -51,7 +60,7 @@ class EntrantQueries(Queries):
 
     async def progress(self, tournament: str, player: str) -> Progress | None:
         rows = await self._database.query(f"{_PROGRESS} = $1", tournament, player)
-        return _progress_of(rows[0]) if rows else None
+        return _progress_of(rows).get(tournament)
 
     async def listed(self, tournament: str) -> list[EntrantState]:
         sql = f"{_SELECT} WHERE tournament = $1 ORDER BY player"
@@ -82,7 +91,7 @@ class EntrantQueries(Queries):
     async def begin_attempt(
         self, tx: Transaction, name: str, player: str, token_hash: bytes, attempt: int, now: float
     ) -> None:
-        """Move on to that attempt, resigning an unfinished game. Never moves back."""
+        """Move on to that attempt, resigning unfinished games. Never moves back."""
         t, entrant = await _lock_entrant(tx, name, player, token_hash, now)
         if entrant.attempt < attempt:
             await change(tx, t, entrant, replace(entrant, attempt=attempt), now)
@@ -94,8 +103,18 @@ class EntrantQueries(Queries):
             t, entrant = await _lock_entrant(tx, game.tournament, game.player, token_hash, now)
             if (t.version, entrant.attempt) != (version, game.attempt):
                 return False
+            progress = _progress_of(await tx.rows(f"{_PROGRESS} = $1", t.name, game.player))[t.name]
+            assert game.deal
+            if game.deal <= progress.dealt_up_to:
+                return False
             sql = f"{game_rows.INSERT} ON CONFLICT DO NOTHING RETURNING id"
-            return bool(await tx.rows(sql, *game_rows.row_of(game, now)))
+            is_added = bool(await tx.rows(sql, *game_rows.row_of(game, now)))
+            if is_added and len(progress.unfinished) >= MAX_UNFINISHED:
+                raise Refusal(
+                    ErrorCode.LIMIT, f"you have {MAX_UNFINISHED} unfinished deals: end one first"
+                )
+            await _note_dealt(tx, t.name, progress, game.deal)
+            return is_added
 
         return await self._database.write_with_moves(work)
 
@@ -131,8 +150,7 @@ class EntrantQueries(Queries):
 
 async def progress_in(tx: Transaction, keys: list[str], player: str) -> dict[str, Progress]:
     """For each of these tournaments or rounds of which they are an entrant."""
-    rows = await tx.rows(f"{_PROGRESS} = ANY($1)", keys, player)
-    return {row[0]: _progress_of(row) for row in rows}
+    return _progress_of(await tx.rows(f"{_PROGRESS} = ANY($1)", keys, player))
 
 
 async def any_extension(tx: Transaction, tournament: str) -> bool:
@@ -152,6 +170,7 @@ async def change(
     values = map(stored, (entrant.attempt, entrant.removed, entrant.retries, entrant.closes))
     await tx.rows(f"UPDATE entrants SET {columns} WHERE {_THEIRS}", t.name, player, *values)
     if entrant.attempt != was.attempt:
+        await tx.rows(f"UPDATE entrants SET dealt_up_to = NULL WHERE {_THEIRS}", t.name, player)
         if t.pool is DealPool.TIGHT:
             await tx.rows(f"UPDATE entrants SET prepared = 0 WHERE {_THEIRS}", t.name, player)
         await _resign(tx, t.name, player, EndReason.NEW_ATTEMPT, now)
@@ -159,10 +178,29 @@ async def change(
         await _resign(tx, t.name, player, EndReason.REMOVED, now)
 
 
-def _progress_of(row: Sequence[Any]) -> Progress:
-    _, *entrant, prepared, deal, game = row
-    fields = astuple(_entrant_of(entrant))
-    return Progress(*fields, prepared=bool(prepared), deal=deal, unfinished_game=game)
+async def _note_dealt(tx: Transaction, tournament: str, progress: Progress, deal: int) -> None:
+    """`dealt_up_to` passes only so many deals at a time, so that no write takes long."""
+    whose, up_to = (tournament, progress.player), progress.dealt_up_to
+    if deal == up_to + 1:
+        later = {row[0] for row in await tx.rows(_DEALS_AFTER, *whose, progress.attempt, deal)}
+        up_to = deal
+        while up_to + 1 in later:
+            up_to += 1
+    await tx.rows(f"UPDATE entrants SET dealt_up_to = $3 WHERE {_THEIRS}", *whose, up_to)
+
+
+def _progress_of(rows: Sequence[Sequence[Any]]) -> dict[str, Progress]:
+    found: dict[str, Progress] = {}
+    for key, *entrant, prepared, ended, up_to, deal, game in rows:
+        if key not in found:
+            fields = astuple(_entrant_of(entrant))
+            found[key] = Progress(
+                *fields, prepared=bool(prepared), dealt=ended, dealt_up_to=up_to, unfinished={}
+            )
+        if isinstance(deal, int):  # A damaged game may have anything there.
+            found[key].unfinished[deal] = game
+            found[key].dealt += 1
+    return found
 
 
 def _entrant_of(row: Sequence[Any]) -> EntrantState:

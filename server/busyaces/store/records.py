@@ -122,8 +122,9 @@ class Progress(EntrantState, kw_only=True):
     """An entrant, and how far they have got in their current attempt."""
 
     prepared: bool  # False while the tight deals of a retry are being found.
-    deal: int  # The latest that was dealt, or 0.
-    unfinished_game: str | None
+    dealt: int  # How many deals they have had.
+    dealt_up_to: int  # They have had every deal up to this one, and perhaps some later ones.
+    unfinished: dict[int, str]  # The game of each deal that has not ended.
 
 
 class Invitation(Struct):

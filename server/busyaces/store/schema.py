@@ -20,7 +20,10 @@ POSTGRES = _read_migrations("postgres")
 COLUMNS = {
     "players": ("name", "token_hash", "invited"),
     "tournaments": (*tournament_rows.COLUMNS, "submissions"),
-    "entrants": ("tournament", "player", "attempt", "removed", "retries", "closes", "prepared"),
+    "entrants": (
+        *("tournament", "player", "attempt", "removed", "retries", "closes"),
+        *("prepared", "dealt_up_to"),
+    ),
     "rulings": ("tournament", *Ruling.__struct_fields__),
     "tight_seeds": ("tournament", "player", "attempt", "deal", "seed"),
     "open_seeds": ("seed", "tournament", "deal"),

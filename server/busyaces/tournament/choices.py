@@ -1,9 +1,11 @@
-"""The words that a tournament's settings and status can take.
+"""The words that a tournament's settings and status can take, and a limit that flags name.
 
 They are apart from `settings.py` so that the command line can start without loading msgspec.
 """
 
 from busyaces.text import Word
+
+MAX_UNFINISHED = 64  # The deals that one entrant can play at once.
 
 
 class Kind(Word):

@@ -28,7 +28,7 @@ from busyaces.store.records import (
     tournament_over,
 )
 from busyaces.text import counted
-from busyaces.tournament.choices import DealPool, EntryRule, Kind
+from busyaces.tournament.choices import MAX_UNFINISHED, DealPool, EntryRule, Kind
 from busyaces.tournament.commitments import blind_seed, is_shared
 from busyaces.tournament.rounds import title_of
 from busyaces.values import format_time
@@ -41,36 +41,46 @@ _OTHER_KIND = {
 
 async def next_deal(arena: Arena, session: Session, request: Next) -> ReplyLines:
     damaged: set[str] = set()
-    # The last deal of an attempt that we could not add.
-    taken: dict[tuple[str, str, int], int] = {}
+    refused = None  # The deal that we last failed to add.
     while True:  # It repeats if the clock, or another connection of this entrant, came first.
         whole = await _running(arena, request.name, Kind.BLIND)
+        if request.deal and request.deal > whole.deals:
+            raise Refusal(
+                ErrorCode.BAD_REQUEST, f"{whole.name} has only {counted(whole.deals, 'deal')}"
+            )
         for t, progress in await _open_to(arena, session, whole):
-            attempt = (t.name, t.version, progress.attempt)
-            # A damaged game can hold a deal's place, though `progress` does not see it.
-            deal = max(progress.deal, taken.get(attempt, 0)) + 1
-            unfinished = None if progress.unfinished_game in damaged else progress.unfinished_game
-            if unfinished or deal <= t.deals:
+            unfinished = {k: game for k, game in progress.unfinished.items() if game not in damaged}
+            if left := _deals_left(t, progress, unfinished):
                 break
         else:
             raise _done(whole, t, progress)
+        deal = request.deal or min(left)
+        game, wanted = unfinished.get(deal), (t.name, t.version, progress.attempt, deal)
+        if request.deal and not game and (deal <= progress.dealt_up_to or wanted == refused):
+            raise Refusal(ErrorCode.DONE, f"deal {deal} of {title_of(t.name)} has ended")
         try:
-            if unfinished:
-                reply = await take_over(arena, session, unfinished, None)
+            if game:
+                reply = await take_over(arena, session, game, None)
                 if session.live and session.live.game.status is PLAYING:
                     return reply
             elif dealt := await _deal(arena, session, t, progress, deal):
                 return dealt
             else:
-                taken[attempt] = deal
+                refused = wanted
         except GameDamaged:
-            if not unfinished:
+            if not game:
                 raise
-            damaged.add(unfinished)
+            damaged.add(game)
         except Refusal as refusal:
             if refusal.code != ErrorCode.CLOSED or not t.round:
                 raise
             await asyncio.sleep(0.01)  # The round has just ended, so the next one is tried.
+
+
+def _deals_left(t: Tournament, progress: Progress, unfinished: dict[int, str]) -> list[int]:
+    """The unfinished ones, and the lowest that may be new, if there is room for it."""
+    has_new = progress.dealt_up_to < t.deals and len(unfinished) < MAX_UNFINISHED
+    return [*unfinished, progress.dealt_up_to + 1] if has_new else [*unfinished]
 
 
 def _done(whole: Tournament, t: Tournament, progress: Progress) -> Refusal:
@@ -126,7 +136,7 @@ async def enter(arena: Arena, session: Session, request: Enter) -> ReplyLines:
     t, progress = (await _open_to(arena, session, await _running(arena, request.name, None)))[-1]
     attempt = progress.attempt
     # An attempt with no deal yet is as good as new, which also makes `enter` safe to resend.
-    if t.kind is Kind.BLIND and progress.deal:
+    if t.kind is Kind.BLIND and progress.dealt:
         if attempt >= t.attempts + progress.retries:
             raise Refusal(
                 ErrorCode.LIMIT, f"{request.name} allows {counted(t.attempts, 'attempt')}, no more"

@@ -94,14 +94,14 @@ async def retry(arena: Arena, session: Session, request: c.Retry) -> ReplyLines:
         entrant = _entrant(case, part, player)
         if part.is_over_for(entrant.closes, case.now):
             raise Refusal(ErrorCode.CLOSED, f"the deadline has passed: extend it for {player}")
-        if not (entrant.deal or entrant.retries):
+        if not (entrant.dealt or entrant.retries):
             raise _bad(f"{player} has had no deal yet, so their attempt is still fresh")
-        if entrant.deal and entrant.retries and not request.force:
+        if entrant.dealt and entrant.retries and not request.force:
             raise needs_consent(
                 f"another retry would drop the one that {player} has had in {title_of(part.name)}, "
-                f"with its {counted(entrant.deal, 'deal')}"
+                f"with its {counted(entrant.dealt, 'deal')}"
             )
-        return RetryGrant(player, part.round, entrant.attempt + 1) if entrant.deal else None
+        return RetryGrant(player, part.round, entrant.attempt + 1) if entrant.dealt else None
 
     case = await _rule(arena, request.name, player, decide, request.reason)
     part = _part(case, request.round)

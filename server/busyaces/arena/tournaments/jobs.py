@@ -254,7 +254,8 @@ class TournamentJobs:
             if entrant.closes and (deadline := t.deadline_for(entrant.closes)):
                 async with share.turn(self._turns):
                     progress = await entrants.progress(t.name, entrant.player)
-                    if progress and (game := progress.unfinished_game):
+                for game in progress.unfinished.values() if progress else ():
+                    async with share.turn(self._turns):
                         self._count(await self._games.end_by_close(game, min(closed, deadline)))
 
     async def _erase(self, t: Tournament) -> None:
