@@ -5,6 +5,7 @@ import pytest
 
 from busyaces.app import ServerOptions, running
 from busyaces_client.bots.builtin import BuiltInBot
+from busyaces_client.bots.jobs import Jobs
 from busyaces_client.bots.online import play_blind
 from busyaces_client.bots.waiting import Waiting
 from busyaces_client.results.export import export, fetch_results
@@ -22,10 +23,8 @@ async def _hold_cup(folder):
                 player, (await client.request(f"tournament invite cup {player}"))["token"]
             )
             if player in ("ada", "bob"):
-                assert (
-                    len([_ async for _ in play_blind(client, BuiltInBot("greedy"), Waiting("cup"))])
-                    == 3
-                )
+                async with Jobs(client, [BuiltInBot("greedy")]) as jobs:
+                    assert len([_ async for _ in play_blind(jobs, Waiting("cup"), 3)]) == 3
             elif player == "cy":
                 await client.next("cup")
                 await client.play("d")

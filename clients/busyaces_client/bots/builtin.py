@@ -99,5 +99,8 @@ class BuiltInBot:
     def game_over(self, prompt: Prompt) -> None:
         pass
 
+    def interrupt(self) -> None:
+        pass
+
     def stop(self, gently: bool = False) -> None:
         pass

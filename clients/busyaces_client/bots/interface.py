@@ -52,5 +52,8 @@ class RunningBot(Protocol):
     def last_lines(self) -> tuple[str, ...]:
         """The game's last lines, safe to print: `> ` starts one to the bot, `< ` one from it."""
 
+    def interrupt(self) -> None:
+        """From another thread, make a `choose` that is waiting raise `InterruptedError`."""
+
     def stop(self, gently: bool = False) -> None:
         """End its processes, or with `gently`, first let them exit. `choose` starts them again."""

@@ -44,6 +44,9 @@ class _LocalGame:
     def prompt(self) -> Prompt:
         return prompt_of(self._game)
 
+    async def choose(self, bot: RunningBot, prompt: Prompt) -> Move | None:
+        return bot.choose(prompt)
+
     async def play(self, move: Move) -> None:
         self._game.advance((move,))
 

@@ -5,29 +5,25 @@ import math
 from collections.abc import AsyncIterator
 from contextlib import suppress
 from functools import partial
-from itertools import count
+from itertools import count, takewhile
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.journal import Journal
-from busyaces.game.moves import Move
 from busyaces.game.rules import Game
 from busyaces.game.status import Status
-from busyaces.protocol.encode import encode
-from busyaces.protocol.replies import GameLine, TournamentLine
+from busyaces.protocol.replies import TournamentLine
 from busyaces.tournament.choices import Kind
-from busyaces_client.bots.interface import Forfeit, Prompt, RunningBot
+from busyaces_client.bots.interface import Forfeit, RunningBot
+from busyaces_client.bots.jobs import Job, Jobs
 from busyaces_client.bots.local import play_out, prompt_of
 from busyaces_client.bots.referee import GameReport, NoFirstMove, referee
+from busyaces_client.bots.turns import OnlineGame, prompt_for
 from busyaces_client.bots.waiting import Waiting, published_seeds
-from busyaces_client.sdk.client import Client
-from busyaces_client.sdk.internal import InternalClient
-from busyaces_client.sdk.position import Position, view_of
+from busyaces_client.sdk.position import Position
 
-# A bot is never shown `game`, `key` or `seed`. Each would let it find a practice game's stock.
-_OPTIONAL_FIELDS = ("move", "card", "reason", "tournament", "deal", "clock_left")
 _ENDED_BY_SERVER = (ErrorCode.GAME_OVER, ErrorCode.CLOSED)
 _PLAYED_ELSEWHERE = (ErrorCode.TAKEN, ErrorCode.STALE)
 _PAUSE_BEFORE_RESUMING = 0.2
@@ -45,7 +41,7 @@ class FinishedGame(NamedTuple):
     forfeited: bool = False
     last_lines: tuple[str, ...] = ()
     round: int | None = None
-    journal: Journal | None = None  # Only for a game that was played in this process.
+    journal: Journal | None = None  # That of a game on the server is fetched only if wanted.
 
 
 def try_out(bot: RunningBot, tournament: TournamentLine) -> None:
@@ -58,7 +54,7 @@ def try_out(bot: RunningBot, tournament: TournamentLine) -> None:
     if tournament.kind == Kind.BLIND:
         clock = tournament.clock and float(tournament.clock)
         shown = replace(Position.of(game), tournament=tournament.name, deal=1, clock_left=clock)
-        prompt = _prompt_for(shown)
+        prompt = prompt_for(shown)
     bot.begin_game(math.inf)
     try:
         if (move := bot.choose(prompt)) and move not in game.view().legal():
@@ -68,75 +64,116 @@ def try_out(bot: RunningBot, tournament: TournamentLine) -> None:
     bot.stop(gently=True)
 
 
-async def practise(client: Client, bot: RunningBot, variant: str) -> AsyncIterator[FinishedGame]:
-    """Play casual games on random deals, without end."""
-    for number in count(1):
-        yield await _play(client, bot, await client.new(variant=variant), number)
+def practise(jobs: Jobs, variant: str, wants_journals: bool) -> AsyncIterator[FinishedGame]:
+    """Play casual games on random deals."""
+
+    async def play(job: Job, number: int) -> FinishedGame:
+        finished = await _play(job, await job.client.new(variant=variant), number)
+        return await _with_journal(job, finished) if wants_journals else finished
+
+    return jobs.play(play, count(1))
 
 
 async def play_blind(
-    client: InternalClient, bot: RunningBot, waiting: Waiting
+    jobs: Jobs, waiting: Waiting, deals: int, wants_journals: bool = False
 ) -> AsyncIterator[FinishedGame]:
-    """Play the deals that are left in a blind tournament, beginning with an unfinished one."""
-    while position := await waiting.for_turn(partial(client.next_now, waiting.name)):
-        deal = position.deal or 0
+    """Play the deals that are left in a blind tournament, from the lowest that has not ended."""
+    lowest = partial(jobs.all[0].client.next_now, waiting.name)
+    while jobs.games_left and (first := await waiting.for_turn(lowest)):
+        async for finished in _play_from(jobs, waiting.name, first, deals, wants_journals):
+            yield finished
+
+
+def _play_from(
+    jobs: Jobs, name: str, first: Position, deals: int, wants_journals: bool
+) -> AsyncIterator[FinishedGame]:
+    """Play that deal. Several jobs go on from it by number, until the server refuses one.
+
+    The refusal is not raised: if something is wrong, asking for the lowest deal will tell.
+    """
+    lowest, is_refused = first.deal or 1, False
+
+    async def play(job: Job, deal: int) -> FinishedGame | None:
+        nonlocal is_refused
         try:
-            yield await _play(client, bot, position, deal)
+            position = first if deal == lowest else await job.client.next_now(name, deal)
         except Refusal as refusal:
-            if refusal.code not in _ENDED_BY_SERVER:  # By the clock, or by the close.
-                raise
-            with suppress(Refusal):
-                if (position := await client.state()).status != Status.PLAYING:
-                    bot.game_over(_prompt_for(position))
-                    yield _finished(position, deal)
-                    continue
-            bot.stop()  # With no last position to show it, only a restart ends its game.
-            await asyncio.sleep(_PAUSE_BEFORE_RESUMING)
+            is_refused |= refusal.code != ErrorCode.DONE or bool(refusal.awaits)
+            return None
+        finished = await _play_deal(job, position, deal)
+        return await _with_journal(job, finished) if finished and wants_journals else finished
+
+    numbers = range(lowest, deals + 1) if len(jobs.all) > 1 else [lowest]
+    return jobs.play(play, takewhile(lambda deal: not is_refused, numbers))
 
 
-async def play_open(
-    client: InternalClient, bot: RunningBot, waiting: Waiting
-) -> AsyncIterator[FinishedGame]:
-    """Play each seed of an open tournament in this process, and submit the game."""
+async def play_open(jobs: Jobs, waiting: Waiting) -> AsyncIterator[FinishedGame]:
+    """Play each seed of an open tournament on this machine, and submit the game."""
 
     async def find_deals() -> tuple[list[str], str]:
-        shown = await client.tournament(waiting.name)
+        shown = await jobs.all[0].client.tournament(waiting.name)
         return published_seeds(shown), shown.variant
 
-    seeds, variant = await waiting.for_turn(find_deals) or ([], "")
-    for deal, seed in enumerate(seeds, 1):
-        game = Game(seed, variant)
-        report = play_out(game, bot)
+    async def play(job: Job, deal: int) -> FinishedGame:
+        game = Game(seed := seeds[deal - 1], variant)
+        report = await job.think(partial(play_out, game, job.bot))
         moves = [move.text for move in game.history]
-        await waiting.for_turn(partial(client.submit, waiting.name, seed, moves))
+        await waiting.for_turn(partial(job.client.submit, waiting.name, seed, moves))
         journal = Journal.of(game, reason=report.reason)
         finished = FinishedGame(deal, game.status, game.score, game.n, None, journal=journal)
-        yield _with_forfeit(finished, report)
+        return _with_forfeit(finished, report)
+
+    seeds, variant = await waiting.for_turn(find_deals) or ([], "")
+    async for finished in jobs.play(play, range(1, len(seeds) + 1)):
+        yield finished
 
 
-async def _play(client: Client, bot: RunningBot, position: Position, deal: int) -> FinishedGame:
+async def _play_deal(job: Job, position: Position, deal: int) -> FinishedGame | None:
+    """None if the server has stopped the game, and does not say how it stands."""
+    try:
+        return await _play(job, position, deal)
+    except Refusal as refusal:
+        if refusal.code not in _ENDED_BY_SERVER:  # By the clock, or by the close.
+            raise
+    with suppress(Refusal):
+        if (position := await job.client.state()).status != Status.PLAYING:
+            job.bot.game_over(prompt_for(position))
+            return _finished(position, deal)
+    job.bot.stop()  # With no last position to show it, only a restart ends its game.
+    await asyncio.sleep(_PAUSE_BEFORE_RESUMING)
+    return None
+
+
+async def _play(job: Job, position: Position, deal: int) -> FinishedGame:
     """A game that is taken away is taken back once, and left to whoever insists or has ended it.
 
     Once is no rival: a node that was frozen may carry out our own old `resume` late.
     """
     for may_take_back in (True, False):
-        game = _OnlineGame(client, position)
+        game = OnlineGame(job, position)
         try:
-            report = await referee(game, bot, is_only_try=bool(position.tournament))
+            report = await referee(game, job.bot, is_only_try=bool(position.tournament))
             return _with_forfeit(_finished(game.position, deal), report)
+        except (asyncio.CancelledError, SystemExit):
+            await game.leave()
+            raise
         except Refusal as refusal:
             if refusal.code not in _PLAYED_ELSEWHERE:
                 raise
         if may_take_back:
             await asyncio.sleep(_PAUSE_BEFORE_RESUMING)
-            position = await client.resume(str(position.game), position.key)
+            position = await job.client.resume(str(position.game), position.key)
             if position.status not in (Status.PLAYING, Status.TIMEOUT):
                 break
     raise Refusal(
         ErrorCode.TAKEN,
         f"another `busyaces bot` or player on this account has taken over deal {deal}, so this "
-        "one stops: run only one at a time",
+        "one stops: run only one at a time, with --jobs to play several deals at once",
     )
+
+
+async def _with_journal(job: Job, finished: FinishedGame) -> FinishedGame:
+    return finished._replace(journal=await job.client.journal())
 
 
 def _with_forfeit(finished: FinishedGame, report: GameReport) -> FinishedGame:
@@ -149,42 +186,3 @@ def _finished(last: Position, deal: int) -> FinishedGame:
     return FinishedGame(
         deal, last.status, last.score, last.n, last.reason, last.game, round=last.round
     )
-
-
-class _OnlineGame:
-    def __init__(self, client: Client, position: Position) -> None:
-        self._client = client
-        self.position = position
-
-    def prompt(self) -> Prompt:
-        return _prompt_for(self.position)
-
-    async def play(self, move: Move) -> None:
-        self.position = await self._client.play(move.text)
-
-    async def end(self, status: Status) -> None:
-        # Only the server can time a game out, so a bot that is too slow resigns here.
-        self.position = await self._client.resign()
-
-
-def _prompt_for(position: Position) -> Prompt:
-    return Prompt(position.n, position.status, partial(view_of, position), partial(_line, position))
-
-
-def _line(position: Position, clock_left: float | None) -> str:
-    optional = {name: getattr(position, name) for name in _OPTIONAL_FIELDS}
-    if clock_left is not None:
-        optional["clock_left"] = clock_left
-    line = GameLine(
-        variant=position.variant,
-        n=position.n,
-        status=position.status,
-        score=position.score,
-        stock=position.stock,
-        waste=list(position.waste),
-        foundations=list(position.foundations),
-        tableau=list(position.tableau),
-        legal=list(position.legal),
-        **{name: value for name, value in optional.items() if value is not None},
-    )
-    return encode([line])

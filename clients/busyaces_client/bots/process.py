@@ -63,6 +63,7 @@ class BotProcess:
         self._transcript = transcript
         self.lines: list[bytes] = []
         self.ended = False  # Whether its stdout has closed.
+        self.is_interrupted = False  # Another thread sets this to end a wait.
         self.bytes_printed = 0
         self._log = log
         self._splitter = LineSplitter()
@@ -148,6 +149,8 @@ class BotProcess:
         watch.resume()
         holds = condition()
         while not holds and watch.used < deadline:
+            if self.is_interrupted:
+                raise InterruptedError
             self.listen(max(0, min(look_every, pause - watch.unread)))
             watch.tick()
             holds = condition()

@@ -87,6 +87,10 @@ class ProgramBot:
     def last_lines(self) -> tuple[str, ...]:
         return self._transcript.lines()
 
+    def interrupt(self) -> None:
+        if process := self.process:
+            process.is_interrupted = True
+
     def stop(self, gently: bool = False) -> None:
         self.finish(_EXIT_SECONDS if gently else 0)
 

@@ -37,10 +37,13 @@ class NoFirstMove(Exception):
 
 
 class RefereedGame(Protocol):
-    """A game in this process (see local.py) or on a server (see online.py)."""
+    """A game in this process (see local.py) or on a server (see turns.py)."""
 
     def prompt(self) -> Prompt:
         """The position now, as the bot may see it."""
+
+    async def choose(self, bot: RunningBot, prompt: Prompt) -> Move | None:
+        """The bot's answer. An online game has moves to send while it thinks."""
 
     async def play(self, move: Move) -> None:
         """Raises `Refusal` if the move cannot be played."""
@@ -60,7 +63,7 @@ async def referee(
         while (prompt := game.prompt()).status == PLAYING:
             if prompt.n >= max_moves:
                 raise Forfeit(f"reached the limit of {counted(max_moves, 'move')}")
-            move = bot.choose(prompt)
+            move = await game.choose(bot, prompt)
             try:
                 await (game.play(move) if move else game.end(Status.RESIGNED))
             except Refusal as refusal:

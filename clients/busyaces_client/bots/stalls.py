@@ -42,5 +42,8 @@ class StallWatch:
     def last_lines(self) -> tuple[str, ...]:
         return self._bot.last_lines()
 
+    def interrupt(self) -> None:
+        self._bot.interrupt()
+
     def stop(self, gently: bool = False) -> None:
         self._bot.stop(gently)

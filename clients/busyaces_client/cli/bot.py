@@ -1,6 +1,7 @@
 """`busyaces bot`."""
 
 import json
+import math
 import sys
 from collections.abc import AsyncIterator, Iterator
 from contextlib import ExitStack
@@ -15,7 +16,7 @@ from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.moves import MAX_MOVES
 from busyaces.game.status import Status
 from busyaces.text import counted, printable
-from busyaces.tournament.choices import Kind
+from busyaces.tournament.choices import MAX_UNFINISHED, Kind
 from busyaces_client.cli.bot_options import BOT, SECONDS, copy_to_stderr, exit_cleanly_on_signals
 from busyaces_client.cli.connecting import (
     NAME,
@@ -25,7 +26,7 @@ from busyaces_client.cli.connecting import (
     on_server,
     token_option,
 )
-from busyaces_client.cli.options import json_option, variant_option
+from busyaces_client.cli.options import cores, json_option, variant_option
 from busyaces_client.cli.output import print_note
 
 if TYPE_CHECKING:
@@ -67,6 +68,13 @@ _MEND_IT = "mend it, try it with --check, and run this again"
     metavar="N",
     help=f"Stop after this many.  [default: all, or {_PRACTICE_GAMES} for practice]",
 )
+@click.option(
+    "--jobs",
+    type=click.IntRange(1, MAX_UNFINISHED),
+    default=1,
+    metavar="N",
+    help="Play this many deals at once, each with its own process of the bot.  [default: 1]",
+)
 @variant_option
 @click.option(
     "--move-timeout",
@@ -94,6 +102,7 @@ def bot(
     sandbox: bool,
     out: Path | None,
     games: int | None,
+    jobs: int,
     variant: str,
     move_timeout: float,
     patience: float,
@@ -104,6 +113,7 @@ def bot(
     BOT is random, greedy, expert, NAME=COMMAND or NAME=FOLDER. It plays on through a restart of
     the server, and the same command takes a blind tournament up where it was left.
     """
+    from busyaces_client.bots.jobs import Jobs
     from busyaces_client.bots.online import play_blind, play_open, practise, try_out
     from busyaces_client.bots.own_journals import prepare_folder
     from busyaces_client.bots.referee import NoFirstMove
@@ -132,36 +142,43 @@ def bot(
     if out:
         prepare_folder(out)
     spec = click.get_current_context().with_resource(ready_bot(spec, copy_to_stderr))
-    running_bot = StallWatch(spec.make_bot(move_timeout, copy_to_stderr), _warn_of_stall)
+    if jobs > 1 and spec.is_built_in:  # In one process, each would think on the others' clocks.
+        code = f"import busyaces_client; busyaces_client.built_in({spec.command!r}).run()"
+        spec = spec._replace(command=code, argv=(sys.executable, "-P", "-c", code))
+    bots = [
+        StallWatch(spec.make_bot(move_timeout, copy_to_stderr), _warn_of_stall) for _ in range(jobs)
+    ]
 
     async def play(client: "InternalClient") -> None:
-        limit, settings = games, None
-        if not tournament:
-            limit = games or _PRACTICE_GAMES
-            finished_games = practise(client, running_bot, variant)
-        else:
-            settings = await client.tournament(tournament)
+        settings = await client.tournament(tournament) if tournament else None
+        if settings:
             _require_same_variant(variant, settings)
-            try_out(running_bot, settings)
-            waiting = Waiting(tournament, stay, patience, print_note)
-            if settings.kind == Kind.OPEN:
-                finished_games = play_open(client, running_bot, waiting)
+            try_out(bots[0], settings)
+        most = games or (math.inf if settings else _PRACTICE_GAMES)
+        waiting = Waiting(tournament or "", stay, patience, print_note)
+        async with Jobs(client, bots, most, cores()) as playing:
+            if not settings:
+                finished_games = practise(playing, variant, bool(out))
+            elif settings.kind == Kind.OPEN:
+                finished_games = play_open(playing, waiting)
             else:
-                finished_games = play_blind(client, running_bot, waiting)
-        if out:
-            finished_games = _keeping_journals(finished_games, client, out, settings)
-        await _report_games(finished_games, limit, settings, stay, as_json)
+                finished_games = play_blind(playing, waiting, settings.deals, bool(out))
+            if out:
+                finished_games = _keeping_journals(finished_games, out, settings)
+            await _report_games(finished_games, games, settings, stay, as_json)
 
     try:
         on_server(connect, play, login=login, patience=patience, wait_for_start=_WAIT_FOR_START)
-        running_bot.stop(gently=True)
+        for one in bots:
+            one.stop(gently=True)
     except NoFirstMove as failure:
         _print_last_lines(failure.report.last_lines)
         raise Failure(
             f"the bot failed before its first move ({failure}), so no deal was given up: {_MEND_IT}"
         ) from None
     finally:
-        running_bot.stop()
+        for one in bots:
+            one.stop()
 
 
 def _warn_of_stall(stall: str) -> None:
@@ -209,15 +226,14 @@ def _print_last_lines(lines: tuple[str, ...]) -> None:
 
 async def _keeping_journals(
     finished_games: AsyncIterator["FinishedGame"],
-    client: "InternalClient",
     folder: Path,
     tournament: "TournamentLine | None",
 ) -> AsyncIterator["FinishedGame"]:
     from busyaces_client.bots.own_journals import save_journal
 
     async for finished in finished_games:
-        # The game that has just ended is still the client's own.
-        save_journal(folder, finished.journal or await client.journal(), finished.deal, tournament)
+        assert finished.journal
+        save_journal(folder, finished.journal, finished.deal, tournament)
         yield finished
 
 

@@ -68,17 +68,21 @@ class Client:
     async def resume(self, game: str, key: str | None = None) -> Position:
         return await self._open_game(request_line("resume", game, key=key))
 
-    async def next(self, tournament: str) -> Position | None:
-        """Your unfinished game in a blind tournament, or the next deal. None if none is left."""
+    async def next(self, tournament: str, deal: int | None = None) -> Position | None:
+        """Your lowest deal of a blind tournament that has not ended, or else None.
+
+        With `deal`, it is that one, or None if that one has ended.
+        """
         try:
-            return await self._open_game(request_line("next", tournament))
+            return await self._open_game(request_line("next", tournament, deal=deal))
         except Refusal as refusal:
             if refusal.code == ErrorCode.DONE:
                 return None
             raise
 
-    async def play(self, move: str) -> Position:
-        return await self._play_once(parse_move(move).text)
+    async def play(self, move: str, *more: str) -> Position:
+        """Play the moves in one request: all of them, or none. In a tournament a draw is last."""
+        return await self._play_once(" ".join([parse_move(one).text for one in (move, *more)]))
 
     async def auto(self) -> Position:
         """Move to the foundations every card that is of no more use in the columns."""
@@ -120,8 +124,8 @@ class Client:
     async def _open_game(self, line: str) -> Position:
         return self._set_position(await self.request(line, repeatable=True))
 
-    async def _play_once(self, move: str) -> Position:
-        """Send the move with its number, so that a retry cannot play it a second time."""
+    async def _play_once(self, moves: str) -> Position:
+        """Send them with the number of the first, so that a retry cannot play them again."""
         number: int | None = None
 
         async def attempt(connection: ServerConnection) -> Position:
@@ -131,8 +135,8 @@ class Client:
             if connection is not self._game_connection:
                 resumed = await self._resume_on(connection)
                 if is_retry and resumed.n >= number:
-                    return resumed  # The move was played, and only its reply was lost.
-            line = request_line(move, n=number, game=self._current().game)
+                    return resumed  # They were played, and only the reply was lost.
+            line = request_line(moves, n=number, game=self._current().game)
             return self._update_position(await self._link.ask(connection, line))
 
         return await self._link.retry(attempt)

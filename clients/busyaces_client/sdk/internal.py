@@ -44,8 +44,14 @@ class InternalClient(Client):
     # Called each time that a request has to wait for a tournament to finish closing.
     on_closing: Callable[[], None] = staticmethod(lambda: None)
 
-    async def connect(self, patience: float) -> None:
-        """Wait that many seconds for a server that may still be starting."""
+    def another(self) -> "InternalClient":
+        """A client with the same settings and logins, and a connection of its own."""
+        other = InternalClient(str(self._link.address))
+        other._link = self._link.another()
+        return other
+
+    async def connect(self, patience: float | None = None) -> None:
+        """Wait that many seconds for a server that may still be starting, or else as ever."""
         await self._link.retry(lambda connection: asyncio.sleep(0), patience=patience)
 
     def disconnect(self) -> None:
@@ -186,9 +192,10 @@ class InternalClient(Client):
         reply = await self.request(request_line("tournament invite", tournament, player, **fields))
         return typed(reply.fields, AccountLine)
 
-    async def next_now(self, tournament: str) -> Position:
+    async def next_now(self, tournament: str, deal: int | None = None) -> Position:
         """As `next`, but it raises the server's `done`, and any refusal that has `awaits`."""
-        return self._set_position(await self._unless_early(request_line("next", tournament)))
+        line = request_line("next", tournament, deal=deal)
+        return self._set_position(await self._unless_early(line))
 
     async def submit(self, tournament: str, seed: str, moves: Sequence[str]) -> bool:
         """Send a solution to an open tournament. True if it is now the entrant's best."""

@@ -45,6 +45,11 @@ class Link:
         self._lock = asyncio.Lock()
         self._logins: dict[str, str] = {}
 
+    def another(self) -> "Link":
+        other = Link(self.address, self._patience, self._timeout, self._on_trouble)
+        other._logins = self._logins.copy()
+        return other
+
     async def connect(self) -> ServerConnection:
         """The open connection, or else a new one. This tries only once."""
         if self.connection is None:
