@@ -13,6 +13,8 @@ from statistics import median
 
 from bench.harness import Bench, benchmark, cpu_of, memory_of
 from busyaces.protocol.commands import COMMANDS, Access
+from busyaces.tournament.choices import MAX_UNFINISHED
+from busyaces_client.sdk.position import from_line
 from tests import big_store
 from tests.arena.examples import EXAMPLES
 from tests.postgres import Postgres
@@ -26,6 +28,7 @@ LISTED_SEEDS = ",".join(map(str, range(100_000, 136_000, 2)))
 # What each flooder sends once, and then what it repeats.
 PRIVILEGED = "admin " + ADMIN + "\nlogin {player} {token}\nnew word"
 LONG_GAME = "\n".join(["set detail=brief", "new 1", *SHUTTLE])
+TURN = " ".join(SHUTTLE[:50])  # The longest that takes the quick route.
 FLOODS = {
     **{verb: (PRIVILEGED, line) for verb, line in EXAMPLES.items() if verb != "quit"},
     **{
@@ -36,6 +39,10 @@ FLOODS = {
     "d and u": ("new", "d\nu"),
     "a refused move, then login": ("new", f"u\n{EXAMPLES['login']}"),
     "a refused move, then standings": ("new", "u\nstandings big"),
+    # A game takes 200 of these, and then the next begins.
+    "the longest quick turn": ("new 1", "\n".join([TURN] * 199 + ["new 1"])),
+    "the longest quick turn, refused at its end": ("new 1", f"{TURN} 1-f"),
+    "the longest turn": ("new 1", "\n".join([" ".join(SHUTTLE[:1000])] * 9 + ["new 1"])),
     "an illegal move": ("new", "3-3"),
     "a stale move": ("new", "d n=2"),
     "a move after the end": ("new\nresign", "d"),
@@ -60,6 +67,24 @@ FLOODS = {
     "show of that list": ("ping", "tournament show y"),
 }
 
+# In these, the connections are all one entrant's, and each has a deal of its own.
+OWN_DEAL = f"set detail=full\nlogin p2 {big_store.token_of('p2')}\nnext timed deal={{deal}}"
+FLOODS_OF_ONE_ENTRANT = {
+    "an entrant with 64 deals, resuming each": (OWN_DEAL, "next timed deal={deal}"),
+    "an entrant with 64 deals, asking for one more": (OWN_DEAL, "next timed deal=100000"),
+    "an entrant with 64 deals, sending turns": (OWN_DEAL, "{turn}"),
+}
+
+
+def shuttle_in(reply: str) -> str:
+    """A long turn that leaves this position as it was. Where there is none, it is refused."""
+    position = from_line(reply)
+    for there in position.legal:
+        back = "-".join(reversed(there.split("-")))
+        if there != "d" and back in position.after(there).legal:
+            return " ".join([there, back] * 21)
+    return TURN
+
 
 def flood(address: str, count: int, first: str, line: str, ready: Event, stop: Event) -> None:
     """Each connection pipelines as deep as the server lets it."""
@@ -68,7 +93,8 @@ def flood(address: str, count: int, first: str, line: str, ready: Event, stop: E
         player = f"p{number + 2}"
         wire = await Wire.open(address)
         dealt = {"game": "none", "key": "none"}
-        lines = first.format(player=player, token=big_store.token_of(player)).split("\n")
+        token = big_store.token_of(player)
+        lines = first.format(player=player, token=token, deal=number + 1).split("\n")
         wire.send("\n".join(lines))
         for _ in lines:
             answer = await wire.answer()
@@ -76,7 +102,8 @@ def flood(address: str, count: int, first: str, line: str, ready: Event, stop: E
             dealt = answer if "key" in answer else dealt
         sock = wire.writer.get_extra_info("socket").dup()
         wire.close()
-        request = (line.format(**dealt) + "\n").encode()
+        turn = shuttle_in(answer.line) if "{turn}" in line else ""
+        request = (line.format(**{**dealt, "turn": turn}) + "\n").encode()
         return sock, request * (1 + 8192 // len(request))
 
     async def prepare_all() -> list[tuple[socket.socket, bytes]]:
@@ -153,9 +180,10 @@ async def ask(server: Spawned, *lines: str) -> float:
 
 
 def floods(bench: Bench, server: Spawned, options: argparse.Namespace) -> None:
-    for name, (first, line) in FLOODS.items():
+    for name, (first, line) in (FLOODS | FLOODS_OF_ONE_ENTRANT).items():
         if re.search(options.only, name):
-            with flooded(server, options.flooders, first, line):
+            count = MAX_UNFINISHED if name in FLOODS_OF_ONE_ENTRANT else options.flooders
+            with flooded(server, count, first, line):
                 end = time.monotonic() + options.seconds
                 times = asyncio.run(play(server, lambda end=end: time.monotonic() > end))
             judge_play(bench, name, times)

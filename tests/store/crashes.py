@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+from itertools import pairwise
 
 from tests.wire import Wire, until, winning_moves
 
@@ -9,8 +10,11 @@ MOVES = winning_moves()
 
 
 class Player:
-    def __init__(self, depth):
+    """It sends `depth` requests at a time: single moves, or with `by_turns`, whole turns."""
+
+    def __init__(self, depth, by_turns=False):
         self.depth = depth
+        self.by_turns = by_turns
         self.games = {}  # For each game: its key, and the moves acknowledged and sent.
         self.current = None
         self.acknowledged = 0
@@ -27,25 +31,32 @@ class Player:
             key, acknowledged, sent = self.games[self.current]
             n = int((await wire.ok(f"resume {self.current} key={key}"))["n"])
             assert acknowledged <= n <= sent
+            assert n == len(MOVES) or self._is_between_requests(n), "a part of a turn was kept"
         else:
             dealt = await wire.ok("new 1")
             self.current, key, n = dealt["game"], dealt["key"], 0
         record = self.games[self.current] = [key, n, n]
-        while moves := MOVES[n : n + self.depth]:
-            record[2] = n + len(moves)
-            wire.send("\n".join(moves))
-            for move in moves:
-                n += 1
+        while n < len(MOVES):
+            ends = [k for k in range(n + 1, len(MOVES)) if self._is_between_requests(k)]
+            ends = [*ends, len(MOVES)][: self.depth]
+            record[2] = ends[-1]
+            wire.send("\n".join(" ".join(MOVES[a:b]) for a, b in pairwise([n, *ends])))
+            for end in ends:
                 answer = await wire.answer()
-                assert (answer.get("move"), answer.get("n")) == (move, str(n)), answer.line
-                record[1] = n
-                self.acknowledged += 1
+                expected = (MOVES[end - 1], str(end))
+                assert (answer.get("move"), answer.get("n")) == expected, answer.line
+                self.acknowledged += end - n
+                record[1] = n = end
         self.current = None
+
+    def _is_between_requests(self, n):
+        return not self.by_turns or n == 0 or MOVES[n - 1] == "d"
 
 
 class Players:
     def __init__(self):
         self._players = [Player(depth) for depth in (1, 1, 1, 2, 5, 8, 32, 32)]
+        self._players += [Player(depth, by_turns=True) for depth in (1, 1, 4)]
 
     @property
     def acknowledged(self):
