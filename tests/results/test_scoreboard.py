@@ -30,7 +30,7 @@ def games(player, deals, is_won):
         (Kind.BLIND, "tight", "ab", 95, "Both win nearly every deal. Try --rank moves."),
         (Kind.BLIND, "any", "ab", 31, "are not told apart. Try more deals."),
         (Kind.LOCAL, "any", "ab", 31, "are not told apart. Try --until-clear with more seeds."),
-        (Kind.LOCAL, "any", "abc", 31, "Try these two alone, with --until-clear and more seeds."),
+        (Kind.LOCAL, "any", "abc", 31, "alone in a new --out, with --until-clear and more seeds."),
     ],
 )
 def test_the_advice_fits_what_was_played(tmp_path, kind, pool, players, wins, ending):

@@ -112,6 +112,30 @@ def test_a_rivals_edit_counts_only_for_a_bot_that_mentions_it(cli, tmp_path, fir
     assert ("mine has changed" not in said) == is_reused
 
 
+@pytest.mark.parametrize("rival", ["other", "sh other/run.sh"])
+@pytest.mark.parametrize(("helper", "is_reused"), [("", True), (". other/weights", False)])
+def test_an_edit_in_a_rivals_folder_counts_only_for_a_bot_that_leads_to_it(
+    cli, tmp_path, rival, helper, is_reused
+):
+    write(tmp_path / "bot.sh", f". ./helper.sh\n{shell_bot()}")
+    write(tmp_path / "helper.sh", helper)
+    write(tmp_path / "other/run.sh", shell_bot())
+    for edit in "12":
+        write(tmp_path / "other/weights", f"w={edit}")
+        said = run(cli, "sh bot.sh", "1", "out", "--bot", f"rival={rival}").stderr
+    assert "rival has changed" in said
+    assert ("mine has changed" not in said) == is_reused
+
+
+def test_a_mended_bot_is_compared_with_the_last_version_that_worked(cli, tmp_path):
+    compared = []
+    for script in ("exit 1", f"last=3\n{RESIGN_AT}", "exit 2", f"last=5\n{RESIGN_AT}"):
+        write(tmp_path / "bot.sh", script)
+        run(cli, "sh bot.sh", "1-2")
+        compared += [second for _, second, _ in pairs(tmp_path / "out")]
+    assert compared == ["mine.1", "mine.2", "mine.2"]
+
+
 def test_each_version_is_compared_with_the_last_and_only_the_latest_is_ranked(cli, tmp_path):
     write(tmp_path / "bot.sh", RESIGN_AT)
     run(cli, "last=1 sh bot.sh", "1-6")

@@ -30,6 +30,19 @@ def test_the_same_lead_is_not_clear_between_the_two_picked_from_a_field():
     assert pair.conclusion() == "There is no clear difference after 200 deals."
 
 
+def test_the_conclusion_denies_no_difference_that_the_figures_show():
+    crashing = PlayerDeals("crashing", [0] * 200, [0] * 200, [604] * 200)
+    lead = "There is no clear difference in win rate after 200 deals, but bob leads on score"
+    (fixed,) = compare_all([crashing, BOB], Measure.WINS, 2)
+    assert fixed.conclusion() == f"{lead} and cost."
+    assert compare_sequentially(crashing, BOB, Measure.WINS, 0.001).conclusion().startswith(lead)
+
+
+def test_players_with_the_same_results_are_called_level():
+    (pair,) = compare_all([ADA, ADA._replace(player="twin")], Measure.WINS, 2)
+    assert pair.conclusion().endswith(" deals. Their wins, scores and costs are exactly level.")
+
+
 def test_among_many_equals_any_false_finding_is_rare():
     dice = random.Random(1)
     uncorrected = corrected = 0

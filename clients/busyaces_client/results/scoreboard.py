@@ -178,7 +178,7 @@ class Scoreboard:
         if self.manifest.kind != Kind.LOCAL:
             return "more deals"
         if len(self.players) > 2:
-            return "these two alone, with --until-clear and more seeds"
+            return "these two alone in a new --out, with --until-clear and more seeds"
         return "--until-clear with more seeds"
 
     def _compare(self, players: list[PlayerDeals], field: int) -> list[Comparison]:

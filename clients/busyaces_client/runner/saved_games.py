@@ -111,19 +111,20 @@ class SavedGames:
     def last_version(
         self, bot: str, seeds: Sequence[str], variant: str
     ) -> tuple[str, list[CountedGame]]:
-        """Its name, and its games on these seeds, under the numbers that those deals have now."""
-        path = self._archive_path(bot, self._last_number(bot))
+        """Its name, and its games on these seeds, under the numbers that those deals have now.
+
+        A version that forfeited every game was broken, and any edit would seem to improve on it.
+        So the one before it is taken, if there is one that worked.
+        """
         deals = {seed: deal for deal, seed in enumerate(seeds, 1)}
+        paths = [self._archive_path(bot, n) for n in range(self._last_number(bot), 0, -1)]
+        path = next(filter(_has_worked, paths), paths[0])
         games = {}
-        with suppress(OSError, zipfile.BadZipFile, zlib.error), zipfile.ZipFile(path) as zipped:
-            for name in zipped.namelist():
-                with suppress(JournalError), zipped.open(name) as file:
-                    for journal in read_journals(file.read(MAX_JOURNAL_BYTES))[:1]:
-                        seed = journal.headers.get("seed", "")
-                        if seed in deals and _is_sound(journal, seed, variant):
-                            game = GameResult.of(journal, name)
-                            status = Status(game.status)
-                            games[seed] = CountedGame(deals[seed], status, game.score, game.moves)
+        for name, journal in _archived(path):
+            seed = journal.headers.get("seed", "")
+            if seed in deals and _is_sound(journal, seed, variant):
+                game = GameResult.of(journal, name)
+                games[seed] = CountedGame(deals[seed], Status(game.status), game.score, game.moves)
         return path.stem, sorted(games.values())
 
     def _archive_path(self, stem: str, number: int) -> Path:
@@ -146,6 +147,19 @@ class SavedGames:
             if _is_sound(journal, seed, variant):
                 return GameResult.of(journal, path.relative_to(self._folder).as_posix())
         return None
+
+
+def _archived(path: Path) -> Iterator[tuple[str, Journal]]:
+    """The journals that can still be read, with their names."""
+    with suppress(OSError, zipfile.BadZipFile, zlib.error), zipfile.ZipFile(path) as zipped:
+        for name in zipped.namelist():
+            with suppress(JournalError), zipped.open(name) as file:
+                for journal in read_journals(file.read(MAX_JOURNAL_BYTES))[:1]:
+                    yield name, journal
+
+
+def _has_worked(archive: Path) -> bool:
+    return any("reason" not in journal.headers for _, journal in _archived(archive))
 
 
 def _is_sound(journal: Journal, seed: str, variant: str) -> bool:

@@ -19,6 +19,7 @@ MAX_FILES = 2000  # The nearest are taken, since a bot may lie in a home folder.
 MAX_HASHED_BYTES = 8 * 2**20  # A larger file is known by its size and its time.
 _FOR_PEOPLE = (".log", ".md", ".html", ".aces")
 _SEARCH_PATHS = ("PYTHONPATH", "NODE_PATH", "CLASSPATH")
+_WORD = re.compile(rb"\w+")
 
 
 class FileMark(NamedTuple):
@@ -35,13 +36,29 @@ class Surroundings:
         self._argv = argv
         self._ignored = {path.resolve() for path in ignored}
 
+    def programs_and_folders(self) -> list[Path]:
+        """What a rival that lies nearby has to name in order to use this bot's files."""
+        return [*self._own_programs(), *self._own_folders()]
+
     def ignore_unless_mentioned(self, rivals: Collection[Path]) -> None:
         """Two versions may lie side by side, and one may import the other."""
-        own = list(programs_of(self._argv))
-        text = b"".join(p.read_bytes() for p in own if p.stat().st_size <= MAX_HASHED_BYTES)
-        for path in {path.resolve() for path in rivals} - {path.resolve() for path in own}:
-            if own and not re.search(rb"\b%b\b" % re.escape(os.fsencode(path.stem)), text):
-                self._ignored.add(path)
+        if not (programs := self._own_programs()):
+            return
+        own = [path.resolve() for path in (*paths_in(self._argv), *programs, *self._roots())]
+        others = {path.resolve() for path in rivals}.difference(own, *(p.parents for p in own))
+        words = self._words_within_reach(programs) if others else set()
+        self._ignored |= {path for path in others if not _is_named(path, words)}
+
+    def _words_within_reach(self, programs: list[Path]) -> set[bytes]:
+        """Those of the programs, of the nearby files that they name, and so on."""
+        words: set[bytes] = set()
+        unread = set(islice(self._paths(), MAX_FILES))
+        reached = set(programs)
+        while reached:
+            unread -= reached
+            words.update(*map(_words_in, reached))
+            reached = {path for path in unread if _is_named(path, words)}
+        return words
 
     def scan(self) -> dict[Path, FileMark]:
         marks = {}
@@ -55,21 +72,30 @@ class Surroundings:
 
     def _paths(self) -> Iterator[Path]:
         """What the command names, all below those folders, and the working folder's own files."""
-        named = list(paths_in(self._argv))
-        yield from named
+        yield from paths_in(self._argv)
         if found := shutil.which(self._argv[0]):
             yield Path(found)
-        programs = [path for path in programs_of(self._argv) if not _is_installed(path)]
-        folders = [path.parent for path in programs] + [path for path in named if path.is_dir()]
-        searched = chain.from_iterable(os.getenv(v, "").split(os.pathsep) for v in _SEARCH_PATHS)
-        folders = list(dict.fromkeys([*(folders or [Path()]), *map(Path, filter(None, searched))]))
+        folders = self._roots()
         if Path() not in folders and not os.path.isdir(self._argv[0]):
             yield from _entries(Path())
         for folder in folders:
             for path in _entries(folder):
                 yield path
-                if os.path.isdir(path) and not os.path.islink(path):
+                is_folder = os.path.isdir(path) and not os.path.islink(path)
+                if is_folder and path.resolve() not in self._ignored:
                     folders.append(path)
+
+    def _own_programs(self) -> list[Path]:
+        return [path for path in programs_of(self._argv) if not _is_installed(path)]
+
+    def _own_folders(self) -> list[Path]:
+        named = filter(Path.is_dir, paths_in(self._argv))
+        return [*(path.parent for path in self._own_programs()), *named]
+
+    def _roots(self) -> list[Path]:
+        searched = chain.from_iterable(os.getenv(v, "").split(os.pathsep) for v in _SEARCH_PATHS)
+        folders = [*(self._own_folders() or [Path()]), *map(Path, filter(None, searched))]
+        return list(dict.fromkeys(folders))
 
 
 def is_code(path: Path) -> bool:
@@ -77,6 +103,17 @@ def is_code(path: Path) -> bool:
         return is_program(path)
     except OSError:
         return False
+
+
+def _words_in(path: Path) -> list[bytes]:
+    with suppress(OSError):
+        if path.is_file() and 0 < path.stat().st_size <= MAX_HASHED_BYTES:
+            return _WORD.findall(path.read_bytes())
+    return []
+
+
+def _is_named(path: Path, words: set[bytes]) -> bool:
+    return words.issuperset(_WORD.findall(os.fsencode(path.stem)))
 
 
 def _entries(folder: Path) -> Iterator[Path]:

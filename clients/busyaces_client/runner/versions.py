@@ -16,7 +16,7 @@ from busyaces_client.files.atomic import write_atomically
 from busyaces_client.results.folder import GameResult, load_journal
 from busyaces_client.results.manifest import LocalEntrant
 from busyaces_client.results.think_times import LOGS
-from busyaces_client.runner.bot_files import as_utf8, hash_bot_files, programs_of
+from busyaces_client.runner.bot_files import as_utf8, hash_bot_files
 from busyaces_client.runner.programs import ALL_FILES
 from busyaces_client.runner.replaying import ReplayTask, plays_the_same
 from busyaces_client.runner.surroundings import FileMark, Surroundings, is_code
@@ -44,12 +44,13 @@ class Versions:
         self._bots = {bot.name: _as_given(bot) for bot in bots}
         self._copied = {bot.name for bot in bots if bot.program or bot.is_confined}
         self._around: dict[str, Surroundings] = {}
-        programs = [path for bot in self._bots.values() for path in programs_of(bot.argv)]
         for name, bot in self._bots.items():
             if not (bot.is_built_in or bot.is_handed_in):
                 argv = bot.argv or (os.path.expanduser(bot.command),)
                 self._around[name] = Surroundings(argv, ignored)
-                self._around[name].ignore_unless_mentioned(programs)
+        rivals = [path for each in self._around.values() for path in each.programs_and_folders()]
+        for surroundings in self._around.values():
+            surroundings.ignore_unless_mentioned(rivals)
         self._when_copied = self._scan(self._copied)
 
     def files_of(self, bot: str) -> dict[str, str]:

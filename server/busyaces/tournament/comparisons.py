@@ -81,6 +81,12 @@ class Difference(Struct):
     p: float | None = None  # A sequential test has no p-values.
     corrected_p: float | None = None
 
+    @property
+    def is_clear(self) -> bool:
+        if self.corrected_p is None:
+            return not self.low <= 0 <= self.high
+        return self.corrected_p < SIGNIFICANCE_LEVEL
+
     def text(self, measure: Measure) -> str:
         value, low, high = (measure.scale * x for x in (self.difference, self.low, self.high))
         return f"{value:+.1f} {measure.unit} ({low:+.1f} to {high:+.1f})"
@@ -115,8 +121,11 @@ class Comparison(Struct, kw_only=True):
     @property
     def ahead(self) -> str:
         """Who leads on the deciding measure, clearly or not."""
-        is_higher = self.on(self.measure).difference > 0
-        return self.second if is_higher == (self.measure is Measure.COST) else self.first
+        return self._ahead_on(self.measure)
+
+    def _ahead_on(self, measure: Measure) -> str:
+        is_higher = self.on(measure).difference > 0
+        return self.second if is_higher == (measure is Measure.COST) else self.first
 
     def conclusion(self) -> str:
         after = f"after {counted(self.deals, 'deal')}"
@@ -129,7 +138,19 @@ class Comparison(Struct, kw_only=True):
             margin = f"{self.margin * self.measure.scale:g} {self.measure.unit}"
             what = "Costs" if self.measure is Measure.COST else "Win rates"
             return f"{what} are within the margin of {margin} {after}."
-        return f"There is no clear difference {after}."
+        if leads := self._other_leads():
+            return f"There is no clear difference in {self.measure.label} {after}, but {leads}."
+        is_level = not any(self.on(measure).difference for measure in Measure)
+        level = " Their wins, scores and costs are exactly level." if is_level else ""
+        return f"There is no clear difference {after}.{level}"
+
+    def _other_leads(self) -> str:
+        """Who leads on the measures that do not decide, by more than chance would give."""
+        leads: dict[str, list[str]] = {}
+        for measure in Measure:
+            if measure is not self.measure and self.on(measure).is_clear:
+                leads.setdefault(self._ahead_on(measure), []).append(measure.label)
+        return " and ".join(f"{who} leads on {' and '.join(on)}" for who, on in leads.items())
 
 
 def paired(players: Sequence[PlayerDeals]) -> Iterator[tuple[PlayerDeals, PlayerDeals]]:
@@ -150,7 +171,7 @@ def compare_all(leaders: Sequence[PlayerDeals], measure: Measure, field: int) ->
         corrected = holm([d.p or 0 for d in differences], comb(field, 2))
         for pair, difference, p in zip(pairs, differences, corrected, strict=True):
             difference.corrected_p = p
-            if each is measure and p < SIGNIFICANCE_LEVEL:
+            if each is measure and difference.is_clear:
                 pair.better = pair.ahead
     return pairs
 
