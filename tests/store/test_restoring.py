@@ -51,7 +51,9 @@ async def test_a_restore_says_what_it_would_undo_and_is_refused_first(spawn, dia
     await admin.play([f"admin {ADMIN}", "tournament create cup kind=blind deals=1"])
     await admin.play(["tournament invite cup ada", "tournament create vase kind=open seeds=1"])
     await player.play(["register eve", "new 2", "resign", "register bob", "new 1", "d"])
+    await admin.play([make_urn := "tournament create urn kind=blind deals=1 rounds=2 every=900"])
     assert cli("backup", "monday.db", "--store", node.store).returncode == 0
+    await admin.play(["tournament delete urn", make_urn])
     await player.play(["d", "d", "resign", "register cy", "new 3", "d"])
     await admin.play(["tournament invite cup dee", "tournament remove cup dee", "ban dee"])
     await admin.play(["tournament close cup", "player reset ada", "player delete eve"])
@@ -67,6 +69,7 @@ async def test_a_restore_says_what_it_would_undo_and_is_refused_first(spawn, dia
         "bring back the deleted tournament vase",
         "bring back 1 erased game",
         "lose the tournament jug",
+        "change the commitment of urn",
         "lose the account of cy, dee",
         "lose 1 invitation",
         "lose 1 ruling",
