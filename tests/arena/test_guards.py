@@ -202,6 +202,12 @@ async def test_a_missed_round_waits_while_the_next_goes_on(nodes):
     assert (await ada.ok("tournament show cup"))["ended"] == "1"
 
 
+async def test_a_close_meant_for_a_round_that_waits_does_not_end_the_last_unasked(nodes):
+    await entrants(nodes, WEEKS.replace("rounds=3", "rounds=2"), "ada")
+    risk = await risk_of(await down_for(nodes, 120), "tournament close cup")
+    assert risk == "closing cup would end round 2 as well as round 1, which waits"
+
+
 async def test_the_whole_does_not_close_over_a_round_that_waits(nodes):
     _, ada = await entrants(nodes, WEEKS, "ada")
     await resign(ada, 1)

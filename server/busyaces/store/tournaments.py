@@ -256,6 +256,8 @@ async def _cut_short(tx: Transaction, closing: list[Tournament], now: float) -> 
     if later := ahead[1:] if ahead and ahead[0].has_opened(now) else ahead:
         first, last = later[0].round, later[-1].round
         harm.append(f"cancel round {last}" if first == last else f"cancel rounds {first} to {last}")
+    if ahead and ahead[0].has_opened(now) and closing[1].is_over(now):
+        harm.append(f"end round {ahead[0].round} as well as round {closing[1].round}, which waits")
     extensions = await tx.rows(
         """SELECT e.player, e.closes, t.round FROM entrants e
            JOIN tournaments t ON t.name = e.tournament

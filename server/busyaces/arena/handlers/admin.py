@@ -57,6 +57,7 @@ async def close(arena: Arena, session: Session, request: c.CloseTournament) -> R
             ErrorCode.BAD_REQUEST,
             f"{title_of(t.name)} has not opened: show gives the current round",
         )
+    await arena.jobs.rounds_of(t)  # After this, a round that is over but not closed is waiting.
     t = await session.share.wait_for(arena.jobs.close(t.name, force=request.force))
     with after_a_change():
         line, _ = await describe(arena, session, t)
