@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from busyaces.game.cards import CARDS
 from busyaces.game.errors import Awaited, ErrorCode, Refusal
+from busyaces.game.moves import parse_move, standing_moves
 from busyaces.game.status import Status
 from busyaces.text import printable
 from busyaces.values import MAX_SECONDS
@@ -22,7 +23,6 @@ from busyaces_client.terminal.account import Account
 from busyaces_client.terminal.game_records import GameRecords
 from busyaces_client.terminal.game_timer import GameTimer
 from busyaces_client.terminal.my_games import MyGames
-from busyaces_client.terminal.replay import standing_moves
 from busyaces_client.terminal.saved_state import PlayerResults, SavedGame, StateFile, data_folder
 from busyaces_client.terminal.tournament_play import TournamentPlay
 from busyaces_client.terminal.wording import (
@@ -181,8 +181,8 @@ class PlaySession:
     async def go_back(self, n: int) -> None:
         """Return to the position after move `n`: by undos, or else in a new game on this deal."""
         position = self.position
-        standing = standing_moves((await self.client.journal()).moves)
-        kept = [move for number, move in standing if number <= n]
+        standing = standing_moves(map(parse_move, (await self.client.journal()).moves))
+        kept = [move.text for number, move in standing if number <= n]
         moves = ["u"] * (len(standing) - len(kept))
         if position.tournament or position.status not in (Status.PLAYING, Status.LOST):
             await self.new(position.seed, position.variant)

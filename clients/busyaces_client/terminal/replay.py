@@ -1,6 +1,5 @@
 """Holds every position of a game, so that a viewer can step through them."""
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from busyaces.game.cards import NAMES
@@ -15,17 +14,6 @@ from busyaces_client.terminal.wording import deal_name, describe_move, describe_
 
 if TYPE_CHECKING:
     from busyaces.solver.analysis import Analysis, Mistake
-
-
-def standing_moves(moves: Sequence[str]) -> list[tuple[int, str]]:
-    """A journal's moves that were not taken back, each with its number."""
-    standing: list[tuple[int, str]] = []
-    for number, move in enumerate(moves, 1):
-        if move == "u":
-            del standing[-1:]
-        else:
-            standing.append((number, move))
-    return standing
 
 
 class ReplayFrame(NamedTuple):

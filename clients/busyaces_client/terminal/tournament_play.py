@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from busyaces.game.errors import ErrorCode, Refusal
+from busyaces.game.moves import parse_move, standing_moves
 from busyaces.game.seeds import parse_seeds
 from busyaces.game.status import Status
 from busyaces.protocol.replies import TournamentLine
@@ -13,7 +14,6 @@ from busyaces.tournament.choices import Kind, TournamentStatus
 from busyaces.tournament.ranking import Standing
 from busyaces_client.bots.waiting import published_seeds
 from busyaces_client.sdk.internal import InternalClient
-from busyaces_client.terminal.replay import standing_moves
 
 
 class TournamentPlay:
@@ -76,7 +76,7 @@ class TournamentPlay:
 
     async def submit(self, seed: str, moves: Sequence[str]) -> str:
         """Submit the moves that were not taken back. Returns a message for the player."""
-        solution = [move for _, move in standing_moves(moves)]
+        solution = [move.text for _, move in standing_moves(map(parse_move, moves))]
         if not solution:
             return f"There is no move to submit to {self.name}."
         is_best = await self._client.submit(self.name, seed, solution)

@@ -4,8 +4,8 @@ import asyncio
 from collections.abc import Callable, Sequence
 
 from busyaces.game.errors import ErrorCode, Refusal
+from busyaces.game.moves import parse_move, standing_moves
 from busyaces_client.terminal.play_session import PlaySession
-from busyaces_client.terminal.replay import standing_moves
 
 _MOVE_SECONDS = 0.06
 _TURN_SECONDS = 1.5
@@ -65,5 +65,5 @@ class UndoHistory:
         self._done, self._undone = [], []
         if position.n and not position.tournament:
             moves = (await self._session.client.journal()).moves
-            self._done = [[move] for _, move in standing_moves(moves)]
+            self._done = [[move.text] for _, move in standing_moves(map(parse_move, moves))]
         self._known_position = position.game, position.n
