@@ -140,11 +140,19 @@ def test_a_team_keeps_a_member_whose_hand_in_is_left_out(judge, cli, sheet, tmp_
     judge("week1", *team, fryal_81=2, ngbea_82=1, oakcy_83=1)
     file = tmp_path / "week1.private/entrants.csv"
     file.write_text(re.sub(r"(?m)^[\w-]+(?=,(oakcy|ngbea),)", "-", file.read_text()))
-    for flags in (team, team):
+    for flags in (team, team, ()):  # The last run forgets the roster.
         cli("judge", "week1-inbox", "--seeds", "1,xmas", "--out", "week1", *flags)
         assert sheet("week1", *ROSTER) == [("played", "100"), ("left out", "0"), ("played", "100")]
     sheet("week1", *ROSTER, "--feedback", "back")
     assert "left out by your teacher" in text_of(tmp_path / "back/ng-b-bea_82.html")
+
+
+def test_a_roster_that_was_replaced_gives_nobody_a_player(judge, cli, sheet, tmp_path):
+    judge("week1", *ROSTER, "--team", "Section", fryal_81=2)
+    (tmp_path / "few.csv").write_text('Student,ID,SIS User ID\n"Fry, Al",81,20410071\n')
+    cli("judge", "week1-inbox", "--seeds", "1,xmas", "--out", "week1", "--roster", "few.csv")
+    found = sheet("week1", *ROSTER, columns=("player", "status"))
+    assert found[1:] == [("", "nothing handed in")] * 2
 
 
 def test_a_deadline_holds_until_another_is_given(cli, sheet, tmp_path):

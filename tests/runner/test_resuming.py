@@ -100,3 +100,16 @@ def test_a_bot_that_was_added_by_mistake_can_be_dropped(cli, tmp_path, command):
         shutil.rmtree(tmp_path / "out/journals/oops")
     assert "Resuming: 3 of 3 games" in cli(*args).stderr
     assert files(tmp_path / "out") == before
+
+
+def test_a_refused_run_leaves_the_list_of_hand_ins(cli, tmp_path):
+    for name in ("one/fryal_81_5001_bot.sh", "one/oakcy_83_5002_a.pdf", "two/ngbea_82_5003_bot.sh"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text("while read -r line; do echo resign; done")
+    run = ("tournament", "run", "--no-sandbox", "--jobs", 1, "--out", "week1", "--bots")
+    assert "oakcy: " in cli(*run, "one", "--seeds", "1").stderr
+    files = [path for path in (tmp_path / "week1.private").iterdir() if path.is_file()]
+    before = [file.read_bytes() for file in files]
+    for download, seeds in [("two", "1"), ("one", "2")]:
+        assert cli(*run, download, "--seeds", seeds).returncode == 2
+        assert [file.read_bytes() for file in files] == before

@@ -5,7 +5,15 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 
 from busyaces.text import inert
-from busyaces_client.people.entrants_file import GONE, LEFT_OUT, NOBODY, QUESTION, HandInRow
+from busyaces_client.people.entrants_file import (
+    ABSENT,
+    GONE,
+    LEFT_OUT,
+    NOBODY,
+    QUESTION,
+    SHARED,
+    HandInRow,
+)
 from busyaces_client.people.hand_ins import HandIn
 from busyaces_client.people.identity import key_of
 
@@ -22,7 +30,7 @@ def _as_cell(text: str) -> str:
     return unicodedata.normalize("NFC", inert(text).strip())
 
 
-def find_rows(hand_ins: Sequence[HandIn], rows: list[HandInRow]) -> None:
+def find_rows(hand_ins: Sequence[HandIn], rows: list[HandInRow], *, has_roster: bool) -> None:
     """Give each hand-in its row, which may be a new one. The surest way to find it comes first."""
 
     def place(sender: HandIn | HandInRow) -> str:
@@ -62,7 +70,9 @@ def find_rows(hand_ins: Sequence[HandIn], rows: list[HandInRow]) -> None:
         free = [row for candidates in by_key.values() for row in candidates]
         waiting = [hand_in for hand_in in waiting if not hand_in.row.source]
     for row in free:
-        row.status = GONE
+        # What a roster said of those without a hand-in holds until another is given.
+        if has_roster or row.status not in (ABSENT, SHARED):
+            row.status = GONE
     for hand_in in waiting:
         hand_in.row = HandInRow(source=hand_in.source, status=QUESTION)
         rows.append(hand_in.row)

@@ -1,17 +1,20 @@
 """The one way from paths to entrants. It knows whose each hand-in is, or it asks."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from busyaces.text import counted
 from busyaces.tournament.settings import MAX_ENTRANTS
+from busyaces_client.files.atomic import write_atomically
 from busyaces_client.people.answers import find_rows, sender_key
 from busyaces_client.people.entrants_file import (
     ABSENT,
     EARLIER,
+    ENTRANTS,
     NOBODY,
     QUESTION,
     HandInRow,
@@ -24,7 +27,7 @@ from busyaces_client.people.inbox import Inbox
 from busyaces_client.people.items import Item
 from busyaces_client.people.players import Players
 from busyaces_client.people.roster import Roster
-from busyaces_client.results.folder import FolderError, private_folder
+from busyaces_client.results.folder import MANIFEST, FolderError, private_folder
 
 _MAX_QUESTIONS_SHOWN = 20
 
@@ -80,7 +83,7 @@ def settle(
     settled = Settled(results, rows, [], [], inbox.passed_over)
     if not (hand_ins := inbox.hand_ins):
         return settled
-    find_rows(hand_ins, rows)
+    find_rows(hand_ins, rows, has_roster=roster is not None)
     players = Players(results, hand_ins, rows)
     if roster:
         players.follow(roster, tell)
@@ -110,6 +113,27 @@ def settle(
     if settled.absent:
         tell(f"{len(settled.absent):,} of the roster handed in nothing: see {file}")
     return settled
+
+
+@contextmanager
+def undone_if_refused(results: Path) -> Iterator[None]:
+    """A run that is refused before it changes the results leaves the list of hand-ins too.
+
+    Otherwise next week's download, with last week's folder, would spoil last week's marks.
+    """
+    private, manifest = private_folder(results), results / MANIFEST
+    files = (manifest, private / ENTRANTS, *private.glob("*.json"))
+    before = {file: file.read_bytes() for file in files if file.is_file()}
+    try:
+        yield
+    except Questions:
+        raise
+    except FolderError:
+        if manifest.is_file() and manifest.read_bytes() == before.pop(manifest, None):
+            for file, data in before.items():
+                if file.read_bytes() != data:
+                    write_atomically(file, data, private=True)
+        raise
 
 
 def _entrants(hand_ins: Iterable[HandIn]) -> list[Entrant]:

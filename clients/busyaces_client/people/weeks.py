@@ -85,7 +85,7 @@ class Week:
         self._standings = {standing.player: standing for standing in audit.scoreboard.standings}
         self.rows_of: dict[str, list[HandInRow]] = defaultdict(list)
         for row in rows:
-            if row.player or row.status != GONE:
+            if row.status != GONE or (row.player and row.source):
                 self.rows_of[row.player].append(row)
         for own in self.rows_of.values():
             own[:] = [row for row in own if row.status != GONE] or own

@@ -36,7 +36,10 @@ def left_out(folder: Path, earlier: LocalEntrant) -> FolderError:
     name, command = earlier.player, earlier.command or ""
     dropping = f"To drop those games, delete {folder / JOURNALS / name}"
     if command.startswith(HANDED_IN):
-        return FolderError(f"{folder} holds games of {name}, who is not in --bots. {dropping}")
+        return FolderError(
+            f"{folder} holds games of {name}, who is not in --bots. "
+            f"For another week, choose another --out. {dropping}"
+        )
     spec = quoted(name if name == command else f"{name}={command}", 300)
     return FolderError(f"{folder} holds games of --bot {spec}: repeat that. {dropping}")
 

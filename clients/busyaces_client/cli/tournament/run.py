@@ -141,6 +141,7 @@ def run(
     from busyaces_client.bots.sandbox import require_sandbox
     from busyaces_client.cli.tournament.run_output import RunOutput
     from busyaces_client.files.scratch import scratch_folder
+    from busyaces_client.people.entrants import undone_if_refused
     from busyaces_client.runner.bot_setup import copied
     from busyaces_client.runner.bots_folder import HandedInBots
     from busyaces_client.runner.local_run import LocalRun, RunSettings
@@ -167,12 +168,13 @@ def run(
     bots = tuple(bot if cluster and bot.argv else copied(bot, copies) for bot in bots)
     handed_in = None
     if bots_folder:
+        click.get_current_context().with_resource(undone_if_refused(out))
         settled = _entrants(bots_folder, out, roster, team, [bot.name for bot in bots])
         _check_count(len(bots) + len(settled.entrants), until_clear)
         handed_in = HandedInBots(settled, copies, is_confined)
         bots += tuple(handed_in.bots)
         if not bots:
-            sys.exit(_account_for(handed_in, {}))
+            sys.exit(_account_for(settled, handed_in, {}))
     _check_count(len(bots), until_clear)
     seeds_file = click.get_current_context().meta.get(SEEDS_FILE)
     inputs = [Path(path) for path in (seeds_file, roster, bots_folder) if path]
@@ -185,7 +187,7 @@ def run(
         print_note(f"Only deal {seed} is played. For {seed} deals, give --seeds 1-{seed}.")
     RunOutput(local_run, as_json).play(jobs, cluster)
     if handed_in:
-        sys.exit(_account_for(handed_in, local_run.faults))
+        sys.exit(_account_for(settled, handed_in, local_run.faults))
 
 
 def _check_count(bots: int, until_clear: bool) -> None:
@@ -216,7 +218,9 @@ def _entrants(
     return settled
 
 
-def _account_for(handed_in: "HandedInBots", faults: Mapping[str, "Fault"]) -> int:
+def _account_for(
+    settled: "Settled", handed_in: "HandedInBots", faults: Mapping[str, "Fault"]
+) -> int:
     """Fill in entrants.csv, and say who has no result. Returns the exit status."""
     from busyaces_client.runner.bot_setup import CANNOT_START, UNCLEAR
 
@@ -225,8 +229,10 @@ def _account_for(handed_in: "HandedInBots", faults: Mapping[str, "Fault"]) -> in
     unmarked = {
         p: f for p, f in {**handed_in.unclear, **faults}.items() if f.status != CANNOT_START
     }
+    senders = {row.player: row.name for row in settled.rows if row.source}
     for player, fault in sorted(unmarked.items()):
-        print_note(f"{player} has no result ({fault.status}): {fault}")
+        sender = f"{printable(name)}: " if (name := senders.get(player, player)) != player else ""
+        print_note(f"{sender}{player} has no result ({fault.status}): {fault}")
     if any(fault.status == UNCLEAR for fault in unmarked.values()):
         print_note(
             "In that file, write what to start under program, or - as the player of a hand-in "
