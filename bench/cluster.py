@@ -10,9 +10,10 @@ import sys
 import time
 from collections import Counter
 
+from bench.entrants import Entrant
 from bench.harness import Bench, benchmark
-from busyaces import Refusal, read_journals
-from busyaces_client import Client, Position, Reply
+from busyaces import read_journals
+from busyaces_client import Client
 from tests.deploy.balancer import balancer
 from tests.postgres import Postgres
 from tests.spawned import BUSYACES, Spawned
@@ -21,66 +22,21 @@ from tests.wire import ADMIN
 DEALS, JOBS, MOST_SECONDS = 8, 4, 400
 FAULTS = ("kill", "freeze", "kill", "restart PostgreSQL", "drain", "freeze")
 
-Seen = dict[tuple[str, int], tuple[str | None, list[str]]]
 
-
-def turn_from(position: Position, most: int) -> list[str]:
-    """Up to `most` moves that score or leave the waste, or a draw, which ends the turn."""
-    moves: list[str] = []
-    while position.status == "playing" and len(moves) < most:
-        move = position.legal[0]
-        if move == "d":
-            return [*moves, move]
-        if move[0] != "w" and move[-1] != "f":
-            break
-        moves.append(move)
-        position = position.after(move)
-    return moves
-
-
-async def bot(
-    client: Client, name: str, deal: int | None, seen: Seen, troubles: Counter[str]
-) -> None:
-    """Plays every deal move by move, or one `deal` by turns. Notes each acknowledged move."""
-    unsure: list[str] = []
-    while position := await client.next("cup", deal):
-        game, moves = seen.setdefault((name, position.deal or 0), (position.game, []))
-        assert game == position.game, "a deal was dealt twice"
-        if position.n == len(moves) + len(unsure):
-            moves += unsure
-        try:
-            while position.status == "playing":
-                assert position.n == len(moves), "a move was lost or doubled"
-                if not (unsure := turn_from(position, 1000 if deal else 1)):
-                    position = await client.resign()
-                    continue
-                position = await client.play(*unsure)
-                moves += unsure
-                unsure = []
-                # So that the tournament outlasts many faults.
-                await asyncio.sleep(0.2 if deal else 0.02)
-        except Refusal as refusal:
-            if refusal.code != "taken":  # A node that wakes may still run an old `resume`.
-                raise
-            troubles["taken"] += 1
-
-
-async def entrant(
-    address: str, invited: Reply, by_turns: bool, seen: Seen, troubles: Counter[str]
-) -> None:
-    """One who sends turns also plays several deals at once, from the last to the first."""
-    deals = iter(range(DEALS, 0, -1) if by_turns else [None])
+async def play(address: str, entrant: Entrant, jobs: int) -> None:
+    """Several jobs take the deals by number, from the last to the first."""
+    deals = iter(range(DEALS, 0, -1) if jobs > 1 else [None])
 
     def note(cause: str | None) -> None:
-        troubles["retries"] += bool(cause)
+        entrant.troubles["retries"] += bool(cause)
 
     async def job() -> None:
         async with Client(address, on_trouble=note) as client:
-            await client.login(invited["player"], invited["token"])
+            await client.login(entrant.name, entrant.token)
             for deal in deals:
-                await bot(client, invited["player"], deal, seen, troubles)
+                await entrant.play(client, deal)
 
-    await asyncio.gather(*(job() for _ in range(JOBS if by_turns else 1)))
+    await asyncio.gather(*(job() for _ in range(jobs)))
 
 
 async def sabotage(nodes: list[Spawned], postgres: Postgres, troubles: Counter[str]) -> None:
@@ -103,25 +59,26 @@ async def sabotage(nodes: list[Spawned], postgres: Postgres, troubles: Counter[s
 
 
 async def run_tournament(bench: Bench, nodes: list[Spawned], postgres: Postgres, bots: int) -> None:
-    seen: Seen = {}
     troubles: Counter[str] = Counter()
     out = bench.folder / "export"
     async with balancer(nodes) as front, Client(front.address) as admin:
         await admin.admin(ADMIN)
         await admin.request(f"tournament create cup kind=blind deals={DEALS} clock=300")
-        invited = [await admin.request(f"tournament invite cup bot{i}") for i in range(bots)]
+        jobs = {}
+        for number in range(bots):
+            token = (await admin.request(f"tournament invite cup bot{number}"))["token"]
+            by_turns = number % 2 == 0
+            pause = 0.2 if by_turns else 0.02  # So that the tournament outlasts many faults.
+            entrant = Entrant(f"bot{number}", token, by_turns=by_turns, pause=pause)
+            jobs[entrant] = JOBS if by_turns else 1
         began = time.monotonic()
         faults = asyncio.create_task(sabotage(nodes, postgres, troubles))
         async with asyncio.timeout(MOST_SECONDS):
-            await asyncio.gather(
-                *(
-                    entrant(front.address, one, i % 2 == 0, seen, troubles)
-                    for i, one in enumerate(invited)
-                )
-            )
+            await asyncio.gather(*(play(front.address, one, jobs[one]) for one in jobs))
         if faults.done():
             faults.result()
         faults.cancel()
+        troubles = sum((one.troubles for one in jobs), troubles)
         print(f"{time.monotonic() - began:.0f} s, with {dict(troubles)}")
         await admin.request("tournament close cup", repeatable=True)
         export = ["tournament", "export", "cup", "--connect", front.address, "--out", str(out)]
@@ -132,6 +89,7 @@ async def run_tournament(bench: Bench, nodes: list[Spawned], postgres: Postgres,
         (j.headers["player"], int(j.headers["deal"])): (j.headers["game"], j.moves)
         for j in journals
     }
+    seen = {(one.name, k): (told.game, told.moves) for one in jobs for k, told in one.told.items()}
     if stored != seen or len(journals) != bots * DEALS:
         sys.exit("the journals are not what the bots were told")
     moves = sum(len(journal.moves) for journal in journals)
@@ -140,7 +98,7 @@ async def run_tournament(bench: Bench, nodes: list[Spawned], postgres: Postgres,
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--bots", type=int, default=200, help="half of them send turns")
+    parser.add_argument("--bots", type=int, default=200, help="half play 4 deals at once, by turns")
     options = parser.parse_args()
     with benchmark() as bench, Postgres() as postgres, contextlib.ExitStack() as stack:
         flags = ("--proxy-protocol", "--drain-seconds", 3, "--admin-token", ADMIN)

@@ -11,7 +11,10 @@ from collections import Counter
 
 import asyncpg
 
+from bench.entrants import Entrant
 from bench.harness import Bench
+from busyaces import Refusal
+from busyaces_client import Client
 from tests import big_store
 from tests.postgres import Postgres
 from tests.release import stored
@@ -20,6 +23,7 @@ from tests.store.crashes import Players
 from tests.wire import ADMIN, Wire, until
 
 _PARKED = 1000  # Enough games for a fold of five steps.
+_JOBS = 8
 _ENLARGE = """
     WITH RECURSIVE copies (i) AS (SELECT 1 UNION SELECT i + 1 FROM copies WHERE i < 1000)
     INSERT INTO games (id, seed, variant, player, epoch, n, status, score, touched, moves)
@@ -46,11 +50,15 @@ class Kills:
             await big_store.add_open(store, name, entrants=50, seeds=100)
         players, parked = Players(), []
         with self._bench.server("--admin-token", ADMIN, store=store) as server:
+            entrant = await _invite(server)
+            deals = list(range(1, _JOBS + 1))
             for number in range(times):
+                jobs = asyncio.gather(*(_job(server, entrant, deals, job) for job in range(_JOBS)))
                 async with players.playing(server):
                     await asyncio.sleep(self._rng.uniform(0, 0.05))
                     await self._aim(server, number, unclosed, fresh := [])
                     server.kill()
+                await jobs
                 parked += fresh
                 self.landed[await self._place_of_kill(store, fresh)] += 1
                 server.start()
@@ -60,9 +68,10 @@ class Kills:
                 for game in parked:
                     assert (await wire.ok(f"journal {game}"))["moves"] == "d"
             await players.find_their_moves(server)
+            in_deals = await _find_moves(server, entrant)
             assert "ERROR" not in server.log, server.log
         _run("check", store)
-        return players.acknowledged + len(parked)
+        return players.acknowledged + len(parked) + in_deals
 
     async def during_migration(self, times: int) -> None:
         store = None
@@ -139,6 +148,41 @@ class Kills:
         if self._postgres:
             return self._postgres.new_database()
         return str(self._bench.folder / f"killed-{self._stores}.db")
+
+
+async def _invite(server: Spawned) -> Entrant:
+    async with Client(server.address) as admin:
+        await admin.admin(ADMIN)
+        await admin.request("tournament create cup kind=blind deals=100000 clock=86400")
+        token = (await admin.request("tournament invite cup ada"))["token"]
+    return Entrant("ada", token, by_turns=True)
+
+
+async def _job(server: Spawned, entrant: Entrant, deals: list[int], job: int) -> None:
+    """Play until the server is gone. `deals` has the one that each job has got to."""
+    try:
+        async with Client(server.address, patience=0) as client:
+            await client.login(entrant.name, entrant.token)
+            while True:
+                await entrant.play(client, deals[job])
+                deals[job] += _JOBS
+    except ConnectionError:
+        pass
+    except Refusal as refusal:
+        if refusal.code != "unavailable":  # A server says this as it stops.
+            raise
+
+
+async def _find_moves(server: Spawned, entrant: Entrant) -> int:
+    async with Client(server.address) as client:
+        await client.login(entrant.name, entrant.token)
+        for told in entrant.told.values():
+            moves = (await client.journal(told.game)).moves
+            told.catch_up(len(moves))
+            assert moves == told.moves
+    found = sum(len(told.moves) for told in entrant.told.values())
+    assert found, "the entrant never moved"
+    return found
 
 
 async def _park(server: Spawned, count: int) -> list[str]:
