@@ -1,5 +1,7 @@
 import json
 import shlex
+import zipfile
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -84,3 +86,18 @@ def test_play_in_lines_ends_a_casual_game_with_its_mistakes(cli):
     moves = [move.text for move in built_in("greedy").play(Game(1)).history]
     played = cli("play", "--seed", 1, input="\n".join([*moves, "board"]))
     assert played.stdout.count("  Move 115, w-11, spent a column") == 1
+
+
+def test_a_journal_in_an_archive_opens_under_the_name_that_is_printed(cli):
+    with zipfile.ZipFile("old.zip", "w") as archive:
+        archive.writestr("ada/1.aces", journal(1, "ada"))
+        archive.writestr("ada/more.aces", journal(2, "ada") + journal(3, "ada"))
+    lines = cli("analyse", "old.zip").stdout.splitlines()
+    shown = [(a, b) for a, b in pairwise(lines) if "busyaces replay old.zip/ada/" in b]
+    assert len(shown) == 3
+    for mistake, command in shown:
+        assert mistake.partition(". ")[2] in cli(*shlex.split(command)[1:]).stdout
+    assert len(cli("verify", "old.zip/ada/more.aces").stdout.split("valid: ")) == 3
+    assert "3 journals. Choose one with --index N." in cli("replay", "old.zip").stdout
+    missing = cli("replay", "old.zip/ada/2.aces")
+    assert (missing.returncode, "no journal" in missing.stderr) == (2, True)

@@ -24,10 +24,11 @@ def test_the_named_encoding_is_used_for_what_is_not_unicode(cli):
     assert cli("solve", "--journal", "in/mac.aces", "--encoding", "mac-roman").returncode == 0
 
 
-def test_an_archive_in_place_of_one_journal_is_called_an_archive(cli):
+def test_an_archive_in_place_of_one_journal_is_read_for_it(cli):
     Path("a.zip").write_bytes(zipped({"a.aces": JOURNAL.encode()}))
+    Path("a.aces").write_bytes(JOURNAL.encode())
     done = cli("solve", "--journal", "a.zip")
-    assert (done.returncode, "an archive: unpack it" in done.stderr) == (2, True)
+    assert (done.returncode, done.stdout) == (0, cli("solve", "--journal", "a.aces").stdout)
 
 
 def test_a_judge_reads_names_and_moves_in_the_named_encoding(cli):

@@ -7,14 +7,8 @@ from typing import Any, NamedTuple
 
 from busyaces.game.errors import JournalError
 from busyaces.game.verify import FaultCode, JournalFault, Verdict, no_seed_message, verify_journal
-from busyaces_client.files.archives import ARCHIVE_SUFFIXES, Allowance, Unopenable, is_archive
-from busyaces_client.files.containers import (
-    Found,
-    JournalOrError,
-    journals_within,
-    plain_journals,
-    why_not_text,
-)
+from busyaces_client.files.archives import ARCHIVE_SUFFIXES, Allowance, Unopenable
+from busyaces_client.files.containers import Found, JournalOrError, journals_within
 from busyaces_client.files.folders import files_under, is_litter
 from busyaces_client.files.reading import read_file
 
@@ -44,9 +38,7 @@ class FoundFile(NamedTuple):
     def journals(self, encoding: str | None = None) -> Iterator[Found]:
         """Each journal or the error in its place. What `is_journal` denies is to be skipped."""
         try:
-            contents = journals_within(
-                self.path, self.read(), Allowance(), encoding, is_expected=True
-            )
+            contents = self._contents(encoding)
         except Unopenable as error:
             contents = iter([Found.nothing(self.path, error)])
         has_any = self.is_optional
@@ -56,6 +48,22 @@ class FoundFile(NamedTuple):
             yield found._replace(is_journal=True) if is_error and not found.is_journal else found
         if not has_any:
             yield Found(self.path, 1, JournalError("it has no journal in it"))
+
+    def _contents(self, encoding: str | None) -> Iterator[Found]:
+        """A path may lead into an archive or an e-mail, as the names of their journals do."""
+        file = self._replace(path=_outer_file(self.path)) if self.size is None else self
+        contents = journals_within(file.path, file.read(), Allowance(), encoding, is_expected=True)
+        if file.path == self.path:
+            return contents
+        return (found for found in contents if f"{found.file}/".startswith(f"{self.path}/"))
+
+
+def _outer_file(path: str) -> str:
+    """The file that a path such as `games.zip/1.aces` leads into, or else the path itself."""
+    outer = path
+    while not os.path.exists(outer) and outer != os.path.dirname(outer):
+        outer = os.path.dirname(outer)
+    return outer if os.path.isfile(outer) else path
 
 
 def find_files(paths: Iterable[str]) -> list[FoundFile]:
@@ -130,16 +138,8 @@ def _unreadable(path: str, cause: str | None) -> FoundFile:
 
 
 def journals_in(path: str, encoding: str | None = None) -> Iterator[JournalOrError]:
-    """Each journal of a text file, or the error in its place. This yields at least once."""
-    try:
-        data = FoundFile(path).read()
-    except Unopenable as error:
-        return iter([JournalError(str(error))])
-    if cause := why_not_text(data):
-        return iter([JournalError(cause)])
-    if is_archive(data):
-        return iter([JournalError("this is an archive: unpack it, and name a journal from it")])
-    return plain_journals(data, encoding)
+    """Each journal of one file of any kind, or the error in its place. It yields at least once."""
+    return (found.journal for found in named_file(path).journals(encoding) if found.is_journal)
 
 
 def verdict_on(
