@@ -136,6 +136,14 @@ def test_a_mended_bot_is_compared_with_the_last_version_that_worked(cli, tmp_pat
     assert compared == ["mine.1", "mine.2", "mine.2"]
 
 
+def test_a_run_ends_with_the_bot_that_was_edited_last(cli, tmp_path):
+    write(tmp_path / "bot.sh", RESIGN_AT)
+    for mine, rival in [(9, 1), (9, 2), (8, 2)]:
+        more = ("--bot", f"rival=last={rival} sh bot.sh")
+        done = run(cli, f"last={mine} sh bot.sh", "1", "out", *more)
+    assert done.stdout.splitlines()[-1].startswith("mine against its last version")
+
+
 def test_each_version_is_compared_with_the_last_and_only_the_latest_is_ranked(cli, tmp_path):
     write(tmp_path / "bot.sh", RESIGN_AT)
     run(cli, "last=1 sh bot.sh", "1-6")

@@ -159,12 +159,12 @@ class LocalRun:
         return Scoreboard(self.manifest, self._games, self._folder)
 
     def against_last_versions(self, scoreboard: Scoreboard) -> list[Comparison]:
-        """Each bot that has been edited, with the version before."""
+        """Each bot that has been edited, with the version before. The latest edit is last."""
         if self._version_pairs is None:
             seeds, variant = self.seeds[: self.manifest.deals], self.manifest.variant
             self._version_pairs = [
                 pair
-                for bot in filter(self._games.has_earlier_version, scoreboard.players)
+                for bot in self._games.in_order_of_edits(scoreboard.players)
                 for pair in scoreboard.against(bot, *self._games.last_version(bot, seeds, variant))
             ]
         return self._version_pairs

@@ -8,7 +8,7 @@ import os
 import shutil
 import zipfile
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -107,6 +107,14 @@ class SavedGames:
 
     def has_earlier_version(self, bot: str) -> bool:
         return self._last_number(bot) > 0
+
+    def in_order_of_edits(self, bots: Iterable[str]) -> list[str]:
+        """Those that have an earlier version."""
+
+        def edited_at(bot: str) -> int:
+            return self._archive_path(bot, self._last_number(bot)).stat().st_mtime_ns
+
+        return sorted(sorted(filter(self.has_earlier_version, bots)), key=edited_at)
 
     def last_version(
         self, bot: str, seeds: Sequence[str], variant: str

@@ -106,7 +106,7 @@ def _paragraphs(
     if is_few:
         yield from (f"{_differences(pair)}\n{_change(pair)}" for pair in with_versions)
     elif with_versions:
-        yield "\n".join(map(_change, with_versions[:_MAX_IN_DETAIL]))
+        yield "\n".join(map(_change, with_versions[-_MAX_IN_DETAIL:]))
 
 
 def _bots_table(scoreboard: Scoreboard) -> str:
