@@ -16,6 +16,7 @@ except ModuleNotFoundError as error:
     raise ModuleNotFoundError(needs_extra("the environment", "gym")) from error
 
 from busyaces.game.cards import CARDS, DECK_SIZE, NAMES
+from busyaces.game.errors import require_type
 from busyaces.game.journal import Journal
 from busyaces.game.legal_moves import LegalMoves
 from busyaces.game.moves import (
@@ -197,6 +198,7 @@ class PolicyBot(Bot):
 
 def observe(position: Position) -> tuple[Observation, dict[str, Any]]:
     """The `observation` and `info` that the environment gives in this position."""
+    require_type(position, Position, "observe needs a position such as Position.of(game)")
     view, status = view_of(position), Status(position.status)
     mask = _mask(view, position.n) if status is PLAYING else bytes(len(_actions(view.variant)))
     return _observation(view), _info(mask, status, position.score, illegal=False)

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from busyaces.game.errors import JournalError, Refusal
+from busyaces.game.errors import JournalError, Refusal, require_type
 from busyaces.game.journal import Journal, read_journals, write_journal
 from busyaces.game.rules import Game
 from busyaces.game.verify import Verdict, verify_journal
@@ -29,8 +29,7 @@ def solve(game: Game, seconds: float = 10) -> Solved:
     """Look for a win with the stock in view. The game is left as it is."""
     from busyaces.solver import solve as solver  # Imported late, since it is slow to load.
 
-    if not isinstance(game, Game):
-        raise TypeError(f"solve needs a game such as busyaces.Game(1), not {game!r:.60}")
+    require_type(game, Game, "solve needs a game such as busyaces.Game(1)")
     if not seconds > 0:
         raise ValueError(f"seconds must be above 0, not {seconds!r}")
     result = solver.solve(game, seconds)

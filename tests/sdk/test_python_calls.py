@@ -1,5 +1,6 @@
 import json
 import random
+from pathlib import Path
 
 import msgspec
 import pytest
@@ -7,6 +8,7 @@ import pytest
 import busyaces
 from busyaces import Game, Refusal
 from busyaces_client import Bot, Position, built_in, compare
+from busyaces_client.gym import observe
 
 
 def test_following_the_advice_plays_as_the_expert_does():
@@ -39,6 +41,24 @@ def test_solve_goes_on_from_where_the_game_stands():
     assert busyaces.solve(Game(107)) == ("unwinnable", ())
     with pytest.raises(TypeError, match=r"such as busyaces.Game\(1\), not 1"):
         busyaces.solve(1)
+
+
+@pytest.mark.parametrize(
+    ("call", "slip", "remedy"),
+    [
+        (Game, None, "a seed such as 1"),
+        (Game(1).play, 3, "text such as 'd'"),
+        (Position.of(Game(1)).after, None, "text such as 'd'"),
+        (Position.of, Position.of(Game(1)), "busyaces.Game"),
+        (observe, Game(1), "Position.of"),
+        (busyaces.write_journal, Game(1), "Journal.of"),
+        (busyaces.read_journals, Path("1.aces"), "read_bytes"),
+        (busyaces.verify_journal, "1.aces", "read_journals"),
+    ],
+)
+def test_a_call_with_the_wrong_kind_of_thing_names_the_right_one(call, slip, remedy):
+    with pytest.raises(TypeError, match=remedy):
+        call(slip)
 
 
 def test_built_in_bots_and_compare_agree_with_a_local_run(cli, tmp_path):

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 
-from busyaces.game.errors import ErrorCode, Refusal
+from busyaces.game.errors import ErrorCode, Refusal, require_type
 from busyaces.game.moves import MAX_MOVES
 from busyaces.game.rules import Game
 from busyaces.game.status import PLAYING, Status
@@ -36,8 +36,7 @@ class Bot(ABC):
         Nothing is timed or caught: an illegal answer raises `busyaces.Refusal`. A game that
         reaches 10,000 moves is resigned.
         """
-        if not isinstance(game, Game):
-            raise TypeError(f"play needs a game such as busyaces.Game(1), not {game!r}")
+        require_type(game, Game, "play needs a game such as busyaces.Game(1)")
         while game.status is PLAYING:
             answer = self.choose(Position.of(game)) if game.n < MAX_MOVES else "resign"
             if answer is None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from busyaces.game.errors import require_type
 from busyaces.game.rules import Game
 from busyaces.game.status import PLAYING, Status
 from busyaces.tournament.comparisons import Comparison, Measure, PlayerDeals, compare_all
@@ -26,8 +27,7 @@ def compare(games: Iterable[Game], other_games: Iterable[Game]) -> Comparison:
 def _finished(games: Iterable[Game]) -> dict[_Deal, Game]:
     finished: dict[_Deal, Game] = {}
     for game in games:
-        if not isinstance(game, Game):
-            raise TypeError(f"compare needs games such as bot.play(Game(1)), not {game!r:.60}")
+        require_type(game, Game, "compare needs games such as bot.play(Game(1))")
         if game.seed is None:
             raise ValueError("a sampled game has no seed, so it cannot be paired with another")
         if game.status is not PLAYING:

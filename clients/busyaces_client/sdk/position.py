@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from busyaces.game.cards import CARDS, NAMES
-from busyaces.game.errors import ErrorCode, Refusal
+from busyaces.game.errors import ErrorCode, Refusal, require_type
 from busyaces.game.moves import DRAW, MOVES, parse_move
 from busyaces.game.rules import Game
 from busyaces.game.status import PLAYING, Status
@@ -55,6 +55,7 @@ class Position(msgspec.Struct, frozen=True, kw_only=True):
     @classmethod
     def of(cls, game: Game) -> "Position":
         """What a bot would be shown of the game, so neither its seed nor its stock's order."""
+        require_type(game, Game, "Position.of needs a game such as busyaces.Game(1)")
         return cls(**_shown(game))
 
     def after(self, move: str, card: str | None = None) -> "Position":

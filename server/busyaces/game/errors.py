@@ -1,5 +1,7 @@
 """The ways in which input is turned down."""
 
+from types import UnionType
+
 from busyaces.text import Word
 
 
@@ -80,6 +82,12 @@ def needs_consent(risk: str, needs: Consent = Consent.FORCE) -> Refusal:
     """A guard's refusal. Raise it in the transaction that would do the harm."""
     message = f"{risk}: to go ahead, add {needs}=yes"
     return Refusal(ErrorCode.DENIED, message, needs=needs, risk=risk)
+
+
+def require_type(value: object, kind: type | UnionType, need: str) -> None:
+    """For the promised calls, where a slip would otherwise fail deep inside, or not at all."""
+    if not isinstance(value, kind):
+        raise TypeError(f"{need}, not {value!r:.60}")
 
 
 class JournalError(ValueError):

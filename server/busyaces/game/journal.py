@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import chain
 
-from busyaces.game.errors import JournalError, Refusal
+from busyaces.game.errors import JournalError, Refusal, require_type
 from busyaces.game.moves import MOVES, parse_move
 from busyaces.game.pasting import unnumbered, unquoted
 from busyaces.game.rules import Game
@@ -63,6 +63,7 @@ class Journal:
 
 def write_journal(journal: Journal) -> str:
     """The journal as text. Journals that say the same are written the same."""
+    require_type(journal, Journal, "write_journal needs a journal such as Journal.of(game)")
     headers = journal.headers
     moves = [move if move in MOVES else _respelled(move) for move in journal.moves]
     names = [name for name in KNOWN_HEADERS if name in headers]
@@ -83,6 +84,7 @@ def _respelled(move: str) -> str:
 
 def read_journals(saved: str | bytes) -> list[Journal]:
     """Every journal in a file's contents. Raises `JournalError` at the first that is unreadable."""
+    require_type(saved, str | bytes, "read_journals needs contents such as path.read_bytes()")
     journals = []
     for journal in scan_journals(saved):
         if isinstance(journal, JournalError):

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from busyaces.game.cards import KING
-from busyaces.game.errors import ErrorCode, Refusal
+from busyaces.game.errors import ErrorCode, Refusal, require_type
 from busyaces.text import quoted
 
 COLUMNS = range(1, 13)
@@ -66,6 +66,7 @@ _SHAPE = re.compile(r"(w|f|[0-9]+)-(w|f|[0-9]+)(?:x([0-9]+))?")
 def parse_move(text: str) -> Move:
     if move := MOVES.get(text):
         return move
+    require_type(text, str, "a move is text such as 'd' or 'w-7'")
     plain = text.lower().translate(PLAIN_SIGNS)
     shape = _SHAPE.fullmatch(plain)
     if move := MOVES.get(plain.removesuffix("x1") if shape else _WORDS.get(plain, plain)):

@@ -45,6 +45,8 @@ class Game:
     )
 
     def __init__(self, seed: str | int, variant: str = "classic") -> None:
+        if seed is None:  # As text it would be a seed, and always the same deal.
+            raise TypeError("Game needs a seed such as 1 or 'xmas', not None")
         self.seed = parse_seed(str(seed))
         self.variant = parse_variant(variant)
         cards = deal(self.seed)

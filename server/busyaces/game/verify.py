@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from busyaces.game.errors import ErrorCode, JournalError, Refusal
+from busyaces.game.errors import ErrorCode, JournalError, Refusal, require_type
 from busyaces.game.journal import Journal
 from busyaces.game.moves import MAX_MOVES, MOVES, parse_move
 from busyaces.game.rules import Game
@@ -77,6 +77,7 @@ def verify_journal(
     require_win: bool = False,
 ) -> Verdict:
     """Judge a journal. `seed` and `variant` stand in for missing headers, and must match others."""
+    require_type(journal, Journal, "verify_journal needs a journal, as read_journals lists them")
     seed = None if seed is None else parse_seed(str(seed))
     variant = None if variant is None else parse_variant(variant)
     try:
