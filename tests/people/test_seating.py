@@ -36,6 +36,7 @@ def saved(tokens):
         ("Name,ID,Email\nAl Fry,1002,new@x.org\nEva Oak,1003,e@x.org", [1, 2]),
         ('Student,Student number\n"Fry, Al",1002\n"Ng, Eva",1003', [1, 2]),
         ("Name\nEva Ng", [2]),
+        ("Name,Email\nÉva Oak,e@x.org", [2]),
         ("Name,ID\nÉva Ng,1009\nÉva Ng,1003", [None, 2]),
         ("Name,ID,player\nÉva Ng,1009,eva", [None]),
         ("username,Email\nevang,e@x.org", [2]),
@@ -53,7 +54,6 @@ def test_people_keep_their_names_and_nobody_gets_another_s(again, rows):
         "Name\nAl Fry",
         "Name,Email\nÉva Ng,changed@x.org",
         "Name,ID,Email\nCy Li,1003,c@x.org",
-        "Name,Email\nIda Ng,e@x.org",
         "ID,Email\n1001,b@x.org",
     ],
 )

@@ -87,7 +87,7 @@ class _OldRows:
         if seated := self._index.by_account[person.account]:
             if len(seated) > 1 or person.team:
                 candidates = {old for old in candidates if old.account == person.account}
-            elif person.contradicts(seated[0]) and names_differ(person.name, seated[0].name):
+            elif person.contradicts(seated[0]) and _may_be_another(person, seated[0]):
                 raise _doubt(person, seated[0])
             else:
                 return seated[0]
@@ -95,7 +95,7 @@ class _OldRows:
             return None
         best, *others = sorted(candidates, key=lambda old: -_agreements(person, old))
         agreements = _agreements(person, best)
-        is_weak = agreements == 1 and names_differ(person.name, best.name)
+        is_weak = agreements == 1 and _may_be_another(person, best)
         if is_weak or (others and _agreements(person, others[0]) == agreements):
             raise _doubt(person, best)
         return best
@@ -112,6 +112,13 @@ class _OldRows:
         if not is_unique or person.contradicts(namesakes[0]):
             raise _doubt(person, namesakes[0])
         return namesakes[0]
+
+
+def _may_be_another(person: Person, old: Person) -> bool:
+    """People change a part of their name. But a short number may be only a place in a list."""
+    is_short = any(key.isdigit() and len(key) < 4 for key in {*person.keys} & {*old.keys})
+    is_unlike = set(key_of(person.name).split()).isdisjoint(key_of(old.name).split())
+    return names_differ(person.name, old.name) and (is_short or is_unlike)
 
 
 def _agreements(person: Person, old: Person) -> int:
