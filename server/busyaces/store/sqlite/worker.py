@@ -14,15 +14,15 @@ T = TypeVar("T")
 
 STALL_SECONDS = 5.0
 
-Job = tuple[Callable[[], Any], bool, asyncio.Future[Any]]
+_Job = tuple[Callable[[], Any], bool, asyncio.Future[Any]]
 
 
 class Worker:
     def __init__(self, name: str) -> None:
         self._loop = asyncio.get_running_loop()
-        self._jobs: queue.SimpleQueue[Job | None] = queue.SimpleQueue()
-        self._running: tuple[Job, float] | None = None
-        self._stalled: Job | None = None
+        self._jobs: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()
+        self._running: tuple[_Job, float] | None = None
+        self._stalled: _Job | None = None
         # A daemon, so that a disk that hangs cannot keep the process from ending.
         threading.Thread(target=self._work, name=name, daemon=True).start()
 
@@ -61,7 +61,7 @@ class Worker:
             except RuntimeError:
                 return  # The loop ended while we were stalled.
 
-    def _done(self, job: Job, result: object, error: Exception | None) -> None:
+    def _done(self, job: _Job, result: object, error: Exception | None) -> None:
         if self._stalled is job:
             self._stalled = None
         _settle(job[2], result, error)
