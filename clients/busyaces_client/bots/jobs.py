@@ -17,7 +17,7 @@ _GLANCE = 0.02
 _STARTING_SECONDS = 1  # A bot that has not answered by then holds up no others.
 
 
-class Job:
+class BotJob:
     """It plays one game at a time."""
 
     def __init__(self, client: InternalClient, bot: RunningBot) -> None:
@@ -59,10 +59,10 @@ class Jobs:
         most: float = math.inf,
         cores: int = 1,
     ) -> None:
-        self.all = [Job(client.another() if i else client, bot) for i, bot in enumerate(bots)]
+        self.all = [BotJob(client.another() if i else client, bot) for i, bot in enumerate(bots)]
         self.games_left = most
         self._cores = cores
-        self._playing: dict[asyncio.Task[Any], Job] = {}
+        self._playing: dict[asyncio.Task[Any], BotJob] = {}
 
     async def __aenter__(self) -> Self:
         await asyncio.gather(*(job.client.connect() for job in self.all))
@@ -76,7 +76,7 @@ class Jobs:
         await asyncio.gather(*(job.close() for job in self.all))
 
     async def play(
-        self, play: Callable[[Job, int], Coroutine[Any, Any, T | None]], deals: Iterable[int]
+        self, play: Callable[[BotJob, int], Coroutine[Any, Any, T | None]], deals: Iterable[int]
     ) -> AsyncIterator[T]:
         """Yield the games as they end. The first job has the first deal, and None is no game.
 
@@ -106,7 +106,7 @@ class Jobs:
         if failure:
             raise failure
 
-    def _has_room(self, job: Job) -> bool:
+    def _has_room(self, job: BotJob) -> bool:
         may_start = job.has_answered or self._starting() < self._cores
         return may_start and len(self._playing) < self.games_left
 

@@ -17,7 +17,7 @@ from busyaces.game.status import Status
 from busyaces.protocol.replies import TournamentLine
 from busyaces.tournament.choices import Kind
 from busyaces_client.bots.interface import Forfeit, RunningBot
-from busyaces_client.bots.jobs import Job, Jobs
+from busyaces_client.bots.jobs import BotJob, Jobs
 from busyaces_client.bots.local import play_out, prompt_of
 from busyaces_client.bots.referee import GameReport, NoFirstMove, referee
 from busyaces_client.bots.turns import OnlineGame, prompt_for
@@ -67,7 +67,7 @@ def try_out(bot: RunningBot, tournament: TournamentLine) -> None:
 def practise(jobs: Jobs, variant: str, wants_journals: bool) -> AsyncIterator[FinishedGame]:
     """Play casual games on random deals."""
 
-    async def play(job: Job, number: int) -> FinishedGame:
+    async def play(job: BotJob, number: int) -> FinishedGame:
         finished = await _play(job, await job.client.new(variant=variant), number)
         return await _with_journal(job, finished) if wants_journals else finished
 
@@ -93,7 +93,7 @@ def _play_from(
     """
     lowest, is_refused = first.deal or 1, False
 
-    async def play(job: Job, deal: int) -> FinishedGame | None:
+    async def play(job: BotJob, deal: int) -> FinishedGame | None:
         nonlocal is_refused
         try:
             position = first if deal == lowest else await job.client.next_now(name, deal)
@@ -114,7 +114,7 @@ async def play_open(jobs: Jobs, waiting: Waiting) -> AsyncIterator[FinishedGame]
         shown = await jobs.all[0].client.tournament(waiting.name)
         return published_seeds(shown), shown.variant
 
-    async def play(job: Job, deal: int) -> FinishedGame:
+    async def play(job: BotJob, deal: int) -> FinishedGame:
         game = Game(seed := seeds[deal - 1], variant)
         report = await job.think(partial(play_out, game, job.bot))
         moves = [move.text for move in game.history]
@@ -128,7 +128,7 @@ async def play_open(jobs: Jobs, waiting: Waiting) -> AsyncIterator[FinishedGame]
         yield finished
 
 
-async def _play_deal(job: Job, position: Position, deal: int) -> FinishedGame | None:
+async def _play_deal(job: BotJob, position: Position, deal: int) -> FinishedGame | None:
     """None if the server has stopped the game, and does not say how it stands."""
     try:
         return await _play(job, position, deal)
@@ -144,7 +144,7 @@ async def _play_deal(job: Job, position: Position, deal: int) -> FinishedGame | 
     return None
 
 
-async def _play(job: Job, position: Position, deal: int) -> FinishedGame:
+async def _play(job: BotJob, position: Position, deal: int) -> FinishedGame:
     """A game that is taken away is taken back once, and left to whoever insists or has ended it.
 
     Once is no rival: a node that was frozen may carry out our own old `resume` late.
@@ -172,7 +172,7 @@ async def _play(job: Job, position: Position, deal: int) -> FinishedGame:
     )
 
 
-async def _with_journal(job: Job, finished: FinishedGame) -> FinishedGame:
+async def _with_journal(job: BotJob, finished: FinishedGame) -> FinishedGame:
     return finished._replace(journal=await job.client.journal())
 
 

@@ -14,7 +14,7 @@ from busyaces.game.typed_moves.reading import MAX_LINE_MOVES
 from busyaces.protocol.encode import encode
 from busyaces.protocol.replies import GameLine
 from busyaces_client.bots.interface import Forfeit, Prompt, RunningBot
-from busyaces_client.bots.jobs import Job
+from busyaces_client.bots.jobs import BotJob
 from busyaces_client.sdk.position import Position, view_of
 
 # A bot is never shown `game`, `key` or `seed`. Each would let it find a practice game's stock.
@@ -26,7 +26,7 @@ _SECONDS_TO_LEAVE = 2
 class OnlineGame:
     """`position` is what the server has acknowledged. The bot is ahead of it by `_unsent`."""
 
-    def __init__(self, job: Job, position: Position) -> None:
+    def __init__(self, job: BotJob, position: Position) -> None:
         self._job = job
         self._due = 0.0  # When the unsent moves have waited long enough.
         self.position = self._shown = position
