@@ -91,7 +91,7 @@ def held_run(folder, cluster):
     (folder / "hold").touch()
     wait = f"echo $$ >> {folder}/held; while [ -e {folder}/hold ]; do sleep 0.05; done"
     # Its third game is slow, so that the batch ends there.
-    turn = f"games=$((games + 1)); case $games in 3) sleep 0.6 ;; 4) {wait} ;; esac"
+    turn = f"games=$((games + 1)); case $games in 3) sleep 1.1 ;; 4) {wait} ;; esac"
     (folder / "bot").mkdir()
     (folder / "bot/run").write_text(shell_bot(turn=at_move(0, turn)))
     (folder / "bot/build").write_text(f'echo "$PWD" >> {folder}/built')
@@ -218,7 +218,7 @@ def test_a_lost_scheduler_ends_a_run_that_can_be_resumed_here(cli, tmp_path):
             cluster.scheduler.kill()
             assert command.wait() == 2
         eventually(lambda: not list(worker.tmp.glob("busyaces*")))
-    assert said(tmp_path).endswith(f"Error: the scheduler at {cluster.address} is lost\n")
+    assert said(tmp_path).endswith(f"{cluster.address} is lost: start it, and run this again\n")
     (tmp_path / "hold").unlink()
     assert "Resuming: 3 of 12 games" in cli(*run[:-2], "--jobs", 1).stderr
 
@@ -267,13 +267,20 @@ def test_an_address_with_no_scheduler_is_refused(monkeypatch):
     with socket.create_server(("127.0.0.1", 0)) as silent, socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         ports = [f"127.0.0.1:{sock.getsockname()[1]}" for sock in (silent, closed)]
-        for address in (*ports, "127.0.0.1:port", "nonsense://127.0.0.1:1"):
+        for address in (*ports, "nonsense://127.0.0.1:1"):
             refusal = pytest.raises(OSError, match=f"^no Dask scheduler answers at {address} ")
             with refusal, open_workers(1, cluster=address):
                 pass
+    for address in ("", "127.0.0.1", "127.0.0.1:port"):
+        assert (
+            "give the scheduler's host and port" in invoke("solve", 1, "--cluster", address).stderr
+        )
 
 
 def test_without_dask_the_advice_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(OSError, match=r"busyaces\[cluster\]"), open_workers(1, cluster="x:1"):
+    with (
+        pytest.raises(OSError, match=r"busyaces\[cluster\]"),
+        open_workers(1, cluster="127.0.0.1:1"),
+    ):
         pass

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -70,6 +71,12 @@ def _seed_list(text: str) -> list[str]:
     return parse_seeds(text)
 
 
+def _parse_scheduler(text: str) -> str:
+    if not re.fullmatch(r"(\w+://)?[^/\s]+:\d{1,5}", text):
+        raise ValueError("give the scheduler's host and port, such as tcp://10.0.0.1:8786")
+    return text
+
+
 ADDRESS = Parsed("host:port", lambda text: str(parse_address(text)))
 SEED = Parsed("seed", parse_seed)
 SEEDS = Parsed("seeds", _seed_list)
@@ -91,7 +98,7 @@ jobs_option = click.option(
 )
 cluster_option = click.option(
     "--cluster",
-    metavar="ADDRESS",
+    type=Parsed("address", _parse_scheduler),
     help="Use the workers of this Dask scheduler, in place of --jobs.",
 )
 encoding_option = click.option(

@@ -136,11 +136,8 @@ class ClusterExecutor(Executor):
             # Dask's own limit does not cover a peer that accepts us and then says nothing.
             await asyncio.wait_for(self._client, _CONNECT_SECONDS + _LOOK_SECONDS)
         except Exception as error:  # What answers in place of a scheduler may say anything.
-            cause = (
-                printable(str(error.__cause__ or error).rpartition(">: ")[2][:200]) or "timed out"
-            )
             raise ClusterError(
-                f"no Dask scheduler answers at {printable(self._address)} ({cause}): "
+                f"no Dask scheduler answers at {printable(self._address)} ({_why_not(error)}): "
                 "give the address that it printed, such as tcp://10.0.0.1:8786"
             ) from None
         self._sender = Sender.here(self._client.id)
@@ -212,7 +209,9 @@ class ClusterExecutor(Executor):
         if self._client.status == "running":
             with suppress(OSError):
                 return await asyncio.wait_for(ask(), seconds)
-        raise ClusterError(f"the scheduler at {self._address} is lost")
+        raise ClusterError(
+            f"the scheduler at {self._address} is lost: start it, and run this again"
+        )
 
     def _send(self) -> None:
         self._is_sending_due = False
@@ -292,6 +291,14 @@ class ClusterExecutor(Executor):
         if (worker, parcel) not in self._deliveries:
             self._deliveries[worker, parcel] = asyncio.create_task(deliver())
         await self._deliveries[worker, parcel]
+
+
+def _why_not(error: BaseException) -> str:
+    while error.__cause__:
+        error = error.__cause__
+    if isinstance(error, MemoryError):  # Dask takes the first bytes that it reads for a length.
+        return "something else does"
+    return printable(str(error).rpartition("] ")[2][:200]) or "timed out"
 
 
 def _log(event: tuple[float, bytes]) -> None:

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from distributed import Worker
 
 # No call of a batch begins later than this, so a finished one does not wait long to go home.
-BATCH_SECONDS = 0.5
+BATCH_SECONDS = 1
 _LOOK_SECONDS = 5
 # Dask sets these for its workers. The first would change the moves of a bot that iterates a set.
 _SET_BY_DASK = ("PYTHONHASHSEED", "MALLOC_TRIM_THRESHOLD_")
