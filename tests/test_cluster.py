@@ -36,9 +36,16 @@ for line in sys.stdin:
 
 
 @pytest.fixture(scope="module", autouse=True)
-def _has_dask():
+def _dask():
     if not find_spec("distributed"):
         (pytest.fail if os.environ.get("REQUIRE_PROGRAMS") else pytest.skip)("needs Dask")
+    with pytest.MonkeyPatch.context() as patch:
+        # Dask would spend more CPU on watching itself than on these tests.
+        patch.setenv("DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED", "False")
+        patch.setenv("DASK_DISTRIBUTED__WORKER__MEMORY__MONITOR_INTERVAL", "10s")
+        patch.setenv("DASK_DISTRIBUTED__ADMIN__TICK__INTERVAL", "500ms")
+        patch.setenv("DASK_DISTRIBUTED__ADMIN__SYSTEM_MONITOR__GIL__ENABLED", "False")
+        yield
 
 
 @pytest.fixture(scope="module")
