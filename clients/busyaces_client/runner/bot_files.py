@@ -4,10 +4,12 @@ import hashlib
 import os
 import shlex
 from collections.abc import Iterator
+from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
 
 from busyaces_client.bots.bot_spec import BotSpec
+from busyaces_client.runner.bot_copies import hash_file
 
 _CODE_SUFFIXES = {
     *(".py", ".pyz", ".js", ".mjs", ".cjs", ".ts", ".sh", ".bash", ".rb", ".pl", ".lua", ".php"),
@@ -21,10 +23,11 @@ def hash_bot_files(bot: BotSpec) -> dict[str, str]:
     if bot.program:
         return dict(bot.program.hashes)
     if bot.argv:
-        return {as_utf8(str(path)): _hash([path]) for path in programs_of(bot.argv)}
+        return {as_utf8(str(path)): hash_file(path) for path in programs_of(bot.argv)}
     if bot.command == "expert":  # Unlike the other built-in bots, it improves between releases.
         folder = Path(str(files("busyaces.solver") / "expert"))
-        return {"the built-in expert": _hash(sorted(filter(Path.is_file, folder.iterdir())))}
+        contents = b"".join(map(Path.read_bytes, sorted(filter(Path.is_file, folder.iterdir()))))
+        return {"the built-in expert": hashlib.sha256(contents).hexdigest()}
     return {}
 
 
@@ -35,7 +38,7 @@ def as_utf8(text: str) -> str:
 
 def programs_of(argv: tuple[str, ...]) -> Iterator[Path]:
     """Other files that a command names may be the bot's own notes, which change as it plays."""
-    return (path for path in paths_in(argv) if _is_readable(path) and is_program(path))
+    return (path for path in paths_in(argv) if is_program(path))
 
 
 def paths_in(argv: tuple[str, ...]) -> Iterator[Path]:
@@ -73,18 +76,12 @@ def _is_readable(path: Path) -> bool:
 
 
 def is_program(path: Path) -> bool:
+    if not _is_readable(path):
+        return False
     if path.suffix.lower() in _CODE_SUFFIXES:
         return True
     # Some file systems mark every file as executable, so that mark alone says little.
-    with path.open("rb") as file:
+    start = b""
+    with suppress(OSError), path.open("rb") as file:
         start = file.read(256)
     return start.startswith(b"#!") or (b"\0" in start and os.access(path, os.X_OK))
-
-
-def _hash(paths: list[Path]) -> str:
-    hashed = hashlib.sha256()
-    for path in paths:
-        with path.open("rb") as file:
-            while block := file.read(2**20):
-                hashed.update(block)
-    return hashed.hexdigest()

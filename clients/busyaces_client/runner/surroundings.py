@@ -7,7 +7,7 @@ import shutil
 import sys
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from functools import cache
+from functools import cache, cached_property
 from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
@@ -20,6 +20,7 @@ MAX_HASHED_BYTES = 8 * 2**20  # A larger file is known by its size and its time.
 _FOR_PEOPLE = (".log", ".md", ".html", ".aces")
 _SEARCH_PATHS = ("PYTHONPATH", "NODE_PATH", "CLASSPATH")
 _WORD = re.compile(rb"\w+")
+_FILE_NAME = re.compile(rb"[\w.-]+")
 
 
 class FileMark(NamedTuple):
@@ -46,18 +47,24 @@ class Surroundings:
             return
         own = [path.resolve() for path in (*paths_in(self._argv), *programs, *self._roots())]
         others = {path.resolve() for path in rivals}.difference(own, *(p.parents for p in own))
-        words = self._words_within_reach(programs) if others else set()
-        self._ignored |= {path for path in others if not _is_named(path, words)}
+        self._ignored |= {path for path in others if not _is_mentioned(path, self._words)}
 
-    def _words_within_reach(self, programs: list[Path]) -> set[bytes]:
-        """Those of the programs, of the nearby files that they name, and so on."""
-        words: set[bytes] = set()
+    def names(self, path: Path) -> bool:
+        """Whether the bot has this file's whole name, and so may act on its being there or not."""
+        return bool(path.suffix) and os.fsencode(path.name) in self._words
+
+    @cached_property
+    def _words(self) -> set[bytes]:
+        """Those of the command, its programs, the nearby files that they mention, and so on."""
+        words = set(_FILE_NAME.findall(os.fsencode(" ".join(self._argv))))
         unread = set(islice(self._paths(), MAX_FILES))
-        reached = set(programs)
+        reached = set(self._own_programs()) or {
+            path for path in unread if is_program(path) and not _is_installed(path)
+        }
         while reached:
             unread -= reached
             words.update(*map(_words_in, reached))
-            reached = {path for path in unread if _is_named(path, words)}
+            reached = {path for path in unread if _is_mentioned(path, words)}
         return words
 
     def scan(self) -> dict[Path, FileMark]:
@@ -98,21 +105,16 @@ class Surroundings:
         return list(dict.fromkeys(folders))
 
 
-def is_code(path: Path) -> bool:
-    try:
-        return is_program(path)
-    except OSError:
-        return False
-
-
 def _words_in(path: Path) -> list[bytes]:
     with suppress(OSError):
         if path.is_file() and 0 < path.stat().st_size <= MAX_HASHED_BYTES:
-            return _WORD.findall(path.read_bytes())
+            text = path.read_bytes()
+            if b"\0" not in text or is_program(path):  # Weights spell short words by accident.
+                return _WORD.findall(text) + _FILE_NAME.findall(text)
     return []
 
 
-def _is_named(path: Path, words: set[bytes]) -> bool:
+def _is_mentioned(path: Path, words: set[bytes]) -> bool:
     return words.issuperset(_WORD.findall(os.fsencode(path.stem)))
 
 

@@ -18,7 +18,7 @@ from busyaces_client.bots.program import describe_exit
 from busyaces_client.bots.sandbox import require_sandbox
 from busyaces_client.cluster.visit import contents
 from busyaces_client.runner.bot_copies import blaming_the_entry
-from busyaces_client.runner.bot_files import paths_in
+from busyaces_client.runner.bot_files import is_program, paths_in
 from busyaces_client.runner.bot_setup import (
     MACHINE_FAULT,
     ReadyBot,
@@ -26,7 +26,7 @@ from busyaces_client.runner.bot_setup import (
     set_up,
     try_to_start,
 )
-from busyaces_client.runner.surroundings import Surroundings, is_code
+from busyaces_client.runner.surroundings import Surroundings
 from busyaces_client.runner.workers import GameTask, PlayedGame
 from busyaces_client.workers import Workers
 
@@ -132,7 +132,7 @@ def _files_of_command(bot: BotSpec) -> dict[Path, str]:
     return dict.fromkeys(paths_in(bot.argv), "") | {
         path: mark.contents
         for path, mark in marks.items()
-        if is_code(path) and str(path) != interpreter
+        if is_program(path) and str(path) != interpreter
     }
 
 

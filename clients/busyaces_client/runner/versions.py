@@ -4,11 +4,13 @@ Its files must be as they were recorded, and it must play a sample of those game
 covers what it loads from anywhere else, and shows which of the files it writes itself.
 """
 
+import json
 import os
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import closing
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from busyaces_client.bots.bot_spec import BotSpec, parse_bot_spec
 from busyaces_client.bots.referee import Caps
@@ -16,10 +18,10 @@ from busyaces_client.files.atomic import write_atomically
 from busyaces_client.results.folder import GameResult, load_journal
 from busyaces_client.results.manifest import LocalEntrant
 from busyaces_client.results.think_times import LOGS
-from busyaces_client.runner.bot_files import as_utf8, hash_bot_files
+from busyaces_client.runner.bot_files import as_utf8, hash_bot_files, is_program
 from busyaces_client.runner.programs import ALL_FILES
 from busyaces_client.runner.replaying import ReplayTask, plays_the_same
-from busyaces_client.runner.surroundings import FileMark, Surroundings, is_code
+from busyaces_client.runner.surroundings import FileMark, Surroundings
 from busyaces_client.workers import Workers
 
 _LEAST_SAMPLE, _MOST_SAMPLE, _ONE_IN = 5, 50, 8
@@ -27,6 +29,15 @@ _OTHER_MOVES = "it answers stored positions differently"
 
 GamesByBot = Mapping[str, Sequence[GameResult]]  # By bot.
 Changes = dict[str, str]  # For each bot that has changed, how that shows.
+
+
+class _Edit(NamedTuple):
+    """A file that is not as it was recorded."""
+
+    bot: str
+    sign: str
+    is_program: bool = False
+    is_written_by_bot: bool = False
 
 
 class Versions:
@@ -61,9 +72,12 @@ class Versions:
         """Note the files as those of the version that plays."""
         if bot in self._around:
             marks = self._when_copied[bot] if bot in self._copied else self._around[bot].scan()
-            lines = "".join(f"{mark.name} {mark.contents}\n" for mark in marks.values())
+            record = {
+                "contents": {mark.name: mark.contents for mark in marks.values()},
+                "named": [marks[path].name for path in marks if self._around[bot].names(path)],
+            }
             self._record_of(bot).parent.mkdir(exist_ok=True)
-            write_atomically(self._record_of(bot), lines.encode())
+            write_atomically(self._record_of(bot), json.dumps(record).encode())
 
     def edits(self, earlier: Sequence[LocalEntrant]) -> Changes:
         """What the manifest shows, with no need to start a bot."""
@@ -77,8 +91,9 @@ class Versions:
                 changes[bot.name] = "it has another command"
             elif self._record_of(bot.name).exists():
                 files.pop(ALL_FILES, None)  # The record tells the bot's files from the seeds.
-            # A file that was not there before is no change, since the command may have built it.
-            if edited := [name for name in files if before.get(name, files[name]) != files[name]]:
+            if not bot.program:  # The command may have built a file that was not there before.
+                before = files | before
+            if edited := [name for name in files if before.get(name) != files[name]]:
                 changes.setdefault(bot.name, f"{edited[0]} is different")
         return changes
 
@@ -86,13 +101,9 @@ class Versions:
         self, bots: Sequence[BotSpec], games: GamesByBot, workers: Workers
     ) -> Changes:
         """`games` has the bots to look at, and `bots` those that can be started."""
-        before = self._scan(games)
-        changes = self._replay(bots, {bot: _sample(games[bot]) for bot in games}, workers)
-        for bot, marks in self._scan(games).items():
-            for path in self._differing(bot, marks):
-                if is_code(path) or marks[path] == before[bot].get(path):
-                    changes[bot] = f"{path} is different"
-        return changes
+        samples = {bot: _sample(games[bot]) for bot in games}
+        changes, edits = self._replay_watching(games, bots, samples, workers)
+        return changes | {e.bot: e.sign for e in edits if e.is_program or not e.is_written_by_bot}
 
     def while_playing(
         self, bots: Sequence[BotSpec], games: GamesByBot, workers: Workers
@@ -104,18 +115,20 @@ class Versions:
         """
         own = [bot for bot in bots if bot.name in self._around]
         whole = {b.name: [g for g in games.get(b.name, ()) if not g.reason] for b in own}
-        in_place = (games.keys() & self._around.keys()) - self._copied
-        before = self._scan(in_place)
-        changes = self._replay(own, {bot: whole[bot][:1] for bot in whole}, workers)
-        in_doubt = {}
-        for bot, marks in self._scan(in_place).items():
-            for path in self._differing(bot, marks):
-                if marks[path] == before[bot].get(path) and is_code(path):
-                    changes[bot] = f"{path} is different"
-                elif marks[path] == before[bot].get(path):
-                    in_doubt[bot] = _sample(whole[bot])
-        in_doubt = {bot: sample for bot, sample in in_doubt.items() if bot not in changes}
+        firsts = {bot: whole[bot][:1] for bot in whole}
+        changes, edits = self._replay_watching(games.keys() - self._copied, own, firsts, workers)
+        edits = [edit for edit in edits if not edit.is_written_by_bot]
+        changes |= {edit.bot: edit.sign for edit in edits if edit.is_program}
+        in_doubt = {bot: _sample(whole[bot]) for bot in {e.bot for e in edits} - changes.keys()}
         return changes | self._replay(own, in_doubt, workers)
+
+    def _replay_watching(
+        self, watched: Collection[str], bots: Sequence[BotSpec], games: GamesByBot, workers: Workers
+    ) -> tuple[Changes, list[_Edit]]:
+        """A file that changes while a bot replays is taken for one that the bot writes."""
+        before = self._scan(watched)
+        changes = self._replay(bots, games, workers)
+        return changes, [edit for bot in before for edit in self._file_edits(bot, before[bot])]
 
     def _replay(self, bots: Sequence[BotSpec], samples: GamesByBot, workers: Workers) -> Changes:
         asked = [bot for bot in bots if samples.get(bot.name)]
@@ -130,14 +143,20 @@ class Versions:
     def _scan(self, bots: Collection[str]) -> dict[str, dict[Path, FileMark]]:
         return {bot: self._around[bot].scan() for bot in bots if bot in self._around}
 
-    def _differing(self, bot: str, marks: Mapping[Path, FileMark]) -> list[Path]:
-        if not self._record_of(bot).exists():
-            return []
-        words = self._record_of(bot).read_text(errors="replace").split()
-        record = dict(zip(words[::2], words[1::2], strict=False))
-        return [
-            p for p, mark in marks.items() if record.get(mark.name) not in (None, mark.contents)
-        ]
+    def _file_edits(self, bot: str, before: Mapping[Path, FileMark]) -> Iterator[_Edit]:
+        """People keep notes beside a bot, so a file that comes or goes counts only if named."""
+        try:
+            record = json.loads(self._record_of(bot).read_bytes())
+        except (FileNotFoundError, ValueError):  # An older run has none, and logs may be emptied.
+            return
+        marks = self._around[bot].scan()
+        if set(record["named"]) - {mark.name for mark in marks.values()}:
+            yield _Edit(bot, "a file that it names is gone")
+        for path, mark in marks.items():
+            was = record["contents"].get(mark.name)
+            if was != mark.contents and (was or self._around[bot].names(path)):
+                sign = f"{path} is {'different' if was else 'new'}"
+                yield _Edit(bot, sign, is_program(path), mark != before.get(path))
 
     def _record_of(self, bot: str) -> Path:
         """It differs from machine to machine, so it is among the logs."""
