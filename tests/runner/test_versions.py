@@ -8,6 +8,7 @@ import zipfile
 
 import pytest
 
+from busyaces_client.runner.saved_games import SavedGames
 from tests.bots.scripts import at_move, shell_bot
 from tests.cli.tournament.test_run import RUN, files
 
@@ -158,6 +159,23 @@ def test_each_version_is_compared_with_the_last_and_only_the_latest_is_ranked(cl
     with zipfile.ZipFile(tmp_path / "out/earlier/mine.1.zip") as earlier:
         assert len(earlier.namelist()) == 6
     assert "The audit passed: 60 journals" in cli("tournament", "audit", "out").stdout
+
+
+@pytest.mark.parametrize("step", ["zipfile.ZipFile.write", "shutil.rmtree"])
+def test_a_version_stays_whole_if_moving_it_aside_is_cut_short(cli, tmp_path, monkeypatch, step):
+    def cut_short(first, *more):
+        if not more:
+            next(first.iterdir()).unlink()
+        raise KeyboardInterrupt
+
+    run(cli, "random", "1-3")
+    with monkeypatch.context() as patch:
+        patch.setattr(step, cut_short)
+        with pytest.raises(KeyboardInterrupt):
+            SavedGames(tmp_path / "out").archive("mine", is_mixed=False)
+    run(cli, "greedy", "1-3")
+    assert pairs(tmp_path / "out") == [("mine", "mine.1", 3)]
+    assert [path.name for path in (tmp_path / "out/earlier").iterdir()] == ["mine.1.zip"]
 
 
 def test_nothing_of_an_earlier_hand_in_counts(cli, tmp_path):

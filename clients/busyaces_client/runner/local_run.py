@@ -119,6 +119,7 @@ class LocalRun:
         """Lock the folder, get the bots ready, and yield the number of games that are reused."""
         with ExitStack() as stack:
             self._writer = stack.enter_context(writing(self._folder, self._tell))
+            self._games.finish_archives()
             if not (earlier := self._earlier_run()):
                 self._begin()
             advice = "run the same command to resume"

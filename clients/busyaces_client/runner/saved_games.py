@@ -26,6 +26,7 @@ from busyaces_client.results.manifest import JOURNALS, Manifest
 _SPARE = ".spare"
 _EARLIER = "earlier"
 _MIXED = "mixed"
+_UNPACKED = ".unpacked"
 
 
 class SavedGames:
@@ -93,17 +94,18 @@ class SavedGames:
         stem = f"{bot}.{_MIXED}" if is_mixed else bot
         path = self._archive_path(stem, self._last_number(stem) + 1)
         path.parent.mkdir(exist_ok=True)
-        journals = self._folder / JOURNALS / bot
-        with (
-            open_atomically(path) as file,
-            zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as zipped,
-        ):
-            for journal in sorted(journals.rglob("*")):
-                name = journal.with_suffix(".aces") if journal.suffix == _SPARE else journal
-                zipped.write(journal, name.relative_to(journals.parent))
-        shutil.rmtree(journals)
+        # They leave in one step, or a crash would make another version of those that were left.
+        shutil.move(self._folder / JOURNALS / bot, path.with_suffix(_UNPACKED))
         self._results = {key: game for key, game in self._results.items() if key[0] != bot}
+        self.finish_archives()
         return path
+
+    def finish_archives(self) -> None:
+        """Pack the journals that have been moved aside, also by a run that was then killed."""
+        for journals in list((self._folder / _EARLIER).glob(f"*{_UNPACKED}")):
+            if not (path := journals.with_suffix(".zip")).exists():
+                _pack(journals, path)
+            shutil.rmtree(journals)
 
     def has_earlier_version(self, bot: str) -> bool:
         return self._last_number(bot) > 0
@@ -155,6 +157,17 @@ class SavedGames:
             if _is_sound(journal, seed, variant):
                 return GameResult.of(journal, path.relative_to(self._folder).as_posix())
         return None
+
+
+def _pack(journals: Path, path: Path) -> None:
+    bot = path.name.partition(".")[0]
+    with (
+        open_atomically(path) as file,
+        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as zipped,
+    ):
+        for journal in sorted(journals.rglob("*")):
+            name = journal.with_suffix(".aces") if journal.suffix == _SPARE else journal
+            zipped.write(journal, bot / name.relative_to(journals))
 
 
 def _archived(path: Path) -> Iterator[tuple[str, Journal]]:
