@@ -140,8 +140,26 @@ def test_a_gap_is_named_even_with_tables_and_digest_to_match(cup):
     (cup / ADA).unlink()
     cover_up(cup)
     audit = audited(cup)
-    claims = ["ada's deal 2 has no journal, having been passed over"]
+    claims = ["ada passed over deal 2, for which there is no journal"]
     assert (audit.faults, list(audit.unverified_claims())) == ([], claims)
+
+
+def test_every_deal_that_was_passed_over_is_counted(cup):
+    (cup / ADA).unlink()
+    (cup / "journals/ada/1.aces").unlink()
+    cover_up(cup)
+    claims = ["ada passed over deal 1 and 1 later deal, for which there is no journal"]
+    assert list(audited(cup).unverified_claims()) == claims
+
+
+@pytest.mark.parametrize(
+    "mark", [('"format": 3', '"format": 2'), (r'"record": "\w+"', '"record": null')]
+)
+def test_a_gap_is_a_fault_in_a_folder_from_a_release_that_dealt_in_order(cup, mark):
+    (cup / ADA).unlink()
+    cover_up(cup)
+    edit(cup / "manifest.json", *mark)
+    assert list(map(str, audited(cup).faults)) == [f"{ADA}: missing: ada's deal 2 has no journal"]
 
 
 def test_a_pipe_in_the_folder_is_a_fault_and_not_a_hang(cup):

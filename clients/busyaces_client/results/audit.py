@@ -90,7 +90,7 @@ class Audit:
         bots = manifest.entrants if isinstance(manifest, LocalManifest) else []
         self._not_started = {bot.player: bot.cannot_start for bot in bots if bot.cannot_start}
         self._players_with_games: set[str] = set()
-        self._passed_over: dict[str, str] = {}  # The first gap in each entrant's blind deals.
+        self._passed_over: dict[str, list[range]] = {}  # The gaps in each entrant's blind deals.
         self._seeds: list[str] = []
 
     @property
@@ -178,10 +178,16 @@ class Audit:
 
     def unverified_claims(self) -> Iterator[str]:
         """Claims that affect the standings, and that neither commitment nor digest covers."""
-        yield from self._passed_over.values()
+        yield from self._claims_of_deals_passed_over()
         for one in self.rounds:
-            yield from (f"in round {one.round}, {gap}" for gap in one._passed_over.values())
+            yield from (f"in round {one.round}, {c}" for c in one._claims_of_deals_passed_over())
         yield from self._claims_that_the_record_settles()
+
+    def _claims_of_deals_passed_over(self) -> Iterator[str]:
+        for player, gaps in self._passed_over.items():
+            more = sum(map(len, gaps)) - 1
+            later = f" and {counted(more, 'later deal')}" if more else ""
+            yield f"{player} passed over deal {gaps[0][0]}{later}, for which there is no journal"
 
     def _claims_that_the_record_settles(self) -> Iterator[str]:
         if "record" in self._published:
@@ -379,7 +385,7 @@ class Audit:
         return None
 
     def _check_none_missing(self, index: JournalIndex) -> None:
-        """A local run plays every deal, but in a blind tournament an entrant may skip some."""
+        """A local run plays every deal, and servers before release 2 dealt in order."""
         manifest = self.manifest
         if manifest.kind == Kind.OPEN:
             return
@@ -399,15 +405,15 @@ class Audit:
         """A gap is one fault however long it is, since a manifest can claim millions of games."""
         if player in self._not_started:
             return
+        may_pass_over = self.hosted and not (self._reader.is_older or self.lacks_record)
         for deal in range(first, last + 1):
             file = self.manifest.path_of(player, attempt, deal)
             if not index.is_faulty(file):
-                which = f"deal {deal} has" if deal == last else f"deals {deal} to {last} have"
-                gap = f"{player}'s {which} no journal"
-                if self.manifest.kind == Kind.LOCAL:
-                    self._fault(file, f"missing: {gap}")
+                if not may_pass_over:
+                    which = f"deal {deal} has" if deal == last else f"deals {deal} to {last} have"
+                    self._fault(file, f"missing: {player}'s {which} no journal")
                 elif attempt == self._attempts[player]:
-                    self._passed_over.setdefault(player, f"{gap}, having been passed over")
+                    self._passed_over.setdefault(player, []).append(range(deal, last + 1))
                 return
 
     def _check_results(self, index: JournalIndex) -> None:

@@ -96,7 +96,8 @@ class ResultsFolder:
         try:
             text = decode(file.read_bytes())
             number = msgspec.json.decode(text, type=_Format).format
-            if number in OLDER_FORMATS:
+            self.is_older = number in OLDER_FORMATS
+            if self.is_older:
                 self.manifest, self.standings_columns = upgraded(text)
             elif number == FORMAT:
                 self.manifest = msgspec.json.decode(text, type=Manifest)
