@@ -30,7 +30,7 @@ class RunOutput:
         self._wait = FIRST_WAIT
         self._printed_at = time.monotonic()
 
-    def play(self, jobs: int, cluster: str | None) -> None:
+    def play(self, jobs: int, cluster: str | None = None) -> None:
         run = self._run
         with run.opened(jobs, cluster) as done:
             if done:
