@@ -21,6 +21,22 @@ async def test_whoever_has_used_least_goes_next_and_equals_go_in_order():
     assert order == ["ada", "bob", "heavy"]
 
 
+async def test_a_player_with_many_connections_is_ahead_of_another_with_only_one_of_them(nodes):
+    seats = [await nodes.player("ada") for _ in range(8)] + [await nodes.player("bob")]
+    turns, order = Turns(1), []
+
+    async def take(seat):
+        async with seat.session.share.turn(turns):
+            order.append(seat.session.player)
+
+    await turns.take(0)
+    waiting = [asyncio.create_task(take(seat)) for seat in seats]
+    await asyncio.sleep(0)
+    turns.give_back(0)
+    await asyncio.gather(*waiting)
+    assert order == ["ada", "bob", *["ada"] * 7]
+
+
 async def test_idling_earns_only_a_short_head_start():
     turns = Turns(1)
     await turns.take(9)

@@ -9,6 +9,7 @@ import asyncio
 import contextlib
 import heapq
 import itertools
+from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable
 from time import monotonic
 from typing import TypeVar
@@ -27,7 +28,10 @@ _STUCK_SECONDS = 1.0
 
 
 class Turns:
-    """A fair queue. Whoever has lately used the least time goes next."""
+    """A fair queue. Whoever has lately used the least time goes next.
+
+    A player gains little by more connections, as each is also charged for those that wait already.
+    """
 
     def __init__(
         self,
@@ -40,6 +44,7 @@ class Turns:
         self._is_alone = at_once == 1
         self._should_pause = should_pause
         self._waiting: list[tuple[float, int, asyncio.Future[None]]] = []
+        self._waiting_by_player: Counter[str] = Counter()
         self._arrivals = itertools.count()
         self._pause = 0.0
         # By anybody, as of the start of their turn. It starts high, so that newcomers are noticed.
@@ -47,12 +52,14 @@ class Turns:
         self._moved_at = 0.0
         self._stuck_check: asyncio.TimerHandle | None = None
 
-    async def take(self, used: float) -> float:
+    async def take(self, used: float, player: str | None = None) -> float:
         """Wait for a turn, given the seconds used so far. Gives the figure to count on from."""
         has_head_start = used <= self._most_used - _HEAD_START
         used = max(used, self._most_used - _HEAD_START)
         if self._free > 0:
             self._free -= 1
+        elif player:
+            await self._wait_behind_own(used, player)
         else:
             await self._wait(used)
         self._most_used = max(self._most_used, used)
@@ -74,6 +81,16 @@ class Turns:
             loop.call_soon(self._pass_on)
         # Turns that overlap wait for one another, so their lengths say nothing of their cost.
         return min(max(seconds, _LEAST_CHARGE), _LONGEST_PAUSE) if self._is_alone else _LEAST_CHARGE
+
+    async def _wait_behind_own(self, used: float, player: str) -> None:
+        ahead = self._waiting_by_player[player]
+        self._waiting_by_player[player] += 1
+        try:
+            await self._wait(used + ahead * _LEAST_CHARGE)
+        finally:
+            self._waiting_by_player[player] -= 1
+            if not self._waiting_by_player[player]:
+                del self._waiting_by_player[player]
 
     async def _wait(self, used: float) -> None:
         loop = asyncio.get_running_loop()
@@ -132,18 +149,19 @@ class Scheduler:
 class Share:
     """The turn that one connection or job holds, and the time that it has used in each queue."""
 
-    __slots__ = ("_began", "_held", "_used")
+    __slots__ = ("_began", "_held", "_used", "player")
 
     def __init__(self) -> None:
         self._used: dict[Turns, float] = {}
         self._held: Turns | None = None
         self._began = 0.0
+        self.player: str | None = None  # Who last logged in on the connection.
 
     async def take(self, turns: Turns) -> None:
         """A turn in another queue is given back first."""
         if turns is not self._held:
             self.give_back()
-            self._used[turns] = await turns.take(self._used.get(turns, 0.0))
+            self._used[turns] = await turns.take(self._used.get(turns, 0.0), self.player)
             self._held, self._began = turns, monotonic()
 
     def forget_use(self, turns: Turns) -> None:

@@ -106,3 +106,4 @@ def _log_in(session: Session, player: str, token: str) -> None:
     if player != session.player and session.live and not session.live.key:
         session.attach(None)  # That game was theirs only through the former login.
     session.player, session.token_hash = player, tokens.hashed(token)
+    session.share.player = player
