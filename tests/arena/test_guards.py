@@ -189,12 +189,21 @@ async def test_nothing_waits_if_every_deal_was_played(nodes):
     assert "secret" in await (await down_for(nodes, 120)).ok("tournament show cup")
 
 
+async def test_a_tournament_that_waits_is_not_said_to_have_closed(nodes):
+    await entrants(nodes, f"tournament create cup kind=open seeds=1 closes={AT_100}", "ada")
+    admin, ada = await down_for(nodes, 120), await nodes.player("ada")
+    assert "is yet to close" in (await ada.ask("submit cup seed=1 moves=d"))["message"]
+    assert "is yet to close" in (await admin.ask("tournament invite cup bob"))["message"]
+    await admin.ok("tournament close cup force=yes")
+    assert "has closed" in (await admin.ask("tournament invite cup bob"))["message"]
+
+
 async def test_a_missed_round_waits_while_the_next_goes_on(nodes):
     await entrants(nodes, WEEKS, "ada")
     admin, ada = await down_for(nodes, 120), await nodes.player("ada")
     assert (await ada.ok("next cup"))["round"] == "2"
     assert (await ada.ok("tournament show cup"))["waiting"] == "yes"
-    assert "which round" in (await admin.ask(f"tournament set cup closes={AT_150}"))["message"]
+    assert "--round K" in (await admin.ask(f"tournament set cup closes={AT_150}"))["message"]
     await admin.ok(f"tournament set cup closes={AT_150} round=1")
     assert (await ada.ok("next cup"))["round"] == "1"
     nodes.time += 30

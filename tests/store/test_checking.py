@@ -10,7 +10,7 @@ import pytest
 from tests.release import stored
 from tests.spawned import BUSYACES
 from tests.store.damage import fill, flip, query, run
-from tests.wire import Wire, health, until
+from tests.wire import ADMIN, Wire, health, until
 
 
 @pytest.mark.parametrize("kind", ["sqlite", "postgres"])
@@ -21,6 +21,16 @@ async def test_a_store_in_use_is_sound(spawn, cli, request, kind):
     assert done.returncode == 0, done.stdout
     assert "8 games, 1 player, 2 tournaments" in done.stdout
     assert ("integrity_check" if kind == "sqlite" else "amcheck is not installed") in done.stdout
+
+
+async def test_rounds_are_not_counted_as_tournaments(spawn, cli):
+    server = spawn()
+    wire = await Wire.open(server.address)
+    await wire.ok(f"admin {ADMIN}")
+    await wire.ok("tournament create cup kind=blind deals=1 rounds=4 every=100")
+    wire.close()
+    assert "1 tournament," in cli("check", "--store", server.store).stdout
+    assert "1 tournament:" in cli("backup", "--store", server.store, "copy.db").stdout
 
 
 def test_the_released_samples_are_sound(tmp_path, postgres_url):

@@ -18,7 +18,7 @@ from busyaces.store.records import (
     Progress,
     Tournament,
     not_entrant,
-    tournament_over,
+    too_late,
 )
 from busyaces.store.tournament_rows import stored
 from busyaces.store.tournaments import require_running
@@ -82,8 +82,8 @@ class EntrantQueries(Queries):
         self, tx: Transaction, tournament: str, player: str, token_hash: bytes, now: float
     ) -> None:
         """Make the player an entrant at their own request."""
-        if (await require_running(tx, tournament, now)).is_over_for(None, now):
-            raise tournament_over(tournament)
+        if (t := await require_running(tx, tournament, now)).is_over_for(None, now):
+            raise too_late(t)
         await require_login(tx, player, token_hash)
         await _add_entrant(tx, tournament, player)
 
@@ -240,7 +240,7 @@ async def _lock_entrant(
     if not rows or (entrant := _entrant_of(rows[0])).removed:
         raise not_entrant(tournament, player)
     if t.is_over_for(entrant.closes, now):
-        raise tournament_over(tournament)
+        raise too_late(t)
     return t, entrant
 
 

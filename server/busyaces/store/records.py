@@ -167,6 +167,16 @@ def game_deleted(game: str) -> Refusal:
     return Refusal(ErrorCode.NOT_FOUND, f"game {game} has been deleted")
 
 
+def too_late(t: Tournament) -> Refusal:
+    if t.closed:
+        return tournament_over(t.name)
+    return Refusal(
+        ErrorCode.CLOSED,
+        f"the deadline of {title_of(t.name)} has passed, though it is yet to close: tournament "
+        f"show {split_key(t.name)[0]} says whether it waits for its organiser after an outage",
+    )
+
+
 def tournament_over(key: str) -> Refusal:
     message = f"{title_of(key)} has closed: standings {split_key(key)[0]} gives the result"
     return Refusal(ErrorCode.CLOSED, message)

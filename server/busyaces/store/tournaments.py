@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from busyaces.game.errors import ErrorCode, Refusal, needs_consent
 from busyaces.store import game_rows, tournament_rows
 from busyaces.store.database import Queries, Transaction, transaction
-from busyaces.store.records import GameRecord, Tournament, no_such_tournament, tournament_over
+from busyaces.store.records import GameRecord, Tournament, no_such_tournament, too_late
 from busyaces.store.tournament_rows import tournament_of
 from busyaces.text import some_of
 from busyaces.tournament.ranking import Totals
@@ -285,7 +285,7 @@ async def require_running(tx: Transaction, name: str, now: float) -> Tournament:
     """After this, the tournament cannot close or change before the transaction ends."""
     await tx.lock_games(alone=False)
     if (t := await find_in(tx, name)).is_over(now):
-        raise tournament_over(name)
+        raise too_late(t)
     return t
 
 

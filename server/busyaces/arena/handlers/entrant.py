@@ -25,7 +25,7 @@ from busyaces.store.records import (
     Tournament,
     not_entrant,
     play_has_stopped,
-    tournament_over,
+    too_late,
 )
 from busyaces.text import counted
 from busyaces.tournament.choices import MAX_UNFINISHED, DealPool, EntryRule, Kind
@@ -157,7 +157,7 @@ async def submit(arena: Arena, session: Session, request: Submit) -> ReplyLines:
     # A stranger is refused before any replay. With `entry=anyone`, only a valid solution enters.
     progress = None if t.entry is EntryRule.ANYONE else await _progress(arena, session, t)
     if t.is_over_for(progress.closes if progress else t.extended_until, arena.clock.now()):
-        raise tournament_over(t.name)
+        raise too_late(t)
     _require_opened(arena, t)
     if not t.prepared:
         raise Refusal(ErrorCode.UNAVAILABLE, f"{t.name} is being prepared: try again shortly")
@@ -210,7 +210,7 @@ def _record(
 async def _running(arena: Arena, name: str, kind: Kind | None) -> Tournament:
     t = await arena.jobs.current(name)
     if t.closed is not None:
-        raise tournament_over(name)
+        raise too_late(t)
     if kind not in (None, t.kind):
         raise Refusal(ErrorCode.BAD_REQUEST, f"{name} {_OTHER_KIND[t.kind]}")
     return t

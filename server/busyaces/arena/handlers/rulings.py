@@ -165,7 +165,10 @@ def _part(case: Case, round: int | None) -> Tournament:
     going = [one for one in rounds if not one.closed]
     waiting = [one for one in going if one.is_over(case.now)]
     if waiting and len(going) > 1:
-        raise _bad(f"{title_of(waiting[0].name)} has not closed yet: say which round you mean")
+        raise _bad(
+            f"{title_of(waiting[0].name)} has not closed yet: say which round you mean, with "
+            "--round K or round=K"
+        )
     # Past the last deadline, extensions can keep some rounds going. The latest of them is meant.
     current = [one for one in going if not one.is_over_for(None, case.now)]
     return current[0] if current else (going or [t])[-1]

@@ -24,7 +24,7 @@ _PUBLISHED = "tournament IN (SELECT name FROM tournaments WHERE digest IS NOT NU
 
 
 class Checked(NamedTuple):
-    rows: Counter[str]  # In each table.
+    rows: Counter[str]  # In each table. A round is not counted as a tournament.
     method: str  # The database's own check.
 
 
@@ -57,9 +57,10 @@ class _Checker:
     async def check_table(self, table: str) -> None:
         names = self._store.columns[table]
         async for page in self._store.rows(table, names):
-            self.rows[table] += len(page)
             for row in page:
                 fields = dict(zip(names, row, strict=True))
+                if not fields.get("parent"):
+                    self.rows[table] += 1
                 if wrong := self._store.misfits(table, row):
                     self._report(Loss(f"{_describe(table, fields)}: its {wrong[0]} cannot be read"))
                     continue
