@@ -135,6 +135,77 @@ def test_a_team_shares_its_mark(judge, sheet):
     assert sheet("week1", *ROSTER) == [("played", "100"), ("played", "50"), ("played", "100")]
 
 
+@pytest.mark.parametrize("flags", [(), ROSTER])
+def test_a_groups_hand_in_is_a_question_until_the_teams_are_known(cli, sheet, tmp_path, flags):
+    (tmp_path / "class.csv").write_text(CANVAS.format("", "", ""))
+    (tmp_path / "inbox").mkdir()
+    shutil.copy(WINS["1"], tmp_path / "inbox/alpha_81_5001_1.aces")
+    command = ("judge", "inbox", "--seeds", "1", "--out", "week1")
+    done = cli(*command, *flags)
+    done = done if flags else cli("grades", "week1", *ROSTER, "--out", "marks.csv")
+    assert (done.returncode, "--team" in done.stderr) == (2, True)
+    assert not (tmp_path / "marks.csv").exists()
+    cli(*command, *ROSTER, "--team", "Section")
+    assert [mark for _, mark in sheet("week1", *ROSTER)] == ["100", "0", "100"]
+
+
+def test_a_name_that_is_no_groups_is_settled_in_its_row(judge, sheet, tmp_path):
+    judge("week1", smithjo_81=2)
+    edit(tmp_path / "week1.private/entrants.csv", ",smithjo,", ",Al Fry,")
+    assert [mark for _, mark in sheet("week1", *ROSTER)] == ["100", "0", "0"]
+
+
+def test_a_program_that_made_no_move_is_blank_until_it_is_settled(cli, sheet, tmp_path):
+    (tmp_path / "class.csv").write_text(CANVAS.format("", "", ""))
+    (bots := tmp_path / "bots").mkdir()
+    (shelf := tmp_path / "shelf").mkdir()
+    start, loop = f"import sys\nsys.path.append({str(shelf)!r})\n", "for line in sys.stdin:\n"
+    answer = " print('d' if ' n=0 ' in line else 'resign', flush=True)\n"
+    (bots / "fryal_81_5001_bot.py").write_text(f"{start}import rare\n{loop}{answer}")
+    (bots / "ngbea_82_5002_bot.py").write_text(f"{start}{loop} import rare\n{answer}")
+    (bots / "oakcy_83_5003_bot.py").write_text("this is (not Python")
+    run = ("tournament", "run", "--bots", "bots", "--no-sandbox", "--jobs", 1, "--seeds", "1")
+    cli(*run, "--out", "week1")
+    asked = cli("grades", "week1", "--feedback", "back", "--jobs", 1, "--out", "marks.csv").stderr
+    assert (asked.count("No module named 'rare'"), asked.count("SyntaxError")) == (2, 1), asked
+    assert "--confirm-zeros" in asked
+    assert all("Error" in text_of(page) for page in (tmp_path / "back").iterdir())
+    assert sheet("week1", *ROSTER) == [("made no move", "")] * 3
+    (shelf / "rare.py").touch()
+    cli(*run, "--out", "week1")
+    settled = [("played", "0"), ("played", "0"), ("cannot start", "0")]
+    assert sheet("week1", *ROSTER) == [*settled[:2], ("made no move", "")]
+    assert sheet("week1", *ROSTER, "--confirm-zeros") == settled
+    cli(*run, "--out", "week1")
+    assert sheet("week1", *ROSTER) == settled
+    (bots / "oakcy_83_5003_bot.py").write_text("import rarer")
+    cli(*run, "--out", "week1")
+    assert sheet("week1", *ROSTER)[2] == ("made no move", "")
+
+
+def test_every_file_of_a_hand_in_is_named(cli, sheet, tmp_path):
+    (bots := tmp_path / "bots").mkdir()
+    names = ["fryal_LATE_81_5001_bot.py", "fryal_LATE_81_5002_report.pdf"]
+    for name in names:
+        (bots / name).write_text("input()")
+    cli("tournament", "run", "--bots", "bots", "--no-sandbox", "--seeds", "1", "--out", "week1")
+    found = sheet("week1", "--feedback", "back", columns=("source", "late"))
+    assert found == [(f"bots/{' + '.join(names)}", "yes")]
+    assert " + ".join(names) in text_of(next((tmp_path / "back").iterdir()))
+
+
+def test_the_teacher_hears_who_plays_as_a_built_in_bot(cli, tmp_path):
+    cli("tournament", "run", "--bot", "greedy", "--seeds", "1-5", "--jobs", 1, "--out", "own")
+    (tmp_path / "inbox").mkdir()
+    for number, file in enumerate((tmp_path / "own").rglob("*.aces")):
+        [journal] = read_journals(file.read_bytes())
+        text = f"seed: {journal.headers['seed']}\n{' '.join(journal.moves)}\n"
+        (tmp_path / f"inbox/fryal_81_500{number}_{number}.aces").write_text(text)
+    cli("judge", "inbox", "--seeds", "1-5", "--out", "week1")
+    done = cli("grades", "week1", "--out", "marks.csv")
+    assert "made the same moves as the built-in bot greedy" in done.stderr
+
+
 def test_a_team_keeps_a_member_whose_hand_in_is_left_out(judge, cli, sheet, tmp_path):
     team = (*ROSTER, "--team", "Section")
     judge("week1", *team, fryal_81=2, ngbea_82=1, oakcy_83=1)
@@ -307,7 +378,8 @@ def test_programs_that_play_forfeit_cannot_start_or_are_unclear(cli, sheet, tmp_
     (tmp_path / "class.csv").write_text(CANVAS.format("", "", ""))
     run = ("tournament", "run", "--bots", "bots", "--bot", "greedy", "--no-sandbox", "--jobs", 1)
     assert cli(*run, "--seeds", "1-2", "--out", "week1").returncode == 1
-    found = sheet("week1", *ROSTER, "--feedback", "back", columns=("status", "forfeits", "mark"))
+    flags = ("--confirm-zeros", "--feedback", "back")
+    found = sheet("week1", *ROSTER, *flags, columns=("status", "forfeits", "mark"))
     assert found == [("played", "2", "0"), ("cannot start", "0", "0"), ("unclear", "", "")]
     pages = sorted((tmp_path / "back").iterdir())
     al, bea, cy = map(text_of, pages)
@@ -321,7 +393,8 @@ def test_programs_that_play_forfeit_cannot_start_or_are_unclear(cli, sheet, tmp_
     (tmp_path / "week1.private").rename(tmp_path / "elsewhere")
     done = cli("grades", "week1", *ROSTER, "--out", "marks.csv")
     assert (done.returncode, "is missing" in done.stderr) == (2, True)
-    found = sheet("week1", "--roster", "elsewhere/entrants.csv", columns=("id", "mark"))
+    flags = ("--roster", "elsewhere/entrants.csv", "--confirm-zeros")
+    found = sheet("week1", *flags, columns=("id", "mark"))
     assert dict(found) == {"81": "0", "82": "0", "83": ""}
 
 

@@ -52,12 +52,14 @@ def test_from_a_download_to_a_gradebook_and_a_leaderboard(checkout):
     } == {
         "ada": ("played", "", "0"),
         "bruno": ("played", "yes", "1"),
-        "zoe": ("cannot start", "", "0"),
+        "zoe": ("made no move", "", "0"),
         "dev": ("nothing handed in", "", ""),
     }
     adas_mark = "10" if term["ada"]["week1 wins"] == "1" else "0"
     gradebook = (checkout / "gradebook.csv").read_text()
     marked = gradebook.replace("ada,A,", f"ada,A,{adas_mark}").replace(",A,\n", ",A,0\n")
+    assert (checkout / "marks.csv").read_text() == marked.replace("zoe,A,0", "zoe,A,")
+    shell(f"{FIRST_WEEK.splitlines()[-1]} --confirm-zeros", checkout)
     assert (checkout / "marks.csv").read_text() == marked
     report = (checkout / "week2/report.html").read_text()
     players = {term[who]["player"] for who in ("ada", "bruno", "zoe")}

@@ -61,6 +61,11 @@ def _scale(text: str) -> "Scale":
     help="Leave out each person's K worst weeks.",
 )
 @click.option(
+    "--confirm-zeros",
+    is_flag=True,
+    help="The programs that made no move are at fault, and not this machine. This is remembered.",
+)
+@click.option(
     "--feedback",
     type=click.Path(file_okay=False, path_type=Path),
     metavar="DIR",
@@ -81,6 +86,7 @@ def grades(
     into: str | None,
     scale: "Scale",
     drop: int,
+    confirm_zeros: bool,
     feedback: Path | None,
     out: Path,
     jobs: int,
@@ -117,6 +123,8 @@ def grades(
     weeks = _audited_weeks(folders)
     if drop >= len(weeks):
         raise Failure(f"--drop {drop} leaves nothing of {counted(len(weeks), 'week')}")
+    for week in weeks if confirm_zeros else ():
+        week.confirm_zeros()
     students = (
         students_of(rosters, weeks, print_note) if rosters else students_without_roster(weeks)
     )
@@ -137,6 +145,8 @@ def grades(
     if pages:
         with open_workers(jobs) as workers, progress("Feedback", pages.steps) as advance:
             pages.write(workers, advance, print_note)
+    _tell_of_same_moves(weeks)
+    _ask_about_zeros(weeks)
     unfinished = {o.week.results for s in students for o in s.outcomes if o.status == UNFINISHED}
     for folder in sorted(unfinished):
         print_note(f"{folder} is not finished: run its command again to resume it.")
@@ -225,6 +235,33 @@ def _print_grades(marked: "Sequence[Grade]", out: Path) -> None:
         print_note(f"{blank:,} left blank and not 0: the status says why.")
     if late:
         print_note(f"{late:,} handed in late. Nothing is taken off for what was played.")
+
+
+def _tell_of_same_moves(weeks: "Sequence[Week]") -> None:
+    from busyaces_client.bots.local import built_in_bots
+    from busyaces_client.people.weeks import is_unfinished
+    from busyaces_client.results.same_moves import notes_on_same_moves
+
+    for week in (week for week in weeks if not is_unfinished(week.audit)):
+        for note in notes_on_same_moves(week.audit, built_in_bots()):
+            print_note(f"{week.name}: {note}")
+
+
+def _ask_about_zeros(weeks: "Sequence[Week]") -> None:
+    from busyaces_client.runner.bot_setup import error_in
+    from busyaces_client.runner.logs import log_path
+
+    in_doubt = [(week, player) for week in weeks for player in week.in_doubt()]
+    for week, player in in_doubt:
+        log = log_path(week.results, player, is_handed_in=True)
+        cause = error_in(log.read_text("utf-8", "replace")) if log.is_file() else "it has no log"
+        print_note(f"{week.name}: {player} made no move: {cause}")
+    if in_doubt:
+        print_note(
+            f"Is this machine at fault for {counted(len(in_doubt), 'program')} with no move? If it "
+            "lacks a library, install that and start again from `tournament run`. To give the rest "
+            "the mark of 0%, add --confirm-zeros."
+        )
 
 
 async def print_standings_sheet(

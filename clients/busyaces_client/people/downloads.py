@@ -14,6 +14,7 @@ from busyaces_client.people.hand_ins import HandIn
 _NUMBERED = re.compile(r"(.+)-\d{1,3}((?:\.tar)?\.\w+|)")
 # Code is found by its name. Other files may be numbered on purpose, such as `weights-1.bin`.
 _CODE = ("", ".py", ".js", ".mjs", ".cjs", ".java", ".c", ".cc", ".cpp", ".h", ".hpp", ".sh", ".rb")
+_MAX_FILES_NAMED = 10
 
 
 def hand_ins_of_download(pieces: Sequence[HandIn], restore_names: bool) -> Iterator[HandIn]:
@@ -32,12 +33,24 @@ def hand_ins_of_download(pieces: Sequence[HandIn], restore_names: bool) -> Itera
 
 
 def _joined(pieces: Sequence[HandIn]) -> HandIn:
+    with_files = [piece for piece in pieces if piece.items] or pieces[-1:]
     return replace(
-        next((piece for piece in reversed(pieces) if piece.items), pieces[-1]),
+        with_files[-1],
+        source=_source_of(with_files),
         items=[item for piece in pieces for item in piece.items],
         texts=[text for piece in pieces for text in piece.texts],
         is_late=any(piece.is_late for piece in pieces),
     )
+
+
+def _source_of(pieces: Sequence[HandIn]) -> str:
+    """Such as `inbox/bot.py + report.pdf`. Documents come last, where a long list is cut."""
+    in_order = sorted(pieces, key=lambda piece: all(item.is_document for item in piece.items))
+    first, *others = dict.fromkeys(piece.source for piece in in_order)
+    names = [first, *map(os.path.basename, others)]
+    if len(names) > _MAX_FILES_NAMED:
+        names[_MAX_FILES_NAMED:] = [f"{len(names) - _MAX_FILES_NAMED} more"]
+    return " + ".join(names)
 
 
 def _with_names_restored(pieces: Sequence[HandIn]) -> Iterator[HandIn]:

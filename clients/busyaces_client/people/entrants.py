@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from busyaces.text import counted
+from busyaces.text import counted, quoted
 from busyaces.tournament.settings import MAX_ENTRANTS
 from busyaces_client.files.atomic import write_atomically
 from busyaces_client.people.answers import find_rows, sender_key
@@ -15,6 +15,7 @@ from busyaces_client.people.entrants_file import (
     ABSENT,
     EARLIER,
     ENTRANTS,
+    GONE,
     NOBODY,
     QUESTION,
     HandInRow,
@@ -23,8 +24,11 @@ from busyaces_client.people.entrants_file import (
     save_entrants,
 )
 from busyaces_client.people.hand_ins import HandIn
+from busyaces_client.people.identity import is_made_of
 from busyaces_client.people.inbox import Inbox
 from busyaces_client.people.items import Item
+from busyaces_client.people.owners import Owners
+from busyaces_client.people.platforms import fields_in
 from busyaces_client.people.players import Players
 from busyaces_client.people.roster import Roster
 from busyaces_client.results.folder import MANIFEST, FolderError, private_folder
@@ -109,10 +113,35 @@ def settle(
             f"{file} has {counted(len(unknown), 'row')} with a blank player. Write whose each is, "
             f"or {NOBODY} for nobody's, and run this again. No results have changed"
         )
+    if roster:
+        require_teams(roster, rows, results)
     _tell_of_splits(hand_ins, tell)
     if settled.absent:
         tell(f"{len(settled.absent):,} of the roster handed in nothing: see {file}")
     return settled
+
+
+def require_teams(roster: Roster, rows: Sequence[HandInRow], results: Path) -> None:
+    """A platform names a group's hand-in after the group, and gives the ID of one member at most.
+
+    The others seem to have handed in nothing, so this raises `Questions` if no team is known.
+    """
+    owners = Owners(roster, rows)
+    owned = [(row, person) for row in rows if row.status != GONE for person in owners.of(row)]
+    seats = {(row.player, person) for row, person in owned if row.player != NOBODY}
+    seats |= {(person.account, person) for person in roster.people if person.account}
+    has_teams = len(dict(seats)) < len(seats) or any(person.team for person in roster.people)
+    if has_teams or {person for row, person in owned if row.source} >= set(roster.people):
+        return
+    for row, person in owned:
+        is_named = row.player != NOBODY and person.name and fields_in(row.source).get("name")
+        if is_named and not is_made_of(row.name, person.name):
+            raise Questions(
+                f"{quoted(person.name)} handed in as {quoted(row.name)}, which may be a group "
+                f"whose other members would get 0. Run the command that makes {results} with "
+                "--roster and --team COLUMN, the roster's column of teams. If it is no group, "
+                f"write the student's name under `name` in {entrants_file(results)}"
+            )
 
 
 @contextmanager

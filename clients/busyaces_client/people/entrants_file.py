@@ -18,7 +18,7 @@ NOBODY = "-"  # As a `player`, it leaves the hand-in out.
 ABSENT, SHARED = "nothing handed in", "shares a hand-in"
 GONE, EARLIER, LEFT_OUT = "not in this run", "earlier", "left out"
 QUESTION = "question: "
-# Those that `judge` and a run give. `grades` makes a 0 only of what is the entrant's own fault.
+# Those that `judge` and a run give. The last three keep a program from playing.
 JUDGED, LATE, PLAYED, CANNOT_START = "judged", "late", "played", "cannot start"
 UNCLEAR, MACHINE_FAULT = "unclear", "machine fault"
 

@@ -57,6 +57,14 @@ def names_differ(one: str, other: str) -> bool:
     return bool(mine - theirs and theirs - mine)
 
 
+def is_made_of(label: str, name: str) -> bool:
+    """Whether the words of a name make up half of a label or more, as `Al Fry` does of `fryal`."""
+    rest = letters = re.sub(r"[\W_]", "", key_of(label))
+    for word in sorted(re.findall(r"[^\W_]+", key_of(name)), key=len, reverse=True):
+        rest = rest.replace(word, "", 1)
+    return 2 * len(rest) <= len(letters)
+
+
 class PeopleIndex:
     """The people of a roster or of a file of tokens, by whatever they can be looked up by."""
 

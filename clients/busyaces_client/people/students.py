@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from busyaces.text import counted, quoted
 from busyaces_client.bots.builtin import STRATEGIES
-from busyaces_client.people.entrants import Questions, list_questions
+from busyaces_client.people.entrants import Questions, list_questions, require_teams
 from busyaces_client.people.entrants_file import (
     ABSENT,
     GONE,
@@ -91,6 +91,8 @@ def students_of(
             f"{' and '.join(files)}, write under `id` each one's ID, user name or address as the "
             f"roster has it, or {NOBODY} for nobody on the roster, and run this again"
         )
+    for week in weeks:
+        require_teams(roster, week.rows, week.results)
     return [
         Student(person, [m.week.outcome(m.players.get(person, "")) for m in matches])
         for person in roster.people

@@ -2,11 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from fractions import Fraction
 from typing import NamedTuple
 
+import msgspec
+
 from busyaces.tournament.ranking import Standing
 from busyaces_client.bots.bot_spec import HANDED_IN
+from busyaces_client.files.atomic import write_atomically
 from busyaces_client.people.entrants_file import (
     ABSENT,
     CANNOT_START,
@@ -25,14 +29,15 @@ from busyaces_client.people.entrants_file import (
 )
 from busyaces_client.people.platforms import fields_in
 from busyaces_client.results.audit import Audit
-from busyaces_client.results.folder import FolderError
+from busyaces_client.results.folder import FolderError, make_private_folder, private_folder
 from busyaces_client.results.manifest import LocalEntrant, LocalManifest
 
 DID_NOT_PLAY, REJECTED, UNFINISHED = "did not play", "rejected", "run not finished"
-REMOVED, NOT_ENTERED = "removed", "not entered"
+REMOVED, NOT_ENTERED, NO_MOVE = "removed", "not entered", "made no move"
 
 # With any other status, only the teacher can say what is fair. The mark is then blank.
 _MARKED = (PLAYED, DID_NOT_PLAY, CANNOT_START, LATE, REJECTED, ABSENT, LEFT_OUT)
+_ZEROS = "zeros.json"  # The programs that made no move and whose 0 the teacher has confirmed.
 
 
 class Outcome(NamedTuple):
@@ -93,6 +98,10 @@ class Week:
         has_hand_ins = HANDED_IN in audit.manifest.commands.values()
         self.lacks_rows = has_hand_ins and not any(row.source for row in rows)
         self._require_settled()
+        self._zeros: list[object] = []
+        with suppress(FileNotFoundError, msgspec.MsgspecError):
+            saved = (private_folder(self.results) / _ZEROS).read_bytes()
+            self._zeros = msgspec.json.decode(saved, type=list[object])
 
     @property
     def players(self) -> list[str]:
@@ -104,12 +113,28 @@ class Week:
         command = entrant.command if isinstance(entrant, LocalEntrant) else None
         return bool(command and not command.startswith(HANDED_IN))
 
+    def in_doubt(self) -> list[str]:
+        """The players whose program made no move, perhaps for want of a library on this machine."""
+        return [player for player in self.players if self.outcome(player).status == NO_MOVE]
+
+    def confirm_zeros(self) -> None:
+        if players := self.in_doubt():
+            self._zeros += map(self._version_of, players)
+            file = make_private_folder(self.results) / _ZEROS
+            write_atomically(file, msgspec.json.encode(self._zeros), private=True)
+
+    def _version_of(self, player: str) -> object:
+        """A confirmed 0 does not pass to a program that is handed in later."""
+        entrant = self.entrants[player]
+        assert isinstance(entrant, LocalEntrant)
+        return [player, entrant.files or None]
+
     def outcome(self, player: str) -> Outcome:
         """`player` is blank for somebody of whom the week knows nothing."""
         own = () if player == NOBODY else self.rows_of.get(player, ())
         rows = [row for row in own if row.source and row.status != EARLIER]
         status = self._status(player, {row.status for row in rows})
-        standing = self._standings.get(player) if status in _MARKED else None
+        standing = self._standings.get(player) if status in (*_MARKED, NO_MOVE) else None
         return Outcome(self, status, player, standing, tuple(rows))
 
     def _status(self, player: str, statuses: set[str]) -> str:
@@ -127,6 +152,10 @@ class Week:
             return GONE if statuses or self.lacks_rows else ABSENT
         if entrant.removed:
             return REMOVED
+        is_handed_in = isinstance(entrant, LocalEntrant) and not self.is_own_bot(player)
+        has_moved = standing and standing.moves
+        if is_handed_in and not has_moved and self._version_of(player) not in self._zeros:
+            return NO_MOVE
         if standing and standing.played:
             return PLAYED
         if isinstance(entrant, LocalEntrant):

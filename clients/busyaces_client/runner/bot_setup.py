@@ -22,6 +22,7 @@ from busyaces_client.bots.program import STARTING_SECONDS, describe_exit, has_an
 from busyaces_client.bots.sandbox_paths import is_shown, search_paths
 from busyaces_client.bots.transcript import Transcript
 from busyaces_client.files.scratch import scratch_folder
+from busyaces_client.people.entrants_file import CANNOT_START, MACHINE_FAULT, UNCLEAR
 from busyaces_client.runner.bot_copies import (
     MAX_BYTES,
     NoRoom,
@@ -42,8 +43,6 @@ from busyaces_client.runner.start_file import MAKEFILES, ProgramFiles, Unclear
 from busyaces_client.workers import Workers
 
 BUILD_SECONDS = 120
-# What keeps a bot from playing, as entrants.csv has it. Only the first is the entrant's fault.
-CANNOT_START, UNCLEAR, MACHINE_FAULT = "cannot start", "unclear", "machine fault"
 
 _SIZE_CHECK_SECONDS = 0.5
 # A failure on a disk with less room than this may be the disk's: a compiler removes what it began.
@@ -143,7 +142,7 @@ def _fault(bot: BotSpec, error: CannotStart, output: str) -> Fault:
             return Fault(
                 status, cause, next(line for line in output.split("\n") if sign in line)[:300]
             )
-    return Fault(CANNOT_START, str(error), _error_in(output))
+    return Fault(CANNOT_START, str(error), error_in(output))
 
 
 def _why_missing(tool: str, is_confined: bool) -> str | None:
@@ -267,7 +266,7 @@ def try_to_start(command: Sequence[str], max_memory: int | None, log: Log) -> No
         raise CannotStart(f"it ended at once: {process.limit_passed or describe_exit(status)}")
 
 
-def _error_in(output: str) -> str:
+def error_in(output: str) -> str:
     """The last line that speaks of an error, or else the last line."""
     lines = [line.strip() for line in output.splitlines() if line.strip()]
     lines = [line for line in lines if not line.startswith(("busyaces: ", "Picked up ", "at "))]

@@ -19,6 +19,7 @@ from busyaces.tournament.comparisons import Comparison
 from busyaces_client.bots.bot_spec import HANDED_IN, BotSpec
 from busyaces_client.bots.interface import CannotStart
 from busyaces_client.bots.referee import Caps
+from busyaces_client.people.entrants_file import CANNOT_START
 from busyaces_client.results.folder import FolderError, GameResult, load_journal
 from busyaces_client.results.manifest import JOURNALS, LocalEntrant, LocalManifest
 from busyaces_client.results.scoreboard import Scoreboard
@@ -26,7 +27,7 @@ from busyaces_client.results.think_times import append_think_time, times_path
 from busyaces_client.results.writer import writing
 from busyaces_client.runner import resuming
 from busyaces_client.runner.bot_files import as_utf8
-from busyaces_client.runner.bot_setup import CANNOT_START, Fault, ReadyBot, set_up_bots
+from busyaces_client.runner.bot_setup import Fault, ReadyBot, set_up_bots
 from busyaces_client.runner.logs import append_log, log_path
 from busyaces_client.runner.saved_games import SavedGames
 from busyaces_client.runner.stopping import StoppingRule

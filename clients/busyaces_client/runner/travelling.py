@@ -17,15 +17,10 @@ from busyaces_client.bots.interface import CannotStart
 from busyaces_client.bots.program import describe_exit
 from busyaces_client.bots.sandbox import require_sandbox
 from busyaces_client.cluster.visit import contents
+from busyaces_client.people.entrants_file import MACHINE_FAULT
 from busyaces_client.runner.bot_copies import blaming_the_entry
 from busyaces_client.runner.bot_files import is_program, paths_in
-from busyaces_client.runner.bot_setup import (
-    MACHINE_FAULT,
-    ReadyBot,
-    copied,
-    set_up,
-    try_to_start,
-)
+from busyaces_client.runner.bot_setup import ReadyBot, copied, set_up, try_to_start
 from busyaces_client.runner.surroundings import Surroundings
 from busyaces_client.runner.workers import GameTask, PlayedGame
 from busyaces_client.workers import Workers

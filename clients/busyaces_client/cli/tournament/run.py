@@ -222,7 +222,7 @@ def _account_for(
     settled: "Settled", handed_in: "HandedInBots", faults: Mapping[str, "Fault"]
 ) -> int:
     """Fill in entrants.csv, and say who has no result. Returns the exit status."""
-    from busyaces_client.runner.bot_setup import CANNOT_START, UNCLEAR
+    from busyaces_client.people.entrants_file import CANNOT_START, UNCLEAR
 
     file = handed_in.save(faults)
     print_note(f"{file} says who each player is, and which file ran.")
