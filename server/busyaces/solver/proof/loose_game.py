@@ -2,6 +2,24 @@
 
 Its only choice is between lifting the top waste card and drawing, so a position is just the number
 of cards drawn and the waste. Every real win is a win here, so a loss here is a real loss.
+
+The cards that are out need a column wherever a rank has more cards on the columns than the rank
+above, with the foundations at their best heights. A card may be lifted if that number, plus one if
+the card has no place, is 12 at most.
+
+These rules lose no win:
+
+- An empty stock and waste is a win, since the lowest card left in a suit is on top of its column.
+- A waste that is past its deadline is lost. When a card is lifted, all that were drawn after it are
+  out, so the cards that are out depend only on the time. Cards leave from the top down.
+- A draw is tried only if lifting the top card wins after some later draw. The card must be lifted
+  at some time, and the position after that depends only on the time.
+- A card that is sure of a holder is lifted at once. More cards of the next rank are out than of its
+  own, counting a copy in the stock, so it adds no column while it would have waited.
+- A card whose lower ranks are all up twice is lifted at once. It goes up, can hold nothing, and
+  leaves its twin a foundation.
+
+The first two and the last hold in the strict game too.
 """
 
 from busyaces.solver.model.board import COLUMN_COUNT

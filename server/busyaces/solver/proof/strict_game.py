@@ -8,7 +8,7 @@ A win is played out under the real rules. If that fails the search goes on, but 
 At first a suit may use only one or two of the empty columns. If that ever held the search back, a
 failure proves nothing, and it starts again without the limit.
 
-Besides the rules of the loose game's search, these lose no win:
+Besides the rules that it shares with the loose game's search, these lose no win:
 
 - A card on a column goes up if it can, once the rank two below is up twice. Any card that it could
   hold can go up too, and if its twin needed the foundation, the twin can take its place.

@@ -1,7 +1,7 @@
 """The loose game with any number of columns. FROZEN: see the package's docstring.
 
-docs/solver.md explains the game, and why each rule that prunes it loses no win. A set of cards is
-one integer, in which two bits count each card's copies.
+proof/loose_game.py explains the game, and why each rule that prunes it loses no win. A set of cards
+is one integer, in which two bits count each card's copies.
 """
 
 from busyaces.solver.tight.work import WorkLimit
