@@ -64,6 +64,17 @@ async def test_racing_nodes_deal_each_deal_once_and_only_so_many(nodes, cup):
     assert len(await games_of(admin)) == MAX_UNFINISHED + 1
 
 
+async def test_a_deal_that_has_ended_or_is_one_too_many_is_refused_without_a_write(
+    nodes, cup, monkeypatch
+):
+    _, ada, _ = await cup("deals=100")
+    await resign(ada, "next cup deal=99")
+    for deal in range(1, MAX_UNFINISHED + 1):
+        await ada.ok(f"next cup deal={deal}")
+    monkeypatch.setattr(nodes.a.store.database, "write_with_moves", None)
+    assert [await ada.code(f"next cup deal={deal}") for deal in (99, 100)] == ["done", "limit"]
+
+
 async def test_each_deal_has_its_own_clock(nodes, cup):
     _, ada, twin = await cup("deals=2 clock=10")
     await ada.ok("next cup deal=2")

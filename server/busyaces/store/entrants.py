@@ -62,6 +62,11 @@ class EntrantQueries(Queries):
         rows = await self._database.query(f"{_PROGRESS} = $1", tournament, player)
         return _progress_of(rows).get(tournament)
 
+    async def has_ended(self, tournament: str, player: str, attempt: int, deal: int) -> bool:
+        sql = f"SELECT status FROM games WHERE {_THEIRS} AND attempt = $3 AND deal = $4"
+        rows = await self._database.query(sql, tournament, player, attempt, deal)
+        return any(status != Status.PLAYING for (status,) in rows)
+
     async def listed(self, tournament: str) -> list[EntrantState]:
         sql = f"{_SELECT} WHERE tournament = $1 ORDER BY player"
         rows = await self._database.query(sql, tournament)
@@ -110,9 +115,7 @@ class EntrantQueries(Queries):
             sql = f"{game_rows.INSERT} ON CONFLICT DO NOTHING RETURNING id"
             is_added = bool(await tx.rows(sql, *game_rows.row_of(game, now)))
             if is_added and len(progress.unfinished) >= MAX_UNFINISHED:
-                raise Refusal(
-                    ErrorCode.LIMIT, f"you have {MAX_UNFINISHED} unfinished deals: end one first"
-                )
+                raise too_many_unfinished()
             await _note_dealt(tx, t.name, progress, game.deal)
             return is_added
 
@@ -146,6 +149,10 @@ class EntrantQueries(Queries):
             return True
 
         return await self._database.write_with_moves(work)
+
+
+def too_many_unfinished() -> Refusal:
+    return Refusal(ErrorCode.LIMIT, f"you have {MAX_UNFINISHED} unfinished deals: end one first")
 
 
 async def progress_in(tx: Transaction, keys: list[str], player: str) -> dict[str, Progress]:

@@ -18,6 +18,7 @@ from busyaces.protocol.commands import Enter, Next, Submit
 from busyaces.protocol.replies import AccountLine, GameLine, ReplyLines
 from busyaces.store import tokens
 from busyaces.store.damage import GameDamaged
+from busyaces.store.entrants import too_many_unfinished
 from busyaces.store.records import (
     SHARED,
     GameRecord,
@@ -56,8 +57,8 @@ async def next_deal(arena: Arena, session: Session, request: Next) -> ReplyLines
             raise _done(whole, t, progress)
         deal = request.deal or min(left)
         game, wanted = unfinished.get(deal), (t.name, t.version, progress.attempt, deal)
-        if request.deal and not game and (deal <= progress.dealt_up_to or wanted == refused):
-            raise Refusal(ErrorCode.DONE, f"deal {deal} of {title_of(t.name)} has ended")
+        if request.deal and not game:
+            await _require_dealable(arena, t, progress, deal, is_taken=wanted == refused)
         try:
             if game:
                 reply = await take_over(arena, session, game, None)
@@ -75,6 +76,20 @@ async def next_deal(arena: Arena, session: Session, request: Next) -> ReplyLines
             if refusal.code != ErrorCode.CLOSED or not t.round:
                 raise
             await asyncio.sleep(0.01)  # The round has just ended, so the next one is tried.
+
+
+async def _require_dealable(
+    arena: Arena, t: Tournament, progress: Progress, deal: int, *, is_taken: bool
+) -> None:
+    """Refuse without a write, which would hold up others. `add_deal` settles any race."""
+    if (
+        is_taken
+        or deal <= progress.dealt_up_to
+        or await arena.entrants.has_ended(t.name, progress.player, progress.attempt, deal)
+    ):
+        raise Refusal(ErrorCode.DONE, f"deal {deal} of {title_of(t.name)} has ended")
+    if len(progress.unfinished) >= MAX_UNFINISHED:
+        raise too_many_unfinished()
 
 
 def _deals_left(t: Tournament, progress: Progress, unfinished: dict[int, str]) -> list[int]:
