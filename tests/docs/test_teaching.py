@@ -131,5 +131,5 @@ def test_a_course_on_a_server(spawn, checkout):
 
 
 def test_the_readme_lists_every_page():
-    listed = re.findall(r"^\| \[.*?\]\(docs/(.*?)\)", (ROOT / "README.md").read_text(), re.M)
+    listed = re.findall(r"^\|.*?\]\(docs/(.*?)\)", (ROOT / "README.md").read_text(), re.M)
     assert sorted(listed) == sorted(page.name for page in (ROOT / "docs").glob("*.md"))

@@ -28,6 +28,7 @@ suit, and any card may fill an empty one. You go through the stock once.
   n                New game, your games and results, and logging in.
   b                The best games on this deal or of the day, or standings.
   s, l             Save the journal. Ask the solver where it was lost.
+  m                After a game, go through its mistakes.
   c, q             Four colours or two. Quit: your game is kept.
   3-7x4 enter      Move four cards. Classic needs empty columns for that.
   :                Type a whole line, such as qh, 2 to 11 or undo 3. An ace
