@@ -42,6 +42,13 @@ async def test_next_alone_gives_the_lowest_deal_that_has_not_ended(cup):
     assert [await ada.code(f"next cup {k}") for k in ("", "deal=1")] == ["done", "done"]
 
 
+async def test_a_tournament_s_deal_offers_no_aid_that_it_denies(cup):
+    _, ada, _ = await cup("deals=1")
+    await ada.ok("set detail=board")
+    assert "There is also hint, undo, rules and help." in (await ada.ok("new")).text
+    assert "There is also rules and help." in (await ada.ok("next cup")).text
+
+
 async def test_a_gap_before_many_ended_deals_is_filled_and_they_are_passed(cup):
     _, ada, _ = await cup("deals=140")
     for deal in range(2, 140):

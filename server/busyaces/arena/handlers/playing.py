@@ -35,10 +35,6 @@ from busyaces.tournament.rounds import split_key
 from busyaces.values import time_at
 
 _FEW_MOVES = 3  # A line that asks for more takes a turn, as other long work does.
-_HOW_TO_MOVE = (
-    "Type d to draw, or a card such as 5h to move it. 5h on 6h or 2-11 says where.",
-    "There is also hint, undo, rules and help. For colour: set colour=on symbols=on",
-)
 
 
 async def start(arena: Arena, session: Session, request: Start) -> ReplyLines:
@@ -161,8 +157,16 @@ def start_playing(session: Session, live: LiveGame) -> ReplyLines:
     line.key = live.key
     if session.detail != Detail.BOARD:
         return [line]
-    welcome = [] if live.game.n else [*map(Note, _HOW_TO_MOVE), *session.how_to_resume()]
+    welcome = [] if live.game.n else [*_how_to_move(live), *session.how_to_resume()]
     return [*kept, *session.board_notes(live), *welcome, line]
+
+
+def _how_to_move(live: LiveGame) -> list[Note]:
+    aids = "rules and help" if live.tournament else "hint, undo, rules and help"
+    return [
+        Note("Type d to draw, or a card such as 5h to move it. 5h on 6h or 2-11 says where."),
+        Note(f"There is also {aids}. For colour: set colour=on symbols=on"),
+    ]
 
 
 async def play(arena: Arena, session: Session, request: GameChange) -> str:
