@@ -124,7 +124,8 @@ def test_jobs_have_a_process_each_and_go_on_after_a_stop_and_a_crash(node, start
     bot = start_bot(script, *args)
     eventually(lambda: len(set(pids_in(tmp_path / "pids"))) == 4)
     bot.terminate()
-    assert (bot.communicate(), bot.returncode) == (("", ""), 143)
+    said = "The clock runs on in 4 unfinished deals (1, 2, 3, 4): the same command goes on"
+    assert (bot.communicate(), bot.returncode) == (("", f"{said} from there.\n"), 143)
     assert running(pids_in(tmp_path / "pids")) == []
     ask(node, f"login ada {args[5]}", "next cup deal=3", "resign")
 
@@ -133,6 +134,14 @@ def test_jobs_have_a_process_each_and_go_on_after_a_stop_and_a_crash(node, start
     node.restart()
     (tmp_path / "go").touch()
     assert sorted(endings(bot)) == [(deal, 92) for deal in (1, 2, 4, 5, 6)]
+
+
+def test_a_stop_for_forfeits_names_the_deal_whose_clock_runs_on(node, start_bot):
+    turn = f'case $l in *"deal=1 "*) [ -e tried ] && {{ {WAIT}; }}; touch tried;; esac; '
+    script = shell_bot(turn=turn + at_move(1, "exit 3"))
+    bot = start_bot(script, *cup(node, "deals=9 clock=600"), "--jobs", "2")
+    said = bot.communicate()[1]
+    assert (bot.returncode, "The clock runs on in 1 unfinished deal (1):" in said) == (1, True)
 
 
 def test_jobs_deal_no_more_than_the_games_asked_for(node, cli, tmp_path):

@@ -7,9 +7,11 @@ from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Sequen
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, Self, TypeVar
 
+from busyaces.game.status import PLAYING
 from busyaces_client.bots.interface import RunningBot
 from busyaces_client.bots.referee import NoFirstMove
 from busyaces_client.sdk.internal import InternalClient
+from busyaces_client.sdk.position import Position
 
 T = TypeVar("T")
 
@@ -105,6 +107,11 @@ class Jobs:
                     yield game
         if failure:
             raise failure
+
+    def unfinished(self) -> list[Position]:
+        """The games that the jobs are in the middle of, as the server last showed them."""
+        positions = (job.client.position for job in self._playing.values())
+        return [position for position in positions if position and position.status == PLAYING]
 
     def _has_room(self, job: BotJob) -> bool:
         may_start = job.has_answered or self._starting() < self._cores

@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from busyaces_client.bots.online import FinishedGame
     from busyaces_client.bots.protocol_check import Finding
     from busyaces_client.sdk.internal import InternalClient
+    from busyaces_client.sdk.position import Position
 
 _PRACTICE_GAMES = 10
 _WAIT_FOR_START = 10
@@ -113,6 +114,8 @@ def bot(
     BOT is random, greedy, expert, NAME=COMMAND or NAME=FOLDER. It plays on through a restart of
     the server, and the same command takes a blind tournament up where it was left.
     """
+    from asyncio import CancelledError
+
     from busyaces_client.bots.jobs import Jobs
     from busyaces_client.bots.online import play_blind, play_open, practise, try_out
     from busyaces_client.bots.own_journals import prepare_folder
@@ -165,7 +168,11 @@ def bot(
                 finished_games = play_blind(playing, waiting, settings.deals, bool(out))
             if out:
                 finished_games = _keeping_journals(finished_games, out, settings)
-            await _report_games(finished_games, games, settings, stay, as_json)
+            try:
+                await _report_games(finished_games, games, settings, stay, as_json)
+            except (CancelledError, SystemExit):
+                _warn_of_clocks(playing.unfinished())
+                raise
 
     try:
         on_server(connect, play, login=login, patience=patience, wait_for_start=_WAIT_FOR_START)
@@ -183,6 +190,14 @@ def bot(
 
 def _warn_of_stall(stall: str) -> None:
     print_note(f"The bot is going round in circles: {stall}. It forfeits at {MAX_MOVES:,} moves.")
+
+
+def _warn_of_clocks(unfinished: list["Position"]) -> None:
+    if deals := sorted(one.deal for one in unfinished if one.deal and one.clock_left is not None):
+        print_note(
+            f"The clock runs on in {counted(len(deals), 'unfinished deal')} "
+            f"({', '.join(map(str, deals))}): the same command goes on from there."
+        )
 
 
 def _require_same_variant(variant: str, tournament: "TournamentLine") -> None:
