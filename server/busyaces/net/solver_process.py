@@ -36,8 +36,8 @@ class SolverProcess:
             try:
                 async with asyncio.timeout(seconds):
                     return await asyncio.wrap_future(self._pool.submit(_answer, question))
-            except Exception:
-                log.exception("the solver failed")
+            except Exception as error:
+                log.exception("the solver failed: %r", error)
                 await self.close()
                 raise Refusal(ErrorCode.UNAVAILABLE, "the solver failed: try again") from None
 

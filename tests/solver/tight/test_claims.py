@@ -85,7 +85,7 @@ def test_the_loose_game_agrees_with_a_search_that_prunes_nothing():
 def test_the_solver_also_loses_the_loose_game_with_11_columns(seed, monkeypatch):
     monkeypatch.setattr(loose_game, "COLUMN_COUNT", 11)
     monkeypatch.setattr(waste_deadlines, "COLUMN_COUNT", 11)
-    assert not loose_game.FrozenLooseGame(deal(seed)[12:], TimeBudget(60)).can_win(0, b"")
+    assert not loose_game.LooseGame(deal(seed)[12:], TimeBudget(60)).can_win(0, b"")
 
 
 def position_of(game):
