@@ -136,6 +136,16 @@ def test_jobs_have_a_process_each_and_go_on_after_a_stop_and_a_crash(node, start
     assert sorted(endings(bot)) == [(deal, 92) for deal in (1, 2, 4, 5, 6)]
 
 
+def test_ctrl_c_again_does_not_cut_the_stop_short(node, start_bot, tmp_path):
+    script = shell_bot(turn=at_move(5, f"echo $$ >>pids; {WAIT}"))
+    bot = start_bot(script, *cup(node, "deals=4"), "--jobs", "4")
+    eventually(lambda: len(pids_in(tmp_path / "pids")) == 4)
+    eventually(lambda: bot.send_signal(signal.SIGINT) or bot.poll() is not None)
+    left = running(pids_in(tmp_path / "pids"))
+    (tmp_path / "go").touch()
+    assert (bot.communicate(), left) == (("", ""), [])
+
+
 def test_a_stop_for_forfeits_names_the_deal_whose_clock_runs_on(node, start_bot):
     turn = f'case $l in *"deal=1 "*) [ -e tried ] && {{ {WAIT}; }}; touch tried;; esac; '
     script = shell_bot(turn=turn + at_move(1, "exit 3"))
