@@ -136,6 +136,12 @@ def test_journals_may_have_any_names_and_their_rows_any_order(cup):
     assert audited(cup).faults == []
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "utf-32"])
+def test_a_journal_may_be_saved_again_in_any_unicode(cup, encoding):
+    (cup / ADA).write_text((cup / ADA).read_text(), encoding, newline="\r\n")
+    assert audited(cup).faults == []
+
+
 def test_a_gap_is_named_even_with_tables_and_digest_to_match(cup):
     (cup / ADA).unlink()
     cover_up(cup)

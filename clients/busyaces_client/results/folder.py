@@ -1,6 +1,7 @@
 """Reading a results folder, whether an export, a judge or a local run wrote it."""
 
 import hashlib
+import json
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -150,7 +151,9 @@ def load_journal(path: Path) -> Journal:
     try:
         if not path.is_file() or path.stat().st_size > MAX_JOURNAL_BYTES:
             raise JournalError(f"it is not a file of {MAX_JOURNAL_BYTES >> 20} MiB or less")
-        journals = read_journals(path.read_bytes())
+        data = path.read_bytes()
+        # We wrote it in Unicode. Trying every other encoding would take as long as its replay.
+        journals = read_journals(data.decode(json.detect_encoding(data), "replace"))
     except OSError as error:
         raise JournalError(f"it cannot be read: {error.strerror}") from None
     if len(journals) != 1:
