@@ -5,9 +5,11 @@ import signal
 import subprocess
 
 import pytest
+from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
 
 from busyaces.app import ServerOptions, running
+from busyaces_client.cli import main
 from tests.postgres import postgres, postgres_url  # noqa: F401
 from tests.spawned import BUSYACES, Spawned
 from tests.wire import ADMIN, Wire
@@ -44,6 +46,27 @@ def cli(tmp_path):
             **{"cwd": tmp_path, "capture_output": True, "text": True, "timeout": 100} | options,
         )
 
+    return run
+
+
+@pytest.fixture
+def invoke(tmp_path, monkeypatch):
+    """As `cli`, but in this process, which saves the start of Python and all the imports."""
+
+    def run(*args, input="", env=None):
+        args = list(map(str, args))
+        stops = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+        handlers = {number: signal.getsignal(number) for number in stops}
+        try:
+            done = CliRunner().invoke(
+                main, args, input=input, env=env, catch_exceptions=False, prog_name="busyaces"
+            )
+        finally:
+            for number, handler in handlers.items():
+                signal.signal(number, handler)
+        return subprocess.CompletedProcess(args, done.exit_code, done.stdout, done.stderr)
+
+    monkeypatch.chdir(tmp_path)
     return run
 
 

@@ -7,21 +7,21 @@ from tests.runner.test_versions import run, write
 
 
 @pytest.mark.parametrize("command", ["sh bot/bot.sh", "bot"])
-def test_a_file_that_comes_or_goes_counts_only_if_the_bot_names_it(cli, tmp_path, command):
+def test_a_file_that_comes_or_goes_counts_only_if_the_bot_names_it(invoke, tmp_path, command):
     write(tmp_path / "bot/bot.sh", shell_bot("# It takes its weights from settings.ini."))
     write(tmp_path / "bot/settings.ini", "path = weights.json")
     write(tmp_path / "bot/weights.txt", "notes")
-    run(cli, command, "1")
+    run(invoke, command, "1")
     (tmp_path / "bot/weights.txt").rename(tmp_path / "bot/settings.json")
-    assert "Resuming: 1 of 1" in run(cli, command, "1").stderr
+    assert "Resuming: 1 of 1" in run(invoke, command, "1").stderr
     write(tmp_path / "bot/weights.json", "[1]")
-    assert "bot/weights.json is new" in run(cli, command, "1").stderr
+    assert "bot/weights.json is new" in run(invoke, command, "1").stderr
     (tmp_path / "bot/weights.json").unlink()
-    assert "a file that it names is gone" in run(cli, command, "1").stderr
+    assert "a file that it names is gone" in run(invoke, command, "1").stderr
 
 
-def test_a_folder_that_another_file_starts_is_another_bot(cli, tmp_path):
+def test_a_folder_that_another_file_starts_is_another_bot(invoke, tmp_path):
     write(tmp_path / "bot/bot.sh", shell_bot())
-    run(cli, "bot", "1")
+    run(invoke, "bot", "1")
     write(tmp_path / "bot/run", "exec sh bot.sh --deeper")
-    assert "mine has changed" in run(cli, "bot", "1").stderr
+    assert "mine has changed" in run(invoke, "bot", "1").stderr
