@@ -178,8 +178,7 @@ def too_late(t: Tournament) -> Refusal:
 
 
 def tournament_over(key: str) -> Refusal:
-    message = f"{title_of(key)} has closed: standings {split_key(key)[0]} gives the result"
-    return Refusal(ErrorCode.CLOSED, message)
+    return Refusal(ErrorCode.CLOSED, f"{title_of(key)} has closed: its standings give the result")
 
 
 def play_has_stopped(key: str) -> Refusal:
