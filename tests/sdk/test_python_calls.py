@@ -7,7 +7,7 @@ import pytest
 
 import busyaces
 from busyaces import Game, Refusal
-from busyaces_client import Bot, Position, built_in, compare
+from busyaces_client import Bot, Client, Position, built_in, compare
 from busyaces_client.gym import observe
 
 
@@ -82,3 +82,8 @@ def test_slips_are_named():
         compare([one, one], [one])
     with pytest.raises(ValueError, match="a sampled game has no seed"):
         compare([one], [Position.of(one).sample(random.Random(1))])
+
+
+async def test_a_turn_given_as_one_list_is_told_how():
+    with pytest.raises(TypeError, match=r"as in play\(\*moves\), not \['d'\]"):
+        await Client("127.0.0.1").play(["d"])

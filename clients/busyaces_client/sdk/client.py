@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Self
 
-from busyaces.game.errors import ErrorCode, Refusal
+from busyaces.game.errors import ErrorCode, Refusal, require_type
 from busyaces.game.journal import Journal
 from busyaces.game.moves import parse_move
 from busyaces.game.status import Status
@@ -82,6 +82,7 @@ class Client:
 
     async def play(self, move: str, *more: str) -> Position:
         """Play the moves in one request: all of them, or none. In a tournament a draw is last."""
+        require_type(move, str, "play takes each move as an argument, as in play(*moves)")
         return await self._play_once(" ".join([parse_move(one).text for one in (move, *more)]))
 
     async def auto(self) -> Position:
