@@ -17,11 +17,10 @@ _CARD_STYLES = {
 
 
 def say(*lines: str) -> None:
-    """Print lines, with control characters and anything the output cannot encode as escapes."""
+    """Print lines, with control characters as escapes."""
     text = "\n".join(map(printable, lines))
     if not sys.stdout.isatty():
-        encoding = sys.stdout.encoding
-        print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
+        print(text, flush=True)
         return
     from rich.text import Text
 
