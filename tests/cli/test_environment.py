@@ -19,3 +19,8 @@ def test_the_seeds_of_a_local_run_are_not_published(node, cli):  # noqa: F811
     done = cli("tournament", "create", "x", "--entry", "anyone", env={"BUSYACES_SEEDS": "7-9"})
     assert done.returncode == 2
     assert cli("tournament", "list", "--json").stdout == ""
+
+
+def test_a_token_for_some_server_does_not_stop_a_game_at_home(cli):
+    done = cli("play", env={"BUSYACES_NAME": "ada", "BUSYACES_TOKEN": "k1"})
+    assert (done.returncode, done.stdout.startswith("You are now ada.")) == (0, True)

@@ -1,6 +1,7 @@
 """Where a token may go, and how it is remembered."""
 
 import asyncio
+import signal
 import stat
 
 import pytest
@@ -95,7 +96,8 @@ def test_register_is_remembered_privately_and_for_that_server_only(node, spawn, 
     assert "no login is remembered" in cli(*play, "--connect", other.address).stderr
 
     cli("tournament", "register", "bob")
-    assert "several accounts are remembered (ada, bob)" in cli(*play).stderr
+    for command in (play, ("play", "--tournament", "cup"), ("submit", "cup", ".")):
+        assert "several accounts are remembered (ada, bob)" in cli(*command).stderr
     assert cli(*play, "--name", "ada").stdout.startswith("deal 2: ")
 
 
@@ -116,3 +118,35 @@ def test_a_terminal_asks_for_the_token_and_does_not_show_it(node, command):  # n
         screen.sees("deal 1")
         screen.type("quit\n")
         assert (screen.exit_status(), token in screen.output) == (0, False)
+
+
+def test_play_never_goes_on_with_a_tournament_under_another_name(node, cli):  # noqa: F811
+    token = ask(node, "tournament create cup kind=blind deals=1 entry=anyone", "register bot")
+    first = cli("play", "--name", "ada", "--tournament", "cup").stdout
+    cli("tournament", "standings", "cup", "--name", "bot", "--token", token["token"])
+    assert cli("play").stdout == first.partition("\n")[2]
+    cli("tournament", "register", "bob")
+    assert "a random deal" in cli("play").stdout
+    assert ask(node, "standings cup")["count"] == "1"
+
+
+@pytest.mark.parametrize("command", [("bot", "greedy"), ("play", "--plain")])
+def test_a_remembered_token_that_was_reset_is_asked_for_again(node, cli, command):  # noqa: F811
+    cli("tournament", "standings", "cup", *cup_for_ada(node, "kind=blind deals=1"))
+    token = ask(node, "player reset ada")["token"]
+    refused = cli(*command, "--tournament", "cup")
+    assert (refused.returncode, "set BUSYACES_TOKEN" in refused.stderr) == (2, True)
+    with terminal(*command, "--tournament", "cup") as screen:
+        screen.sees("The remembered login of ada was refused")
+        screen.sees("press enter")
+        screen.type(f"{token}\n")
+        screen.sees("deal 1")
+    assert cli("tournament", "standings", "cup").stderr == ""
+
+
+def test_ctrl_c_ends_the_question_for_a_token(node):  # noqa: F811
+    ask(node, "register ada")
+    with terminal("play", "--plain", "--name", "ada") as screen:
+        screen.sees("Paste the token of ada")
+        screen.process.send_signal(signal.SIGINT)
+        assert screen.exit_status() == 130

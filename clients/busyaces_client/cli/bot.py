@@ -141,7 +141,7 @@ def bot(
         patience = float("inf")
     login = None  # Unless it is asked for, practice stays out of the player's own games.
     if tournament or player or token:
-        login = find_login(connect, player, token, needed=True, uses_a_try=bool(tournament))
+        login = find_login(connect, player, token, needed=True)
     if out:
         prepare_folder(out)
     spec = click.get_current_context().with_resource(ready_bot(spec, copy_to_stderr))

@@ -1,6 +1,7 @@
 """What the commands that talk to a server have in common: options, connecting and logging in."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
@@ -17,6 +18,7 @@ from busyaces_client.sdk.reconnect_notice import ReconnectNotice
 
 if TYPE_CHECKING:
     from busyaces_client.sdk.internal import InternalClient
+    from busyaces_client.terminal.saved_state import ServerState
 
 T = TypeVar("T")
 
@@ -57,16 +59,14 @@ token_option = click.option(
 class Credentials(NamedTuple):
     name: str
     token: str
+    is_remembered: bool
     is_optional: bool = False  # Nobody asked for it, so the command goes on if it is refused.
 
 
 def find_login(
-    address: str, name: str | None, token: str | None, *, needed: bool, uses_a_try: bool = False
+    address: str, name: str | None, token: str | None, *, needed: bool
 ) -> Credentials | None:
-    """As given, or else as remembered for this server, or else as typed on a terminal.
-
-    A command that `uses_a_try`, which cannot be given back, does not guess among several names.
-    """
+    """As given, or else as remembered for this server, or else as typed on a terminal."""
     from busyaces_client.terminal.account import typed_token
     from busyaces_client.terminal.saved_state import ServerState, StateFile, data_folder
 
@@ -74,18 +74,14 @@ def find_login(
     if (data_folder() / StateFile.NAME).exists():
         kept = StateFile(data_folder(), print_note).state.server(address)
     if not (name or token or needed):
-        return (
-            Credentials(kept.name, kept.token, is_optional=True)
-            if kept.name and kept.token
-            else None
-        )
+        if not (kept.name and kept.token):
+            return None
+        return Credentials(kept.name, kept.token, is_remembered=True, is_optional=True)
     parse_address(address).require_fit_for_tokens()
-    if not name and uses_a_try and kept.other_tokens:
-        names = ", ".join(sorted([str(kept.name), *kept.other_tokens])[:10])
-        raise Failure(f"several accounts are remembered ({names}): choose one with --name")
-    name = name or kept.name
-    if name and (token := token or kept.token_of(name) or typed_token(name)):
-        return Credentials(name, token)
+    if name := name or kept.only_name():
+        remembered = None if token else kept.token_of(name)
+        if token := token or remembered or typed_token(name):
+            return Credentials(name, token, is_remembered=bool(remembered))
     raise Failure(
         f"no login{f' of {name}' if name else ''} is remembered for {address}: give --name, and "
         "the token when a terminal asks or in BUSYACES_TOKEN. The organiser has your token, or "
@@ -93,11 +89,12 @@ def find_login(
     )
 
 
-def remember_login(address: str, name: str, token: str) -> None:
+@contextmanager
+def editing_logins(address: str) -> Iterator["ServerState"]:
     from busyaces_client.terminal.saved_state import StateFile, data_folder
 
     with StateFile(data_folder(), print_note).editing() as state:
-        state.server(address).log_in(name, token)
+        yield state.server(address)
 
 
 def on_server(
@@ -137,11 +134,17 @@ def on_server(
 
 
 async def _log_in(client: "InternalClient", address: str, login: Credentials) -> None:
+    from busyaces_client.terminal.account import token_after
+
+    name, token = login.name, login.token
     try:
-        await client.login(login.name, login.token)
+        await client.login(name, token)
     except Refusal as refusal:
-        if refusal.code == ErrorCode.UNAVAILABLE or not login.is_optional:
+        if refusal.code == ErrorCode.UNAVAILABLE or not login.is_remembered:
             raise
-        print_note(f"You are not logged in as {login.name}: {refusal}.")
-    else:
-        remember_login(address, login.name, login.token)
+        if login.is_optional:
+            print_note(f"You are not logged in as {name}: {refusal}.")
+            return
+        await client.login(name, token := token_after(refusal, name))
+    with editing_logins(address) as logins:
+        logins.keep_token(name, token)

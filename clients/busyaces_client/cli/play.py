@@ -44,7 +44,9 @@ def play(seed: str | None, daily: bool, plain: bool, **flags: Any) -> None:
         raise Failure("a tournament chooses the deal: leave out --daily and --variant")
     if flags["tournament"] and not flags["connect"]:
         raise Failure("--tournament needs its server: add --connect HOST:PORT")
-    if flags["connect"] and (flags["name"] or flags["token"] or flags["tournament"]):
+    if not flags["connect"]:
+        flags["token"] = None  # One in the environment is for somebody else's server.
+    elif flags["name"] or flags["token"] or flags["tournament"]:
         parse_address(flags["connect"]).require_fit_for_tokens()
     seed = daily_seed() if daily else seed
     # A script that names a deal expects its first position, not a game left half played.

@@ -11,6 +11,7 @@ import platformdirs
 from filelock import FileLock
 from msgspec import Struct
 
+from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.text import describe_os_error, printable
 from busyaces_client.files.atomic import write_atomically
 from busyaces_client.terminal.wording import clock_text, deal_name, game_summary
@@ -74,18 +75,36 @@ class ServerState(Struct):
     tournament: str | None = None  # That game's tournament, if it has one.
     name: str | None = None
     token: str | None = None
-    other_tokens: dict[str, str] = {}  # Those of the names that were used here before.
+    other_tokens: dict[str, str] = {}  # Those of the other names that were used here.
     finished: list[PastGame] = []  # The latest comes last.
 
     def token_of(self, name: str) -> str | None:
         return self.token if name.lower() == self.name else self.other_tokens.get(name.lower())
 
+    def only_name(self) -> str | None:
+        """For an act in a tournament, which cannot be taken back. Raises if there are several."""
+        if self.other_tokens:
+            names = ", ".join(sorted([str(self.name), *self.other_tokens])[:10])
+            message = f"several accounts are remembered ({names}): choose one with --name"
+            raise Refusal(ErrorCode.BAD_REQUEST, message)
+        return self.name
+
     def log_in(self, name: str, token: str) -> None:
+        """Make it the player's own name."""
+        if name.lower() != self.name:
+            self.tournament = None  # Going on with it would use up a deal of the new account's.
         # A token is shown only once, so a change of name must not lose the earlier one.
         if self.name and self.token:
             self.other_tokens[self.name] = self.token
         self.name, self.token = name.lower(), token
         self.other_tokens.pop(self.name, None)
+
+    def keep_token(self, name: str, token: str) -> None:
+        """The account may be a bot's, so the player keeps any name that they have."""
+        if self.name in (None, name.lower()):
+            self.log_in(name, token)
+        else:
+            self.other_tokens[name.lower()] = token
 
     def find(self, game: str | None) -> SavedGame | None:
         return next((saved for saved in self.games if saved.game == game), None)

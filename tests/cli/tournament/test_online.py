@@ -205,6 +205,9 @@ def test_mistakes_get_one_line_and_exit_2(node, cli):
         done = cli(*args)
         assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1), args
         assert cause in done.stderr
+    ask(node, "tournament close cup")
+    closed = cli("bot", "greedy", "--tournament", "cup", *login)
+    assert closed.stderr == "Error: cup has closed: its standings give the result\n"
     node.kill()
     assert f"cannot connect to {node.address}" in cli("tournament", "show", "cup").stderr
 

@@ -15,17 +15,13 @@ from busyaces_client.cli.as_admin import as_admin
 from busyaces_client.cli.connecting import (
     NAME,
     connect_option,
+    editing_logins,
     find_login,
     name_option,
     on_server,
-    remember_login,
     token_option,
 )
-from busyaces_client.cli.options import (
-    encoding_option,
-    json_option,
-    round_option,
-)
+from busyaces_client.cli.options import encoding_option, json_option, round_option
 from busyaces_client.cli.output import print_fields, print_note
 from busyaces_client.sdk.address import parse_address
 
@@ -47,7 +43,8 @@ def register(player: str, connect: str, as_json: bool) -> None:
     """
     parse_address(connect).require_fit_for_tokens()
     reply = on_server(connect, lambda client: client.request(f"register {player}"))
-    remember_login(connect, player, reply["token"])
+    with editing_logins(connect) as logins:
+        logins.log_in(player, reply["token"])
     print_fields(reply.fields, as_json)
 
 
@@ -59,7 +56,7 @@ def register(player: str, connect: str, as_json: bool) -> None:
 @json_option
 def enter(name: str, connect: str, player: str | None, token: str | None, as_json: bool) -> None:
     """Begin a further attempt. Only the latest counts."""
-    login = find_login(connect, player, token, needed=True, uses_a_try=True)
+    login = find_login(connect, player, token, needed=True)
     reply = on_server(connect, lambda client: client.request(f"enter {name}"), login=login)
     print_fields(reply.fields, as_json)
 
