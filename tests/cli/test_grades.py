@@ -7,11 +7,13 @@ import html
 import itertools
 import re
 import shutil
+from functools import partial
 
 import pytest
 
 from busyaces import read_journals
 from tests.release import stored
+from tests.release.driving import busyaces
 from tests.wire import ROOT
 
 WINS = {"1": ROOT / "examples/deal-1.aces", "xmas": ROOT / "examples/xmas.aces"}
@@ -21,6 +23,12 @@ CANVAS = (
 )
 ROSTER = ("--roster", "class.csv")
 SCALE = ("--scale", "0=0,50=6,100=10")
+
+
+@pytest.fixture
+def cli(tmp_path):
+    """Only `tournament run` gets a process of its own."""
+    return partial(busyaces, status=None, cwd=tmp_path)
 
 
 @pytest.fixture

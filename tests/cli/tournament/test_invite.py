@@ -9,13 +9,29 @@ import sys
 from contextlib import closing
 
 import pytest
+from click.testing import CliRunner
 
+from busyaces_client.cli import main
 from tests.release.driving import Link
 from tests.wire import ADMIN
 
 CLASS = "Name,ID,Email\nAlma Fry,70001,alma@x.org\nBruno Ng,70002,bruno@x.org\n"
 INVITE = ("tournament", "invite", "cup", "--roster", "class.csv")
 OUT = ("--out", "tokens.csv")
+
+
+@pytest.fixture
+def cli(cli, tmp_path, monkeypatch):
+    """The command gets a process of its own only for the options that redirect its output."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*args, **options):
+        if options:
+            return cli(*args, **options)
+        ran = CliRunner().invoke(main, args, catch_exceptions=False)
+        return subprocess.CompletedProcess(args, ran.exit_code, ran.stdout, ran.stderr)
+
+    return run
 
 
 @pytest.fixture
