@@ -1,4 +1,4 @@
-"""The members of tar and zip archives and of e-mails, with their paths and times."""
+"""The members of tar and zip archives and of e-mails, with their paths."""
 
 import gzip
 import io
@@ -16,18 +16,18 @@ NOON = datetime(2030, 9, 28, 12, tzinfo=UTC)
 
 
 def members(data, **limits):
-    return [(m.name, m.time, m.read()) for m in archive_members(data, Allowance(**limits))]
+    return [(m.name, m.read()) for m in archive_members(data, Allowance(**limits))]
 
 
 @pytest.mark.parametrize("compression", ["", "gz", "bz2", "xz"])
-def test_a_tar_gives_each_file_with_its_path_and_time(compression):
-    data = tarred({"./zoë/b": "2", "/../a": "1", "._a": "x"}, compression, NOON.timestamp())
-    assert members(data) == [("a", NOON, b"1"), ("zoë/b", NOON, b"2")]
+def test_a_tar_gives_each_file_with_its_path_whatever_its_date(compression):
+    data = tarred({"./zoë/b": "2", "/../a": "1", "._a": "x"}, compression, time=10**18)
+    assert members(data) == [("a", b"1"), ("zoë/b", b"2")]
 
 
-def test_a_zip_gives_its_times_without_a_zone():
-    data = zipped({zipfile.ZipInfo("a", (2030, 9, 28, 12, 0, 0)): "1"})
-    assert members(data) == [("a", NOON.replace(tzinfo=None), b"1")]
+def test_so_does_a_zip_whose_date_was_left_at_zero():
+    data = zipped({zipfile.ZipInfo("a", (1980, 0, 0, 0, 0, 0)): "1"})
+    assert members(data) == [("a", b"1")]
 
 
 def test_a_link_in_a_tar_is_not_followed():
@@ -65,11 +65,10 @@ def test_verify_finds_a_tar_in_a_folder(cli, tmp_path):
     assert (done.returncode, "ann.tar.gz/1.aces: valid" in done.stdout) == (0, True)
 
 
-def test_an_attachment_has_the_time_of_its_e_mail():
+def test_an_e_mail_has_the_time_of_its_date_header():
     message = mail(attached={"1.aces": SHORT})
     message["Date"] = "Sat, 28 Sep 2030 14:00:00 +0200"
-    read = read_mail(bytes(message), Allowance())
-    assert (read.time, read.parts[1].time) == (NOON, NOON)
+    assert read_mail(bytes(message), Allowance()).time == NOON
 
 
 @pytest.mark.parametrize(

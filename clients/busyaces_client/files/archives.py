@@ -6,7 +6,6 @@ import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from functools import partial
 from importlib import import_module
 from typing import NamedTuple
@@ -46,7 +45,6 @@ class Member(NamedTuple):
 
     name: str  # Its path, with `/` between folders. It never leads out of the archive.
     read: Callable[[], bytes]  # Raises `Unopenable`.
-    time: datetime | None = None  # A zip file does not tell the time zone.
 
     @classmethod
     def unopenable(cls, name: str, cause: str) -> "Member":
@@ -155,16 +153,14 @@ def _zip_members(data: bytes, allowance: Allowance) -> Iterator[Member]:
         raise Unopenable("the archive is damaged: its files overlap")
     allowance.take(len(entries), sum(e.file_size for e in entries if not _why_unreadable(e)))
     for entry in entries:
-        name, time = entry.filename, None
+        name = entry.filename
         if not entry.flag_bits & _NAME_IS_UTF8:
             with suppress(UnicodeError):  # macOS writes UTF-8 without saying so.
                 name = name.encode("cp437").decode()
-        with suppress(ValueError):  # Some programs leave the date at zero.
-            time = datetime(*entry.date_time)
         if cause := _why_unreadable(entry):
             yield Member.unopenable(_path(name), cause)
         else:
-            yield Member(_path(name), partial(unpack, entry), time)
+            yield Member(_path(name), partial(unpack, entry))
 
 
 def _why_unreadable(entry: zipfile.ZipInfo) -> str | None:
@@ -199,8 +195,7 @@ def _tar_members(data: bytes, allowance: Allowance) -> Iterator[Member]:
             elif cause := _too_large(entry.size, packed):
                 yield Member.unopenable(name, cause)
             else:
-                read = partial(bytes, memoryview(data)[start : start + entry.size])
-                yield Member(name, read, datetime.fromtimestamp(entry.mtime, UTC))
+                yield Member(name, partial(bytes, memoryview(data)[start : start + entry.size]))
         # tarfile takes a damaged header for the end, which would lose the later files in silence.
         if not data.startswith(bytes(tarfile.BLOCKSIZE), archive.offset):
             raise Unopenable(_DAMAGED)

@@ -96,12 +96,11 @@ def read_mail(data: bytes, allowance: Allowance) -> Mail:
             raise Unopenable(f"an e-mail can have {MAX_PARTS:,} parts at most")
         allowance.take(len(every_part), len(data))
         is_damaged = any(isinstance(d, _DAMAGE) for part in every_part for d in part.defects)
-        time = getattr(_header(message, "date"), "datetime", None)
         return Mail(
             _person(message, "from"),
-            list(_parts(message, time)),
+            list(_parts(message)),
             is_damaged,
-            time,
+            getattr(_header(message, "date"), "datetime", None),
             str(_header(message, "subject") or ""),
             _person(message, "reply-to"),
             _person(message, "x-original-from") or _person(message, "x-original-sender"),
@@ -113,7 +112,7 @@ def read_mail(data: bytes, allowance: Allowance) -> Mail:
         raise Unopenable("the e-mail is damaged: save it again") from None
 
 
-def _parts(part: EmailMessage, time: datetime | None) -> Iterator[Body | Member]:
+def _parts(part: EmailMessage) -> Iterator[Body | Member]:
     kind = part.get_content_type()
     name = (part.get_filename() or "").replace("\\", "/").rpartition("/")[2]
     if kind.endswith(_SIGNATURES) or (kind.startswith("image/") and "content-id" in part):
@@ -128,13 +127,13 @@ def _parts(part: EmailMessage, time: datetime | None) -> Iterator[Body | Member]
         assert isinstance(data, bytes)
         if name or kind not in ("text/plain", "text/html"):
             name = name or f"unnamed.{part.get_content_subtype()}"
-            yield Member(name, partial(bytes, data), time)
+            yield Member(name, partial(bytes, data))
         else:
             text = decode(data)  # The declared charset is often missing, unknown or untrue.
             yield Body([text_of_html(text) if kind == "text/html" else text])
     else:
         inner = (child for child in part.get_payload() if isinstance(child, EmailMessage))
-        found = [each for child in inner for each in _parts(child, time)]
+        found = [each for child in inner for each in _parts(child)]
         if kind == "multipart/alternative":
             yield Body([form for each in found if isinstance(each, Body) for form in each.forms])
             found = [each for each in found if not isinstance(each, Body)]
