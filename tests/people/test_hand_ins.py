@@ -42,6 +42,8 @@ def latest_programs():
         ("11-7 - Ann - 4 Oct 2030 2115/1", "Ann", "11", "2030-10-04 21:15"),
         ("11-7 - Ann - 2030-10-04 2115/1", "Ann", "11", "2030-10-04 21:15"),
         ("11-7 - Ann - 4 août 2030 2115/1", "Ann", "11", None),
+        (f"11-7 - Ann - Oct {10**20}, 2030 901 AM/1", "Ann", "11", None),
+        ("Cup_bo_attempt_0001-01-01-00-00-00_1", "bo", "bo", "0001-01-01 00:00"),
     ],
 )
 def test_what_a_platforms_name_says(file, name, id, time):

@@ -176,7 +176,7 @@ def _entrants(hand_ins: Iterable[HandIn]) -> list[Entrant]:
         for hand_in in [whole] if is_one else own:
             by_player[hand_in.row.player].append(hand_in)
     return [
-        Entrant(player, sorted(own, key=lambda h: (h.time.timestamp() if h.time else 0, h.serial)))
+        Entrant(player, sorted(own, key=HandIn.order))
         for player, own in sorted(by_player.items())
         if player not in ("", NOBODY)
     ]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -41,6 +41,11 @@ class HandIn:
             return None
         (item,) = self.items
         return item.path if item.is_folder or (item.path and item.path.name == item.name) else None
+
+    def order(self) -> tuple[float, int]:
+        """What to sort by, for the oldest first."""
+        time = self.time and self.time.replace(tzinfo=self.time.tzinfo or UTC)
+        return time.timestamp() if time else 0, self.serial
 
     def is_before(self, other: "HandIn") -> bool:
         """False if nothing tells which came first."""

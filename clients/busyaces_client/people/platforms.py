@@ -169,7 +169,7 @@ def _time(text: str) -> datetime | None:
     numbers = re.findall(r"\d+", text)
     words = re.findall(r"[^\W\d_]+", text.lower().replace(".m.", "m"))
     months = [_MONTHS.index(word[:3]) + 1 for word in words if word[:3] in _MONTHS]
-    with suppress(ValueError):
+    with suppress(ValueError, OverflowError):
         if months:
             day, year, *clock = numbers
             month = months[0]
