@@ -141,9 +141,20 @@ def test_what_may_be_a_class_is_asked_about_and_stays_whole_if_it_is_one_persons
     assert latest_programs() == {"ann": [files]}
 
 
-def test_an_unknown_download_beside_other_entries_is_asked_about():
-    put({"cy/1": ONE, "export.zip": zipped({"Oak, Ann/1": ONE, "Pine, Bo/2": TWO})})
-    assert set(questions()) == {"Oak, Ann", "Pine, Bo"}
+@pytest.mark.parametrize("of_journals", [True, False])
+@pytest.mark.parametrize(
+    "names",
+    [("Oak, Ann/1", "Pine, Bo/2"), ("aoak/1", "bpine/2"), ("a.zip", "b.zip"), ("1.eml", "2.eml")],
+)
+def test_an_unknown_download_beside_other_entries_is_asked_about(names, of_journals):
+    put({"cy/1": ONE, "export.zip": zipped(dict.fromkeys(names, ONE))})
+    assert set(questions(of_journals=of_journals)) == {name.partition("/")[0] for name in names}
+
+
+def test_the_folders_of_a_program_are_not_taken_for_people():
+    files = ("ann/mine.py", "ann/data/x", "ann/models/x", "bo/src/game/x", "bo/src/search/x")
+    put(dict.fromkeys(files, ""))
+    assert set(latest_programs()) == {"ann", "bo"}
 
 
 def test_one_number_on_two_platforms_is_a_question():

@@ -30,20 +30,11 @@ _SOLVER = "solver"  # The `player` in journals that release 1.1.0 solved.
 _WORD = re.compile(r"[^\W\d_]+")
 _WORDS_FOR_A_JOURNAL = (
     *("aces", "best", "busy", "busyaces", "classic", "deal", "entry", "final", "game", "journal"),
-    *("moves", "my", "seed", "soft", "solution", "try", "win", "won"),
+    *("moves", "my", "new", "old", "seed", "soft", "solution", "try", "win", "won"),
 )
 # One person's program has these at its top, and no download does.
 _PROJECT_PARTS = (
-    "src",
-    "lib",
-    "include",
-    "tests",
-    "venv",
-    "node_modules",
-    "makefile",
-    "run",
-    "main",
-    "bot",
+    *("bot", "include", "lib", "main", "makefile", "node_modules", "run", "src", "tests", "venv"),
 )
 _TWO_WORDS = re.compile(r"(?=(?<![^\W_])([^\W\d_]{2,}(?:(?:,? |_+)[^\W\d_]{2,})+))")
 _YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
@@ -150,11 +141,11 @@ class Inbox:
 
     def _read_plain_container(self, item: Item, children: list[Item], is_alone: bool) -> None:
         for _ in range(_DEEPEST_DOWNLOAD):
-            if folder := _only_folder(children):
+            if (folder := _only_folder(children)) and folder.name.lower() not in _PROJECT_PARTS:
                 children = folder.children()
-        parts = [child for child in children if not child.name.startswith(".")]
+        parts = [child for child in children if child.name[:1] != "." and not _is_results(child)]
         work = [part for part in parts if not part.is_document or self._is_journal(part)]
-        if _may_be_several_people(work, is_alone):
+        if _may_be_several_people(work, is_alone, self._of_journals):
             question = f"{item.source} may be one person's, or a download of several people's"
             whole = _entry(item)
             self.hand_ins += [replace(_entry(p), question=question, whole=whole) for p in work]
@@ -293,12 +284,17 @@ def _person_in(name: str) -> str | None:
     return number[0] if number else None
 
 
-def _may_be_several_people(parts: Sequence[Item], is_alone: bool) -> bool:
+def _may_be_several_people(parts: Sequence[Item], is_alone: bool, of_journals: bool) -> bool:
     """Whether they may be the download of a platform that has no layout here. This only asks."""
     if any(part.stem.lower() in _PROJECT_PARTS for part in parts):
         return False
     if is_alone:  # A class of one is far less likely than a download.
         return sum(part.is_container or _may_name_somebody(part.stem) for part in parts) > 1
+    # A program often has folders beside its files, whereas journals need none.
+    if of_journals or all(part.is_container for part in parts):
+        packed = (part for part in parts if part.is_container)
+        if sum(part.is_mail or _may_name_somebody(part.stem) for part in packed) > 1:
+            return True
     people = [person for part in parts if (person := _person_in(_normal(part.stem)))]
     # Files that differ only in a number are named for their seeds or dates.
     kinds = {part.name if part.is_container else tuple(_words(part.stem)) for part in parts}

@@ -63,8 +63,12 @@ class Item:
         return self._ends_with(ARCHIVE_SUFFIXES)
 
     @property
+    def is_mail(self) -> bool:
+        return self._ends_with((".eml",))
+
+    @property
     def is_container(self) -> bool:
-        return self.is_folder or self.is_packed or self._ends_with((".eml",))
+        return self.is_folder or self.is_packed or self.is_mail
 
     @property
     def is_document(self) -> bool:
