@@ -139,6 +139,14 @@ def test_whole_names_match_only_where_the_roster_has_no_id_of_the_download():
     assert ("ao", "") in statuses()
 
 
+def test_a_name_does_not_overrule_a_number_where_the_roster_has_the_downloads_numbers():
+    put({f"{sender}_assignsubmission_file/1": ONE for sender in ("Ann Oak_11", "Bo Pine_19")})
+    worksheet = b"Identifier,Full name\nParticipant 11,Ann Oak\nParticipant 12,Bo Pine\n"
+    assert list(questions(roster=read_roster(worksheet)).values()) == [
+        "question: the roster has no '19', but that name is on line 3"
+    ]
+
+
 def test_an_earlier_weeks_file_is_a_roster():
     put({"oakann_101_501_1": ONE, "pinebo_102_502_1": TWO, "Cy Elm/1": ONE})
     read()
