@@ -114,7 +114,8 @@ def _look(cells: list[str]) -> tuple[bool, ...]:
     text = " ".join(cells).strip()
     is_mostly_digits = sum(map(str.isdigit, text)) * 2 > len(text)
     has_capitals = text[0].isupper() and text.split()[-1][0].isupper()
-    return "@" in text, is_mostly_digits, " " in text, has_capitals
+    has_known_word = any(roles_in([word]) for word in text.split())
+    return "@" in text, is_mostly_digits, " " in text, has_capitals, has_known_word
 
 
 def _filled(cells: list[str]) -> int:
