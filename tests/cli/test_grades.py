@@ -340,8 +340,10 @@ def test_a_page_is_private_and_about_one_person(judge, sheet, tmp_path):
     judge("week1", fryal_81=2, ngbea_82=1)
     (al,), (bea,), _ = sheet("week1", *ROSTER, *SCALE, "--feedback", "back", columns=["player"])
     pages = sorted((tmp_path / "back").iterdir())
-    assert [page.name for page in pages] == [f"fry-al_81_{al}.html", f"ng-b-bea_82_{bea}.html"]
-    assert [path.stat().st_mode & 0o077 for path in (*pages, tmp_path / "back")] == [0, 0, 0]
+    names = [f"fry-al_81_{al}.html", f"ng-b-bea_82_{bea}.html", "oak-cy_83.html"]
+    assert [page.name for page in pages] == names
+    assert [path.stat().st_mode & 0o077 for path in (*pages, tmp_path / "back")] == [0] * 4
+    assert re.search("Your mark is 0.*Nothing of yours was among the hand-ins", text_of(pages[2]))
     source, text = pages[1].read_text(), text_of(pages[1])
     assert ("<b>Bea" in source, "Ng, <b>Bea" in text) == (False, True)
     assert not re.search(f"{al}|Fry|fryal", source)

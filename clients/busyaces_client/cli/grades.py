@@ -69,7 +69,7 @@ def _scale(text: str) -> "Scale":
     "--feedback",
     type=click.Path(file_okay=False, path_type=Path),
     metavar="DIR",
-    help="Write a page for each entrant there.",
+    help="Write a page for each person there.",
 )
 @click.option(
     "--out",

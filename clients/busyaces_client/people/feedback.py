@@ -1,4 +1,4 @@
-"""A page for each entrant, with all that their mark follows from and nothing of anybody else."""
+"""A page for each person, with all that their mark follows from and nothing of anybody else."""
 
 import base64
 import os
@@ -23,7 +23,6 @@ from busyaces_client.bots.local import play_out
 from busyaces_client.bots.referee import Caps
 from busyaces_client.files.reading import read_file
 from busyaces_client.files.tables import MAX_TABLE_BYTES, read_table
-from busyaces_client.people.entrants_file import ABSENT
 from busyaces_client.people.marks import Grade, Scale, written
 from busyaces_client.people.names import account_name
 from busyaces_client.people.own_files import OwnFiles
@@ -70,14 +69,13 @@ class FeedbackPages:
         self._pages: dict[Path, Grade] = {}
         stems: Counter[str] = Counter()
         for grade in grades:
-            person, outcomes = grade.student.person, grade.student.outcomes
-            if any(o.player and o.status != ABSENT for o in outcomes):
-                words = filter(None, (person.name, person.id, grade.student.player))
-                stems[stem := "_".join(dict.fromkeys(map(account_name, words)))] += 1
-                path = folder / f"{stem}{f'.{stems[stem]}' if stems[stem] > 1 else ''}.html"
-                own_files.require_free(path, "--feedback")
-                self._pages[path] = grade
-        outcomes = [o for grade in self._pages.values() for o in grade.student.outcomes]
+            person = grade.student.person
+            words = filter(None, (person.name, person.id, grade.student.player))
+            stems[stem := "_".join(dict.fromkeys(map(account_name, words)))] += 1
+            path = folder / f"{stem}{f'.{stems[stem]}' if stems[stem] > 1 else ''}.html"
+            own_files.require_free(path, "--feedback")
+            self._pages[path] = grade
+        outcomes = [outcome for grade in grades for outcome in grade.student.outcomes]
         self._deals = list(dict.fromkeys(deal for o in outcomes for deal in _compared_deals(o)))
         self.steps = len(self._deals) + len(self._pages)
 
@@ -168,9 +166,8 @@ class WeekOnPage:
         for game in self.games:
             attempt = self._week.entrants[self.outcome.player].attempt
             file = self.manifest.path_of(self.outcome.player, attempt, game.deal)
-            with suppress(
-                JournalError
-            ):  # A folder still passes its audit if a journal was renamed.
+            # A folder still passes its audit if a journal was renamed.
+            with suppress(JournalError):
                 journal = load_journal(self._folder / file)
                 if journal.headers.get("player") != self.outcome.player:
                     continue
