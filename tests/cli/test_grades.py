@@ -426,3 +426,12 @@ def test_others_cannot_list_the_pages_whose_names_say_who_is_who(judge, cli, tmp
     assert (cli(*command).returncode, len(list(back.iterdir()))) == (2, 1)
     (back / "shared.txt").unlink()
     assert (cli(*command).returncode, back.stat().st_mode & 0o077) == (0, 0)
+
+
+def test_a_page_has_its_own_rejections_however_many_the_others_have(judge, sheet, tmp_path):
+    judge("week1", "--closes", "2030-01-01T00:00Z", fryal_LATE_81=1)
+    with (tmp_path / "week1.private/rejected.csv").open("a") as rejected:
+        rejected.write(f"theirs,1,bo,1,superseded,,{'x' * 2**16}\n" * 2**8)
+    sheet("week1", "--feedback", "back")
+    [text] = map(text_of, (tmp_path / "back").iterdir())
+    assert ("Canvas marks it as late" in text, "theirs" in text) == (True, False)

@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,15 +20,13 @@ from busyaces.tournament.choices import Dealing
 from busyaces_client.bots.builtin import STRATEGIES, BuiltInBot
 from busyaces_client.bots.local import play_out
 from busyaces_client.bots.referee import Caps
-from busyaces_client.files.reading import read_file
-from busyaces_client.files.tables import MAX_TABLE_BYTES, read_table
 from busyaces_client.people.marks import Grade, Scale, written
 from busyaces_client.people.names import account_name
 from busyaces_client.people.own_files import OwnFiles
 from busyaces_client.people.weeks import Outcome
 from busyaces_client.results.analysis import AnalysedGame, first_losses
 from busyaces_client.results.entrant_games import CountedGame, EntrantGames
-from busyaces_client.results.folder import load_journal, private_folder
+from busyaces_client.results.folder import load_journal
 from busyaces_client.results.manifest import LocalManifest, Manifest
 from busyaces_client.results.pages import render
 from busyaces_client.results.think_times import LOGS
@@ -38,7 +35,6 @@ from busyaces_client.workers import Workers
 # The built-in bots play this many of a week's deals. Private deals are played for each entrant.
 MOST_COMPARED, MOST_COMPARED_IF_PRIVATE = 1000, 20
 MAX_JOURNAL_CHARACTERS = 2 * 2**20  # Of one week.
-_MAX_REJECTIONS = 200
 
 
 class _Deal(NamedTuple):
@@ -194,23 +190,9 @@ class WeekOnPage:
     @cached_property
     def log(self) -> list[str]:
         """Its entries, oldest first. Each starts with a line such as `--- deal 3: ...`."""
-        text = self._private_file(f"{LOGS}/{self.outcome.player}.log").decode(errors="replace")
+        text = self._week.private_file(f"{LOGS}/{self.outcome.player}.log").decode(errors="replace")
         return [entry for entry in re.split(r"(?m)^(?=--- )", text) if entry]
 
     def last_entry(self, heading: str) -> str:
         """The log also has the games of a program that was replaced."""
         return next((e for e in reversed(self.log) if e.startswith(f"--- {heading}:")), "")
-
-    def rejections(self) -> list[dict[str, str]]:
-        rows = (cells for _, cells in read_table(self._private_file("rejected.csv")).rows())
-        headings = next(rows, [])
-        named = (dict(zip(headings, cells, strict=False)) for cells in rows)
-        own = (row for row in named if row.get("player") == self.outcome.player)
-        return [r | {"file": Path(r["file"]).name} for r in islice(own, _MAX_REJECTIONS)]
-
-    def _private_file(self, name: str) -> bytes:
-        """Release 1.1.0 kept it among the results, where the log of a `--bot` lies too."""
-        for folder in (private_folder(self._folder), self._folder):
-            if (file := folder / name).is_file() and not file.is_symlink():
-                return read_file(str(file), MAX_TABLE_BYTES)
-        return b""

@@ -4,6 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
+from functools import cached_property
+from io import BytesIO
+from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
@@ -11,6 +14,7 @@ import msgspec
 from busyaces.tournament.ranking import Standing
 from busyaces_client.bots.bot_spec import HANDED_IN
 from busyaces_client.files.atomic import write_atomically
+from busyaces_client.files.sheets import how_saved, text_rows
 from busyaces_client.people.entrants_file import (
     ABSENT,
     CANNOT_START,
@@ -37,6 +41,7 @@ REMOVED, NOT_ENTERED, NO_MOVE = "removed", "not entered", "made no move"
 
 # With any other status, only the teacher can say what is fair. The mark is then blank.
 _MARKED = (PLAYED, DID_NOT_PLAY, CANNOT_START, LATE, REJECTED, ABSENT, LEFT_OUT)
+_MAX_REJECTIONS = 200  # Of one player.
 _ZEROS = "zeros.json"  # The programs that made no move and whose 0 the teacher has confirmed.
 
 
@@ -112,6 +117,24 @@ class Week:
         entrant = self.entrants.get(player)
         command = entrant.command if isinstance(entrant, LocalEntrant) else None
         return bool(command and not command.startswith(HANDED_IN))
+
+    def private_file(self, name: str) -> bytes:
+        """Release 1.1.0 kept it among the results, where the log of a `--bot` lies too."""
+        for folder in (private_folder(self.audit.folder), self.audit.folder):
+            if (file := folder / name).is_file() and not file.is_symlink():
+                return file.read_bytes()
+        return b""
+
+    @cached_property
+    def rejections(self) -> dict[str, list[dict[str, str]]]:
+        """The first rows of a judge's rejected.csv for each player."""
+        data = self.private_file("rejected.csv")
+        rows = (cells for _, cells in text_rows(BytesIO(data), how_saved(data)))
+        headings, by_player = next(rows, []), defaultdict[str, list[dict[str, str]]](list)
+        for row in (dict(zip(headings, cells, strict=False)) for cells in rows):
+            if len(own := by_player[row.get("player", "")]) < _MAX_REJECTIONS:
+                own.append(row | {"file": Path(row["file"]).name})
+        return by_player
 
     def in_doubt(self) -> list[str]:
         """The players whose program made no move, perhaps for want of a library on this machine."""
