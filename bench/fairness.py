@@ -7,9 +7,12 @@ import multiprocessing
 import re
 import socket
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
+from multiprocessing.queues import SimpleQueue
 from multiprocessing.synchronize import Event
 from statistics import median
+from typing import NamedTuple
 
 from bench.harness import Bench, benchmark, cpu_of, memory_of
 from busyaces.protocol.commands import COMMANDS, Access
@@ -24,125 +27,190 @@ from tests.wire import ADMIN, Wire, health
 ENTRANTS = 1000
 SHUTTLE = ["1-11", "11-1"] * 4999
 LISTED_SEEDS = ",".join(map(str, range(100_000, 136_000, 2)))
+KIND_OF_REPLY = re.compile(rb"\n(?:ok|err code=(\S+))")
 
-# What each flooder sends once, and then what it repeats.
+
+class Flood(NamedTuple):
+    first: str  # What each flooder sends once.
+    line: str  # What it then repeats.
+    gets: str = "ok"  # The kinds of reply that it is meant to get: `ok`, and the codes of errors.
+
+
+def in_new_games(lines: str, times: int) -> str:
+    """Each game is left before it reaches the limit on moves."""
+    return "\n".join([lines] * times + ["new 1"])
+
+
 PRIVILEGED = "admin " + ADMIN + "\nlogin {player} {token}\nnew word"
-LONG_GAME = "\n".join(["set detail=brief", "new 1", *SHUTTLE])
+# An open tournament hides this deal's games from all but their players.
+LONG_GAME = "\n".join(["login {player} {token}", "set detail=brief", "new 1", *SHUTTLE])
 TURN = " ".join(SHUTTLE[:50])  # The longest that takes the quick route.
+LONGEST_TURN = " ".join(SHUTTLE[:818])  # It fills the 4 KiB of a line of moves.
+# These requests work once at most, so a flood of them is refused.
+WHEN_REPEATED = {
+    "resign": "game-over",
+    **dict.fromkeys(("register", "tournament create"), "exists"),
+    **dict.fromkeys(("tournament delete", "unban", "game delete"), "not-found"),
+}
 FLOODS = {
-    **{verb: (PRIVILEGED, line) for verb, line in EXAMPLES.items() if verb != "quit"},
     **{
-        f"{verb}, denied": ("ping", EXAMPLES[verb])
+        verb: Flood(PRIVILEGED, line, WHEN_REPEATED.get(verb, "ok"))
+        for verb, line in EXAMPLES.items()
+        if verb != "quit"
+    },
+    **{
+        f"{verb}, denied": Flood("ping", EXAMPLES[verb], "denied")
         for verb, command in COMMANDS.items()
         if command.access is not Access.ANYONE
     },
-    "d and u": ("new", "d\nu"),
-    "a refused move, then login": ("new", f"u\n{EXAMPLES['login']}"),
-    "a refused move, then standings": ("new", "u\nstandings big"),
-    # A game takes 200 of these, and then the next begins.
-    "the longest quick turn": ("new 1", "\n".join([TURN] * 199 + ["new 1"])),
-    "the longest quick turn, refused at its end": ("new 1", f"{TURN} 1-f"),
-    "the longest turn": ("new 1", "\n".join([" ".join(SHUTTLE[:1000])] * 9 + ["new 1"])),
-    "an illegal move": ("new", "3-3"),
-    "a stale move": ("new", "d n=2"),
-    "a move after the end": ("new\nresign", "d"),
-    "brief moves": ("set detail=brief\nnew", "d\nu"),
-    "a move with no game": ("ping", "d"),
-    "ping, then a move": ("new", "ping\nd\nping\nu"),
-    "blank lines": ("ping", ""),
-    "comments": ("ping", "# A comment."),
-    "an unknown command": ("ping", "standigns"),
-    "a wrong login": ("ping", "login p0 wrong"),
-    "the longest line of quotes": ("ping", "ping " + '""' * 65_000),
-    "the longest verify": ("ping", f"verify seed=1 moves={','.join(SHUTTLE)}"),
-    "the longest submit": (PRIVILEGED, f"submit opened seed=1 moves={','.join(SHUTTLE)}"),
-    "resume of the longest game": (LONG_GAME, EXAMPLES["resume"]),
-    "journal of the longest game": (LONG_GAME, EXAMPLES["journal"]),
-    "watch of the longest game": (LONG_GAME, EXAMPLES["watch"]),
-    "all casual games": ("ping", "games"),
-    "standings of 10,000": ("ping", "standings wide"),
-    "create with a range, denied": ("ping", "tournament create x kind=open seeds=1-100000"),
-    "create with a range": (PRIVILEGED, "tournament create x kind=open seeds=1000001-1100000"),
-    "create with a list": (PRIVILEGED, f"tournament create y kind=open seeds={LISTED_SEEDS}"),
-    "show of that list": ("ping", "tournament show y"),
+    "d and u": Flood("new", in_new_games("d\nu", 4000)),
+    "a refused move, then login": Flood("new", f"u\n{EXAMPLES['login']}", "illegal-move ok"),
+    "a refused move, then standings": Flood("new", "u\nstandings big", "illegal-move ok"),
+    "the longest quick turn": Flood("new 1", in_new_games(TURN, 199)),
+    "the longest quick turn, refused at its end": Flood("new 1", f"{TURN} 1-f", "illegal-move"),
+    "the longest turn": Flood("new 1", in_new_games(LONGEST_TURN, 12)),
+    "an illegal move": Flood("new", "3-3", "illegal-move"),
+    "a stale move": Flood("new", "d n=2", "stale"),
+    "a move after the end": Flood("new\nresign", "d", "game-over"),
+    "brief moves": Flood("set detail=brief\nnew", in_new_games("d\nu", 4000)),
+    "a move with no game": Flood("ping", "d", "no-game"),
+    "ping, then a move": Flood("new", in_new_games("ping\nd\nping\nu", 4000)),
+    "blank lines": Flood("ping", "", ""),
+    "comments": Flood("ping", "# A comment.", ""),
+    "an unknown command": Flood("ping", "standigns", "unknown-command"),
+    "a wrong login": Flood("ping", "login p0 wrong", "denied"),
+    "the longest line of quotes": Flood("ping", "ping " + '""' * 65_000, "bad-request"),
+    "the longest verify": Flood("ping", f"verify seed=1 moves={','.join(SHUTTLE)}"),
+    "the longest submit": Flood(PRIVILEGED, f"submit opened seed=1 moves={','.join(SHUTTLE)}"),
+    "resume of the longest game": Flood(LONG_GAME, EXAMPLES["resume"]),
+    "journal of the longest game": Flood(LONG_GAME, EXAMPLES["journal"]),
+    "watch of the longest game": Flood(LONG_GAME, EXAMPLES["watch"]),
+    "all casual games": Flood("ping", "games"),
+    "standings of 10,000": Flood("ping", "standings wide"),
+    "create with a range, denied": Flood(
+        "ping", "tournament create x kind=open seeds=1-100000", "denied"
+    ),
+    "create with a range": Flood(
+        PRIVILEGED, "tournament create x kind=open seeds=1000001-1100000", "exists"
+    ),
+    "create with a list": Flood(
+        PRIVILEGED, f"tournament create y kind=open seeds={LISTED_SEEDS}", "exists"
+    ),
+    "show of that list": Flood("ping", "tournament show y"),
 }
 
 # In these, the connections are all one entrant's, and each has a deal of its own.
 OWN_DEAL = f"set detail=full\nlogin p2 {big_store.token_of('p2')}\nnext timed deal={{deal}}"
+SENDING_TURNS = Flood(OWN_DEAL, "")  # Its lines depend on the deal.
 FLOODS_OF_ONE_ENTRANT = {
-    "an entrant with 64 deals, resuming each": (OWN_DEAL, "next timed deal={deal}"),
-    "an entrant with 64 deals, asking for one more": (OWN_DEAL, "next timed deal=100000"),
-    "an entrant with 64 deals, sending turns": (OWN_DEAL, "{turn}"),
+    "an entrant with 64 deals, resuming each": Flood(OWN_DEAL, "next timed deal={deal}"),
+    "an entrant with 64 deals, asking for one more": Flood(
+        OWN_DEAL, "next timed deal=100000", "limit"
+    ),
+    "an entrant with 64 deals, sending turns": SENDING_TURNS,
 }
 
 
-def shuttle_in(reply: str) -> str:
-    """A long turn that leaves this position as it was. Where there is none, it is refused."""
-    position = from_line(reply)
+def turns_in(dealt: str) -> bytes:
+    """Nearly all the moves that this deal may have, in long turns, and then the next deal."""
+    position, turns = from_line(dealt), []
     for there in position.legal:
         back = "-".join(reversed(there.split("-")))
         if there != "d" and back in position.after(there).legal:
-            return " ".join([there, back] * 21)
-    return TURN
+            turns = [" ".join([there, back] * 21)] * 230
+    return "\n".join(
+        [*turns, "resign", f"next timed deal={position.deal + MAX_UNFINISHED}\n"]
+    ).encode()
 
 
-def flood(address: str, count: int, first: str, line: str, ready: Event, stop: Event) -> None:
-    """Each connection pipelines as deep as the server lets it."""
+class Flooder:
+    """A connection that pipelines as deep as the server lets it."""
 
-    async def prepare(number: int) -> tuple[socket.socket, bytes]:
+    def __init__(
+        self, sock: socket.socket, flood: Flood, fields: dict[str, str], last: str
+    ) -> None:
+        self._sock, self._sends_turns = sock, flood == SENDING_TURNS
+        request = (flood.line.format(**fields) + "\n").encode()
+        self._requests = b"" if self._sends_turns else request * (1 + 8192 // len(request))
+        self._unsent = turns_in(last) if self._sends_turns else b""
+        self._unread = b"\n"  # From the last line end on.
+
+    @classmethod
+    async def open(cls, address: str, flood: Flood, number: int) -> "Flooder":
         player = f"p{number + 2}"
-        wire = await Wire.open(address)
-        dealt = {"game": "none", "key": "none"}
-        token = big_store.token_of(player)
-        lines = first.format(player=player, token=token, deal=number + 1).split("\n")
-        wire.send("\n".join(lines))
-        for _ in lines:
-            answer = await wire.answer()
-            assert answer.ok, answer.line
-            dealt = answer if "key" in answer else dealt
-        sock = wire.writer.get_extra_info("socket").dup()
-        wire.close()
-        turn = shuttle_in(answer.line) if "{turn}" in line else ""
-        request = (line.format(**{**dealt, "turn": turn}) + "\n").encode()
-        return sock, request * (1 + 8192 // len(request))
+        fields = {"player": player, "token": big_store.token_of(player), "deal": str(number + 1)}
+        lines = flood.first.format(**fields).split("\n")
+        with contextlib.closing(await Wire.open(address)) as wire:
+            wire.send("\n".join(lines))
+            fields |= {"game": "none", "key": "none"}
+            for _ in lines:
+                answer = await wire.answer()
+                assert answer.ok, answer.line
+                fields |= answer
+            return cls(wire.writer.get_extra_info("socket").dup(), flood, fields, answer.line)
 
-    async def prepare_all() -> list[tuple[socket.socket, bytes]]:
-        return await asyncio.gather(*map(prepare, range(count)))
+    def pump(self) -> list[bytes]:
+        """Gives the kind of each reply that has come."""
+        with contextlib.suppress(BlockingIOError):
+            data = self._unsent or self._requests
+            self._unsent = data[self._sock.send(data) :]
+        try:
+            data = self._sock.recv(1 << 20)
+        except BlockingIOError:
+            return []
+        if not data:
+            raise RuntimeError("the server closed a flooder's connection")
+        lines, end, rest = (self._unread + data).rpartition(b"\n")
+        self._unread = end + rest
+        if self._sends_turns and b" deal=" in (last := lines.rpartition(b"\n")[2]):
+            self._unsent = turns_in(last.decode())
+        return KIND_OF_REPLY.findall(lines)
 
-    requests = dict(asyncio.run(prepare_all()))
-    unsent = dict.fromkeys(requests, b"")
+
+def keep_flooding(
+    address: str, count: int, flood: Flood, ready: Event, stop: Event, results: SimpleQueue
+) -> None:
+    async def open_all() -> list[Flooder]:
+        return await asyncio.gather(*(Flooder.open(address, flood, k) for k in range(count)))
+
+    flooders, kinds = asyncio.run(open_all()), Counter[bytes]()
     ready.set()
     give_up_at = time.monotonic() + 600
     while not stop.wait(0.01) and time.monotonic() < give_up_at:
-        for sock, request in requests.items():
-            with contextlib.suppress(BlockingIOError):
-                data = unsent[sock] or request
-                unsent[sock] = data[sock.send(data) :]
-            with contextlib.suppress(BlockingIOError):
-                if not sock.recv(1 << 20):
-                    raise RuntimeError("the server closed a flooder's connection")
+        for flooder in flooders:
+            kinds.update(flooder.pump())
+    results.put({(kind or b"ok").decode(): times for kind, times in kinds.items()})
 
 
 @contextlib.contextmanager
-def flooded(server: Spawned, count: int, first: str, line: str) -> Iterator[None]:
+def flooded(server: Spawned, count: int, flood: Flood) -> Iterator[Counter[str]]:
+    """Afterwards, the counter has the flood's replies by their kind."""
     ready, stop = multiprocessing.Event(), multiprocessing.Event()
+    results, replies = multiprocessing.SimpleQueue(), Counter[str]()
     flooder = multiprocessing.Process(
-        target=flood, args=(server.address, count, first, line, ready, stop)
+        target=keep_flooding, args=(server.address, count, flood, ready, stop, results)
     )
     flooder.start()
     try:
         if not ready.wait(120):
             raise RuntimeError("the flood did not start")
-        yield
+        yield replies
     finally:
         stop.set()
         flooder.join()
     if flooder.exitcode:
         raise RuntimeError("the flood stopped early")
+    replies.update(results.get())
     cpu = -1.0
     while cpu_of(server) - cpu > 0.05:  # The flood's last requests must not count in the next.
         cpu = cpu_of(server)
         time.sleep(0.3)
+
+
+def is_as_meant(flood: Flood, replies: Counter[str], flooders: int) -> bool:
+    """It got each kind of reply that it should. A flooder's first may be of another."""
+    meant = [replies[kind] for kind in flood.gets.split()]
+    return all(meant) and replies.total() - sum(meant) <= flooders
 
 
 async def play(server: Spawned, is_done: Callable[[], bool]) -> dict[str, list[float]]:
@@ -180,13 +248,16 @@ async def ask(server: Spawned, *lines: str) -> float:
 
 
 def floods(bench: Bench, server: Spawned, options: argparse.Namespace) -> None:
-    for name, (first, line) in (FLOODS | FLOODS_OF_ONE_ENTRANT).items():
+    for name, flood in (FLOODS | FLOODS_OF_ONE_ENTRANT).items():
         if re.search(options.only, name):
             count = MAX_UNFINISHED if name in FLOODS_OF_ONE_ENTRANT else options.flooders
-            with flooded(server, count, first, line):
+            with flooded(server, count, flood) as replies:
                 end = time.monotonic() + options.seconds
                 times = asyncio.run(play(server, lambda end=end: time.monotonic() > end))
-            judge_play(bench, name, times)
+            judge_play(bench, f"{name}, {replies.total():,} replies", times)
+            if not is_as_meant(flood, replies, count):
+                print(f"    MISSED: it should get {flood.gets or 'none'}, and got {dict(replies)}")
+                bench.missed.append(f"the replies to {name}")
 
 
 def standings(bench: Bench, server: Spawned) -> None:
