@@ -94,6 +94,7 @@ async def run_tournament(bench: Bench, nodes: list[Spawned], postgres: Postgres,
         sys.exit("the journals are not what the bots were told")
     moves = sum(len(journal.moves) for journal in journals)
     print(f"{len(journals):,} games, one for each deal, hold the {moves:,} acknowledged moves")
+    bench.judge("requests of several moves", sum(one.turns for one in jobs), least=1)
 
 
 if __name__ == "__main__":

@@ -31,6 +31,7 @@ class Entrant:
         self.name, self.token = name, token
         self.told: dict[int, Told] = {}
         self.troubles: Counter[str] = Counter()
+        self.turns = 0  # The requests of several moves that it has sent.
         self._longest_request = 1000 if by_turns else 1
         self._pause = pause
 
@@ -43,6 +44,7 @@ class Entrant:
             try:
                 while position.status == "playing":
                     told.unsure = self._moves_from(position)
+                    self.turns += len(told.unsure) > 1
                     position = await (client.play(*told.unsure) if told.unsure else client.resign())
                     assert position.n == len(told.moves) + len(told.unsure), "a move was lost"
                     told.catch_up(position.n)

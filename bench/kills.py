@@ -69,6 +69,7 @@ class Kills:
                     assert (await wire.ok(f"journal {game}"))["moves"] == "d"
             await players.find_their_moves(server)
             in_deals = await _find_moves(server, entrant)
+            print(f"An entrant sent {entrant.turns:,} turns, in {len(entrant.told):,} deals.")
             assert "ERROR" not in server.log, server.log
         _run("check", store)
         return players.acknowledged + len(parked) + in_deals
@@ -180,9 +181,8 @@ async def _find_moves(server: Spawned, entrant: Entrant) -> int:
             moves = (await client.journal(told.game)).moves
             told.catch_up(len(moves))
             assert moves == told.moves
-    found = sum(len(told.moves) for told in entrant.told.values())
-    assert found, "the entrant never moved"
-    return found
+    assert entrant.turns, "the entrant never sent a turn"
+    return sum(len(told.moves) for told in entrant.told.values())
 
 
 async def _park(server: Spawned, count: int) -> list[str]:
