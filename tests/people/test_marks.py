@@ -74,6 +74,12 @@ def test_only_the_marks_change(column, encoding, line_end):
     assert filled(saved("", "3"), column, Fraction(15, 2), Fraction(0)) == saved("7.5", "0")
 
 
+@pytest.mark.parametrize("heading", ["Maximum Grade", "Maximum grade"])
+def test_what_a_column_of_moodle_is_out_of(heading):
+    roster = read_roster(f"Full name,Grade,{heading}\nAl Fry,,10.00\n".encode())
+    assert Gradebook(roster, "Grade").out_of == 10
+
+
 def test_a_short_row_and_a_decimal_comma():
     before = b"Name;Email;Quiz;Aces\nAl Fry;al@x.org;9,50;\nBea Ng;bea@x.org\n"
     after = b"Name;Email;Quiz;Aces\nAl Fry;al@x.org;9,50;7,5\nBea Ng;bea@x.org;;2\n"

@@ -42,7 +42,7 @@ class Gradebook:
         rows = (row for _, row in self._table.rows() if len(row) > self._index)
         cells = [
             *(row[self._index] for row in rows if row[0].strip() == "Points Possible"),
-            *(person.cells.get("Maximum Grade", "") for person in roster.people),
+            *(c for name, c in roster.people[0].cells.items() if name.lower() == "maximum grade"),
             *re.findall(r"(?:Total Pts|MaxPoints):(.*)", self._column),
         ]
         numbers = (re.search(r"[0-9]+(?:[.,][0-9]+)?", cell) for cell in cells)
