@@ -114,7 +114,7 @@ def test_a_roster_replaces_only_the_players_that_nobody_typed():
     assert statuses() == [("ao", ""), ("bobby", ""), ("ce", "nothing handed in")]
     answer({"Cy Elm": "cyril"})
     put({"elmcy_103_503_1": ONE})
-    assert read(roster=roster).absent == []
+    read(roster=roster)
     assert statuses() == [("ao", ""), ("bobby", ""), ("cyril", "")]
 
 
@@ -128,7 +128,8 @@ def test_whoever_is_not_on_the_roster_is_asked_about_once():
     answer({"m.eml": "bo"})
     assert seeds_by_player(read(roster=roster)) == {"ao": ["1"], "bo": ["2"]}
     answer({"m.eml": "bp"})
-    assert [row.player for row in read(roster=roster).absent] == ["ce"]
+    read(roster=roster)
+    assert [player for player, status in statuses() if status == "nothing handed in"] == ["ce"]
 
 
 def test_whole_names_match_only_where_the_roster_has_no_id_of_the_download():

@@ -61,7 +61,7 @@ def test_a_receipt_tells_the_user_from_the_title_and_is_no_hand_in():
     put({f"{start}6-09-00-00.txt": receipt, f"{start}6-09-00-00_bot.py": "new"})
     put({"Task_1_bo_lee_attempt_2030-01-05-09-00-00_bot.py": "bo"})
     assert latest_programs() == {"ann_lee": [{"bot.py": "new"}], "bo_lee": [{"bot.py": "bo"}]}
-    assert {row.status for row in rows() if row.name == "Ann Lee"} == {"", "earlier"}
+    assert [row.id for row in rows() if row.name == "Ann Lee"] == ["ann_lee"] * 2
 
 
 def test_canvas_files_belong_together_under_their_own_names():

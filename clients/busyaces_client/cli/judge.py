@@ -134,6 +134,8 @@ def _earlier_deadline(file: Path) -> datetime | None:
 
 
 def _judge_hand_ins(judging: "Judge", entrants: "list[Entrant]", closes: datetime | None) -> None:
+    from busyaces_client.people.entrants_file import JUDGED, LATE
+
     undated = []
     with progress("Judging", len(entrants)) as advance:
         for player, hand_ins in entrants:
@@ -142,10 +144,10 @@ def _judge_hand_ins(judging: "Judge", entrants: "list[Entrant]", closes: datetim
                     undated.append(hand_in.source)
                 if closes and (reason := hand_in.why_late(closes)):
                     judging.reject_as_late(player, hand_in.source, reason)
-                    hand_in.row.status = "late"
+                    hand_in.row.status = LATE
                 else:
                     judging.read(player, hand_in.journals(given_encoding()))
-                    hand_in.row.status = "judged"
+                    hand_in.row.status = JUDGED
             advance(1)
     if closes and undated:
         print_note(

@@ -90,7 +90,9 @@ def journals_within(
         if cause := why_not_text(data):
             return iter([Found.nothing(file, cause)])
         if is_archive(data):
-            return in_members(file, open_archive(data, allowance), allowance, encoding)
+            members = open_archive(data, allowance)
+            inside = (_in_member(file, member, allowance, encoding) for member in members)
+            return _or_else(chain.from_iterable(inside), file, "the archive is empty")
         if is_mail(file, data) and not (is_expected and _is_bare_journal(data)):
             from busyaces_client.files.mail import read_mail
 
@@ -111,13 +113,6 @@ def open_archive(data: bytes, allowance: Allowance) -> list[Member]:
     if is_document(data):
         raise Unopenable(_FORMATTED_DOCUMENT)
     return archive_members(data, allowance)
-
-
-def in_members(
-    file: str, members: list[Member], allowance: Allowance, encoding: str | None
-) -> Iterator[Found]:
-    found = chain.from_iterable(_in_member(file, member, allowance, encoding) for member in members)
-    return _or_else(found, file, "the archive is empty")
 
 
 def in_mail(

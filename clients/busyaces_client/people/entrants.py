@@ -13,7 +13,6 @@ from busyaces_client.files.atomic import write_atomically
 from busyaces_client.people.answers import find_rows, sender_key
 from busyaces_client.people.entrants_file import (
     ABSENT,
-    EARLIER,
     ENTRANTS,
     GONE,
     NOBODY,
@@ -61,7 +60,6 @@ class Settled:
     results: Path
     rows: list[HandInRow]
     entrants: list[Entrant]
-    absent: list[HandInRow]
     passed_over: list[Item]
 
     def save(self) -> Path:
@@ -84,7 +82,7 @@ def settle(
     inbox = Inbox(paths, [results, private_folder(results)], of_journals, encoding)
     for folder in inbox.results_folders:
         tell(f"Skipped {folder.source}: it holds results.")
-    settled = Settled(results, rows, [], [], inbox.passed_over)
+    settled = Settled(results, rows, [], inbox.passed_over)
     if not (hand_ins := inbox.hand_ins):
         return settled
     find_rows(hand_ins, rows, has_roster=roster is not None)
@@ -92,16 +90,12 @@ def settle(
     if roster:
         players.follow(roster, tell)
     players.name_the_rest(taken)
-    settled.absent = [row for row in rows if row.status == ABSENT]
     settled.entrants = _entrants(hand_ins)
     if len(settled.entrants) > MAX_ENTRANTS:
         raise FolderError(
             f"there are {len(settled.entrants):,} entrants, and {MAX_ENTRANTS:,} is the most: "
             "put each one's files in a folder"
         )
-    for entrant in () if of_journals else settled.entrants:
-        for hand_in in set(entrant.hand_ins) - set(entrant.latest()):
-            hand_in.row.status = EARLIER
     unknown = [hand_in for hand_in in hand_ins if not hand_in.row.player]
     for hand_in in unknown:
         hand_in.row.status = f"{QUESTION}{hand_in.question}"
@@ -116,8 +110,8 @@ def settle(
     if roster:
         require_teams(roster, rows, results)
     _tell_of_splits(hand_ins, tell)
-    if settled.absent:
-        tell(f"{len(settled.absent):,} of the roster handed in nothing: see {file}")
+    if absent := sum(row.status == ABSENT for row in rows):
+        tell(f"{absent:,} of the roster handed in nothing: see {file}")
     return settled
 
 
