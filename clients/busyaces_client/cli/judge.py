@@ -22,7 +22,7 @@ from busyaces_client.cli.options import (
     variant_option,
 )
 from busyaces_client.cli.output import print_note
-from busyaces_client.cli.roster_options import load_roster, team_option
+from busyaces_client.cli.roster_options import load_roster, roster_option, team_option
 
 if TYPE_CHECKING:
     from busyaces_client.people.entrants import Entrant
@@ -48,9 +48,7 @@ def _time_in_its_zone(text: str) -> datetime:
     metavar="DIR",
     help="The results folder to fill.",
 )
-@click.option(
-    "--roster", metavar="FILE", help="A class list, a token file or an earlier entrants.csv."
-)
+@roster_option
 @team_option
 @click.option(
     "--closes",

@@ -12,6 +12,9 @@ from busyaces_client.files.reading import read_file
 if TYPE_CHECKING:
     from busyaces_client.people.roster import Roster
 
+roster_option = click.option(
+    "--roster", metavar="FILE", help="A class list, a token file or an earlier entrants.csv."
+)
 column_option = click.option(
     "--column", metavar="HEADING", help="The roster's column of account names, which are public."
 )

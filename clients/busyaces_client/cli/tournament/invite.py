@@ -13,7 +13,12 @@ from busyaces_client.cli.as_admin import admin_command, as_admin
 from busyaces_client.cli.connecting import ENTRANT, NAME
 from busyaces_client.cli.options import encoding_option, given_encoding
 from busyaces_client.cli.output import make_stdout_private, print_fields, print_note
-from busyaces_client.cli.roster_options import column_option, load_roster, team_option
+from busyaces_client.cli.roster_options import (
+    column_option,
+    load_roster,
+    roster_option,
+    team_option,
+)
 from busyaces_client.cli.tournament.admin import reason_option
 
 if TYPE_CHECKING:
@@ -33,7 +38,7 @@ _out_option = click.option(
 @admin_command
 @click.argument("name", type=NAME)
 @click.argument("players", metavar="[PLAYER]...", type=NAME, nargs=-1)
-@click.option("--roster", metavar="FILE", help="A list of people, as CSV or a workbook.")
+@roster_option
 @column_option
 @team_option
 @click.option("--pseudonyms", is_flag=True, help="Invent names even if the roster has some.")
