@@ -7,13 +7,11 @@ import html
 import itertools
 import re
 import shutil
-from functools import partial
 
 import pytest
 
 from busyaces import read_journals
 from tests.release import stored
-from tests.release.driving import busyaces
 from tests.wire import ROOT
 
 WINS = {"1": ROOT / "examples/deal-1.aces", "xmas": ROOT / "examples/xmas.aces"}
@@ -26,13 +24,7 @@ SCALE = ("--scale", "0=0,50=6,100=10")
 
 
 @pytest.fixture
-def cli(tmp_path):
-    """Only `tournament run` gets a process of its own."""
-    return partial(busyaces, status=None, cwd=tmp_path)
-
-
-@pytest.fixture
-def judge(cli, tmp_path):
+def judge(invoke, tmp_path):
     """judge("week1", fryal_81=2) makes a week from a Canvas download in which Al won twice."""
     (tmp_path / "class.csv").write_text(CANVAS.format("", "", ""))
 
@@ -44,16 +36,16 @@ def judge(cli, tmp_path):
         for sender, count in wins.items():
             for seed, file in list(WINS.items())[:count]:
                 shutil.copy(file, inbox / f"{sender}_{next(uploads)}_{seed}.aces")
-        done = cli("judge", inbox.name, "--seeds", "1,xmas", "--out", week, *flags)
+        done = invoke("judge", inbox.name, "--seeds", "1,xmas", "--out", week, *flags)
         assert done.returncode < 2, done.stderr
 
     return judge
 
 
 @pytest.fixture
-def sheet(cli, tmp_path):
+def sheet(invoke, tmp_path):
     def sheet(*arguments, columns=("status", "mark"), status=0):
-        done = cli("grades", *arguments, "--jobs", 1, "--out", "marks.csv")
+        done = invoke("grades", *arguments, "--jobs", 1, "--out", "marks.csv")
         assert done.returncode == status, done.stderr
         with (tmp_path / "marks.csv").open(encoding="utf-8-sig") as file:
             return [tuple(row[name] for name in columns) for row in csv.DictReader(file)]
@@ -96,25 +88,27 @@ def test_weeks_count_alike_and_the_worst_is_dropped(judge, sheet):
     assert dropped == [("week2", "10"), ("week2", "6"), ("week1", "0")]
 
 
-def test_a_gradebook_comes_back_and_only_its_own_output_is_replaced(judge, cli, tmp_path):
+def test_a_gradebook_comes_back_and_only_its_own_output_is_replaced(judge, invoke, tmp_path):
     judge("week1", fryal_81=2, ngbea_82=1)
     command = ("grades", "week1", *ROSTER, "--into", "Aces (5)", "--out")
     scales = (("--scale", "0=0,100=8"), SCALE)
-    assert [cli(*command, "up.csv", *scale).returncode for scale in scales] == [0, 0]
+    assert [invoke(*command, "up.csv", *scale).returncode for scale in scales] == [0, 0]
     assert (tmp_path / "up.csv").read_text() == CANVAS.format(10, 6, 0)
     edit(tmp_path / "up.csv", ",6", ",5")
     for out, cells in [("up.csv", (10, 5, 0)), ("class.csv", ("", "", ""))]:
-        assert cli(*command, out, *SCALE).returncode == 2
+        assert invoke(*command, out, *SCALE).returncode == 2
         assert (tmp_path / out).read_text() == CANVAS.format(*cells)
 
 
 @pytest.mark.parametrize(
     ("sender", "question"), [("oakcy_99", "has no '99'"), ("oakcy_20410071", "lines 3 and 5")]
 )
-def test_a_hand_in_of_nobody_or_of_two_is_a_question(judge, cli, sheet, tmp_path, sender, question):
+def test_a_hand_in_of_nobody_or_of_two_is_a_question(
+    judge, invoke, sheet, tmp_path, sender, question
+):
     edit(tmp_path / "class.csv", '"Oak, Cy",83,20410073', '"Oak, Cy",20410071,83')
     judge("week1", ngbea_82=2, **{sender: 1})
-    done = cli("grades", "week1", *ROSTER, "--out", "marks.csv")
+    done = invoke("grades", "week1", *ROSTER, "--out", "marks.csv")
     assert (done.returncode, question in done.stderr) == (2, True)
     assert not (tmp_path / "marks.csv").exists()
     edit(tmp_path / "week1.private/entrants.csv", f",{sender.partition('_')[2]},", ",83,")
@@ -123,16 +117,16 @@ def test_a_hand_in_of_nobody_or_of_two_is_a_question(judge, cli, sheet, tmp_path
     assert [mark for _, mark in sheet("week1", *ROSTER)] == ["0", "100", "0"]
 
 
-def test_whole_names_serve_where_the_roster_has_other_numbers(cli, sheet, tmp_path):
+def test_whole_names_serve_where_the_roster_has_other_numbers(invoke, sheet, tmp_path):
     for sender in ("Al Fry_11", "Bea Ng_12", "Cy Oak_13"):
         (folder := tmp_path / f"inbox/{sender}_assignsubmission_file").mkdir(parents=True)
         shutil.copy(WINS["1"], folder)
-    cli("judge", "inbox", "--seeds", "1", "--out", "week1")
+    invoke("judge", "inbox", "--seeds", "1", "--out", "week1")
     people = "Al Fry,1,al@x.org\nBea Ng,2,bea@x.org\nCy Oak,3,cy@x.org\nDee Ash,13,dee@x.org\n"
     (tmp_path / "class.csv").write_text(f"Name,ID number,Email\n{people}")
     assert [mark for _, mark in sheet("week1", *ROSTER)] == ["100", "100", "100", "0"]
     edit(tmp_path / "class.csv", "Cy Oak", "Cyril Oak")
-    done = cli("grades", "week1", *ROSTER, "--out", "marks.csv")
+    done = invoke("grades", "week1", *ROSTER, "--out", "marks.csv")
     assert (done.returncode, "has no '13'" in done.stderr) == (2, True)
     edit(tmp_path / "week1.private/entrants.csv", ",13,", ",cy@x.org,")
     assert [mark for _, mark in sheet("week1", *ROSTER)] == ["100", "100", "100", "0"]
@@ -144,16 +138,16 @@ def test_a_team_shares_its_mark(judge, sheet):
 
 
 @pytest.mark.parametrize("flags", [(), ROSTER])
-def test_a_groups_hand_in_is_a_question_until_the_teams_are_known(cli, sheet, tmp_path, flags):
+def test_a_groups_hand_in_is_a_question_until_the_teams_are_known(invoke, sheet, tmp_path, flags):
     (tmp_path / "class.csv").write_text(CANVAS.format("", "", ""))
     (tmp_path / "inbox").mkdir()
     shutil.copy(WINS["1"], tmp_path / "inbox/alpha_81_5001_1.aces")
     command = ("judge", "inbox", "--seeds", "1", "--out", "week1")
-    done = cli(*command, *flags)
-    done = done if flags else cli("grades", "week1", *ROSTER, "--out", "marks.csv")
+    done = invoke(*command, *flags)
+    done = done if flags else invoke("grades", "week1", *ROSTER, "--out", "marks.csv")
     assert (done.returncode, "--team" in done.stderr) == (2, True)
     assert not (tmp_path / "marks.csv").exists()
-    cli(*command, *ROSTER, "--team", "Section")
+    invoke(*command, *ROSTER, "--team", "Section")
     assert [mark for _, mark in sheet("week1", *ROSTER)] == ["100", "0", "100"]
 
 
@@ -163,7 +157,7 @@ def test_a_name_that_is_no_groups_is_settled_in_its_row(judge, sheet, tmp_path):
     assert [mark for _, mark in sheet("week1", *ROSTER)] == ["100", "0", "0"]
 
 
-def test_a_program_that_made_no_move_is_blank_until_it_is_settled(cli, sheet, tmp_path):
+def test_a_program_that_made_no_move_is_blank_until_it_is_settled(invoke, sheet, tmp_path):
     (tmp_path / "class.csv").write_text(CANVAS.format("", "", ""))
     (bots := tmp_path / "bots").mkdir()
     (shelf := tmp_path / "shelf").mkdir()
@@ -173,103 +167,107 @@ def test_a_program_that_made_no_move_is_blank_until_it_is_settled(cli, sheet, tm
     (bots / "ngbea_82_5002_bot.py").write_text(f"{start}{loop} import rare\n{answer}")
     (bots / "oakcy_83_5003_bot.py").write_text("this is (not Python")
     run = ("tournament", "run", "--bots", "bots", "--no-sandbox", "--jobs", 1, "--seeds", "1")
-    cli(*run, "--out", "week1")
-    asked = cli("grades", "week1", "--feedback", "back", "--jobs", 1, "--out", "marks.csv").stderr
+    invoke(*run, "--out", "week1")
+    asked = invoke(
+        "grades", "week1", "--feedback", "back", "--jobs", 1, "--out", "marks.csv"
+    ).stderr
     assert (asked.count("No module named 'rare'"), asked.count("SyntaxError")) == (2, 1), asked
     assert "--confirm-zeros" in asked
     assert all("Error" in text_of(page) for page in (tmp_path / "back").iterdir())
     assert sheet("week1", *ROSTER) == [("made no move", "")] * 3
     (shelf / "rare.py").touch()
-    cli(*run, "--out", "week1")
+    invoke(*run, "--out", "week1")
     settled = [("played", "0"), ("played", "0"), ("cannot start", "0")]
     assert sheet("week1", *ROSTER) == [*settled[:2], ("made no move", "")]
     assert sheet("week1", *ROSTER, "--confirm-zeros") == settled
-    cli(*run, "--out", "week1")
+    invoke(*run, "--out", "week1")
     assert sheet("week1", *ROSTER) == settled
     (bots / "oakcy_83_5003_bot.py").write_text("import rarer")
-    cli(*run, "--out", "week1")
+    invoke(*run, "--out", "week1")
     assert sheet("week1", *ROSTER)[2] == ("made no move", "")
 
 
-def test_every_file_of_a_hand_in_is_named(cli, sheet, tmp_path):
+def test_every_file_of_a_hand_in_is_named(invoke, sheet, tmp_path):
     (bots := tmp_path / "bots").mkdir()
     names = ["fryal_LATE_81_5001_bot.py", "fryal_LATE_81_5002_report.pdf"]
     for name in names:
         (bots / name).write_text("input()")
-    cli("tournament", "run", "--bots", "bots", "--no-sandbox", "--seeds", "1", "--out", "week1")
+    invoke("tournament", "run", "--bots", "bots", "--no-sandbox", "--seeds", "1", "--out", "week1")
     found = sheet("week1", "--feedback", "back", columns=("source", "late"))
     assert found == [(f"bots/{' + '.join(names)}", "yes")]
     assert " + ".join(names) in text_of(next((tmp_path / "back").iterdir()))
 
 
-def test_the_teacher_hears_who_plays_as_a_built_in_bot(cli, tmp_path):
-    cli("tournament", "run", "--bot", "greedy", "--seeds", "1-5", "--jobs", 1, "--out", "own")
+def test_the_teacher_hears_who_plays_as_a_built_in_bot(invoke, tmp_path):
+    invoke("tournament", "run", "--bot", "greedy", "--seeds", "1-5", "--jobs", 1, "--out", "own")
     (tmp_path / "inbox").mkdir()
     for number, file in enumerate((tmp_path / "own").rglob("*.aces")):
         [journal] = read_journals(file.read_bytes())
         text = f"seed: {journal.headers['seed']}\n{' '.join(journal.moves)}\n"
         (tmp_path / f"inbox/fryal_81_500{number}_{number}.aces").write_text(text)
-    cli("judge", "inbox", "--seeds", "1-5", "--out", "week1")
-    done = cli("grades", "week1", "--out", "marks.csv")
+    invoke("judge", "inbox", "--seeds", "1-5", "--out", "week1")
+    done = invoke("grades", "week1", "--out", "marks.csv")
     assert "made the same moves as the built-in bot greedy" in done.stderr
 
 
-def test_a_team_keeps_a_member_whose_hand_in_is_left_out(judge, cli, sheet, tmp_path):
+def test_a_team_keeps_a_member_whose_hand_in_is_left_out(judge, invoke, sheet, tmp_path):
     team = (*ROSTER, "--team", "Section")
     judge("week1", *team, fryal_81=2, ngbea_82=1, oakcy_83=1)
     file = tmp_path / "week1.private/entrants.csv"
     file.write_text(re.sub(r"(?m)^[\w-]+(?=,(oakcy|ngbea),)", "-", file.read_text()))
     for flags in (team, team, ()):  # The last run forgets the roster.
-        cli("judge", "week1-inbox", "--seeds", "1,xmas", "--out", "week1", *flags)
+        invoke("judge", "week1-inbox", "--seeds", "1,xmas", "--out", "week1", *flags)
         assert sheet("week1", *ROSTER) == [("played", "100"), ("left out", "0"), ("played", "100")]
     sheet("week1", *ROSTER, "--feedback", "back")
     assert "left out by your teacher" in text_of(tmp_path / "back/ng-b-bea_82.html")
 
 
-def test_a_roster_that_was_replaced_gives_nobody_a_player(judge, cli, sheet, tmp_path):
+def test_a_roster_that_was_replaced_gives_nobody_a_player(judge, invoke, sheet, tmp_path):
     judge("week1", *ROSTER, "--team", "Section", fryal_81=2)
     (tmp_path / "few.csv").write_text('Student,ID,SIS User ID\n"Fry, Al",81,20410071\n')
-    cli("judge", "week1-inbox", "--seeds", "1,xmas", "--out", "week1", "--roster", "few.csv")
+    invoke("judge", "week1-inbox", "--seeds", "1,xmas", "--out", "week1", "--roster", "few.csv")
     found = sheet("week1", *ROSTER, columns=("player", "status"))
     assert found[1:] == [("", "nothing handed in")] * 2
 
 
-def test_a_deadline_holds_until_another_is_given(cli, sheet, tmp_path):
+def test_a_deadline_holds_until_another_is_given(invoke, sheet, tmp_path):
     (tmp_path / "inbox").mkdir()
     for day, file in enumerate(WINS.values(), 1):
         heading = f"From: al@x.org\nDate: {day} Jan 2030 12:00 +0000\nSubject: try\n\n"
         (tmp_path / f"inbox/{day}.eml").write_text(heading + file.read_text())
     command = ("judge", "inbox", "--seeds", "1,xmas", "--out", "cup")
-    assert cli(*command, "--closes", "2030-01-02T00:00+01:00").returncode == 1
-    assert "deadline is still 2030-01-02T00:00:00+01:00" in cli(*command).stderr
+    assert invoke(*command, "--closes", "2030-01-02T00:00+01:00").returncode == 1
+    assert "deadline is still 2030-01-02T00:00:00+01:00" in invoke(*command).stderr
     assert sheet("cup", "--feedback", "back") == [("played", "50")]
     [page] = (tmp_path / "back").iterdir()
     assert "1.eml. Handed in: 2.eml. It came late." in text_of(page)
-    assert cli(*command, "--closes", "2030-01-03T00:00Z").returncode == 0
+    assert invoke(*command, "--closes", "2030-01-03T00:00Z").returncode == 0
 
 
-def test_an_answer_that_cannot_be_started_is_asked_again(cli, sheet, tmp_path):
+def test_an_answer_that_cannot_be_started_is_asked_again(invoke, sheet, tmp_path):
     (tmp_path / "bots").mkdir()
     (tmp_path / "bots/fryal_81_5001_bot.py.txt").write_text("input()")
     run = ("tournament", "run", "--bots", "bots", "--bot", "greedy", "--no-sandbox", "--jobs", 1)
-    cli(*run, "--seeds", "1", "--out", "week1")
+    invoke(*run, "--seeds", "1", "--out", "week1")
     edit(tmp_path / "week1.private/entrants.csv", ",,unclear", ",bot.py.txt,unclear")
-    assert "needs a known language's suffix" in cli(*run, "--seeds", "1", "--out", "week1").stderr
+    assert (
+        "needs a known language's suffix" in invoke(*run, "--seeds", "1", "--out", "week1").stderr
+    )
     assert ("unclear", "") in sheet("week1")
 
 
-def test_a_rename_that_was_not_run_moves_no_mark(judge, cli, sheet, tmp_path):
+def test_a_rename_that_was_not_run_moves_no_mark(judge, invoke, sheet, tmp_path):
     judge("week1", fryal_81=2)
     [(player,)] = sheet("week1", columns=["player"])
     edit(tmp_path / "week1.private/entrants.csv", player, "al")
-    done = cli("grades", "week1", *ROSTER, "--out", "other.csv")
+    done = invoke("grades", "week1", *ROSTER, "--out", "other.csv")
     assert (done.returncode, "run its command again" in done.stderr) == (2, True)
 
 
-def test_a_folder_that_fails_its_audit_gives_no_marks(judge, cli, tmp_path):
+def test_a_folder_that_fails_its_audit_gives_no_marks(judge, invoke, tmp_path):
     judge("week1", fryal_81=2)
     next((tmp_path / "week1").rglob("*.aces")).unlink()
-    done = cli("grades", "week1", "--out", "marks.csv", "--feedback", "back")
+    done = invoke("grades", "week1", "--out", "marks.csv", "--feedback", "back")
     assert (done.returncode, "fails its audit" in done.stderr) == (1, True)
     assert not (tmp_path / "marks.csv").exists()
     assert not (tmp_path / "back").exists()
@@ -286,9 +284,9 @@ def test_a_folder_that_fails_its_audit_gives_no_marks(judge, cli, tmp_path):
         ("week1 --roster class.csv --scale 27=6,80=10 --out m.csv", "begin it with 0=MARK"),
     ],
 )
-def test_a_slip_writes_nothing(judge, cli, tmp_path, arguments, cause):
+def test_a_slip_writes_nothing(judge, invoke, tmp_path, arguments, cause):
     judge("week1", fryal_81=1)
-    done = cli("grades", *arguments.split())
+    done = invoke("grades", *arguments.split())
     assert (done.returncode, cause in done.stderr, list(tmp_path.rglob("m.csv"))) == (2, True, [])
 
 
@@ -324,13 +322,13 @@ def test_a_released_folder_gives_the_wins_of_its_standings(sheet, tmp_path, fold
     assert {player for player, mark in marks.items() if mark} == set(wins)
 
 
-def test_a_token_file_links_a_servers_players_to_a_gradebook(cli, sheet, tmp_path):
+def test_a_token_file_links_a_servers_players_to_a_gradebook(invoke, sheet, tmp_path):
     stored.copy("exports/open-done", tmp_path / "cup", "1.1.0")
     marks = dict(sheet("cup", columns=("player", "mark")))
     rows = "".join(f"{player},k{n:032},no,{n}@x.org\n" for n, player in enumerate(marks))
     (tmp_path / "tokens.csv").write_text(f"player,token,existing,Email\n{rows}")
     (tmp_path / "class.csv").write_text("Email,Aces\n" + "".join(f"{n}@x.org,\n" for n in range(9)))
-    done = cli("grades", "cup", *ROSTER, "--out", "marks.csv")
+    done = invoke("grades", "cup", *ROSTER, "--out", "marks.csv")
     assert (done.returncode, "put --roster TOKENS" in done.stderr) == (2, True)
     found = sheet("cup", "--roster", "tokens.csv", *ROSTER, "--into", "Aces", columns=["Aces"])
     assert [mark for (mark,) in found] == [*marks.values(), *[""] * (9 - len(marks))]
@@ -354,7 +352,7 @@ def test_a_page_is_private_and_about_one_person(judge, sheet, tmp_path):
     assert (journal.headers["player"], journal.headers["status"]) == (bea, "won")
 
 
-def test_pages_of_earlier_marks_go_and_other_files_stay(judge, cli, sheet, tmp_path):
+def test_pages_of_earlier_marks_go_and_other_files_stay(judge, invoke, sheet, tmp_path):
     judge("week1", fryal_81=1)
     judge("week2", ngbea_82=1)
     sheet("week1", "--feedback", "back")
@@ -363,7 +361,7 @@ def test_pages_of_earlier_marks_go_and_other_files_stay(judge, cli, sheet, tmp_p
     page, notes = sorted((tmp_path / "back").iterdir())
     assert (page.name.startswith("ngbea_82_"), notes.read_text()) == (True, "mine")
     page.write_text("with my remarks")
-    done = cli("grades", "week2", "--feedback", "back", "--out", "marks.csv")
+    done = invoke("grades", "week2", "--feedback", "back", "--out", "marks.csv")
     assert (done.returncode, page.read_text()) == (2, "with my remarks")
 
 
@@ -376,7 +374,7 @@ def test_a_page_has_the_mistakes_of_the_attempt_that_counts(sheet, tmp_path):
     assert "The worst mistakes" in text
 
 
-def test_programs_that_play_forfeit_cannot_start_or_are_unclear(cli, sheet, tmp_path):
+def test_programs_that_play_forfeit_cannot_start_or_are_unclear(invoke, sheet, tmp_path):
     bots = tmp_path / "bots"
     bots.mkdir()
     rude = "import sys\nfor line in sys.stdin:\n print('<script>', file=sys.stderr, flush=True)\n"
@@ -387,7 +385,7 @@ def test_programs_that_play_forfeit_cannot_start_or_are_unclear(cli, sheet, tmp_
         (bots / name).write_text(rude)
     (tmp_path / "class.csv").write_text(CANVAS.format("", "", ""))
     run = ("tournament", "run", "--bots", "bots", "--bot", "greedy", "--no-sandbox", "--jobs", 1)
-    assert cli(*run, "--seeds", "1-2", "--out", "week1").returncode == 1
+    assert invoke(*run, "--seeds", "1-2", "--out", "week1").returncode == 1
     flags = ("--confirm-zeros", "--feedback", "back")
     found = sheet("week1", *ROSTER, *flags, columns=("status", "forfeits", "mark"))
     assert found == [("played", "2", "0"), ("cannot start", "0", "0"), ("unclear", "", "")]
@@ -401,31 +399,31 @@ def test_programs_that_play_forfeit_cannot_start_or_are_unclear(cli, sheet, tmp_
     edit(tmp_path / "week1.private/entrants.csv", ",unclear", ",machine fault")
     assert sheet("week1", *ROSTER)[2] == ("machine fault", "")
     (tmp_path / "week1.private").rename(tmp_path / "elsewhere")
-    done = cli("grades", "week1", *ROSTER, "--out", "marks.csv")
+    done = invoke("grades", "week1", *ROSTER, "--out", "marks.csv")
     assert (done.returncode, "is missing" in done.stderr) == (2, True)
     flags = ("--roster", "elsewhere/entrants.csv", "--confirm-zeros")
     found = sheet("week1", *flags, columns=("id", "mark"))
     assert dict(found) == {"81": "0", "82": "0", "83": ""}
 
 
-def test_a_player_who_is_somebody_else_on_the_roster_is_a_question(cli, tmp_path):
+def test_a_player_who_is_somebody_else_on_the_roster_is_a_question(invoke, tmp_path):
     (tmp_path / "inbox").mkdir()
     (tmp_path / "inbox/m.eml").write_text(f"From: fay@b.org\n\n{WINS['1'].read_text()}")
-    cli("judge", "inbox", "--seeds", "1", "--out", "week2")
+    invoke("judge", "inbox", "--seeds", "1", "--out", "week2")
     (tmp_path / "class.csv").write_text("player,Email\nfay,fay@a.org\nfay-2,fay@b.org\n")
-    done = cli("grades", "week2", *ROSTER, "--out", "marks.csv")
+    done = invoke("grades", "week2", *ROSTER, "--out", "marks.csv")
     assert (done.returncode, "fay is somebody else" in done.stderr) == (2, True)
 
 
-def test_others_cannot_list_the_pages_whose_names_say_who_is_who(judge, cli, tmp_path):
+def test_others_cannot_list_the_pages_whose_names_say_who_is_who(judge, invoke, tmp_path):
     judge("week1", fryal_81=1)
     (back := tmp_path / "back").mkdir()
     back.chmod(0o755)
     command = ("grades", "week1", "--feedback", "back", "--jobs", 1, "--out", "marks.csv")
     (back / "shared.txt").touch()
-    assert (cli(*command).returncode, len(list(back.iterdir()))) == (2, 1)
+    assert (invoke(*command).returncode, len(list(back.iterdir()))) == (2, 1)
     (back / "shared.txt").unlink()
-    assert (cli(*command).returncode, back.stat().st_mode & 0o077) == (0, 0)
+    assert (invoke(*command).returncode, back.stat().st_mode & 0o077) == (0, 0)
 
 
 def test_a_page_has_its_own_rejections_however_many_the_others_have(judge, sheet, tmp_path):

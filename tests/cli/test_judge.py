@@ -12,7 +12,6 @@ from busyaces_client.cli import main
 from busyaces_client.results.audit import Audit
 from tests.files.packing import SHORT, WIN, mail, zipped
 from tests.people.downloads import answer
-from tests.release.driving import busyaces
 
 
 @pytest.fixture
@@ -353,11 +352,11 @@ def test_a_roster_makes_teams_and_lists_who_sent_nothing(inbox, judge):
     assert not re.search("fay|reds|example", public_text())
 
 
-def test_only_the_json_has_win_rates(inbox):
+def test_only_the_json_has_win_rates(inbox, invoke):
     pytest.importorskip("matplotlib")
     inbox({"ann/1": WIN})
     command = ("judge", "inbox", "--seeds", "1", "--out", "out")
-    assert json.loads(busyaces(*command, "--json").stdout)["win_rate"] == 1
-    assert "%" not in busyaces(*command).stdout
-    assert busyaces("tournament", "report", "out").returncode == 0
+    assert json.loads(invoke(*command, "--json").stdout)["win_rate"] == 1
+    assert "%" not in invoke(*command).stdout
+    assert invoke("tournament", "report", "out").returncode == 0
     assert not re.search("win rate|interval", public_text())
