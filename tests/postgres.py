@@ -50,16 +50,20 @@ async def reload(url, **settings):
 
 
 class Postgres:
-    def __init__(self):
+    def __init__(self, *, is_quick=False):
+        """A quick one never waits for the disk, and has no slow hash for each login to pay for."""
         program("initdb")
+        self._settings = "-c fsync=off" if is_quick else ""
         self.folder = Path(tempfile.mkdtemp(prefix="busyaces-pg-"))
         self.port = free_port()
+        self._login = ("-h", "127.0.0.1", "-p", str(self.port), "-U", "aces")
         self._names = itertools.count()
         self._user = "nobody" if os.geteuid() == 0 else None  # It refuses to run as root.
         (self.folder / "password").write_text(PASSWORD)
         if self._user:
             shutil.chown(self.folder, self._user)
-        self._run("initdb", "-D", "data", "-U", "aces", "--pwfile=password", "-A", "password", "-N")
+        method = "md5" if is_quick else "password"
+        self._run("initdb", "-D", "data", "-U", "aces", "--pwfile=password", "-A", method, "-N")
         self.start()
 
     def _run(self, name, *args):
@@ -73,7 +77,7 @@ class Postgres:
         )
 
     def start(self):
-        options = f"-p {self.port} -h 127.0.0.1 -k {self.folder}"
+        options = f"-p {self.port} -h 127.0.0.1 -k {self.folder} {self._settings}"
         self._run("pg_ctl", "start", "-w", "-D", "data", "-l", "log", "-o", options)
 
     def stop(self, mode="immediate"):
@@ -81,8 +85,11 @@ class Postgres:
 
     def new_database(self):
         name = f"db{next(self._names)}"
-        self._run("createdb", "-h", "127.0.0.1", "-p", str(self.port), "-U", "aces", name)
+        self._run("createdb", *self._login, name)
         return f"postgresql://aces:{PASSWORD}@127.0.0.1:{self.port}/{name}"
+
+    def drop_database(self, url):
+        self._run("dropdb", *self._login, "--force", url.rpartition("/")[2])
 
     def __enter__(self):
         return self
@@ -95,10 +102,13 @@ class Postgres:
 
 @pytest.fixture(scope="session")
 def postgres():
-    with Postgres() as postgres:
+    with Postgres(is_quick=True) as postgres:
         yield postgres
 
 
 @pytest.fixture
 def postgres_url(postgres):
-    return postgres.new_database()
+    """An empty database. Its 300 files go before they reach the disk, where they are dear."""
+    url = postgres.new_database()
+    yield url
+    postgres.drop_database(url)

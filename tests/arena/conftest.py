@@ -14,9 +14,22 @@ from busyaces.arena.session import Session
 from busyaces.protocol.parse import split_line
 from busyaces.protocol.reply_style import Detail, Format
 from busyaces.store.store import open_store
+from tests.postgres import run
 from tests.wire import ADMIN, Answer
 
 START = 1_900_000_000.0  # 2030-03-17T17:46:40Z
+# The last test's backends end first, so that none can still write. TRUNCATE would make new files.
+AS_IF_NEW = """
+    DO $$ DECLARE name text; BEGIN
+        PERFORM pg_terminate_backend(pid, 10000) FROM pg_stat_activity
+        WHERE datname = current_database() AND application_name = 'busyaces';
+        FOR name IN SELECT tablename FROM pg_tables WHERE schemaname = 'public' LOOP
+            EXECUTE CASE name
+                WHEN 'migrations' THEN ''
+                WHEN 'heartbeat' THEN 'UPDATE heartbeat SET uptime = 0'
+                ELSE format('DELETE FROM %I', name) END;
+        END LOOP;
+    END $$"""
 
 
 class Seat:
@@ -134,12 +147,19 @@ def _a_slow_test_is_no_outage(monkeypatch):
     monkeypatch.setattr("busyaces.arena.tournaments.jobs._DOWN_AFTER_SECONDS", 100)
 
 
+@pytest.fixture(scope="session")
+def reused_database(postgres):
+    """To make and migrate a database costs more than most tests do, so these share one."""
+    return f"{postgres.new_database()}?sslmode=disable"
+
+
 @pytest.fixture(params=["sqlite", "postgres"])
 async def nodes(request, tmp_path):
-    is_file = request.param == "sqlite"
-    cluster = Cluster(
-        str(tmp_path / "a.db") if is_file else request.getfixturevalue("postgres_url")
-    )
+    if request.param == "sqlite":
+        place = str(tmp_path / "a.db")
+    else:
+        await run(place := request.getfixturevalue("reused_database"), AS_IF_NEW)
+    cluster = Cluster(place)
     await cluster.start()
     yield cluster
     await cluster.stop()

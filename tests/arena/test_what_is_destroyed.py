@@ -72,8 +72,9 @@ async def things(nodes):
     return {(kind, *row) for kind, sql in THINGS.items() for row in await query(sql)}
 
 
-@pytest.mark.parametrize("row", TABLE, ids=lambda row: row[0])
-async def test_a_request_destroys_just_what_its_row_says(nodes, row):
+@pytest.fixture
+async def send(nodes):
+    """await send(line) gives what the reply `needs`, and what the request has destroyed."""
     admin = await nodes.admin(WEEKS, "tournament create spare kind=blind deals=1")
     ada, bob = [await nodes.player(name, invited_to="cup") for name in ("ada", "bob")]
     await resign(ada, 1)
@@ -83,18 +84,28 @@ async def test_a_request_destroys_just_what_its_row_says(nodes, row):
         await ada.ok(line)
     deal, game = await bob.ok("next cup"), await (await nodes.player("eve")).ok("new 2")
     nodes.time += 5
-    before = await things(nodes)
 
     async def send(line):
+        before = await things(nodes)
         reply = await admin.ask(line.format(game=game["game"], deal=deal["game"]))
         await nodes.finish_jobs()
         await nodes.a.finish_erasures()
-        return reply, {f"{kind} {owner}" for kind, owner, *_ in before - await things(nodes)}
+        lost = before - await things(nodes)
+        return reply.get("needs"), {f"{kind} {owner}" for kind, owner, *_ in lost}
 
+    return send
+
+
+async def test_a_request_whose_row_says_nothing_destroys_nothing(send):
+    """So they can follow one another on one store."""
+    for line in [row[0] for row in TABLE if not row[1]]:
+        assert await send(line) == (None, set()), line
+
+
+@pytest.mark.parametrize("row", [row for row in TABLE if row[1]], ids=lambda row: row[0])
+async def test_a_request_destroys_just_what_its_row_says(send, row):
     line, expected, *forced = row
-    reply, lost = await send(line)
-    assert reply.get("needs") == ("force" if forced else None)
     if forced:
-        assert lost == set()
-        (_, lost), expected = await send(f"{line} force=yes"), forced[0]
-    assert lost == set(filter(None, expected.split(", ")))
+        assert await send(line) == ("force", set())
+        line, expected = f"{line} force=yes", forced[0]
+    assert await send(line) == (None, set(expected.split(", ")))
