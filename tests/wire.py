@@ -48,7 +48,8 @@ class Wire:
     async def line(self):
         """The next line, or "" once the server has closed."""
         try:
-            return (await asyncio.wait_for(self.reader.readline(), PATIENCE)).decode()
+            async with asyncio.timeout(PATIENCE):
+                return (await self.reader.readline()).decode()
         except ConnectionError:
             return ""
 

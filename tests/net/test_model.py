@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import tempfile
 
+import uvloop
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
@@ -33,7 +34,8 @@ class Clients(RuleBasedStateMachine):
         super().__init__()
         self.stack = contextlib.ExitStack()
         self.store = self.stack.enter_context(tempfile.TemporaryDirectory()) + "/model.db"
-        self.run = self.stack.enter_context(asyncio.Runner()).run
+        runner = self.stack.enter_context(asyncio.Runner(loop_factory=uvloop.new_event_loop))
+        self.run = runner.get_loop().run_until_complete
         self.games = []
         self.start()
 

@@ -1,5 +1,6 @@
 """Rounds and rulings on the command line."""
 
+import asyncio
 import json
 import os
 import subprocess
@@ -8,15 +9,44 @@ import time
 import pytest
 
 from busyaces.values import format_time, time_at
-from tests.cli.tournament.test_online import ask, cup_for_ada, node, objects  # noqa: F401
-from tests.spawned import BUSYACES
+from tests.cli.tournament.test_online import ask, cup_for_ada, objects  # noqa: F401
+from tests.spawned import BUSYACES, Spawned
 from tests.terminal.test_on_a_terminal import terminal
-from tests.wire import until
+from tests.wire import ADMIN, Wire, until
 
 # ruff: noqa: F811
 
 ROUNDS = "kind=blind deals=2 rounds=3 every=3600"
 LATER = "2100-01-01T00:00:00Z"
+
+
+@pytest.fixture(scope="module")
+def shared_node(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("rounds")
+    with Spawned(folder / "store.db", folder / "log", "--admin-token", ADMIN) as node:
+        yield node
+
+
+async def empty(node):
+    wire = await Wire.open(node.address)
+    for line in (f"admin {ADMIN}", "tournament delete cup", "player delete ada"):
+        assert (await wire.ask(line)).code in (None, "not-found")
+    wire.close()
+
+
+@pytest.fixture
+def node(shared_node, monkeypatch):
+    """One server for all these tests, emptied after each."""
+    monkeypatch.setenv("BUSYACES_CONNECT", shared_node.address)
+    monkeypatch.setenv("BUSYACES_ADMIN_TOKEN", ADMIN)
+    yield shared_node
+    asyncio.run(empty(shared_node))
+    assert "Traceback" not in shared_node.log
+
+
+@pytest.fixture
+def cli(invoke):
+    return invoke
 
 
 def resign(node, ada, deals):
@@ -116,15 +146,15 @@ def test_a_terminal_is_asked(node, typed, code, status):
     assert ask(node, "tournament show cup")["status"] == status
 
 
-async def test_a_server_that_was_down_at_the_deadline_keeps_the_secret(node, cli, objects):
+def test_a_server_that_was_down_at_the_deadline_keeps_the_secret(node, cli, objects):
     ada = cup_for_ada(node, "kind=blind deals=2")
     closes = time_at(int(time.time()) + 3)
     begin = (f"login ada {ada[3]}", "next cup", "d")
     ask(node, *begin, f"tournament set cup closes={format_time(closes)}")
     node.kill()
-    await until(lambda: time.time() > closes.timestamp())
+    asyncio.run(until(lambda: time.time() > closes.timestamp()))
     node.start()
-    await until(lambda: "the deadline of cup passed while the server was down" in node.log)
+    asyncio.run(until(lambda: "the deadline of cup passed while the server was down" in node.log))
     shown = cli("tournament", "show", "cup")
     assert ("waiting: yes" in shown.stdout, "secret" in shown.stdout) == (True, False)
     assert "`set --closes`" in shown.stderr
