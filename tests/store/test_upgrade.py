@@ -103,3 +103,15 @@ async def test_a_write_that_meets_a_migration_is_refused(postgres_url, kind):
         with pytest.raises(Unavailable, match="upgrade busyaces"):
             await writing
     assert await run(postgres_url, "SELECT count(*) FROM players") == 0
+
+
+@pytest.mark.parametrize("said", [{}, {"busyaces.schema": "4"}], ids=["1.0.0", "1.1.0"])
+async def test_an_older_node_that_comes_back_can_change_no_table(postgres_url, said):
+    await totals_in(postgres_url)
+    settings = {"application_name": "busyaces", **said}
+    node = await asyncpg.connect(postgres_url, server_settings=settings)
+    register = "INSERT INTO players VALUES ('ada', '')"
+    for sql in (register, *(f"DELETE FROM {table}" for table in schema.COLUMNS)):
+        with pytest.raises(asyncpg.RaiseError, match="upgrade busyaces"):
+            await node.execute(sql)
+    await node.close()

@@ -9,6 +9,7 @@ from collections.abc import AsyncIterator
 
 import asyncpg
 
+from busyaces.store import schema
 from busyaces.store.errors import StoreError
 from busyaces.store.postgres.connection import PostgresConnection
 from busyaces.store.postgres.url import TLS_FILES, Host, PostgresUrl, parse_url
@@ -18,6 +19,7 @@ NODE_NAME = "busyaces"  # By this name, a migration sees the nodes of every rele
 # PostgreSQL applies these after the URL's options, and over a role's or a database's settings.
 _SETTINGS = {
     "application_name": NODE_NAME,
+    "busyaces.schema": str(len(schema.POSTGRES)),  # A newer schema refuses this node's writes.
     "lock_timeout": "4s",  # Before we give up, so that the outcome is known.
     "statement_timeout": "4500ms",  # It does not cut short a commit's wait for a standby.
     "idle_in_transaction_session_timeout": "2s",  # A frozen node must not keep its locks.

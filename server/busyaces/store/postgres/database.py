@@ -28,12 +28,7 @@ T = TypeVar("T")
 _GAMES_LOCK = int.from_bytes(b"busyaces")
 _NEW_GAME_COLUMNS = ", ".join(game_rows.INSERT_COLUMNS)
 _NO_APPENDS = [()] * len(Append.__struct_fields__)
-# Every write asks for this schema, so none reaches a store that a newer release has migrated.
-_SCHEMA = len(schema.POSTGRES)
-_BEGIN = f"BEGIN ISOLATION LEVEL READ COMMITTED; SELECT require_schema({_SCHEMA})"
-_HEARTBEAT = f"""
-    UPDATE heartbeat SET uptime = greatest(uptime, $1) WHERE require_schema({_SCHEMA})
-    RETURNING uptime"""
+_HEARTBEAT = "UPDATE heartbeat SET uptime = greatest(uptime, $1) RETURNING uptime"
 # The empty UPDATE writes nothing, but fails where a write would. If a write would wait for a
 # standby that is away, this gives no row.
 _IDLE_UPTIME = """
@@ -48,7 +43,7 @@ _COMMIT = f"""
     WITH added AS (
         INSERT INTO games ({_NEW_GAME_COLUMNS}) SELECT {_NEW_GAME_COLUMNS} FROM unnest($3::games[]))
     SELECT * FROM commit_batch(
-        {_SCHEMA}, {_GAMES_LOCK}, $1, $2, {placeholders(len(Append.__struct_fields__), first=4)})"""
+        {_GAMES_LOCK}, $1, $2, {placeholders(len(Append.__struct_fields__), first=4)})"""
 
 
 @contextlib.asynccontextmanager
@@ -101,7 +96,7 @@ class PostgresDatabase:
             _CommitGuard() as guard,
             self._pools[current_priority.get()].connection() as connection,
         ):
-            await connection.execute(_BEGIN)
+            await connection.execute("BEGIN ISOLATION LEVEL READ COMMITTED")
             try:
                 result = await work(_PostgresTransaction(connection))
             except Refusal as caught:
@@ -157,7 +152,7 @@ class PostgresDatabase:
     async def _beat(self, sql: str, *args: object) -> Any:
         self._corruption.check()
         async with self._beats.connection() as connection:
-            if (found := await last_migration(connection)) > _SCHEMA:
+            if (found := await last_migration(connection)) > len(schema.POSTGRES):
                 self._on_newer_schema(found)
             await self._risks.check(connection)
             return await connection.fetchval(sql, *args)

@@ -2,20 +2,38 @@
 
 DROP FUNCTION refuse_older_node, oldest_writer_schema, commit_batch CASCADE;
 
--- A node calls this before each write, with the schema that it knows. Reading `migrations` locks
--- that table until the write ends, and a migration takes it alone, so the two never overlap.
-CREATE FUNCTION require_schema(known integer) RETURNS boolean LANGUAGE plpgsql AS $$
+-- A node that was cut off during a migration may come back, and must write nothing. Each names the
+-- schema that it knows as it connects, but for those of schema 1. Reading `migrations` locks that
+-- table until the write ends, and a migration takes it alone, so the two never overlap.
+CREATE FUNCTION require_schema() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
-    IF EXISTS (SELECT FROM migrations WHERE version > known) THEN
+    IF current_setting('application_name') = 'busyaces' AND EXISTS (
+        SELECT FROM migrations
+        WHERE version > coalesce(current_setting('busyaces.schema', true), '1')::integer
+    ) THEN
         RAISE 'the store has a schema that is newer than this busyaces knows: upgrade busyaces';
     END IF;
-    RETURN true;
+    RETURN NULL;
+END
+$$;
+DO $$
+DECLARE
+    name text;
+BEGIN
+    FOREACH name IN ARRAY ARRAY[
+        'games', 'players', 'tournaments', 'entrants', 'rulings', 'open_seeds', 'tight_seeds',
+        'bans', 'erasures', 'heartbeat'
+    ] LOOP
+        EXECUTE format(
+            'CREATE TRIGGER require_schema BEFORE INSERT OR UPDATE OR DELETE ON %I '
+            'FOR EACH STATEMENT EXECUTE FUNCTION require_schema()', name);
+    END LOOP;
 END
 $$;
 
 -- One call, so one round trip, for a whole batch. It gives back the games that it did not write.
 CREATE FUNCTION commit_batch(
-    known_schema integer, games_lock bigint, moment double precision, minute bigint,
+    games_lock bigint, moment double precision, minute bigint,
     ids text[], epochs bigint[], expected integer[], added bytea[], ns integer[],
     statuses text[], scores integer[], reasons text[], deadlines double precision[]
 ) RETURNS TABLE (place bigint, has_epoch bigint, has_n integer, has_status text, is_over boolean)
@@ -26,7 +44,7 @@ AS $$
 DECLARE
     written bigint[];
 BEGIN
-    PERFORM require_schema(known_schema), pg_advisory_xact_lock_shared(games_lock);
+    PERFORM pg_advisory_xact_lock_shared(games_lock);
     WITH done AS (
         UPDATE games g
         SET moves = g.moves || b.added, n = b.n, status = b.status, score = b.score,
