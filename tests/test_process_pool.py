@@ -1,6 +1,8 @@
 import logging
 import os
 import signal
+import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -87,10 +89,31 @@ def test_workers_keep_state_and_each_has_the_last_word():
 
 
 def test_no_more_workers_start_than_there_are_tasks():
-    with open_workers(8) as workers:
-        assert workers.on_each(remembered) == []
-        list(workers.map(remember, [3]))
-        assert workers.on_each(remembered) == [[3]]
+    pool = ProcessPool(8)
+    assert pool.on_each(remembered) == []
+    pool.submit(remember, 3).result()
+    assert pool.on_each(remembered) == [[3]]
+    pool.stop()
+
+
+FORKING = """
+import os, sys, threading
+from busyaces_client.workers import open_workers
+import colorsys
+os.dup2(1, 99)
+if sys.argv[1:]:
+    threading.Thread(target=threading.Event().wait, daemon=True).start()
+look = "'colorsys' in __import__('sys').modules, __import__('os').path.exists('/dev/fd/99')"
+with open_workers(2) as workers:
+    print(*workers.map(eval, [look]))
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
+@pytest.mark.parametrize(("beside", "is_copy"), [([], True), (["a thread"], False)])
+def test_a_lone_thread_forks_workers_that_have_its_modules_and_not_its_files(beside, is_copy):
+    said = subprocess.check_output([sys.executable, "-c", FORKING, *beside], text=True)
+    assert said == f"{is_copy, False}\n"
 
 
 def test_a_call_is_heard_while_it_runs_and_cleans_up_when_it_is_stopped(tmp_path, caplog):

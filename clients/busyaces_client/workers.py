@@ -92,6 +92,7 @@ def open_workers(
         return
     pool = ProcessPool(jobs)
     try:
+        pool.fork()
         yield Workers(pool, jobs, pool.on_each)
     except WorkerKilled as error:
         raise WorkerKilled(f"{error}: {advice_if_killed}") from None

@@ -5,6 +5,7 @@ behind when it is killed, and it hangs if one dies in the middle of a reply. So 
 a `ThreadPoolExecutor` hands its call to a process, over pipes that only those two hold.
 """
 
+import gc
 import logging
 import os
 import pickle
@@ -53,6 +54,16 @@ class ProcessPool(ThreadPoolExecutor):
         self._workers = [_Worker(environment, log) for _ in range(jobs)]
         self._idle = self._workers.copy()
 
+    def fork(self) -> None:
+        """Start a worker for each core now, as a copy of this process, so that it imports nothing.
+
+        That is safe only on Linux, and while there is no other thread, which might hold a lock.
+        """
+        with suppress(FileNotFoundError):
+            if sys.platform == "linux" and len(os.listdir("/proc/self/task")) == 1:
+                for worker in self._workers[-len(os.sched_getaffinity(0)) :]:
+                    worker.start(as_copy=True)
+
     def submit(self, function: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:
         return super().submit(self._call, partial(function, *args, **kwargs))
 
@@ -89,6 +100,17 @@ class _Worker:
         self._is_stopped = False
         self._starting = threading.Lock()
         self._calling = threading.Lock()
+
+    def start(self, as_copy: bool = False) -> None:
+        self.process = subprocess.Popen(
+            [sys.executable, "-P", "-c", _WORKER, *sys.path],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=self._environment,
+            process_group=0,  # Ctrl-C is for us to act on.
+            restore_signals=False,
+            preexec_fn=_serve_as_copy if as_copy else None,
+        )
 
     def call(self, function: Callable[[], T]) -> T:
         request = pickle.dumps(pickle.dumps(function))
@@ -130,16 +152,22 @@ class _Worker:
                 raise WorkerKilled("the workers were stopped")
             if self.process is None or self.process.poll() is not None:
                 self.close()
-                self.process = subprocess.Popen(
-                    [sys.executable, "-P", "-c", _WORKER, *sys.path],
-                    stdin=subprocess.PIPE,
-                    stdout=subprocess.PIPE,
-                    env=self._environment,
-                    process_group=0,  # Ctrl-C is for us to act on.
-                )
+                self.start()
+        assert self.process
         assert self.process.stdin
         assert self.process.stdout
         return self.process.stdin, self.process.stdout
+
+
+def _serve_as_copy() -> None:
+    """`Popen` calls this between fork and exec. It never returns, and so takes the exec's place."""
+    gc.freeze()  # A file of the parent's that was collected would close a descriptor of ours.
+    gc.enable()
+    # Among these are the parent's locks, and the pipe whose end `Popen` is waiting for.
+    for descriptor in map(int, os.listdir("/proc/self/fd")):
+        if descriptor > 2:
+            os.closerange(descriptor, descriptor + 1)
+    _serve()
 
 
 def _serve() -> None:
