@@ -21,6 +21,7 @@ _MAX_SHM_BYTES = 64 * 2**20
 _MAX_OPEN_FILES = 1024
 _NOBODY = 65534
 _CHECK_SECONDS = 60
+_PYTHON_BOT = "from busyaces_client import Bot"
 
 # Bubblewrap's own processes keep descriptors 0 to 2 open, which would hide that a bot has closed
 # its output. So the output passes them as descriptor 3. If memory runs out, bots are killed first.
@@ -115,6 +116,8 @@ def require_sandbox(private_paths: Iterable[Path]) -> None:
                 f"{path} is among the programs and libraries that sandboxed bots can read: "
                 "choose a folder elsewhere"
             )
+    if not (python_fault := _why_it_fails([sys.executable, "-c", _PYTHON_BOT])):
+        return
     if cause := _why_it_fails(["true"]):
         raise NoSandbox(
             f"the sandbox needs a working bubblewrap, and this one fails: {cause}\n"
@@ -122,11 +125,10 @@ def require_sandbox(private_paths: Iterable[Path]) -> None:
             "run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0\n"
             "In Docker, start the container with --privileged."
         )
-    if cause := _why_it_fails([sys.executable, "-c", "from busyaces_client import Bot"]):
-        raise NoSandbox(
-            f"Python bots cannot run in the sandbox: {cause}\n"
-            "Install busyaces in a virtual environment that every user may read."
-        )
+    raise NoSandbox(
+        f"Python bots cannot run in the sandbox: {python_fault}\n"
+        "Install busyaces in a virtual environment that every user may read."
+    )
 
 
 def _why_it_fails(command: Sequence[str]) -> str | None:

@@ -31,7 +31,6 @@ from busyaces_client.runner.bot_setup import Fault, ReadyBot, set_up_bots
 from busyaces_client.runner.logs import append_log, log_path
 from busyaces_client.runner.saved_games import SavedGames
 from busyaces_client.runner.stopping import StoppingRule
-from busyaces_client.runner.travelling import play_on_worker, send_bots
 from busyaces_client.runner.versions import Changes, Versions
 from busyaces_client.runner.workers import (
     GameTask,
@@ -124,6 +123,7 @@ class LocalRun:
             if not (earlier := self._earlier_run()):
                 self._begin()
             advice = "run the same command to resume"
+            jobs = min(jobs, self.total_games)
             self._workers = stack.enter_context(open_workers(jobs, advice, cluster, self._tell))
             stall_log.addFilter(self._tell_of_stall)
             stack.callback(stall_log.removeFilter, self._tell_of_stall)
@@ -173,6 +173,8 @@ class LocalRun:
 
     def _set_up(self) -> list[ReadyBot]:
         if self._workers.cluster:
+            from busyaces_client.runner.travelling import send_bots  # It loads asyncio.
+
             return send_bots(self._bots, self._workers, [self._folder, *self._settings.inputs])
         with closing(set_up_bots(self._bots, self._workers)) as setting_up:
             return list(setting_up)
@@ -218,8 +220,12 @@ class LocalRun:
         # A command may build its bot as it starts, so a new bot's files count from its first game.
         unbuilt = {bot.name for bot in bots if not (bot.program or self._games.has_any(bot.name))}
         play = partial(play_game, settings.variant, settings.move_timeout, settings.caps)
+        if workers.cluster:
+            from busyaces_client.runner.travelling import play_on_worker
+
+            play = partial(play_on_worker, play)
         games = workers.map(
-            partial(play_on_worker, play) if workers.cluster else play,
+            play,
             () if rule.has_stopped else self._missing_games(bots),
             # Taking the games in order makes the place of an early stop the same for any `jobs`.
             in_order=settings.margin is not None,

@@ -141,9 +141,7 @@ def run(
     from busyaces_client.bots.sandbox import require_sandbox
     from busyaces_client.cli.tournament.run_output import RunOutput
     from busyaces_client.files.scratch import scratch_folder
-    from busyaces_client.people.entrants import undone_if_refused
     from busyaces_client.runner.bot_setup import copied
-    from busyaces_client.runner.bots_folder import HandedInBots
     from busyaces_client.runner.local_run import LocalRun, RunSettings
 
     if not (bots or bots_folder):
@@ -168,6 +166,9 @@ def run(
     bots = tuple(bot if cluster and bot.argv else copied(bot, copies) for bot in bots)
     handed_in = None
     if bots_folder:
+        from busyaces_client.people.entrants import undone_if_refused
+        from busyaces_client.runner.bots_folder import HandedInBots
+
         click.get_current_context().with_resource(undone_if_refused(out))
         settled = _entrants(bots_folder, out, roster, team, [bot.name for bot in bots])
         _check_count(len(bots) + len(settled.entrants), until_clear)
