@@ -15,6 +15,7 @@ from busyaces.protocol.encode import text_fields
 from busyaces_client.bots.interface import CannotStart
 from busyaces_client.bots.local import play_out
 from busyaces_client.bots.process import BotProcess
+from busyaces_client.bots.process_tree import living_or_lately_ended
 from busyaces_client.bots.program import ProgramBot
 from busyaces_client.bots.referee import Caps
 from busyaces_client.bots.stopwatch import Stopwatch
@@ -182,10 +183,27 @@ def test_a_late_answer_never_reaches_the_next_game(play):
         "sleep 0.3; echo resign",
         "{ sleep 0.3; echo game over; } & :",
         "sleep 0.7; echo game over",
+        "{ sleep 0.3; echo resign; } & :",
+        "said=$(sleep 0.3; echo resign); echo $said",
     ],
 )
 def test_what_a_bot_does_after_a_game_does_not_cost_it_the_next(play, end):
     assert play(shell_bot(end=end), (1, 2, 3)) == [DREW_ALL] * 3
+
+
+@linux_only
+def test_a_bot_that_is_seen_to_wait_for_input_is_not_watched_any_longer(play, monkeypatch):
+    monkeypatch.setattr("busyaces_client.bots.program._SILENCE_SECONDS", 600)
+    assert play(shell_bot(end="sleep 0.1"), (1, 2)) == [DREW_ALL] * 2
+    assert play.log == b""
+
+
+@linux_only
+def test_a_child_that_began_since_the_last_listing_is_counted():
+    before = living_or_lately_ended(os.getpid())
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as child:
+        new = set(living_or_lately_ended(os.getpid())) - set(before)
+    assert [process.pid for process in new] == [child.pid]
 
 
 def test_a_bot_that_never_reads_cannot_block_the_referee(play):

@@ -16,8 +16,7 @@ from busyaces.protocol.encode import text_value
 from busyaces.protocol.lines import MAX_LINE
 from busyaces.text import is_number
 from busyaces_client.bots.local import prompt_of
-from busyaces_client.bots.process import bot_environment
-from busyaces_client.bots.program import is_blank_or_comment
+from busyaces_client.bots.process import bot_environment, is_blank_or_comment
 from busyaces_client.sdk.bot_streams import POSITIONS_VARIABLE, READY
 
 _DEBUGGER = re.compile(rf"\b{POSITIONS_VARIABLE}\b|(?<!\S)-m\s*(i?pdb|pudb)\b")

@@ -40,9 +40,10 @@ def _built_in_move(name: str, game: Game) -> Move | None:
 class _LocalGame:
     def __init__(self, game: Game) -> None:
         self._game = game
+        self._view, self._line = game.view, partial(_line, game)
 
     def prompt(self) -> Prompt:
-        return prompt_of(self._game)
+        return Prompt(self._game.n, self._game.status, self._view, self._line)
 
     async def choose(self, bot: RunningBot, prompt: Prompt) -> Move | None:
         return bot.choose(prompt)

@@ -12,10 +12,12 @@ import termios
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
+from itertools import dropwhile
 from pathlib import Path
 
-from busyaces.protocol.lines import LineSplitter
+from busyaces.protocol.lines import TOO_LONG, LineSplitter
+from busyaces.protocol.parse import BARE_MOVES
 from busyaces_client.bots.stopwatch import LONGEST_PAUSE, Stopwatch
 from busyaces_client.bots.transcript import Transcript
 from busyaces_client.sdk.bot_streams import POSITIONS_VARIABLE, REFEREE_VARIABLE, name_streams
@@ -30,6 +32,7 @@ _SECRET_VARIABLES = ("BUSYACES_TOKEN", "BUSYACES_ADMIN_TOKEN", "BUSYACES_SEEDS",
 _CHUNK = 1 << 16
 _SUPERVISOR_SECONDS = 5
 _READINGS_IN_A_WAIT = 8
+_SHORTEST_PAUSE = 0.001
 _WANTED_OPEN_FILES = 10_240  # Each running bot takes five. macOS grants no more than this.
 
 
@@ -38,6 +41,10 @@ def bot_environment(*streams: int) -> dict[str, str]:
     hidden = (*_SECRET_VARIABLES, POSITIONS_VARIABLE)
     shown = {k: v for k, v in os.environ.items() if k not in hidden}
     return REPEATABLE | shown | {REFEREE_VARIABLE: name_streams(*streams)}
+
+
+def is_blank_or_comment(line: bytes) -> bool:
+    return line != TOO_LONG and line.strip()[:1] in (b"", b"#")
 
 
 @cache
@@ -114,6 +121,13 @@ class BotProcess:
     def is_in_mid_line(self) -> bool:
         return not self._splitter.is_between_lines
 
+    def is_heard(self) -> bool:
+        """Whether `lines` has an answer, which then comes first, or else the output has closed."""
+        lines = self.lines
+        if lines and lines[0] not in BARE_MOVES:
+            lines[:] = dropwhile(is_blank_or_comment, lines)
+        return True if lines else self.ended
+
     def send(self, data: bytes) -> None:
         self._transcript.sent(data)
         self._unsent += data
@@ -137,27 +151,30 @@ class BotProcess:
         """Listen until the condition holds, or until `seconds` have passed on the bot's own clock.
 
         The condition is tried after any output, and at least as often as `look_every` says.
+        Every move passes through here, so it does without `min` and `max`, which are slow.
         """
-
-        def is_awaited() -> bool:
-            self.listen(0)
-            return not condition()
-
         watch = self.stopwatch
         deadline = watch.used + watch.unread + seconds
-        pause = max(0.001, min(LONGEST_PAUSE, seconds / _READINGS_IN_A_WAIT))
+        pause = seconds / _READINGS_IN_A_WAIT
+        pause = LONGEST_PAUSE if pause > LONGEST_PAUSE else max(_SHORTEST_PAUSE, pause)
         watch.resume()
         holds = condition()
         while not holds and watch.used < deadline:
             if self.is_interrupted:
                 raise InterruptedError
-            self.listen(max(0, min(look_every, pause - watch.unread)))
+            until_reading = pause - watch.unread if pause > watch.unread else 0
+            self.listen(until_reading if until_reading < look_every else look_every)
             watch.tick()
             holds = condition()
             if watch.unread >= pause:
+                is_awaited = partial(self._still_lacks, condition)
                 watch.read(None if holds else is_awaited)
                 holds = holds or not is_awaited()  # Our own delay must not hide an answer.
         return bool(holds)
+
+    def _still_lacks(self, condition: Callable[[], object]) -> bool:
+        self.listen(0)
+        return not condition()
 
     def listen(self, seconds: float) -> None:
         """Read some of the bot's output, waiting at most `seconds` for it."""

@@ -3,11 +3,15 @@
 import time
 from collections import defaultdict
 from contextlib import suppress
+from functools import lru_cache
 
 import psutil
 
 # An id can pass to a new process between two looks, so what we know of one is not kept for long.
 _TRUST_SECONDS = 5
+_NEWEST_ID = "/proc/sys/kernel/ns_last_pid"
+# Where in Linux a process sleeps until a pipe has input, and until a child ends.
+_READING, _WAITING = b"pipe_read", b"do_wait"
 
 _known: dict[int, tuple[psutil.Process, int]] = {}  # Each process, and the id of its parent.
 _known_until = 0.0
@@ -41,6 +45,41 @@ class ProcessTrees:
         for process in tree:
             tree += self._children[process.pid]
         return tree
+
+
+def living_or_lately_ended(pid: int) -> list[psutil.Process]:
+    """As `under`, but a listing serves again for up to a second, if no process has begun since."""
+    newest = _read(_NEWEST_ID)
+    return (_listed_at(newest, int(time.monotonic())) if newest else ProcessTrees()).under(pid)
+
+
+@lru_cache(maxsize=1)
+def _listed_at(newest_id: bytes, second: int) -> ProcessTrees:
+    return ProcessTrees()
+
+
+def only_reads(supervisor: int) -> bool:
+    """Whether the bot is one thread that waits for input, below others that wait for its end."""
+    tree = ProcessTrees().under(supervisor)
+    with suppress(psutil.Error, ValueError):
+        _, *parents, bot = tree
+        return (
+            all(p.name() == "bwrap" or _sleeps_in(p, _WAITING) for p in parents)
+            and _sleeps_in(bot, _READING)
+            and ProcessTrees().under(supervisor) == tree  # It may have forked as we looked.
+        )
+    return False
+
+
+def _sleeps_in(process: psutil.Process, function: bytes) -> bool:
+    return _read(f"/proc/{process.pid}/wchan").endswith(function) and process.num_threads() == 1
+
+
+def _read(path: str) -> bytes:
+    """Empty on a system that does not tell."""
+    with suppress(OSError), open(path, "rb", buffering=0) as file:
+        return file.read(100)
+    return b""
 
 
 def cpu_seconds(tree: list[psutil.Process]) -> float:

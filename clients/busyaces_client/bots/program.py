@@ -16,7 +16,7 @@ from busyaces.protocol.lines import MAX_LINE, TOO_LONG
 from busyaces.protocol.parse import BARE_MOVES, parse_request
 from busyaces.text import printable, quoted
 from busyaces_client.bots.interface import CannotStart, Forfeit, Prompt, out_of_time
-from busyaces_client.bots.process import GLANCE, BotProcess
+from busyaces_client.bots.process import GLANCE, BotProcess, is_blank_or_comment
 from busyaces_client.bots.stopwatch import Stopwatch
 from busyaces_client.bots.transcript import Transcript
 from busyaces_client.sdk.bot_streams import READY
@@ -112,10 +112,17 @@ class ProgramBot:
         else:
             process = self._start(line)
             self._timed = process.stopwatch, process.stopwatch.lap(afresh=True)
-        if (answer := self._wait_for_answer(process, len(line))) is not None:
+        seconds = min(self._timeout, self._time_left()) if has_clock else self._timeout
+        is_in_time = process.wait_until(process.is_heard, seconds)
+        if has_clock and self._time_left() <= 0:
+            raise out_of_time(self._game_seconds)
+        if not is_in_time:
+            unread = ": it did not read its input" if process.unread() >= len(line) else ""
+            raise Forfeit(f"no answer within {self._timeout:g} s{unread}", Status.TIMEOUT)
+        if process.lines:
             self._answers += 1
             try:
-                return parse_answer(answer, prompt.n + 1)
+                return parse_answer(process.lines.pop(0), prompt.n + 1)
             except Forfeit:
                 if not follows_a_game:
                     raise
@@ -157,17 +164,6 @@ class ProgramBot:
             self._transcript.forget_up_to(READY + b"\n")
         return process
 
-    def _wait_for_answer(self, process: BotProcess, sent: int) -> bytes | None:
-        """The next line that is not blank or a comment, or None if the bot closes its output."""
-        seconds = min(self._timeout, self._time_left())
-        is_in_time = process.wait_until(lambda: has_answered(process) or process.ended, seconds)
-        if self._time_left() <= 0:
-            raise out_of_time(self._game_seconds)
-        if not is_in_time:
-            unread = ": it did not read its input" if process.unread() >= sent else ""
-            raise Forfeit(f"no answer within {self._timeout:g} s{unread}", Status.TIMEOUT)
-        return process.lines.pop(0) if process.lines else None
-
     def _is_ready(self, game_ended_at: float) -> bool:
         """An answer to the last line of a game would be taken for the first move of the next."""
         assert self.process
@@ -189,31 +185,26 @@ class ProgramBot:
         )
 
     def stays_silent(self, seconds: float) -> bool:
-        """Whether the bot reads all that it was sent, and then runs on for `seconds` in silence."""
+        """Whether the bot reads all that it was sent, and then runs on for `seconds` in silence.
+
+        One that is seen to wait for its next line would do so, and is not kept waiting.
+        """
         process = self.process
         assert process
-
-        def is_heard() -> bool:
-            return has_answered(process) or process.ended
-
+        is_heard = process.is_heard
         has_read = process.wait_until(
             lambda: is_heard() or not process.unread(), self._timeout, GLANCE
         )
-        process.listen(0)
         if has_read and seconds > 0:
-            process.wait_until(is_heard, seconds)
+            from busyaces_client.bots.process_tree import only_reads  # It loads psutil.
+
+            process.wait_until(lambda: is_heard() or only_reads(process.pid), seconds)
+        process.listen(0)
         return has_read and not is_heard()
 
 
 def has_answered(process: BotProcess) -> bool:
-    lines = process.lines
-    if lines and lines[0] not in BARE_MOVES:
-        lines[:] = dropwhile(is_blank_or_comment, lines)
-    return bool(lines)
-
-
-def is_blank_or_comment(line: bytes) -> bool:
-    return line != TOO_LONG and line.strip()[:1] in (b"", b"#")
+    return process.is_heard() and bool(process.lines)
 
 
 def parse_answer(answer: bytes, number: int) -> Move | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from busyaces.game.moves import Move
+from busyaces.game.moves import DRAW, FOUNDATION, Move
 from busyaces_client.bots.interface import Prompt, RunningBot
 
 # No plan needs this many moves without a draw or a score.
@@ -23,11 +23,11 @@ class StallWatch:
 
     def choose(self, prompt: Prompt) -> Move | None:
         move = self._bot.choose(prompt)
-        if move and self._on_stall:
+        if move is None or move is DRAW or move.target == FOUNDATION:
+            self._idle_moves.clear()
+        elif self._on_stall:
             self._idle_moves.append(move.text)
-            if move.text == "d" or move.text.endswith("-f"):
-                self._idle_moves.clear()
-            elif len(self._idle_moves) == STALL_MOVES:
+            if len(self._idle_moves) == STALL_MOVES:
                 lately = " ".join(self._idle_moves[-4:])
                 self._on_stall(f"{STALL_MOVES} moves without a draw or a score, lately {lately}")
                 self._on_stall = None

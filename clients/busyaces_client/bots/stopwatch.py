@@ -10,6 +10,8 @@ import time
 from collections.abc import Callable
 
 LONGEST_PAUSE = 0.05
+# A longer gap means that this process was held up, which is not the bot's fault.
+_LONGEST_GAP = 2 * LONGEST_PAUSE
 # CPU time comes in hundredths of a second, so a short stretch may leave this much for later ones.
 _MAX_CARRIED = 0.03
 
@@ -29,9 +31,8 @@ class Stopwatch:
         self._since = time.monotonic()
 
     def tick(self) -> None:
-        now = time.monotonic()
-        # A longer gap means that this process was held up, which is not the bot's fault.
-        self.unread += min(now - self._since, 2 * LONGEST_PAUSE)
+        gap = (now := time.monotonic()) - self._since
+        self.unread += gap if gap < _LONGEST_GAP else _LONGEST_GAP
         self._since = now
 
     def read(self, is_awaited: Callable[[], bool] | None = None) -> float:
@@ -50,13 +51,15 @@ class Stopwatch:
 
     def _charge(self, is_awaited: Callable[[], bool] | None) -> float:
         # Imported late, since psutil is slow to load and built-in bots do without it.
-        from busyaces_client.bots.process_tree import ProcessTrees, cpu_seconds, is_asleep
+        from busyaces_client.bots import process_tree
 
-        tree = ProcessTrees().under(self._pid)
         if is_awaited:
+            tree = process_tree.ProcessTrees().under(self._pid)
             # A bot also sleeps once it has answered, which it may have done as we looked.
-            self._is_asleep = is_asleep(tree) and is_awaited()
-        before, self._cpu = self._cpu, round(cpu_seconds(tree), 6)
+            self._is_asleep = process_tree.is_asleep(tree) and is_awaited()
+        else:
+            tree = process_tree.living_or_lately_ended(self._pid)
+        before, self._cpu = self._cpu, round(process_tree.cpu_seconds(tree), 6)
         if self._cpu < before:
             return self.unread  # A child has gone and taken its figures along, so all time counts.
         owed = self._carried + self._cpu - before + (self.unread if self._is_asleep else 0)
