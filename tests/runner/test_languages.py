@@ -105,6 +105,7 @@ def assert_plays(program, is_confined=True):
         ("w.zip/w/a.py", {"w.zip": zipped({"w/a.py": PY}), "report.pdf": "%PDF"}),
         ("o.zip/i.tar.gz/a.py", {"o.zip": zipped({"i.tar.gz": tarred({"a.py": PY})})}),
         ("a.py", {"a.py": PY, "data.zip": zipped({"weights.bin": "1"})}),
+        ("bot.py", {"bot.py": PY, "bot.ipynb": "{}", "old.py.txt": PY, "notes.txt": ""}),
         ("Run.sh", {"Run.sh": "", "a.py": PY, "b.py": PY}),
     ],
 )
@@ -132,6 +133,38 @@ def test_in_doubt_the_files_are_named(tmp_path, files):
     with pytest.raises(Unclear) as raised:
         read(tmp_path, files)
     assert all(name in str(raised.value) for name in files)
+
+
+@pytest.mark.parametrize(
+    ("name", "form", "others"),
+    [
+        ("bot.py.txt", "plain text", {}),
+        ("bot.py.txt", "plain text", {"cards.py": "ACE = 1"}),
+        ("bot.py.txt", "plain text", {"bot.py": PY}),
+        ("Bot.java.RTF", "rich text", {}),
+        ("bot.ipynb", "a notebook", {"cards.py": "ACE = 1"}),
+    ],
+)
+def test_code_in_a_form_that_cannot_start_is_a_question(tmp_path, name, form, others):
+    with pytest.raises(Unclear, match=f"^'{name}' may be the program, but is saved as {form} "):
+        read(tmp_path, {name: PY, **others})
+
+
+def test_code_that_was_saved_as_text_plays_once_it_is_named(tmp_path):
+    files = {"a.py.txt": "import b\n" + LOOP.format("b.M"), "b.py.txt": "M = 'resign'", "a.py": ""}
+    assert_plays(read(tmp_path, files, "a.py.txt"))
+
+
+def test_a_run_file_for_another_system_is_named(tmp_path):
+    with pytest.raises(Unclear, match=r"^'run' needs a known language's suffix"):
+        read(tmp_path, {"run": b"MZ\0"})
+
+
+def test_an_answer_beside_a_build_never_costs_the_entrant_their_games(tmp_path):
+    needs("make")
+    files = {"work/Makefile": "all:\n\techo 'read l; echo resign' >x.sh", "work/README": ""}
+    assert_plays(read(tmp_path / "1", files, "Makefile"))
+    assert ready(read(tmp_path / "2", files, "README")).fault.status == "unclear"
 
 
 @pytest.mark.parametrize("answer", ["v2/Bot.py", "v2\\bot.py", "./work/v2/bot.py"])

@@ -28,7 +28,6 @@ class Program(NamedTuple):
 
     folder: Path  # A copy, which setting it up may change.
     start: str  # The file that starts it. It may be its build, or a file that this will make.
-    language: str | None  # Its row in the table of languages, unless its build will tell.
     hashes: tuple[tuple[str, str], ...]  # For the manifest, so no name in it is a person's.
     notes: tuple[str, ...] = ()  # What was left out of the copy.
 

@@ -9,13 +9,8 @@ from importlib.resources import files
 from pathlib import Path
 
 from busyaces_client.bots.bot_spec import BotSpec
+from busyaces_client.files.code_names import CODE_SUFFIXES
 from busyaces_client.runner.bot_copies import hash_file
-
-_CODE_SUFFIXES = {
-    *(".py", ".pyz", ".js", ".mjs", ".cjs", ".ts", ".sh", ".bash", ".rb", ".pl", ".lua", ".php"),
-    *(".jar", ".java", ".class", ".dll", ".wasm", ".go", ".hs", ".jl", ".r", ".awk", ".exs"),
-    *(".c", ".cc", ".cpp", ".rs"),
-}
 
 
 def hash_bot_files(bot: BotSpec) -> dict[str, str]:
@@ -78,7 +73,7 @@ def _is_readable(path: Path) -> bool:
 def is_program(path: Path) -> bool:
     if not _is_readable(path):
         return False
-    if path.suffix.lower() in _CODE_SUFFIXES:
+    if path.suffix.lower() in CODE_SUFFIXES:
         return True
     # Some file systems mark every file as executable, so that mark alone says little.
     start = b""

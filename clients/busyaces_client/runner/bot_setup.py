@@ -31,12 +31,7 @@ from busyaces_client.runner.bot_copies import (
     mend_scripts,
 )
 from busyaces_client.runner.bot_files import programs_of
-from busyaces_client.runner.languages import (
-    BY_NAME,
-    TOOLS,
-    Sources,
-    commands_for,
-)
+from busyaces_client.runner.languages import TOOLS, Sources, commands_for
 from busyaces_client.runner.logs import StderrExcerpt
 from busyaces_client.runner.programs import with_program
 from busyaces_client.runner.start_file import MAKEFILES, ProgramFiles, Unclear
@@ -172,17 +167,16 @@ def _prepare(bot: BotSpec, program: Program, log: Log) -> BotSpec:
     mend_scripts(copy)
     files = ProgramFiles(copy)
     command = partial(_command, bot.is_confined)
-    start, language = copy / program.start, BY_NAME.get(program.language or "")
+    start = copy / program.start
     if builder := files.builder():
         before = {path: path.stat().st_mtime_ns for path in files.paths}
         _build(command(files, _build_command(files, builder), writable=True), copy, max_memory, log)
         files = ProgramFiles(copy)
-        if not language:
-            start = _start_after_build(files, before, "" if start == builder else program.start)
-            language = files.languages.get(start)
-    if not language or start not in files.languages:
-        raise CannotStart("its file is no program: give it a #! line, or add a file called run")
-    commands = commands_for(language, files.sources(start))
+        if start == builder:
+            start = _made_by_build(files, before)
+        elif start not in files.paths:
+            start = files.named(program.start)
+    commands = commands_for(files.require_language(start), files.sources(start))
     if commands.build:
         _build(command(files, commands.build, writable=True), copy, max_memory, log)
     argv = command(files, commands.run)
@@ -199,9 +193,7 @@ def _build_command(files: ProgramFiles, builder: Path) -> Sequence[str]:
     return commands_for(files.languages[builder], Sources(files.copy, files.top, builder)).run
 
 
-def _start_after_build(files: ProgramFiles, before: Mapping[Path, int], answer: str) -> Path:
-    if answer:
-        return files.named(answer)
+def _made_by_build(files: ProgramFiles, before: Mapping[Path, int]) -> Path:
     made = [path for path in files.languages if path.stat().st_mtime_ns != before.get(path)]
     return files.find_start([path for path in made if files.languages[path].is_built] or None)
 

@@ -176,7 +176,6 @@ def _has_main_class(jar: Path) -> bool:
 
 
 class Language(NamedTuple):
-    name: str
     suffixes: tuple[str, ...]
     commands: Callable[[Sources], Commands]
     # Whether a file is written to be started. A script needs this only if another imports it.
@@ -191,23 +190,19 @@ _C_MAIN = _has(r"\bmain\s*\([^;{}]{0,200}\)\s*(?:->\s*int\s*|try\s*)?\{")
 _ANYWHERE = ".+"
 _C_READS = r"(?i)stdin|\bcin\b|scanf|getc|gets|getline|read"
 
-C = Language("C", (".c",), _c_family, _C_MAIN, False, _ANYWHERE, _C_READS)
-CPP = Language(
-    "C++", (".cpp", ".cc", ".cxx", ".c++"), _c_family, _C_MAIN, False, _ANYWHERE, _C_READS
-)
+C = Language((".c",), _c_family, _C_MAIN, False, _ANYWHERE, _C_READS)
+CPP = Language((".cpp", ".cc", ".cxx", ".c++"), _c_family, _C_MAIN, False, _ANYWHERE, _C_READS)
 SHELL = Language(
-    "shell",
     (".sh",),
     _interpreted("bash"),
     uses=r"(?<![\w-])[\w-]+\.sh\b",
     reads=r"\b(?:read|cat|awk|sed|exec|python3?|node|java|ruby|perl|sh|bash)\b|\./",
 )
-EXECUTABLE = Language("executable", (), _interpreted(), is_built=True)
-SCRIPT = Language("script", (), _by_first_line)
-LANGUAGES = (
+EXECUTABLE = Language((), _interpreted(), is_built=True)
+SCRIPT = Language((), _by_first_line)
+_LANGUAGES = (
     SHELL,
     Language(
-        "Python",
         (".py",),
         _python,
         _has(r"__name__\s*==\s*.__main__", text_of),
@@ -215,20 +210,16 @@ LANGUAGES = (
         reads=r"stdin|input\b|(?:open|read)\(\s*0|\.run\b|busyaces_client",
     ),
     Language(
-        "JavaScript",
         (".js", ".mjs", ".cjs"),
         _interpreted("node"),
         _has(r"require\.main|import\.meta\.main"),
         uses=r"""\b(?:require|import|from)[ (]*["'`]\..*?["'`]""",
         reads=r"stdin|readline|Sync\(\s*0|/dev/fd",
     ),
+    Language((".rb",), _interpreted("ruby"), _has("__FILE__", text_of), uses=r"\brequire.*"),
+    Language((".pl",), _interpreted("perl"), uses=r"\b(?:require|do) .*"),
+    Language((".jar",), _interpreted("java", "-jar"), _has_main_class, False),
     Language(
-        "Ruby", (".rb",), _interpreted("ruby"), _has("__FILE__", text_of), uses=r"\brequire.*"
-    ),
-    Language("Perl", (".pl",), _interpreted("perl"), uses=r"\b(?:require|do) .*"),
-    Language("jar", (".jar",), _interpreted("java", "-jar"), _has_main_class, False),
-    Language(
-        "Java",
         (".java",),
         _java,
         _has(_JAVA_MAIN),
@@ -239,18 +230,14 @@ LANGUAGES = (
     C,
     CPP,
     Language(
-        "Java class",
         (".class",),
         _java_class,
         _has(r"(?s)\x00\x04main.*\(\[Ljava/lang/String;\)V", text_of),
         False,
         is_built=True,
     ),
-    EXECUTABLE,
-    SCRIPT,
 )
-BY_NAME = {language.name: language for language in LANGUAGES}
-BY_SUFFIX = {suffix: language for language in LANGUAGES for suffix in language.suffixes}
+BY_SUFFIX = {suffix: language for language in _LANGUAGES for suffix in language.suffixes}
 
 # What a build or a `run` may fairly ask of the machine. If one is missing, no entrant is to blame.
 TOOLS = (

@@ -9,6 +9,7 @@ from busyaces.text import quoted
 from busyaces_client.bots.bot_spec import BotSpec, Program
 from busyaces_client.bots.interface import CannotStart
 from busyaces_client.files.archives import Member
+from busyaces_client.files.code_names import PLAIN_TEXT, code_saved_as
 from busyaces_client.runner.bot_copies import (
     blaming_the_entry,
     copy_entry,
@@ -59,35 +60,42 @@ def read_program(
         else:
             copy_members(source, copy, notes.append)
         unpack_archives(copy, notes.append)
-        files = ProgramFiles(copy)
         answer = next((name for name, given in renamed.items() if given == answer), answer)
+        if code_saved_as(answer) == PLAIN_TEXT:
+            answer = _without_txt(ProgramFiles(copy), answer)
+        files = ProgramFiles(copy)
         try:
             path = _find_start(files, answer)
         except Unclear as error:
             raise Unclear("; ".join([str(error), *notes[:3]])) from None
         shown = path or files.builder()
         assert shown
-        start = files.name(shown) if path or not answer else answer
+        start = files.name(path) if path else answer
         name = _public_name(renamed.get(files.name(shown), shown.name))
         hashes = ((name, hash_file(shown)), (ALL_FILES, hash_copy(copy, start)))
-    language = files.languages.get(path) if path else None
-    return Program(copy, start, language.name if language else None, hashes, tuple(notes))
+    return Program(copy, start, hashes, tuple(notes))
+
+
+def _without_txt(files: ProgramFiles, answer: str) -> str:
+    """The files that it uses were saved in the same way, so they too get back their names."""
+    start = files.named(answer)
+    for path in files.paths:
+        if code_saved_as(path.name) == PLAIN_TEXT:
+            path.replace(path.with_suffix(""))
+    return files.name(start.with_suffix(""))
 
 
 def _find_start(files: ProgramFiles, answer: str) -> Path | None:
-    """None if only its own build can tell."""
-    if not files.builder():
+    """Its own build, if only that can tell. None if the answer may be a file that this makes."""
+    if not (builder := files.builder()):
         path = files.named(answer) if answer else files.find_start()
-        if path not in files.languages:
-            raise Unclear(f"{quoted(answer, 200)} needs a known language's suffix, or a #! line")
+        files.require_language(path)
         return path
     if not answer:
-        return files.step("run")
+        return files.step("run") or builder
     try:
         path = files.named(answer)
     except Unclear:
-        return None
-    if path == files.builder():
         return None
     if files.languages.get(path) in (C, CPP):
         raise Unclear(f"it has its own build: name what that makes, not {quoted(answer, 200)}")

@@ -11,7 +11,16 @@ from pathlib import Path
 from busyaces.text import quoted
 from busyaces_client.bots.interface import CannotStart
 from busyaces_client.files.archives import ARCHIVE_SUFFIXES
-from busyaces_client.runner.languages import BY_SUFFIX, CPP, C, Sources, language_of, text_of
+from busyaces_client.files.code_names import code_saved_as
+from busyaces_client.runner.languages import (
+    BY_SUFFIX,
+    CPP,
+    C,
+    Language,
+    Sources,
+    language_of,
+    text_of,
+)
 
 MAKEFILES = ("gnumakefile", "makefile")
 
@@ -83,11 +92,6 @@ class ProgramFiles:
             for path in (self.languages if among is None else among)
             if path != build and self._can_start(path)
         ]
-        if not paths:
-            if not self.paths:
-                raise Unclear("it has no files")
-            names = self._listed(self.paths)
-            raise Unclear(f"there is no program in a known language among {names}")
         rules: list[Callable[[Path], bool]] = [
             lambda path: not self.languages[path].is_built,
             lambda path: not self._is_test(path),
@@ -100,9 +104,27 @@ class ProgramFiles:
         for rule in rules:
             if len(paths) > 1:
                 paths = list(filter(rule, paths)) or paths
+        for path in filter(lambda path: code_saved_as(path.name), self.paths):
+            # A notebook often lies beside a program, but `bot.py.txt` may be the later `bot.py`.
+            if not any(map(self.may_read_input, paths)) or path.with_suffix("") in paths:
+                self.require_language(path)
         if len(paths) > 1:
             raise Unclear(f"the program could be {self._listed(paths, 'or')}")
+        if not self.paths:
+            raise Unclear("it has no files")
+        if not paths:
+            names = self._listed(self.paths)
+            raise Unclear(f"there is no program in a known language among {names}")
         return paths[0]
+
+    def require_language(self, start: Path) -> Language:
+        """Raises `Unclear` if the file cannot be started."""
+        if start in self.languages:
+            return self.languages[start]
+        name = quoted(self.name(start), 200)
+        if form := code_saved_as(start.name):
+            raise Unclear(f"{name} may be the program, but is saved as {form} and not as code")
+        raise Unclear(f"{name} needs a known language's suffix, or a #! line")
 
     def sources(self, start: Path) -> Sources:
         """Other programs and tests are no part of it. Of namesakes, the nearest is."""
