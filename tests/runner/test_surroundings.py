@@ -25,3 +25,12 @@ def test_a_folder_that_another_file_starts_is_another_bot(invoke, tmp_path):
     run(invoke, "bot", "1")
     write(tmp_path / "bot/run", "exec sh bot.sh --deeper")
     assert "mine has changed" in run(invoke, "bot", "1").stderr
+
+
+def test_an_edit_in_a_folder_counts_though_the_logs_were_emptied(invoke, tmp_path):
+    write(tmp_path / "bot/bot.sh", shell_bot())
+    write(tmp_path / "bot/weights.json", "[1]")
+    run(invoke, "bot", "1")
+    (tmp_path / "out/logs/mine.files.log").write_text("")
+    write(tmp_path / "bot/weights.json", "[2]")
+    assert "mine has changed" in run(invoke, "bot", "1").stderr

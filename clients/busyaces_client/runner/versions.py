@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import closing
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from busyaces_client.bots.bot_spec import BotSpec, parse_bot_spec
 from busyaces_client.bots.referee import Caps
@@ -27,7 +27,7 @@ from busyaces_client.workers import Workers
 _LEAST_SAMPLE, _MOST_SAMPLE, _ONE_IN = 5, 50, 8
 _OTHER_MOVES = "it answers stored positions differently"
 
-GamesByBot = Mapping[str, Sequence[GameResult]]  # By bot.
+GamesByBot = Mapping[str, Sequence[GameResult]]
 Changes = dict[str, str]  # For each bot that has changed, how that shows.
 
 
@@ -89,7 +89,7 @@ class Versions:
                 changes[bot.name] = "it is another hand-in"
             elif not bot.is_handed_in and was.command != as_utf8(bot.command):
                 changes[bot.name] = "it has another command"
-            elif self._record_of(bot.name).exists():
+            elif self._recorded(bot.name):
                 files.pop(ALL_FILES, None)  # The record tells the bot's files from the seeds.
             if not bot.program:  # The command may have built a file that was not there before.
                 before = files | before
@@ -145,9 +145,7 @@ class Versions:
 
     def _file_edits(self, bot: str, before: Mapping[Path, FileMark]) -> Iterator[_Edit]:
         """People keep notes beside a bot, so a file that comes or goes counts only if named."""
-        try:
-            record = json.loads(self._record_of(bot).read_bytes())
-        except (FileNotFoundError, ValueError):  # An older run has none, and logs may be emptied.
+        if not (record := self._recorded(bot)):
             return
         marks = self._around[bot].scan()
         if set(record["named"]) - {mark.name for mark in marks.values()}:
@@ -157,6 +155,12 @@ class Versions:
             if was != mark.contents and (was or self._around[bot].names(path)):
                 sign = f"{path} is {'different' if was else 'new'}"
                 yield _Edit(bot, sign, is_program(path), mark != before.get(path))
+
+    def _recorded(self, bot: str) -> Any:
+        try:
+            return json.loads(self._record_of(bot).read_bytes())
+        except (FileNotFoundError, ValueError):  # An older run has none, and logs may be emptied.
+            return None
 
     def _record_of(self, bot: str) -> Path:
         """It differs from machine to machine, so it is among the logs."""
