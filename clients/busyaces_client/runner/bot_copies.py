@@ -22,7 +22,7 @@ from busyaces_client.files.archives import (
     archive_members,
 )
 from busyaces_client.files.folders import is_litter
-from busyaces_client.results.folder import MANIFEST, STANDINGS
+from busyaces_client.results.folder import MANIFEST, PRIVATE_SUFFIX, STANDINGS
 from busyaces_client.results.manifest import JOURNALS
 from busyaces_client.runner.languages import BY_SUFFIX, ELF
 from busyaces_client.runner.start_file import MAKEFILES, ProgramFiles
@@ -68,7 +68,7 @@ def hash_file(path: Path) -> str:
 def hash_copy(copy: Path, start: str) -> str:
     """The SHA-256 of the names and contents of all its files, and of which one starts it."""
     hashed = hashlib.sha256(os.fsencode(start) + b"\0")
-    for path, mode in _walk(copy, skip=lambda path: False):
+    for path, mode in _walk(copy):
         if not stat.S_ISDIR(mode):
             content = os.readlink(path) if stat.S_ISLNK(mode) else hash_file(path)
             hashed.update(os.fsencode(f"{path.relative_to(copy)}\0{content}\0"))
@@ -114,20 +114,25 @@ def copy_members(members: Iterable[Member], copy: Path, note: TellLeftOut) -> No
 
 def unpack_archives(copy: Path, note: TellLeftOut) -> None:
     """Each archive with a program in it becomes a folder of the same name. Others may be data."""
-    allowance, seen = Allowance(), set()
+    allowance, seen = Allowance(), set[Path]()
     for _ in range(_MAX_NESTED_ARCHIVES):
         files = ProgramFiles(copy)
-        if files.step("run") or files.step("build"):
+        archives = [path for path in files.paths if path not in seen and _is_packed(path)]
+        if not archives or files.step("run") or files.step("build"):
             return
-        for path in files.paths:
-            is_unpacked = (path.parent / path.name.partition(".")[0]).is_dir()
-            if path.suffix.lower() in ARCHIVE_SUFFIXES and not is_unpacked and path not in seen:
-                seen.add(path)
-                try:
-                    _unpack(path, allowance, note)
-                except Unopenable as error:
-                    note(f"{quoted(files.name(path), 200)} is not unpacked, since {error}")
-                check_size(copy)
+        seen.update(archives)
+        for path in archives:
+            try:
+                _unpack(path, allowance, note)
+            except Unopenable as error:
+                note(f"{quoted(files.name(path), 200)} is not unpacked, since {error}")
+            check_size(copy)
+
+
+def _is_packed(path: Path) -> bool:
+    """An archive beside a folder of its name has been unpacked already."""
+    folder = path.parent / path.name.partition(".")[0]
+    return path.suffix.lower() in ARCHIVE_SUFFIXES and not folder.is_dir()
 
 
 def _unpack(archive: Path, allowance: Allowance, note: TellLeftOut) -> None:
@@ -143,7 +148,7 @@ def _unpack(archive: Path, allowance: Allowance, note: TellLeftOut) -> None:
 
 def mend_scripts(copy: Path) -> None:
     """Archives and Windows lose executable bits, and a shell cannot read Windows line ends."""
-    for path, mode in _walk(copy, skip=lambda path: False):
+    for path, mode in _walk(copy):
         if not stat.S_ISREG(mode):
             continue
         with path.open("rb") as file:
@@ -162,7 +167,7 @@ def mend_scripts(copy: Path) -> None:
 def check_size(copy: Path) -> None:
     """Raises `CannotStart` if a build has made the copy too large, or has hidden a part of it."""
     with blaming_the_entry("its files cannot be measured: "):
-        for _ in _walk(copy, skip=lambda path: False):
+        for _ in _walk(copy):
             pass
 
 
@@ -179,12 +184,14 @@ def _contents(entry: Path) -> Iterator[tuple[Path, int]]:
 def is_left_out(path: Path) -> bool:
     """A virtual environment works only where it was made, and results change with every run."""
     is_venv = os.path.exists(path / _VENV_MARK)
-    results = path.with_suffix("") if path.suffix == ".private" else path
+    results = path.with_suffix("") if path.suffix == PRIVATE_SUFFIX else path
     has_games = any(os.path.exists(results / name) for name in (JOURNALS, STANDINGS))
     return is_litter(path.name) or is_venv or (has_games and os.path.exists(results / MANIFEST))
 
 
-def _walk(top: Path, skip: Callable[[Path], bool]) -> Iterator[tuple[Path, int]]:
+def _walk(
+    top: Path, skip: Callable[[Path], bool] = lambda path: False
+) -> Iterator[tuple[Path, int]]:
     """Each path with its mode, a folder before what it holds. No link is followed."""
     files = size = 0
     folders = [(top, 0)]
