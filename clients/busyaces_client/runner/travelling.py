@@ -3,13 +3,15 @@
 import os
 import signal
 import socket
+import tarfile
 import time
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import chdir
 from functools import partial
+from io import BytesIO
 from pathlib import Path
 from shutil import which
-from typing import Any, NamedTuple
+from typing import Any
 
 from busyaces.text import quoted
 from busyaces_client.bots.bot_spec import BotSpec
@@ -17,10 +19,10 @@ from busyaces_client.bots.interface import CannotStart
 from busyaces_client.bots.program import describe_exit
 from busyaces_client.bots.sandbox import require_sandbox
 from busyaces_client.cluster.visit import contents
-from busyaces_client.people.entrants_file import MACHINE_FAULT
+from busyaces_client.people.entrants_file import CANNOT_START, MACHINE_FAULT
 from busyaces_client.runner.bot_copies import blaming_the_entry
 from busyaces_client.runner.bot_files import is_program, paths_in
-from busyaces_client.runner.bot_setup import ReadyBot, copied, set_up, try_to_start
+from busyaces_client.runner.bot_setup import Fault, ReadyBot, copied, error_in, set_up, try_to_start
 from busyaces_client.runner.surroundings import Surroundings
 from busyaces_client.runner.workers import GameTask, PlayedGame
 from busyaces_client.workers import Workers
@@ -37,13 +39,6 @@ class _SentBot(BotSpec):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _bot_here, (self.name,)
-
-
-class _PackedFile(NamedTuple):
-    name: Path
-    mode: int
-    written_at: int  # `make` decides by it what is out of date.
-    content: bytes | Path | None  # A file's bytes, a link's target, or nothing for a folder.
 
 
 def send_bots(
@@ -77,41 +72,28 @@ def _bot_here(name: str) -> BotSpec:
 
 def _pack(bot: BotSpec, private_paths: Collection[Path]) -> Callable[[Path], ReadyBot]:
     if bot.program:
-        return partial(_unpack, bot, list(_packed_files(bot.program.folder)), private_paths)
+        return partial(_unpack, bot, _as_tar(bot.program.folder), private_paths)
     return partial(_find, bot, os.getcwd(), _files_of_command(bot), private_paths)
 
 
-def _packed_files(top: Path) -> Iterator[_PackedFile]:
-    for folder, folders, files in os.walk(top):
-        for path in (Path(folder, name) for name in folders + files):
-            content: bytes | Path | None = None
-            if path.is_symlink():
-                content = path.readlink()
-            elif path.is_file():
-                content = path.read_bytes()
-            status = path.lstat()
-            yield _PackedFile(path.relative_to(top), status.st_mode, status.st_mtime_ns, content)
+def _as_tar(folder: Path) -> bytes:
+    with tarfile.open(fileobj=(data := BytesIO()), mode="w") as archive:
+        archive.add(folder, "bot")
+    return data.getvalue()
 
 
-def _unpack(
-    bot: BotSpec, files: Sequence[_PackedFile], private_paths: Collection[Path], place: Path
-) -> ReadyBot:
+def _unpack(bot: BotSpec, tar: bytes, private_paths: Collection[Path], place: Path) -> ReadyBot:
     assert bot.program
     if bot.is_confined:
         require_sandbox([*private_paths, place])
-    copy = place / "bot"
-    with blaming_the_entry("its files cannot be written: "):
-        copy.mkdir()
-        for name, mode, written_at, content in files:
-            if content is None:
-                (copy / name).mkdir()
-            elif isinstance(content, Path):
-                (copy / name).symlink_to(content)
-            else:
-                (copy / name).write_bytes(content)
-                (copy / name).chmod(mode)
-                os.utime(copy / name, ns=(written_at, written_at))
-    ready = set_up(bot._replace(program=bot.program._replace(folder=copy)))
+    with (
+        blaming_the_entry("its files cannot be written: "),
+        tarfile.open(fileobj=BytesIO(tar)) as archive,
+    ):
+        # We packed it from our own copy, which has no link that leads outside.
+        archive.extraction_filter = lambda member, path: member
+        archive.extractall(place)
+    ready = set_up(bot._replace(program=bot.program._replace(folder=place / "bot")))
     if ready.fault and ready.fault.cause.endswith(tuple(_KILLED)):
         time.sleep(_HOLD_SECONDS)
     if ready.fault and ready.fault.status == MACHINE_FAULT:
@@ -156,7 +138,6 @@ def _find(
     try:
         try_to_start(bot.argv, bot.max_memory, stderr.append)
     except CannotStart as error:
-        last_line = b"".join(stderr).decode(errors="replace").strip().rpartition("\n")[2]
-        cause = f"{error}: {quoted(last_line, 200)}" if last_line else error
-        raise CannotStart(f"bot {bot.name} does not start: {cause}") from None
+        fault = Fault(CANNOT_START, str(error), error_in(b"".join(stderr).decode(errors="replace")))
+        raise CannotStart(f"bot {bot.name} does not start: {fault}") from None
     return ReadyBot(bot)
