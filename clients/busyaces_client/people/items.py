@@ -15,6 +15,7 @@ from busyaces_client.files.archives import (
     Unopenable,
     is_archive,
 )
+from busyaces_client.files.code_names import code_saved_as
 from busyaces_client.files.containers import Found, journals_within, open_archive
 from busyaces_client.files.folders import files_under, is_litter
 from busyaces_client.files.journals import file_in_folder, file_within, named_file, refused_link
@@ -72,6 +73,8 @@ class Item:
 
     @property
     def is_document(self) -> bool:
+        if code_saved_as(self.name):
+            return False
         return self._ends_with(_DOCUMENTS) or self.name.upper() in ("README", "LICENSE")
 
     def _ends_with(self, suffixes: tuple[str, ...]) -> bool:
