@@ -13,9 +13,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from click.testing import CliRunner
 
-from busyaces_client.cli import main
 from busyaces_client.workers import open_workers
 from tests.bots.scripts import at_move, eventually, pids_in, running, shell_bot
 from tests.dask_cluster import DaskCluster
@@ -106,11 +104,6 @@ def held_run(folder, cluster):
     return *run, "--out", "out", "--cluster", cluster.address
 
 
-def invoke(*args):
-    """The command in this process, which spares it the import of Dask."""
-    return CliRunner().invoke(main, [*map(str, args)])
-
-
 def without_seconds(lines):
     return [json.loads(line) | {"seconds": 0} for line in lines.splitlines()]
 
@@ -121,17 +114,17 @@ def test_every_port_is_on_loopback(shared):
     assert {c.laddr.ip for process in processes for c in process.net_connections()} == {"127.0.0.1"}
 
 
-def test_solve_seeds_and_analyse_give_what_they_give_here(cli, shared, tmp_path):
+def test_solve_seeds_and_analyse_give_what_they_give_here(invoke, shared, tmp_path):
     def both(*args):
         here, there = invoke(*args, "--jobs", 1), invoke(*args, "--cluster", shared.address)
-        assert (here.exit_code, there.exit_code, there.stderr) == (0, 0, here.stderr)
+        assert (here.returncode, there.returncode, there.stderr) == (0, 0, here.stderr)
         return here.stdout, there.stdout
 
     here, there = both("seeds", 1, "--tight", "--prefix", "x")
     assert (there, len(there.split())) == (here, 1)
     here, there = map(without_seconds, both("solve", "1-3", "--json"))
     assert (there, len(there)) == (here, 3)
-    cli(*RUN, "--bot", "greedy", "--seeds", "1-2", "--out", "out", "--jobs", 1)
+    invoke(*RUN, "--bot", "greedy", "--seeds", "1-2", "--out", "out", "--jobs", 1)
     here, there = both("analyse", tmp_path / "out", "--json")
     assert (there, len(there.splitlines())) == (here, 2)
 
@@ -145,7 +138,7 @@ def test_a_call_whose_process_dies_is_made_again_but_not_for_ever(shared, tmp_pa
             list(workers.map(os.system, ["kill -9 $PPID"]))
 
 
-def test_a_class_plays_in_the_sandbox_as_it_does_here(cli, shared, tmp_path):
+def test_a_class_plays_in_the_sandbox_as_it_does_here(invoke, shared, tmp_path):
     program("bwrap")
     (secret := tmp_path / "secret").write_text("the seeds")
     look = f"cat data >&2; cat {secret} >&2"
@@ -155,8 +148,8 @@ def test_a_class_plays_in_the_sandbox_as_it_does_here(cli, shared, tmp_path):
     (tmp_path / "mine/bot.py").write_text(BY_HASH)
     run = (*RUN, "--bots", "class", "--bot", "mine=mine", "--bot", "greedy", "--seeds", "1-4")
     run += ("--max-moves", 600)
-    here = cli(*run, "--out", "here", "--jobs", 1)
-    there = cli(*run, "--out", "there", "--cluster", shared.address)
+    here = invoke(*run, "--out", "here", "--jobs", 1)
+    there = invoke(*run, "--out", "there", "--cluster", shared.address)
     assert (there.returncode, here.returncode) == (0, 0), there.stderr
     assert len(journals(tmp_path / "there")) >= 12
     assert journals(tmp_path / "there") == journals(tmp_path / "here")
@@ -191,7 +184,7 @@ def test_a_stopped_run_keeps_its_games_and_leaves_nothing(shared, tmp_path, stop
     assert len(journals(tmp_path / "out")) == 6
 
 
-def test_a_run_waits_for_workers_and_loses_nothing_with_one(cli, empty, tmp_path):
+def test_a_run_waits_for_workers_and_loses_nothing_with_one(invoke, empty, tmp_path):
     run = held_run(tmp_path, empty)
     with started(tmp_path, *run) as command:
         eventually(lambda: "has no workers. Waiting for one." in said(tmp_path))
@@ -210,12 +203,12 @@ def test_a_run_waits_for_workers_and_loses_nothing_with_one(cli, empty, tmp_path
         (tmp_path / "hold").unlink()
         assert command.wait() == 0, said(tmp_path)
     assert len(pids_in(tmp_path / "built")) == 2
-    cli(*run[:-4], "--out", "here", "--jobs", 1)
+    invoke(*run[:-4], "--out", "here", "--jobs", 1)
     assert len(journals(tmp_path / "out")) == 12
     assert journals(tmp_path / "out") == journals(tmp_path / "here")
 
 
-def test_a_lost_scheduler_ends_a_run_that_can_be_resumed_here(cli, tmp_path):
+def test_a_lost_scheduler_ends_a_run_that_can_be_resumed_here(invoke, tmp_path):
     (tmp_path / "dask").mkdir()
     with DaskCluster(tmp_path / "dask") as cluster:
         worker = cluster.add_worker()
@@ -227,10 +220,10 @@ def test_a_lost_scheduler_ends_a_run_that_can_be_resumed_here(cli, tmp_path):
         eventually(lambda: not list(worker.tmp.glob("busyaces*")))
     assert said(tmp_path).endswith(f"{cluster.address} is lost: start it, and run this again\n")
     (tmp_path / "hold").unlink()
-    assert "Resuming: 3 of 12 games" in cli(*run[:-2], "--jobs", 1).stderr
+    assert "Resuming: 3 of 12 games" in invoke(*run[:-2], "--jobs", 1).stderr
 
 
-def test_workers_without_our_release_are_named(empty, tmp_path):
+def test_workers_without_our_release_are_named(invoke, empty, tmp_path):
     (tmp_path / "old/busyaces-0.9.dist-info").mkdir(parents=True)
     (tmp_path / "old/busyaces-0.9.dist-info/METADATA").write_text("Name: busyaces\nVersion: 0.9")
     old = empty.add_worker(PYTHONPATH=str(tmp_path / "old"))
@@ -240,36 +233,36 @@ def test_workers_without_our_release_are_named(empty, tmp_path):
             (others / path.name).symlink_to(path)
     bare = empty.add_worker(python=(sys.executable, "-S"), PYTHONPATH=str(others))
     done = invoke("solve", "1", "--cluster", empty.address)
-    assert done.exit_code == 2
+    assert done.returncode == 2
     assert f"worker {old.address} has busyaces 0.9" in done.stderr
     assert f"worker {bare.address} has no busyaces" in done.stderr
 
 
-def test_a_worker_without_bubblewrap_blames_no_entrant(cli, empty, tmp_path):
+def test_a_worker_without_bubblewrap_blames_no_entrant(invoke, empty, tmp_path):
     worker = empty.add_worker(PATH=str(tmp_path))
     hand_in(tmp_path, {"ann/run": shell_bot()})
-    done = cli(*RUN, "--bots", "class", "--seeds", 1, "--out", "out", "--cluster", empty.address)
+    done = invoke(*RUN, "--bots", "class", "--seeds", 1, "--out", "out", "--cluster", empty.address)
     assert done.returncode == 2
     assert f"on worker {worker.address}: the sandbox needs" in done.stderr
     assert not journals(tmp_path / "out")
     assert "cannot start" not in (tmp_path / "out.private/entrants.csv").read_text()
 
 
-def test_a_command_plays_only_where_its_files_are(cli, shared, tmp_path):
+def test_a_command_plays_only_where_its_files_are(invoke, shared, tmp_path):
     (tmp_path / "bot.sh").write_text(shell_bot())
     run = (*RUN, "--seeds", "1-2", "--cluster", shared.address, "--out")
-    assert cli(*run, "out", "--bot", "a=sh bot.sh").returncode == 0
+    assert invoke(*run, "out", "--bot", "a=sh bot.sh").returncode == 0
     assert ["reason" in text for text in journals(tmp_path / "out").values()] == [False] * 2
     # Each process finds another file under this name, as each machine would.
     with open(tmp_path / "bot.sh") as script:
         only_here = f"/proc/self/fd/{os.dup2(script.fileno(), 900)}"
-        done = cli(*run, "other", "--bot", f"a=sh {only_here}", pass_fds=[900])
+        done = invoke(*run, "other", "--bot", f"a=sh {only_here}")
         os.close(900)
     assert done.returncode == 2
     assert "is missing or different: give --bot a=FOLDER" in done.stderr
 
 
-def test_an_address_with_no_scheduler_is_refused(monkeypatch):
+def test_an_address_with_no_scheduler_is_refused(invoke, monkeypatch):
     monkeypatch.setattr("busyaces_client.cluster.executor._CONNECT_SECONDS", 0.2)
     with socket.create_server(("127.0.0.1", 0)) as silent, socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))

@@ -82,7 +82,7 @@ def public_text(folder):
     return "".join(f"{path.relative_to(folder)} {path.read_text()}" for path in files).lower()
 
 
-def test_untidy_entries_play_and_are_left_as_they_were(cli, tmp_path):
+def test_untidy_entries_play_and_are_left_as_they_were(invoke, tmp_path):
     hand_in(
         tmp_path,
         {
@@ -104,7 +104,7 @@ def test_untidy_entries_play_and_are_left_as_they_were(cli, tmp_path):
         },
     )
     before = snapshot(tmp_path / "class")
-    done = cli(*CLASS, "--bot", "greedy", "--seeds", "1")
+    done = invoke(*CLASS, "--bot", "greedy", "--seeds", "1")
     rows = standings(done)
     names = [
         "caf",
@@ -126,7 +126,7 @@ def test_untidy_entries_play_and_are_left_as_they_were(cli, tmp_path):
     assert snapshot(tmp_path / "class") == before
 
 
-def test_a_bot_that_cannot_start_scores_nothing_until_it_is_mended(cli, tmp_path):
+def test_a_bot_that_cannot_start_scores_nothing_until_it_is_mended(invoke, tmp_path):
     hand_in(
         tmp_path,
         {
@@ -136,7 +136,7 @@ def test_a_bot_that_cannot_start_scores_nothing_until_it_is_mended(cli, tmp_path
             "unbuilt/build": "echo no compiler; exit 4",
         },
     )
-    done = cli(*CLASS, "--seeds", "4")  # This deal starts with two aces on the foundations.
+    done = invoke(*CLASS, "--seeds", "4")  # This deal starts with two aces on the foundations.
     expected = {
         "quits": "exit status 3",
         "typo": "No module named 'no_such_module'",
@@ -152,30 +152,30 @@ def test_a_bot_that_cannot_start_scores_nothing_until_it_is_mended(cli, tmp_path
         assert standings(done)[name]["score"] == 0
     assert standings(done)["good"]["score"] >= 2
     assert "no compiler" in (tmp_path / "out.private/logs/unbuilt.log").read_text()
-    audit = cli("tournament", "audit", "out")
+    audit = invoke("tournament", "audit", "out")
     assert audit.returncode == 0
     assert "quits could not start" in audit.stdout + audit.stderr
 
     hand_in(tmp_path, {"quits.sh": BOT})
-    assert standings(cli(*CLASS, "--seeds", "4"))["quits"]["played"] == 1
+    assert standings(invoke(*CLASS, "--seeds", "4"))["quits"]["played"] == 1
     assert "quits" not in causes(tmp_path)
 
 
-def test_a_bot_that_stops_starting_does_not_stop_the_run(cli, tmp_path):
+def test_a_bot_that_stops_starting_does_not_stop_the_run(invoke, tmp_path):
     hand_in(tmp_path, {"once.sh": "[ -e tried ] && exit 127; touch tried; read -r line"})
-    assert standings(cli(*CLASS, "--no-sandbox", "--seeds", "1-2"))["once"]["forfeits"] == 2
+    assert standings(invoke(*CLASS, "--no-sandbox", "--seeds", "1-2"))["once"]["forfeits"] == 2
 
 
-def test_a_late_entry_takes_nobodys_name_and_a_changed_one_plays_again(cli, tmp_path):
+def test_a_late_entry_takes_nobodys_name_and_a_changed_one_plays_again(invoke, tmp_path):
     hand_in(tmp_path, {"Ann Lee/run": BOT, "bob/run": BOT})
-    cli(*CLASS, "--seeds", "1")
+    invoke(*CLASS, "--seeds", "1")
     hand_in(tmp_path, {"ann-lee.sh": BOT, "bob/weights.txt": "1"})
-    done = cli(*CLASS, "--seeds", "1")
+    done = invoke(*CLASS, "--seeds", "1")
     assert sorted(standings(done)) == ["ann-lee", "ann-lee-2", "bob"]
     assert "bob has changed" in done.stderr
     assert "Resuming: 1 of 3 games" in done.stderr
     (tmp_path / "class/ann-lee.sh").unlink()
-    assert "ann-lee-2, who is not in --bots" in cli(*CLASS, "--seeds", "1").stderr
+    assert "ann-lee-2, who is not in --bots" in invoke(*CLASS, "--seeds", "1").stderr
 
 
 def test_only_links_within_the_entry_are_copied(tmp_path, monkeypatch):
@@ -214,45 +214,45 @@ def test_an_entry_of_too_many_files_cannot_start(tmp_path, monkeypatch):
         set_up(tmp_path)
 
 
-def test_the_results_are_never_taken_for_a_bot(cli, tmp_path):
+def test_the_results_are_never_taken_for_a_bot(invoke, tmp_path):
     hand_in(tmp_path, {"out/logs/x.log": ""})
     args = (*RUN, "--bots", "class", "--seeds", "1", "--out")
-    assert "has no bots" in cli(*args, "class/out").stderr
-    assert "choose another --out" in cli(*args, "class/out/deeper").stderr
+    assert "has no bots" in invoke(*args, "class/out").stderr
+    assert "choose another --out" in invoke(*args, "class/out/deeper").stderr
 
 
-def test_an_entry_that_is_unclear_has_no_result_until_it_is_settled(cli, tmp_path):
+def test_an_entry_that_is_unclear_has_no_result_until_it_is_settled(invoke, tmp_path):
     hand_in(tmp_path, {"ann/a.sh": QUITTER, "bo.sh": QUITTER})
-    assert sorted(standings(cli(*CLASS, "--seeds", "1"))) == ["ann", "bo"]
+    assert sorted(standings(invoke(*CLASS, "--seeds", "1"))) == ["ann", "bo"]
     assert outcomes(tmp_path) == {"ann": ("a.sh", "played"), "bo": ("bo.sh", "played")}
 
     hand_in(tmp_path, {"ann/b.sh": BOT})
-    done = cli(*CLASS, "--seeds", "1")
+    done = invoke(*CLASS, "--seeds", "1")
     assert list(standings(done, status=1)) == ["bo"]
     assert "ann has no result (unclear): the program could be 'a.sh' or 'b.sh'" in done.stderr
     assert outcomes(tmp_path)["ann"] == ("", "unclear")
-    assert cli("tournament", "audit", "out").returncode == 0
+    assert invoke("tournament", "audit", "out").returncode == 0
 
     answer(tmp_path, "ann", program="b.sh")
-    assert standings(cli(*CLASS, "--seeds", "1"))["ann"]["score"] > 0
-    assert "Resuming: 2 of 2" in cli(*CLASS, "--seeds", "1").stderr
+    assert standings(invoke(*CLASS, "--seeds", "1"))["ann"]["score"] > 0
+    assert "Resuming: 2 of 2" in invoke(*CLASS, "--seeds", "1").stderr
     assert outcomes(tmp_path)["ann"] == ("b.sh", "played")
 
 
-def test_what_cannot_be_read_or_run_here_gets_no_result(cli, tmp_path):
+def test_what_cannot_be_read_or_run_here_gets_no_result(invoke, tmp_path):
     hand_in(tmp_path, {"ok.sh": QUITTER, "cut.zip": b"PK\3\4\0", "odd": "#!/opt/no-such\n"})
     (tmp_path / "class/link.sh").symlink_to(EXAMPLES / "first.sh")
     os.mkfifo(tmp_path / "class/pipe")
-    done = cli(*CLASS, "--seeds", "1")
+    done = invoke(*CLASS, "--seeds", "1")
     assert list(standings(done, status=1)) == ["ok"]
     assert outcomes(tmp_path)["odd"][1] == "machine fault"
     assert {outcomes(tmp_path)[name][1] for name in ("cut", "link", "pipe")} == {"unclear"}
     for cause in ("has no 'no-such'", "damaged or cut short", "symbolic link", "is no file"):
         assert cause in done.stderr
-    assert cli("tournament", "audit", "out").returncode == 0
+    assert invoke("tournament", "audit", "out").returncode == 0
 
 
-def test_a_student_who_hands_in_again_plays_again_and_is_named_nowhere(cli, tmp_path):
+def test_a_student_who_hands_in_again_plays_again_and_is_named_nowhere(invoke, tmp_path):
     files = {
         "oakann_4101_5001_bot.py": "import ann_oak\nimport sys; sys.stdin.read(1); print('resign')",
         "oakann_4101_5002_ann_oak.py": "import sys; print('by Ann Oak', file=sys.stderr)",
@@ -261,9 +261,9 @@ def test_a_student_who_hands_in_again_plays_again_and_is_named_nowhere(cli, tmp_
     }
     args = (*RUN, "--bots", "all.zip", "--out", "out", "--jobs", "1", "--seeds", "1", "--json")
     (tmp_path / "all.zip").write_bytes(zipped(files))
-    before = standings(cli(*args))
+    before = standings(invoke(*args))
     (tmp_path / "all.zip").write_bytes(zipped(files | {"oakann_4101_6001_bot-1.py": PYTHON_BOT}))
-    after = standings(cli(*args))
+    after = standings(invoke(*args))
 
     (ann,) = (row for row in entrants(tmp_path) if row["program"] == "bot-1.py")
     assert (before.keys(), ann["status"]) == (after.keys(), "played")
@@ -277,7 +277,7 @@ def test_a_student_who_hands_in_again_plays_again_and_is_named_nowhere(cli, tmp_
         assert private not in public_text(tmp_path)
 
 
-def test_a_later_report_leaves_the_program_and_a_later_helper_is_a_question(cli, tmp_path):
+def test_a_later_report_leaves_the_program_and_a_later_helper_is_a_question(invoke, tmp_path):
     hand_in(
         tmp_path,
         {
@@ -287,50 +287,70 @@ def test_a_later_report_leaves_the_program_and_a_later_helper_is_a_question(cli,
             "2-7 - Bo Pine - Oct 6, 2030 901 AM/weights.py": "DEPTH = 2",
         },
     )
-    assert len(standings(cli(*CLASS, "--seeds", "1"), status=1)) == 1
+    assert len(standings(invoke(*CLASS, "--seeds", "1"), status=1)) == 1
     rows = sorted(entrants(tmp_path), key=lambda row: row["source"])
     assert [row["status"] for row in rows] == ["played", "no program", "earlier", "unclear"]
 
 
-def test_a_lone_project_is_one_persons(cli, tmp_path):
+def test_a_program_that_was_saved_as_text_is_no_document(invoke, tmp_path):
+    hand_in(
+        tmp_path,
+        {
+            "1-7 - Ann Oak - Oct 5, 2030 901 AM/bot.sh": BOT,
+            "1-7 - Ann Oak - Oct 6, 2030 901 AM/bot.sh.txt": QUITTER,
+            "bo.py.txt": PYTHON_BOT,
+        },
+    )
+    done = invoke(*CLASS, "--seeds", "1")
+    assert standings(done, status=1) == {}
+    for name in ("bot.sh.txt", "bo.py.txt"):
+        assert f"(unclear): '{name}' may be the program, but is saved as plain text" in done.stderr
+    answer(tmp_path, "Oct 6, 2030 901 AM", program="bot.sh.txt")
+    (ann,) = standings(invoke(*CLASS, "--seeds", "1"), status=1).values()
+    assert (ann["played"], ann["moves"], ann["forfeits"]) == (1, 0, 0)
+
+
+def test_a_lone_project_is_one_persons(invoke, tmp_path):
     hand_in(tmp_path, {"ann/src/play.sh": QUITTER, "ann/venv/pyvenv.cfg": ""})
-    assert list(standings(cli(*CLASS, "--seeds", "1"))) == ["ann"]
+    assert list(standings(invoke(*CLASS, "--seeds", "1"))) == ["ann"]
 
 
-def test_a_renamed_entrant_plays_under_the_new_name(cli, tmp_path):
+def test_a_renamed_entrant_plays_under_the_new_name(invoke, tmp_path):
     hand_in(tmp_path, {"ann.sh": QUITTER})
-    cli(*CLASS, "--seeds", "1")
+    invoke(*CLASS, "--seeds", "1")
     answer(tmp_path, "ann.sh", player="ace")
-    assert list(standings(cli(*CLASS, "--seeds", "1"))) == ["ace"]
-    assert cli("tournament", "audit", "out").returncode == 0
+    assert list(standings(invoke(*CLASS, "--seeds", "1"))) == ["ace"]
+    assert invoke("tournament", "audit", "out").returncode == 0
 
 
-def test_a_team_is_one_entrant_and_the_absent_are_listed(cli, tmp_path):
+def test_a_team_is_one_entrant_and_the_absent_are_listed(invoke, tmp_path):
     (tmp_path / "list.csv").write_text(
         "Name,ID,Group\nAnn Oak,101,red\nBo Pine,102,red\nCy Elm,103,blue\n"
     )
     hand_in(tmp_path, {"oakann_101_5001_a.sh": "exit 1", "pinebo_102_5002_b.sh": QUITTER})
     (row,) = standings(
-        cli(*CLASS, "--seeds", "1", "--roster", "list.csv", "--team", "Group")
+        invoke(*CLASS, "--seeds", "1", "--roster", "list.csv", "--team", "Group")
     ).values()
     assert row["played"] == 1
     statuses = {row["id"]: row["status"] for row in entrants(tmp_path)}
     assert statuses == {"101": "earlier", "102": "played", "103": "nothing handed in"}
 
 
-def test_only_what_was_handed_in_is_confined(cli, tmp_path):
+def test_only_what_was_handed_in_is_confined(invoke, tmp_path):
     (tmp_path / "secret").write_text("private words")
     script = f"cat {tmp_path}/secret >&2; {QUITTER}"
     hand_in(tmp_path, {"ann/bot.sh": script})
     own = ("--bot", "mine=class/ann", "--seeds", "1")
-    standings(cli(*RUN, *own, "--out", "out", "--json"))
-    assert sorted(standings(cli(*CLASS, *own))) == ["ann", "mine"]
+    standings(invoke(*RUN, *own, "--jobs", 1, "--out", "out", "--json"))
+    assert sorted(standings(invoke(*CLASS, *own))) == ["ann", "mine"]
     assert "private words" in (tmp_path / "out/logs/mine.log").read_text()
     assert "private words" not in (tmp_path / "out.private/logs/ann.log").read_text()
 
 
-def test_a_folder_of_ones_own_that_cannot_start_stops_the_run(cli, tmp_path):
+def test_a_folder_of_ones_own_that_cannot_start_stops_the_run(invoke, tmp_path):
     hand_in(tmp_path, {"two/a.sh": QUITTER, "two/b.sh": QUITTER, "bad/bot.py": "import typo"})
     for folder, cause in (("two", "'a.sh' or 'b.sh'"), ("bad", "No module named 'typo'")):
-        done = cli(*RUN, "--bot", f"mine=class/{folder}", "--seeds", "1", "--out", "out")
+        done = invoke(
+            *RUN, "--bot", f"mine=class/{folder}", "--seeds", 1, "--jobs", 1, "--out", "out"
+        )
         assert (done.returncode, cause in done.stderr) == (2, True)

@@ -25,28 +25,28 @@ def test_more_bots_play_than_the_soft_limit_on_open_files_allows(cli, tmp_path):
     assert [(row["played"], row["forfeits"]) for row in rows.values()] == [(1, 0)] * 12
 
 
-def test_only_a_few_bots_run_at_a_time_and_each_is_started_once(cli, tmp_path):
+def test_only_a_few_bots_run_at_a_time_and_each_is_started_once(invoke, tmp_path):
     events = tmp_path / "events"
     script = (
         f"read -r l; echo 1 >>{events}; echo resign; {QUITTER}; echo -1 >>{events}; echo bye >&2"
     )
     hand_in(tmp_path, {f"bot{number}.sh": script for number in range(6)})
     bots = [f"--bot=bot{number}=sh class/bot{number}.sh" for number in range(6)]
-    standings(cli(*RUN, *bots, "--seeds", "1-3", "--jobs", "1", "--out", "out", "--json"))
+    standings(invoke(*RUN, *bots, "--seeds", "1-3", "--jobs", "1", "--out", "out", "--json"))
     changes = list(map(int, events.read_text().split()))
     # Each is started once to play, and once to show that it has not changed meanwhile.
     assert (changes.count(1), max(accumulate(changes))) == (6 + 6, MAX_RESTING_BOTS)
     assert all("bye" in (tmp_path / f"out/logs/bot{n}.log").read_text() for n in range(6))
 
 
-def test_a_bot_that_never_answers_is_given_up_on(cli, tmp_path):
+def test_a_bot_that_never_answers_is_given_up_on(invoke, tmp_path):
     (tmp_path / "mute.sh").write_text("echo $$ >>pids; cat 3>&1 >/dev/null")
     args = ("--bot", "mute=sh mute.sh", "--seeds", "1-20", "--move-timeout", "0.1", "--jobs", "1")
-    assert standings(cli(*RUN, *args, "--out", "out", "--json"))["mute"]["forfeits"] == 20
+    assert standings(invoke(*RUN, *args, "--out", "out", "--json"))["mute"]["forfeits"] == 20
     assert len(pids_in(tmp_path / "pids")) == 3
     (journal,) = read_journals((tmp_path / "out/journals/mute/20.aces").read_text())
     assert journal.headers["reason"] == "given up on, after 3 games without an answer"
-    assert cli("tournament", "audit", "out").returncode == 0
+    assert invoke("tournament", "audit", "out").returncode == 0
 
 
 def test_the_copies_of_the_bots_go_when_the_run_is_killed(tmp_path):
@@ -60,7 +60,7 @@ def test_the_copies_of_the_bots_go_when_the_run_is_killed(tmp_path):
 
 
 @pytest.mark.parametrize("then", ["exit 1", "exit 0", "rm big; exit 1"])
-def test_a_full_temporary_folder_is_no_entrants_fault(cli, tmp_path, then):
+def test_a_full_temporary_folder_is_no_entrants_fault(invoke, tmp_path, then):
     (small := tmp_path / "small").mkdir()
     build = f"head -c 2000000 /dev/zero >big || {{ {then}; }}"
     hand_in(tmp_path, {"a/build": build, "a/run": QUITTER, "b.sh": QUITTER})
@@ -71,4 +71,4 @@ def test_a_full_temporary_folder_is_no_entrants_fault(cli, tmp_path, then):
     assert done.returncode == 2
     assert f"{small} has too little room" in done.stderr
     assert causes(tmp_path) == {}
-    assert [row["played"] for row in standings(cli(*CLASS, "--seeds", "1")).values()] == [1, 1]
+    assert [row["played"] for row in standings(invoke(*CLASS, "--seeds", "1")).values()] == [1, 1]

@@ -13,6 +13,7 @@ from tests.bots.scripts import shell_bot
 from tests.cli.tournament.test_run import RUN, files
 from tests.release import stored
 
+ONE_JOB = (*RUN, "--jobs", 1)
 MINE = ("--bot", "mine=sh bot.sh")
 
 
@@ -21,45 +22,45 @@ def games_played(folder, bot="mine"):
     return len((folder / f"logs/{bot}.times.log").read_text().splitlines()) - 1
 
 
-def test_more_seeds_and_bots_play_only_what_is_missing(cli, tmp_path):
+def test_more_seeds_and_bots_play_only_what_is_missing(invoke, tmp_path):
     (tmp_path / "bot.sh").write_text(shell_bot())
-    cli(*RUN, *MINE, "--seeds", "1-9", "--out", "grown")
-    args = (*RUN, *MINE, "--bot", "greedy", "--seeds", "1-11", "--out")
-    assert "Resuming: 9 of 22 games" in cli(*args, "grown").stderr
+    invoke(*ONE_JOB, *MINE, "--seeds", "1-9", "--out", "grown")
+    args = (*ONE_JOB, *MINE, "--bot", "greedy", "--seeds", "1-11", "--out")
+    assert "Resuming: 9 of 22 games" in invoke(*args, "grown").stderr
     assert games_played(tmp_path / "grown") == 11
-    cli(*args, "whole")
+    invoke(*args, "whole", "--jobs", 2)
     assert files(tmp_path / "grown") == files(tmp_path / "whole")
 
 
-def test_a_comparison_that_is_grown_stays_sequential(cli, tmp_path):
+def test_a_comparison_that_is_grown_stays_sequential(invoke, tmp_path):
     def is_sequential(seeds):
-        cli(*RUN, "--bot", "greedy", "--bot", "random", "--seeds", seeds, "--out", "out")
+        invoke(*ONE_JOB, "--bot", "greedy", "--bot", "random", "--seeds", seeds, "--out", "out")
         return json.loads((tmp_path / "out/comparisons.json").read_text())[0]["sequential"]
 
     assert list(map(is_sequential, ["1-3", "1-3", "1-5", "1-5"])) == [False, False, True, True]
 
 
-def test_played_seeds_keep_their_deal_numbers(cli, tmp_path):
+def test_played_seeds_keep_their_deal_numbers(invoke, tmp_path):
     for seeds in ("5,6", "4-7"):
-        cli(*RUN, "--bot", "greedy", "--seeds", seeds, "--out", "out")
+        invoke(*ONE_JOB, "--bot", "greedy", "--seeds", seeds, "--out", "out")
     assert json.loads((tmp_path / "out/manifest.json").read_text())["seeds"] == "5-6,4,7"
-    assert cli("tournament", "audit", "out").returncode == 0
+    assert invoke("tournament", "audit", "out").returncode == 0
 
 
-def test_a_folder_of_the_first_release_grows(cli, tmp_path):
+def test_a_folder_of_the_first_release_grows(invoke, tmp_path):
     stored.copy_run(tmp_path)
     before = (tmp_path / "half/journals/drawer/2.aces").read_bytes()
-    done = cli(*stored.RUN, "--bot", "random", "--seeds", "1-3,xmas,4-9")
+    done = invoke(*stored.RUN, "--bot", "random", "--seeds", "1-3,xmas,4-9")
     assert "Resuming: 4 of 30 games" in done.stderr
     assert (tmp_path / "half/journals/drawer/02.aces").read_bytes() == before
-    assert "The audit passed: 30 journals" in cli("tournament", "audit", "half").stdout
+    assert "The audit passed: 30 journals" in invoke("tournament", "audit", "half").stdout
 
 
-def test_a_folder_of_the_first_release_notices_an_edit(cli, tmp_path):
+def test_a_folder_of_the_first_release_notices_an_edit(invoke, tmp_path):
     stored.copy_run(tmp_path)
     script = tmp_path / "drawer.sh"
     script.write_text(script.read_text().replace("n=2", "n=3"))
-    assert "drawer has changed" in cli(*stored.RUN).stderr
+    assert "drawer has changed" in invoke(*stored.RUN).stderr
     assert "n: 3" in (tmp_path / "half/journals/drawer/1.aces").read_text()
 
 
@@ -90,26 +91,26 @@ def test_a_kill_at_any_rename_loses_no_game(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("command", ["cd . && no-such-program", "false"])
-def test_a_bot_that_was_added_by_mistake_can_be_dropped(cli, tmp_path, command):
-    args = (*RUN, "--bot", "greedy", "--seeds", "1-3", "--out", "out")
-    cli(*args)
+def test_a_bot_that_was_added_by_mistake_can_be_dropped(invoke, tmp_path, command):
+    args = (*ONE_JOB, "--bot", "greedy", "--seeds", "1-3", "--out", "out")
+    invoke(*args)
     before = files(tmp_path / "out")
-    cli(*args, "--bot", f"oops={command}")
+    invoke(*args, "--bot", f"oops={command}")
     if command == "false":
-        assert "To drop those games, delete out/journals/oops" in cli(*args).stderr
+        assert "To drop those games, delete out/journals/oops" in invoke(*args).stderr
         shutil.rmtree(tmp_path / "out/journals/oops")
-    assert "Resuming: 3 of 3 games" in cli(*args).stderr
+    assert "Resuming: 3 of 3 games" in invoke(*args).stderr
     assert files(tmp_path / "out") == before
 
 
-def test_a_refused_run_leaves_the_list_of_hand_ins(cli, tmp_path):
+def test_a_refused_run_leaves_the_list_of_hand_ins(invoke, tmp_path):
     for name in ("one/fryal_81_5001_bot.sh", "one/oakcy_83_5002_a.pdf", "two/ngbea_82_5003_bot.sh"):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text("while read -r line; do echo resign; done")
     run = ("tournament", "run", "--no-sandbox", "--jobs", 1, "--out", "week1", "--bots")
-    assert "oakcy: " in cli(*run, "one", "--seeds", "1").stderr
+    assert "oakcy: " in invoke(*run, "one", "--seeds", "1").stderr
     files = [path for path in (tmp_path / "week1.private").iterdir() if path.is_file()]
     before = [file.read_bytes() for file in files]
     for download, seeds in [("two", "1"), ("one", "2")]:
-        assert cli(*run, download, "--seeds", seeds).returncode == 2
+        assert invoke(*run, download, "--seeds", seeds).returncode == 2
         assert [file.read_bytes() for file in files] == before

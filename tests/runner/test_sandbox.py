@@ -20,7 +20,7 @@ from busyaces_client.bots.transcript import Transcript
 from tests.bots.scripts import EXAMPLES, eventually, running, shell_bot
 from tests.cli.tournament.test_run import RUN
 from tests.postgres import program
-from tests.runner.test_bots_folder import hand_in, standings
+from tests.runner.test_bots_folder import CLASS, hand_in, standings
 from tests.spawned import BUSYACES
 
 SEED = "seed-that-bots-must-not-see"
@@ -204,7 +204,7 @@ def test_the_memory_of_all_its_processes_counts(outside, inside):
     assert "hog (1): crashed: it used more than 1,024 MiB of memory" in inside.stderr
 
 
-def test_python_node_and_compiled_bots_play_as_they_do_outside(cli, tmp_path):
+def test_python_node_and_compiled_bots_play_as_they_do_outside(invoke, tmp_path):
     program("node"), program("cc")
     hand_in(
         tmp_path,
@@ -217,24 +217,24 @@ def test_python_node_and_compiled_bots_play_as_they_do_outside(cli, tmp_path):
         },
     )
     args = (*RUN, "--bots", "class", "--seeds", "1-2", "--jobs", "1", "--json", "--out")
-    rows = standings(cli(*args, "inside", "--sandbox"))
-    assert rows == standings(cli(*args, "outside", "--no-sandbox"))
+    rows = standings(invoke(*args, "inside", "--sandbox"))
+    assert rows == standings(invoke(*args, "outside", "--no-sandbox"))
     assert [(row["played"], row["forfeits"]) for row in rows.values()] == [(2, 0)] * 4
-    assert cli("tournament", "audit", "inside").returncode == 0
-    assert "holds a run with --sandbox" in cli(*args, "inside", "--no-sandbox").stderr
+    assert invoke("tournament", "audit", "inside").returncode == 0
+    assert "holds a run with --sandbox" in invoke(*args, "inside", "--no-sandbox").stderr
 
 
-def test_a_java_bot_runs(cli, tmp_path):
+def test_a_java_bot_runs(invoke, tmp_path):
     if not shutil.which("javac"):
         pytest.skip("needs a JDK")
     source = """public class Bot { public static void main(String[] args) throws Exception {
         System.in.read(); System.out.println("resign"); } }"""
     hand_in(tmp_path, {"j/Bot.java": source, "j/build": "javac Bot.java", "j/run": "java Bot"})
-    done = cli(*RUN, "--bots", "class", "--sandbox", "--seeds", "1", "--out", "out", "--json")
+    done = invoke(*CLASS, "--sandbox", "--seeds", "1")
     assert (standings(done)["j"]["played"], standings(done)["j"]["forfeits"]) == (1, 0)
 
 
-def test_bots_forfeit_and_are_timed_as_they_are_outside(cli, tmp_path):
+def test_bots_forfeit_and_are_timed_as_they_are_outside(invoke, tmp_path):
     hand_in(
         tmp_path,
         {
@@ -245,7 +245,7 @@ def test_bots_forfeit_and_are_timed_as_they_are_outside(cli, tmp_path):
         },
     )
     args = ("--sandbox", "--seeds", "1", "--move-timeout", "1", "--jobs", "2", "--out", "out")
-    done = cli(*RUN, "--bots", "class", *args)
+    done = invoke(*RUN, "--bots", "class", *args)
     assert sorted(line for line in done.stderr.splitlines() if " forfeited " in line) == [
         "Games forfeited by closes (1): crashed: it was killed, or closed its output",
         "Games forfeited by faults (1): crashed: Segmentation fault",
@@ -253,14 +253,14 @@ def test_bots_forfeit_and_are_timed_as_they_are_outside(cli, tmp_path):
     ]
 
 
-def test_a_named_command_sees_only_its_programs(cli, tmp_path):
+def test_a_named_command_sees_only_its_programs(invoke, tmp_path):
     (tmp_path / "grades.txt").write_text("private")
     (tmp_path / "bot.sh").write_text(shell_bot(start="ls >&2"))
     (tmp_path / "bot.sh").chmod(0o600)
-    args = (*RUN, "--bot", "mine=sh bot.sh", "--bot", "greedy", "--seeds", "1", "--out")
-    assert "forfeit" not in cli(*args, "inside", "--sandbox").stderr
+    args = (*RUN, "--bot", "mine=sh bot.sh", "--bot", "greedy", "--seeds", 1, "--jobs", 1, "--out")
+    assert "forfeit" not in invoke(*args, "inside", "--sandbox").stderr
     assert (tmp_path / "inside/logs/mine.log").read_text().splitlines()[1:] == ["bot.sh"]
-    cli(*args, "outside")
+    invoke(*args, "outside")
     assert "grades.txt" in (tmp_path / "outside/logs/mine.log").read_text()
 
 
@@ -314,10 +314,10 @@ def test_results_that_bots_could_read_are_refused():
         sandbox.require_sandbox([Path(sys.prefix, "lib", "results")])
 
 
-def test_a_link_that_a_build_makes_is_not_followed(cli, tmp_path):
+def test_a_link_that_a_build_makes_is_not_followed(invoke, tmp_path):
     (tmp_path / "private.sh").write_text("#!/bin/private-words")
     hand_in(tmp_path, {"bot/build": f"ln -s {tmp_path}/private.sh run"})
-    done = cli(*RUN, "--bots", "class", "--seeds", "1", "--out", "out")
+    done = invoke(*CLASS, "--seeds", "1")
     assert "there is no program in a known language among 'build'" in done.stderr
 
 

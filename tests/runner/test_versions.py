@@ -26,6 +26,12 @@ AT_LAST = 'case $l in *" n=$last "*) echo resign; continue ;; esac'
 RESIGN_AT = shell_bot(turn=AT_LAST)
 
 
+@pytest.fixture
+def few_passes(monkeypatch):
+    """A bot that differs is started up to 40 times, in case it uses chance. These use none."""
+    monkeypatch.setattr("busyaces_client.runner.replaying._MOST_GAMES", 0)
+
+
 def write(path, text):
     path.parent.mkdir(exist_ok=True)
     path.write_text(text)
@@ -207,6 +213,7 @@ def test_a_bot_that_builds_itself_never_mixes_two_versions(invoke, tmp_path, is_
 
 
 @pytest.mark.parametrize("helper", ["bot/helper.sh", "far/away"])
+@pytest.mark.usefixtures("few_passes")
 def test_an_edit_in_mid_run_starts_the_bot_afresh(invoke, tmp_path, helper):
     edit = f"[ $((g += 1)) = 3 ] && echo last=5 >{helper}; . ./{helper}"
     write(tmp_path / "bot/bot.sh", shell_bot(turn=f"{at_move(0, edit)}; {AT_LAST}"))
@@ -215,6 +222,7 @@ def test_an_edit_in_mid_run_starts_the_bot_afresh(invoke, tmp_path, helper):
     assert (moves(tmp_path / "out"), pairs(tmp_path / "out")) == ({5}, [])
 
 
+@pytest.mark.usefixtures("few_passes")
 def test_a_bot_that_keeps_changing_gets_no_result(invoke, tmp_path):
     learning = at_move(0, "echo >>age; last=$(grep -c ^ age)")
     write(tmp_path / "bot.sh", shell_bot(turn=f"{learning}; {AT_LAST}"))
