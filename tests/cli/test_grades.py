@@ -330,7 +330,9 @@ def test_a_token_file_links_a_servers_players_to_a_gradebook(invoke, sheet, tmp_
     (tmp_path / "class.csv").write_text("Email,Aces\n" + "".join(f"{n}@x.org,\n" for n in range(9)))
     done = invoke("grades", "cup", *ROSTER, "--out", "marks.csv")
     assert (done.returncode, "put --roster TOKENS" in done.stderr) == (2, True)
-    found = sheet("cup", "--roster", "tokens.csv", *ROSTER, "--into", "Aces", columns=["Aces"])
+    flags = ("--roster", "tokens.csv", *ROSTER, "--into", "Aces", "--feedback", "back")
+    found = sheet("cup", *flags, columns=["Aces"])
+    assert "You have no mark yet: not entered" in text_of(tmp_path / "back/8-x-org.html")
     assert [mark for (mark,) in found] == [*marks.values(), *[""] * (9 - len(marks))]
 
 

@@ -76,7 +76,7 @@ def test_only_the_marks_change(column, encoding, line_end):
 
 @pytest.mark.parametrize("heading", ["Maximum Grade", "Maximum grade"])
 def test_what_a_column_of_moodle_is_out_of(heading):
-    roster = read_roster(f"Full name,Grade,{heading}\nAl Fry,,10.00\n".encode())
+    roster = read_roster(f"Full name,Grade,{heading}\nBea Ng,,\nAl Fry,,10.00\n".encode())
     assert Gradebook(roster, "Grade").out_of == 10
 
 

@@ -40,9 +40,10 @@ class Gradebook:
     def _stated_maximum(self, roster: Roster) -> float | None:
         """Canvas has it in a row, Moodle in a column, and the others in the heading."""
         rows = (row for _, row in self._table.rows() if len(row) > self._index)
+        maximums = [name for name in roster.headings if name.lower() == "maximum grade"]
         cells = [
             *(row[self._index] for row in rows if row[0].strip() == "Points Possible"),
-            *(c for name, c in roster.people[0].cells.items() if name.lower() == "maximum grade"),
+            *(person.cells.get(column, "") for column in maximums for person in roster.people),
             *re.findall(r"(?:Total Pts|MaxPoints):(.*)", self._column),
         ]
         numbers = (re.search(r"[0-9]+(?:[.,][0-9]+)?", cell) for cell in cells)
