@@ -24,7 +24,7 @@ from busyaces_client.cli.options import (
     variant_option,
 )
 from busyaces_client.cli.output import print_note
-from busyaces_client.cli.roster_options import load_roster, team_option
+from busyaces_client.cli.roster_options import load_roster, roster_option, team_option
 
 if TYPE_CHECKING:
     from busyaces_client.bots.bot_spec import BotSpec
@@ -51,11 +51,7 @@ _LEAST_MARGIN, _MOST_MARGIN = 0.01, 99
     metavar="PATH",
     help="A folder or an archive of what people handed in, such as a platform's download.",
 )
-@click.option(
-    "--roster",
-    metavar="FILE",
-    help="For --bots, a class list, a token file or an earlier entrants.csv.",
-)
+@roster_option
 @team_option
 @click.option(
     "--sandbox/--no-sandbox",
