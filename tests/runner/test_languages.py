@@ -61,6 +61,13 @@ def tarred(files):
     return data.getvalue()
 
 
+def damaged_jar():
+    """Its manifest is said to be deflated, and is not."""
+    jar = bytearray(zipped({"META-INF/MANIFEST.MF": "Main-Class: X" * 20}))
+    jar[jar.index(b"PK\1\2") + 10] = zipfile.ZIP_DEFLATED
+    return bytes(jar)
+
+
 def read(tmp_path, files, answer="", renamed=None):
     members = [
         Member(name, partial(bytes, text if isinstance(text, bytes) else text.encode()))
@@ -106,6 +113,8 @@ def assert_plays(program, is_confined=True):
         ("o.zip/i.tar.gz/a.py", {"o.zip": zipped({"i.tar.gz": tarred({"a.py": PY})})}),
         ("a.py", {"a.py": PY, "data.zip": zipped({"weights.bin": "1"})}),
         ("bot.py", {"bot.py": PY, "bot.ipynb": "{}", "old.py.txt": PY, "notes.txt": ""}),
+        ("a.tgz/a.py", {"a.tgz": tarred({"a.py": PY, "é\0": ""})}),
+        ("a.py", {"a.py": PY, "lib/x.jar": damaged_jar()}),
         ("Run.sh", {"Run.sh": "", "a.py": PY, "b.py": PY}),
     ],
 )

@@ -108,8 +108,9 @@ def copy_members(members: Iterable[Member], copy: Path, note: TellLeftOut) -> No
         size += len(data)
         _check_totals(files, size)
         _check_depth(member.name.count("/"))
-        (copy / member.name).parent.mkdir(parents=True, exist_ok=True)
-        (copy / member.name).write_bytes(data)
+        path = copy / member.name.replace("\0", "")  # An archive or an e-mail can hold any name.
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(data)
 
 
 def unpack_archives(copy: Path, note: TellLeftOut) -> None:

@@ -167,7 +167,7 @@ def _has(pattern: str, read: Callable[[Path], str] = _code_of) -> Callable[[Path
 
 def _has_main_class(jar: Path) -> bool:
     with (
-        suppress(zipfile.BadZipFile, KeyError, RuntimeError),
+        suppress(Exception),  # For damage, zipfile and the compressors raise a dozen kinds.
         zipfile.ZipFile(jar) as archive,
         archive.open("META-INF/MANIFEST.MF") as manifest,
     ):
