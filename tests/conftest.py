@@ -1,8 +1,11 @@
 """Real servers on port 0, and the real command."""
 
+import asyncio
 import os
 import signal
 import subprocess
+import threading
+from contextlib import AsyncExitStack
 
 import pytest
 from click.testing import CliRunner
@@ -78,6 +81,25 @@ async def server(tmp_path):
         ServerOptions(port=0, metrics_port=0, store=store, admin_token=ADMIN)
     ) as server:
         yield server
+
+
+@pytest.fixture
+def quick_node(tmp_path, monkeypatch, caplog):
+    """The server that commands connect to. It is a thread, which starts sooner than `spawn`."""
+    store = str(tmp_path / "quick.db")
+    options = ServerOptions(port=0, metrics_port=None, store=store, admin_token=ADMIN)
+    loop, stack = asyncio.new_event_loop(), AsyncExitStack()
+    server = loop.run_until_complete(stack.enter_async_context(running(options)))
+    thread = threading.Thread(target=loop.run_forever)
+    thread.start()
+    monkeypatch.setenv("BUSYACES_CONNECT", server.address)
+    monkeypatch.setenv("BUSYACES_ADMIN_TOKEN", ADMIN)
+    yield server
+    loop.call_soon_threadsafe(loop.stop)
+    thread.join()
+    loop.run_until_complete(stack.aclose())
+    loop.close()
+    assert not [record for record in caplog.get_records("call") if record.exc_info]
 
 
 @pytest.fixture

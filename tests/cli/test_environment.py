@@ -1,7 +1,6 @@
 """Which flags come from the environment."""
 
 from busyaces_client.cli import main
-from tests.cli.tournament.test_online import node  # noqa: F401
 from tests.release.surface import flags
 
 
@@ -15,10 +14,10 @@ def test_beyond_serve_only_where_and_who_come_from_the_environment():
     assert variables == {"CONNECT", "STORE", "NAME", "TOKEN", "ADMIN_TOKEN"}
 
 
-def test_the_seeds_of_a_local_run_are_not_published(node, cli):  # noqa: F811
-    done = cli("tournament", "create", "x", "--entry", "anyone", env={"BUSYACES_SEEDS": "7-9"})
+def test_the_seeds_of_a_local_run_are_not_published(quick_node, invoke):
+    done = invoke("tournament", "create", "x", "--entry", "anyone", env={"BUSYACES_SEEDS": "7-9"})
     assert done.returncode == 2
-    assert cli("tournament", "list", "--json").stdout == ""
+    assert invoke("tournament", "list", "--json").stdout == ""
 
 
 def test_a_token_for_some_server_does_not_stop_a_game_at_home(cli):

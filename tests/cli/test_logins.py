@@ -10,7 +10,7 @@ from click.testing import CliRunner
 from busyaces import Refusal
 from busyaces_client import Client
 from busyaces_client.cli import main
-from tests.cli.tournament.test_online import ask, cup_for_ada, node  # noqa: F401
+from tests.cli.tournament.test_online import ask, cup_for_ada
 from tests.terminal.test_on_a_terminal import terminal
 
 FAR = "cards.invalid:7104"
@@ -85,33 +85,35 @@ def test_a_remembered_token_is_not_sent_once_the_scheme_is_left_out(network, spa
     assert (done.exit_code, "You are not logged in as ada: a token" in done.stderr) == (0, True)
 
 
-def test_register_is_remembered_privately_and_for_that_server_only(node, spawn, cli, tmp_path):  # noqa: F811
+def test_register_is_remembered_privately_and_for_that_server_only(
+    quick_node, spawn, invoke, tmp_path
+):
     other = spawn(store=tmp_path / "other.db")
-    for server in (node, other):
+    for server in (quick_node, other):
         ask(server, "tournament create cup kind=blind deals=3 entry=anyone")
     play = ("bot", "greedy", "--tournament", "cup", "--games", 1)
-    cli("tournament", "register", "ada")
-    assert cli(*play).stdout.startswith("deal 1: ")
+    invoke("tournament", "register", "ada")
+    assert invoke(*play).stdout.startswith("deal 1: ")
     assert stat.S_IMODE((tmp_path / "data/busyaces/state.json").stat().st_mode) == 0o600
-    assert "no login is remembered" in cli(*play, "--connect", other.address).stderr
+    assert "no login is remembered" in invoke(*play, "--connect", other.address).stderr
 
-    cli("tournament", "register", "bob")
+    invoke("tournament", "register", "bob")
     for command in (play, ("play", "--tournament", "cup"), ("submit", "cup", ".")):
-        assert "several accounts are remembered (ada, bob)" in cli(*command).stderr
-    assert cli(*play, "--name", "ada").stdout.startswith("deal 2: ")
+        assert "several accounts are remembered (ada, bob)" in invoke(*command).stderr
+    assert invoke(*play, "--name", "ada").stdout.startswith("deal 2: ")
 
 
-def test_a_token_is_given_once_and_a_wrong_one_does_not_displace_it(node, cli):  # noqa: F811
-    token = cup_for_ada(node, "kind=blind deals=2")[3]
+def test_a_token_is_given_once_and_a_wrong_one_does_not_displace_it(quick_node, invoke):
+    token = cup_for_ada(quick_node, "kind=blind deals=2")[3]
     play = ("bot", "greedy", "--tournament", "cup", "--games", 1)
-    assert cli(*play, "--name", "ada", env={"BUSYACES_TOKEN": token}).returncode == 0
-    assert cli(*play, env={"BUSYACES_TOKEN": "wrong"}).returncode == 2
-    assert cli(*play).stdout.startswith("deal 2: ")
+    assert invoke(*play, "--name", "ada", env={"BUSYACES_TOKEN": token}).returncode == 0
+    assert invoke(*play, env={"BUSYACES_TOKEN": "wrong"}).returncode == 2
+    assert invoke(*play).stdout.startswith("deal 2: ")
 
 
 @pytest.mark.parametrize("command", [("bot", "greedy"), ("play", "--plain")])
-def test_a_terminal_asks_for_the_token_and_does_not_show_it(node, command):  # noqa: F811
-    token = cup_for_ada(node, "kind=blind deals=1")[3]
+def test_a_terminal_asks_for_the_token_and_does_not_show_it(quick_node, command):
+    token = cup_for_ada(quick_node, "kind=blind deals=1")[3]
     with terminal(*command, "--tournament", "cup", "--name", "ada") as screen:
         screen.sees("Paste the token of ada")
         screen.type(f"{token}\n")
@@ -120,32 +122,32 @@ def test_a_terminal_asks_for_the_token_and_does_not_show_it(node, command):  # n
         assert (screen.exit_status(), token in screen.output) == (0, False)
 
 
-def test_play_never_goes_on_with_a_tournament_under_another_name(node, cli):  # noqa: F811
-    token = ask(node, "tournament create cup kind=blind deals=1 entry=anyone", "register bot")
+def test_play_never_goes_on_with_a_tournament_under_another_name(quick_node, cli, invoke):
+    token = ask(quick_node, "tournament create cup kind=blind deals=1 entry=anyone", "register bot")
     first = cli("play", "--name", "ada", "--tournament", "cup").stdout
-    cli("tournament", "standings", "cup", "--name", "bot", "--token", token["token"])
+    invoke("tournament", "standings", "cup", "--name", "bot", "--token", token["token"])
     assert cli("play").stdout == first.partition("\n")[2]
-    cli("tournament", "register", "bob")
+    invoke("tournament", "register", "bob")
     assert "a random deal" in cli("play").stdout
-    assert ask(node, "standings cup")["count"] == "1"
+    assert ask(quick_node, "standings cup")["count"] == "1"
 
 
 @pytest.mark.parametrize("command", [("bot", "greedy"), ("play", "--plain")])
-def test_a_remembered_token_that_was_reset_is_asked_for_again(node, cli, command):  # noqa: F811
-    cli("tournament", "standings", "cup", *cup_for_ada(node, "kind=blind deals=1"))
-    token = ask(node, "player reset ada")["token"]
-    refused = cli(*command, "--tournament", "cup")
+def test_a_remembered_token_that_was_reset_is_asked_for_again(quick_node, invoke, command):
+    invoke("tournament", "standings", "cup", *cup_for_ada(quick_node, "kind=blind deals=1"))
+    token = ask(quick_node, "player reset ada")["token"]
+    refused = invoke(*command, "--tournament", "cup")
     assert (refused.returncode, "set BUSYACES_TOKEN" in refused.stderr) == (2, True)
     with terminal(*command, "--tournament", "cup") as screen:
         screen.sees("The remembered login of ada was refused")
         screen.sees("press enter")
         screen.type(f"{token}\n")
         screen.sees("deal 1")
-    assert cli("tournament", "standings", "cup").stderr == ""
+    assert invoke("tournament", "standings", "cup").stderr == ""
 
 
-def test_ctrl_c_ends_the_question_for_a_token(node):  # noqa: F811
-    ask(node, "register ada")
+def test_ctrl_c_ends_the_question_for_a_token(quick_node):
+    ask(quick_node, "register ada")
     with terminal("play", "--plain", "--name", "ada") as screen:
         screen.sees("Paste the token of ada")
         screen.process.send_signal(signal.SIGINT)

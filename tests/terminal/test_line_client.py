@@ -8,18 +8,33 @@ from pathlib import Path
 
 import pytest
 
+from busyaces_client.cli import main
 from tests.conftest import BUSYACES
 from tests.net.certificates import make_certificate
 from tests.terminal.positions import WIN, winning_moves
 from tests.wire import ADMIN
 
 
+@pytest.fixture
+def played(tmp_path, monkeypatch, capsys):
+    """What `play` prints for these lines, in this process. It reads them from a real file."""
+
+    def run(lines, *flags):
+        (tmp_path / "lines").write_text(lines.replace("|", "\n"))
+        with open(tmp_path / "lines") as stdin:
+            monkeypatch.setattr("sys.stdin", stdin)
+            main(["play", *(flags or ("--seed", "1"))], standalone_mode=False)
+        return capsys.readouterr().out
+
+    return run
+
+
 def test_a_piped_game_is_won_saved_and_verified(cli):
-    played = cli("play", "--seed", 1, input="\n".join([*winning_moves(), "save my win.aces"]))
-    assert (played.returncode, played.stderr) == (0, "")
-    assert "You won!" in played.stdout
-    assert played.stdout.isascii()
-    assert "\x1b" not in played.stdout
+    done = cli("play", "--seed", 1, input="\n".join([*winning_moves(), "save my win.aces"]))
+    assert (done.returncode, done.stderr) == (0, "")
+    assert "You won!" in done.stdout
+    assert done.stdout.isascii()
+    assert "\x1b" not in done.stdout
     assert cli("verify", "--require-win", "my win.aces").returncode == 0
 
 
@@ -41,17 +56,17 @@ def test_each_bad_line_gets_one_line_and_the_game_goes_on(cli):
         b"save no/such/folder.aces": "No such file",
         b"save a\0b": "printable",
     }
-    played = cli("play", "--seed", 1, input=b"\r\n".join([*causes, b"d"]), text=False)
-    answers = played.stdout.decode().partition("save and quit.\n")[2].splitlines()
+    done = cli("play", "--seed", 1, input=b"\r\n".join([*causes, b"d"]), text=False)
+    answers = done.stdout.decode().partition("save and quit.\n")[2].splitlines()
     for cause, answer in zip([*causes.values(), "1. d: drew 6C"], answers, strict=False):
         assert cause in answer
-    assert (played.returncode, played.stderr) == (0, b"")
+    assert (done.returncode, done.stderr) == (0, b"")
     assert Path("kept.aces").read_text() == "mine"
 
 
-def test_the_wires_commands_and_the_clients_own(cli):
+def test_the_wires_commands_and_the_clients_own(played):
     lines = "help|rules|hint|d w 11|d, w-11 d 2-3 d|unseen|auto|journal|games|save|save|again|saved"
-    out = cli("play", "--seed", 1, input=lines.replace("|", "\n") + "\nstats\nquit\nd\n").stdout
+    out = played(f"{lines}|stats|quit|d|")
     for expected in (
         *("save [FILE]", "two decks", "Hint         ", "Not yet seen AC AC 2C", "Played: nothing"),
         *("moves=d,w-11,d\n", "count=1", "as deal-1.aces", "as deal-1-2.aces", "is set aside"),
@@ -89,7 +104,7 @@ def test_it_plays_on_through_a_restart(spawn):
 @pytest.mark.parametrize(
     ("greeting", "cause"), [(None, "Connection refused"), (b"SSH-2.0\x1b[2J\n", "does not speak")]
 )
-def test_a_server_that_is_down_or_foreign_gets_one_line(cli, command, greeting, cause):
+def test_a_server_that_is_down_or_foreign_gets_one_line(invoke, command, greeting, cause):
     def greet():
         with listener.accept()[0] as caller:
             caller.sendall(greeting)
@@ -99,7 +114,7 @@ def test_a_server_that_is_down_or_foreign_gets_one_line(cli, command, greeting, 
         if greeting:
             listener.listen()
             threading.Thread(target=greet, daemon=True).start()
-        failed = cli(command, "--connect", f"127.0.0.1:{listener.getsockname()[1]}")
+        failed = invoke(command, "--connect", f"127.0.0.1:{listener.getsockname()[1]}")
     [line] = failed.stderr.splitlines()
     assert (failed.returncode, failed.stdout) == (2, "")
     assert cause in line
@@ -114,15 +129,15 @@ def test_a_server_that_is_down_or_foreign_gets_one_line(cli, command, greeting, 
         ("--tournament cup --daily", "chooses the deal"),
     ],
 )
-def test_flags_that_contradict(cli, flags, cause):
-    failed = cli("play", *flags.split())
+def test_flags_that_contradict(invoke, flags, cause):
+    failed = invoke("play", *flags.split())
     assert failed.returncode == 2
     assert cause in failed.stderr
 
 
-def test_it_reads_moves_as_the_wire_does(cli):
+def test_it_reads_moves_as_the_wire_does(played):
     lines = "d, 6c|undo 2|3d|111|a|resign|finished|replay|daily|best|exit|d"
-    out = cli("play", "--seed", 1, input=lines.replace("|", "\n")).stdout
+    out = played(lines)
     for expected in (
         *(
             "2. w-11: 6C from the waste",
@@ -141,9 +156,9 @@ def test_it_reads_moves_as_the_wire_does(cli):
     assert out.endswith("Your game is kept for next time.\n")
 
 
-def test_guards_hold_and_a_game_that_the_server_deals_is_recorded(cli):
+def test_guards_hold_and_a_game_that_the_server_deals_is_recorded(played):
     lines = "d n=1|d game=other|d w 2-3 n=2 # two|d|new 2 soft|again|d|saved|stats"
-    out = cli("play", "--seed", 1, input=lines.replace("|", "\n")).stdout
+    out = played(lines)
     for expected in ("number 2 of game g", "3. w-11: 6H", "4. d: drew", "deal 2, soft"):
         assert expected in out
     assert "score   1  moves   4" in out
@@ -163,41 +178,37 @@ def test_a_relayed_request_finds_its_game_after_a_restart(spawn):
     assert "Resigned. Score 1/104 after 1 move." in out
 
 
-def test_the_end_of_a_round_says_how_to_go_on(cli, spawn):
-    server = ("--connect", spawn().address)
-    admin = (*server, "--admin-token", ADMIN)
+def test_the_end_of_a_round_says_how_to_go_on(invoke, played, quick_node):
     settings = ("deals=1", "rounds=2", "every=9999", "entry=anyone")
-    assert cli("tournament", "create", "cup", *settings, *admin).returncode == 0
+    assert invoke("tournament", "create", "cup", *settings).returncode == 0
     lines = f"admin {ADMIN}|tournament close cup round=1|d|next cup|resign|next cup"
-    play = ("play", "--tournament", "cup", "--name", "ada", *server)
-    out = cli(*play, input=lines.replace("|", "\n")).stdout
+    out = played(lines, "--tournament", "cup", "--name", "ada")
     assert "Your score stands. For the next round, type next cup\nGame g" in out
     assert "You have played every deal of cup" in out
 
 
-def test_submit_uses_the_login_that_play_remembers(cli, spawn):
-    server = ("--connect", spawn().address)
+def test_submit_uses_the_login_that_play_remembers(invoke, played, quick_node):
     create = ("tournament", "create", "cup", "--kind", "open", "--seeds", 1, "--entry", "anyone")
-    assert cli(*create, *server, "--admin-token", ADMIN).returncode == 0
-    assert "no login is remembered" in cli("submit", "cup", WIN, *server).stderr
-    cli("play", "--name", "ada", *server)
-    assert "kept: seed 1, won" in cli("submit", "cup", WIN, *server).stdout
+    assert invoke(*create).returncode == 0
+    assert "no login is remembered" in invoke("submit", "cup", WIN).stderr
+    played("", "--name", "ada")
+    assert "kept: seed 1, won" in invoke("submit", "cup", WIN).stdout
 
 
-def test_a_tls_port_is_told_from_a_dead_one(cli, spawn, tmp_path):
+def test_a_tls_port_is_told_from_a_dead_one(invoke, spawn, tmp_path):
     cert, key = make_certificate(tmp_path, "server")
     address = spawn("--tls-cert", cert, "--tls-key", key).address
-    assert f"connect to tls://{address}" in cli("play", "--connect", address).stderr
+    assert f"connect to tls://{address}" in invoke("play", "--connect", address).stderr
 
 
-def test_new_game_and_best_mean_what_they_do_to_a_person_on_netcat(cli):
+def test_new_game_and_best_mean_what_they_do_to_a_person_on_netcat(played):
     lines = "register ada\nnew 7 soft\nd\nresign\nbest\nnew game\nnew game 8\n"
-    out = cli("play", "--seed", 1, input=lines).stdout
+    out = played(lines)
     assert re.search(r"^ *1\b.* ada ", out, re.MULTILINE), out
     titles = re.findall(r"^Game \w+: (.*)", out, re.MULTILINE)
     assert ("random deal" in titles[-2].lower(), "deal 8" in titles[-1].lower()) == (True, True)
 
 
-def test_help_lists_no_command_that_is_refused(cli):
-    words = set(re.findall(r"\w+", cli("play", "--seed", 1, input="help\n").stdout))
+def test_help_lists_no_command_that_is_refused(played):
+    words = set(re.findall(r"\w+", played("help|")))
     assert words & {"start", "set", "watch", "unwatch", "best", "saved"} == {"best", "saved"}

@@ -11,18 +11,18 @@ from tests.conftest import BUSYACES
 from tests.terminal.positions import BAD, WIN, winning_moves
 
 
-def test_a_replay_as_lines(cli):
-    replayed = cli("replay", WIN)
+def test_a_replay_as_lines(invoke):
+    replayed = invoke("replay", WIN)
     told = re.findall(r"^\d+\. (\S+): .* \([\d.]+% to win\)$", replayed.stdout, re.MULTILINE)
     assert (replayed.returncode, told) == (0, winning_moves())
     assert replayed.stdout.endswith(f"Won in {len(told)} moves.\n")
 
 
-def test_an_invalid_journal_and_a_list_as_lines(cli):
+def test_an_invalid_journal_and_a_list_as_lines(invoke):
     Path("two.aces").write_text(WIN.read_text() + BAD)
-    listing = cli("replay", "two.aces")
+    listing = invoke("replay", "two.aces")
     assert [line.split()[-1] for line in listing.stdout.splitlines()] == ["won", "invalid", "N."]
-    second = cli("replay", "two.aces", "--index", 2, "--move", 1)
+    second = invoke("replay", "two.aces", "--index", 2, "--move", 1)
     assert "[6C]" in second.stdout
     assert "move 3: 5H cannot go on JC" in second.stdout
     assert (listing.returncode, second.returncode) == (1, 1)
@@ -38,8 +38,8 @@ def test_an_invalid_journal_and_a_list_as_lines(cli):
         ([WIN, "--move", 9999], "not 9999"),
     ],
 )
-def test_what_cannot_be_replayed_gets_one_line(cli, args, cause):
-    failed = cli("replay", *args)
+def test_what_cannot_be_replayed_gets_one_line(invoke, args, cause):
+    failed = invoke("replay", *args)
     [line] = failed.stderr.splitlines()
     assert cause in line
     assert failed.returncode == 2
