@@ -64,7 +64,8 @@ def test_from_a_download_to_a_gradebook_and_a_leaderboard(checkout):
     report = (checkout / "week2/report.html").read_text()
     players = {term[who]["player"] for who in ("ada", "bruno", "zoe")}
     assert set(rows(checkout / "week1/standings.csv", "player")) == players
-    assert {page.stem.rpartition("_")[2] for page in (checkout / "back").iterdir()} == players
+    pages = {page.stem.rpartition("_")[2] for page in (checkout / "back").iterdir()}
+    assert pages == {*players, "104"}  # Dev handed in nothing, and has an ID but no player.
     assert all(player in report for player in players)
     assert not re.search("(?i)okafor|20410017", report)
 
