@@ -14,9 +14,9 @@ _TURN_SECONDS = 1.5
 class UndoHistory:
     """Plays turns and remembers them. A turn is the moves that one key or click asked for."""
 
-    def __init__(self, session: PlaySession, on_move: Callable[[], None]) -> None:
+    def __init__(self, session: PlaySession, draw: Callable[[], None]) -> None:
         self._session = session
-        self._on_move = on_move
+        self._draw = draw
         self._done: list[list[str]] = []
         self._undone: list[list[str]] = []
         # The game and the move count that the two lists describe.
@@ -48,9 +48,9 @@ class UndoHistory:
         """Play moves slowly enough for the eye to follow, unless a clock is running."""
         for index, move in enumerate(moves):
             if index and self._session.clock_left is None:
+                self._draw()
                 await asyncio.sleep(min(_MOVE_SECONDS, _TURN_SECONDS / len(moves)))
             await self._session.play(move)
-            self._on_move()
         self._known_position = self._session.position.game, self._session.position.n
 
     async def _catch_up(self) -> None:

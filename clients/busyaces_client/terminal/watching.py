@@ -33,10 +33,7 @@ async def follow_game(client: InternalClient, game: str) -> AsyncIterator[Replay
                 replay = await _catch_up(client, game, replay, event)
                 yield replay
                 # A lost game may still go on, since its player can undo.
-                if replay.game.status not in (
-                    Status.PLAYING,
-                    Status.LOST,
-                ):
+                if replay.game.status not in (Status.PLAYING, Status.LOST):
                     return
         except ConnectionLost:
             if not watching:
