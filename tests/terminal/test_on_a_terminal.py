@@ -82,6 +82,13 @@ def test_keys_clicks_and_a_resize_reach_the_game_and_a_kill_loses_nothing(cli):
     assert "Moves 2" in cli("play").stdout
 
 
+def test_it_ends_when_its_terminal_has_gone_without_a_hangup_signal():
+    with terminal("play", "--seed", 1) as screen, open(os.devnull) as nothing:
+        screen.sees("stock")
+        os.dup2(nothing.fileno(), screen.fd)  # This closes our end.
+        assert screen.process.wait(PATIENCE) == 0
+
+
 def test_a_modifier_alone_does_nothing_under_kittys_key_protocol(cli):
     shift, caps_lock, capital_d = "\x1b[57441;2u", "\x1b[57358;2u", "\x1b[100;2;68u"
     with terminal("play", "--seed", 1) as screen:

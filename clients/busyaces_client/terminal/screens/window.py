@@ -26,6 +26,7 @@ from busyaces_client.terminal.wording import sentence
 T = TypeVar("T")
 
 # Under kitty's key protocol, a terminal also reports these keys when they are pressed alone.
+_LOOK_SECONDS = 1
 _MODIFIER = re.compile(
     r"(\w+\+)*((left|right)_(shift|control|alt|super|hyper|meta)|iso_level._shift|\w+_lock)"
 )
@@ -94,6 +95,13 @@ class Window(App[None]):
 
     def on_mount(self) -> None:
         self.run_worker(self._run_script())
+        if not self.is_headless:
+            self.set_interval(_LOOK_SECONDS, self._leave_without_terminal)
+
+    def _leave_without_terminal(self) -> None:
+        """Only a session's own terminal sends SIGHUP. Textual would read any other for ever."""
+        if not os.isatty(0):
+            self.exit()
 
     async def on_event(self, event: Event) -> None:
         if not isinstance(event, Key):
