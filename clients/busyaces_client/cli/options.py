@@ -7,7 +7,9 @@ from collections.abc import Callable
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
+from busyaces.cli.options import Failure
 from busyaces.game.seeds import VARIANTS, parse_seed, parse_seeds
 from busyaces.text import describe_os_error, printable
 from busyaces_client.cli.output import print_note
@@ -77,6 +79,13 @@ def _parse_scheduler(text: str) -> str:
     return text
 
 
+def _unless_cluster(ctx: click.Context, option: click.Parameter, jobs: int) -> int:
+    is_given = ctx.get_parameter_source("jobs") is ParameterSource.COMMANDLINE
+    if is_given and isinstance(ctx.params.get("cluster"), str):
+        raise Failure("--cluster uses every thread of its workers: leave out --jobs")
+    return jobs
+
+
 ADDRESS = Parsed("host:port", lambda text: str(parse_address(text)))
 SEED = Parsed("seed", parse_seed)
 SEEDS = Parsed("seeds", _seed_list)
@@ -94,11 +103,13 @@ jobs_option = click.option(
     type=click.IntRange(1, 1024),
     default=cores,
     metavar="N",
+    callback=_unless_cluster,
     help="Processes to use.  [default: one for each core]",
 )
 cluster_option = click.option(
     "--cluster",
     type=Parsed("address", _parse_scheduler),
+    is_eager=True,  # It is known by the time that --jobs is read.
     help="Use the workers of this Dask scheduler, in place of --jobs.",
 )
 encoding_option = click.option(
