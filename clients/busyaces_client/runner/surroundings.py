@@ -58,9 +58,11 @@ class Surroundings:
         """Those of the command, its programs, the nearby files that they mention, and so on."""
         words = set(_FILE_NAME.findall(os.fsencode(" ".join(self._argv))))
         unread = set(islice(self._paths(), MAX_FILES))
-        reached = set(self._own_programs()) or {
-            path for path in unread if is_program(path) and not _is_installed(path)
-        }
+        if reached := set(self._own_programs()):
+            # Their interpreter has megabytes of words, and none of them is the bot's.
+            unread = {path for path in unread if not _is_installed(path)}
+        else:
+            reached = {path for path in unread if is_program(path) and not _is_installed(path)}
         while reached:
             unread -= reached
             words.update(*map(_words_in, reached))
