@@ -38,7 +38,7 @@ class NoSandbox(OSError):
 
     def __init__(self, problem: str) -> None:
         super().__init__(
-            f"{problem}\nOr, if you trust these programs with all your files, give --no-sandbox."
+            f"{problem}. Or, if you trust these programs with all your files, give --no-sandbox."
         )
 
 
@@ -120,14 +120,14 @@ def require_sandbox(private_paths: Iterable[Path]) -> None:
         return
     if cause := _why_it_fails(["true"]):
         raise NoSandbox(
-            f"the sandbox needs a working bubblewrap, and this one fails: {cause}\n"
+            f"the sandbox needs a working bubblewrap, and this one fails: {cause}. "
             "It must be version 0.8 or later, and be allowed to make user namespaces. On Ubuntu, "
-            "run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0\n"
-            "In Docker, start the container with --privileged."
+            "run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0. "
+            "In Docker, start the container with --privileged"
         )
     raise NoSandbox(
-        f"Python bots cannot run in the sandbox: {python_fault}\n"
-        "Install busyaces in a virtual environment that every user may read."
+        f"Python bots cannot run in the sandbox: {python_fault}. "
+        "Install busyaces in a virtual environment that every user may read"
     )
 
 
