@@ -140,7 +140,7 @@ def test_an_edit_in_a_rivals_folder_counts_only_for_a_bot_that_leads_to_it(
 
 def test_a_mended_bot_is_compared_with_the_last_version_that_worked(invoke, tmp_path):
     compared = []
-    for script in ("exit 1", f"last=3\n{RESIGN_AT}", "exit 2", f"last=5\n{RESIGN_AT}"):
+    for script in ("read l; exit 1", f"last=3\n{RESIGN_AT}", "read l", f"last=5\n{RESIGN_AT}"):
         write(tmp_path / "bot.sh", script)
         run(invoke, "sh bot.sh", "1-2")
         compared += [second for _, second, _ in pairs(tmp_path / "out")]

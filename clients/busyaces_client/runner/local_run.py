@@ -17,7 +17,7 @@ from busyaces.text import counted
 from busyaces.tournament.choices import Kind, Rank
 from busyaces.tournament.comparisons import Comparison
 from busyaces_client.bots.bot_spec import HANDED_IN, BotSpec
-from busyaces_client.bots.interface import CannotStart
+from busyaces_client.bots.interface import CannotStart, EndedAtOnce
 from busyaces_client.bots.referee import Caps
 from busyaces_client.people.entrants_file import CANNOT_START
 from busyaces_client.results.folder import FolderError, GameResult, load_journal
@@ -27,12 +27,13 @@ from busyaces_client.results.think_times import append_think_time, times_path
 from busyaces_client.results.writer import writing
 from busyaces_client.runner import resuming
 from busyaces_client.runner.bot_files import as_utf8
-from busyaces_client.runner.bot_setup import Fault, ReadyBot, set_up_bots
+from busyaces_client.runner.bot_setup import Fault, ReadyBot, error_in, set_up_bots
 from busyaces_client.runner.logs import append_log, log_path
 from busyaces_client.runner.saved_games import SavedGames
 from busyaces_client.runner.stopping import StoppingRule
 from busyaces_client.runner.versions import Changes, Versions
 from busyaces_client.runner.workers import (
+    MAX_RESTING_BOTS,
     GameTask,
     PlayedGame,
     in_playing_order,
@@ -119,6 +120,7 @@ class LocalRun:
         """Lock the folder, get the bots ready, and yield the number of games that are reused."""
         with ExitStack() as stack:
             self._writer = stack.enter_context(writing(self._folder, self._tell))
+            stack.enter_context(self._logging_failed_start())
             self._games.finish_archives()
             if not (earlier := self._earlier_run()):
                 self._begin()
@@ -171,6 +173,16 @@ class LocalRun:
             ]
         return self._version_pairs
 
+    @contextmanager
+    def _logging_failed_start(self) -> Iterator[None]:
+        """Nothing tries a command first, so it fails in a game, or as it replays a stored one."""
+        try:
+            yield
+        except EndedAtOnce as error:
+            append_log(log := self.log_of(error.bot), "it ended at once", error.stderr)
+            cause = error_in(error.stderr.decode(errors="replace"))
+            raise CannotStart(f"{error}: {cause}. See {log}" if cause else str(error)) from None
+
     def _set_up(self) -> list[ReadyBot]:
         if self._workers.cluster:
             from busyaces_client.runner.travelling import send_bots  # It loads asyncio.
@@ -215,7 +227,8 @@ class LocalRun:
     ) -> int:
         """Adds each game to `played`, and returns the number of deals that count."""
         bots, workers, settings = self._ready, self._workers, self._settings
-        is_new = not (self._folder / JOURNALS).exists()
+        # More bots play in batches, so some may have played every deal before another starts.
+        begin_together = len(bots) <= MAX_RESTING_BOTS and not (self._folder / JOURNALS).exists()
         rule = StoppingRule(self.manifest, self._games, settings.margin)
         # A command may build its bot as it starts, so a new bot's files count from its first game.
         unbuilt = {bot.name for bot in bots if not (bot.program or self._games.has_any(bot.name))}
@@ -243,7 +256,7 @@ class LocalRun:
                         break
         except CannotStart:
             # Remove a new run's journals, so that the folder will accept any corrected command.
-            if is_new and not all(self._games.has_any(bot.name) for bot in bots):
+            if begin_together and not all(self._games.has_any(bot.name) for bot in bots):
                 shutil.rmtree(self._folder / JOURNALS, ignore_errors=True)
             raise
         self._log_last_words(chain.from_iterable(workers.on_each(stop_bots)))

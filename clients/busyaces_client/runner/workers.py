@@ -95,7 +95,11 @@ _resting = _RestingBots()
 
 
 def in_playing_order(bots: Sequence[BotSpec], seeds: Sequence[str]) -> Iterator[GameTask]:
-    """As many bots as a worker keeps play all the deals, side by side, and then the next ones."""
+    """As many bots as a worker keeps play all the deals, side by side, and then the next ones.
+
+    The user's own come first, since one that cannot start stops the run.
+    """
+    bots = sorted(bots, key=lambda bot: bot.is_handed_in)
     for first in range(0, len(bots), MAX_RESTING_BOTS):
         for deal, seed in enumerate(seeds, 1):
             for bot in bots[first : first + MAX_RESTING_BOTS]:

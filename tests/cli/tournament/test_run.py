@@ -7,10 +7,12 @@ import sys
 from collections import Counter
 
 import pytest
+from click.testing import CliRunner
 
 from busyaces import read_journals
 from busyaces.tournament.choices import Rank
 from busyaces_client.bots.bot_spec import parse_bot_spec
+from busyaces_client.cli import main
 from busyaces_client.cli.tournament import run_output
 from busyaces_client.runner.local_run import LocalRun, RunSettings
 from busyaces_client.runner.logs import MAX_LOG_BYTES
@@ -258,6 +260,29 @@ def test_a_missing_command_scores_nothing(cli, tmp_path, command):
     assert "no-such-program" in done.stderr.splitlines()[-1]
     assert not list(tmp_path.rglob("*.aces"))
     assert cli(*args).returncode == 0
+
+
+def test_a_syntax_error_stops_the_run_and_is_shown_and_the_other_games_are_kept(cli, tmp_path):
+    (tmp_path / "bot.py").write_text("print(1)\nif:\n")
+    others = [word for name in "abcd" for word in ("--bot", f"{name}=greedy")]
+    broken = ("--bot", f"zed={sys.executable} -S bot.py")
+    done = cli(*RUN, *others, *broken, "--seeds", "1", "--out", "out", "--jobs", 1)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert done.stderr == (
+        "Error: bot zed does not start: it ended at once: exit status 1: "
+        "SyntaxError: invalid syntax. See out/logs/zed.log\n"
+    )
+    assert 'bot.py", line 2\n' in (tmp_path / "out/logs/zed.log").read_text()
+    assert sorted(path.parent.name for path in tmp_path.rglob("*.aces")) == list("abcd")
+
+
+@pytest.mark.parametrize("command", ["tournament run", "solve", "analyse", "seeds"])
+@pytest.mark.parametrize(
+    "flags", ["--jobs 2 --cluster 127.0.0.1:1", "--cluster 127.0.0.1:1 --jobs 1"]
+)
+def test_jobs_are_refused_beside_a_cluster(command, flags):
+    done = CliRunner().invoke(main, f"{command} {flags}")
+    assert (done.exit_code, "leave out --jobs" in done.stderr) == (2, True)
 
 
 @pytest.mark.parametrize(
