@@ -82,6 +82,26 @@ async def test_a_restore_says_what_it_would_undo_and_is_refused_first(spawn, dia
     assert "Restored 2 games" in cli("restore", "monday.db", "--store", node.store, "--yes").stdout
 
 
+@pytest.mark.parametrize(
+    ("then", "since", "is_undone"),
+    [
+        (None, ("eve", 0), False),  # A kick.
+        (None, ("", 0), False),  # The row that keeps the numbers when ended bans are forgotten.
+        (("eve", 5), None, False),  # It ran out, and was forgotten.
+        (("eve", None), ("eve", None), False),
+        (("eve", None), None, True),  # It was lifted, and forgotten.
+        (("eve", None), ("eve", 0), True),
+        (("eve", 2**33), ("eve", None), True),
+    ],
+)
+def test_a_restore_asks_about_the_bans_in_force(store, backup, then, since, is_undone):
+    for number, (path, ban) in enumerate([(backup, then), (store, since)], 100):
+        if ban:
+            query(path, "INSERT INTO bans VALUES (?, ?, ?, NULL, 1)", ban[0], number, ban[1])
+    done = run("restore", backup, "--store", store)
+    assert (done.exit_code, "ban or unban of eve" in done.stderr) == (2 * is_undone, is_undone)
+
+
 def test_a_restore_needs_no_old_store(backup, tmp_path):
     assert "kept" not in run("restore", backup, "--store", tmp_path / "new.db").stdout
     assert (tmp_path / "new.db").stat().st_mode & 0o077 == 0

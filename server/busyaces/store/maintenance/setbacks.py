@@ -1,5 +1,6 @@
 """What would be undone if a backup took the place of a store."""
 
+import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -26,7 +27,7 @@ async def setbacks(store: Snapshot, backup: Snapshot, damage: list[str]) -> list
     tokens, old_tokens = await both("players", ("name",), "token_hash")
     entrants, old_entrants = await both("entrants", ("tournament", "player"), "removed")
     rulings, old_rulings = await both("rulings", ("tournament", "number"), "time")
-    bans, old_bans = await both("bans", ("target",), "number")
+    bans, old_bans = await both("bans", ("target",), "until")
     games = await _compare_games(store, backup)
 
     # Rounds come and go with their tournament. An entrant who was erased keeps an empty token.
@@ -36,6 +37,8 @@ async def setbacks(store: Snapshot, backup: Snapshot, damage: list[str]) -> list
     replaced = [p for p in old_tokens if tokens.get(p) and tokens[p] != old_tokens[p]]
     erased = [p for p in old_tokens if old_tokens[p] and not tokens.get(p, bool(damage))]
     seated = [key for key in entrants.keys() - old_entrants.keys() if key[0] in old_whole]
+    targets = bans.keys() if damage else bans.keys() | old_bans.keys()
+    rebanned = [t for t in targets if _banned_until(bans, t) != _banned_until(old_bans, t)]
     return [
         *_named("reopen {}, whose games and any secret are public", reopened),
         *_named("bring back the replaced token of {}", replaced),
@@ -47,7 +50,7 @@ async def setbacks(store: Snapshot, backup: Snapshot, damage: list[str]) -> list
         *_named("lose the account of {}", tokens.keys() - old_tokens.keys()),
         *_counted("lose {}", len(seated), "invitation"),
         *_counted("lose {}", len(rulings.items() - old_rulings.items()), "ruling"),
-        *_named("undo a ban or unban of {}", (t for t in bans if bans[t] != old_bans.get(t))),
+        *_named("undo a ban or unban of {}", rebanned),
         *_counted("lose {}", games["lost"], "game"),
         *_counted("lose {}", games["moves"], "move"),
         *_counted("take back the result of {}", games["results"], "game"),
@@ -62,6 +65,12 @@ async def _read(source: Snapshot, table: str, key: tuple[str, ...], value: str) 
         async for page in source.rows(table, (*key, value))
         for row in page
     }
+
+
+def _banned_until(bans: Table, target: str) -> object:
+    """None is for good, and 0 is not at all: a kick or an ended ban is as good as no row."""
+    until = bans.get(target, 0)
+    return 0 if isinstance(until, float) and until <= time.time() else until
 
 
 async def _compare_games(store: Snapshot, backup: Snapshot) -> Counter[str]:
