@@ -1,9 +1,11 @@
+import asyncio
 import contextlib
 
 import pytest
 
 from busyaces.store import schema
 from busyaces.store.sqlite import file
+from tests.store.damage import run
 from tests.wire import ADMIN, winning_moves
 
 
@@ -72,18 +74,23 @@ async def test_a_move_to_postgresql_keeps_everything(spawn, cli, dial, fill, pos
     assert (await wire.ok("new"))["game"] == (await wire.ok("games")).rows[0]["game"]
 
 
-async def test_exported_games_verify_while_the_server_runs_and_after_a_crash(spawn, cli, fill):
+async def test_exported_games_verify_while_the_server_runs_and_after_a_crash(
+    spawn, cli, fill, tmp_path
+):
+    def export(store, *words):
+        return asyncio.to_thread(run, "export", "--store", store, *words)
+
     server = spawn()
     await fill(server)
-    live = cli("export", "--store", server.store)
+    live = await export(server.store)
     assert "Wrote 3 journals, and left out 2" in live.stderr
     assert "\nd d u\n" in live.stdout
     server.kill()
-    assert cli("export", "--store", server.store).stdout == live.stdout
-    cli("export", "--store", server.store, "--out", "all")
+    assert (await export(server.store)).stdout == live.stdout
+    await export(server.store, "--out", tmp_path / "all")
     assert "3 journals: 3 valid (1 won)" in cli("verify", "all").stdout
-    assert cli("export", "--store", server.store, "gnone").returncode == 2
-    assert "there is no store" in cli("export", "--store", "typo.db").stderr
+    assert (await export(server.store, "gnone")).exit_code == 2
+    assert "there is no store" in (await export(tmp_path / "typo.db")).stderr
 
 
 def test_copies_know_every_table_and_column():

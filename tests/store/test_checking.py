@@ -7,30 +7,28 @@ import subprocess
 import asyncpg
 import pytest
 
+from tests.cli.tournament.test_online import ask
 from tests.release import stored
 from tests.spawned import BUSYACES
 from tests.store.damage import fill, flip, query, run
-from tests.wire import ADMIN, Wire, health, until
+from tests.wire import Wire, health, until
 
 
 @pytest.mark.parametrize("kind", ["sqlite", "postgres"])
-async def test_a_store_in_use_is_sound(spawn, cli, request, kind):
+async def test_a_store_in_use_is_sound(spawn, request, kind):
     server = spawn(store=request.getfixturevalue("postgres_url") if kind == "postgres" else None)
     await fill(server, size=2)
-    done = cli("check", "--store", server.store)
-    assert done.returncode == 0, done.stdout
+    done = await asyncio.to_thread(run, "check", "--store", server.store)
+    assert done.exit_code == 0, done.stdout
     assert "8 games, 1 player, 2 tournaments" in done.stdout
     assert ("integrity_check" if kind == "sqlite" else "amcheck is not installed") in done.stdout
 
 
-async def test_rounds_are_not_counted_as_tournaments(spawn, cli):
+def test_rounds_are_not_counted_as_tournaments(spawn, invoke):
     server = spawn()
-    wire = await Wire.open(server.address)
-    await wire.ok(f"admin {ADMIN}")
-    await wire.ok("tournament create cup kind=blind deals=1 rounds=4 every=100")
-    wire.close()
-    assert "1 tournament," in cli("check", "--store", server.store).stdout
-    assert "1 tournament:" in cli("backup", "--store", server.store, "copy.db").stdout
+    ask(server, "tournament create cup kind=blind deals=1 rounds=4 every=100")
+    assert "1 tournament," in invoke("check", "--store", server.store).stdout
+    assert "1 tournament:" in invoke("backup", "--store", server.store, "copy.db").stdout
 
 
 def test_the_released_samples_are_sound(tmp_path, postgres_url):
@@ -87,11 +85,14 @@ def test_a_damaged_index_is_found_and_a_backup_rebuilds_it(store, tmp_path):
         "serve --port 0 --metrics-port 0 --store FILE",
     ],
 )
-def test_every_command_exits_2_for_a_file_that_is_no_database(cli, tmp_path, request, command):
+def test_every_command_exits_2_for_a_file_that_is_no_database(
+    cli, invoke, tmp_path, request, command
+):
     if "URL" in command:
         command = command.replace("URL", request.getfixturevalue("postgres_url"))
     (tmp_path / "notes.txt").write_text(notes := "These are not games.\n" * 50)
-    done = cli(*command.replace("FILE", "notes.txt").split(), timeout=30)
+    words = command.replace("FILE", "notes.txt").split()
+    done = (cli if "serve" in words else invoke)(*words)
     assert (done.returncode, "notes.txt is not a database" in done.stderr) == (2, True)
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"notes.txt": notes}
 

@@ -10,10 +10,11 @@ import sys
 
 import pytest
 
+from tests.cli.tournament.test_online import ask
 from tests.postgres import program
 from tests.spawned import BUSYACES
 from tests.store.damage import copy_of, exported, query, run
-from tests.wire import ADMIN, until
+from tests.wire import until
 
 
 @pytest.fixture
@@ -45,22 +46,23 @@ def test_a_restore_over_a_crashed_store_keeps_it(crashed, backup, whole):
     assert exported(kept)[1] == whole
 
 
-async def test_a_restore_says_what_it_would_undo_and_is_refused_first(spawn, dial, cli, tmp_path):
+def test_a_restore_says_what_it_would_undo_and_is_refused_first(spawn, invoke):
     node = spawn()
-    admin, player = await dial(node), await dial(node)
-    await admin.play([f"admin {ADMIN}", "tournament create cup kind=blind deals=1"])
-    await admin.play(["tournament invite cup ada", "tournament create vase kind=open seeds=1"])
-    await player.play(["register eve", "new 2", "resign", "register bob", "new 1", "d"])
-    await admin.play([make_urn := "tournament create urn kind=blind deals=1 rounds=2 every=900"])
-    assert cli("backup", "monday.db", "--store", node.store).returncode == 0
-    await admin.play(["tournament delete urn", make_urn])
-    await player.play(["d", "d", "resign", "register cy", "new 3", "d"])
-    await admin.play(["tournament invite cup dee", "tournament remove cup dee", "ban dee"])
-    await admin.play(["tournament close cup", "player reset ada", "player delete eve"])
-    await admin.play(["tournament delete vase", "tournament create jug kind=open seeds=9"])
+    make_urn = "tournament create urn kind=blind deals=1 rounds=2 every=900"
+    ask(node, "tournament create cup kind=blind deals=1", "tournament invite cup ada")
+    ask(node, "tournament create vase kind=open seeds=1", make_urn)
+    dealt = ask(node, "register eve", "new 2", "resign", "register bob", "new 1")
+    resume = f"resume {dealt['game']} key={dealt['key']}"
+    ask(node, resume, "d")
+    assert invoke("backup", "monday.db", "--store", node.store).returncode == 0
+    ask(node, "tournament delete urn", make_urn)
+    ask(node, resume, "d", "d", "resign", "register cy", "new 3", "d")
+    ask(node, "tournament invite cup dee", "tournament remove cup dee", "ban dee")
+    ask(node, "tournament close cup", "player reset ada", "player delete eve")
+    ask(node, "tournament delete vase", "tournament create jug kind=open seeds=9")
     node.kill()
-    before = cli("export", "--store", node.store).stdout
-    refused = cli("restore", "monday.db", "--store", node.store)
+    before = invoke("export", "--store", node.store).stdout
+    refused = invoke("restore", "monday.db", "--store", node.store)
     assert refused.returncode == 2
     assert refused.stderr.splitlines()[0].split("; ") == [
         "Restoring monday.db would reopen cup, whose games and any secret are public",
@@ -78,8 +80,10 @@ async def test_a_restore_says_what_it_would_undo_and_is_refused_first(spawn, dia
         "lose 3 moves",
         "take back the result of 1 game.",
     ]
-    assert cli("export", "--store", node.store).stdout == before
-    assert "Restored 2 games" in cli("restore", "monday.db", "--store", node.store, "--yes").stdout
+    assert invoke("export", "--store", node.store).stdout == before
+    assert (
+        "Restored 2 games" in invoke("restore", "monday.db", "--store", node.store, "--yes").stdout
+    )
 
 
 @pytest.mark.parametrize(
@@ -167,7 +171,7 @@ def test_a_kill_at_any_step_leaves_the_old_store_or_the_new(sample, backup, whol
 
 @pytest.mark.parametrize("has_been_served", [False, True])
 def test_a_backup_copied_over_a_crashed_store_is_refused(
-    crashed, backup, spawn, cli, has_been_served
+    crashed, backup, spawn, cli, invoke, has_been_served
 ):
     if has_been_served:  # Only its uptime then tells that the log is not its own.
         query(backup, "PRAGMA journal_mode = WAL")
@@ -178,7 +182,7 @@ def test_a_backup_copied_over_a_crashed_store_is_refused(
     before = files_in(crashed.parent)
     serve = ("serve", "--port", 0, "--metrics-port", 0)
     for command in (serve, ("export",), ("check",), ("backup", "--out", "x.db")):
-        done = cli(*command, "--store", crashed, timeout=30)
+        done = (cli if command is serve else invoke)(*command, "--store", crashed)
         (line,) = (done.stdout + done.stderr).splitlines()
         assert (done.returncode > 0, "busyaces restore" in line) == (True, True)
     assert files_in(crashed.parent).items() <= before.items()
