@@ -14,14 +14,14 @@ Row = tuple[int, list[str]]  # The number of a row's last line, and its cells.
 MAX_TITLE_ROWS = 20
 MAX_ROW_CHARACTERS = 2**20
 SAMPLE_BYTES = 2**16
+SEPARATORS = ",;\t|"
 
-_SEPARATORS = ",;\t|"
 _SAMPLE_CHARACTERS = 4000
 _GUARDED = re.compile(r"'\s*[=+@-]")
 # The time that CleverCSV takes grows with the square of a cell's length.
-_LONG_TEXT = re.compile(rf'([^{_SEPARATORS}"\n]{{20}})[^{_SEPARATORS}"\n]+')
+_LONG_TEXT = re.compile(rf'([^{SEPARATORS}"\n]{{20}})[^{SEPARATORS}"\n]+')
 # The commas of a comment say nothing of the table. A `#` by itself is a heading.
-_COMMENT_LINE = re.compile(rf"^#(?![{_SEPARATORS}]).*\n", re.MULTILINE)
+_COMMENT_LINE = re.compile(rf"^#(?![{SEPARATORS}]).*\n", re.MULTILINE)
 
 
 class SavedAs(NamedTuple):
@@ -73,7 +73,7 @@ def _separator_in(start: str) -> str:
     from clevercsv import Detector
 
     sample = _LONG_TEXT.sub(r"\1", _COMMENT_LINE.sub("", start))[:_SAMPLE_CHARACTERS]
-    dialect = Detector().detect(sample, delimiters=_SEPARATORS)
+    dialect = Detector().detect(sample, delimiters=SEPARATORS)
     return (dialect and dialect.delimiter) or ","  # A single column has none.
 
 

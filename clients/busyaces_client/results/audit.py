@@ -1,5 +1,6 @@
 """Checking that the files of a results folder agree with one another. It needs no server."""
 
+import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Literal, NamedTuple
 from msgspec.structs import replace
 
 from busyaces.game.errors import JournalError, Refusal
-from busyaces.game.journal import Journal
+from busyaces.game.journal import Journal, write_journal
 from busyaces.game.seeds import parse_seeds
 from busyaces.game.status import Status
 from busyaces.game.verify import verify_journal
@@ -332,8 +333,9 @@ class Audit:
                 continue
             advance(1)
             try:
-                journal = load_journal(self.folder / file)
-                result = GameResult.of(journal, file)
+                journal = load_journal(os.path.join(self.folder, file))
+                written = write_journal(journal).encode()
+                result = GameResult.of(journal, file, written)
                 if twin := index.file_in_slot_of(result):
                     raise JournalError(f"doubled: {twin} is the same player's same deal")
             except JournalError as error:
@@ -345,7 +347,7 @@ class Audit:
             else:
                 self._players_with_games.add(result.player)
             index.add(result, is_sound=not fault)
-            digest.add(journal)
+            digest.add_written(written)
             is_in_order = is_in_order and last_slot < result.slot
             last_slot = result.slot
         if not is_in_order:

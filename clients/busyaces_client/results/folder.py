@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import stat
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -55,8 +56,8 @@ class GameResult(Struct, gc=False):
         return self.player, self.attempt, self.deal
 
     @classmethod
-    def of(cls, journal: Journal, file: str) -> "GameResult":
-        """Raises `JournalError` if a header is missing."""
+    def of(cls, journal: Journal, file: str, written: bytes | None = None) -> "GameResult":
+        """Raises `JournalError` if a header is missing. `written` saves writing it again."""
         headers = {"attempt": "1"} | journal.headers
 
         def text(name: str) -> str:
@@ -80,7 +81,7 @@ class GameResult(Struct, gc=False):
             headers.get("reason"),
             number("sequence") if "sequence" in headers else None,
             file,
-            hashlib.sha256(write_journal(journal).encode()).hexdigest(),
+            hashlib.sha256(written or write_journal(journal).encode()).hexdigest(),
         )
 
 
@@ -146,13 +147,18 @@ def round_folder(number: int) -> str:
     return f"round-{number}"
 
 
-def load_journal(path: Path) -> Journal:
-    """Raises `JournalError` unless the file holds exactly one journal."""
+def load_journal(path: Path | str) -> Journal:
+    """Raises `JournalError` unless the file holds exactly one journal.
+
+    The format of these is Unicode, unlike that of a journal which somebody typed. So there is no
+    code page or language for `text.decode` to guess, which would take as long as the replay.
+    """
     try:
-        if not path.is_file() or path.stat().st_size > MAX_JOURNAL_BYTES:
+        status = os.stat(path)
+        if not stat.S_ISREG(status.st_mode) or status.st_size > MAX_JOURNAL_BYTES:
             raise JournalError(f"it is not a file of {MAX_JOURNAL_BYTES >> 20} MiB or less")
-        data = path.read_bytes()
-        # We wrote it in Unicode. Trying every other encoding would take as long as its replay.
+        with open(path, "rb", buffering=0) as file:
+            data = file.read()
         journals = read_journals(data.decode(json.detect_encoding(data), "replace"))
     except OSError as error:
         raise JournalError(f"it cannot be read: {error.strerror}") from None
@@ -168,6 +174,6 @@ def _is_journal(path: str) -> bool:
     if suffix != ".txt":
         return suffix == ".aces"
     try:
-        return "seed" in load_journal(Path(path)).headers
+        return "seed" in load_journal(path).headers
     except JournalError:
         return False

@@ -6,6 +6,7 @@ from collections import Counter
 
 import matplotlib
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
@@ -16,6 +17,7 @@ from busyaces_client.results.scoreboard import MAX_COMPARED, Scoreboard
 # Okabe and Ito's colours, which people with any colour vision can tell apart.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
 _DASHES = ("-", "--")  # With the colours, these make a line for each of `MAX_COMPARED`.
+_NO_METADATA = {"Date": None, "Creator": None}
 WIDE, NARROW = 8.5, 4.2  # In inches. The narrow one is for phones.
 
 
@@ -29,9 +31,10 @@ def _axes(width: float, height: float) -> Axes:
 def _svg(axes: Axes) -> bytes:
     out = io.BytesIO()
     assert isinstance(axes.figure, Figure)
+    canvas = FigureCanvasSVG(axes.figure)  # `savefig` would draw the figure twice.
     # With a fixed salt and no date, the same games always give the same bytes.
     with matplotlib.rc_context({"svg.hashsalt": "busyaces"}):
-        axes.figure.savefig(out, format="svg", metadata={"Date": None, "Creator": None})
+        canvas.print_svg(out, metadata=_NO_METADATA)  # type: ignore[no-untyped-call]
     return out.getvalue()
 
 

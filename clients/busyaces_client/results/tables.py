@@ -12,7 +12,7 @@ from msgspec import Struct
 from busyaces.text import cell, counted, quoted
 from busyaces.tournament.ranking import Standing
 from busyaces_client.files.atomic import open_atomically
-from busyaces_client.files.sheets import SAMPLE_BYTES, how_saved, text_rows
+from busyaces_client.files.sheets import SAMPLE_BYTES, SEPARATORS, how_saved, text_rows
 
 
 class NotATable(Exception):
@@ -54,7 +54,10 @@ def save_csv(
 def _rows(path: Path) -> Iterator[list[str]]:
     with open(path, "rb") as file:
         # The file may be huge. Its sample ends with a line, as half a character is no UTF-8.
-        saved_as = how_saved(file.read(SAMPLE_BYTES) + file.readline(SAMPLE_BYTES))
+        sample = file.read(SAMPLE_BYTES) + file.readline(SAMPLE_BYTES)
+        # None of our headings has a separator in it, so the first is the one that parts them.
+        separator = next((c for c in map(chr, sample) if c in SEPARATORS), ",")
+        saved_as = how_saved(sample, separator=separator)
         file.seek(0)
         yield from (cells for _, cells in text_rows(file, saved_as))
 

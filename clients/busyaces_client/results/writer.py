@@ -49,8 +49,8 @@ class ResultsTable:
         self.digest = Digest()
         self._write_row = write_row
 
-    def add(self, journal: Journal, result: GameResult) -> GameResult:
-        self.digest.add(journal)
+    def add(self, written: bytes, result: GameResult) -> GameResult:
+        self.digest.add_written(written)
         self._write_row(result)
         return result
 
@@ -80,13 +80,17 @@ class FolderWriter:
         self._save_manifest()
 
     def save_journal(self, journal: Journal) -> GameResult:
+        return self.save_as_written(journal)[1]
+
+    def save_as_written(self, journal: Journal) -> tuple[bytes, GameResult]:
         """A journal is not synced, since it can be fetched, judged or played again."""
-        result = GameResult.of(journal, "")
+        written = write_journal(journal).encode()
+        result = GameResult.of(journal, "", written)
         result.file = self.manifest.path_of(*result.slot)
         path = self.path / result.file
         path.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(path, write_journal(journal).encode(), sync=False)
-        return result
+        write_atomically(path, written, sync=False)
+        return written, result
 
     @contextmanager
     def results_table(self) -> Iterator[ResultsTable]:
@@ -103,7 +107,7 @@ class FolderWriter:
     ) -> Scoreboard:
         """Rank the saved games, where no server has. The digest comes last, and marks the end."""
         with self.results_table() as table:
-            results = (table.add(journal, result) for journal, result in games)
+            results = (table.add(write_journal(j).encode(), result) for j, result in games)
             scoreboard = Scoreboard(self.manifest, results, self.path)
         self.save_standings(scoreboard.standings)
         if isinstance(self.manifest, LocalManifest):

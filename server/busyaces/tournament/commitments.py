@@ -62,7 +62,10 @@ class Digest:
         self._hash = hashlib.sha256()
 
     def add(self, journal: Journal) -> None:
-        self._hash.update(write_journal(journal).encode())
+        self.add_written(write_journal(journal).encode())
+
+    def add_written(self, written: bytes) -> None:
+        self._hash.update(written)
 
     def hex(self) -> str:
         return self._hash.hexdigest()
