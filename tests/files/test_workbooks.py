@@ -103,11 +103,18 @@ def test_seeds_come_from_a_workbook_also_if_it_is_zipped():
 
 
 @pytest.mark.parametrize(
-    ("cell", "cause"), [("#N/A", "an error such as #N/A"), (1234567890123456789, "lost some")]
+    ("cell", "cause"),
+    [("#N/A", "an error such as #N/A"), (1234567890123456789, "lost some"), ("=A2+1", "a formula")],
 )
 def test_a_seed_that_the_spreadsheet_lost_is_refused(cell, cause):
     with pytest.raises(ValueError, match=f"line 3: .*{cause}"):
         seeds_in(read_table(workbook([["seed"], [1], [cell]])))
+
+
+def test_a_formula_counts_as_its_stored_value():
+    row = b'<row r="3"><c r="A3"><f>6*7</f><v>42</v></c><c r="B3"><f>A3</f><v/></c></row>'
+    table = read_table(edited(SHEET, b"</sheetData>", row + b"</sheetData>"))
+    assert list(table.rows())[-1] == (3, ["42", ""])
 
 
 def test_a_sheet_with_other_headings_is_asked_about():

@@ -91,7 +91,10 @@ def _is_heading(cell: str) -> bool:
 
 def _seeds_of(item: str) -> list[str]:
     if not item:
-        raise ValueError("the seed is blank, or an error such as #N/A: mend the row, or delete it")
+        raise ValueError(
+            "the seed is blank, a formula that no spreadsheet has worked out, or an error such as "
+            "#N/A: mend the row, or delete it"
+        )
     if item in _MISSING or _STARTS_WITH_ERROR.match(item):
         raise ValueError(
             f"{quoted(item)} stands for a missing value: put a seed there, or delete it"

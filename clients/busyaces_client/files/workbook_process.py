@@ -20,6 +20,9 @@ MAX_CHARACTERS = 16 * 2**20
 
 _EXACT_BELOW = 1e15  # Spreadsheets keep 15 digits of a number.
 _SETTINGS = "xl/workbook.xml"
+_BARE_FORMULA = re.compile(
+    rb'<c (r="\w+")[^<>]*>\s*<f\b[^<]*(?:</f>\s*)?(?:<v ?/>|<v></v>)?\s*</c>'
+)
 
 
 class TooLarge(Exception):
@@ -32,6 +35,7 @@ def sheets(data: bytes) -> Iterator[dict[str, object]]:
         archive = zipfile.ZipFile(io.BytesIO(data))
         check_parts(archive.infolist())
         first = open_sheet(archive)
+        data = with_missing_values_as_errors(archive) or data
     book = load_workbook(io.BytesIO(data))
     cells = characters = 0
     for index, about in sorted(enumerate(book.sheets_metadata), key=lambda s: s[0] != first):
@@ -61,6 +65,20 @@ def open_sheet(archive: zipfile.ZipFile) -> int:
     settings = archive.read(_SETTINGS) if _SETTINGS in archive.namelist() else b""
     tab = re.search(rb'\bactiveTab="([0-9]+)"', settings)
     return int(tab[1]) if tab else 0
+
+
+def with_missing_values_as_errors(archive: zipfile.ZipFile) -> bytes | None:
+    """A script saves a formula with no value. None if the workbook has no such cell.
+
+    calamine takes that for no cell at all, so the last rows of a sheet would vanish.
+    """
+    parts = {name: archive.read(name) for name in archive.namelist()}
+    if not any(map(_BARE_FORMULA.search, parts.values())):
+        return None
+    with zipfile.ZipFile(mended := io.BytesIO(), "w") as copy:
+        for name, part in parts.items():
+            copy.writestr(name, _BARE_FORMULA.sub(rb'<c \1 t="e"><v>#N/A</v></c>', part))
+    return mended.getvalue()
 
 
 def text_of(value: object) -> str:
