@@ -33,8 +33,8 @@ def encoding_of(data: bytes, named: str | None = None) -> str:
         prefer_superset=False,
         compat_names=False,
     )
-    guess = found["encoding"] or "utf-8"  # It names none for bytes with many control characters.
-    return guess if is_unicode(guess) else named or guess
+    guess = found["encoding"]  # It names none for bytes with many control characters.
+    return guess if guess and is_unicode(guess) else named or guess or "utf-8"
 
 
 def decode(data: bytes, encoding: str | None = None) -> str:

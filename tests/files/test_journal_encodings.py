@@ -38,3 +38,9 @@ def test_a_judge_reads_names_and_moves_in_the_named_encoding(cli):
     assert done.returncode == 0, done.stderr
     (journal,) = Path("out/journals").rglob("*.aces")
     assert "d w-11" in journal.read_text()
+
+
+def test_the_named_encoding_is_used_for_a_file_too_short_to_show_its_own(invoke):
+    Path("short.aces").write_bytes("d\n".encode("utf-16-le"))
+    done = invoke("verify", "short.aces", "--seed", 1, "--encoding", "utf-16-le")
+    assert (done.returncode, "1 move," in done.stdout) == (0, True)
