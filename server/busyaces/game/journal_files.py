@@ -48,7 +48,7 @@ def _as_a_command_wrote_it(path: Path) -> Journal | None:
         return None
     data = path.read_bytes().replace(b"\r\n", b"\n")
     with suppress(JournalError):
-        for journal in read_journals(data):
+        for journal in read_journals(data.decode(errors="replace")):
             if write_journal(journal).encode() == data:
                 return journal
     return None
