@@ -70,6 +70,7 @@ def test_workers_and_a_pipe_give_the_same_as_one_process(cli):
     assert (shared.returncode, shared.stdout) == (0, alone.stdout)
     assert alone.stdout.splitlines()[1].split()[1] == "4"
     assert "\x1b" not in alone.stdout
+    assert ("Move 16, w-12" in alone.stdout, "replay" in alone.stdout) == (True, False)
 
 
 def test_a_runs_report_plots_its_lost_games(cli):

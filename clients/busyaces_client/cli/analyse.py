@@ -17,7 +17,7 @@ from busyaces.text import counted, printable, quoted
 from busyaces_client.cli.options import cluster_option, jobs_option, json_option
 from busyaces_client.cli.output import print_note
 from busyaces_client.files.containers import Found
-from busyaces_client.files.journals import FoundFile, file_in_folder, find_files
+from busyaces_client.files.journals import FoundFile, can_be_read_again, file_in_folder, find_files
 
 if TYPE_CHECKING:
     from busyaces_client.results.analysis import AnalysedGame, LossSummary
@@ -182,7 +182,8 @@ def _details(summary: "LossSummary") -> Iterator[str]:
         yield "  The worst mistakes, one a game:"
     for mistake, game in summary.worst:
         yield f"    Seed {game.seed}, {game.analysis.status}. {mistake}"
-        yield f"      {game.replay_command(mistake)}"
+        if can_be_read_again(game.file):
+            yield f"      {game.replay_command(mistake)}"
     if unlucky := summary.first_unlucky:
         yield f"  Lost by bad luck, {counted(summary.lost_by_luck, 'game')}:"
         yield from (f"    {game.file} (seed {game.seed})" for game in unlucky)

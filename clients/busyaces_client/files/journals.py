@@ -66,6 +66,11 @@ def _outer_file(path: str) -> str:
     return outer if os.path.isfile(outer) else path
 
 
+def can_be_read_again(path: str) -> bool:
+    """What came through a pipe cannot."""
+    return named_file(_outer_file(path)).size is not None
+
+
 def find_files(paths: Iterable[str]) -> list[FoundFile]:
     """The paths, with each folder replaced by its files at any depth.
 
