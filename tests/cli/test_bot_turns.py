@@ -171,7 +171,7 @@ def test_a_deal_that_was_passed_over_is_named_and_fails_no_audit(node, cli):
     cli("tournament", "export", "cup", "--out", "cup")
     hashes = ("--commitment", closed["commitment"], "--record", closed["record"])
     done = cli("tournament", "audit", "cup", *hashes)
-    assert (done.returncode, "ada passed over deal 2," in done.stdout) == (0, True)
+    assert (done.returncode, "ada has no game on deal 2," in done.stdout) == (0, True)
 
 
 @pytest.mark.parametrize("kind", ["practice", "open"])

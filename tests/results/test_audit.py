@@ -43,6 +43,7 @@ def replay_with(path, moves, **changes):
 
 def cover_up(folder):
     """As a careful forger would: make the tables and the digest fit the journals."""
+    (folder / "standings.csv").unlink()
     with writing(folder, print) as writer:
         manifest, games = writer.earlier, []
         for path in sorted(folder.rglob("*.aces")):
@@ -146,16 +147,19 @@ def test_a_gap_is_named_even_with_tables_and_digest_to_match(cup):
     (cup / ADA).unlink()
     cover_up(cup)
     audit = audited(cup)
-    claims = ["ada passed over deal 2, for which there is no journal"]
-    assert (audit.faults, list(audit.unverified_claims())) == ([], claims)
+    assert (audit.faults, list(audit.unverified_claims())) == ([], [])
+    assert list(audit.notes_on_skipped_deals()) == [
+        "ada has no game on deal 2, but played a later one. "
+        "Entrants may skip deals, so this is no fault."
+    ]
 
 
-def test_every_deal_that_was_passed_over_is_counted(cup):
+def test_every_deal_that_was_skipped_is_named(cup):
     (cup / ADA).unlink()
     (cup / "journals/ada/1.aces").unlink()
     cover_up(cup)
-    claims = ["ada passed over deal 1 and 1 later deal, for which there is no journal"]
-    assert list(audited(cup).unverified_claims()) == claims
+    (note,) = audited(cup).notes_on_skipped_deals()
+    assert note.startswith("ada has no game on deals 1 to 2, but")
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import shutil
 
 import pytest
 
@@ -12,10 +13,11 @@ from busyaces_client.results.manifest import HostedManifest, JudgedManifest, Loc
 from busyaces_client.results.writer import locked, writing
 from tests.release.stored import SAMPLES
 from tests.results.ruled import cup_on_a_server
-from tests.results.test_audit import audited
+from tests.results.test_audit import audited, edit
 
 RUN = ("tournament", "run", "--bot", "greedy", "--jobs", "1", "--out", "out", "--seeds")
 JUDGE = ("judge", "inbox", "--out", "out", "--seeds")
+HEAD = '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">\n<title>Busy Aces: '
 
 
 @pytest.fixture(autouse=True)
@@ -36,7 +38,7 @@ def test_new_results_remove_the_report_and_a_locked_folder_is_left_alone(
     assert "report" not in cli(*command, "1").stderr
     manifest = json.loads((out / "manifest.json").read_text())
     assert (manifest["format"], manifest["source"], manifest["record"]) == (3, source, None)
-    (out / "report.html").write_text("Fay came first.")
+    (out / "report.html").write_text(f"{HEAD}Fay came first.")
     before = contents(out)
     with locked(out):
         refused = cli(*command, "1-2")
@@ -55,7 +57,7 @@ async def test_an_export_respects_each_lock_and_removes_the_reports_of_all_round
         await cup.rule("close", round=1)
         await cup.export(out)
         for folder in (out, out / "round-1"):
-            (folder / "report.html").write_text("Ada came first.")
+            (folder / "report.html").write_text(f"{HEAD}Ada came first.")
         await cup.rule("remove", "ada")
         before = contents(out)
         for folder in (out, out / "round-1"):
@@ -169,3 +171,32 @@ async def test_an_export_keeps_a_column_of_marks_and_mends_a_damaged_table(tmp_p
         standings.write_text("ran")
         await cup.export(standings.parent)
         assert standings.read_text() == written
+
+
+@pytest.mark.parametrize("source", ["cup", "ruled", "rounds"])
+def test_an_edited_cell_of_the_standings_is_not_overwritten(request, source):
+    folder = request.getfixturevalue(source)
+    standings = folder / "standings.csv"
+    standings.write_text(standings.read_text().replace(",", ";"), "utf-8-sig", newline="\r\n")
+    with writing(folder, print):
+        edit(standings, r"(ada;\d+;)\d+", r"\g<1>77")
+    refused = pytest.raises(FolderError, match=r"row of 'ada' is wrong: wins is listed as '77'")
+    with refused, writing(folder, print):
+        pass
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"), [("results.csv", "has your own column 'note'"), ("report.html", "is not a")]
+)
+def test_a_column_of_notes_or_a_page_of_ones_own_is_not_overwritten(cup, name, cause):
+    (cup / name).write_text(f"note,{(cup / 'results.csv').read_text()}")
+    with pytest.raises(FolderError, match=f"{name} {cause}"), writing(cup, print):
+        pass
+
+
+def test_no_folder_of_a_release_is_taken_for_edited(tmp_path):
+    manifests = list(shutil.copytree(SAMPLES, tmp_path / "copy").rglob("manifest.json"))
+    assert len(manifests) > 10
+    for manifest in manifests:
+        with writing(manifest.parent, print) as writer:
+            assert writer.earlier == load_manifest(manifest.parent)

@@ -13,7 +13,7 @@ from busyaces.game.journal import Journal, write_journal
 from busyaces.game.seeds import parse_seeds
 from busyaces.game.status import Status
 from busyaces.game.verify import verify_journal
-from busyaces.text import counted, printable, quoted
+from busyaces.text import counted, printable, quoted, some_of
 from busyaces.tournament.choices import Dealing, DealPool, Kind
 from busyaces.tournament.commitments import Digest, blind_seed, commitment
 from busyaces.tournament.rounds import joined_hash, rounds_that_count
@@ -91,7 +91,7 @@ class Audit:
         bots = manifest.entrants if isinstance(manifest, LocalManifest) else []
         self._not_started = {bot.player: bot.cannot_start for bot in bots if bot.cannot_start}
         self._players_with_games: set[str] = set()
-        self._passed_over: dict[str, list[range]] = {}  # The gaps in each entrant's blind deals.
+        self._skipped: dict[str, list[range]] = {}  # The gaps in each entrant's blind deals.
         self._seeds: list[str] = []
 
     @property
@@ -177,20 +177,20 @@ class Audit:
                 fault += ": if there was a ruling or a round since, compare with the latest"
             self._fault(MANIFEST, fault)
 
+    def notes_on_skipped_deals(self) -> Iterator[str]:
+        """Only the entrant can tell a deal that they skipped from a game that was withheld."""
+        for one in self.rounds or [self]:
+            where = f" of round {one.round}" if self.rounds else ""
+            for player, gaps in one._skipped.items():
+                which = some_of([str(g[0]) if len(g) == 1 else f"{g[0]} to {g[-1]}" for g in gaps])
+                noun = "deals" if sum(map(len, gaps)) > 1 else "deal"
+                yield (
+                    f"{player} has no game on {noun} {which}{where}, but played a later one. "
+                    "Entrants may skip deals, so this is no fault."
+                )
+
     def unverified_claims(self) -> Iterator[str]:
         """Claims that affect the standings, and that neither commitment nor digest covers."""
-        yield from self._claims_of_deals_passed_over()
-        for one in self.rounds:
-            yield from (f"in round {one.round}, {c}" for c in one._claims_of_deals_passed_over())
-        yield from self._claims_that_the_record_settles()
-
-    def _claims_of_deals_passed_over(self) -> Iterator[str]:
-        for player, gaps in self._passed_over.items():
-            more = sum(map(len, gaps)) - 1
-            later = f" and {counted(more, 'later deal')}" if more else ""
-            yield f"{player} passed over deal {gaps[0][0]}{later}, for which there is no journal"
-
-    def _claims_that_the_record_settles(self) -> Iterator[str]:
         if "record" in self._published:
             return
         for entrant in self.manifest.entrants:
@@ -209,7 +209,7 @@ class Audit:
                 yield f"{claim} in round {left_out}"
         for one in self.rounds:
             removals = {_removal(entrant.player) for entrant in one.manifest.entrants}
-            own = set(one._claims_that_the_record_settles()) - removals
+            own = set(one.unverified_claims()) - removals
             yield from (f"in round {one.round}, {claim}" for claim in sorted(own))
 
     def seed_of(self, player: str, attempt: int, deal: int) -> str:
@@ -407,15 +407,15 @@ class Audit:
         """A gap is one fault however long it is, since a manifest can claim millions of games."""
         if player in self._not_started:
             return
-        may_pass_over = self.hosted and not (self._reader.is_older or self.lacks_record)
+        may_skip = self.hosted and not (self._reader.is_older or self.lacks_record)
         for deal in range(first, last + 1):
             file = self.manifest.path_of(player, attempt, deal)
             if not index.is_faulty(file):
-                if not may_pass_over:
+                if not may_skip:
                     which = f"deal {deal} has" if deal == last else f"deals {deal} to {last} have"
                     self._fault(file, f"missing: {player}'s {which} no journal")
                 elif attempt == self._attempts[player]:
-                    self._passed_over.setdefault(player, []).append(range(deal, last + 1))
+                    self._skipped.setdefault(player, []).append(range(deal, last + 1))
                 return
 
     def _check_results(self, index: JournalIndex) -> None:

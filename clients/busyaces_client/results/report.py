@@ -6,7 +6,6 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import groupby, islice
-from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -35,7 +34,6 @@ _MAX_PLAYERS_ANALYSED = 4
 # A path from the root, the home folder or the working folder. Within quotes it may have spaces.
 _PATH_START = r"(?:(?:~|\.\.?)?/|[A-Za-z]:\\)"
 _PATH = re.compile(rf"(?<=['\"]){_PATH_START}[^'\"]+|(?<![\w<>/.]){_PATH_START}[^\s'\",:)]+")
-_HEAD = re.compile(rb'<!doctype html>\s<html lang="en">\s(<meta [^>]*>\s)+<title>Busy Aces: ')
 _TIME = re.compile(r"(\d{4}-\d\d-\d\d)T(\d\d:\d\d:\d\d)Z")
 
 
@@ -44,12 +42,6 @@ class DifferingDeals(NamedTuple):
     won_by_some: int
     players: list[str]
     rows: list[list[object]]  # The deal, each player's result, and the seed.
-
-
-def is_report(path: Path) -> bool:
-    """Whether the file begins as the report of every release does."""
-    with path.open("rb") as file:
-        return _HEAD.match(file.read(1000)) is not None
 
 
 def page(audit: Audit) -> str:

@@ -62,13 +62,12 @@ def _rows(path: Path) -> Iterator[list[str]]:
         yield from (cells for _, cells in text_rows(file, saved_as))
 
 
-def added_columns(path: Path, heading: list[str]) -> list[str]:
-    """The columns that somebody has put beside these. A damaged or missing file has none."""
+def heading_of(path: Path) -> list[str]:
+    """A damaged or missing file has none."""
     try:
-        found = next(_rows(path), []) if path.is_file() else []
+        return next(_rows(path), []) if path.is_file() else []
     except ValueError:
         return []
-    return [name for name in found if name not in heading] if set(heading) <= set(found) else []
 
 
 def read_csv(path: Path, heading: list[str]) -> Iterator[list[str]]:

@@ -11,11 +11,11 @@ from pathlib import Path
 import msgspec
 
 from busyaces.game.journal import Journal, write_journal
-from busyaces.text import quoted
 from busyaces.tournament.commitments import Digest
 from busyaces.tournament.comparisons import Comparison
 from busyaces.tournament.ranking import Standing
 from busyaces_client.files.atomic import write_atomically
+from busyaces_client.results.edits import require_no_edits
 from busyaces_client.results.folder import (
     COMPARISONS,
     MANIFEST,
@@ -29,7 +29,7 @@ from busyaces_client.results.folder import (
 )
 from busyaces_client.results.manifest import FORMAT, JOURNALS, LocalManifest, Manifest
 from busyaces_client.results.scoreboard import Scoreboard
-from busyaces_client.results.tables import added_columns, csv_columns, csv_writer, save_csv
+from busyaces_client.results.tables import csv_columns, csv_writer, save_csv
 
 _LOCK = ".lock"
 _DERIVED = (REPORT, STANDINGS, COMPARISONS, RESULTS)
@@ -62,7 +62,7 @@ class FolderWriter:
 
     def __init__(self, path: Path, tell: Callable[[str], None]) -> None:
         self.path = path
-        self.earlier = earlier_manifest(path)
+        self.earlier = _earlier_manifest(path)
         self._tell = tell
 
     def begin(self, manifest: Manifest) -> None:
@@ -173,18 +173,14 @@ def _require_no_secrets(folder: Path) -> None:
                 )
 
 
-def earlier_manifest(folder: Path) -> Manifest | None:
+def _earlier_manifest(folder: Path) -> Manifest | None:
     """The manifest in a folder that we are about to fill, if it has one.
 
     Raises `FolderError` if filling the folder would overwrite files that are not ours.
     """
     if (folder / MANIFEST).exists():
         earlier = ResultsFolder(folder)
-        if added := added_columns(folder / STANDINGS, earlier.standings_columns):
-            raise FolderError(
-                f"{folder / STANDINGS} has your own column {quoted(added[0])}, which would be "
-                "lost: move the file out of the folder"
-            )
+        require_no_edits(earlier)
         return earlier.manifest
     for name in (JOURNALS, RULINGS, *_DERIVED):
         if (folder / name).exists():

@@ -80,6 +80,7 @@ def audit(folder: Path, as_json: bool, **published: str | None) -> None:
         lines.append(f"... and {others:,} more. --json lists the first {len(faults):,}.")
     if not faults:
         lines += _summary(checked)
+    lines += checked.notes_on_skipped_deals()
     lines += [f"On the manifest's word alone: {note}." for note in unverified_claims]
     if checked.lacks_record:
         lines.append(NO_RECORD)
@@ -127,16 +128,16 @@ def report(folder: Path, out: Path | None, **published: str | None) -> None:
     if not find_spec("matplotlib"):
         raise Failure(needs_extra("the report", "report"))
     from busyaces_client.bots.local import built_in_bots
+    from busyaces_client.results.edits import is_other_than_report
     from busyaces_client.results.folder import REPORT
-    from busyaces_client.results.report import is_report, page
+    from busyaces_client.results.report import page
     from busyaces_client.results.same_moves import notes_on_same_moves
     from busyaces_client.results.writer import locked
 
     named_file = out if out and not out.is_dir() else None
     target = named_file or (out or folder) / REPORT
     # A link under the usual name is replaced, and what it leads to is left alone.
-    would_overwrite = target.is_file() and (named_file or not target.is_symlink())
-    if would_overwrite and target.stat().st_size and not is_report(target):
+    if (named_file or not target.is_symlink()) and is_other_than_report(target):
         raise Failure(f"{target} is there already, and is not a report: choose another --out")
     # No run may change the results while a page is being made to lie beside them.
     is_beside = folder.is_dir() and target.parent.resolve() == folder.resolve()
