@@ -1,11 +1,13 @@
 import pytest
 
 from busyaces.app import ServerOptions, running
+from busyaces.game.errors import ErrorCode, Refusal
 from busyaces_client.results.audit import Audit
 from busyaces_client.results.export import export, fetch_results
 from busyaces_client.results.folder import FolderError
 from busyaces_client.sdk.connection import WrongServer
 from busyaces_client.sdk.internal import InternalClient
+from tests.results.test_audit import audited
 
 
 @pytest.fixture
@@ -59,3 +61,28 @@ async def test_a_store_that_lost_games_does_not_spoil_an_earlier_export(client, 
     audit = Audit(tmp_path)
     audit.run()
     assert audit.faults == []
+
+
+async def test_a_damaged_game_spoils_no_earlier_export_and_blocks_no_later_one(
+    client, tmp_path, monkeypatch
+):
+    await client._link.pipeline([f"submit big seed={seed} moves=d" for seed in (1, 2)])
+    whole_journals, asked = client.journals, []
+
+    async def journals(games):
+        asked.extend(games)
+        if asked[0] in games:
+            raise Refusal(ErrorCode.DAMAGED, "damaged")
+        return await whole_journals(games)
+
+    earlier, later = tmp_path / "earlier", tmp_path / "later"
+    await close_and_export(client, earlier)
+    with monkeypatch.context() as patch:
+        patch.setattr(client, "journals", journals)
+        for folder in (earlier, later):
+            with pytest.raises(Refusal, match="has all but 1 game that") as refused:
+                await close_and_export(client, folder)
+            assert refused.value.message.endswith(asked[0])
+    assert len(list(later.rglob("*.aces"))) == 1
+    await close_and_export(client, later)
+    assert (audited(earlier).faults, audited(later).faults) == ([], [])

@@ -26,6 +26,10 @@ _BATCH_SIZE = 200
 _TRIES = 20
 
 
+class _DamagedGames(Exception):
+    """Its arguments are the games that the server could not give."""
+
+
 @dataclass
 class Results:
     """All but the journals, as they stood at one moment. The journals can no longer change."""
@@ -114,13 +118,16 @@ async def export(
             writer.save_standings(part.standings)
             save_rulings(writer.path, part.rulings)
         for part, writer in parts:
-            if not part.manifest.rounds:
-                count += await _save_games(client, part.manifest, writer, advance, damaged)
+            try:
+                if not part.manifest.rounds:
+                    count += await _save_games(client, part.manifest, writer, advance)
+            except _DamagedGames as games:
+                damaged += games.args
     if damaged:
         raise Refusal(
             ErrorCode.DAMAGED,
             f"{folder} has all but {counted(len(damaged), 'game')} that the server's store has "
-            f"damaged, so the audit will fail: {', '.join(damaged[:20])}",
+            f"damaged, so only an earlier export can pass the audit: {', '.join(damaged[:20])}",
         )
     return count
 
@@ -180,9 +187,10 @@ async def _save_games(
     manifest: HostedManifest,
     writer: FolderWriter,
     advance: Callable[[int], None],
-    damaged: list[str],
 ) -> int:
+    """results.csv is written only if it has the digest's games, so it replaces no longer one."""
     count = 0
+    damaged: list[str] = []
     with writer.results_table() as table:
         async for games in _batches_of_games(client, manifest):
             for journal in await _whole_journals(client, games, damaged):
@@ -190,12 +198,17 @@ async def _save_games(
                 table.add(*writer.save_as_written(journal))
             count += len(games)
             advance(len(games))
-    if not damaged and table.digest.hex() != manifest.digest:
-        raise WrongServer(
-            f"the journals that the server sent to {writer.path} do not have its digest, so its "
-            "store has lost or changed games since the close: use an earlier export, or have the "
-            "operator run busyaces check, and busyaces restore with a backup from before the damage"
-        )
+        if table.digest.hex() != manifest.digest:
+            if damaged:
+                raise _DamagedGames(*damaged)
+            raise WrongServer(
+                f"the journals that the server sent to {writer.path} do not have its digest, so "
+                "its store has lost or changed games since the close: use an earlier export, or "
+                "have the operator run busyaces check, and busyaces restore with a backup from "
+                "before the damage"
+            )
+    if damaged:  # The digest leaves out a game that was damaged before the close.
+        raise _DamagedGames(*damaged)
     return count
 
 
