@@ -22,12 +22,12 @@ def _in_tmp_path(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def test_journals_that_cannot_be_analysed_cost_only_themselves(cli):
+def test_journals_that_cannot_be_analysed_cost_only_themselves(invoke):
     Path("games").mkdir()
     Path("games/1.aces").write_text(journal(1, "ada"))
     Path("games/bad.aces").write_text("seed: 1\n\nd w-f\n")
     Path("games/blind.aces").write_text("tournament: cup\n\nd\n")
-    done = cli("analyse", "games", "--json")
+    done = invoke("analyse", "games", "--json")
     assert done.returncode == 1
     bad, blind = done.stderr.splitlines()
     assert bad.startswith("games/bad.aces: not analysed: line 3: move 2: ")
@@ -50,16 +50,16 @@ def test_journals_that_cannot_be_analysed_cost_only_themselves(cli):
         "after": 0.1093,
         "kind": "spent_a_column",
     }
-    assert cli("analyse", "games/bad.aces").returncode == 2
+    assert invoke("analyse", "games/bad.aces").returncode == 2
 
 
-def test_the_command_that_it_prints_shows_the_mistake(cli):
+def test_the_command_that_it_prints_shows_the_mistake(invoke):
     Path("my games.aces").write_text(journal(1, "ada", 56) + journal(2, "bo", 20))
     for player, mistake in (("ADA", "Move 55, w-5, spent"), ("bo", "Move 16, w-12, spent")):
-        lines = cli("analyse", "my games.aces", "--player", player).stdout.splitlines()
+        lines = invoke("analyse", "my games.aces", "--player", player).stdout.splitlines()
         assert mistake in lines[-2]
-        assert f"  ? {mistake}" in cli(*shlex.split(lines[-1])[1:]).stdout
-    refused = cli("analyse", "my games.aces", "--player", "cy")
+        assert f"  ? {mistake}" in invoke(*shlex.split(lines[-1])[1:]).stdout
+    refused = invoke("analyse", "my games.aces", "--player", "cy")
     assert (refused.returncode, refused.stdout) == (2, "")
     assert "there is no game by 'cy': the players are ada, bo" in refused.stderr
 
@@ -89,16 +89,16 @@ def test_play_in_lines_ends_a_casual_game_with_its_mistakes(cli):
     assert played.stdout.count("  Move 115, w-11, spent a column") == 1
 
 
-def test_a_journal_in_an_archive_opens_under_the_name_that_is_printed(cli):
+def test_a_journal_in_an_archive_opens_under_the_name_that_is_printed(invoke):
     with zipfile.ZipFile("old.zip", "w") as archive:
         archive.writestr("ada/1.aces", journal(1, "ada"))
         archive.writestr("ada/more.aces", journal(2, "ada") + journal(3, "ada"))
-    lines = cli("analyse", "old.zip").stdout.splitlines()
+    lines = invoke("analyse", "old.zip").stdout.splitlines()
     shown = [(a, b) for a, b in pairwise(lines) if "busyaces replay old.zip/ada/" in b]
     assert len(shown) == 3
     for mistake, command in shown:
-        assert mistake.partition(". ")[2] in cli(*shlex.split(command)[1:]).stdout
-    assert len(cli("verify", "old.zip/ada/more.aces").stdout.split("valid: ")) == 3
-    assert "3 journals. Choose one with --index N." in cli("replay", "old.zip").stdout
-    missing = cli("replay", "old.zip/ada/2.aces")
+        assert mistake.partition(". ")[2] in invoke(*shlex.split(command)[1:]).stdout
+    assert len(invoke("verify", "old.zip/ada/more.aces").stdout.split("valid: ")) == 3
+    assert "3 journals. Choose one with --index N." in invoke("replay", "old.zip").stdout
+    missing = invoke("replay", "old.zip/ada/2.aces")
     assert (missing.returncode, "no journal" in missing.stderr) == (2, True)

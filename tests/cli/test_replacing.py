@@ -62,47 +62,47 @@ def test_solve_keeps_its_input(cli, wins):
     assert (found.pop("1.classic.aces"), list(found)) == (theirs, ["1.classic-2.aces"])
 
 
-def test_a_report_replaces_only_a_report(cli, tmp_path):
+def test_a_report_replaces_only_a_report(invoke, tmp_path):
     pytest.importorskip("matplotlib")
     shutil.copytree(stored.SAMPLES / "1.1.0/marks", tmp_path / "marks")
     for name, flags in [("tokens.csv", ["--out", "tokens.csv"]), ("marks/report.html", [])]:
         (tmp_path / name).write_text("<!doctype html>mine")
-        done = cli("tournament", "report", "marks", *flags)
+        done = invoke("tournament", "report", "marks", *flags)
         assert (done.returncode, (tmp_path / name).read_text()) == (2, "<!doctype html>mine")
     again = ("tournament", "report", "marks", "--out", "page.html")
-    assert [cli(*again).returncode for _ in range(2)] == [0, 0]
+    assert [invoke(*again).returncode for _ in range(2)] == [0, 0]
 
 
-def test_an_export_of_an_older_store_shortens_no_journal(node, cli, tmp_path):  # noqa: F811
+def test_an_export_of_an_older_store_shortens_no_journal(node, invoke, tmp_path):  # noqa: F811
     game = ask(node, "new 1")
     resume = f"resume {game['game']} key={game['key']}"
-    cli("backup", "--store", node.store, "--out", "older.db")
-    cli("export", "--store", node.store, "--out", "games")
+    invoke("backup", "--store", node.store, "--out", "older.db")
+    invoke("export", "--store", node.store, "--out", "games")
     ask(node, resume, "d", "d", "resign")
-    cli("export", "--store", node.store, "--out", "games")
+    invoke("export", "--store", node.store, "--out", "games")
     latest = contents(tmp_path / "games")
     assert [read_journals(text)[0].moves for text in latest.values()] == [["d", "d"]]
-    done = cli("export", "--store", "older.db", "--out", "games")
+    done = invoke("export", "--store", "older.db", "--out", "games")
     assert (done.returncode, contents(tmp_path / "games")) == (0, latest)
     assert "has more of the game than this store" in done.stderr
 
 
-def test_a_game_that_went_another_way_is_exported_beside(node, spawn, cli, tmp_path):  # noqa: F811
+def test_a_game_that_went_another_way_is_exported_beside(node, spawn, invoke, tmp_path):  # noqa: F811
     game = ask(node, "new 1")
-    cli("backup", "--store", node.store, "--out", "older.db")
+    invoke("backup", "--store", node.store, "--out", "older.db")
     for server, move in [(node, "d"), (spawn(store=tmp_path / "older.db"), "w-11")]:
         ask(server, f"resume {game['game']} key={game['key']}", "d", move)
-        cli("export", "--store", server.store, "--out", "games")
+        invoke("export", "--store", server.store, "--out", "games")
     found = {name: read_journals(t)[0].moves for name, t in contents(tmp_path / "games").items()}
     assert found == {f"{game['game']}.aces": ["d", "d"], f"{game['game']}-2.aces": ["d", "w-11"]}
 
 
-def test_a_restored_server_takes_no_ruling_out_of_an_export(node, spawn, cli, tmp_path):  # noqa: F811
+def test_a_restored_server_takes_no_ruling_out_of_an_export(node, spawn, invoke, tmp_path):  # noqa: F811
     ask(node, "tournament create cup kind=blind deals=1", "tournament invite cup ada")
     ask(node, "tournament close cup")
-    cli("backup", "--store", node.store, "--out", "older.db")
+    invoke("backup", "--store", node.store, "--out", "older.db")
     ask(node, "tournament remove cup ada")
     export = ("tournament", "export", "cup", "--out", "cup")
-    assert cli(*export).returncode == 0
-    done = cli(*export, "--connect", spawn(store=tmp_path / "older.db").address)
+    assert invoke(*export).returncode == 0
+    done = invoke(*export, "--connect", spawn(store=tmp_path / "older.db").address)
     assert (done.returncode, "ada" in (tmp_path / "cup/rulings.csv").read_text()) == (2, True)

@@ -12,13 +12,13 @@ from busyaces_client.files.tables import read_table
 from tests.spawned import BUSYACES
 
 
-def test_ordinary_seeds_are_the_first_candidates(cli):
-    done = cli("seeds", 3, "--prefix", "cup")
+def test_ordinary_seeds_are_the_first_candidates(invoke):
+    done = invoke("seeds", 3, "--prefix", "cup")
     assert (done.returncode, done.stdout, done.stderr) == (0, "cup-1\ncup-2\ncup-3\n", "")
 
 
-def test_the_default_prefix_has_128_random_bits(cli):
-    first, second = (cli("seeds", 1).stdout for _ in range(2))
+def test_the_default_prefix_has_128_random_bits(invoke):
+    first, second = (invoke("seeds", 1).stdout for _ in range(2))
     assert re.fullmatch(r"s[0-9a-f]{32}-1\n", first)
     assert first != second
 
@@ -31,9 +31,9 @@ def test_a_file_of_seeds_is_private(cli, tmp_path):
     assert (path.stat().st_mode & 0o777, len(path.read_text().split())) == (0o600, 2)
 
 
-def test_the_longest_list_reads_back_as_a_seed_file(cli):
+def test_the_longest_list_reads_back_as_a_seed_file(invoke):
     assert (
-        len(seeds_in(read_table(cli("seeds", 100_000, "--prefix", "x" * 50).stdout.encode())))
+        len(seeds_in(read_table(invoke("seeds", 100_000, "--prefix", "x" * 50).stdout.encode())))
         == 100_000
     )
 
@@ -52,8 +52,8 @@ def test_tight_seeds_are_the_same_for_any_number_of_jobs(cli, jobs):
         *(([1, "--prefix", p], "not a prefix") for p in ("", "7", "a b", "\x1b[2J", "x" * 51)),
     ],
 )
-def test_bad_usage_names_the_cause(cli, args, cause):
-    done = cli("seeds", *args)
+def test_bad_usage_names_the_cause(invoke, args, cause):
+    done = invoke("seeds", *args)
     assert (done.returncode, done.stdout) == (2, "")
     assert cause in done.stderr
     assert "\x1b" not in done.stderr

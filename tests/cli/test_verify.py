@@ -10,14 +10,14 @@ GOOD = "busyaces: 1\nseed: 1\nplayer: =cmd|\x1b[2J\n\nd w-11\n"
 BAD = "busyaces: 1\nseed: 1\n\nd\nd 2-1\n"
 
 
-def test_the_examples_are_wins(cli):
-    done = cli("verify", ROOT / "examples", "--require-win")
+def test_the_examples_are_wins(invoke):
+    done = invoke("verify", ROOT / "examples", "--require-win")
     assert (done.returncode, done.stdout.count("valid: won, score 104")) == (0, 4)
 
 
-def test_a_verdict_names_the_file_line_move_and_rule(cli, tmp_path):
+def test_a_verdict_names_the_file_line_move_and_rule(invoke, tmp_path):
     (tmp_path / "é b.aces").write_text(BAD)
-    done = cli("verify", "é b.aces")
+    done = invoke("verify", "é b.aces")
     assert (done.returncode, done.stdout) == (
         1,
         "é b.aces:5: invalid: move 3: 5H cannot go on 3D: columns build down in the same suit\n",
@@ -50,19 +50,19 @@ def test_it_goes_on_past_bad_ones_and_unreadable_outranks_invalid(cli, tmp_path)
     )
 
 
-def test_it_looks_inside_archives_and_mail_and_skipping_is_no_failure(cli, tmp_path):
+def test_it_looks_inside_archives_and_mail_and_skipping_is_no_failure(invoke, tmp_path):
     (tmp_path / "a.aces").write_text(GOOD)
     (tmp_path / "cut.zip").write_bytes(zipped({"1.aces": GOOD})[:-30])
     (tmp_path / "fay.eml").write_bytes(bytes(mail(GOOD)))
     (tmp_path / "all.zip").write_bytes(zipped({"2.sol": GOOD, "README.txt": "Have fun"}))
-    done = cli("verify", ".", "--csv")
+    done = invoke("verify", ".", "--csv")
     files = [row["file"] for row in csv.DictReader(done.stdout.splitlines())]
     assert (done.returncode, files) == (0, ["./a.aces", "./all.zip/2.sol", "./fay.eml"])
     assert done.stderr.splitlines()[:2] == [
         "./all.zip/README.txt: skipped: it is not a journal",
         "./cut.zip: skipped: the archive is damaged or cut short: ask for it again",
     ]
-    assert cli("verify", "cut.zip").returncode == 2
+    assert invoke("verify", "cut.zip").returncode == 2
 
 
 def test_seeds_are_a_list_to_choose_from(cli):
@@ -74,8 +74,8 @@ def test_seeds_are_a_list_to_choose_from(cli):
     assert cli("verify", "-", "--seeds", "1", input="d w-11").returncode == 0
 
 
-def test_finding_none_is_exit_2(cli):
-    assert cli("verify", ".").returncode == 2
+def test_finding_none_is_exit_2(invoke):
+    assert invoke("verify", ".").returncode == 2
 
 
 def test_a_players_text_stays_text(cli):
@@ -96,11 +96,11 @@ def test_a_big_folder_gives_the_same_on_all_cores(cli, tmp_path):
     assert alone.endswith("2,100 journals: 1,800 valid (0 won), 300 invalid, 0 unreadable\n")
 
 
-def test_deal(cli, tmp_path):
+def test_deal(invoke, tmp_path):
     (tmp_path / "seeds.csv").write_bytes('Seed\r\n"1"\r\nxmas # festive\r\n'.encode("utf-16"))
-    one, xmas = cli("deal", "@seeds.csv").stdout.splitlines()
+    one, xmas = invoke("deal", "@seeds.csv").stdout.splitlines()
     assert (one[:8], xmas[:8], len(one.split())) == ("3D 5H JC", "4C 3H 6C", 104)
-    refused = cli("deal", "1", "0")
+    refused = invoke("deal", "1", "0")
     assert (refused.returncode, refused.stdout, "start at 1" in refused.stderr) == (2, "", True)
 
 

@@ -14,11 +14,11 @@ def played(seed, bot, most_moves=100, opening=()):
     return Journal.of(game)
 
 
-def judged(cli, folder, entrants, seeds):
+def judged(invoke, folder, entrants, seeds):
     (folder / "inbox").mkdir()
     for name, journals in entrants.items():
         (folder / "inbox" / name).mkdir()
         (folder / "inbox" / name / "all.aces").write_text("".join(map(write_journal, journals)))
-    done = cli("judge", "inbox", "--seeds", seeds, "--out", "results")
+    done = invoke("judge", "inbox", "--seeds", seeds, "--out", "results")
     assert done.returncode == 0, done.stderr
     return folder / "results"

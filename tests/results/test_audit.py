@@ -198,35 +198,35 @@ def test_a_small_manifest_that_claims_twenty_million_games(tmp_path, cli):
     assert "missing: p19's deals 1 to 1000000 have no journal" in done.stdout
 
 
-def test_every_fault_is_counted_and_the_first_are_listed(cup, cli):
+def test_every_fault_is_counted_and_the_first_are_listed(cup, invoke):
     for number in range(MAX_FAULTS_KEPT + 5):
         (cup / f"{number}.aces").touch()
-    done = cli("tournament", "audit", cup, "--json")
+    done = invoke("tournament", "audit", cup, "--json")
     found = json.loads(done.stdout)
     assert (len(found["faults"]), found["fault_count"]) == (1000, 1005)
     assert "and 955 more" in done.stderr
     assert "FAILED, with 1,005 faults" in done.stderr
 
 
-def test_only_the_published_digest_shows_a_perfect_forgery(cup, cli):
+def test_only_the_published_digest_shows_a_perfect_forgery(cup, invoke):
     published = load_manifest(cup)
     flags = ("--commitment", published.commitment.upper(), "--digest", published.digest)
-    honest = cli("tournament", "audit", cup, *flags)
+    honest = invoke("tournament", "audit", cup, *flags)
     assert honest.returncode == 0
     assert f"commitment: {published.commitment}\ndigest: {published.digest}\n" in honest.stdout
     replay_with(cup / CY, ["d", "d"])
     cover_up(cup)
     assert audited(cup).faults == []
-    forged = cli("tournament", "audit", cup, *flags, "--json")
+    forged = invoke("tournament", "audit", cup, *flags, "--json")
     assert forged.returncode == 1
     assert "digest is not the published" in json.loads(forged.stdout)["faults"][0]["message"]
 
 
-def test_what_rests_on_the_manifest_alone_is_said(cup, cli):
+def test_what_rests_on_the_manifest_alone_is_said(cup, invoke):
     edit(cup / "manifest.json", '"removed": false', '"removed": true')
     edit(cup / "manifest.json", r'("bob",\s+"attempt": )1', r"\g<1>2")
     cover_up(cup)
-    said = cli("tournament", "audit", cup).stdout
+    said = invoke("tournament", "audit", cup).stdout
     assert "On the manifest's word alone: ada was removed" in said
     assert "On the manifest's word alone: bob's attempt 2 counts, and it has no journals" in said
 
@@ -248,8 +248,8 @@ def test_an_unreadable_manifest_is_bad_input(cup, pattern, replacement, cause):
         Audit(cup)
 
 
-def test_a_folder_that_is_no_results_folder_exits_2(cli):
-    done = cli("tournament", "audit", ".")
+def test_a_folder_that_is_no_results_folder_exits_2(invoke):
+    done = invoke("tournament", "audit", ".")
     assert (done.returncode, done.stderr.count("\n")) == (2, 1)
     assert "has no manifest.json" in done.stderr
 

@@ -40,15 +40,15 @@ def test_no_cell_of_the_rulings_is_a_formula(ruled):
     assert [row[-1] for row in rows[1:] if row[-1]] == ["a typo", "'-", "'=ill", f"'{REASON}"]
 
 
-def test_the_published_record_leaves_nothing_on_trust(ruled, cli):
+def test_the_published_record_leaves_nothing_on_trust(ruled, invoke):
     manifest = load_manifest(ruled)
-    said = cli("tournament", "audit", ruled).stdout
+    said = invoke("tournament", "audit", ruled).stdout
     assert "On the manifest's word alone: cy was removed" in said
     assert f"cy was removed from the standings. Reason: {REASON}" in said
     assert NO_RECORD not in said
     assert "give what the organiser published: --commitment, --record." in said
     flags = ("--commitment", manifest.commitment, "--record", manifest.record)
-    done = cli("tournament", "audit", ruled, *flags, "--json")
+    done = invoke("tournament", "audit", ruled, *flags, "--json")
     found = json.loads(done.stdout)
     assert (found["passed"], found["on_trust"], found["record"]) == (True, [], manifest.record)
     assert "not verified" not in done.stderr
@@ -147,9 +147,9 @@ async def test_settings_that_were_changed_back_and_forth_pass(tmp_path):
     assert faults(tmp_path) == ""
 
 
-def test_an_export_with_no_record_says_so(cup, cli):
+def test_an_export_with_no_record_says_so(cup, invoke):
     edit(cup / "manifest.json", r'"record": "\w+"', '"record": null')
     (cup / RULINGS).unlink(missing_ok=True)
-    done = cli("tournament", "audit", cup)
+    done = invoke("tournament", "audit", cup)
     assert (done.returncode, NO_RECORD in done.stdout) == (0, True)
     assert NO_RECORD in page(audited(cup))

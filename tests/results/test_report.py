@@ -46,11 +46,11 @@ def text_of(folder):
     return " ".join(unescape(re.sub(r"<[^>]*>", " ", page(audit))).split())
 
 
-def test_a_browser_draws_the_plots_and_shows_a_bots_words_as_text(cli, tmp_path):
+def test_a_browser_draws_the_plots_and_shows_a_bots_words_as_text(cli, invoke, tmp_path):
     (tmp_path / "bot.sh").write_text(f"read -r l; echo '{ATTACK}'; read -r l")
     bots = ("--bot", "greedy", "--bot", "rude=sh bot.sh")
     assert cli("tournament", "run", *bots, "--seeds", "1-3", "--out", "out").returncode == 0
-    assert cli("tournament", "report", "out").stdout == "out/report.html\n"
+    assert invoke("tournament", "report", "out").stdout == "out/report.html\n"
     page = (tmp_path / "out/report.html").read_text()
     assert re.search(r'>rude</td><td class="number">3</td><td class="number">[\d.]+ m?s<', page)
     assert "&lt;script&gt;alert(1)" in page
@@ -87,11 +87,11 @@ def test_the_report_of_a_tampered_folder_says_so(cup):
     assert "<b>.aces: results.csv has no row for it" in text
 
 
-def test_the_report_is_not_written_through_a_link_in_the_folder(cup, cli, tmp_path):
+def test_the_report_is_not_written_through_a_link_in_the_folder(cup, invoke, tmp_path):
     (tmp_path / "mine").write_text("mine")
     for name in ("report.html", "report.html.part"):
         (cup / name).symlink_to(tmp_path / "mine")
-    assert cli("tournament", "report", cup).returncode == 0
+    assert invoke("tournament", "report", cup).returncode == 0
     assert (tmp_path / "mine").read_text() == "mine"
     assert '<th class="number">Played</th>' in (cup / "report.html").read_text()
 
@@ -135,11 +135,11 @@ def test_a_report_can_be_made_while_the_rounds_run(tmp_path):
     assert "Player Round 1 ada 1 (0 wins) bob \N{EN DASH}" in text
 
 
-def test_a_judged_report_has_the_seeds_but_no_real_names(cli, tmp_path):
+def test_a_judged_report_has_the_seeds_but_no_real_names(invoke, tmp_path):
     won = read_journals((Path(__file__).parents[2] / "examples/deal-1.aces").read_bytes())[0]
     greedy = [played(seed, "greedy") for seed in "234"]
     start = Journal({"seed": "1"}, [])
-    folder = judged(cli, tmp_path, {"Ann Oak": [won, *greedy], "Bo Wu": [start, *greedy]}, "1-5")
+    folder = judged(invoke, tmp_path, {"Ann Oak": [won, *greedy], "Bo Wu": [start, *greedy]}, "1-5")
     text = text_of(folder)
     assert "Seed Wins Best Made by 1 1 326 moves ann-oak 2" in text
     assert "Seed 4 Seed 5 ann-oak 326" in text
@@ -147,22 +147,22 @@ def test_a_judged_report_has_the_seeds_but_no_real_names(cli, tmp_path):
     assert not re.search("Ann Oak|Bo Wu|inbox|Head to head", text)
 
 
-def test_only_the_organiser_hears_who_made_the_same_moves(cli, tmp_path):
+def test_only_the_organiser_hears_who_made_the_same_moves(invoke, tmp_path):
     greedy = [played(seed, "greedy") for seed in "234"]
     own = [played(seed, "greedy", opening="ddddd") for seed in "234"]
-    folder = judged(cli, tmp_path, {"ann": own, "bo": own, "cy": greedy, "di": greedy}, "2-4")
-    assert cli("tournament", "report", folder).stderr.splitlines()[1:] == [
+    folder = judged(invoke, tmp_path, {"ann": own, "bo": own, "cy": greedy, "di": greedy}, "2-4")
+    assert invoke("tournament", "report", folder).stderr.splitlines()[1:] == [
         "  cy, di made the same moves as the built-in bot greedy on 3 of 3 sampled deals.",
         "  bo made the same moves as ann on 3 of 3 deals played.",
     ]
     assert not [path for path in folder.rglob("*.*") if b"same moves" in path.read_bytes()]
 
 
-def test_an_export_is_verified_only_by_the_published_hashes(ruled, cli):
+def test_an_export_is_verified_only_by_the_published_hashes(ruled, invoke):
     def verdicts(*flags):
-        done = cli("tournament", "audit", ruled, "--json", *flags)
+        done = invoke("tournament", "audit", ruled, "--json", *flags)
         found = json.loads(done.stdout)
-        cli("tournament", "report", ruled, *flags)
+        invoke("tournament", "report", ruled, *flags)
         said = {
             "audit passed" in text for text in (done.stderr, (ruled / "report.html").read_text())
         }
@@ -174,7 +174,7 @@ def test_an_export_is_verified_only_by_the_published_hashes(ruled, cli):
     assert verdicts(commitment, record) == ("passed", True, {True})
 
 
-def test_a_winner_struck_out_of_an_export_without_its_record_is_not_verified(cup, cli):
+def test_a_winner_struck_out_of_an_export_without_its_record_is_not_verified(cup, invoke):
     manifest = json.loads((cup / "manifest.json").read_text())
     manifest["record"], manifest["entrants"][0]["removed"] = None, True
     (cup / "manifest.json").write_text(json.dumps(manifest))
@@ -182,7 +182,7 @@ def test_a_winner_struck_out_of_an_export_without_its_record_is_not_verified(cup
     forged.run()
     save_csv(cup / "standings.csv", forged.manifest.standings_columns, forged.scoreboard.standings)
     for flags in ([], [f"--{name}={manifest[name]}" for name in ("commitment", "digest")]):
-        done = cli("tournament", "audit", cup, *flags)
+        done = invoke("tournament", "audit", cup, *flags)
         assert (done.returncode, "passed" in done.stdout) == (0, False)
         assert "The folder is consistent, but not verified" in done.stdout
 
@@ -215,12 +215,12 @@ def test_a_fault_does_not_say_where_the_folder_is(rounds):
     assert str(rounds.parent) not in text
 
 
-def test_the_report_of_a_stopped_run_compares_twins_on_what_both_played(cli, tmp_path):
+def test_the_report_of_a_stopped_run_compares_twins_on_what_both_played(cli, invoke, tmp_path):
     twins = ("--bot", "a=greedy", "--bot", "b=greedy")
-    cli("tournament", "run", *twins, "--seeds", "1-60", "--out", "out", "--jobs", "1")
-    for deal in range(11, 61):
+    cli("tournament", "run", *twins, "--seeds", "1-40", "--out", "out", "--jobs", "1")
+    for deal in range(11, 41):
         (tmp_path / f"out/journals/b/{deal}.aces").unlink()
-    assert cli("tournament", "report", "out").returncode == 0
+    assert invoke("tournament", "report", "out").returncode == 0
     page = " ".join((tmp_path / "out/report.html").read_text().split())
     assert "There is no clear difference after 10 deals." in page
     assert "The scores differ on 0 deals." in page

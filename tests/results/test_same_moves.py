@@ -14,9 +14,9 @@ SEEDS = "234567"
 
 
 @pytest.fixture
-def audit_of(cli, tmp_path):
+def audit_of(invoke, tmp_path):
     def audited(**entrants):
-        audit = Audit(judged(cli, tmp_path, entrants, "1-40"))
+        audit = Audit(judged(invoke, tmp_path, entrants, "1-40"))
         audit.run()
         assert not audit.faults
         return audit

@@ -69,10 +69,10 @@ async def test_an_export_respects_each_lock_and_removes_the_reports_of_all_round
     assert (audited(out).faults, audited(out).scoreboard.players) == ([], ["bob"])
 
 
-def test_no_report_is_put_beside_results_that_are_changing(cli, cup):
+def test_no_report_is_put_beside_results_that_are_changing(invoke, cup):
     pytest.importorskip("matplotlib")
     with locked(cup):
-        assert "another run is using" in cli("tournament", "report", cup).stderr
+        assert "another run is using" in invoke("tournament", "report", cup).stderr
     assert not (cup / "report.html").exists()
 
 
@@ -90,15 +90,15 @@ def test_a_repeated_export_that_is_cut_short_keeps_the_list_of_its_journals(cup)
 
 
 @pytest.mark.parametrize("name", ["report.html", "standings.csv", "rulings.csv"])
-def test_somebody_elses_file_is_not_taken_for_an_outdated_one(cli, tmp_path, name):
+def test_somebody_elses_file_is_not_taken_for_an_outdated_one(invoke, tmp_path, name):
     (tmp_path / "out").mkdir()
     (tmp_path / "out" / name).write_text("mine")
-    assert f"has {name} in it, but no manifest.json" in cli(*JUDGE, "1").stderr
+    assert f"has {name} in it, but no manifest.json" in invoke(*JUDGE, "1").stderr
     assert contents(tmp_path / "out") == {tmp_path / "out" / name: b"mine"}
 
 
-def test_a_refused_command_leaves_no_folder_behind(cli, tmp_path):
-    assert cli("judge", "inbxo", "--seeds", "1", "--out", "out").returncode == 2
+def test_a_refused_command_leaves_no_folder_behind(invoke, tmp_path):
+    assert invoke("judge", "inbxo", "--seeds", "1", "--out", "out").returncode == 2
     assert not (tmp_path / "out").exists()
 
 
@@ -143,7 +143,7 @@ async def test_a_hosted_tournament_may_be_called_judged(tmp_path):
 
 
 @pytest.mark.parametrize("kind", ["a store or a backup", "a file of tokens"])
-def test_results_are_not_written_beside_secrets(cli, tmp_path, kind):
+def test_results_are_not_written_beside_secrets(invoke, tmp_path, kind):
     out = tmp_path / "out"
     out.mkdir()
     if "store" in kind:
@@ -151,7 +151,7 @@ def test_results_are_not_written_beside_secrets(cli, tmp_path, kind):
     else:
         (out / "mine").write_text("player,token,existing\nada,k1,no\n", "utf-8-sig")
     before = contents(out)
-    refused = cli(*JUDGE, "1")
+    refused = invoke(*JUDGE, "1")
     assert (refused.returncode, f"out/mine is {kind}" in refused.stderr) == (2, True)
     assert contents(out) == before
 
