@@ -1,10 +1,7 @@
 """The commands and programs in the pages on bots and tournaments, run as they are written."""
 
-import os
 import re
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -12,7 +9,6 @@ import pytest
 import busyaces
 import busyaces_client
 from tests.bots.scripts import EXAMPLES, shell_bot
-from tests.wire import ADMIN
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -22,23 +18,9 @@ def blocks(page, language):
 
 
 @pytest.fixture
-def shell(spawn, tmp_path):
-    pytest.importorskip("matplotlib")
-    node = spawn()
+def shell(shell, quick_node, tmp_path):
     (tmp_path / "clients").symlink_to(EXAMPLES.parent)
-    env = os.environ | {
-        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
-        "BUSYACES_CONNECT": node.address,
-        "BUSYACES_ADMIN_TOKEN": ADMIN,
-    }
-
-    def run(script):
-        options = {"cwd": tmp_path, "env": env, "capture_output": True, "text": True}
-        done = subprocess.run(["sh", "-ec", script], **options)
-        assert done.returncode == 0, done.stderr
-        return done.stdout + done.stderr
-
-    return run
+    return shell
 
 
 def test_writing_a_bot(shell, tmp_path):
@@ -68,9 +50,9 @@ def test_writing_a_bot(shell, tmp_path):
     assert int(re.search(r'"n": (\d+)', trained)[1]) >= 92
 
 
-def test_the_sample_line_is_what_a_bot_reads(cli, tmp_path):
+def test_the_sample_line_is_what_a_bot_reads(invoke, tmp_path):
     (tmp_path / "bot.sh").write_text(shell_bot(turn='echo "$l" >>seen'))
-    cli("tournament", "run", "--bot", "a=sh bot.sh", "--seeds", "1", "--out", "out")
+    invoke("tournament", "run", "--bot", "a=sh bot.sh", "--seeds", "1", "--out", "out")
     assert (tmp_path / "seen").read_text().splitlines(True)[1:2] == blocks("bots.md", "text")[1:2]
 
 

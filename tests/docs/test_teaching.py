@@ -1,13 +1,9 @@
 """docs/teaching.md, followed from top to bottom, with another address and one deal for 200."""
 
 import csv
-import os
 import re
 import shlex
-import subprocess
-import sys
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 
 import pytest
 
@@ -22,15 +18,6 @@ INCIDENTS = dict(re.findall(r"^\| ([^|`]*) \| `(.*?)` \|", PAGE.partition("### W
 [CLOSE] = re.findall("`(busyaces tournament close .*?)`", PAGE)
 
 
-def shell(script, folder):
-    env = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-    done = subprocess.run(
-        ["sh", "-ec", script], cwd=folder, env=env, capture_output=True, text=True
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout + done.stderr
-
-
 def rows(path, key):
     with open(path, encoding="utf-8-sig", newline="") as file:
         return {row[key]: row for row in csv.DictReader(file)}
@@ -38,12 +25,11 @@ def rows(path, key):
 
 @pytest.fixture
 def checkout(tmp_path):
-    pytest.importorskip("matplotlib")
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     return tmp_path
 
 
-def test_from_a_download_to_a_gradebook_and_a_leaderboard(checkout):
+def test_from_a_download_to_a_gradebook_and_a_leaderboard(shell, checkout):
     program("bwrap")
     shell(CLASS + FIRST_WEEK + SECOND_WEEK, checkout)
     term = rows(checkout / "term.csv", "SIS Login ID")
@@ -71,7 +57,7 @@ def test_from_a_download_to_a_gradebook_and_a_leaderboard(checkout):
 
 
 @pytest.mark.timeout(300)  # It starts some twenty commands.
-def test_a_course_on_a_server(spawn, checkout):
+def test_a_course_on_a_server(shell, spawn, checkout):
     program("openssl")
     shell(SET_UP, checkout)
     course = checkout / "course"
