@@ -145,7 +145,8 @@ def test_a_class_plays_in_the_sandbox_as_it_does_here(invoke, shared, tmp_path):
     files = {"ann/run": shell_bot(look), "ann/build": "echo made by the build > data"}
     hand_in(tmp_path, files | {"bob/run": shell_bot(), "bob/build": "echo oops; exit 3"})
     (tmp_path / "mine").mkdir()
-    (tmp_path / "mine/bot.py").write_text(BY_HASH)
+    (tmp_path / "mine/source").write_text(BY_HASH)
+    (tmp_path / "mine/bot.py").symlink_to("source")
     run = (*RUN, "--bots", "class", "--bot", "mine=mine", "--bot", "greedy", "--seeds", "1-4")
     run += ("--max-moves", 600)
     here = invoke(*run, "--out", "here", "--jobs", 1)
@@ -260,6 +261,9 @@ def test_a_command_plays_only_where_its_files_are(invoke, shared, tmp_path):
         os.close(900)
     assert done.returncode == 2
     assert "is missing or different: give --bot a=FOLDER" in done.stderr
+    done = invoke(*run, "other", "--bot", "a=echo no weights >&2; exit 3")
+    assert done.returncode == 2
+    assert "bot a does not start: it ended at once: exit status 3: no weights" in done.stderr
 
 
 def test_an_address_with_no_scheduler_is_refused(invoke, monkeypatch):
