@@ -55,7 +55,7 @@ def cover_up(folder):
         manifest.digest = digest.hex()
         manifest.record = record_of(manifest, load_rulings(folder), [])
         writer.begin(manifest)
-        writer.finish(games)
+        writer.finish((write_journal(journal).encode(), result) for journal, result in games)
 
 
 def test_an_export_passes_also_after_a_trip_through_windows(cup):

@@ -195,7 +195,7 @@ async def _save_games(
         async for games in _batches_of_games(client, manifest):
             for journal in await _whole_journals(client, games, damaged):
                 typed(journal.headers.get("player"), Name)  # It is about to be part of a path.
-                table.add(*writer.save_as_written(journal))
+                table.add(*writer.save_journal(journal))
             count += len(games)
             advance(len(games))
         if table.digest.hex() != manifest.digest:

@@ -80,7 +80,7 @@ class JudgedFolder:
         rows = chain(sorted(judge.rejected, key=_place), judge.superseded())
         columns = csv_columns(Rejection)
         save_csv(self.rejected_file, columns, rows, private=True, encoding=SHEET_ENCODING)
-        games = ((journal, self._writer.save_journal(journal)) for *_, journal in _journals(judge))
+        games = (self._writer.save_journal(journal) for *_, journal in _journals(judge))
         return self._writer.finish(games).standings
 
     def _earlier_journals(self) -> Iterator[Path]:

@@ -79,10 +79,7 @@ class FolderWriter:
                 (self.path / name).unlink(missing_ok=True)
         self._save_manifest()
 
-    def save_journal(self, journal: Journal) -> GameResult:
-        return self.save_as_written(journal)[1]
-
-    def save_as_written(self, journal: Journal) -> tuple[bytes, GameResult]:
+    def save_journal(self, journal: Journal) -> tuple[bytes, GameResult]:
         """A journal is not synced, since it can be fetched, judged or played again."""
         written = write_journal(journal).encode()
         result = GameResult.of(journal, "", written)
@@ -102,12 +99,12 @@ class FolderWriter:
 
     def finish(
         self,
-        games: Iterable[tuple[Journal, GameResult]],
+        games: Iterable[tuple[bytes, GameResult]],
         more_pairs: Callable[[Scoreboard], list[Comparison]] = lambda scoreboard: [],
     ) -> Scoreboard:
         """Rank the saved games, where no server has. The digest comes last, and marks the end."""
         with self.results_table() as table:
-            results = (table.add(write_journal(j).encode(), result) for j, result in games)
+            results = (table.add(written, result) for written, result in games)
             scoreboard = Scoreboard(self.manifest, results, self.path)
         self.save_standings(scoreboard.standings)
         if isinstance(self.manifest, LocalManifest):

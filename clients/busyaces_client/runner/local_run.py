@@ -20,7 +20,7 @@ from busyaces_client.bots.bot_spec import HANDED_IN, BotSpec
 from busyaces_client.bots.interface import CannotStart, EndedAtOnce
 from busyaces_client.bots.referee import Caps
 from busyaces_client.people.entrants_file import CANNOT_START
-from busyaces_client.results.folder import FolderError, GameResult, load_journal
+from busyaces_client.results.folder import FolderError, GameResult
 from busyaces_client.results.manifest import JOURNALS, LocalEntrant, LocalManifest
 from busyaces_client.results.scoreboard import Scoreboard
 from busyaces_client.results.think_times import append_think_time, times_path
@@ -340,7 +340,7 @@ class LocalRun:
         return (game for game in games if not self._games.get(game.bot.name, game.deal))
 
     def _save_game(self, game: PlayedGame) -> GameResult:
-        result = self._writer.save_journal(game.journal)
+        _, result = self._writer.save_journal(game.journal)
         self._games.add(result)
         append_think_time(self._folder, game.bot, result.deal, result.moves, game.think_time)
         if game.stderr or result.reason:
@@ -364,7 +364,7 @@ class LocalRun:
         self.manifest.deals = deals
         self.manifest.seeds = format_seeds(self.seeds[:deals])
         results = self._games.settle(self.manifest)
-        games = ((load_journal(self._folder / result.file), result) for result in results)
+        games = ((self._games.as_written(result), result) for result in results)
         return self._writer.finish(games, self.against_last_versions)
 
     def _begin(self) -> None:

@@ -4,6 +4,7 @@ A journal's name has as many digits as the number of deals, which changes when a
 journals are found by their numbers whatever their digits, and are renamed only as a run finishes.
 """
 
+import hashlib
 import os
 import shutil
 import zipfile
@@ -13,7 +14,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from busyaces.game.errors import JournalError
-from busyaces.game.journal import Journal, read_journals
+from busyaces.game.journal import Journal, read_journals, write_journal
 from busyaces.game.status import Status
 from busyaces.game.verify import verify_journal
 from busyaces.text import is_number
@@ -85,6 +86,12 @@ class SavedGames:
                 os.replace(self._folder / result.file, self._folder / file)
                 result.file = file
         return [result for result in results if result.deal <= manifest.deals]
+
+    def as_written(self, result: GameResult) -> bytes:
+        """Its journal as we write one. The file differs only if something has saved it again."""
+        data = (path := self._folder / result.file).read_bytes()
+        is_ours = hashlib.sha256(data).hexdigest() == result.sha256
+        return data if is_ours else write_journal(load_journal(path)).encode()
 
     def archive(self, bot: str, is_mixed: bool) -> Path:
         """Move all of a bot's journals into a new zip file, which the audit does not read.

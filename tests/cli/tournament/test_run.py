@@ -7,12 +7,10 @@ import sys
 from collections import Counter
 
 import pytest
-from click.testing import CliRunner
 
 from busyaces import read_journals
 from busyaces.tournament.choices import Rank
 from busyaces_client.bots.bot_spec import parse_bot_spec
-from busyaces_client.cli import main
 from busyaces_client.cli.tournament import run_output
 from busyaces_client.runner.local_run import LocalRun, RunSettings
 from busyaces_client.runner.logs import MAX_LOG_BYTES
@@ -140,6 +138,16 @@ def test_a_run_prints_its_standings_as_it_goes(tmp_path, monkeypatch, capsys):
     assert capsys.readouterr().err.splitlines() == [
         f"So far: random wins 0.0% of {games}." for games in (1, 2)
     ]
+
+
+def test_a_journal_that_was_saved_again_leaves_the_digest_as_it_was(invoke, tmp_path):
+    args = (*RUN, "--bot", "greedy", "--seeds", "1-2", "--out", tmp_path / "out", "--jobs", 1)
+    invoke(*args)
+    manifest = (tmp_path / "out/manifest.json").read_text()
+    journal = tmp_path / "out/journals/greedy/1.aces"
+    journal.write_text(journal.read_text(), newline="\r\n")
+    assert "Resuming: 2 of 2" in invoke(*args).stderr
+    assert (tmp_path / "out/manifest.json").read_text() == manifest
 
 
 def test_a_class_gets_a_screenful_with_each_failure_once(cli, tmp_path):
@@ -280,9 +288,9 @@ def test_a_syntax_error_stops_the_run_and_is_shown_and_the_other_games_are_kept(
 @pytest.mark.parametrize(
     "flags", ["--jobs 2 --cluster 127.0.0.1:1", "--cluster 127.0.0.1:1 --jobs 1"]
 )
-def test_jobs_are_refused_beside_a_cluster(command, flags):
-    done = CliRunner().invoke(main, f"{command} {flags}")
-    assert (done.exit_code, "leave out --jobs" in done.stderr) == (2, True)
+def test_jobs_are_refused_beside_a_cluster(invoke, command, flags):
+    done = invoke(*command.split(), *flags.split())
+    assert (done.returncode, "leave out --jobs" in done.stderr) == (2, True)
 
 
 @pytest.mark.parametrize(
