@@ -1,5 +1,6 @@
 """What the store keeps. A time that is a number is in seconds since 1970, or else says uptime."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from enum import Enum
 
@@ -116,6 +117,11 @@ class Tournament(TournamentSettings, kw_only=True):
     def close(self, now: float) -> None:
         deadline = self.deadline_for(self.extended_until)
         self.closed = time_at(int(min(now, deadline.timestamp()) if deadline else now))
+
+
+def current_round(rounds: Iterable[Tournament], now: float) -> Tournament | None:
+    """The first whose own deadline is still to come. It may not have opened yet."""
+    return next((one for one in rounds if not one.is_over_for(None, now)), None)
 
 
 class Progress(EntrantState, kw_only=True):

@@ -17,7 +17,7 @@ from busyaces.arena.session import Session
 from busyaces.game.errors import ErrorCode, Refusal, needs_consent
 from busyaces.protocol import commands as c
 from busyaces.protocol.replies import AccountLine, ReplyLines, TournamentLine
-from busyaces.store.records import Progress, Tournament, tournament_over
+from busyaces.store.records import Progress, Tournament, current_round, tournament_over
 from busyaces.store.rulings import Case
 from busyaces.text import counted
 from busyaces.tournament.choices import Kind
@@ -170,8 +170,7 @@ def _part(case: Case, round: int | None) -> Tournament:
             "--round K or round=K"
         )
     # Past the last deadline, extensions can keep some rounds going. The latest of them is meant.
-    current = [one for one in going if not one.is_over_for(None, case.now)]
-    return current[0] if current else (going or [t])[-1]
+    return current_round(going, case.now) or (going or [t])[-1]
 
 
 def _not_closed(row: Tournament) -> Tournament:

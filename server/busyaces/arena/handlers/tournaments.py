@@ -25,7 +25,7 @@ from busyaces.protocol.replies import (
     TournamentRow,
 )
 from busyaces.store.game_lines import game_line
-from busyaces.store.records import GameRecord, Tournament
+from busyaces.store.records import GameRecord, Tournament, current_round
 from busyaces.tournament import ranking
 from busyaces.tournament.choices import Kind
 from busyaces.tournament.rounds import joined_hash, round_key, rounds_that_count
@@ -59,9 +59,7 @@ async def describe(
     if any([await arena.jobs.is_waiting(one) for one in rounds or [t]]):
         line.waiting = "yes"
     if rounds:
-        current = next(
-            (one for one in rounds if not one.is_over_for(None, arena.clock.now())), None
-        )
+        current = current_round(rounds, arena.clock.now())
         line.round = current.round if current else None
         line.ended = [one.round or 0 for one in ended]
         line.ready = "no" if current and not current.prepared else UNSET
