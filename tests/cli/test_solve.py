@@ -72,8 +72,8 @@ def test_a_lost_journal_says_where(cli):
         (["--journal", "missing.aces"], "", "cannot be read"),
     ],
 )
-def test_bad_usage(cli, arguments, text, said):
-    done = cli("solve", *arguments, input=text)
+def test_bad_usage(cli, invoke, arguments, text, said):
+    done = (cli if text else invoke)("solve", *arguments, input=text)
     assert (done.returncode, done.stdout) == (2, "")
     assert said in done.stderr
 

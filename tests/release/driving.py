@@ -22,7 +22,7 @@ EVENT = "(event)"
 KEEP_GAMES = ("--abandoned-days", "1000000")
 # These take signals, start processes or need a real standard output. The other commands run in
 # this process, which is quicker.
-OWN_PROCESS = {"bot", "invite", "play", "reset", "run", "solve"}
+OWN_PROCESS = {"bot", "play", "run", "solve"}
 _TYPES = {
     "<boolean>": (bool,),
     "<integer>": (int,),
