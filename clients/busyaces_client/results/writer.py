@@ -85,7 +85,8 @@ class FolderWriter:
         result = GameResult.of(journal, "", written)
         result.file = self.manifest.path_of(*result.slot)
         path = self.path / result.file
-        path.parent.mkdir(parents=True, exist_ok=True)
+        if not os.path.isdir(folder := os.path.dirname(path)):
+            os.makedirs(folder, exist_ok=True)
         write_atomically(path, written, sync=False)
         return written, result
 
