@@ -9,7 +9,9 @@ from pathlib import Path
 import pytest
 
 # It stands in for `busyaces`: it hands the call to the test, and passes on what that gives.
+# Only a process of its own can read a pipe.
 STAND_IN = """#!/bin/sh
+[ -p /dev/stdin ] && exec python -m busyaces_client "$@"
 here=$(dirname "$0")
 env -0 > "$here/environment"
 printf '%s\\0' "$PWD" "$@" > "$here/call"
@@ -24,7 +26,6 @@ exit "$status"
 @pytest.fixture
 def shell(invoke, tmp_path, tmp_path_factory):
     """shell(script, folder) gives all that the script printed. Each command must succeed."""
-    pytest.importorskip("matplotlib")
     here = tmp_path_factory.mktemp("shell")
     (here / "busyaces").write_text(STAND_IN)
     (here / "busyaces").chmod(0o700)
@@ -33,8 +34,9 @@ def shell(invoke, tmp_path, tmp_path_factory):
     def carry_out():
         folder, *args = (here / "call").read_text().split("\0")[:-1]
         variables = (here / "environment").read_text().split("\0")[:-1]
+        env = dict(one.split("=", 1) for one in variables)
         with chdir(folder):
-            done = invoke(*args, env=dict(one.split("=", 1) for one in variables))
+            done = invoke(*args, env=env)
         (here / "stdout").write_text(done.stdout)
         (here / "stderr").write_text(done.stderr)
         return done.returncode
@@ -48,6 +50,7 @@ def shell(invoke, tmp_path, tmp_path_factory):
                 ["sh", "-ec", script],
                 cwd=folder,
                 env=os.environ | ends | {"PATH": path},
+                stdin=subprocess.DEVNULL,
                 stdout=said,
                 stderr=said,
                 pass_fds=(its_calls, its_results),

@@ -19,6 +19,7 @@ def blocks(page, language):
 
 @pytest.fixture
 def shell(shell, quick_node, tmp_path):
+    pytest.importorskip("matplotlib")
     (tmp_path / "clients").symlink_to(EXAMPLES.parent)
     return shell
 

@@ -1,11 +1,7 @@
 """The examples in the docs are run as they stand, and their links lead somewhere."""
 
 import doctest
-import os
 import re
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
@@ -22,21 +18,12 @@ def blocks(name, kind):
 
 
 @pytest.mark.parametrize("page", ["rules.md", "analysis.md", "journals.md", "judging.md"])
-def test_console_blocks(page, tmp_path):
+def test_console_blocks(page, shell, tmp_path):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     for block in blocks(page, "console"):
         for command, printed in re.findall(r"^\$ (.*)\n((?:(?!\$).*\n)*)", block, re.MULTILINE):
-            done = subprocess.run(
-                command,
-                shell=True,
-                cwd=tmp_path,
-                env={"PATH": path},
-                capture_output=True,
-                text=True,
-            )
             # A terminal does not show the byte order mark of a sheet.
-            assert (done.stdout + done.stderr).removeprefix("\ufeff") == printed
+            assert shell(f"set +e; {command}\ntrue").removeprefix("\ufeff") == printed
 
 
 def test_the_journal_page():

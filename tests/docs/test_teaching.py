@@ -25,6 +25,7 @@ def rows(path, key):
 
 @pytest.fixture
 def checkout(tmp_path):
+    pytest.importorskip("matplotlib")
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     return tmp_path
 
