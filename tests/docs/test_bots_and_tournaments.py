@@ -32,12 +32,13 @@ def test_writing_a_bot(shell, tmp_path):
     for name, source in sources.items():
         (tmp_path / f"{name}.py").write_text(source)
     first, again, *rest = blocks("bots.md", "sh")
-    said = shell(first.replace("1-50", "1-10"))
-    assert "after 10 deals." in said
+    said = shell(first.replace("1-50", "1-2"))  # Each loss is analysed, which is slow.
+    assert "after 2 deals." in said
     assert re.search(r"loss a game\n +spent a column", said)
     edit = blocks("bots.md", "text")[0]
     (tmp_path / "mine.py").write_text(bot.replace("        return", f"{edit}        return"))
-    assert "mine.1" in shell(again.replace("1-50", "1-10"))
+    assert "mine.1" in shell(again.replace("1-50", "1-2"))
+    shell(again.splitlines()[0].replace("1-50", "1-10"))
     said += shell("".join(rest))
     assert "Played 2 games" in said
     assert said.count("forfeit") == 1  # That is the heading of a column.
