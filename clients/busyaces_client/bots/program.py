@@ -195,6 +195,8 @@ class ProgramBot:
         process = self.process
         assert process
         is_heard = process.is_heard
+        if process.unread():
+            time.sleep(GLANCE / 20)  # It may only need our core, and a game can take a glance.
         has_read = process.wait_until(
             lambda: is_heard() or not process.unread(), self._timeout, GLANCE
         )

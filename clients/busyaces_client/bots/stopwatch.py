@@ -13,7 +13,7 @@ LONGEST_PAUSE = 0.05
 # A longer gap means that this process was held up, which is not the bot's fault.
 _LONGEST_GAP = 2 * LONGEST_PAUSE
 # CPU time comes in hundredths of a second, so a short stretch may leave this much for later ones.
-_MAX_CARRIED = 0.03
+_CPU_STEP, _MAX_CARRIED = 0.01, 0.03
 
 
 class Stopwatch:
@@ -22,7 +22,7 @@ class Stopwatch:
     def __init__(self, pid: int) -> None:
         self.used = self.unread = 0.0
         self._pid = pid
-        self._since = time.monotonic()
+        self._since = self._read_at = time.monotonic()
         self._cpu = self._carried = 0.0
         self._is_asleep = False
 
@@ -38,12 +38,14 @@ class Stopwatch:
     def read(self, is_awaited: Callable[[], bool] | None = None) -> float:
         """Bring `used` up to date. Without `is_awaited`, the bot counts as it was last seen."""
         charge = self._charge(is_awaited) if sys.platform == "linux" else self.unread
-        self.used, self.unread = self.used + charge, 0
+        self.used, self.unread, self._read_at = self.used + charge, 0, time.monotonic()
         return self.used
 
     def lap(self, afresh: bool) -> float:
         """A reading from which to time a game. With `afresh`, nothing is carried over into it."""
-        self.read()
+        # What a bot has computed so soon after a reading would be carried over all the same.
+        if afresh or time.monotonic() - self._read_at > _CPU_STEP:
+            self.read()
         self._is_asleep = False
         if afresh:
             self._carried = 0
