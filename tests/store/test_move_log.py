@@ -5,6 +5,7 @@ import pytest
 from busyaces.store import game_rows
 from busyaces.store.records import DONE, Append, GameRecord
 from busyaces.store.sqlite import dialect, file
+from busyaces.store.sqlite.kept_rows import KeptRows
 from busyaces.store.sqlite.move_log import MoveLog
 
 
@@ -12,14 +13,14 @@ from busyaces.store.sqlite.move_log import MoveLog
 def test_a_crash_at_any_point_of_folding_loses_and_doubles_nothing(seed, monkeypatch):
     monkeypatch.setattr("busyaces.store.sqlite.move_log._GAMES_A_FOLD", 2)
     rng, connection = random.Random(seed), file.open_to_write(":memory:")
-    log = MoveLog(connection)
+    log = MoveLog(connection, KeptRows())
     model = {f"g{i}": GameRecord(f"g{i}", "1", "classic", deadline=0.0) for i in range(7)}
     log.recover()
     log.commit([], list(model.values()), 0)
     for _ in range(400):
         step, earlier = rng.random(), log.heads(model)
         if step < 0.1:
-            log = MoveLog(connection)
+            log = MoveLog(connection, KeptRows())
             log.recover()
         elif step < 0.4:
             log.fold(at_once=True)

@@ -49,7 +49,7 @@ class Database(Protocol):
     async def write_with_moves(self, work: Work[T]) -> T:
         """As `write`, but it shares a sync with others, and no later `write` overtakes it.
 
-        It may change no game that is in play, and not when a tournament closes.
+        It may change no game that is in play, no account, and no field of a `Tournament`.
         """
 
     async def commit(

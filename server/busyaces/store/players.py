@@ -6,6 +6,8 @@ from busyaces.game.errors import Consent, ErrorCode, Refusal, needs_consent
 from busyaces.store.database import Queries, Transaction, transaction
 from busyaces.store.records import Invitation
 
+TOKEN_HASH = "SELECT token_hash FROM players WHERE name = $1"
+
 _GAMES_AT_ONCE = 200
 _ADD = """INSERT INTO players (name, token_hash, invited) VALUES ($1, $2, $3)
           ON CONFLICT DO NOTHING RETURNING name"""
@@ -22,7 +24,7 @@ class PlayerQueries(Queries):
         return bool(await self._database.write(lambda tx: tx.rows(_ADD, name, token_hash, 0)))
 
     async def token_hash(self, name: str) -> bytes | None:
-        rows = await self._database.query("SELECT token_hash FROM players WHERE name = $1", name)
+        rows = await self._database.query(TOKEN_HASH, name)
         return rows[0][0] if rows else None
 
     async def token_hashes(self, names: Sequence[str]) -> dict[str, bytes]:
@@ -60,8 +62,8 @@ async def require_login(tx: Transaction, name: str | None, token_hash: bytes) ->
 
     A reset or a deletion then either comes first and stops the write, or sees what it wrote.
     """
-    sql = "SELECT 1 FROM players WHERE name = $1 AND token_hash = $2"
-    if not await tx.rows(sql, name, token_hash):
+    rows = await tx.rows(TOKEN_HASH, name)
+    if not rows or rows[0][0] != token_hash:
         raise Refusal(ErrorCode.DENIED, f"the token of {name} was withdrawn just now: log in again")
 
 

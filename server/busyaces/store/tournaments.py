@@ -32,6 +32,7 @@ _DUE = """
     UNION ALL SELECT tournament FROM entrants e
     WHERE prepared = 0 AND (SELECT closed IS NULL FROM tournaments WHERE name = e.tournament)"""
 _UNPREPARED = f"{tournament_rows.SELECT} WHERE prepared = 0 AND closed IS NULL ORDER BY round"
+FIND = f"{tournament_rows.SELECT} WHERE name = $1"
 _ANY_GAME = "SELECT 1 FROM games WHERE tournament = ANY($1) AND tournament IS NOT NULL LIMIT 1"
 _TOTALS = ", ".join(
     f"CAST(coalesce(sum({'part' if name == 'retries' else 't'}.{name}), 0) AS bigint)"
@@ -54,8 +55,7 @@ class TournamentQueries(Queries):
 
     async def find(self, name: str) -> Tournament | None:
         """Without its list of seeds, which can be long."""
-        sql = f"{tournament_rows.SELECT} WHERE name = $1"
-        rows = await self._database.query(sql, name)
+        rows = await self._database.query(FIND, name)
         return tournament_of(rows[0]) if rows else None
 
     async def seeds(self, name: str) -> str:
@@ -297,7 +297,7 @@ async def require_version(tx: Transaction, t: Tournament, *, alone: bool = False
 
 
 async def find_in(tx: Transaction, name: str) -> Tournament:
-    for row in await tx.rows(f"{tournament_rows.SELECT} WHERE name = $1", name):
+    for row in await tx.rows(FIND, name):
         return tournament_of(row)
     raise no_such_tournament(name)
 

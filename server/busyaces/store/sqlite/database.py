@@ -7,10 +7,11 @@ import shutil
 import sqlite3
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, TypeVar, cast
 
 from busyaces.protocol.commands import Priority
-from busyaces.store import game_rows
+from busyaces.store import game_rows, players, tournaments
 from busyaces.store.database import Work, current_priority
 from busyaces.store.errors import (
     Corrupt,
@@ -24,6 +25,7 @@ from busyaces.store.sqlite import dialect, file
 from busyaces.store.sqlite.batched_writes import WriteQueue
 from busyaces.store.sqlite.checkpoints import Checkpoints
 from busyaces.store.sqlite.corruption import FAILURES, is_corruption
+from busyaces.store.sqlite.kept_rows import KeptRows
 from busyaces.store.sqlite.lock import Lock
 from busyaces.store.sqlite.move_log import MoveLog
 from busyaces.store.sqlite.worker import Worker
@@ -32,6 +34,7 @@ T = TypeVar("T")
 
 # The writes of each class that may be queued on the writer at once, ahead of a commit.
 _MAX_QUEUED_WRITES = {Priority.PLAY: 4, Priority.LOOK: 1, Priority.BACKGROUND: 1}
+_KEPT_QUERIES = (players.TOKEN_HASH, tournaments.FIND)  # Only `write` changes their rows.
 _TASKS_EVERY = 0.25
 _NEARLY_FULL_BYTES = 2**20
 _FIRST_DEADLINE = (
@@ -55,7 +58,8 @@ class SqliteDatabase:
             self._files = undo.pop_all()
         self._path = path
         self._is_in_use = True  # Whether a write was tried since the last `idle_uptime`.
-        self._log = MoveLog(self._writing)
+        self._kept = KeptRows()
+        self._log = MoveLog(self._writing, self._kept)
         self._batched = WriteQueue(lambda: self._start_batch([], [], time.time()))
         self._checkpoints = Checkpoints(self._writing)
         self._corruption = CorruptionLatch()
@@ -75,11 +79,13 @@ class SqliteDatabase:
         ]
 
     async def query(self, sql: str, *args: object) -> Sequence[Sequence[Any]]:
+        if sql in _KEPT_QUERIES and (rows := self._kept.get(sql, args)):
+            return rows
         reader, connection = self._readers[current_priority.get()]
 
         def read() -> list[Any]:
             try:
-                return dialect.rows(connection, sql, args)
+                return self._rows(connection, sql, args)
             except FAILURES as error:
                 raise self._failure(error, connection) from None
 
@@ -93,9 +99,7 @@ class SqliteDatabase:
 
     async def write_with_moves(self, work: Work[T]) -> T:
         try:
-            result: T = await self._batched.add(
-                lambda: _run(work, _Transaction(self._writing, self._log))
-            )
+            result: T = await self._batched.add(lambda: _run(work, self._transaction()))
         except sqlite3.Error as error:  # Corruption would have failed the whole batch.
             raise _unavailable(error) from None
         return result
@@ -174,10 +178,20 @@ class SqliteDatabase:
         batch.add_done_callback(finish)
         return batch
 
+    def _rows(
+        self, connection: sqlite3.Connection, sql: str, args: tuple[object, ...]
+    ) -> list[Any]:
+        read = self._kept.read if sql in _KEPT_QUERIES else dialect.rows
+        return read(connection, sql, args)
+
+    def _transaction(self) -> "_Transaction":
+        return _Transaction(partial(self._rows, self._writing), self._log)
+
     def _check_files(self) -> None:
         self._lost_files = self._lock.renew() if self._lock else None
         if self._lost_files:
             self._log.invalidate()
+            self._kept.forget()
 
     def _on_writer(self, work: Callable[[], T], *, writes: bool = True) -> asyncio.Future[T]:
         def guarded() -> T:
@@ -207,9 +221,8 @@ class SqliteDatabase:
         return _unavailable(error)
 
     def _transact(self, work: Work[T]) -> T:
-        transaction = _Transaction(self._writing, self._log)
-        self._log.forget_deadlines()
-        with self._log.transaction():
+        transaction = self._transaction()
+        with self._kept.while_changing(), self._log.transaction():
             result = _run(work, transaction)
         self._log.forget(transaction.flushed)
         return result
@@ -265,13 +278,13 @@ def _cause(error: Exception) -> str:
 
 
 class _Transaction:
-    def __init__(self, connection: sqlite3.Connection, log: MoveLog) -> None:
-        self._connection = connection
+    def __init__(self, rows: Callable[[str, tuple[object, ...]], list[Any]], log: MoveLog) -> None:
+        self._rows = rows
         self._log = log
         self.flushed: set[str] = set()
 
     async def rows(self, sql: str, *args: object) -> Sequence[Sequence[Any]]:
-        return dialect.rows(self._connection, sql, args)
+        return self._rows(sql, args)
 
     async def flush_moves(self, games: Sequence[str]) -> None:
         self._log.write_rows(set(games) - self.flushed)

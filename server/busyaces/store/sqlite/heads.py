@@ -46,13 +46,16 @@ class Head(msgspec.Struct, frozen=True, array_like=True, gc=False):
             record.deadline = max(record.deadline, self.deadline)
 
 
+_decode_heads = msgspec.json.Decoder(dict[str, Head]).decode
+
+
 def fetch_heads(connection: sqlite3.Connection, games: list[str], how: str = "") -> dict[str, Head]:
     """From their rows. A game whose row is damaged gets none."""
     if not games:
         return {}
     (found,) = connection.execute(_SELECT_HEADS.format(how), [json.dumps(games)]).fetchone()
     with contextlib.suppress(msgspec.DecodeError):
-        return msgspec.json.decode(found, type=dict[str, Head])
+        return _decode_heads(found)
     heads: dict[str, Head] = {}
     if len(games) > 1:
         for game in games:
@@ -65,10 +68,10 @@ def apply_entries(
 ) -> None:
     for game, n_before, moves, n, score, deadline in entries:
         h = heads[game]
-        if h.n != n_before or h.status != PLAYING:
+        if h.n != n_before or h.status is not PLAYING:
             continue  # Its row has this entry already.
-        if deadline is not None and h.deadline is not None:
-            deadline = max(deadline, h.deadline)
+        if deadline is not None and h.deadline is not None and deadline < h.deadline:
+            deadline = h.deadline
         tail = h.tail + moves if h.tail else moves
         moved = second if moves and h.tournament else h.moved
         heads[game] = Head(h.epoch, n, PLAYING, score, deadline, h.tournament, minute, tail, moved)

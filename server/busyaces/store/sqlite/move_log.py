@@ -25,6 +25,7 @@ from busyaces.store.records import DONE, Append, AppendResult, GameRecord
 from busyaces.store.sqlite import log_entries
 from busyaces.store.sqlite.batched_writes import BatchedWrite
 from busyaces.store.sqlite.heads import Head, apply_entries, fetch_heads
+from busyaces.store.sqlite.kept_rows import KeptRows
 from busyaces.store.sqlite.log_entries import LogEntry
 from busyaces.store.sqlite.log_recovery import Recovery
 
@@ -45,11 +46,11 @@ _DELETE_FOLDED = """
 
 
 class MoveLog:
-    def __init__(self, connection: sqlite3.Connection) -> None:
+    def __init__(self, connection: sqlite3.Connection, kept_rows: KeptRows) -> None:
         self._connection = connection
+        self._kept_rows = kept_rows
         self._kept: set[bytes] = set()  # A batch that holds any of these is never deleted.
         self._heads: dict[str, Head] = {}
-        self._deadlines: dict[str, float] = {}  # By tournament, until the next other write.
         self._entries = 0
         self._folded_at = time.monotonic()
         self._to_fold: list[str] = []
@@ -140,10 +141,6 @@ class MoveLog:
         self._write_entries(game_rows.minute(time.time()), list(map(log_entries.erasure, games)))
         self._entries += len(games)
 
-    def forget_deadlines(self) -> None:
-        """Call before any write that may change a tournament."""
-        self._deadlines.clear()
-
     def forget(self, games: Iterable[str]) -> None:
         for game in games:
             self._heads.pop(game, None)
@@ -204,13 +201,10 @@ class MoveLog:
 
     def _deadline_of(self, tournament: str) -> float:
         """It is 0 for one that is closed or gone."""
-        if tournament not in self._deadlines:
-            sql = """SELECT CAST(coalesce(closes, 9e999) AS real) FROM tournaments
-                     WHERE name = ? AND closed IS NULL"""
-            if not (found := self._connection.execute(sql, [tournament]).fetchall()):
-                return 0
-            self._deadlines[tournament] = found[0][0]
-        return self._deadlines[tournament]
+        sql = """SELECT CAST(coalesce(closes, 9e999) AS real) FROM tournaments
+                 WHERE name = ? AND closed IS NULL"""
+        found = self._kept_rows.read(self._connection, sql, (tournament,))
+        return found[0][0] if found else 0
 
 
 def _stop(cause: str) -> NoReturn:
