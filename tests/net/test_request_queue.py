@@ -79,6 +79,7 @@ async def commit(arena, queue, monkeypatch):
 
 async def test_nothing_overtakes_a_move_that_waits_for_its_commit(queue, peer, commit):
     queue.receive(b"d\nw-11\nping\n")
+    await asyncio.sleep(0)  # It is taken up in the loop's next turn.
     queue.receive(b"d\n")
     for _ in range(20):
         await asyncio.sleep(0)
@@ -104,6 +105,7 @@ async def test_a_commit_that_may_have_failed_gets_no_reply(queue, peer, commit):
 
 async def test_finishing_answers_the_request_in_hand_and_no_more(queue, peer, commit):
     queue.receive(b"d\nping\n")
+    await asyncio.sleep(0)  # It is taken up in the loop's next turn.
     queue.finish()
     assert (queue.state, peer.end) == (QueueState.FINISHING, None)
     commit.set_result(None)
@@ -121,6 +123,7 @@ async def test_the_end_of_input_closes_after_the_last_whole_line(queue, peer):
 async def test_a_client_that_does_not_read_is_neither_read_nor_answered(queue, peer):
     peer.is_full = True
     queue.receive(b"# " + b"x" * 70_000 + b"\nping\n")
+    await asyncio.sleep(0)  # It is taken up in the loop's next turn.
     assert (queue.state, peer.is_paused, peer.replies) == (QueueState.IDLE, True, [])
     peer.is_full = False
     queue.peer_has_room()
@@ -193,6 +196,7 @@ async def test_a_move_that_comes_during_a_request_has_no_rest(
 ):
     monkeypatch.setattr(arena.scheduler, "is_anybody_playing", lambda: True)
     queue.receive(b"ping\n")
+    await asyncio.sleep(0)  # It is taken up in the loop's next turn.
     queue.receive(b"d\n")
     await until(lambda: queue.state is QueueState.IDLE)
     assert (len(peer.replies), rests) == (2, [])

@@ -71,6 +71,7 @@ class RequestQueue:
         "_held",
         "_input",
         "_last_words",
+        "_loop",
         "_peer",
         "_session",
         "_task",
@@ -79,6 +80,7 @@ class RequestQueue:
 
     def __init__(self, arena: Arena, address: str | None, ip: IpAddress | None = None) -> None:
         self.state = OPENING
+        self._loop = asyncio.get_running_loop()  # Asking for it takes a system call.
         self._session = Session(arena, address, self._send_events, ip)
         self._peer: Peer = _NOBODY
         self._input = PendingLines()
@@ -101,12 +103,12 @@ class RequestQueue:
 
     def receive(self, data: bytes) -> None:
         if self.state is IDLE:
-            self._input.add(data)
-            self._begin_next()
-        elif self.state is BUSY:
-            self._input.add(data)
-        else:
+            # The loop lets go of the GIL after each read, but not between the calls that it has
+            # queued. So the store's threads get in the way less if all reads come first.
+            self._let_others_go()
+        elif self.state is not BUSY:
             return
+        self._input.add(data)
         if len(self._input.uncut) > _MAX_UNCUT:
             self._peer.pause_reading()
 
@@ -162,7 +164,7 @@ class RequestQueue:
             self.state = BUSY
             self._session.active_at = monotonic()
             if not self._play_burst(pending.lines):
-                self._task = asyncio.create_task(self._run_request())
+                self._task = self._loop.create_task(self._run_request())
         elif pending.ended:
             self._close()
 
@@ -276,11 +278,10 @@ class RequestQueue:
     def _let_others_go(self, rests: bool = False) -> None:
         """Let other connections go first. A client that pipelines also sends more meanwhile."""
         self.state = BUSY
-        loop = asyncio.get_running_loop()
         if rests:
-            loop.call_later(_REST_SECONDS, self._go_on)
+            self._loop.call_later(_REST_SECONDS, self._go_on)
         else:
-            loop.call_soon(self._go_on)
+            self._loop.call_soon(self._go_on)
 
     def _go_on(self) -> None:
         if self.state is BUSY:

@@ -36,7 +36,7 @@ class Committer:
         on_change: Callable[[list[Append]], None],
     ) -> None:
         self._games = store.games
-        self._waits_for_more = not store.shared
+        self._turns_to_wait = 0 if store.shared else 3
         self._clock = clock
         self._counters = counters
         self._health = health
@@ -63,11 +63,11 @@ class Committer:
 
         await _result_of(gather)
 
-    def restart_clock(self, live: LiveGame) -> None:
+    def restart_clock(self, live: LiveGame, uptime: float | None = None) -> None:
         """Call as a reply is sent. The time since its request came is given back to the player."""
         if live.deadline is None or live.saved_deadline is None:
             return
-        live.deadline += self._clock.uptime() - live.paused_at
+        live.deadline += (uptime or self._clock.uptime()) - live.paused_at
         if live.deadline - live.saved_deadline > UNSAVED_CLOCK and live not in self._gathering:
             self.save(live, None)
 
@@ -86,11 +86,10 @@ class Committer:
         try:
             while self._gathering or self._dealt:
                 await self._commit()
-                # The next moves of quick clients are two turns of the loop away. Waiting for them
+                # The next moves of quick clients are a few turns of the loop away. Waiting for them
                 # makes fewer, fuller batches, and SQLite's thread then fights less for the GIL.
                 # PostgreSQL is better kept busy meanwhile.
-                if self._waits_for_more:
-                    await asyncio.sleep(0)
+                for _ in range(self._turns_to_wait):
                     await asyncio.sleep(0)
         finally:
             self._task = None
@@ -132,7 +131,7 @@ class Committer:
         appends: list[Append],
         results: list[CommitResult],
     ) -> None:
-        counters = self._counters
+        counters, uptime = self._counters, self._clock.uptime()
         moves = 0
         for live, append, result in zip(batch, appends, results, strict=True):
             if result is DONE:
@@ -146,7 +145,7 @@ class Committer:
                 if append.deadline is not None:
                     live.saved_deadline = append.deadline
                     if append.moves:
-                        self.restart_clock(live)
+                        self.restart_clock(live, uptime)
             elif batch[live]:
                 live.stale = True
                 self._gathering.pop(live, None)
