@@ -5,9 +5,11 @@ A test holds protocol.md to the table.
 """
 
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from datetime import datetime
 from enum import Enum, IntEnum, auto
-from typing import Any, NamedTuple, TypeVar
+from functools import cached_property
+from typing import Any, TypeVar
 
 from msgspec import Struct
 
@@ -49,7 +51,8 @@ class Topic(Enum):
     OTHER = "Other"
 
 
-class Command(NamedTuple):
+@dataclass(frozen=True)
+class Command:
     verb: str
     request: type[Request]
     arguments: tuple[str, ...]  # The fields that may be given without `key=`, in order.
@@ -57,13 +60,13 @@ class Command(NamedTuple):
     access: Access
     priority: Priority
 
-    @property
+    @cached_property
     def fields(self) -> tuple[str, ...]:
         """The request's fields. One called `settings` stands for all of a tournament's settings."""
         own = self.request.__struct_fields__
         return tuple(f for name in own for f in (SETTINGS if name == "settings" else [name]))
 
-    @property
+    @cached_property
     def required(self) -> tuple[str, ...]:
         own = self.request.__struct_fields__
         own = own[: len(own) - len(self.request.__struct_defaults__)]

@@ -102,28 +102,30 @@ async def answer(session: Session, line: SplitLine) -> str:
         return session.refuse(refusal)
     except Unavailable:
         return session.refuse(unavailable())
+    finally:
+        session.share.give_back()
 
 
 async def _schedule(arena: Arena, session: Session, line: SplitLine) -> str:
     scheduler, priority = arena.scheduler, line.command.priority
-    async with session.share.turn(scheduler.play):
-        await accounts.require(arena, session, line.command.access)
-        if priority is not c.Priority.PLAY:
-            await session.share.take(scheduler.turns_for(priority))
-        else:
-            scheduler.note_play()
-            if line.size > (_LONG_LINE_OF_MOVES if line.command is c.MOVE else LONG_LINE):
-                await session.share.take(scheduler.long_play)
-        before = current_priority.set(priority)
-        try:
-            request = line.parse(session.format)
-            with admin_log.logged(session, line.command, request):
-                reply = await HANDLERS[line.command.request](arena, session, request)
-        finally:
-            current_priority.reset(before)
-        if isinstance(reply, str):
-            return reply
-        return await _encode_in_pieces(iter(reply), session.format)
+    await session.share.take(scheduler.play)
+    await accounts.require(arena, session, line.command.access)
+    if priority is not c.Priority.PLAY:
+        await session.share.take(scheduler.turns_for(priority))
+    else:
+        scheduler.note_play()
+        if line.size > (_LONG_LINE_OF_MOVES if line.command is c.MOVE else LONG_LINE):
+            await session.share.take(scheduler.long_play)
+    before = current_priority.set(priority)
+    try:
+        request = line.parse(session.format)
+        with admin_log.logged(session, line.command, request):
+            reply = await HANDLERS[line.command.request](arena, session, request)
+    finally:
+        current_priority.reset(before)
+    if isinstance(reply, str):
+        return reply
+    return await _encode_in_pieces(iter(reply), session.format)
 
 
 async def _encode_in_pieces(lines: Iterator[Line], format: Format) -> str:
