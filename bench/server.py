@@ -11,7 +11,7 @@ from statistics import median
 import busyaces
 from bench.harness import Bench, Figures, benchmark, cpu_of, redis
 from bench.tournament_traffic import Cup
-from busyaces.protocol.position_text import C_MODULE
+from busyaces.protocol.move_reply import C_MODULE
 from tests.postgres import Postgres
 from tests.spawned import BUSYACES, Spawned
 from tests.wire import ADMIN

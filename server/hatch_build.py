@@ -11,8 +11,8 @@ from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
-_SOURCE = "busyaces/protocol/_position_text.c"
-_MODULE = "busyaces/protocol/_position_text.abi3.so"
+_SOURCE = "busyaces/protocol/_move_reply.c"
+_MODULE = "busyaces/protocol/_move_reply.abi3.so"
 
 
 class CModule(BuildHookInterface):  # type: ignore[misc]

@@ -15,7 +15,7 @@ exit "$status"
 
 
 def test_an_installation_shows_progress_as_it_goes_and_a_failed_one_is_tried_again(tmp_path):
-    c_source = "server/busyaces/protocol/_position_text.c"
+    c_source = "server/busyaces/protocol/_move_reply.c"
     for folder in ("scripts", ".venv/bin", "server/busyaces/protocol"):
         (tmp_path / folder).mkdir(parents=True)
     for name in ("scripts/venv", "pyproject.toml", "constraints.txt", c_source):

@@ -13,10 +13,10 @@ from busyaces.game.moves import MOVES
 from busyaces.game.status import EndReason
 from busyaces.game.verify import replay
 from busyaces.game.view import View
+from busyaces.protocol import move_reply
 from busyaces.protocol.commands import COMMANDS
 from busyaces.protocol.encode import encode, text_fields
 from busyaces.protocol.help import RULES, help_lines
-from busyaces.protocol.move_reply import MoveReplies
 from busyaces.protocol.replies import Err, GameLine, Note, Ok
 from busyaces.protocol.reply_style import Format
 from busyaces.protocol.table_text import draw_table
@@ -38,10 +38,12 @@ def test_a_position_in_text_and_in_json():
     assert (ok["n"], ok["tableau"][2], ok["foundations"][5:7]) == (5, ["JC", "TC"], [None, "AS"])
 
 
+@pytest.mark.parametrize("module", [move_reply.C_MODULE, None], ids=["as built", "in Python"])
 @pytest.mark.parametrize("with_position", [False, True])
 @pytest.mark.parametrize("format", [Format.TEXT, Format.JSON])
-def test_the_reply_to_a_move_is_what_the_struct_gives(format, with_position):
-    rng, replies = random.Random(1), MoveReplies(format, with_position=with_position)
+def test_the_reply_to_a_move_is_what_the_struct_gives(format, with_position, module, monkeypatch):
+    monkeypatch.setattr(move_reply, "C_MODULE", module)
+    rng, write = random.Random(1), move_reply.move_reply(format, with_position=with_position)
     won = Game(1)
     replay(won, winning_moves())
     # One writer sees them all, so that any text that it keeps too long shows.
@@ -58,7 +60,7 @@ def test_the_reply_to_a_move_is_what_the_struct_gives(format, with_position):
         line = replace(line, **{name: value for name, value in more.items() if value is not None})
         line.move, line.card = move and move.text, card
         line.moves = line.moves and [one.text for one in line.moves]
-        assert replies.line(game, move, CARDS.get(card, 0), **more) == encode([line], format)
+        assert write(game, move, CARDS.get(card, 0), *more.values()) == encode([line], format)
 
 
 @given(st.text())

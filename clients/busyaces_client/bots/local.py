@@ -7,13 +7,13 @@ from busyaces.game.cards import NONE
 from busyaces.game.moves import Move
 from busyaces.game.rules import Game
 from busyaces.game.status import Status
-from busyaces.protocol.move_reply import MoveReplies
+from busyaces.protocol.move_reply import move_reply
 from busyaces.protocol.reply_style import Format
 from busyaces_client.bots.builtin import STRATEGIES
 from busyaces_client.bots.interface import Prompt, RunningBot
 from busyaces_client.bots.referee import NO_CAPS, Caps, GameReport, referee
 
-_REPLIES = MoveReplies(Format.TEXT, with_position=True)
+_ok_line = move_reply(Format.TEXT, with_position=True)
 
 
 def play_out(game: Game, bot: RunningBot, caps: Caps = NO_CAPS) -> GameReport:
@@ -63,6 +63,6 @@ def prompt_of(game: Game) -> Prompt:
 def _line(game: Game, clock_left: float | None) -> str:
     """The reply to a move, with the variant. Where no move led here, it names none."""
     move, card = game.last_move() or (None, NONE)
-    line = _REPLIES.line(game, move, card, clock_left)
+    line = _ok_line(game, move, card, clock_left, None, None)
     line = line if move else line.replace(" move=- card=-", "")
     return f"ok variant={game.variant}{line[2:]}"

@@ -91,7 +91,7 @@ def _show_version(ctx: click.Context, _: click.Parameter, is_asked: bool) -> Non
         return
     from importlib.metadata import version
 
-    from busyaces.protocol.position_text import C_MODULE
+    from busyaces.protocol.move_reply import C_MODULE
 
     click.echo(f"{ctx.info_name}, version {version('busyaces')}")
     # Scripts read the version as the last word of standard output.

@@ -18,7 +18,7 @@ from busyaces.game.status import PLAYING, Status
 from busyaces.protocol.addresses import IpAddress
 from busyaces.protocol.commands import Auto, GameChange, Play, PlayTurn, Resign
 from busyaces.protocol.encode import encode
-from busyaces.protocol.move_reply import MoveReplies
+from busyaces.protocol.move_reply import move_reply
 from busyaces.protocol.replies import Err, Note, ReplyLines
 from busyaces.protocol.reply_style import Detail, Format
 from busyaces.protocol.table_text import CardLook, draw_table
@@ -32,7 +32,7 @@ _BOARD = Detail.BOARD  # As with `PLAYING`, a plain name is faster than the enum
 
 
 class Session(Visitor):
-    __slots__ = ("_replies", "address", "arena", "card_look", "detail", "sends_up", "share")
+    __slots__ = ("_ok_line", "address", "arena", "card_look", "detail", "sends_up", "share")
 
     def __init__(
         self,
@@ -52,7 +52,7 @@ class Session(Visitor):
     def set_style(self, detail: Detail, format: Format) -> None:
         self.detail = detail
         self.format = format
-        self._replies = MoveReplies(format, with_position=detail is Detail.FULL)
+        self._ok_line = move_reply(format, with_position=detail is Detail.FULL)
 
     @property
     def variant(self) -> str:
@@ -119,7 +119,7 @@ class Session(Visitor):
             refusal.n = refusal.n if refusal.code == ErrorCode.STALE else None
             return self.refuse(refusal)
         left = None if live.deadline is None else live.clock_left()
-        line = self._replies.line(game, move, card, left, live.reason, listed)
+        line = self._ok_line(game, move, card, left, live.reason, listed)
         if self.detail is _BOARD:
             return encode(self.table_notes(game), self.format) + line
         return line

@@ -2,43 +2,60 @@
 
 It is what `encode` gives for the same `GameLine`, and a test holds it to that. Building the struct
 and walking its fields would cost twenty times as much as the move itself.
+
+`_move_reply.c` does the same, and is used where it was built. The same test holds the two equal.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
+from importlib import import_module
+from types import ModuleType
 
 from busyaces.game.cards import NAMES
 from busyaces.game.moves import MAX_MOVES, Move
 from busyaces.game.rules import Game
 from busyaces.game.status import PLAYING
-from busyaces.protocol.position_text import position_text
+from busyaces.protocol.position_text import PositionText
 from busyaces.protocol.reply_style import Format
+
+try:
+    C_MODULE: ModuleType | None = import_module("busyaces.protocol._move_reply")
+except ImportError:
+    C_MODULE = None
+
+# It takes the game, the last move and its card, the time left, why it ended, and moves to list.
+MoveReply = Callable[[Game, Move | None, int, float | None, str | None, Sequence[Move] | None], str]
 
 _NUMBERS = [str(number) for number in range(MAX_MOVES + 1)]  # This is faster than formatting.
 
 
-class MoveReplies:
+def move_reply(format: Format, *, with_position: bool) -> MoveReply:
+    """Get one for each connection, since the one in Python remembers what it last wrote."""
+    if C_MODULE is None:
+        return _InPython(format == Format.JSON, with_position).line
+    return partial(C_MODULE.line, format == Format.JSON, with_position)
+
+
+class _InPython:
     __slots__ = ("_is_json", "_position")
 
-    def __init__(self, format: Format, *, with_position: bool) -> None:
-        self._is_json = format == Format.JSON
-        self._position = position_text(format) if with_position else None
+    def __init__(self, is_json: bool, with_position: bool) -> None:
+        self._is_json = is_json
+        self._position = PositionText(is_json) if with_position else None
 
     def line(
         self,
         game: Game,
         move: Move | None,
         card: int,
-        clock_left: float | None = None,
-        reason: str | None = None,
-        moves: Sequence[Move] | None = None,
+        clock_left: float | None,
+        reason: str | None,
+        moves: Sequence[Move] | None,
     ) -> str:
-        status, position = game.status, ""
+        status = game.status
         n, score = _NUMBERS[game.n], _NUMBERS[game.score]
         word = "playing" if status is PLAYING else status  # An enum is slow to format too.
-        if self._position is not None:
-            waste, wanted, tops, bottoms = game.piles()
-            soft, stock = game.variant == "soft", len(game.stock)
-            position = self._position(soft, status is PLAYING, stock, waste, wanted, tops, bottoms)
+        position = self._position.fields(game) if self._position else ""
         if self._is_json:
             more = f',"reason":"{reason}"' if reason else ""
             if clock_left is not None:

@@ -1,38 +1,16 @@
-"""A position's fields, from `stock` to `legal`, as text or JSON.
+"""A position's fields, from `stock` to `legal`, as text or JSON, where C does not write them."""
 
-`_position_text.c` does the same, and is used where it was built. A test holds the two equal.
-"""
-
-from collections.abc import Callable
 from functools import cache
-from importlib import import_module
 from operator import getitem, itemgetter
-from types import ModuleType
 
 from busyaces.game.cards import NAMES, NONE
 from busyaces.game.legal_moves import LegalMoves, columns_by_top
+from busyaces.game.rules import Game
+from busyaces.game.status import PLAYING
 from busyaces.game.view import CARD_BELOW, RUNS
-from busyaces.protocol.reply_style import Format
-
-try:
-    C_MODULE: ModuleType | None = import_module("busyaces.protocol._position_text")
-except ImportError:
-    C_MODULE = None
-
-# It takes whether the game is soft, whether it is being played, the stock's size, and then
-# `Game.piles`. Each field comes with the space or the comma that goes before it.
-PositionText = Callable[[bool, bool, int, list[int], bytearray, list[int], list[int]], str]
 
 _RANKS = "".join(name[0] for name in NAMES).encode().ljust(256)
 _SUITS = "".join(name[-1] for name in NAMES).encode().ljust(256)
-
-
-def position_text(format: Format) -> PositionText:
-    """Get one for each game or connection, since the one in Python remembers what it last wrote."""
-    if C_MODULE is None:
-        return InPython(format).fields
-    in_c: PositionText = C_MODULE.as_json if format == Format.JSON else C_MODULE.as_text
-    return in_c
 
 
 class _Spelling:
@@ -55,7 +33,7 @@ def _spelling(is_json: bool) -> _Spelling:
     return _Spelling('"', "null", "[%s]") if is_json else _Spelling("", "-", "%s")
 
 
-class InPython:
+class PositionText:
     """A move changes little, so the text of the columns and foundations is kept until they do."""
 
     __slots__ = (
@@ -63,25 +41,18 @@ class InPython:
         *("_tableau", "_tops", "_wanted"),
     )
 
-    def __init__(self, format: Format) -> None:
-        self._is_json = format == Format.JSON
-        self._spelling = _spelling(self._is_json)
+    def __init__(self, is_json: bool) -> None:
+        self._is_json = is_json
+        self._spelling = _spelling(is_json)
         self._tops: list[int] = []
         self._bottoms: list[int] = []
         self._wanted = bytearray()
         self._soft = False
 
-    def fields(
-        self,
-        soft: bool,
-        is_playing: bool,
-        stock: int,
-        waste: list[int],
-        wanted: bytearray,
-        tops: list[int],
-        bottoms: list[int],
-    ) -> str:
-        spelling = self._spelling
+    def fields(self, game: Game) -> str:
+        """Each comes with the space or the comma that goes before it."""
+        waste, wanted, tops, bottoms = game.piles()
+        spelling, soft, stock = self._spelling, game.variant == "soft", len(game.stock)
         if tops != self._tops or bottoms != self._bottoms or soft is not self._soft:
             self._tops, self._bottoms, self._soft = tops.copy(), bottoms.copy(), soft
             self._columns = columns_by_top(tops)
@@ -92,7 +63,7 @@ class InPython:
             self._wanted = wanted.copy()
             self._foundations = ",".join(itemgetter(*wanted.translate(CARD_BELOW))(spelling.cards))
         legal = turned = ""
-        if is_playing:
+        if game.status is PLAYING:
             first = spelling.legal.first(self._columns, wanted, waste[-1] if waste else NONE, stock)
             legal = (first + self._between)[:-1]
         if waste:

@@ -2,109 +2,117 @@
 
 import contextlib
 import importlib.util
+import itertools
 import os
 import random
 import subprocess
 import sys
 import sysconfig
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from busyaces import Game
 from busyaces.game.cards import CARDS
-from busyaces.protocol import position_text
-from busyaces.protocol.position_text import InPython
-from busyaces.protocol.reply_style import Format
+from busyaces.game.moves import DRAW, MAX_MOVES, MOVES
+from busyaces.game.status import EndReason
+from busyaces.protocol import move_reply
 from tests.postgres import program
 from tests.spawned import BUSYACES
 from tests.wire import winning_moves
 
 ROOT = Path(__file__).parents[2]
-JUNK = [
-    None,
-    -1,
-    [64],
-    105,
-    2**70,
-    1.0,
-    "AS",
-    b"",
-    [],
-    [0] * 14,
-    [1] * 105,
-    (1,) * 13,
-    bytearray(8),
-]
+JUNK = [-1, [64], 10_001, 2**2000, "x" * 17, "\ud800", b"x", [1] * 105, (1,) * 13, bytearray(105)]
+PLAIN = [DRAW, CARDS["AS"], 1.5, EndReason.CLOCK, [DRAW]]  # The arguments after the game.
 
 
 @pytest.fixture
 def in_c():
     program("cc")
-    assert position_text.C_MODULE, "it was not built: delete .venv, and run scripts/test again"
-    return position_text.C_MODULE
+    assert move_reply.C_MODULE, "it was not built: delete .venv, and run scripts/test again"
+    return move_reply.C_MODULE
 
 
-def arguments(game):
-    return [game.variant == "soft", game.status == "playing", len(game.stock), *game.piles()]
+def forged(game, piles=None, **attributes):
+    own = {name: getattr(game, name) for name in ("n", "status", "score", "variant", "stock")}
+    return SimpleNamespace(**own | attributes, piles=lambda: tuple(piles or game.piles()))
 
 
 def positions():
     """Play that mostly takes the first move empties columns and builds long runs."""
     for seed in range(1, 41):
         game, rng = Game(seed, ("classic", "soft")[seed % 2]), random.Random(seed)
-        yield arguments(game)
+        yield game
         while game.n < 500 and (moves := game.legal()):
             onward = [move for move in moves if move[0] in "wd" or move[-1] == "f"]
             if moves == ["d"] and rng.random() < 0.1:
                 game.play("d")
-                yield arguments(game)
+                yield game
                 game.play("u")
             game.play(onward[0] if onward and rng.random() < 0.6 else rng.choice(moves))
-            yield arguments(game)
+            yield game
     won = Game(1)
     for move in winning_moves():
         won.play(move)
-        yield arguments(won)
+        yield won
 
 
 def check_twins(module):
-    twins = [(module.as_text, InPython(Format.TEXT)), (module.as_json, InPython(Format.JSON))]
-    longest = 0
-    for position in positions():
-        for in_c, in_python in twins:
-            text = in_c(*position)
-            assert text == in_python.fields(*position)
+    styles = list(itertools.product((False, True), repeat=2))
+    twins = [move_reply._InPython(*style).line for style in styles]
+    longest, rng = 0, random.Random(1)
+    for game in positions():
+        rest = (
+            *(game.last_move() or (None, 0)),
+            rng.choice([None, 0.0, 60.0, 1e-05, rng.randrange(10**10) / 1000]),
+            rng.choice([None, *EndReason]),
+            rng.choice([None, [], game.history[-5:]]),
+        )
+        for style, in_python in zip(styles, twins, strict=True):
+            text = module.line(*style, game, *rest)
+            assert text == in_python(game, *rest)
         longest = max(longest, text.count("x"))
     assert longest > 20, "no position had many runs to move"
 
 
+def junk_arguments():
+    game = Game(1)
+    yield []
+    for junk in JUNK:
+        yield [junk, *PLAIN]
+        for name in ("n", "status", "score", "stock"):
+            yield [forged(game, **{name: junk}), *PLAIN]
+        for place in range(4):
+            piles = list(game.piles())
+            piles[place] = junk
+            yield [forged(game, piles), *PLAIN]
+        for place in range(len(PLAIN)):
+            if (place, junk) not in ((2, -1), (2, 10_001)):  # Any number will do for a time.
+                yield [game, *PLAIN[:place], junk, *PLAIN[place + 1 :]]
+    yield [game, *PLAIN[:-1], [DRAW] * (MAX_MOVES + 1)]
+
+
 def check_junk(module):
-    for place in range(2, 7):
-        for junk in JUNK:
-            position = arguments(Game(1))
-            if (place, junk) != (3, []):
-                position[place] = junk
-                with pytest.raises(ValueError, match="not the piles"):
-                    module.as_json(*position)
-    with pytest.raises(ValueError, match="not the piles"):
-        module.as_text()
+    for arguments in junk_arguments():
+        with pytest.raises(ValueError, match="not a game"):
+            module.line(True, True, *arguments)
     rng = random.Random(1)
-    for position in positions():
-        place = rng.randrange(3, 7)
-        if pile := position[place].copy():
+    for game in positions():
+        piles = [pile.copy() for pile in game.piles()]
+        if pile := rng.choice(piles):
             pile[rng.randrange(len(pile))] = rng.randrange(70)
             with contextlib.suppress(ValueError):
-                text = module.as_json(*position[:place], pile, *position[place + 1 :])
-                assert text.endswith("]")
+                assert module.line(True, True, forged(game, piles), *PLAIN).endswith("]}\n")
 
 
 def check_longest(module):
     """No game has six whole suits beside six empty columns, and a full waste too."""
     tops, bottoms = ([0] + [CARDS[name]] * 6 + [0] * 6 for name in ("AS", "KS"))
-    wanted = bytearray([CARDS["AS"]] * 8)
-    text = module.as_json(True, True, 104, [CARDS["AS"]] * 104, wanted, tops, bottoms)
-    assert text.count("x") == 6 * 6 * 12
+    piles = [CARDS["AS"]] * 104, bytearray([CARDS["AS"]] * 8), tops, bottoms
+    game = forged(Game(1, "soft"), piles, stock=bytearray(104))
+    text = module.line(True, True, game, *PLAIN[:-1], [MOVES["10-11x13"]] * MAX_MOVES)
+    assert text.count("x") == 6 * 6 * 12 + MAX_MOVES
 
 
 CHECKS = [check_twins, check_junk, check_longest]
@@ -116,8 +124,8 @@ def test_the_module_as_it_was_built(in_c, check):
 
 
 def test_the_module_under_sanitizers(tmp_path):
-    gcc, built = program("gcc"), tmp_path / "_position_text.so"
-    source = Path(position_text.__file__).with_name("_position_text.c")
+    gcc, built = program("gcc"), tmp_path / "_move_reply.so"
+    source = Path(move_reply.__file__).with_name("_move_reply.c")
     flags = "-shared -fPIC -O1 -g -Wall -Wextra -Werror -fno-sanitize-recover=all"
     include = ["-isystem", sysconfig.get_path("include")]
     sanitizers = "-fsanitize=address,undefined"
@@ -140,7 +148,7 @@ def test_version_says_which_is_in_use(in_c):
 
 
 if __name__ == "__main__":
-    spec = importlib.util.spec_from_file_location("_position_text", sys.argv[1])
+    spec = importlib.util.spec_from_file_location("_move_reply", sys.argv[1])
     sanitized = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(sanitized)
     for check in CHECKS:
