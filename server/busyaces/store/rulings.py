@@ -74,10 +74,9 @@ class RulingQueries(Queries):
 
 
 async def _read_case(tx: Transaction, name: str, player: str | None, now: float) -> Case:
-    t = await tournaments.find_in(tx, name)
+    t = await tournaments.find_in(tx, name, with_seeds=True)
     if t.deleted:
         raise no_such_tournament(name)
-    t.seeds = (await tx.rows(tournaments.SEEDS, name))[0][0] or None
     rows = [t, *await tournaments.rounds_in(tx, name)]
     keys = [row.name for row in rows]
     has_started = any(row.is_over(now) for row in rows) or await tournaments.has_games(tx, keys)

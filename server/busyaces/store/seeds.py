@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from busyaces.store import tournament_rows
 from busyaces.store.database import Queries, Transaction, insert_into, transaction
 from busyaces.store.records import Tournament, tournament_over
 from busyaces.store.tournaments import require_version
@@ -24,12 +23,6 @@ class SeedQueries(Queries):
         sql = "SELECT deal FROM open_seeds WHERE seed = $1 AND tournament = $2"
         rows = await self._database.query(sql, seed, name)
         return rows[0][0] if rows else None
-
-    async def with_list(self, name: str) -> Tournament | None:
-        """The tournament and its seeds as of one moment, so that its `opens` is theirs."""
-        sql = f"SELECT {', '.join(tournament_rows.COLUMNS)} FROM tournaments WHERE name = $1"
-        rows = await self._database.query(sql, name)
-        return tournament_rows.tournament_of(rows[0]) if rows else None
 
     async def listed(self, name: str, after: Listed, most: int) -> list[Listed]:
         sql = """SELECT deal, seed FROM open_seeds
@@ -85,13 +78,6 @@ class SeedQueries(Queries):
     async def mark_attempt_prepared(self, t: Tournament, player: str, attempt: int) -> None:
         sql = "UPDATE entrants SET prepared = 1 WHERE tournament = $1 AND player = $2"
         await self._while_preparing(t, f"{sql} AND attempt = $3", player, attempt)
-
-    async def require_unchanged(self, t: Tournament) -> None:
-        """Raise as a write would, and also if it has closed."""
-        rows = await self._database.query(f"{tournament_rows.SELECT} WHERE name = $1", t.name)
-        current = tournament_rows.tournament_of(rows[0]) if rows else None
-        if not current or current.version != t.version or current.closed:
-            raise tournament_over(t.name)
 
     @transaction
     async def _while_preparing(

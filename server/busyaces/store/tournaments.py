@@ -15,8 +15,6 @@ from busyaces.tournament.ranking import Totals
 from busyaces.tournament.rounds import title_of
 from busyaces.values import format_time, time_at
 
-SEEDS = "SELECT seeds FROM tournaments WHERE name = $1"
-
 _ERASED_AT_ONCE = 100
 _ROUNDS = f"{tournament_rows.SELECT} WHERE parent = $1 ORDER BY round"
 # Each part has an index of just its rows, so what is still to come costs an idle server nothing.
@@ -33,6 +31,7 @@ _DUE = """
     WHERE prepared = 0 AND (SELECT closed IS NULL FROM tournaments WHERE name = e.tournament)"""
 _UNPREPARED = f"{tournament_rows.SELECT} WHERE prepared = 0 AND closed IS NULL ORDER BY round"
 FIND = f"{tournament_rows.SELECT} WHERE name = $1"
+_FIND_WITH_SEEDS = f"SELECT {', '.join(tournament_rows.COLUMNS)} FROM tournaments WHERE name = $1"
 _ANY_GAME = "SELECT 1 FROM games WHERE tournament = ANY($1) AND tournament IS NOT NULL LIMIT 1"
 _TOTALS = ", ".join(
     f"CAST(coalesce(sum({'part' if name == 'retries' else 't'}.{name}), 0) AS bigint)"
@@ -53,21 +52,19 @@ class TournamentQueries(Queries):
             await tx.rows(tournament_rows.INSERT, *tournament_rows.row_of(one))
         return True
 
-    async def find(self, name: str) -> Tournament | None:
-        """Without its list of seeds, which can be long."""
-        rows = await self._database.query(FIND, name)
+    async def find(self, name: str, *, with_seeds: bool = False) -> Tournament | None:
+        """An open one's list of seeds can be long, so it is read only if asked for."""
+        rows = await self._database.query(_FIND_WITH_SEEDS if with_seeds else FIND, name)
         return tournament_of(rows[0]) if rows else None
-
-    async def seeds(self, name: str) -> str:
-        """An open tournament's list. Any other has the empty text."""
-        rows = await self._database.query(SEEDS, name)
-        return (rows[0][0] or "") if rows else ""
 
     async def rounds(self, name: str) -> list[Tournament]:
         return [tournament_of(row) for row in await self._database.query(_ROUNDS, name)]
 
     async def begun_rounds(self, name: str, now: float) -> list[Tournament]:
-        """The current round, after any earlier ones that an extension keeps going."""
+        """The `current_round`, after any earlier ones that an extension keeps going.
+
+        Each `next` asks, so the query picks them, and no other of up to 100 rounds is decoded.
+        """
         rows = await self._database.query(
             f"""{tournament_rows.SELECT} WHERE parent = $1 AND closed IS NULL AND (
                     closes <= $2 AND extended_until > $2 OR round = (
@@ -296,8 +293,8 @@ async def require_version(tx: Transaction, t: Tournament, *, alone: bool = False
     return stored
 
 
-async def find_in(tx: Transaction, name: str) -> Tournament:
-    for row in await tx.rows(FIND, name):
+async def find_in(tx: Transaction, name: str, *, with_seeds: bool = False) -> Tournament:
+    for row in await tx.rows(_FIND_WITH_SEEDS if with_seeds else FIND, name):
         return tournament_of(row)
     raise no_such_tournament(name)
 

@@ -76,7 +76,8 @@ async def describe(
 
 
 async def _shown_seeds(arena: Arena, session: Session, t: Tournament) -> str | None:
-    latest = await arena.seeds.with_list(t.name)
+    """They are read in one go with the `opens` that says whether they may be shown."""
+    latest = await arena.tournaments.find(t.name, with_seeds=True)
     if latest and (session.is_admin or not latest.keeps_seeds_secret(arena.clock.now())):
         return latest.seeds
     return None

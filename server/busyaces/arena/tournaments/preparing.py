@@ -7,7 +7,7 @@ from itertools import islice
 from busyaces.arena.scheduler import Share, Turns
 from busyaces.game.seeds import each_seed
 from busyaces.store.queries import Store
-from busyaces.store.records import SHARED, Tournament
+from busyaces.store.records import SHARED, Tournament, tournament_over
 from busyaces.store.seeds import Listed, SeedQueries
 from busyaces.tournament.choices import DealPool, Kind
 from busyaces.tournament.commitments import tight_candidates
@@ -45,7 +45,7 @@ class Preparation:
     async def _list_seeds(self) -> set[str]:
         """Store a row for each seed, and give them all."""
         async with self._share.turn(self._turns):
-            seeds = each_seed(await self._tournaments.seeds(self._t.name))
+            seeds = each_seed((await self._require_unchanged()).seeds or "")
         listed: set[str] = set()
         for first in range(1, self._t.deals + 1, _SEEDS_A_STEP):
             async with self._share.turn(self._turns):
@@ -65,7 +65,14 @@ class Preparation:
                 if seed := await self._first_tight(some, t.variant):
                     await self._seeds.add_tight(t, player, attempt, deal, seed)
                 else:
-                    await self._seeds.require_unchanged(t)
+                    await self._require_unchanged()
+
+    async def _require_unchanged(self) -> Tournament:
+        """Raise as a write would, or else give it with its seeds."""
+        stored = await self._tournaments.find(self._t.name, with_seeds=True)
+        if not stored or stored.version != self._t.version or stored.closed:
+            raise tournament_over(self._t.name)
+        return stored
 
 
 async def unlist_seeds(
