@@ -90,13 +90,13 @@ def test_a_kill_at_any_rename_loses_no_game(tmp_path, monkeypatch):
         assert files(snapshot) == files(tmp_path / "out")
 
 
-@pytest.mark.parametrize("command", ["cd . && no-such-program", "false"])
+@pytest.mark.parametrize("command", ["cd . && no-such-program", "false", "head -c 1"])
 def test_a_bot_that_was_added_by_mistake_can_be_dropped(invoke, tmp_path, command):
     args = (*ONE_JOB, "--bot", "greedy", "--seeds", "1-3", "--out", "out")
     invoke(*args)
     before = files(tmp_path / "out")
     invoke(*args, "--bot", f"oops={command}")
-    if command == "false":
+    if command == "head -c 1":  # It starts, and so has forfeited its games.
         assert "To drop those games, delete out/journals/oops" in invoke(*args).stderr
         shutil.rmtree(tmp_path / "out/journals/oops")
     assert "Resuming: 3 of 3 games" in invoke(*args).stderr
