@@ -96,7 +96,7 @@ class Client:
                 if resumed.status != Status.PLAYING:
                     return resumed
             line = request_line("resign", game=self._current().game)
-            return self._update_position(await self._link.ask(connection, line))
+            return self._update_position(await connection.ask(line))
 
         return await self._link.retry(attempt)
 
@@ -138,7 +138,7 @@ class Client:
                 if is_retry and resumed.n >= number:
                     return resumed  # They were played, and only the reply was lost.
             line = request_line(moves, n=number, game=self._current().game)
-            return self._update_position(await self._link.ask(connection, line))
+            return self._update_position(await connection.ask(line))
 
         return await self._link.retry(attempt)
 
@@ -146,13 +146,13 @@ class Client:
         async def attempt(connection: ServerConnection) -> Reply:
             if connection is not self._game_connection:
                 await self._resume_on(connection)
-            return await self._link.ask(connection, line)
+            return await connection.ask(line)
 
         return await self._link.retry(attempt)
 
     async def _resume_on(self, connection: ServerConnection) -> Position:
         line = request_line("resume", self._current().game, key=self._current().key)
-        return self._set_position(await self._link.ask(connection, line))
+        return self._set_position(await connection.ask(line))
 
     def _current(self) -> Position:
         if self.position is None:

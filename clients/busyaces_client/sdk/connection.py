@@ -42,7 +42,10 @@ class Reply:
 
 
 class ServerConnection:
-    """Asks for JSON replies with `detail=full`, and makes the server's text safe to print."""
+    """Asks for JSON replies with `detail=full`, and makes the server's text safe to print.
+
+    `timeout` is the wait for one reply or event.
+    """
 
     def __init__(
         self, address: Address, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
@@ -50,10 +53,11 @@ class ServerConnection:
         self._address = address
         self._reader = reader
         self._writer = writer
+        self._timeout: float = _GREETING_SECONDS
         self._events: deque[dict[str, Any]] = deque()
 
     @classmethod
-    async def open(cls, address: Address) -> "ServerConnection":
+    async def open(cls, address: Address, timeout: float) -> "ServerConnection":
         with _connection_errors(f"cannot connect to {address}"):
             async with asyncio.timeout(_GREETING_SECONDS):
                 streams = await asyncio.open_connection(
@@ -65,6 +69,7 @@ class ServerConnection:
         except BaseException:
             connection.close()
             raise
+        connection._timeout = timeout
         return connection
 
     async def _greet(self) -> None:
@@ -82,12 +87,12 @@ class ServerConnection:
             raise WrongServer(
                 f"{self._address} does not speak Busy Aces protocol 1: it said {quoted(hello)}"
             )
-        await self.ask("set detail=full format=json", _GREETING_SECONDS)
+        await self.ask("set detail=full format=json")
 
-    async def ask(self, line: str, timeout: float) -> Reply:
+    async def ask(self, line: str) -> Reply:
         """Send one request, and wait for its reply."""
         self.send(line)
-        return await self.reply(timeout)
+        return await self.reply()
 
     def send(self, *lines: str) -> None:
         for line in lines:
@@ -97,11 +102,11 @@ class ServerConnection:
             raise ConnectionLost(f"lost the connection to {self._address}")
         self._writer.write("\n".join([*lines, ""]).encode(errors="replace"))
 
-    async def reply(self, timeout: float) -> Reply:
+    async def reply(self) -> Reply:
         """The next reply. An `err` raises `Refusal`."""
         reply = Reply()
         with _connection_errors(f"lost the connection to {self._address}"):
-            async with asyncio.timeout(timeout):
+            async with asyncio.timeout(self._timeout):
                 for _ in range(_MAX_REPLY_LINES):
                     kind, fields = await self._read_object()
                     if kind == "ok":
@@ -119,13 +124,13 @@ class ServerConnection:
                         self._events.append(fields)
         raise WrongServer(f"{self._address} sent a reply without end")
 
-    async def event(self, timeout: float) -> dict[str, Any] | None:
+    async def event(self) -> dict[str, Any] | None:
         """The next event, or None if none comes in time. No reply may be outstanding."""
         with (
             _connection_errors(f"lost the connection to {self._address}"),
             contextlib.suppress(TimeoutError),
         ):
-            async with asyncio.timeout(timeout):
+            async with asyncio.timeout(self._timeout):
                 while not self._events:
                     kind, fields = await self._read_object()
                     if kind == "event":

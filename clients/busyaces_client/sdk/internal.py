@@ -71,16 +71,16 @@ class InternalClient(Client):
                     if refusal.code == ErrorCode.UNAVAILABLE:
                         raise  # With any other, the game is gone, and the line may not need it.
             # This also finds out a dropped connection, before the line is at risk.
-            await self._link.ask(connection, "set detail=board")
+            await connection.ask("set detail=board")
             sent = True
             connection.send(line, "set detail=full")
             try:
-                reply = await self._link.reply(connection)
+                reply = await connection.reply()
             except Refusal:
                 sent = False  # A refused request has changed nothing.
-                await self._link.reply(connection)
+                await connection.reply()
                 raise
-            await self._link.reply(connection)
+            await connection.reply()
             return reply
 
         reply = await self._link.retry(
@@ -211,7 +211,7 @@ class InternalClient(Client):
     async def _unless_early(self, line: str) -> Reply:
         """Retry through a server's trouble, but raise at once if a tournament is not ready."""
         return await self._link.retry(
-            lambda connection: self._link.ask(connection, line), lambda error: not _awaited(error)
+            lambda connection: connection.ask(line), lambda error: not _awaited(error)
         )
 
     async def _read(self, command: str, *arguments: str, **fields: object) -> Reply:

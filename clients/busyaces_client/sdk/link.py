@@ -53,10 +53,10 @@ class Link:
     async def connect(self) -> ServerConnection:
         """The open connection, or else a new one. This tries only once."""
         if self.connection is None:
-            connection = await ServerConnection.open(self.address)
+            connection = await ServerConnection.open(self.address, self._timeout)
             try:
                 for line in self._logins.values():
-                    await connection.ask(line, self._timeout)
+                    await connection.ask(line)
             except BaseException:
                 connection.close()
                 raise
@@ -73,14 +73,6 @@ class Link:
         """Send this line first on each new connection, in place of any with the same command."""
         self._logins[command] = line
 
-    async def ask(self, connection: ServerConnection, line: str) -> Reply:
-        """Send a request once. This is for the attempts that `retry` runs."""
-        return await connection.ask(line, self._timeout)
-
-    async def reply(self, connection: ServerConnection) -> Reply:
-        """The reply to a request that an attempt has sent itself."""
-        return await connection.reply(self._timeout)
-
     async def request(self, line: str, *, repeatable: bool = False) -> Reply:
         """Send a request. If it may have been carried out, it is resent only if `repeatable`."""
         if _WITH_TOKEN.match(line):
@@ -91,7 +83,7 @@ class Link:
             nonlocal sent
             sent = True
             try:
-                return await self.ask(connection, line)
+                return await connection.ask(line)
             except Refusal:
                 sent = False  # A refused request has changed nothing.
                 raise
@@ -104,7 +96,7 @@ class Link:
         async def attempt(connection: ServerConnection) -> list[Reply]:
             try:
                 connection.send(*lines)
-                return [await self.reply(connection) for _ in lines]
+                return [await connection.reply() for _ in lines]
             except Refusal:
                 self.disconnect()  # The other replies are still on their way.
                 raise
@@ -122,10 +114,10 @@ class Link:
         yield reply.fields
         while True:
             try:
-                if event := await connection.event(self._timeout):
+                if event := await connection.event():
                     yield event
                 else:
-                    await self.ask(connection, "ping")
+                    await connection.ask("ping")
             except ConnectionLost:
                 self.disconnect()
                 raise
