@@ -12,6 +12,7 @@ from busyaces_client import Client
 from busyaces_client.cli import main
 from tests.cli.tournament.test_online import ask, cup_for_ada
 from tests.terminal.test_on_a_terminal import terminal
+from tests.wire import ADMIN
 
 FAR = "cards.invalid:7104"
 LOGIN = ("--name", "ada", "--token", "secret")
@@ -152,3 +153,20 @@ def test_ctrl_c_ends_the_question_for_a_token(quick_node):
         screen.sees("Paste the token of ada")
         screen.process.send_signal(signal.SIGINT)
         assert screen.exit_status() == 130
+
+
+def test_looking_at_a_strangers_tournament_sends_no_admin_token(network, quick_node, invoke):
+    network.server = quick_node.address
+    create = "tournament create later --seeds 1-3 --entry anyone --opens 2099-01-01T00:00Z"
+    assert invoke(*create.split()).returncode == 0
+    show, far = ("tournament", "show", "later", "--json"), f"tcp://{FAR}"
+
+    network.dialled.clear()
+    stranger = invoke(*show, "--connect", far)
+    assert (stranger.returncode, len(network.dialled)) == (0, 1)
+    assert '"seeds"' not in stranger.stdout
+    assert "BUSYACES_CONNECT" in stranger.stderr
+
+    assert '"seeds"' in invoke(*show, env={"BUSYACES_CONNECT": far}).stdout
+    assert '"seeds"' in invoke(*show, "--connect", far, "--admin-token", ADMIN).stdout
+    assert '"seeds"' in invoke(*show, "--connect", quick_node.address).stdout

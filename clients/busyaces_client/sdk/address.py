@@ -22,9 +22,15 @@ class Address(NamedTuple):
     def tls(self) -> bool:
         return self.scheme == "tls://"
 
+    @property
+    def is_loopback(self) -> bool:
+        """No name is looked up, since the answer could be another by the time of connecting."""
+        ip = parse_ip(self.host)
+        return ip.is_loopback if ip else self.host.lower() == "localhost"
+
     def require_fit_for_tokens(self) -> None:
         """Raises `Refusal` if a token would cross a network in the clear, unasked."""
-        if not (self.scheme or _is_loopback(self.host)):
+        if not (self.scheme or self.is_loopback):
             raise Refusal(
                 ErrorCode.DENIED,
                 f"a token could be overheard on its way to or from {self}: connect to "
@@ -43,9 +49,3 @@ def parse_address(text: str) -> Address:
         raise ValueError(f"{quoted(text)} is not an address: write HOST:PORT, or tls://HOST:PORT")
     host = parts[2] or parts[3] or "127.0.0.1"
     return Address(host, int(parts[4] or DEFAULT_PORT), parts[1] or "")
-
-
-def _is_loopback(host: str) -> bool:
-    """No name is looked up, since the answer could be another by the time of connecting."""
-    ip = parse_ip(host)
-    return ip.is_loopback if ip else host.lower() == "localhost"

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
+from click.core import ParameterSource
 
 from busyaces.cli.options import admin_token_option
 from busyaces.cli.progress import progress
@@ -76,8 +77,11 @@ def show(
     """
     reply = on_server(connect, lambda client: client.show_tournament(name, round))
     if admin_token and reply.fields["kind"] == Kind.OPEN and "seeds" not in reply.fields:
-        reply = as_admin(connect, admin_token, lambda client: client.show_tournament(name, round))
-        print_note("Only the admin sees these seeds until it opens, so do not publish them yet.")
+        if _is_token_meant_for(connect):
+            reply = as_admin(connect, admin_token, lambda c: c.show_tournament(name, round))
+            print_note("Only the admin sees these seeds until it opens, so do not publish them.")
+        else:
+            print_note("If this server is yours, name it in BUSYACES_CONNECT to see the seeds.")
     print_fields(reply.fields, as_json)
     if reply.fields.get("waiting"):
         print_note(
@@ -85,6 +89,13 @@ def show(
             "`close`, or to give more time with `set --closes` or `extend`."
             + (" Give `--round K` for each such round." if reply.fields.get("rounds") else "")
         )
+
+
+def _is_token_meant_for(connect: str) -> bool:
+    """Anybody may look at a stranger's server, which must not get the token of their own."""
+    source = click.get_current_context().get_parameter_source
+    are_given_together = source("admin_token") in (source("connect"), ParameterSource.COMMANDLINE)
+    return are_given_together or parse_address(connect).is_loopback
 
 
 @click.command()
