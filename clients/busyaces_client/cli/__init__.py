@@ -1,5 +1,7 @@
 """The `busyaces` command. Each subcommand's module is imported only when it is needed."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -55,6 +57,8 @@ class LazyGroup(click.Group):
         # A character that the locale lacks is written as an escape, as it already is on stderr.
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")
+        # Collecting garbage on the way out would take a tenth of a short command's time.
+        atexit.register(gc.freeze)
         return super().main(*args, **kwargs)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
