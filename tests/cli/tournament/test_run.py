@@ -113,7 +113,7 @@ def test_an_interrupted_run_leaves_no_process(stuck, tmp_path, send, number, sta
     eventually(lambda: not running(pids_in(tmp_path / "pids")))
 
 
-def test_a_stopped_run_prints_its_standings_on_what_was_played(start, cli, tmp_path):
+def test_a_stopped_run_prints_its_standings_on_what_was_played(start, tmp_path):
     (tmp_path / "bot.sh").write_text(shell_bot(turn=at_move(0, "[ $((g += 1)) = 4 ] && hold")))
     (tmp_path / "hold").write_text("touch held; sleep 600")
     (tmp_path / "hold").chmod(0o755)
@@ -150,13 +150,13 @@ def test_a_journal_that_was_saved_again_leaves_the_digest_as_it_was(invoke, tmp_
     assert (tmp_path / "out/manifest.json").read_text() == manifest
 
 
-def test_a_class_gets_a_screenful_with_each_failure_once(cli, tmp_path):
+def test_a_class_gets_a_screenful_with_each_failure_once(invoke, tmp_path):
     (tmp_path / "in").mkdir()
     scripts = [shell_bot(turn="echo resign; continue"), "read -r l; exit 3", "exit 4"]
     names = [f"s{number:02}" for number in range(15)]
     for number, name in enumerate(names):
         (tmp_path / f"in/{name}.sh").write_text(scripts[max(0, number % 5 - 2)])
-    done = cli(*RUN, "--bots", "in", "--no-sandbox", "--seeds", "1", "--out", "out")
+    done = invoke(*RUN, "--bots", "in", "--no-sandbox", "--seeds", "1", "--out", "out")
     assert [done.stderr.count(name) for name in names if name[-1] in "3489"] == [1] * 6
     assert "Games forfeited by s03 (1), s08 (1), s13 (1): crashed: exit status 3" in done.stderr
     assert len((done.stderr + done.stdout).splitlines()) <= 40
@@ -177,11 +177,11 @@ def test_a_killed_run_resumes_to_the_same_folder_as_a_whole_one(stuck, cli, tmp_
     assert files(tmp_path / "out") == files(tmp_path / "whole")
 
 
-def test_a_finished_run_plays_nothing_again_and_refuses_other_settings(cli, tmp_path):
+def test_a_finished_run_plays_nothing_again_and_refuses_other_settings(invoke, tmp_path):
     (tmp_path / "bot.sh").write_text(shell_bot())
     args = (*RUN, "--bot", "a=sh bot.sh", "--seeds", "1-3", "--out", "out", "--jobs", "1")
-    first, before = cli(*args), files(tmp_path / "out")
-    assert cli(*args).stdout == first.stdout
+    first, before = invoke(*args), files(tmp_path / "out")
+    assert invoke(*args).stdout == first.stdout
     assert (tmp_path / "out/logs/a.times.log").read_text().count("\n") == 1 + 3
     for flag, value, cause in [
         ("--seeds", "2-4", "holds games of --seeds '1': list those too"),
@@ -189,18 +189,20 @@ def test_a_finished_run_plays_nothing_again_and_refuses_other_settings(cli, tmp_
         ("--max-moves", "50", "other settings, --max-moves '10000'"),
         ("--game-timeout", "5", "other settings, no --game-timeout"),
     ]:
-        refused = cli(*args, flag, value)
+        refused = invoke(*args, flag, value)
         assert refused.returncode == 2
         assert cause in refused.stderr
-    refused = cli(*RUN, "--bot", "greedy", *args[4:])
+    refused = invoke(*RUN, "--bot", "greedy", *args[4:])
     assert "holds games of --bot 'a=sh bot.sh': repeat that" in refused.stderr
     assert files(tmp_path / "out") == before
 
 
-def test_a_flood_on_stderr_leaves_a_bounded_log_of_plain_text(cli, tmp_path):
+def test_a_flood_on_stderr_leaves_a_bounded_log_of_plain_text(invoke, tmp_path):
     flood = at_move(0, "yes 0123456789abcdef | head -c 3060000 >&2; printf 'é\\033[2J\\n' >&2")
     (tmp_path / "bot.sh").write_text(shell_bot("echo hello >&2", flood) + "echo goodbye >&2")
-    done = cli(*RUN, "--bot", "a=sh bot.sh", "--seeds", "1-20", "--out", "o", "--jobs", 1, "--json")
+    done = invoke(
+        *RUN, "--bot", "a=sh bot.sh", "--seeds", "1-20", "--out", "o", "--jobs", 1, "--json"
+    )
     assert rows(done)[0]["moves"] == 20 * 92
     log = (tmp_path / "o/logs/a.log").read_bytes()
     assert len(log) <= MAX_LOG_BYTES
@@ -208,9 +210,9 @@ def test_a_flood_on_stderr_leaves_a_bounded_log_of_plain_text(cli, tmp_path):
     assert log.endswith("é\\x1b[2J\n--- after its last game\ngoodbye\n".encode())
 
 
-def test_a_silent_bot_times_out_with_a_reason(cli, tmp_path):
+def test_a_silent_bot_times_out_with_a_reason(invoke, tmp_path):
     args = ("--bot", "a=wc", "--seeds", "1", "--out", "out", "--move-timeout", "0.2")
-    said = cli(*RUN, *args).stderr
+    said = invoke(*RUN, *args).stderr
     assert "a forfeits deal 1: no answer within 0.2 s (does it flush its output?)" in said
     (journal,) = read_journals((tmp_path / "out/journals/a/1.aces").read_text())
     assert (journal.headers["status"], journal.headers["score"]) == ("timeout", "1")
@@ -232,10 +234,10 @@ def test_a_bot_that_shuttles_is_named_in_mid_game_and_a_flag_caps_it(start, cli,
     assert (shown[:4], " n=39 " in shown, answered[:2]) == ("> ok", True, "< ")
 
 
-def test_a_slow_bot_uses_up_its_time_for_the_game_and_the_table_shows_it(cli, tmp_path):
+def test_a_slow_bot_uses_up_its_time_for_the_game_and_the_table_shows_it(invoke, tmp_path):
     (tmp_path / "bot.sh").write_text(shell_bot(turn="sleep 0.05"))
     args = ("--bot", "a=sh bot.sh", "--seeds", "1", "--out", "out", "--game-timeout", "0.3")
-    done = cli(*RUN, *args)
+    done = invoke(*RUN, *args)
     assert "a forfeits deal 1: used up its 0.3 s for the game" in done.stderr
     player, cost, forfeits, _, _, game, unit, *_ = done.stdout.splitlines()[-1].split()
     assert (player, cost, forfeits) == ("a", "603.0", "1")
@@ -243,10 +245,10 @@ def test_a_slow_bot_uses_up_its_time_for_the_game_and_the_table_shows_it(cli, tm
     assert json.loads((tmp_path / "out/manifest.json").read_text())["game_timeout"] == 0.3
 
 
-def test_ranking_by_moves_orders_by_cost_and_passes_the_audit(cli, tmp_path):
+def test_ranking_by_moves_orders_by_cost_and_passes_the_audit(invoke, tmp_path):
     args = ("--bot", "greedy", "--bot", "random", "--seeds", "1-60", "--out", "out", "--json")
-    cli(*RUN, *args)
-    done = cli(*RUN, *args, "--rank", "moves")
+    invoke(*RUN, *args)
+    done = invoke(*RUN, *args, "--rank", "moves")
     assert "Resuming: 120 of 120" in done.stderr
     costs = Counter()
     with open(tmp_path / "out/results.csv") as table:
@@ -257,24 +259,24 @@ def test_ranking_by_moves_orders_by_cost_and_passes_the_audit(cli, tmp_path):
     (pair,) = json.loads((tmp_path / "out/comparisons.json").read_text())
     assert (pair["better"], pair["measure"], pair["deals"]) == ("greedy", "cost", 60)
     assert pair["cost"]["difference"] == (costs["greedy"] - costs["random"]) / 60
-    assert "greedy has a clearly lower cost" in cli("tournament", "audit", "out").stdout
+    assert "greedy has a clearly lower cost" in invoke("tournament", "audit", "out").stdout
 
 
 @pytest.mark.parametrize("command", ["no-such-program", "cd . && no-such-program"])
-def test_a_missing_command_scores_nothing(cli, tmp_path, command):
+def test_a_missing_command_scores_nothing(invoke, tmp_path, command):
     args = (*RUN, "--bot", "greedy", "--seeds", "1-4", "--out", "out")
-    done = cli(*args, "--bot", f"zed={command}")
+    done = invoke(*args, "--bot", f"zed={command}")
     assert (done.returncode, done.stdout) == (2, "")
     assert "no-such-program" in done.stderr.splitlines()[-1]
     assert not list(tmp_path.rglob("*.aces"))
-    assert cli(*args).returncode == 0
+    assert invoke(*args).returncode == 0
 
 
-def test_a_syntax_error_stops_the_run_and_is_shown_and_the_other_games_are_kept(cli, tmp_path):
+def test_a_syntax_error_stops_the_run_and_is_shown_and_the_other_games_are_kept(invoke, tmp_path):
     (tmp_path / "bot.py").write_text("print(1)\nif:\n")
     others = [word for name in "abcd" for word in ("--bot", f"{name}=greedy")]
     broken = ("--bot", f"zed={sys.executable} -S bot.py")
-    done = cli(*RUN, *others, *broken, "--seeds", "1", "--out", "out", "--jobs", 1)
+    done = invoke(*RUN, *others, *broken, "--seeds", "1", "--out", "out", "--jobs", 1)
     assert (done.returncode, done.stdout) == (2, "")
     assert done.stderr == (
         "Error: bot zed does not start: it ended at once: exit status 1: "
@@ -306,16 +308,16 @@ def test_jobs_are_refused_beside_a_cluster(invoke, command, flags):
         (("--out", "."), "has results.csv in it"),
     ],
 )
-def test_bad_usage_is_refused_before_any_game(cli, tmp_path, args, cause):
+def test_bad_usage_is_refused_before_any_game(invoke, tmp_path, args, cause):
     (tmp_path / "results.csv").write_text("mine")
-    done = cli(*RUN, "--bot", "greedy", "--seeds", "1", "--out", "out", *args)
+    done = invoke(*RUN, "--bot", "greedy", "--seeds", "1", "--out", "out", *args)
     assert done.returncode == 2
     assert cause in done.stderr
     assert files(tmp_path) == {"results.csv": b"mine"}
 
 
-def test_one_seed_that_was_meant_as_many_gets_a_note(cli, tmp_path):
-    done = cli("tournament", "run", "--bot", "greedy", "--seeds", "20", "--out", "out")
+def test_one_seed_that_was_meant_as_many_gets_a_note(invoke, tmp_path):
+    done = invoke("tournament", "run", "--bot", "greedy", "--seeds", "20", "--out", "out")
     assert (done.returncode, "give --seeds 1-20." in done.stderr) == (0, True)
     (journal,) = (tmp_path / "out").rglob("*.aces")
     assert "seed: 20\n" in journal.read_text()
