@@ -90,34 +90,37 @@ class RulingsCheck:
 
     def why_untimely(self, journal: Journal, result: GameResult) -> str | None:
         """Why the game cannot have ended when it says, or None if it can."""
-        manifest, player = self._manifest, result.player
         if not (time := time_of(journal.headers.get("finished"))):
             return "it does not say when it finished"
-        finished, when = time.timestamp(), f"it finished at {written(time)}"
-        self._attempts_played.add((player, result.attempt))
-        self._first_finish = min(self._first_finish, finished)
+        self._attempts_played.add((result.player, result.attempt))
+        self._first_finish = min(self._first_finish, time.timestamp())
+        why = self._why_not_at(time, result)
+        return why and f"it finished at {written(time)}, {why}"
+
+    def _why_not_at(self, time: datetime, result: GameResult) -> str | None:
+        manifest, player, finished = self._manifest, result.player, time.timestamp()
         if manifest.opens and finished < int(manifest.opens.timestamp()):
-            return f"{when}, before the opening at {written(manifest.opens)}"
+            return f"before the opening at {written(manifest.opens)}"
         if result.status in DECLARED_ENDS and result.reason in tuple(EndReason):
             return None  # The server may come round to ending a game long after its last move.
         if manifest.closes and time > manifest.closes:
             extended = self._ruled.entrant(player).closes
             if time > (deadline := max(manifest.closes, extended or manifest.closes)):
-                return f"{when}, and no ruling gives {player} longer than {written(deadline)}"
+                return f"and no ruling gives {player} longer than {written(deadline)}"
         if self._closed and finished > self._closed.timestamp() + _SLACK_SECONDS:
-            return f"{when}, after the close at {written(self._closed)}"
+            return f"after the close at {written(self._closed)}"
         for retry, attempt in self._retries[player]:
             since = finished - retry.time.timestamp()
             if (since if result.attempt < attempt else -since) > _SLACK_SECONDS:
                 began = f"ruling {retry.number} began attempt {attempt} at {written(retry.time)}"
-                return f"{when}, in attempt {result.attempt}, but {began}"
+                return f"in attempt {result.attempt}, but {began}"
         near = [r for r in self._removals[player] if _seconds_to(r, time) > -_SLACK_SECONDS]
         if (
             near
             and near[-1].action is Action.REMOVE
             and _seconds_to(near[-1], time) > _SLACK_SECONDS
         ):
-            return f"{when}, after ruling {near[-1].number} had removed {player}"
+            return f"after ruling {near[-1].number} had removed {player}"
         return None
 
     def faults(self) -> Iterator[str]:
