@@ -76,8 +76,15 @@ def _pack(bot: BotSpec, private_paths: Collection[Path]) -> Callable[[Path], Rea
 
 def _as_tar(folder: Path) -> bytes:
     with tarfile.open(fileobj=(data := BytesIO()), mode="w") as archive:
-        archive.add(folder, "bot")
+        archive.add(folder, "bot", filter=_without_owner)
     return data.getvalue()
+
+
+def _without_owner(member: tarfile.TarInfo) -> tarfile.TarInfo:
+    """A worker that is root would give the file away, or fail to and then skip its mode."""
+    member.uid = member.gid = 0
+    member.uname = member.gname = ""
+    return member
 
 
 def _unpack(bot: BotSpec, tar: bytes, private_paths: Collection[Path], place: Path) -> ReadyBot:
