@@ -428,6 +428,17 @@ def test_others_cannot_list_the_pages_whose_names_say_who_is_who(judge, invoke, 
     assert (invoke(*command).returncode, back.stat().st_mode & 0o077) == (0, 0)
 
 
+def test_the_real_command_writes_the_same_with_workers(judge, invoke, cli, tmp_path):
+    judge("week1", fryal_81=1)
+    written = []
+    for run, jobs in [(invoke, 1), (cli, 2)]:
+        back, marks = tmp_path / f"back{jobs}", tmp_path / f"marks{jobs}.csv"
+        done = run("grades", "week1", "--feedback", back, "--jobs", jobs, "--out", marks)
+        assert done.returncode == 0, done.stderr
+        written.append([path.read_bytes() for path in (marks, *sorted(back.iterdir()))])
+    assert (len(written[0]), written[1]) == (2, written[0])
+
+
 def test_a_page_has_its_own_rejections_however_many_the_others_have(judge, sheet, tmp_path):
     judge("week1", "--closes", "2030-01-01T00:00Z", fryal_LATE_81=1)
     with (tmp_path / "week1.private/rejected.csv").open("a") as rejected:

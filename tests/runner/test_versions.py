@@ -147,6 +147,17 @@ def test_a_mended_bot_is_compared_with_the_last_version_that_worked(invoke, tmp_
     assert compared == ["mine.1", "mine.2", "mine.2"]
 
 
+def test_a_version_that_cannot_start_loses_no_games_of_the_one_before(invoke, tmp_path):
+    write(tmp_path / "bot.sh", f"last=3\n{RESIGN_AT}")
+    run(invoke, "sh bot.sh", "1-2")
+    write(tmp_path / "bot.sh", "exit 2")
+    broken = invoke(*RUN, "--bot", "mine=sh bot.sh", "--seeds", "1-2", "--out", "out", "--jobs", 1)
+    assert (broken.returncode, "it ended at once: exit status 2" in broken.stderr) == (2, True)
+    write(tmp_path / "bot.sh", f"last=5\n{RESIGN_AT}")
+    run(invoke, "sh bot.sh", "1-2")
+    assert pairs(tmp_path / "out") == [("mine", "mine.1", 2)]
+
+
 def test_a_run_ends_with_the_bot_that_was_edited_last(invoke, tmp_path):
     write(tmp_path / "bot.sh", RESIGN_AT)
     for mine, rival in [(9, 1), (9, 2), (8, 2)]:

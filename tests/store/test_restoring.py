@@ -34,8 +34,8 @@ def files_in(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir() if path.name[-4:] != "-shm"}
 
 
-def test_a_restore_over_a_crashed_store_keeps_it(crashed, backup, whole):
-    done = run("restore", backup, "--store", crashed)
+def test_a_restore_over_a_crashed_store_keeps_it(cli, crashed, backup, whole):
+    done = cli("restore", backup, "--store", crashed)
     assert "Restored 16 games" in done.stdout
     kept = done.stdout.rpartition("kept as ")[2].strip()
     assert sorted(files_in(crashed.parent)) == [
