@@ -108,7 +108,7 @@ class _Worker:
             stdout=subprocess.PIPE,
             env=self._environment,
             process_group=0,  # Ctrl-C is for us to act on.
-            restore_signals=False,
+            restore_signals=False,  # A copy must go on ignoring SIGPIPE, as any Python does.
             preexec_fn=_serve_as_copy if as_copy else None,
         )
 
@@ -160,7 +160,10 @@ class _Worker:
 
 
 def _serve_as_copy() -> None:
-    """`Popen` calls this between fork and exec. It never returns, and so takes the exec's place."""
+    """`Popen` calls this between fork and exec. It never returns, and so takes the exec's place.
+
+    Unlike `os.fork`, this gives a copy the same pipes, group and handle as a new interpreter.
+    """
     gc.freeze()  # A file of the parent's that was collected would close a descriptor of ours.
     gc.enable()
     # Among these are the parent's locks, and the pipe whose end `Popen` is waiting for.

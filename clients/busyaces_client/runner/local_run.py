@@ -127,6 +127,7 @@ class LocalRun:
             advice = "run the same command to resume"
             jobs = min(jobs, self.total_games)
             self._workers = stack.enter_context(open_workers(jobs, advice, cluster, self._tell))
+            # A worker that was forked with this filter would keep its records from us.
             stall_log.addFilter(self._tell_of_stall)
             stack.callback(stall_log.removeFilter, self._tell_of_stall)
             bots = sorted(self._set_up(), key=lambda bot: bot.spec.name)

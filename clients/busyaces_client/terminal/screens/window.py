@@ -25,8 +25,8 @@ from busyaces_client.terminal.wording import sentence
 
 T = TypeVar("T")
 
-# Under kitty's key protocol, a terminal also reports these keys when they are pressed alone.
 _LOOK_SECONDS = 1
+# Under kitty's key protocol, a terminal also reports these keys when they are pressed alone.
 _MODIFIER = re.compile(
     r"(\w+\+)*((left|right)_(shift|control|alt|super|hyper|meta)|iso_level._shift|\w+_lock)"
 )
