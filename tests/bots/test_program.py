@@ -215,22 +215,8 @@ def test_a_bot_that_never_reads_cannot_block_the_referee(play):
 def test_a_command_that_cannot_start_is_no_forfeit(play, tmp_path):
     (tmp_path / "bot").write_text("#!/no/such/interpreter\n")
     (tmp_path / "bot").chmod(0o755)
-    with pytest.raises(CannotStart, match=r"bot test does not start: .* 127$") as raised:
+    with pytest.raises(CannotStart, match=r"bot test does not start: \./bot: No such file"):
         play(["./bot"])
-    assert raised.value.stderr == b"./bot: No such file or directory\n"
-
-
-@pytest.mark.parametrize(
-    ("script", "how"), [("true", "exit status 0"), ("kill -SEGV $$", "Segmentation fault")]
-)
-def test_a_bot_that_ends_before_it_reads_cannot_start(play, script, how):
-    with pytest.raises(CannotStart, match=f"it ended at once: {how}$"):
-        play(f"ulimit -c 0; {script}")
-
-
-def test_a_bot_that_is_ended_from_outside_as_it_starts_loses_only_that_game(play):
-    games = play(shell_bot(once("kill -TERM $$")), (1, 2))
-    assert games == [(0, "crashed: Terminated"), DREW_ALL]
 
 
 def test_a_python_bot_may_be_the_child_of_another_bot(play):

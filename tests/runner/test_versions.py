@@ -140,7 +140,7 @@ def test_an_edit_in_a_rivals_folder_counts_only_for_a_bot_that_leads_to_it(
 
 def test_a_mended_bot_is_compared_with_the_last_version_that_worked(invoke, tmp_path):
     compared = []
-    for script in ("read l; exit 1", f"last=3\n{RESIGN_AT}", "read l", f"last=5\n{RESIGN_AT}"):
+    for script in ("exit 1", f"last=3\n{RESIGN_AT}", "exit 2", f"last=5\n{RESIGN_AT}"):
         write(tmp_path / "bot.sh", script)
         run(invoke, "sh bot.sh", "1-2")
         compared += [second for _, second, _ in pairs(tmp_path / "out")]
@@ -150,9 +150,9 @@ def test_a_mended_bot_is_compared_with_the_last_version_that_worked(invoke, tmp_
 def test_a_version_that_cannot_start_loses_no_games_of_the_one_before(invoke, tmp_path):
     write(tmp_path / "bot.sh", f"last=3\n{RESIGN_AT}")
     run(invoke, "sh bot.sh", "1-2")
-    write(tmp_path / "bot.sh", "exit 2")
+    write(tmp_path / "bot.sh", "no-such-program")
     broken = invoke(*RUN, "--bot", "mine=sh bot.sh", "--seeds", "1-2", "--out", "out", "--jobs", 1)
-    assert (broken.returncode, "it ended at once: exit status 2" in broken.stderr) == (2, True)
+    assert (broken.returncode, "bot mine does not start" in broken.stderr) == (2, True)
     write(tmp_path / "bot.sh", f"last=5\n{RESIGN_AT}")
     run(invoke, "sh bot.sh", "1-2")
     assert pairs(tmp_path / "out") == [("mine", "mine.1", 2)]

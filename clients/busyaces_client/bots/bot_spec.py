@@ -48,12 +48,10 @@ class BotSpec(NamedTuple):
     def is_handed_in(self) -> bool:
         return self.command == HANDED_IN
 
-    def make_bot(
-        self, timeout: float, log: Callable[[bytes], object], may_stop_run: bool = True
-    ) -> RunningBot:
+    def make_bot(self, timeout: float, log: Callable[[bytes], object]) -> RunningBot:
         if self.is_built_in:
             return BuiltInBot(self.command)
-        may_stop_run &= not self.is_handed_in
+        may_stop_run = not self.is_handed_in
         return ProgramBot(self.name, self.argv, timeout, log, self.max_memory, may_stop_run)
 
 
@@ -103,7 +101,7 @@ def _argv_of(command: str) -> tuple[str, ...]:
         raise ValueError(f"{argv[0]} is not executable: name its interpreter, or use chmod +x")
     if os.sep in argv[0] and os.access(argv[0], os.R_OK):
         _check_script(argv[0])
-    # An interpreter starts even if its script is missing, and fails only when the run has begun.
+    # An interpreter starts even if its script is missing, and would then forfeit every game.
     script = next((word for word in argv[1:3] if word != "-u"), "")
     is_path = not script.startswith("-") and (os.sep in script or "." in script)
     if _INTERPRETER.fullmatch(os.path.basename(argv[0])) and is_path and not os.path.exists(script):

@@ -33,15 +33,7 @@ def out_of_time(seconds: float) -> Forfeit:
 
 
 class CannotStart(OSError):
-    """A bot's program does not run, or ends before it reads: a fault to mend, and no forfeit."""
-
-
-class EndedAtOnce(CannotStart):
-    """As a game began. `stderr` is the end of what it wrote there."""
-
-    def __init__(self, message: str, bot: str = "", stderr: bytes = b"") -> None:
-        super().__init__(message)
-        self.bot, self.stderr = bot, stderr
+    """A bot's command does not run at all, which is an error in the set-up and no forfeit."""
 
 
 class RunningBot(Protocol):

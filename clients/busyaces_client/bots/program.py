@@ -14,17 +14,14 @@ from busyaces.game.typed_moves import is_move_like
 from busyaces.protocol.commands import Play, PlayTyped, Resign
 from busyaces.protocol.lines import MAX_LINE, TOO_LONG
 from busyaces.protocol.parse import BARE_MOVES, parse_request
-from busyaces.text import quoted
-from busyaces_client.bots.interface import EndedAtOnce, Forfeit, Prompt, out_of_time
+from busyaces.text import printable, quoted
+from busyaces_client.bots.interface import CannotStart, Forfeit, Prompt, out_of_time
 from busyaces_client.bots.process import GLANCE, BotProcess, is_blank_or_comment
 from busyaces_client.bots.stopwatch import Stopwatch
 from busyaces_client.bots.transcript import Transcript
 from busyaces_client.sdk.bot_streams import READY
 
-_STOP_SIGNALS = (signal.SIGHUP, signal.SIGINT, signal.SIGTERM, signal.SIGKILL)
-# The exit statuses of a program that something else has ended, with a shell's way to say so.
-STOPPED = (None, *(status for number in _STOP_SIGNALS for status in (-number, 128 + number)))
-_STDERR_TAIL_BYTES = 8192
+_NOT_RUNNABLE = (126, 127)  # The exit statuses of a command that cannot be found or run.
 _EXIT_SECONDS = 1.0
 STARTING_SECONDS = 10.0  # These are free, if the bot spends them before it reads its first line.
 _MAX_BANNER = 1 << 20
@@ -47,7 +44,7 @@ class ProgramBot:
         max_memory: int | None = None,
         may_stop_run: bool = True,
     ) -> None:
-        """Without `may_stop_run`, it forfeits where it would raise `EndedAtOnce`."""
+        """Without `may_stop_run`, it forfeits where it would raise `CannotStart`."""
         self._max_memory = max_memory
         self._may_stop_run = may_stop_run
         self._name = name
@@ -103,7 +100,7 @@ class ProgramBot:
         return process.end(grace) if process else None
 
     def _on_stderr(self, data: bytes) -> None:
-        self._stderr_tail = (self._stderr_tail + data)[-_STDERR_TAIL_BYTES:]
+        self._stderr_tail = (self._stderr_tail + data)[-300:]
         self._log(data)
 
     def _ask(self, prompt: Prompt, follows_a_game: bool = False) -> Move | None:
@@ -135,9 +132,9 @@ class ProgramBot:
         status = self.finish(_EXIT_SECONDS)
         if line_unread and follows_a_game:
             raise _LeftOver
-        if line_unread and not self._answers and status not in STOPPED and self._may_stop_run:
-            cause = f"bot {self._name} does not start: it ended at once: {describe_exit(status)}"
-            raise EndedAtOnce(cause, self._name, self._stderr_tail)
+        if line_unread and not self._answers and status in _NOT_RUNNABLE and self._may_stop_run:
+            last_line = self._stderr_tail.decode(errors="replace").strip().rpartition("\n")[2]
+            raise CannotStart(f"bot {self._name} does not start: {printable(last_line) or status}")
         raise Forfeit(f"crashed: {process.limit_passed or describe_exit(status)}")
 
     def _time_left(self) -> float:

@@ -48,7 +48,7 @@ def check_manners(
         "end of input": _end_of_input,
     }
     for title, check in checks.items():
-        bot = ProgramBot(name, command, timeout, log, max_memory, may_stop_run=False)
+        bot = ProgramBot(name, command, timeout, log, max_memory)
         try:
             advice = check(bot)
         except Forfeit as forfeit:

@@ -5,7 +5,6 @@ import math
 import sys
 from collections.abc import AsyncIterator, Iterator
 from contextlib import ExitStack
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
@@ -149,9 +148,9 @@ def bot(
     if jobs > 1 and spec.is_built_in:  # In one process, each would think on the others' clocks.
         code = f"import busyaces_client; busyaces_client.built_in({spec.command!r}).run()"
         spec = spec._replace(command=code, argv=(sys.executable, "-P", "-c", code))
-    # In a tournament, one that fails before its first move lets the other jobs finish their deals.
-    make_bot = partial(spec.make_bot, move_timeout, copy_to_stderr, may_stop_run=practice)
-    bots = [StallWatch(make_bot(), _warn_of_stall) for _ in range(jobs)]
+    bots = [
+        StallWatch(spec.make_bot(move_timeout, copy_to_stderr), _warn_of_stall) for _ in range(jobs)
+    ]
 
     async def play(client: "InternalClient") -> None:
         settings = await client.tournament(tournament) if tournament else None

@@ -17,7 +17,7 @@ from busyaces.text import counted
 from busyaces.tournament.choices import Kind, Rank
 from busyaces.tournament.comparisons import Comparison
 from busyaces_client.bots.bot_spec import HANDED_IN, BotSpec
-from busyaces_client.bots.interface import CannotStart, EndedAtOnce
+from busyaces_client.bots.interface import CannotStart
 from busyaces_client.bots.referee import Caps
 from busyaces_client.people.entrants_file import CANNOT_START
 from busyaces_client.results.folder import FolderError, GameResult
@@ -27,7 +27,7 @@ from busyaces_client.results.think_times import append_think_time, times_path
 from busyaces_client.results.writer import writing
 from busyaces_client.runner import resuming
 from busyaces_client.runner.bot_files import as_utf8
-from busyaces_client.runner.bot_setup import Fault, ReadyBot, error_in, set_up_bots
+from busyaces_client.runner.bot_setup import Fault, ReadyBot, set_up_bots
 from busyaces_client.runner.logs import append_log, log_path
 from busyaces_client.runner.saved_games import SavedGames
 from busyaces_client.runner.stopping import StoppingRule
@@ -120,7 +120,6 @@ class LocalRun:
         """Lock the folder, get the bots ready, and yield the number of games that are reused."""
         with ExitStack() as stack:
             self._writer = stack.enter_context(writing(self._folder, self._tell))
-            stack.enter_context(self._logging_failed_start())
             self._games.finish_archives()
             if not (earlier := self._earlier_run()):
                 self._begin()
@@ -173,16 +172,6 @@ class LocalRun:
                 for pair in scoreboard.against(bot, *self._games.last_version(bot, seeds, variant))
             ]
         return self._version_pairs
-
-    @contextmanager
-    def _logging_failed_start(self) -> Iterator[None]:
-        """Nothing tries a command first, so it fails in a game, or as it replays a stored one."""
-        try:
-            yield
-        except EndedAtOnce as error:
-            append_log(log := self.log_of(error.bot), "it ended at once", error.stderr)
-            cause = error_in(error.stderr.decode(errors="replace"))
-            raise CannotStart(f"{error}: {cause}. See {log}" if cause else str(error)) from None
 
     def _set_up(self) -> list[ReadyBot]:
         if self._workers.cluster:

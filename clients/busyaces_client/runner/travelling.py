@@ -1,6 +1,7 @@
 """Bots on a cluster. Each worker gets a bot's files once, and sets it up for its own machine."""
 
 import os
+import signal
 import socket
 import tarfile
 import time
@@ -15,7 +16,7 @@ from typing import Any
 from busyaces.text import quoted
 from busyaces_client.bots.bot_spec import BotSpec
 from busyaces_client.bots.interface import CannotStart
-from busyaces_client.bots.program import STOPPED, describe_exit
+from busyaces_client.bots.program import describe_exit
 from busyaces_client.bots.sandbox import require_sandbox
 from busyaces_client.cluster.visit import contents
 from busyaces_client.people.entrants_file import CANNOT_START, MACHINE_FAULT
@@ -29,7 +30,8 @@ from busyaces_client.workers import Workers
 # When a job or a machine is ended, a bot or a build may die just before its worker does. So what
 # may be such a death is held back for this long, and goes down with the worker.
 _HOLD_SECONDS = 2
-_KILLED = set(map(describe_exit, STOPPED))
+_STOP_SIGNALS = (signal.SIGHUP, signal.SIGINT, signal.SIGTERM, signal.SIGKILL)
+_KILLED = {describe_exit(status) for number in _STOP_SIGNALS for status in (-number, 128 + number)}
 
 
 class _SentBot(BotSpec):

@@ -272,17 +272,12 @@ def test_a_missing_command_scores_nothing(invoke, tmp_path, command):
     assert invoke(*args).returncode == 0
 
 
-def test_a_syntax_error_stops_the_run_and_is_shown_and_the_other_games_are_kept(invoke, tmp_path):
-    (tmp_path / "bot.py").write_text("print(1)\nif:\n")
+def test_a_bot_that_does_not_start_costs_no_games_of_an_earlier_batch(invoke, tmp_path):
     others = [word for name in "abcd" for word in ("--bot", f"{name}=greedy")]
-    broken = ("--bot", f"zed={sys.executable} -S bot.py")
+    broken = ("--bot", "zed=sh -c no-such-program")
     done = invoke(*RUN, *others, *broken, "--seeds", "1", "--out", "out", "--jobs", 1)
     assert (done.returncode, done.stdout) == (2, "")
-    assert done.stderr == (
-        "Error: bot zed does not start: it ended at once: exit status 1: "
-        "SyntaxError: invalid syntax. See out/logs/zed.log\n"
-    )
-    assert 'bot.py", line 2\n' in (tmp_path / "out/logs/zed.log").read_text()
+    assert "bot zed does not start" in done.stderr
     assert sorted(path.parent.name for path in tmp_path.rglob("*.aces")) == list("abcd")
 
 
