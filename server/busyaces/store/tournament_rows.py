@@ -4,7 +4,9 @@ So a new setting needs no migration, unless a query must read it.
 """
 
 from collections.abc import Sequence
+from copy import copy
 from datetime import datetime
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -30,10 +32,15 @@ SELECT = f"SELECT {', '.join('NULL' if c == 'seeds' else c for c in COLUMNS)} FR
 
 def tournament_of(row: Sequence[Any]) -> Tournament:
     try:
-        return from_fields(dict(zip(COLUMNS, row, strict=True)))
+        return copy(_decoded(*row))
     except msgspec.DecodeError:
         report(what := f"tournament {quoted(str(row[0]), 32)} is damaged")
         raise Refusal(ErrorCode.DAMAGED, f"{what} in the store: tell the operator") from None
+
+
+@lru_cache(maxsize=64, typed=True)  # Each deal reads its tournament twice.
+def _decoded(*row: object) -> Tournament:
+    return from_fields(dict(zip(COLUMNS, row, strict=True)))
 
 
 def from_fields(fields: dict[str, Any]) -> Tournament:

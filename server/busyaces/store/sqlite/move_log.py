@@ -88,7 +88,7 @@ class MoveLog:
         heads, minute = self._heads, game_rows.minute(now)
         unknown = [a.game for a in appends if a.game not in heads]
         heads.update(fetch_heads(self._connection, unknown))
-        is_due: dict[str, bool] = {}
+        is_due: dict[str | None, bool] = {None: False}  # By tournament.
         outcomes: list[AppendResult] = []
         entries: list[LogEntry] = []
         ends: list[tuple[object, ...]] = []
@@ -96,9 +96,9 @@ class MoveLog:
             if not (head := heads.get(a.game)):
                 outcomes.append(AppendResult.TAKEN)
                 continue
-            if (name := head.tournament) and name not in is_due:
+            if (name := head.tournament) not in is_due:
                 is_due[name] = self._deadline_of(name) <= now
-            is_over = bool(name and is_due[name]) and not self._is_extended(a.game, now)
+            is_over = is_due[name] and not self._is_extended(a.game, now)
             outcome = game_rows.check_append(a, head.epoch, head.n, head.status, is_over)
             outcomes.append(outcome)
             if outcome is not DONE:
@@ -199,7 +199,7 @@ class MoveLog:
                  WHERE g.id = ? AND e.closes > ? AND t.closed IS NULL"""
         return bool(self._connection.execute(sql, (game, now)).fetchall())
 
-    def _deadline_of(self, tournament: str) -> float:
+    def _deadline_of(self, tournament: str | None) -> float:
         """It is 0 for one that is closed or gone."""
         sql = """SELECT CAST(coalesce(closes, 9e999) AS real) FROM tournaments
                  WHERE name = ? AND closed IS NULL"""
