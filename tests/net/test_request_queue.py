@@ -103,6 +103,18 @@ async def test_a_commit_that_may_have_failed_gets_no_reply(queue, peer, commit):
     assert (queue.state, peer.end, peer.replies) == (QueueState.CLOSED, "aborted", [])
 
 
+async def test_a_fault_in_a_move_ends_only_its_own_connection(arena, queue, peer, caplog):
+    other, other_peer = RequestQueue(arena, None), RecordingPeer()
+    other.start(other_peer)
+    queue.session.live.game = None
+    queue.receive(b"d\n")
+    other.receive(b"ping\n")
+    await until(lambda: other_peer.replies[1:])
+    assert (peer.end, peer.replies, other_peer.replies[1].line) == ("aborted", [], "ok")
+    assert [record.message for record in caplog.records] == ["a connection failed"]
+    caplog.clear()
+
+
 async def test_finishing_answers_the_request_in_hand_and_no_more(queue, peer, commit):
     queue.receive(b"d\nping\n")
     await asyncio.sleep(0)  # It is taken up in the loop's next turn.

@@ -1,6 +1,6 @@
 """Sharing a node between play, looks and background work, so that play always comes first.
 
-Moves run as soon as they arrive. Other work takes turns, in a queue for each class. Play has
+Moves run as soon as they are read. Other work takes turns, in a queue for each class. Play has
 several turns at once. A look or a background step has the only turn of its class and, while
 anybody is playing, is followed by a pause as long as itself.
 """
@@ -9,12 +9,15 @@ import asyncio
 import contextlib
 import heapq
 import itertools
+import logging
 from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable
 from time import monotonic
 from typing import TypeVar
 
 from busyaces.protocol.commands import Priority
+
+log = logging.getLogger("busyaces")
 
 T = TypeVar("T")
 
@@ -130,6 +133,7 @@ class Turns:
 class Scheduler:
     def __init__(self, is_store_failing: Callable[[], bool] = lambda: False) -> None:
         self._played_at = -_QUIET_SECONDS
+        self._ready: list[Callable[[], None]] = []
         self.play = Turns(_PLAY_AT_ONCE, is_store_failing=is_store_failing)
         # For the rare long pieces of play, such as resuming a game of 10,000 moves.
         self.long_play = Turns(1, self.is_anybody_playing, is_store_failing)
@@ -144,6 +148,20 @@ class Scheduler:
 
     def is_anybody_playing(self) -> bool:
         return monotonic() < self._played_at + _QUIET_SECONDS
+
+    def call_soon(self, callback: Callable[[], None]) -> None:
+        """All share one call of the loop's, since that costs about as much as judging a move."""
+        if not self._ready:
+            asyncio.get_running_loop().call_soon(self._call_ready)
+        self._ready.append(callback)
+
+    def _call_ready(self) -> None:
+        ready, self._ready = self._ready, []
+        for callback in ready:
+            try:
+                callback()
+            except Exception:
+                log.exception("a connection failed")  # The others must still go on.
 
 
 class Share:

@@ -71,7 +71,6 @@ class RequestQueue:
         "_held",
         "_input",
         "_last_words",
-        "_loop",
         "_peer",
         "_session",
         "_task",
@@ -80,7 +79,6 @@ class RequestQueue:
 
     def __init__(self, arena: Arena, address: str | None, ip: IpAddress | None = None) -> None:
         self.state = OPENING
-        self._loop = asyncio.get_running_loop()  # Asking for it takes a system call.
         self._session = Session(arena, address, self._send_events, ip)
         self._peer: Peer = _NOBODY
         self._input = PendingLines()
@@ -103,8 +101,8 @@ class RequestQueue:
 
     def receive(self, data: bytes) -> None:
         if self.state is IDLE:
-            # The loop lets go of the GIL after each read, but not between the calls that it has
-            # queued. So the store's threads get in the way less if all reads come first.
+            # The loop lets go of the GIL after each read. So the store's threads get in the way
+            # less if all sockets are read first, and their moves are then played in one go.
             self._let_others_go()
         elif self.state is not BUSY:
             return
@@ -115,7 +113,7 @@ class RequestQueue:
     def input_ended(self) -> None:
         self._input.ended = True
         if self.state is IDLE:
-            self._begin_next()
+            self._let_others_go()
 
     def peer_has_room(self) -> None:
         if self.state is IDLE:
@@ -153,20 +151,30 @@ class RequestQueue:
         session.end()
         self._peer.close(linger=not self._input.ended)
 
-    def _begin_next(self) -> None:
-        """Call when idle."""
+    def _go_on(self) -> None:
+        """Take up the next request, once other connections have had their go."""
+        if self.state is not BUSY:
+            if self.state is FINISHING:
+                self._close(self._last_words)
+            return
         if self._peer.is_full:
+            self.state = IDLE
             return
         pending = self._input
         if pending.uncut:
             self._cut_more()
         if pending.lines:
-            self.state = BUSY
             self._session.active_at = monotonic()
-            if not self._play_burst(pending.lines):
-                self._task = self._loop.create_task(self._run_request())
+            try:
+                if not self._play_burst(pending.lines):
+                    self._task = asyncio.create_task(self._run_request())
+            except Exception:
+                self.abort()
+                raise
         elif pending.ended:
             self._close()
+        else:
+            self.state = IDLE
 
     def _cut_more(self) -> None:
         self._input.cut_more()
@@ -182,9 +190,9 @@ class RequestQueue:
         self._held = held = [reply]
         if len(lines) > 1:
             stop_at = session.active_at + session.arena.committer.seconds_for_a_burst()
+            most_untimed = 0 if session.sends_up else _SHORT_REPLY
             for line in lines[1:LINES_A_BURST]:
-                is_short_ok = len(reply) <= _SHORT_REPLY and reply[0] == "o"
-                if (session.sends_up or not is_short_ok) and monotonic() > stop_at:
+                if (len(reply) > most_untimed or reply[0] != "o") and monotonic() > stop_at:
                     break
                 if (request := move_in(line)) is None:
                     break
@@ -279,16 +287,9 @@ class RequestQueue:
         """Let other connections go first. A client that pipelines also sends more meanwhile."""
         self.state = BUSY
         if rests:
-            self._loop.call_later(_REST_SECONDS, self._go_on)
+            asyncio.get_running_loop().call_later(_REST_SECONDS, self._go_on)
         else:
-            self._loop.call_soon(self._go_on)
-
-    def _go_on(self) -> None:
-        if self.state is BUSY:
-            self.state = IDLE
-            self._begin_next()
-        elif self.state is FINISHING:
-            self._close(self._last_words)
+            self._session.arena.scheduler.call_soon(self._go_on)
 
     def _send_events(self, text: str) -> None:
         if self.state not in (IDLE, BUSY):
