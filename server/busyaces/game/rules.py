@@ -160,8 +160,8 @@ class Game:
         if end > MAX_MOVES:
             self.advance(moves[: MAX_MOVES - n])
             raise self._refusal(None)
-        stock, waste, tops, bottoms = self.stock, self._waste, self._tops, self._bottoms
-        wanted, raised = self._wanted, self._raised
+        stock, waste, tops = self.stock, self._waste, self._tops
+        bottoms, wanted, raised = self._bottoms, self._wanted, self._raised
         card = NONE
         self.history += moves
         for move in moves:
@@ -196,7 +196,8 @@ class Game:
                         if card > bottoms[source] or self.variant != "soft":
                             break
             if not target:
-                if (place := wanted.find(card)) < 0:
+                place = card // 16 * 2  # The first of its suit's pair. `find` is slow to call.
+                if wanted[place] != card and wanted[place := place + 1] != card:
                     break
                 wanted[place] = card + 1
                 raised.append(card)

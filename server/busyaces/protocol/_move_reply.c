@@ -8,7 +8,7 @@
 #include <string.h>
 
 enum { COLUMNS = 12, FOUNDATIONS = 8, KING = 13, DECK_SIZE = 104, LAST_CARD = 63 };
-enum { MAX_MOVES = 10000, MAX_WORD = 16, MAX_LISTED_MOVE = MAX_WORD + 3 };
+enum { MAX_MOVES = 10000, MOVES_OF_A_TURN = 64, MAX_WORD = 16, MAX_LISTED_MOVE = MAX_WORD + 3 };
 /* A column may hold 13 cards, so there are at most 12 * 11 * 13 runs of 11 characters. */
 enum { MAX_TEXT = 24 * 1024 };
 
@@ -280,13 +280,15 @@ static PyObject *line(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssi
     if (count != ARGUMENTS) return not_a_game();
     Py_ssize_t listed = args[MOVES] == Py_None ? 0 : PySequence_Size(args[MOVES]);
     if (listed < 0 || listed > MAX_MOVES) return not_a_game();
-    char *buffer = PyMem_Malloc(MAX_TEXT + listed * MAX_LISTED_MOVE);
+    char usual[MAX_TEXT + MOVES_OF_A_TURN * MAX_LISTED_MOVE];
+    size_t size = MAX_TEXT + listed * MAX_LISTED_MOVE;
+    char *buffer = size <= sizeof usual ? usual : PyMem_Malloc(size);
     if (!buffer) return PyErr_NoMemory();
     Text text = {buffer, args[IS_JSON] == Py_True};
     PyObject *reply = put_line(&text, args, listed)
                           ? PyUnicode_DecodeASCII(buffer, text.end - buffer, NULL)
                           : not_a_game();
-    PyMem_Free(buffer);
+    if (buffer != usual) PyMem_Free(buffer);
     return reply;
 }
 
