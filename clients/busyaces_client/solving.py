@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from busyaces.atomic import write_atomically
 from busyaces.game.journal import Journal, write_journal
 from busyaces.game.journal_files import place_for
 from busyaces.game.rules import Game
@@ -16,7 +17,6 @@ from busyaces.game.verify import verify_journal
 from busyaces.solver.postmortem import Postmortem, postmortem
 from busyaces.solver.solve import WINNABLE, SolveResult, solve
 from busyaces.solver.time_budget import TimeBudget
-from busyaces_client.files.atomic import write_atomically
 from busyaces_client.workers import Workers
 
 

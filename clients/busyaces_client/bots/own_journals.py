@@ -3,10 +3,10 @@
 import tempfile
 from pathlib import Path
 
+from busyaces.atomic import write_atomically
 from busyaces.game.journal import Journal, write_journal
 from busyaces.game.journal_files import has_all_of, place_for
 from busyaces.protocol.replies import TournamentLine
-from busyaces_client.files.atomic import write_atomically
 
 
 def prepare_folder(folder: Path) -> None:

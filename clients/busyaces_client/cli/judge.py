@@ -76,8 +76,8 @@ def judge(
     counts. Exits 1 if anything is rejected, and DIR.private/rejected.csv says why. Exits 2 if it is
     not known whose something is, and you answer in DIR.private/entrants.csv.
     """
+    from busyaces.atomic import write_atomically
     from busyaces_client.cli.tournament.standings_output import print_standings
-    from busyaces_client.files.atomic import write_atomically
     from busyaces_client.people.entrants import settle
     from busyaces_client.results.judge import Judge
     from busyaces_client.results.judge_folder import JudgedFolder

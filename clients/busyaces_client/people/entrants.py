@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from busyaces.atomic import write_atomically
 from busyaces.text import counted, quoted
 from busyaces.tournament.settings import MAX_ENTRANTS
-from busyaces_client.files.atomic import write_atomically
 from busyaces_client.people.answers import find_rows, sender_key
 from busyaces_client.people.entrants_file import (
     ABSENT,

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from busyaces.atomic import write_atomically
 from busyaces.values import parse_name
-from busyaces_client.files.atomic import write_atomically
 from busyaces_client.files.reading import read_file
 from busyaces_client.files.sheets import as_sheet, unguarded
 from busyaces_client.files.tables import MAX_TABLE_BYTES, read_table

@@ -8,9 +8,9 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
+from busyaces.atomic import write_atomically
 from busyaces.game.errors import Refusal
 from busyaces.values import parse_name
-from busyaces_client.files.atomic import write_atomically
 from busyaces_client.people.identity import key_of
 
 _LONGEST = 32

@@ -3,7 +3,7 @@
 import hashlib
 from pathlib import Path
 
-from busyaces_client.files.atomic import write_atomically
+from busyaces.atomic import write_atomically
 from busyaces_client.people.names import organiser_folder
 
 

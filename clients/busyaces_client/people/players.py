@@ -9,7 +9,7 @@ from pathlib import Path
 
 import msgspec
 
-from busyaces_client.files.atomic import write_atomically
+from busyaces.atomic import write_atomically
 from busyaces_client.people.answers import sender_key
 from busyaces_client.people.entrants_file import ABSENT, GONE, NOBODY, SHARED, HandInRow
 from busyaces_client.people.hand_ins import HandIn

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from busyaces.atomic import write_atomically
 from busyaces.text import SHEET_ENCODING, quoted
 from busyaces_client.files.archives import is_archive
-from busyaces_client.files.atomic import write_atomically
 from busyaces_client.files.reading import read_file
 from busyaces_client.files.sheets import MAX_ROW_CHARACTERS, MAX_TITLE_ROWS, csv_line
 from busyaces_client.files.tables import MAX_TABLE_BYTES, notes_on, read_table

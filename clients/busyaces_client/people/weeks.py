@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import msgspec
 
+from busyaces.atomic import write_atomically
 from busyaces.tournament.ranking import Standing
 from busyaces_client.bots.bot_spec import HANDED_IN
-from busyaces_client.files.atomic import write_atomically
 from busyaces_client.files.sheets import how_saved, text_rows
 from busyaces_client.people.entrants_file import (
     ABSENT,

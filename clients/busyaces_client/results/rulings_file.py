@@ -8,6 +8,7 @@ from pathlib import Path
 
 import msgspec
 
+from busyaces.atomic import write_atomically
 from busyaces.text import printable
 from busyaces.tournament.rulings import (
     MAX_RULINGS,
@@ -20,7 +21,6 @@ from busyaces.tournament.rulings import (
     SettingsChange,
     written,
 )
-from busyaces_client.files.atomic import write_atomically
 from busyaces_client.results.folder import RULINGS
 from busyaces_client.results.tables import NotATable, csv_columns, read_csv
 

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from busyaces.atomic import open_atomically
 from busyaces.text import cell, counted, quoted
 from busyaces.tournament.ranking import Standing
-from busyaces_client.files.atomic import open_atomically
 from busyaces_client.files.sheets import SAMPLE_BYTES, SEPARATORS, how_saved, text_rows
 
 

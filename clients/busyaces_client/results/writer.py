@@ -10,11 +10,11 @@ from pathlib import Path
 
 import msgspec
 
+from busyaces.atomic import write_atomically
 from busyaces.game.journal import Journal, write_journal
 from busyaces.tournament.commitments import Digest
 from busyaces.tournament.comparisons import Comparison
 from busyaces.tournament.ranking import Standing
-from busyaces_client.files.atomic import write_atomically
 from busyaces_client.results.edits import require_no_edits
 from busyaces_client.results.folder import (
     COMPARISONS,

@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from busyaces.atomic import write_atomically
 from busyaces.text import quoted
 from busyaces_client.bots.bot_spec import HANDED_IN, BotSpec, Program
 from busyaces_client.bots.interface import CannotStart
-from busyaces_client.files.atomic import write_atomically
 from busyaces_client.people.entrants import Entrant, Settled
 from busyaces_client.people.entrants_file import EARLIER, PLAYED, UNCLEAR, HandInRow
 from busyaces_client.people.hand_ins import HandIn

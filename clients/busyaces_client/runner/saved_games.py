@@ -13,12 +13,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from busyaces.atomic import open_atomically
 from busyaces.game.errors import JournalError
 from busyaces.game.journal import Journal, read_journals, write_journal
 from busyaces.game.status import Status
 from busyaces.game.verify import verify_journal
 from busyaces.text import is_number
-from busyaces_client.files.atomic import open_atomically
 from busyaces_client.results.entrant_games import CountedGame
 from busyaces_client.results.folder import MAX_JOURNAL_BYTES, GameResult, load_journal
 from busyaces_client.results.manifest import JOURNALS, Manifest

@@ -12,9 +12,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from busyaces.atomic import write_atomically
 from busyaces_client.bots.bot_spec import BotSpec, parse_bot_spec
 from busyaces_client.bots.referee import Caps
-from busyaces_client.files.atomic import write_atomically
 from busyaces_client.results.folder import GameResult, load_journal
 from busyaces_client.results.manifest import LocalEntrant
 from busyaces_client.results.think_times import LOGS

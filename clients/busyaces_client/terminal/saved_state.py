@@ -11,9 +11,9 @@ import platformdirs
 from filelock import FileLock
 from msgspec import Struct
 
+from busyaces.atomic import write_atomically
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.text import describe_os_error, printable
-from busyaces_client.files.atomic import write_atomically
 from busyaces_client.terminal.wording import clock_text, deal_name, game_summary
 
 VERSION = 1

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from busyaces.atomic import write_atomically
 from busyaces.cli.options import Failure, store_option
 from busyaces.cli.progress import progress
 from busyaces.game.journal import Journal, write_journal
@@ -83,8 +84,4 @@ def _write(journal: Journal, game: str, out: Path | None, tell: Callable[[str], 
         return
     if path.stem != game:
         tell(f"{game}.aces is kept, since it differs from this store's game, which is in {path}.")
-    # A full disk must not leave half of a journal in the place of an earlier one.
-    draft = path.with_suffix(".aces.part")
-    draft.unlink(missing_ok=True)
-    draft.write_bytes(text.encode())
-    draft.replace(path)
+    write_atomically(path, text.encode(), sync=False)

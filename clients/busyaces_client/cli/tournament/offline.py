@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING
 
 import click
 
+from busyaces.atomic import write_atomically
 from busyaces.cli.options import Failure
 from busyaces.cli.progress import progress
 from busyaces.text import counted, needs_extra, printable
 from busyaces_client.cli.options import json_option
 from busyaces_client.cli.output import print_note
-from busyaces_client.files.atomic import write_atomically
 
 if TYPE_CHECKING:
     from busyaces_client.results.audit import Audit

@@ -3,7 +3,7 @@ import stat
 
 import pytest
 
-from busyaces_client.files.atomic import open_atomically, write_atomically
+from busyaces.atomic import open_atomically, write_atomically
 
 
 def test_a_write_that_is_interrupted_leaves_the_old_contents_and_no_draft(tmp_path):
