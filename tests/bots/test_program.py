@@ -376,23 +376,26 @@ def test_waiting_for_a_core_is_not_charged(busy_core):
 
 # It thinks for 0.3 s of CPU time in all, and then tells what that really took.
 BRIEF_THINKER = """
-import os, sys, threading, time
+import hashlib, os, sys, threading, time
+way, together, seconds = sys.argv[1], int(sys.argv[2]), float(sys.argv[3])
 def think():
     start = time.thread_time()
-    while time.thread_time() < start + 0.015: pass
+    while time.thread_time() < start + seconds:
+        hashlib.md5(bytes(50_000))  # Other threads can run meanwhile.
 def thread():
     (thinker := threading.Thread(target=think)).start()
-    thinker.join()
+    return thinker.join
 def child():
     if not os.fork():
         think()
         os._exit(0)
-    os.wait()
+    return os.wait
 input()
 before = sum(os.times()[:4])
-for _ in range(20):
-    globals()[sys.argv[1]]()
-print(sum(os.times()[:4]) - before, file=sys.stderr, flush=True)
+while (used := sum(os.times()[:4]) - before) < 0.3:
+    for wait in [globals()[way]() for _ in range(together)]:
+        wait()
+print(used, file=sys.stderr, flush=True)
 print("resign", flush=True)
 input()
 """
@@ -400,10 +403,15 @@ input()
 
 @linux_only
 @pytest.mark.parametrize("way", ["thread", "child"])
-def test_rivals_do_not_change_what_brief_threads_and_children_are_charged(play, busy_core, way):
-    bot = ["taskset", "-c", str(busy_core), sys.executable, "-S", "-c", BRIEF_THINKER, way]
+@pytest.mark.parametrize(("together", "seconds"), [("1", "0.015"), ("8", "0.003")])
+def test_rivals_do_not_change_what_brief_threads_and_children_are_charged(
+    play, busy_core, way, together, seconds
+):
+    """One at a time, their waits could pass for sleep. Together, their work could go unseen."""
+    bot = ["taskset", "-c", str(busy_core), sys.executable, "-S", "-c", BRIEF_THINKER]
+    bot += [way, together, seconds]
     assert play(bot) == [(0, None)]
-    assert play.reports[0].think_time == pytest.approx(float(play.log), rel=0.35)
+    assert 0.85 < play.reports[0].think_time / float(play.log) < 1.35
     assert play(bot, seconds=0.2) == [(0, "used up its 0.2 s for the game")]
 
 
