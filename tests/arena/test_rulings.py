@@ -309,6 +309,23 @@ async def test_rulings_that_come_together_take_effect_in_turn(nodes, extension_i
     )
 
 
+async def test_a_ruling_is_judged_by_the_one_that_overtook_it(nodes, monkeypatch):
+    admin = await nodes.admin("tournament create cup kind=blind deals=1 rounds=2 every=100")
+    await nodes.player("bob", invited_to="cup")
+    database = nodes.a.store.database
+
+    async def overtaken(work):
+        monkeypatch.setattr(database, "write", write)
+        await nodes.admin("tournament set cup every=400")
+        return await write(work)
+
+    write = database.write
+    monkeypatch.setattr(database, "write", overtaken)
+    # The first round ends after this by then, so it would extend nothing.
+    assert await admin.code(f"tournament extend cup bob closes={AT_300}") == "bad-request"
+    assert await rulings(nodes) == ["set - every=400 -"]
+
+
 @pytest.mark.parametrize("settings", [f"closes={AT_100}", "rounds=1 every=100"])
 async def test_a_removed_entrants_extension_keeps_nothing_open(nodes, settings):
     admin = await nodes.admin(f"tournament create cup kind=blind deals=1 {settings}")
