@@ -1,5 +1,7 @@
 """What the scoreboard compares, and what it advises when the leaders are not told apart."""
 
+import random
+
 import pytest
 from msgspec.structs import replace
 
@@ -64,3 +66,19 @@ def test_a_grown_run_needs_more_evidence_than_a_fixed_one(tmp_path, lead, is_cle
     assert Scoreboard(manifest, results, tmp_path).comparisons[0].better == "a"
     (pair,) = Scoreboard(replace(manifest, grown=True), results, tmp_path).comparisons
     assert (pair.sequential, bool(pair.better)) == (True, is_clear)
+
+
+def test_equal_bots_in_a_run_that_grows_ten_times_are_rarely_called_different(tmp_path):
+    def is_called_different(wins, deals):
+        a, b = ({deal for deal in won if deal <= deals} for won in wins)
+        if (len(a) - len(b)) ** 2 < 3 * len(a ^ b):
+            return False  # Under 1.8 standard errors, which is too little for any test at 5%.
+        results = games("a", range(1, deals + 1), a.__contains__)
+        results += games("b", range(1, deals + 1), b.__contains__)
+        manifest = manifest_of("ab", deals, grown=deals > 40)
+        return Scoreboard(manifest, results, tmp_path).comparisons[0].better is not None
+
+    dice = random.Random(1)
+    runs = [[{d for d in range(1, 401) if dice.random() < 0.31} for _ in "ab"] for _ in range(200)]
+    looks = range(40, 401, 40)
+    assert sum(any(is_called_different(wins, deals) for deals in looks) for wins in runs) <= 10
