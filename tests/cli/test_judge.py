@@ -252,9 +252,10 @@ def test_numbers_and_addresses_stay_private(inbox, judge):
     inbox({f"{n}.eml": mail(SHORT, sender=sender) for n, sender in enumerate(senders)})
     (pseudonym,) = set(judge()) - {"ann-lee"}
     assert "10045" not in pseudonym
+    assert not re.search("s1234567|21cs10045|x.example", public_text())
     assert os.stat("out.private").st_mode & 0o777 == 0o700
-    assert os.stat("out.private/entrants.csv").st_mode & 0o077 == 0
     for name in ("out.private/entrants.csv", "out.private/rejected.csv"):
+        assert os.stat(name).st_mode & 0o077 == 0
         with open(name, encoding="utf-8") as sheet:
             assert sheet.read(1) == "\ufeff"  # Excel needs it to read accents.
 
@@ -287,11 +288,13 @@ def test_a_question_changes_no_results_and_is_asked_once(inbox, judge):
 def test_results_that_another_run_would_lose_are_kept_aside(inbox, judge):
     inbox({"ann/1": WIN, "../late/bo/1": SHORT})
     judge()
+    answer({"ann": "oak"})
     assert judge("late") == {"bo": (1, 1)}
     assert "kept in out.private/earlier-1" in judge.notes
     audit = Audit(Path("out.private/earlier-1"))
     audit.run()
     assert (audit.faults, audit.scoreboard.players) == ([], ["ann"])
+    assert judge("inbox", "late") == {"oak": (1, 104), "bo": (2, 1)}
 
 
 def test_a_results_folder_is_no_entrant(inbox, judge):

@@ -32,6 +32,11 @@ def test_the_journal_page():
     assert (result.failed, result.attempted > 5) == (0, True)
 
 
+def test_no_example_puts_a_token_where_ps_shows_it():
+    given = re.compile(r"--(?:admin-)?token[ =]\S+")
+    assert [(page.name, it) for page in PAGES for it in given.findall(page.read_text())] == []
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links(page):
     for link in re.findall(r"\]\((?!https?:)([^)]+)\)", page.read_text()):

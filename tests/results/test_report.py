@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 from html import unescape
 from pathlib import Path
 
@@ -185,6 +186,13 @@ def test_a_winner_struck_out_of_an_export_without_its_record_is_not_verified(cup
         done = invoke("tournament", "audit", cup, *flags)
         assert (done.returncode, "passed" in done.stdout) == (0, False)
         assert "The folder is consistent, but not verified" in done.stdout
+
+
+def test_the_advice_for_a_missing_extra_needs_no_checkout(invoke, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "matplotlib", None)
+    done = invoke("tournament", "report", tmp_path)
+    assert done.returncode == 2
+    assert done.stderr.endswith(f'run {sys.executable} -m pip install "busyaces[report]"\n')
 
 
 def test_a_longer_win_shows_how_much_longer():

@@ -177,6 +177,13 @@ def test_a_redirected_command_gives_the_same_tokens_again_in_private(admin, cli,
     assert "busyaces tournament reset dee" in again.stderr
 
 
+def test_a_redirected_grade_sheet_is_private(admin, cli, invoke, tmp_path):
+    invoke(*INVITE, *OUT)
+    command = ("tournament", "standings", "cup", "--roster", "tokens.csv")
+    sheet = redirected(cli, tmp_path / "grades.csv", *command)
+    assert [row["Name"] for row in sheet] == ["Alma Fry", "Bruno Ng"]
+
+
 def test_a_tournament_that_is_made_again_keeps_its_tokens(admin, cli, invoke, tmp_path):
     first = redirected(cli, tmp_path / "tokens.csv", *INVITE, "dee")
     invoke("tournament", "delete", "cup", "--yes")
