@@ -89,7 +89,8 @@ class Committer:
                 # The next moves of quick clients are a few turns of the loop away. Waiting for them
                 # makes fewer, fuller batches, and SQLite's thread then fights less for the GIL.
                 # PostgreSQL is better kept busy meanwhile.
-                for _ in range(self._turns_to_wait):
+                is_alone = self._last_batch_size <= 1 and not self._gathering
+                for _ in range(0 if is_alone else self._turns_to_wait):
                     await asyncio.sleep(0)
         finally:
             self._task = None
