@@ -246,10 +246,10 @@ def test_a_deadline_holds_until_another_is_given(invoke, sheet, tmp_path):
 
 def test_an_answer_that_cannot_be_started_is_asked_again(invoke, sheet, tmp_path):
     (tmp_path / "bots").mkdir()
-    (tmp_path / "bots/fryal_81_5001_bot.py.txt").write_text("input()")
+    (tmp_path / "bots/fryal_81_5001_bot.code").write_text("input()")
     run = ("tournament", "run", "--bots", "bots", "--bot", "greedy", "--no-sandbox", "--jobs", 1)
     invoke(*run, "--seeds", "1", "--out", "week1")
-    edit(tmp_path / "week1.private/entrants.csv", ",,unclear", ",bot.py.txt,unclear")
+    edit(tmp_path / "week1.private/entrants.csv", ",,unclear", ",bot.code,unclear")
     assert (
         "needs a known language's suffix" in invoke(*run, "--seeds", "1", "--out", "week1").stderr
     )

@@ -96,7 +96,7 @@ def test_a_bot_that_was_added_by_mistake_can_be_dropped(invoke, tmp_path, comman
     invoke(*args)
     before = files(tmp_path / "out")
     invoke(*args, "--bot", f"oops={command}")
-    if command == "head -c 1":  # It starts, and so has forfeited its games.
+    if command in ("false", "head -c 1"):  # It starts, and so has forfeited its games.
         assert "To drop those games, delete out/journals/oops" in invoke(*args).stderr
         shutil.rmtree(tmp_path / "out/journals/oops")
     assert "Resuming: 3 of 3 games" in invoke(*args).stderr
