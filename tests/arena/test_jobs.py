@@ -191,3 +191,13 @@ async def test_a_removed_entrant_leaves_a_place_and_the_last_place_goes_to_one(n
     codes = await asyncio.gather(*(seat.code("enter cup") for seat in seats))
     assert (codes.count(None), codes.count("limit")) == (1, 5)
     assert [await admin.code(f"tournament invite cup {name}") for name in "xy"] == [None, "limit"]
+
+
+async def test_a_close_that_meets_a_job_which_has_just_ended_starts_another(nodes, entrants):
+    jobs = nodes.a.jobs
+    ended = jobs._start("cup").task
+    while not ended.done():
+        await asyncio.sleep(0)
+    assert jobs._jobs["cup"].task is ended  # Its callback has not run yet.
+    assert not jobs._start("cup").task.done()
+    assert (await jobs.close("cup")).digest

@@ -115,3 +115,10 @@ async def test_an_older_node_that_comes_back_can_change_no_table(postgres_url, s
         with pytest.raises(asyncpg.RaiseError, match="upgrade busyaces"):
             await node.execute(sql)
     await node.close()
+
+
+async def test_an_operator_can_write_from_outside_the_stores_schema(postgres_url):
+    await totals_in(postgres_url)
+    operator = await asyncpg.connect(postgres_url, server_settings={"search_path": "elsewhere"})
+    assert await operator.execute("INSERT INTO public.players VALUES ('ada', '')") == "INSERT 0 1"
+    await operator.close()

@@ -161,20 +161,20 @@ class RequestQueue:
             self.state = IDLE
             return
         pending = self._input
-        if pending.uncut:
-            self._cut_more()
-        if pending.lines:
-            self._session.active_at = monotonic()
-            try:
+        try:
+            if pending.uncut:
+                self._cut_more()
+            if pending.lines:
+                self._session.active_at = monotonic()
                 if not self._play_burst(pending.lines):
                     self._task = asyncio.create_task(self._run_request())
-            except Exception:
-                self.abort()
-                raise
-        elif pending.ended:
-            self._close()
-        else:
-            self.state = IDLE
+            elif pending.ended:
+                self._close()
+            else:
+                self.state = IDLE
+        except Exception:
+            self.abort()
+            raise
 
     def _cut_more(self) -> None:
         self._input.cut_more()

@@ -93,6 +93,7 @@ _BACK_TO_A_GAME = (c.Login, c.Next, c.Resume)
 async def answer(session: Session, line: SplitLine) -> str:
     """The reply, as text that may be sent at once. `UnknownOutcome` means that there is none."""
     request = line.command.request
+    current_priority.set(c.Priority.PLAY)  # A task inherits that of whichever request woke it.
     try:
         if request not in _BACK_TO_A_GAME:
             return await _schedule(session.arena, session, line)

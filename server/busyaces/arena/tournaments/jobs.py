@@ -177,14 +177,16 @@ class TournamentJobs:
 
     def _start(self, name: str) -> _Job:
         def forget(task: asyncio.Task[None]) -> None:
-            del self._jobs[name]
+            if name in self._jobs and self._jobs[name].task is task:
+                del self._jobs[name]
             if not task.cancelled() and (error := task.exception()):
                 if isinstance(error, Unavailable | UnknownOutcome):
                     self._health.failed(error)
                 elif not (isinstance(error, Refusal) and error.code == ErrorCode.DAMAGED):
                     log.error("the work on tournament %s failed", name, exc_info=error)
 
-        if name not in self._jobs:
+        # Awaiting a job that has just ended would not pause, so `forget` might never get to run.
+        if name not in self._jobs or self._jobs[name].task.done():
             games_ended = asyncio.get_running_loop().create_future()
             self._jobs[name] = _Job(asyncio.create_task(self._run(name, games_ended)), games_ended)
             self._jobs[name].task.add_done_callback(forget)

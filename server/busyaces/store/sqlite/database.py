@@ -51,6 +51,8 @@ class SqliteDatabase:
         with contextlib.ExitStack() as undo:
             self._lock = None if path == file.MEMORY else undo.enter_context(Lock(path))
             self._writing = undo.enter_context(contextlib.closing(file.open_to_write(path)))
+            # Or a batch of deals would open a file for its savepoints.
+            self._writing.execute("PRAGMA temp_store = MEMORY")
             reading = [
                 undo.enter_context(contextlib.closing(file.open_to_read(path)))
                 for _ in (Priority if path != file.MEMORY else ())

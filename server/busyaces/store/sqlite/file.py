@@ -52,8 +52,6 @@ def open_to_write(path: str) -> sqlite3.Connection:
                         PRAGMA application_id = {_APPLICATION_ID};
                         PRAGMA user_version = {len(schema.SQLITE)}; COMMIT"""
                 )
-            # Or a batch of deals would open a file for its savepoints. A migration may need one.
-            connection.execute("PRAGMA temp_store = MEMORY")
         except BaseException:
             connection.close()
             raise

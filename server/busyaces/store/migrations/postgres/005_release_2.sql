@@ -7,7 +7,7 @@ DROP FUNCTION refuse_older_node, oldest_writer_schema, commit_batch CASCADE;
 -- table until the write ends, and a migration takes it alone, so the two never overlap.
 CREATE FUNCTION require_schema() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
-    IF current_setting('application_name') = 'busyaces' AND EXISTS (
+    IF EXISTS (
         SELECT FROM migrations
         WHERE version > coalesce(current_setting('busyaces.schema', true), '1')::integer
     ) THEN
@@ -26,7 +26,8 @@ BEGIN
     ] LOOP
         EXECUTE format(
             'CREATE TRIGGER require_schema BEFORE INSERT OR UPDATE OR DELETE ON %I '
-            'FOR EACH STATEMENT EXECUTE FUNCTION require_schema()', name);
+            'FOR EACH STATEMENT WHEN (current_setting(''application_name'') = ''busyaces'') '
+            'EXECUTE FUNCTION require_schema()', name);
     END LOOP;
 END
 $$;
