@@ -200,3 +200,33 @@ def test_no_folder_of_a_release_is_taken_for_edited(tmp_path):
     for manifest in manifests:
         with writing(manifest.parent, print) as writer:
             assert writer.earlier == load_manifest(manifest.parent)
+
+
+def test_the_old_tables_of_a_run_that_was_cut_short_are_no_edit(invoke, tmp_path):
+    invoke(*RUN, "1")
+    file = tmp_path / "out/manifest.json"
+    manifest = json.loads(file.read_text())
+    manifest["entrants"].append(manifest["entrants"][0] | {"player": "random", "command": "random"})
+    file.write_text(json.dumps(manifest | {"digest": None}))
+    assert "Resuming: 1 of 2 games" in invoke(*RUN, "1", "--bot", "random").stderr
+
+
+@pytest.mark.parametrize("source", ["cup", "rounds"])
+def test_standings_that_count_a_game_which_results_csv_lacks_are_no_edit(request, source):
+    folder = request.getfixturevalue(source)
+    edit(min(folder.rglob("results.csv")), r"\nada,.*", "")
+    with writing(folder, print) as writer:
+        assert writer.earlier == load_manifest(folder)
+
+
+@pytest.mark.parametrize(
+    ("name", "saved"), [("007", "7"), ("1e5", "1.00E+05"), ("mar-1", "01-Mar"), ("true", "TRUE")]
+)
+def test_a_name_that_a_spreadsheet_took_for_a_value_is_no_edit(invoke, tmp_path, name, saved):
+    (tmp_path / "inbox/ann").rename(tmp_path / "inbox" / name)
+    invoke(*JUDGE, "1")
+    standings = tmp_path / "out/standings.csv"
+    edit(standings, f",{name},", f",{saved},")
+    assert invoke(*JUDGE, "1").returncode == 0
+    edit(standings, f",{name},", ",James,")
+    assert "'James' is listed where" in invoke(*JUDGE, "1").stderr

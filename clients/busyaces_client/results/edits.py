@@ -7,7 +7,8 @@ from pathlib import Path
 
 import msgspec
 
-from busyaces.text import quoted
+from busyaces.text import is_number, quoted
+from busyaces.tournament.ranking import Standing
 from busyaces.tournament.rounds import rounds_that_count
 from busyaces_client.results.folder import (
     REPORT,
@@ -30,6 +31,11 @@ from busyaces_client.results.tables import (
 
 _REPORT_HEAD = re.compile(
     rb'<!doctype html>\s<html lang="en">\s(<meta [^>]*>\s)+<title>Busy Aces: '
+)
+# A spreadsheet saves a name such as `007`, `1e5`, `mar-1` or `true` in its own way.
+_VALUE = re.compile(
+    r"true|false|(?=.*\d)(?:[\d\We]|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)+",
+    re.IGNORECASE,
 )
 
 
@@ -64,17 +70,31 @@ def _edits(folder: ResultsFolder) -> Iterator[tuple[str, str]]:
 
 
 def _why_not_from_results(folder: ResultsFolder) -> str | None:
-    """None also if results.csv is missing or damaged, since nothing then shows an edit."""
+    """None also unless results.csv has all that the standings were made from."""
     with suppress(NotATable, FolderError, ValueError, OverflowError):
-        manifest = folder.manifest
+        manifest, columns = folder.manifest, folder.standings_columns
         if isinstance(manifest, HostedManifest) and manifest.rounds:
             counted = rounds_that_count(manifest.count, manifest.ended or [])
             rounds = [_as_listed(ResultsFolder(folder.path / round_folder(k))) for k in counted]
             standings = Scoreboard(manifest, (), folder.path, rounds).standings if rounds else []
-        else:
+        elif manifest.digest:
             standings = _as_listed(folder).standings
-        return why_not_standings(folder.path / STANDINGS, folder.standings_columns, standings)
+        else:  # A run of release 1 that was cut short has the tables of the run before it.
+            return None
+        table = read_csv(folder.path / STANDINGS, columns)
+        rows = [dict(zip(columns, row, strict=True)) for row in table]
+        for standing, row in zip(standings, rows, strict=False):
+            if _VALUE.fullmatch(standing.player) and _VALUE.fullmatch(row["player"]):
+                standing.player = row["player"]
+        if not _lacks_games(standings, rows):
+            return why_not_standings(folder.path / STANDINGS, columns, standings)
     return None
+
+
+def _lacks_games(standings: list[Standing], rows: list[dict[str, str]]) -> bool:
+    """A server counts a damaged game that it cannot export, and results.csv may have lost rows."""
+    played = {row["player"]: int(row["played"]) for row in rows if is_number(row["played"])}
+    return any(standing.played < played.get(standing.player, 0) for standing in standings)
 
 
 def _as_listed(folder: ResultsFolder) -> Scoreboard:
