@@ -268,3 +268,37 @@ def test_a_platforms_name_among_somebodys_own_files_moves_nothing_to_another():
 def test_an_only_entry_whose_files_may_be_named_for_people_is_asked_about(names):
     put({f"export/{name}": ONE for name in names})
     assert set(questions()) == set(names)
+
+
+@pytest.mark.parametrize(
+    ("files", "of_journals"),
+    [
+        ("1.aces screenshots/a.png notes/n.pdf", True),
+        ("code/bot.py report/r.pdf", False),
+        ("attempt1/1.aces attempt2/1.aces", True),
+        ("ann_v1/1.aces ann_v2/1.aces", True),
+        ("seed-1001/1.aces seed-1002/1.aces", True),
+    ],
+)
+def test_a_students_own_folders_are_no_class(files, of_journals):
+    put({f"ann/{name}": ONE for name in files.split()})
+    put({"bo/1.aces" if of_journals else "bo/bot.py": ONE})
+    assert [each.player for each in read(of_journals=of_journals).entrants] == ["ann", "bo"]
+
+
+@pytest.mark.parametrize(
+    "folders", ["ann cy", "s1001 s1002", "v1001 v1002", "entry-1001 entry-1002", "al-try1 cy-try1"]
+)
+def test_folders_that_may_be_several_peoples_are_a_question(folders):
+    put({f"class/{name}/1.txt": ONE for name in folders.split()} | {"bo/1.aces": ONE})
+    assert list(questions()) == folders.split()
+
+
+def test_code_that_was_saved_as_text_is_named_without_either_suffix():
+    put({"ann.py.txt": "input()", "bo.ng.ipynb": "{}"})
+    assert [each.hand_ins[0].name for each in read(of_journals=False).entrants] == ["ann", "bo.ng"]
+
+
+def test_an_initial_in_a_journals_name_is_no_suffix_of_code():
+    put({"ann.c.txt": ONE, "ann.r.txt": TWO})
+    assert [each.hand_ins[0].name for each in read().entrants] == ["ann.c", "ann.r"]

@@ -77,6 +77,7 @@ def test_people_s_own_names_stay_private_under_a_heading_that_is_given():
         (b"Oppilas\nAl Fry\nBo Ng\n", "line 1: 'Oppilas' may be headings"),
         (b"Class list\nAl Fry\nBo Ng\n", "line 1: 'Class list' may be headings"),
         (b"Student Full Name\nAl Fry\nBo Ng\n", "line 1: 'Student Full Name' may be headings"),
+        (b"Student Full Name\nAnn Lee\nTest Student\n", "line 1: .* may be headings"),
         (b"Team Members\nAl Fry\nBo Ng\n", "line 1: 'Team Members' may be headings"),
         (b"Posti\na@x.org\nb@x.org\n", "line 1: 'Posti' may be headings"),
         (b"SID\n70001\n70002\n", "line 1: 'SID' may be headings"),

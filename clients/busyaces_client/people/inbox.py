@@ -39,6 +39,10 @@ _PROJECT_PARTS = (
 _TWO_WORDS = re.compile(r"(?=(?<![^\W_])([^\W\d_]{2,}(?:(?:,? |_+)[^\W\d_]{2,})+))")
 _YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
 _LONG_NUMBER = re.compile(r"\d{4,}")
+# These count one person's work, whereas `entry-1001` and `v1001` may count people.
+_NUMBERING = re.compile(
+    r"(?<![^\W_])(?:(?:attempt|deal|game|seed|try|version)[-_ ]?\d+|v\d\d?(?!\d))", re.IGNORECASE
+)
 
 
 class Inbox:
@@ -144,16 +148,13 @@ class Inbox:
             if (folder := _only_folder(children)) and folder.name.lower() not in _PROJECT_PARTS:
                 children = folder.children()
         parts = [child for child in children if child.name[:1] != "." and not _is_results(child)]
-        work = [part for part in parts if not part.is_document or self._is_journal(part)]
+        work = [part for part in parts if _may_be_work(part, self._of_journals)]
         if _may_be_several_people(work, is_alone, self._of_journals):
             question = f"{item.source} may be one person's, or a download of several people's"
             whole = _entry(item)
             self.hand_ins += [replace(_entry(p), question=question, whole=whole) for p in work]
         else:
             self.hand_ins.append(_entry(item))
-
-    def _is_journal(self, document: Item) -> bool:
-        return self._of_journals and document.name.lower().endswith(".txt")
 
     def _read_loose_journals(self, item: Item, data: bytes) -> None:
         """Both the file's name and its `player` header may say whose it is."""
@@ -168,6 +169,7 @@ class Inbox:
             self.passed_over.append(item)
             return
         hand_in = _entry(item)
+        hand_in.name = _normal(os.path.splitext(item.name)[0])  # `ann.c.txt` is no code here.
         named = [player for key, player in players.items() if key not in ("", _SOLVER)]
         rest = " ".join(w for w in re.split(r"[-_. ]+", hand_in.name) if w.casefold() not in seeds)
         in_name = set(_words(rest)).difference(_WORDS_FOR_A_JOURNAL)
@@ -284,6 +286,15 @@ def _person_in(name: str) -> str | None:
     return number[0] if number else None
 
 
+def _may_be_work(item: Item, of_journals: bool) -> bool:
+    return not item.is_document or (of_journals and item.name.lower().endswith(".txt"))
+
+
+def _unnumbered(part: Item) -> str:
+    """The same for `attempt1` and `attempt2`, and for `ann-seed-1001` and `ann-seed-1002`."""
+    return _NUMBERING.sub("", _normal(part.stem))
+
+
 def _may_be_several_people(parts: Sequence[Item], is_alone: bool, of_journals: bool) -> bool:
     """Whether they may be the download of a platform that has no layout here. This only asks."""
     if any(part.stem.lower() in _PROJECT_PARTS for part in parts):
@@ -292,10 +303,15 @@ def _may_be_several_people(parts: Sequence[Item], is_alone: bool, of_journals: b
         return sum(part.is_container or _may_name_somebody(part.stem) for part in parts) > 1
     # A program often has folders beside its files, whereas journals need none.
     if of_journals or all(part.is_container for part in parts):
-        packed = (part for part in parts if part.is_container)
-        if sum(part.is_mail or _may_name_somebody(part.stem) for part in packed) > 1:
+        names = {
+            _unnumbered(part)
+            for part in parts
+            if part.is_container and not part.is_mail
+            if any(_may_be_work(file, of_journals) for file in part.files())
+        }
+        if sum(part.is_mail for part in parts) + sum(map(_may_name_somebody, names)) > 1:
             return True
-    people = [person for part in parts if (person := _person_in(_normal(part.stem)))]
+    people = [person for part in parts if (person := _person_in(_unnumbered(part)))]
     # Files that differ only in a number are named for their seeds or dates.
     kinds = {part.name if part.is_container else tuple(_words(part.stem)) for part in parts}
     return len(set(people)) > 1 and 2 * len(people) > len(parts) and len(kinds) > 1

@@ -101,7 +101,7 @@ def require_no_headings(rows: list[Row], table: UserTable) -> None:
         and isinstance(table, TextTable)
         and all(map(_LAST_FIRST.fullmatch, table.lines()))
     )
-    if not is_list or (rows[1:] and _look(first) not in (_look(cells) for _, cells in rows[1:])):
+    if not is_list or (rows[1:] and not _is_like(first, rows[1:])):
         raise ValueError(
             f"line {line}: {shown(first)} may be headings or a person. Make the first line "
             "headings such as name, id and email. Or give --column with the heading of the "
@@ -109,13 +109,23 @@ def require_no_headings(rows: list[Row], table: UserTable) -> None:
         )
 
 
+def _is_like(first: list[str], others: list[Row]) -> bool:
+    """A heading's word is usual in a list of `Team Red` and the like, and chance in a few rows."""
+    look = _look(first)
+    alike = sum(_look(cells) == look for _, cells in others)
+    return 2 * alike > len(others) if _has_known_word(first) else alike > 0
+
+
+def _has_known_word(cells: list[str]) -> bool:
+    return any(roles_in([word]) for cell in cells for word in cell.split())
+
+
 def _look(cells: list[str]) -> tuple[bool, ...]:
     """What a heading seldom shares with any of the entries under it."""
     text = " ".join(cells).strip()
     is_mostly_digits = sum(map(str.isdigit, text)) * 2 > len(text)
     has_capitals = text[0].isupper() and text.split()[-1][0].isupper()
-    has_known_word = any(roles_in([word]) for word in text.split())
-    return "@" in text, is_mostly_digits, " " in text, has_capitals, has_known_word
+    return "@" in text, is_mostly_digits, " " in text, has_capitals, _has_known_word(cells)
 
 
 def _filled(cells: list[str]) -> int:
