@@ -23,8 +23,8 @@ def workbook(*sheets, active=0):
     return data.getvalue()
 
 
-def edited(part, old, new):
-    with zipfile.ZipFile(io.BytesIO(workbook([["player"], ["ada"]]))) as source:
+def edited(part, old, new, heading="player"):
+    with zipfile.ZipFile(io.BytesIO(workbook([[heading], ["ada"]]))) as source:
         parts = {name: source.read(name) for name in source.namelist()}
     assert old in parts[part]
     parts[part] = parts[part].replace(old, new, 1)
@@ -109,6 +109,22 @@ def test_seeds_come_from_a_workbook_also_if_it_is_zipped():
 def test_a_seed_that_the_spreadsheet_lost_is_refused(cell, cause):
     with pytest.raises(ValueError, match=f"line 3: .*{cause}"):
         seeds_in(read_table(workbook([["seed"], [1], [cell]])))
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        b'<x:c r="A3"><x:f>A2+1</x:f></x:c>',
+        b'<c s="0" r="A3"><f>A2+1</f></c>',
+        b"<c r='A3'> <f>A2+1</f> <v /> </c>",
+        b"<c><f>A2+1</f></c>",
+    ],
+)
+def test_a_formula_with_no_value_is_found_however_it_is_written(cell):
+    row = b'<row r="3" xmlns:x="http://schemas.openxmlformats.org/spreadsheetml/2006/main">'
+    table = read_table(edited(SHEET, b"</sheetData>", row + cell + b"</row></sheetData>", "seed"))
+    with pytest.raises(ValueError, match=r"line 3: .*a formula"):
+        seeds_in(table)
 
 
 def test_a_formula_counts_as_its_stored_value():

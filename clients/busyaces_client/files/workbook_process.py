@@ -21,8 +21,13 @@ MAX_CHARACTERS = 16 * 2**20
 _EXACT_BELOW = 1e15  # Spreadsheets keep 15 digits of a number.
 _SETTINGS = "xl/workbook.xml"
 _BARE_FORMULA = re.compile(
-    rb'<c (r="\w+")[^<>]*>\s*<f\b[^<]*(?:</f>\s*)?(?:<v ?/>|<v></v>)?\s*</c>'
+    rb"""<(?P<prefix>\w++:|)c(?=[\s>]) (?>[^<>]*?(?P<place>\sr=["']\w++["'])|) [^<>]*+> \s*+
+    <(?P=prefix)f\b [^<]*+ (?:</(?P=prefix)f>\s*+)?
+    (?:<(?P=prefix)v\s*+(?:/>|></(?P=prefix)v>)\s*+)?
+    </(?P=prefix)c>""",
+    re.VERBOSE,
 )
+_ERROR_CELL = rb'<\g<prefix>c\g<place> t="e"><\g<prefix>v>#N/A</\g<prefix>v></\g<prefix>c>'
 
 
 class TooLarge(Exception):
@@ -77,7 +82,7 @@ def with_missing_values_as_errors(archive: zipfile.ZipFile) -> bytes | None:
         return None
     with zipfile.ZipFile(mended := io.BytesIO(), "w") as copy:
         for name, part in parts.items():
-            copy.writestr(name, _BARE_FORMULA.sub(rb'<c \1 t="e"><v>#N/A</v></c>', part))
+            copy.writestr(name, _BARE_FORMULA.sub(_ERROR_CELL, part))
     return mended.getvalue()
 
 
