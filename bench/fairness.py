@@ -201,8 +201,10 @@ def flooded(server: Spawned, count: int, flood: Flood) -> Iterator[Counter[str]]
     if flooder.exitcode:
         raise RuntimeError("the flood stopped early")
     replies.update(results.get())
+    # The flood's last requests must not count in the next, and its sockets can hold minutes' worth.
+    server.restart()
     cpu = -1.0
-    while cpu_of(server) - cpu > 0.05:  # The flood's last requests must not count in the next.
+    while cpu_of(server) - cpu > 0.05:
         cpu = cpu_of(server)
         time.sleep(0.3)
 
