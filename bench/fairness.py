@@ -283,7 +283,7 @@ def starts(server: Spawned) -> float:
 
 
 async def while_closing(bench: Bench, server: Spawned, name: str) -> None:
-    closing = asyncio.create_task(ask(server, f"tournament close {name}"))
+    closing = asyncio.create_task(ask(server, f"tournament close {name} force=yes"))
     playing = asyncio.create_task(play(server, closing.done))
     statuses, memory = [], 0
     while not closing.done():
@@ -296,7 +296,7 @@ async def while_closing(bench: Bench, server: Spawned, name: str) -> None:
 
 
 async def begin_closing(server: Spawned, name: str) -> None:
-    closing = asyncio.create_task(ask(server, f"tournament close {name}"))
+    closing = asyncio.create_task(ask(server, f"tournament close {name} force=yes"))
     with contextlib.closing(await Wire.open(server.address)) as wire:
         while not any(
             (row["name"], row["status"]) == (name, "closed")
