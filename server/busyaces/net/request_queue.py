@@ -30,6 +30,7 @@ log = logging.getLogger("busyaces")
 _HELLO = encode([Hello(version=version("busyaces"))]).encode()
 _MAX_UNCUT = 64 * 1024  # Past this we stop reading, and TCP holds the client back.
 _SHORT_REPLY = 64  # An `ok` no longer than this took too little time to be worth counting.
+_FEW_MOVES = 32  # More of those add up, so the rest of a burst is timed.
 _REST_SECONDS = 0.001  # A request that took longer has waited for something, which is a rest.
 _MAX_UNSENT_EVENTS = 1024 * 1024
 
@@ -192,7 +193,8 @@ class RequestQueue:
             stop_at = session.active_at + session.arena.committer.seconds_for_a_burst()
             most_untimed = 0 if session.sends_up else _SHORT_REPLY
             for line in lines[1:LINES_A_BURST]:
-                if (len(reply) > most_untimed or reply[0] != "o") and monotonic() > stop_at:
+                is_timed = len(reply) > most_untimed or reply[0] != "o" or len(held) >= _FEW_MOVES
+                if is_timed and monotonic() > stop_at:
                     break
                 if (request := move_in(line)) is None:
                     break
