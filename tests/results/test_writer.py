@@ -8,7 +8,7 @@ import pytest
 
 from busyaces.store.sqlite.file import open_to_write
 from busyaces_client.results.export import export, fetch_results
-from busyaces_client.results.folder import FolderError, load_manifest
+from busyaces_client.results.folder import FolderError, load_manifest, private_folder
 from busyaces_client.results.manifest import HostedManifest, JudgedManifest, LocalManifest
 from busyaces_client.results.writer import locked, writing
 from tests.release.stored import SAMPLES
@@ -28,6 +28,13 @@ def _inbox(tmp_path):
 
 def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def kept_on_replacing(folder):
+    """The copies of standings that there are once new results have begun."""
+    with writing(folder, print) as writer:
+        writer.begin(writer.earlier)
+    return [path.read_bytes() for path in sorted(private_folder(folder).glob("standings-*.csv"))]
 
 
 @pytest.mark.parametrize(("command", "source"), [(RUN, "local"), (JUDGE, "judged")])
@@ -174,15 +181,40 @@ async def test_an_export_keeps_a_column_of_marks_and_mends_a_damaged_table(tmp_p
 
 
 @pytest.mark.parametrize("source", ["cup", "ruled", "rounds"])
-def test_an_edited_cell_of_the_standings_is_not_overwritten(request, source):
+@pytest.mark.parametrize("is_edited", [False, True])
+def test_resaved_standings_are_kept_only_if_a_cell_was_edited(request, source, is_edited):
     folder = request.getfixturevalue(source)
     standings = folder / "standings.csv"
+    if is_edited:
+        edit(standings, r"(ada,\d+,)\d+", r"\g<1>77")
     standings.write_text(standings.read_text().replace(",", ";"), "utf-8-sig", newline="\r\n")
-    with writing(folder, print):
-        edit(standings, r"(ada;\d+;)\d+", r"\g<1>77")
-    refused = pytest.raises(FolderError, match=r"row of 'ada' is wrong: wins is listed as '77'")
-    with refused, writing(folder, print):
-        pass
+    saved = standings.read_bytes()
+    assert kept_on_replacing(folder) == ([saved] if is_edited else [])
+
+
+def test_each_edit_of_the_standings_is_kept_once_and_told_of(invoke, tmp_path):
+    (tmp_path / "inbox/ann").rename(tmp_path / "inbox/1001")
+    invoke(*JUDGE, "1")
+    standings = tmp_path / "out/standings.csv"
+    written = standings.read_text()
+    edits = [
+        written.replace(",1001,1,", ",1001,2,"),
+        written + "Bo was ill.\n",
+        written.replace("wins,score", "score,wins"),
+        written.replace("1001", "1002"),
+    ]
+    for text in (*edits, edits[0]):
+        standings.write_text(text)
+        copy = f"out.private/standings-{edits.index(text) + 1}.csv"
+        assert f"may have been edited, so it is kept as {copy}" in invoke(*JUDGE, "1").stderr
+        assert standings.read_text() == written
+    assert [copy.read_text() for copy in sorted(tmp_path.glob("out.private/standings*"))] == edits
+
+
+def test_the_standings_of_a_round_are_kept_outside_what_is_published(rounds):
+    (rounds / "round-1/standings.csv").write_text("mine")
+    assert kept_on_replacing(rounds / "round-1") == []
+    assert (private_folder(rounds) / "standings-1.csv").read_text() == "mine"
 
 
 @pytest.mark.parametrize(
@@ -197,36 +229,33 @@ def test_a_column_of_notes_or_a_page_of_ones_own_is_not_overwritten(cup, name, c
 def test_no_folder_of_a_release_is_taken_for_edited(tmp_path):
     manifests = list(shutil.copytree(SAMPLES, tmp_path / "copy").rglob("manifest.json"))
     assert len(manifests) > 10
-    for manifest in manifests:
-        with writing(manifest.parent, print) as writer:
-            assert writer.earlier == load_manifest(manifest.parent)
+    for manifest in sorted(manifests, key=lambda path: len(path.parts)):
+        kept_on_replacing(manifest.parent)
+    assert not list(tmp_path.rglob("standings-*.csv"))
 
 
-def test_the_old_tables_of_a_run_that_was_cut_short_are_no_edit(invoke, tmp_path):
+def test_the_old_tables_of_a_run_that_was_cut_short_are_kept_and_it_resumes(invoke, tmp_path):
     invoke(*RUN, "1")
     file = tmp_path / "out/manifest.json"
     manifest = json.loads(file.read_text())
     manifest["entrants"].append(manifest["entrants"][0] | {"player": "random", "command": "random"})
     file.write_text(json.dumps(manifest | {"digest": None}))
+    old = (tmp_path / "out/standings.csv").read_text()
     assert "Resuming: 1 of 2 games" in invoke(*RUN, "1", "--bot", "random").stderr
+    assert (tmp_path / "out.private/standings-1.csv").read_text() == old
 
 
 @pytest.mark.parametrize("source", ["cup", "rounds"])
-def test_standings_that_count_a_game_which_results_csv_lacks_are_no_edit(request, source):
+def test_standings_that_count_a_game_which_results_csv_lacks_are_kept(request, source):
     folder = request.getfixturevalue(source)
     edit(min(folder.rglob("results.csv")), r"\nada,.*", "")
-    with writing(folder, print) as writer:
-        assert writer.earlier == load_manifest(folder)
+    saved = (folder / "standings.csv").read_bytes()
+    assert kept_on_replacing(folder) == [saved]
 
 
-@pytest.mark.parametrize(
-    ("name", "saved"), [("007", "7"), ("1e5", "1.00E+05"), ("mar-1", "01-Mar"), ("true", "TRUE")]
-)
-def test_a_name_that_a_spreadsheet_took_for_a_value_is_no_edit(invoke, tmp_path, name, saved):
-    (tmp_path / "inbox/ann").rename(tmp_path / "inbox" / name)
+def test_a_name_that_a_spreadsheet_took_for_a_value_stops_nothing(invoke, tmp_path):
+    (tmp_path / "inbox/ann").rename(tmp_path / "inbox/007")
     invoke(*JUDGE, "1")
-    standings = tmp_path / "out/standings.csv"
-    edit(standings, f",{name},", f",{saved},")
+    edit(tmp_path / "out/standings.csv", ",007,", ",7,")
     assert invoke(*JUDGE, "1").returncode == 0
-    edit(standings, f",{name},", ",James,")
-    assert "'James' is listed where" in invoke(*JUDGE, "1").stderr
+    assert ",007," in (tmp_path / "out/standings.csv").read_text()

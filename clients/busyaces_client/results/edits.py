@@ -3,20 +3,23 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 
 import msgspec
 
-from busyaces.text import is_number, quoted
-from busyaces.tournament.ranking import Standing
+from busyaces.atomic import write_atomically
+from busyaces.text import quoted
 from busyaces.tournament.rounds import rounds_that_count
 from busyaces_client.results.folder import (
+    MANIFEST,
     REPORT,
     RESULTS,
     STANDINGS,
     FolderError,
     GameResult,
     ResultsFolder,
+    make_private_folder,
     round_folder,
 )
 from busyaces_client.results.manifest import HostedManifest
@@ -32,11 +35,6 @@ from busyaces_client.results.tables import (
 _REPORT_HEAD = re.compile(
     rb'<!doctype html>\s<html lang="en">\s(<meta [^>]*>\s)+<title>Busy Aces: '
 )
-# A spreadsheet saves a name such as `007`, `1e5`, `mar-1` or `true` in its own way.
-_VALUE = re.compile(
-    r"true|false|(?=.*\d)(?:[\d\We]|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)+",
-    re.IGNORECASE,
-)
 
 
 def require_no_edits(folder: ResultsFolder) -> None:
@@ -45,6 +43,20 @@ def require_no_edits(folder: ResultsFolder) -> None:
         raise FolderError(
             f"{folder.path / name} {edit}, and would be lost: move the file out of the folder"
         )
+
+
+def keep_edited_standings(folder: Path) -> Path | None:
+    """Copy standings.csv aside unless it is shown to follow from results.csv. Gives the copy."""
+    if not (folder / STANDINGS).is_file() or _standings_follow(folder):
+        return None
+    data = (folder / STANDINGS).read_bytes()
+    # What lies beside a round's folder is published with the tournament's.
+    is_round = folder.name.startswith("round-") and (folder.parent / MANIFEST).exists()
+    private = make_private_folder(folder.parent if is_round else folder)
+    names = (private / f"standings-{number}.csv" for number in count(1))
+    copy = next(name for name in names if not name.exists() or name.read_bytes() == data)
+    write_atomically(copy, data, private=True)
+    return copy
 
 
 def is_other_than_report(path: Path) -> bool:
@@ -61,40 +73,24 @@ def _edits(folder: ResultsFolder) -> Iterator[tuple[str, str]]:
     if not (report := folder.path / REPORT).is_symlink() and is_other_than_report(report):
         yield REPORT, "is not a report"
     for name, ours in ((RESULTS, csv_columns(GameResult)), (STANDINGS, folder.standings_columns)):
-        if not set(ours) <= set(found := heading_of(folder.path / name)):
-            continue
-        if added := [column for column in found if column not in ours]:
-            yield name, f"has your own column {quoted(added[0])}"
-        elif name == STANDINGS and (difference := _why_not_from_results(folder)):
-            yield name, f"does not follow from {RESULTS} ({difference})"
+        found = heading_of(folder.path / name)
+        if set(ours) < set(found):
+            added = next(column for column in found if column not in ours)
+            yield name, f"has your own column {quoted(added)}"
 
 
-def _why_not_from_results(folder: ResultsFolder) -> str | None:
-    """None also unless results.csv has all that the standings were made from."""
+def _standings_follow(path: Path) -> bool:
     with suppress(NotATable, FolderError, ValueError, OverflowError):
-        manifest, columns = folder.manifest, folder.standings_columns
+        folder = ResultsFolder(path)
+        manifest = folder.manifest
         if isinstance(manifest, HostedManifest) and manifest.rounds:
             counted = rounds_that_count(manifest.count, manifest.ended or [])
-            rounds = [_as_listed(ResultsFolder(folder.path / round_folder(k))) for k in counted]
-            standings = Scoreboard(manifest, (), folder.path, rounds).standings if rounds else []
-        elif manifest.digest:
+            rounds = [_as_listed(ResultsFolder(path / round_folder(k))) for k in counted]
+            standings = Scoreboard(manifest, (), path, rounds).standings if rounds else []
+        else:
             standings = _as_listed(folder).standings
-        else:  # A run of release 1 that was cut short has the tables of the run before it.
-            return None
-        table = read_csv(folder.path / STANDINGS, columns)
-        rows = [dict(zip(columns, row, strict=True)) for row in table]
-        for standing, row in zip(standings, rows, strict=False):
-            if _VALUE.fullmatch(standing.player) and _VALUE.fullmatch(row["player"]):
-                standing.player = row["player"]
-        if not _lacks_games(standings, rows):
-            return why_not_standings(folder.path / STANDINGS, columns, standings)
-    return None
-
-
-def _lacks_games(standings: list[Standing], rows: list[dict[str, str]]) -> bool:
-    """A server counts a damaged game that it cannot export, and results.csv may have lost rows."""
-    played = {row["player"]: int(row["played"]) for row in rows if is_number(row["played"])}
-    return any(standing.played < played.get(standing.player, 0) for standing in standings)
+        return not why_not_standings(path / STANDINGS, folder.standings_columns, standings)
+    return False
 
 
 def _as_listed(folder: ResultsFolder) -> Scoreboard:

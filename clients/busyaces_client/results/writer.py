@@ -15,7 +15,7 @@ from busyaces.game.journal import Journal, write_journal
 from busyaces.tournament.commitments import Digest
 from busyaces.tournament.comparisons import Comparison
 from busyaces.tournament.ranking import Standing
-from busyaces_client.results.edits import require_no_edits
+from busyaces_client.results.edits import keep_edited_standings, require_no_edits
 from busyaces_client.results.folder import (
     COMPARISONS,
     MANIFEST,
@@ -71,6 +71,8 @@ class FolderWriter:
         It comes before any journal, so that work which is cut short can be repeated.
         """
         self.manifest = manifest
+        if copy := keep_edited_standings(self.path):
+            self._tell(f"{self.path / STANDINGS} may have been edited, so it is kept as {copy}.")
         if os.path.lexists(report := self.path / REPORT):
             self._tell(f"Removing the old {report}: `busyaces tournament report` writes a new one.")
         has_same_games = manifest.digest and self.earlier and self.earlier.digest == manifest.digest
