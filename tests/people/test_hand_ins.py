@@ -294,6 +294,25 @@ def test_folders_that_may_be_several_peoples_are_a_question(folders):
     assert list(questions()) == folders.split()
 
 
+def test_a_folder_with_only_documents_may_be_another_persons():
+    put({"class/ann/1.aces": ONE, "class/bo/moves.md": TWO, "cy/1.aces": ONE})
+    assert list(questions()) == ["ann", "bo"]
+
+
+@pytest.mark.parametrize(
+    ("files", "asked"),
+    [
+        ("attempt1/1.aces attempt2/1.aces", []),
+        ("1.aces Screenshots/a.png notes/n.pdf", []),
+        ("1/1.aces 2/1.aces", ["1", "2"]),
+        ("try1.eml try2.eml", ["try1.eml", "try2.eml"]),
+    ],
+)
+def test_an_only_entry_is_one_persons_if_the_names_in_it_show_that(files, asked):
+    put({f"ann/{name}": ONE for name in files.split()})
+    assert list(questions()) == asked
+
+
 def test_code_that_was_saved_as_text_is_named_without_either_suffix():
     put({"ann.py.txt": "input()", "bo.ng.ipynb": "{}"})
     assert [each.hand_ins[0].name for each in read(of_journals=False).entrants] == ["ann", "bo.ng"]

@@ -13,6 +13,7 @@ from pathlib import Path
 from busyaces.game.journal import Journal
 from busyaces.text import quoted
 from busyaces_client.files.archives import Unopenable, is_archive
+from busyaces_client.files.code_names import CODE_SUFFIXES, code_saved_as
 from busyaces_client.files.containers import is_mail, journals_within
 from busyaces_client.people.downloads import hand_ins_of_download
 from busyaces_client.people.entrants_file import ENTRANTS
@@ -35,6 +36,11 @@ _WORDS_FOR_A_JOURNAL = (
 # One person's program has these at its top, and no download does.
 _PROJECT_PARTS = (
     *("bot", "include", "lib", "main", "makefile", "node_modules", "run", "src", "tests", "venv"),
+)
+# One person keeps such folders beside their work, and they are named for nobody.
+_SIDE_FOLDERS = (
+    *("doc", "docs", "documentation", "figures", "images", "img", "notes", "photos", "pictures"),
+    *("report", "reports", "screenshot", "screenshots", "slides", "writeup"),
 )
 _TWO_WORDS = re.compile(r"(?=(?<![^\W_])([^\W\d_]{2,}(?:(?:,? |_+)[^\W\d_]{2,})+))")
 _YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
@@ -117,7 +123,7 @@ class Inbox:
             elif item.is_document:
                 self.passed_over.append(item)
             else:
-                self.hand_ins.append(_entry(item))
+                self.hand_ins.append(_loose_program(item))
         except Unopenable:
             # Whoever uses the hand-in meets the error again, and reports it.
             if item.is_folder or item.is_packed or not (self._of_journals or item.is_document):
@@ -169,7 +175,6 @@ class Inbox:
             self.passed_over.append(item)
             return
         hand_in = _entry(item)
-        hand_in.name = _normal(os.path.splitext(item.name)[0])  # `ann.c.txt` is no code here.
         named = [player for key, player in players.items() if key not in ("", _SOLVER)]
         rest = " ".join(w for w in re.split(r"[-_. ]+", hand_in.name) if w.casefold() not in seeds)
         in_name = set(_words(rest)).difference(_WORDS_FOR_A_JOURNAL)
@@ -224,6 +229,13 @@ class Inbox:
 
 def _entry(item: Item) -> HandIn:
     return HandIn(_normal(item.stem), "", item.source, [item])
+
+
+def _loose_program(item: Item) -> HandIn:
+    """`ann.py.txt` is Ann's, as `ann.py` is."""
+    bare, suffix = os.path.splitext(item.stem)
+    has_two_suffixes = code_saved_as(item.name) and suffix.lower() in CODE_SUFFIXES
+    return replace(_entry(item), name=_normal(bare if has_two_suffixes else item.stem))
 
 
 def _normal(name: str) -> str:
@@ -299,16 +311,14 @@ def _may_be_several_people(parts: Sequence[Item], is_alone: bool, of_journals: b
     """Whether they may be the download of a platform that has no layout here. This only asks."""
     if any(part.stem.lower() in _PROJECT_PARTS for part in parts):
         return False
+    parts = [part for part in parts if not (part.is_folder and part.name.lower() in _SIDE_FOLDERS)]
     if is_alone:  # A class of one is far less likely than a download.
-        return sum(part.is_container or _may_name_somebody(part.stem) for part in parts) > 1
+        named = (part for part in parts if part.is_container or _may_name_somebody(part.stem))
+        if len(set(map(_unnumbered, named))) > 1:
+            return True
     # A program often has folders beside its files, whereas journals need none.
     if of_journals or all(part.is_container for part in parts):
-        names = {
-            _unnumbered(part)
-            for part in parts
-            if part.is_container and not part.is_mail
-            if any(_may_be_work(file, of_journals) for file in part.files())
-        }
+        names = {_unnumbered(part) for part in parts if part.is_container and not part.is_mail}
         if sum(part.is_mail for part in parts) + sum(map(_may_name_somebody, names)) > 1:
             return True
     people = [person for part in parts if (person := _person_in(_unnumbered(part)))]
