@@ -168,5 +168,8 @@ def test_looking_at_a_strangers_tournament_sends_no_admin_token(network, quick_n
     assert "BUSYACES_CONNECT" in stranger.stderr
 
     assert '"seeds"' in invoke(*show, env={"BUSYACES_CONNECT": far}).stdout
+    for exported in (far, FAR, "tcp://other.example", "no address"):
+        shown = invoke(*show, "--connect", far, env={"BUSYACES_CONNECT": exported})
+        assert (shown.returncode, '"seeds"' in shown.stdout) == (0, exported == far)
     assert '"seeds"' in invoke(*show, "--connect", far, "--admin-token", ADMIN).stdout
     assert '"seeds"' in invoke(*show, "--connect", quick_node.address).stdout

@@ -1,6 +1,8 @@
 """The `busyaces tournament` commands that anybody may send to a server."""
 
 import json
+import os
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -93,9 +95,12 @@ def show(
 
 def _is_token_meant_for(connect: str) -> bool:
     """Anybody may look at a stranger's server, which must not get the token of their own."""
-    source = click.get_current_context().get_parameter_source
-    are_given_together = source("admin_token") in (source("connect"), ParameterSource.COMMANDLINE)
-    return are_given_together or parse_address(connect).is_loopback
+    address = parse_address(connect)
+    with suppress(ValueError):
+        if address == parse_address(os.environ.get("BUSYACES_CONNECT", "")):
+            return True
+    source = click.get_current_context().get_parameter_source("admin_token")
+    return source == ParameterSource.COMMANDLINE or address.is_loopback
 
 
 @click.command()
