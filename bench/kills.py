@@ -29,6 +29,8 @@ _ENLARGE = """
     INSERT INTO games (id, seed, variant, player, epoch, n, status, score, touched, moves)
     SELECT id || i, seed, variant, player, epoch, n, status, score, touched, moves
     FROM games, copies WHERE tournament IS NULL AND status <> 'playing'"""
+# Reading `migrations` would wait for the migration to end.
+_IS_UNMIGRATED = "SELECT to_regclass('rulings') IS NULL"
 _MIGRATION_LOCKS = """
     SELECT count(*) FROM pg_locks WHERE mode = 'AccessExclusiveLock' AND locktype = 'relation'
         AND database = (SELECT oid FROM pg_database WHERE datname = current_database())"""
@@ -123,7 +125,7 @@ class Kills:
         deadline = time.monotonic() + 60
         pg = self._postgres and await asyncpg.connect(store)
         try:
-            while await self._schema_of(store, pg) == 1:
+            while await pg.fetchval(_IS_UNMIGRATED) if pg else await self._schema_of(store) == 1:
                 if await pg.fetchval(_MIGRATION_LOCKS) if pg else _is_being_written(store):
                     return True
                 assert time.monotonic() < deadline, "the server never migrated"
@@ -133,9 +135,9 @@ class Kills:
             if pg:
                 await pg.close()
 
-    async def _schema_of(self, store: str, pg: asyncpg.Connection | None = None) -> int:
+    async def _schema_of(self, store: str) -> int:
         sql = "SELECT max(version) FROM migrations" if self._postgres else "PRAGMA user_version"
-        return await pg.fetchval(sql) if pg else await _value(store, sql)
+        return await _value(store, sql)
 
     async def _released_sample(self) -> str:
         """With more games, so that its migration lasts long enough to be hit."""

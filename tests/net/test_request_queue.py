@@ -169,6 +169,17 @@ async def test_a_burst_of_slow_replies_ends_when_its_time_is_up(
     assert len(written) == 5
 
 
+async def test_a_burst_of_quick_replies_is_timed_after_32(arena, queue, peer, monkeypatch):
+    queue.receive(b"set detail=brief\n")
+    await until(lambda: queue.state is QueueState.IDLE)
+    monkeypatch.setattr(arena.committer, "seconds_for_a_burst", lambda: -1)
+    written = []
+    monkeypatch.setattr(peer, "write", written.append)
+    queue.receive(b"d\n" * 70)
+    await until(lambda: queue.state is QueueState.IDLE)
+    assert [text.count(b"ok ") for text in written] == [32, 32, 6]
+
+
 @pytest.fixture
 async def rests(monkeypatch):
     """Time stands still, so every request is quick. Each rest is counted."""
