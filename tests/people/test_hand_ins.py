@@ -318,6 +318,16 @@ def test_code_that_was_saved_as_text_is_named_without_either_suffix():
     assert [each.hand_ins[0].name for each in read(of_journals=False).entrants] == ["ann", "bo.ng"]
 
 
+def test_an_only_entry_whose_code_was_saved_as_text_is_one_persons():
+    put({"ann/bot.py.txt": "input()", "ann/helper.py.txt": "pass"})
+    assert [each.hand_ins[0].name for each in read(of_journals=False).entrants] == ["ann"]
+
+
+def test_a_private_folder_with_only_kept_standings_is_no_entrant():
+    put({"ann.aces": ONE, "bo.aces": TWO, "cup.private/standings-1.csv": "rank,player"})
+    assert [each.hand_ins[0].name for each in read().entrants] == ["ann", "bo"]
+
+
 def test_an_initial_in_a_journals_name_is_no_suffix_of_code():
     put({"ann.c.txt": ONE, "ann.r.txt": TWO})
     assert [each.hand_ins[0].name for each in read().entrants] == ["ann.c", "ann.r"]

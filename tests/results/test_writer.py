@@ -3,6 +3,7 @@
 import csv
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -211,9 +212,11 @@ def test_each_edit_of_the_standings_is_kept_once_and_told_of(invoke, tmp_path):
     assert [copy.read_text() for copy in sorted(tmp_path.glob("out.private/standings*"))] == edits
 
 
-def test_the_standings_of_a_round_are_kept_outside_what_is_published(rounds):
+@pytest.mark.parametrize("path", [".", "../round-1"])
+def test_the_standings_of_a_round_are_kept_outside_what_is_published(rounds, monkeypatch, path):
     (rounds / "round-1/standings.csv").write_text("mine")
-    assert kept_on_replacing(rounds / "round-1") == []
+    monkeypatch.chdir(rounds / "round-1")
+    assert kept_on_replacing(Path(path)) == []
     assert (private_folder(rounds) / "standings-1.csv").read_text() == "mine"
 
 

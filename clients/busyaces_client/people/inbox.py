@@ -13,7 +13,6 @@ from pathlib import Path
 from busyaces.game.journal import Journal
 from busyaces.text import quoted
 from busyaces_client.files.archives import Unopenable, is_archive
-from busyaces_client.files.code_names import CODE_SUFFIXES, code_saved_as
 from busyaces_client.files.containers import is_mail, journals_within
 from busyaces_client.people.downloads import hand_ins_of_download
 from busyaces_client.people.entrants_file import ENTRANTS
@@ -123,7 +122,7 @@ class Inbox:
             elif item.is_document:
                 self.passed_over.append(item)
             else:
-                self.hand_ins.append(_loose_program(item))
+                self.hand_ins.append(_entry(item))
         except Unopenable:
             # Whoever uses the hand-in meets the error again, and reports it.
             if item.is_folder or item.is_packed or not (self._of_journals or item.is_document):
@@ -175,6 +174,7 @@ class Inbox:
             self.passed_over.append(item)
             return
         hand_in = _entry(item)
+        hand_in.name = _normal(os.path.splitext(item.name)[0])  # `ann.c.txt` is no code here.
         named = [player for key, player in players.items() if key not in ("", _SOLVER)]
         rest = " ".join(w for w in re.split(r"[-_. ]+", hand_in.name) if w.casefold() not in seeds)
         in_name = set(_words(rest)).difference(_WORDS_FOR_A_JOURNAL)
@@ -231,13 +231,6 @@ def _entry(item: Item) -> HandIn:
     return HandIn(_normal(item.stem), "", item.source, [item])
 
 
-def _loose_program(item: Item) -> HandIn:
-    """`ann.py.txt` is Ann's, as `ann.py` is."""
-    bare, suffix = os.path.splitext(item.stem)
-    has_two_suffixes = code_saved_as(item.name) and suffix.lower() in CODE_SUFFIXES
-    return replace(_entry(item), name=_normal(bare if has_two_suffixes else item.stem))
-
-
 def _normal(name: str) -> str:
     """macOS keeps an accent apart from its letter, and other systems join them."""
     return unicodedata.normalize("NFC", name.strip()[:LONGEST_NAME])
@@ -258,7 +251,7 @@ def _is_results(item: Item) -> bool:
     with suppress(Unopenable):
         names = {child.name for child in item.children()}
         if item.name.endswith(PRIVATE_SUFFIX):
-            return ENTRANTS in names
+            return ENTRANTS in names or any(name.startswith("standings-") for name in names)
         return MANIFEST in names and bool(names & {STANDINGS, JOURNALS})
     return False
 

@@ -15,7 +15,7 @@ from busyaces_client.files.archives import (
     Unopenable,
     is_archive,
 )
-from busyaces_client.files.code_names import code_saved_as
+from busyaces_client.files.code_names import CODE_SUFFIXES, code_saved_as
 from busyaces_client.files.containers import Found, journals_within, open_archive
 from busyaces_client.files.folders import files_under, is_litter
 from busyaces_client.files.journals import file_in_folder, file_within, named_file, refused_link
@@ -59,7 +59,10 @@ class Item:
     def stem(self) -> str:
         if self.is_folder:
             return self.name
-        return os.path.splitext(self.name)[0].removesuffix(".tar")
+        stem = os.path.splitext(self.name)[0]
+        bare, suffix = os.path.splitext(stem)
+        is_code = code_saved_as(self.name) and suffix.lower() in CODE_SUFFIXES
+        return bare if is_code or suffix == ".tar" else stem
 
     @property
     def is_packed(self) -> bool:

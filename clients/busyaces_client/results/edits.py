@@ -51,8 +51,9 @@ def keep_edited_standings(folder: Path) -> Path | None:
         return None
     data = (folder / STANDINGS).read_bytes()
     # What lies beside a round's folder is published with the tournament's.
-    is_round = folder.name.startswith("round-") and (folder.parent / MANIFEST).exists()
-    private = make_private_folder(folder.parent if is_round else folder)
+    real = folder.resolve()
+    is_round = real.name.startswith("round-") and (real.parent / MANIFEST).exists()
+    private = make_private_folder(real.parent if is_round else folder)
     names = (private / f"standings-{number}.csv" for number in count(1))
     copy = next(name for name in names if not name.exists() or name.read_bytes() == data)
     write_atomically(copy, data, private=True)
