@@ -10,6 +10,7 @@ from busyaces.arena.limits import Limits
 from busyaces.arena.scheduler import Turns
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.net.request_queue import QueueState, RequestQueue
+from busyaces.protocol.reply_style import Detail, Format
 from busyaces.store.errors import Unavailable, UnknownOutcome
 from busyaces.store.store import open_store
 from tests.wire import Answer, until
@@ -157,27 +158,30 @@ async def test_a_client_that_is_turned_away_is_told_why_and_not_served(arena, pe
     assert ([reply.code for reply in peer.replies], queue.state) == (["limit"], QueueState.CLOSED)
 
 
-@pytest.mark.parametrize("line", [b"3-3\n", b"u\n", b"d n=9\n", b"d\n"])
-async def test_a_burst_of_slow_replies_ends_when_its_time_is_up(
-    arena, queue, peer, monkeypatch, line
+@pytest.mark.parametrize("detail", [Detail.BOARD, Detail.BRIEF])
+@pytest.mark.parametrize("line", [b"3-3\n", b"u\n", b"d\n", b"1-11 11-1\n"])
+@pytest.mark.parametrize(("seconds", "bursts"), [(-1, 5), (60, 1)])
+async def test_a_burst_ends_when_its_time_is_up(
+    arena, queue, peer, monkeypatch, detail, line, seconds, bursts
 ):
-    monkeypatch.setattr(arena.committer, "seconds_for_a_burst", lambda: -1)
+    queue.session.set_style(detail, Format.TEXT)
+    monkeypatch.setattr(arena.committer, "seconds_for_a_burst", lambda: seconds)
     written = []
     monkeypatch.setattr(peer, "write", written.append)
     queue.receive(line * 5)
     await until(lambda: queue.state is QueueState.IDLE)
-    assert len(written) == 5
+    assert len(written) == bursts
 
 
-async def test_a_burst_of_quick_replies_is_timed_after_32(arena, queue, peer, monkeypatch):
-    queue.receive(b"set detail=brief\n")
+async def test_each_line_of_a_burst_is_held_to_its_own_guards(queue, peer):
+    queue.session.set_style(Detail.BRIEF, Format.TEXT)
+    game = queue.session.live.id
+    lines = ["d n=1", "d n=1", f"1-11 11-1 n=2 game={game}", "d n=3", "d n=4 game=g1", "d n=4"]
+    queue.receive("".join(line + "\n" for line in lines).encode())
     await until(lambda: queue.state is QueueState.IDLE)
-    monkeypatch.setattr(arena.committer, "seconds_for_a_burst", lambda: -1)
-    written = []
-    monkeypatch.setattr(peer, "write", written.append)
-    queue.receive(b"d\n" * 70)
-    await until(lambda: queue.state is QueueState.IDLE)
-    assert [text.count(b"ok ") for text in written] == [32, 32, 6]
+    assert [(reply.code, reply["n"]) for reply in peer.replies] == [
+        *((None, "1"), ("stale", "1"), (None, "3"), ("stale", "3"), ("stale", "3"), (None, "4"))
+    ]
 
 
 @pytest.fixture

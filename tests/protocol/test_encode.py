@@ -50,17 +50,19 @@ def test_the_reply_to_a_move_is_what_the_struct_gives(format, with_position, mod
     walks = (wander(seed, variant) for seed in "123" for variant in ("classic", "soft"))
     games = chain([Game(1), Game(1, "soft"), won], (game for walk in walks for game, _ in walk))
     for game in games:
-        move, card = rng.choice([(MOVES["w-7"], "AC"), (None, None)])
+        moves = [MOVES["3-7x2"], MOVES["d"]][: rng.randrange(3)]
+        card, always_lists = "AC" if moves else None, rng.choice([False, True])
         more = {
-            "clock_left": rng.choice([None, 0.0, 60.0, 0.001, 31622399.999]),
+            "clock_left": rng.choice([None, 0.0, 60.0, 0.001, 0.05, 1.25, 10.101, 31622399.999]),
             "reason": rng.choice([None, EndReason.NEW_ATTEMPT]),
-            "moves": rng.choice([None, [], [MOVES["d"], MOVES["3-7x2"]]]),
         }
         line = (GameLine.position if with_position else GameLine.brief)(game)
         line = replace(line, **{name: value for name, value in more.items() if value is not None})
-        line.move, line.card = move and move.text, card
-        line.moves = line.moves and [one.text for one in line.moves]
-        assert write(game, move, CARDS.get(card, 0), *more.values()) == encode([line], format)
+        line.move, line.card = moves[-1].text if moves else None, card
+        if always_lists or len(moves) > 1:
+            line.moves = [move.text for move in moves]
+        written = write(game, moves, CARDS.get(card, 0), *more.values(), always_lists)
+        assert written == encode([line], format)
 
 
 @given(st.text())

@@ -16,7 +16,7 @@ import pytest
 from busyaces import Game
 from busyaces.game.cards import CARDS
 from busyaces.game.moves import DRAW, MAX_MOVES, MOVES
-from busyaces.game.status import EndReason
+from busyaces.game.status import DECLARED_ENDS, EndReason
 from busyaces.protocol import move_reply
 from tests.postgres import program
 from tests.spawned import BUSYACES
@@ -24,7 +24,7 @@ from tests.wire import winning_moves
 
 ROOT = Path(__file__).parents[2]
 JUNK = [-1, [64], 10_001, 2**2000, "x" * 17, "\ud800", b"x", [1] * 105, (1,) * 13, bytearray(105)]
-PLAIN = [DRAW, CARDS["AS"], 1.5, EndReason.CLOCK, [DRAW]]  # The arguments after the game.
+PLAIN = [[DRAW], CARDS["AS"], 1.5, EndReason.CLOCK, True]  # The arguments after the game.
 
 
 @pytest.fixture
@@ -56,6 +56,10 @@ def positions():
     for move in winning_moves():
         won.play(move)
         yield won
+    for status in DECLARED_ENDS:
+        ended = Game(1)
+        ended.end(status)
+        yield ended
 
 
 def check_twins(module):
@@ -64,10 +68,11 @@ def check_twins(module):
     longest, rng = 0, random.Random(1)
     for game in positions():
         rest = (
-            *(game.last_move() or (None, 0)),
-            rng.choice([None, 0.0, 60.0, 1e-05, rng.randrange(10**10) / 1000]),
+            game.history[-rng.randrange(1, 6) :],
+            (game.last_move() or (None, 0))[1],
+            rng.choice([None, 0.0, 60.0, 1e-05, 0.9996, rng.uniform(0, 10**7)]),
             rng.choice([None, *EndReason]),
-            rng.choice([None, [], game.history[-5:]]),
+            rng.choice([False, True]),
         )
         for style, in_python in zip(styles, twins, strict=True):
             text = module.line(*style, game, *rest)
@@ -87,10 +92,12 @@ def junk_arguments():
             piles = list(game.piles())
             piles[place] = junk
             yield [forged(game, piles), *PLAIN]
-        for place in range(len(PLAIN)):
-            if (place, junk) not in ((2, -1), (2, 10_001)):  # Any number will do for a time.
+        for place in range(len(PLAIN) - 1):  # Anything will do for the last, which is yes or no.
+            if (place, junk) != (2, 10_001):  # That is a time like any other.
                 yield [game, *PLAIN[:place], junk, *PLAIN[place + 1 :]]
-    yield [game, *PLAIN[:-1], [DRAW] * (MAX_MOVES + 1)]
+    for seconds in (float("nan"), float("inf"), 2.0**31):
+        yield [game, *PLAIN[:2], seconds, *PLAIN[3:]]
+    yield [game, [DRAW] * (MAX_MOVES + 1), *PLAIN[1:]]
 
 
 def check_junk(module):
@@ -111,8 +118,8 @@ def check_longest(module):
     tops, bottoms = ([0] + [CARDS[name]] * 6 + [0] * 6 for name in ("AS", "KS"))
     piles = [CARDS["AS"]] * 104, bytearray([CARDS["AS"]] * 8), tops, bottoms
     game = forged(Game(1, "soft"), piles, stock=bytearray(104))
-    text = module.line(True, True, game, *PLAIN[:-1], [MOVES["10-11x13"]] * MAX_MOVES)
-    assert text.count("x") == 6 * 6 * 12 + MAX_MOVES
+    text = module.line(True, True, game, [MOVES["10-11x13"]] * MAX_MOVES, *PLAIN[1:])
+    assert text.count("x") == 6 * 6 * 12 + 1 + MAX_MOVES
 
 
 CHECKS = [check_twins, check_junk, check_longest]

@@ -7,7 +7,7 @@ from busyaces.game.moves import MOVES
 from busyaces.game.typed_moves import read_line
 from busyaces.protocol import commands as c
 from busyaces.protocol.fields import FIELD_TYPES
-from busyaces.protocol.parse import move_in, parse_request
+from busyaces.protocol.parse import game_guard, parse_request, plain_moves
 
 
 @pytest.mark.parametrize(
@@ -38,37 +38,47 @@ from busyaces.protocol.parse import move_in, parse_request
 )
 def test_a_line_is_read(line, request_):
     assert parse_request(line.encode()) == request_
-    assert move_in(line.encode()) in (request_, None)
 
 
-@pytest.mark.parametrize("line", ["d", "3-7x2\r", "w-f n=2", "W-F n=2 game=G1\r", "u game=g1"])
-def test_what_bots_send_needs_no_parsing(line):
-    assert move_in(line.encode()) == parse_request(line.encode())
+def quick_look(line):
+    """For the second move of game g1."""
+    return list(plain_moves(line.encode(), 1, game_guard("g1")))
 
 
-def meaning(request):
-    return [(typed.plain, typed.times) for typed in request.line], request.n, request.game
+def parsed_moves(line):
+    request = parse_request(line.encode())
+    assert request.n in (None, 2)
+    assert request.game in (None, "g1")
+    return [typed.plain for typed in request.line for _ in range(typed.times)]
 
 
-@pytest.mark.parametrize("line", ["w-7 d", "3-7x2 W-F 1-2\r", "w-f 3-f d n=2 game=G1\r"])
-def test_a_turn_needs_no_parsing(line):
-    assert meaning(move_in(line.encode())) == meaning(parse_request(line.encode()))
+@pytest.mark.parametrize("end", ["", "\r"])
+@pytest.mark.parametrize("guards", ["", " n=2", " game=g1", " n=2 game=g1"])
+@pytest.mark.parametrize("moves", ["d", "u", "3-7x2", "w-7 d", "3-7x2 w-f 1-2"])
+def test_what_bots_send_needs_no_parsing(moves, guards, end):
+    assert quick_look(line := moves + guards + end) == parsed_moves(line)
 
 
-@pytest.mark.parametrize("line", ["d w-7", "d d", "w-7 u", "u w-7", "w-7 5h", "n=1", "w-7 n=1 d"])
+@pytest.mark.parametrize("line", ["d w-7", "d d", "w-7 u", "u w-7", "w-7 5h", "n=2", "w-7 n=2 d"])
 def test_a_line_that_is_no_turn_is_parsed(line):
-    assert move_in(line.encode()) is None
+    assert not quick_look(line)
 
 
-PIECES = ["d", "W-7", "u", " ", " ", "\r", "\t", "n=1", "n=0", " game=", " game=g1", "g", "#", '"']
+@pytest.mark.parametrize("guards", ["n=1", "n=12", "n=22", "game=g2", "game=g11", "n=3 game=g1"])
+@pytest.mark.parametrize("moves", ["d", "w-7 d"])
+def test_a_line_for_another_moment_or_game_is_parsed(moves, guards):
+    assert not quick_look(f"{moves} {guards}")
+
+
+PIECES = ["d", "w-7", "u", " ", " ", "\r", "\t", "n=2", " n=2", " n=1", " game=g1", "g", "#", '"']
 
 
 @settings(max_examples=2000)
 @given(st.lists(st.sampled_from(PIECES), max_size=5).map("".join))
 def test_the_quick_look_never_differs_from_parsing(rest):
-    for line in (rest.encode(), b"d " + rest.encode(), b"3-f 1-2 " + rest.encode()):
-        if quick := move_in(line):
-            assert meaning(quick) == meaning(parse_request(line))
+    for line in (rest, f"d{rest}", f"3-f 1-2{rest}"):
+        if quick := quick_look(line):
+            assert quick == parsed_moves(line)
 
 
 @pytest.mark.parametrize(

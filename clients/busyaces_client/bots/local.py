@@ -63,6 +63,6 @@ def prompt_of(game: Game) -> Prompt:
 def _line(game: Game, clock_left: float | None) -> str:
     """The reply to a move, with the variant. Where no move led here, it names none."""
     move, card = game.last_move() or (None, NONE)
-    line = _ok_line(game, move, card, clock_left, None, None)
+    line = _ok_line(game, [move] if move else [], card, clock_left, None, False)
     line = line if move else line.replace(" move=- card=-", "")
     return f"ok variant={game.variant}{line[2:]}"

@@ -210,8 +210,8 @@ def has_answered(process: BotProcess) -> bool:
 
 
 def parse_answer(answer: bytes, number: int) -> Move | None:
-    if (bare := BARE_MOVES.get(answer)) and bare.move is not UNDO:
-        return bare.move
+    if (bare := BARE_MOVES.get(answer)) and UNDO not in bare:
+        return bare[0]
     if answer == TOO_LONG:
         raise Forfeit(f"illegal answer: a line longer than {MAX_LINE >> 10} KiB")
     problem = "it is not a move or resign"

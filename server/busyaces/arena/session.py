@@ -2,6 +2,7 @@
 
 import hmac
 from collections.abc import Awaitable, Callable
+from time import monotonic
 from typing import TypeVar
 
 from busyaces.arena.arena import Arena
@@ -10,15 +11,15 @@ from busyaces.arena.play.committer import OnCommit
 from busyaces.arena.play.live_game import LiveGame
 from busyaces.arena.play.visitors import Visitor
 from busyaces.arena.scheduler import Share
-from busyaces.game.cards import NONE
 from busyaces.game.errors import ErrorCode, Refusal
-from busyaces.game.moves import UNDO, Move
+from busyaces.game.moves import UNDO
 from busyaces.game.rules import Game
 from busyaces.game.status import PLAYING, Status
 from busyaces.protocol.addresses import IpAddress
-from busyaces.protocol.commands import Auto, GameChange, Play, PlayTurn, Resign
+from busyaces.protocol.commands import Auto, GameChange, PlayTyped, Resign
 from busyaces.protocol.encode import encode
 from busyaces.protocol.move_reply import move_reply
+from busyaces.protocol.parse import BARE_MOVES
 from busyaces.protocol.replies import Err, Note, ReplyLines
 from busyaces.protocol.reply_style import Detail, Format
 from busyaces.protocol.table_text import CardLook, draw_table
@@ -27,6 +28,7 @@ from busyaces.store.records import DONE, GameRecord, game_deleted, no_game
 
 T = TypeVar("T")
 
+LINES_A_BURST = 128
 _LONG_GAME = 500  # Replaying more moves than this takes a turn.
 _BOARD = Detail.BOARD  # As with `PLAYING`, a plain name is faster than the enum's attribute.
 
@@ -81,58 +83,59 @@ class Session(Visitor):
                 self.player = None
         return self.player
 
-    # A burst is the moves of one connection that share a commit: call `open_burst`, then `play`
-    # for each, then `close_burst`. Its replies may be sent only once the commit is DONE.
+    def play_burst(self, lines: list[bytes], on_commit: OnCommit) -> list[str]:
+        """Play the plain moves that lead these lines, if any do, so that they share a commit.
 
-    def open_burst(self) -> bool:
-        """Stops the game's clock. False if it must first be loaded, which `act_on_game` does."""
-        live = self.live
+        Gives a reply for each line played. They may be sent only once the commit is DONE.
+        This is one flat loop over local names, because a busy server spends its time here.
+        """
+        live, arena = self.live, self.arena
         if live is None or live.stale:
-            return False
+            return []
+        if not (moves := BARE_MOVES.get(lines[0]) or live.plain_moves(lines[0])):
+            return []
+        game, ok_line, left = live.game, self._ok_line, None
         if live.deadline is not None:
-            live.pause_clock(self.arena.clock.uptime())
-        return True
+            live.pause_clock(arena.clock.uptime())
+            left = live.clock_left()
+        is_quick = live.reason is None and not self.sends_up and self.detail is not _BOARD
+        stop_at = self.active_at + arena.committer.seconds_for_a_burst() if len(lines) > 1 else 0
+        replies: list[str] = []
+        for next_line in [*lines[1:LINES_A_BURST], None]:
+            n, reply = game.n, None
+            if is_quick and not (moves[0] is UNDO and live.tournament):
+                try:
+                    reply = ok_line(game, moves, game.advance(moves), left, None, False)
+                except Refusal:
+                    game.take_back_to(n)
+            replies.append(self.play(PlayTyped.of(moves)) if reply is None else reply)
+            if next_line is None or monotonic() > stop_at:
+                break
+            if not (moves := BARE_MOVES.get(next_line) or live.plain_moves(next_line)):
+                break
+        self.share.forget_use(arena.scheduler.play)  # Those who are playing go first.
+        arena.committer.save(live, on_commit)
+        return replies
 
     def play(self, request: GameChange) -> str:
-        """Every change that a player makes to their game goes through here. Gives the reply."""
+        """Make a change by a plan, which also words any refusal. Gives the reply."""
         live = self.live
         assert live
-        game, listed = live.game, None
+        game = live.game
         try:
-            if type(request) is Play and not (
-                self.sends_up or (live.tournament and request.move is UNDO)
-            ):
-                if live.reason or request.game or request.n is not None:
-                    live.check(request.n, request.game)
-                move: Move | None = request.move
-                card = game.advance((request.move,))  # It needs no plan, as it cannot half fail.
-            elif type(request) is PlayTurn and (card := self._play_turn(live, request)):
-                move, listed = request.moves[-1], request.moves
-            else:
-                moves = live.plan(request, self.sends_up)
-                move, card = moves[-1] if moves else None, game.advance(moves)
-                listed = moves if len(moves) > 1 or isinstance(request, Auto) else None
-                if isinstance(request, Resign):
-                    game.end(Status.RESIGNED)
+            moves = live.plan(request, self.sends_up)
+            card = game.advance(moves)
         except Refusal as refusal:
             # On a move's reply, `n` means the moves made so far, not which move of a line failed.
             refusal.n = refusal.n if refusal.code == ErrorCode.STALE else None
             return self.refuse(refusal)
-        left = None if live.deadline is None else live.clock_left()
-        line = self._ok_line(game, move, card, left, live.reason, listed)
+        if isinstance(request, Resign):
+            game.end(Status.RESIGNED)
+        is_auto = isinstance(request, Auto)
+        line = self._ok_line(game, moves, card, live.clock_left(), live.reason, is_auto)
         if self.detail is _BOARD:
             return encode(self.table_notes(game), self.format) + line
         return line
-
-    def _play_turn(self, live: LiveGame, request: PlayTurn) -> int:
-        """Gives the last card, or NONE if the turn needs a plan, which also words any refusal."""
-        live.check(request.n, request.game)
-        return NONE if self.sends_up else live.game.advance_all(request.moves)
-
-    def close_burst(self, on_commit: OnCommit) -> None:
-        assert self.live
-        self.share.forget_use(self.arena.scheduler.play)  # Those who are playing go first.
-        self.arena.committer.save(self.live, on_commit)
 
     async def act_on_game(self, act: Callable[[LiveGame], T]) -> T:
         """Act on the current game, and give the reply once that is committed.

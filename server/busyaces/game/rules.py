@@ -227,16 +227,11 @@ class Game:
             raise self._refusal(moves[n - end])
         return card
 
-    def advance_all(self, moves: Sequence[Move]) -> int:
-        """As `advance`, with no undo. If a move is refused, none is made, and it gives NONE."""
-        before = self.n, self.score, self.status
-        try:
-            return self.advance(moves)
-        except Refusal:
-            self.n, self.score, self.status = before
-            while len(self.history) > self.n:
-                self._take_back(self.history.pop())
-            return NONE
+    def take_back_to(self, n: int) -> None:
+        """Leave no trace of the moves after the first `n`. None of them may be an undo."""
+        while self.n > n:
+            self._take_back(self.history.pop())
+            self.n, self.score, self.status = self.n - 1, len(self._raised), PLAYING
 
     def _refusal(self, move: Move | None) -> Refusal:
         """Why the next move is refused. None stands for any move at all."""

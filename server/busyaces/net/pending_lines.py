@@ -1,8 +1,8 @@
 """A client's input that has not been answered yet."""
 
+from busyaces.arena.session import LINES_A_BURST
 from busyaces.protocol.lines import LineSplitter
 
-LINES_A_BURST = 128
 _BYTES_A_CUT = 2048
 
 

@@ -14,13 +14,13 @@ from busyaces.arena.arena import Arena
 from busyaces.arena.handlers import LONG_LINE, answer, unavailable
 from busyaces.arena.moderation.event_log import Event
 from busyaces.arena.play.committer import CommitResult
-from busyaces.arena.session import Session
+from busyaces.arena.session import LINES_A_BURST, Session
 from busyaces.game.errors import ErrorCode, Refusal
-from busyaces.net.pending_lines import LINES_A_BURST, PendingLines
+from busyaces.net.pending_lines import PendingLines
 from busyaces.protocol.addresses import IpAddress
 from busyaces.protocol.commands import Quit
 from busyaces.protocol.encode import encode
-from busyaces.protocol.parse import SplitLine, is_http, move_in, split_line
+from busyaces.protocol.parse import SplitLine, is_http, split_line
 from busyaces.protocol.replies import Hello
 from busyaces.store.errors import Unavailable, UnknownOutcome
 from busyaces.store.records import DONE
@@ -29,8 +29,6 @@ log = logging.getLogger("busyaces")
 
 _HELLO = encode([Hello(version=version("busyaces"))]).encode()
 _MAX_UNCUT = 64 * 1024  # Past this we stop reading, and TCP holds the client back.
-_SHORT_REPLY = 64  # An `ok` no longer than this took too little time to be worth counting.
-_FEW_MOVES = 32  # More of those add up, so the rest of a burst is timed.
 _REST_SECONDS = 0.001  # A request that took longer has waited for something, which is a rest.
 _MAX_UNSENT_EVENTS = 1024 * 1024
 
@@ -167,7 +165,8 @@ class RequestQueue:
                 self._cut_more()
             if pending.lines:
                 self._session.active_at = monotonic()
-                if not self._play_burst(pending.lines):
+                self._held = self._session.play_burst(pending.lines, self._burst_committed)
+                if not self._held:
                     self._task = asyncio.create_task(self._run_request())
             elif pending.ended:
                 self._close()
@@ -181,26 +180,6 @@ class RequestQueue:
         self._input.cut_more()
         if not self._input.uncut:
             self._peer.resume_reading()
-
-    def _play_burst(self, lines: list[bytes]) -> bool:
-        """Play the moves that come next, if any do, and hold their replies until the commit."""
-        session = self._session
-        if not (request := move_in(lines[0])) or not session.open_burst():
-            return False
-        reply = session.play(request)
-        self._held = held = [reply]
-        if len(lines) > 1:
-            stop_at = session.active_at + session.arena.committer.seconds_for_a_burst()
-            most_untimed = 0 if session.sends_up else _SHORT_REPLY
-            for line in lines[1:LINES_A_BURST]:
-                is_timed = len(reply) > most_untimed or reply[0] != "o" or len(held) >= _FEW_MOVES
-                if is_timed and monotonic() > stop_at:
-                    break
-                if (request := move_in(line)) is None:
-                    break
-                held.append(reply := session.play(request))
-        session.close_burst(self._burst_committed)
-        return True
 
     def _burst_committed(self, result: CommitResult) -> None:
         held, self._held = self._held, []
@@ -231,8 +210,8 @@ class RequestQueue:
 
     def _should_rest(self) -> bool:
         """A loop that never rests keeps the GIL from the store's threads, and delays every move."""
-        session, lines = self._session, self._input.lines
-        if lines and session.live and not session.live.stale and move_in(lines[0]):
+        session, live, lines = self._session, self._session.live, self._input.lines
+        if lines and live and not live.stale and live.plain_moves(lines[0]):
             return False  # Its clock is running, and the move will wait for a commit anyway.
         is_quick = monotonic() - session.active_at < _REST_SECONDS
         return is_quick and session.arena.scheduler.is_anybody_playing()

@@ -12,7 +12,7 @@ enum { MAX_MOVES = 10000, MOVES_OF_A_TURN = 64, MAX_WORD = 16, MAX_LISTED_MOVE =
 /* A column may hold 13 cards, so there are at most 12 * 11 * 13 runs of 11 characters. */
 enum { MAX_TEXT = 24 * 1024 };
 
-enum { IS_JSON, WITH_POSITION, GAME, MOVE, CARD, CLOCK_LEFT, REASON, MOVES, ARGUMENTS };
+enum { IS_JSON, WITH_POSITION, GAME, MOVES, CARD, CLOCK_LEFT, REASON, ALWAYS_LISTS, ARGUMENTS };
 
 /* The attributes that are read. Their names are made once, since that takes longer than reading. */
 enum { N, STATUS, SCORE, VARIANT, STOCK, PILES, TEXT, ATTRIBUTES };
@@ -111,11 +111,11 @@ static void put_number(Text *restrict t, int number) {
 }
 
 /* This and the next end with a comma, which `end_list` takes back after the last item. */
-static void put_card(Text *restrict t, int card) {
-    put_either(t, "", "\"");
-    *t->end++ = "-A23456789TJQK--"[rank_of(card)];
-    *t->end++ = "CDHS"[card >> 4];
-    put_either(t, ",", "\",");
+static inline void put_card(Text *restrict t, int card) {
+    char *name = t->end + t->is_json;
+    put_either(t, "..,", "\"..\",");
+    name[0] = "-A23456789TJQK--"[rank_of(card)];
+    name[1] = "CDHS"[card >> 4];
 }
 
 /* Source 0 is the waste, and target 0 a foundation. */
@@ -139,25 +139,29 @@ static void end_list(Text *restrict t) {
     put_either(t, "", "]");
 }
 
+/* A set of columns is a number, with bit 1 for column 1, as in game/legal_moves.py. */
 static void put_legal(Text *restrict t, const Position *p) {
     const int *tops = p->tops;
+    unsigned short with_top[LAST_CARD + 1] = {0};
+    for (int column = 1; column <= COLUMNS; column++) with_top[tops[column]] |= 1 << column;
+    unsigned empty = with_top[0];
     int turned = p->waste_size ? p->waste[p->waste_size - 1] : 0;
     unsigned long long wanted = 0;
     for (int i = 0; i < FOUNDATIONS; i++) wanted |= 1ULL << p->wanted[i];
     for (int source = 0; source <= COLUMNS; source++)
         if (wanted >> (source ? tops[source] : turned) & 1) put_move(t, source, 0, 1);
-    for (int target = 1; turned && target <= COLUMNS; target++)
-        if (!tops[target] || tops[target] == turned + 1) put_move(t, 0, target, 1);
+    unsigned targets = turned ? with_top[turned + 1] | empty : 0;
+    for (; targets; targets &= targets - 1) put_move(t, 0, __builtin_ctz(targets), 1);
     if (p->stock) put_either(t, "d,", "\"d\",");
     for (int source = 1; source <= COLUMNS; source++) {
         if (!tops[source]) continue;
         int longest = p->is_soft ? p->bottoms[source] - tops[source] + 1 : 1;
-        for (int target = 1; target <= COLUMNS; target++) {
-            int fitting = tops[target] - tops[source];
-            if (!tops[target])
-                for (int count = 1; count <= longest; count++) put_move(t, source, target, count);
-            else if (fitting >= 1 && fitting <= longest)
-                put_move(t, source, target, fitting);
+        targets = empty;
+        for (int count = 1; count <= longest; count++) targets |= with_top[tops[source] + count];
+        for (; targets; targets &= targets - 1) {
+            int target = __builtin_ctz(targets);
+            if (tops[target]) put_move(t, source, target, tops[target] - tops[source]);
+            else for (int count = 1; count <= longest; count++) put_move(t, source, target, count);
         }
     }
 }
@@ -207,10 +211,17 @@ static int put_attribute(Text *restrict t, PyObject *object, int attribute) {
     return is_put;
 }
 
-static int put_last_move(Text *restrict t, PyObject *move, int card) {
+static int put_move_at(Text *restrict t, PyObject *moves, Py_ssize_t place) {
+    PyObject *move = PySequence_GetItem(moves, place);
+    int is_put = move && put_attribute(t, move, TEXT);
+    Py_XDECREF(move);
+    return is_put;
+}
+
+static int put_last_move(Text *restrict t, PyObject *moves, Py_ssize_t count, int card) {
     put_either(t, " move=", ",\"move\":");
-    if (move == Py_None) put_either(t, "-", "null");
-    else if (!put_attribute(t, move, TEXT)) return 0;
+    if (!count) put_either(t, "-", "null");
+    else if (!put_move_at(t, moves, count - 1)) return 0;
     put_either(t, " card=", ",\"card\":");
     if (card < 0 || !is_card(card)) {
         put_either(t, "-", "null");
@@ -221,38 +232,37 @@ static int put_last_move(Text *restrict t, PyObject *move, int card) {
     return 1;
 }
 
+/* It has no zeros at the end, but for the one by which JSON marks a whole number as a float. */
 static int put_seconds(Text *restrict t, PyObject *seconds) {
     double value = PyFloat_AsDouble(seconds);
-    if (PyErr_Occurred()) return 0;
-    int flags = t->is_json ? Py_DTSF_ADD_DOT_0 : 0;
-    char *digits = PyOS_double_to_string(value, 'r', 0, flags, NULL);
-    if (!digits) return 0;
-    put(t, digits);
-    PyMem_Free(digits);
+    if (!(value >= 0 && value < INT_MAX)) return 0;
+    long long milliseconds = (long long)(value * 1000 + 0.5);
+    put_number(t, (int)(milliseconds / 1000));
+    int rest = (int)(milliseconds % 1000);
+    if (rest) put(t, ".");
+    else put_either(t, "", ".0");
+    for (; rest; rest = rest % 100 * 10) put_number(t, rest / 100);
     return 1;
 }
 
 static int put_moves(Text *restrict t, PyObject *moves, Py_ssize_t count) {
     put_either(t, " moves=", ",\"moves\":[");
     for (Py_ssize_t i = 0; i < count; i++) {
-        PyObject *move = PySequence_GetItem(moves, i);
-        int is_put = move && put_attribute(t, move, TEXT);
-        Py_XDECREF(move);
-        if (!is_put) return 0;
+        if (!put_move_at(t, moves, i)) return 0;
         put(t, ",");
     }
     end_list(t);
     return 1;
 }
 
-static int put_line(Text *restrict t, PyObject *const *args, Py_ssize_t listed) {
+static int put_line(Text *restrict t, PyObject *const *args, Py_ssize_t moves) {
     put_either(t, "ok n=", "{\"type\":\"ok\",\"n\":");
     if (!put_attribute(t, args[GAME], N)) return 0;
     put_either(t, " status=", ",\"status\":");
     if (!put_attribute(t, args[GAME], STATUS)) return 0;
     put_either(t, " score=", ",\"score\":");
     if (!put_attribute(t, args[GAME], SCORE)) return 0;
-    if (!put_last_move(t, args[MOVE], read_number(args[CARD], LAST_CARD))) return 0;
+    if (!put_last_move(t, args[MOVES], moves, read_number(args[CARD], LAST_CARD))) return 0;
     if (args[REASON] != Py_None) {
         put_either(t, " reason=", ",\"reason\":");
         if (!put_word(t, args[REASON])) return 0;
@@ -261,7 +271,8 @@ static int put_line(Text *restrict t, PyObject *const *args, Py_ssize_t listed) 
         put_either(t, " clock_left=", ",\"clock_left\":");
         if (!put_seconds(t, args[CLOCK_LEFT])) return 0;
     }
-    if (args[MOVES] != Py_None && !put_moves(t, args[MOVES], listed)) return 0;
+    int is_listed = moves > 1 || args[ALWAYS_LISTS] == Py_True;
+    if (is_listed && !put_moves(t, args[MOVES], moves)) return 0;
     if (args[WITH_POSITION] == Py_True) {
         Position position;
         if (!read_position(args[GAME], &position)) return 0;
@@ -278,14 +289,14 @@ static PyObject *not_a_game(void) {
 
 static PyObject *line(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count) {
     if (count != ARGUMENTS) return not_a_game();
-    Py_ssize_t listed = args[MOVES] == Py_None ? 0 : PySequence_Size(args[MOVES]);
-    if (listed < 0 || listed > MAX_MOVES) return not_a_game();
+    Py_ssize_t moves = PySequence_Size(args[MOVES]);
+    if (moves < 0 || moves > MAX_MOVES) return not_a_game();
     char usual[MAX_TEXT + MOVES_OF_A_TURN * MAX_LISTED_MOVE];
-    size_t size = MAX_TEXT + listed * MAX_LISTED_MOVE;
+    size_t size = MAX_TEXT + moves * MAX_LISTED_MOVE;
     char *buffer = size <= sizeof usual ? usual : PyMem_Malloc(size);
     if (!buffer) return PyErr_NoMemory();
     Text text = {buffer, args[IS_JSON] == Py_True};
-    PyObject *reply = put_line(&text, args, listed)
+    PyObject *reply = put_line(&text, args, moves)
                           ? PyUnicode_DecodeASCII(buffer, text.end - buffer, NULL)
                           : not_a_game();
     if (buffer != usual) PyMem_Free(buffer);

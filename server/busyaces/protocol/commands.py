@@ -4,7 +4,7 @@ Each request is a struct, and its docstring is its help. `fields.py` gives its f
 A test holds protocol.md to the table.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import Enum, IntEnum, auto
@@ -118,24 +118,16 @@ class Play(Request, gc=False):
         return [TypedMove(self.move.text, self.move)]
 
 
-class PlayTurn(Request, gc=False):
-    """Several plain moves with no undo, of which only the last may be a draw."""
-
-    moves: list[Move]
-    n: int | None = None
-    game: str | None = None
-
-    @property
-    def line(self) -> list[TypedMove]:
-        return [TypedMove(move.text, move) for move in self.moves]
-
-
 class PlayTyped(Request):
     """Any line of moves, as the reader of typed moves understands it."""
 
     line: list[TypedMove]
     n: int | None = None
     game: str | None = None
+
+    @classmethod
+    def of(cls, moves: Sequence[Move]) -> "PlayTyped":
+        return cls([TypedMove(move.text, move) for move in moves])
 
 
 MOVE = Command("move", Play, (), Topic.PLAYING, Access.ANYONE, Priority.PLAY)
@@ -208,7 +200,7 @@ class Resign(Request):
     game: str | None = None
 
 
-GameChange = Play | PlayTurn | PlayTyped | Auto | Resign
+GameChange = Play | PlayTyped | Auto | Resign
 
 
 @command("resume GAME", Topic.PLAYING, Access.ANYONE, Priority.PLAY)

@@ -23,8 +23,9 @@ try:
 except ImportError:
     C_MODULE = None
 
-# It takes the game, the last move and its card, the time left, why it ended, and moves to list.
-MoveReply = Callable[[Game, Move | None, int, float | None, str | None, Sequence[Move] | None], str]
+# It takes the game, the moves just made and the last one's card, the time left, why the game ended,
+# and whether to list the moves even if there are not several. The time is rounded to a millisecond.
+MoveReply = Callable[[Game, Sequence[Move], int, float | None, str | None, bool], str]
 
 _NUMBERS = [str(number) for number in range(MAX_MOVES + 1)]  # This is faster than formatting.
 
@@ -46,21 +47,24 @@ class _InPython:
     def line(
         self,
         game: Game,
-        move: Move | None,
+        moves: Sequence[Move],
         card: int,
         clock_left: float | None,
         reason: str | None,
-        moves: Sequence[Move] | None,
+        always_lists: bool,
     ) -> str:
-        status = game.status
+        status, move = game.status, moves[-1] if moves else None
+        is_listed = always_lists or len(moves) > 1
         n, score = _NUMBERS[game.n], _NUMBERS[game.score]
         word = "playing" if status is PLAYING else status  # An enum is slow to format too.
         position = self._position.fields(game) if self._position else ""
+        if clock_left is not None:
+            clock_left = int(clock_left * 1000 + 0.5) / 1000  # Rounding to digits is slow.
         if self._is_json:
             more = f',"reason":"{reason}"' if reason else ""
             if clock_left is not None:
                 more += f',"clock_left":{clock_left!r}'
-            if moves is not None:
+            if is_listed:
                 more += ',"moves":[' + ",".join([f'"{one.text}"' for one in moves]) + "]"
             last = f'"{move.text}","card":"{NAMES[card]}"' if move else 'null,"card":null'
             return (
@@ -70,7 +74,7 @@ class _InPython:
         more = f" reason={reason}" if reason else ""
         if clock_left is not None:
             more += f" clock_left={clock_left!r}".removesuffix(".0")
-        if moves is not None:
+        if is_listed:
             more += " moves=" + (",".join([one.text for one in moves]) or "-")
         return (
             f"ok n={n} status={word} score={score} "

@@ -3,10 +3,11 @@
 import difflib
 import json
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from busyaces.game.errors import ErrorCode, Refusal
-from busyaces.game.moves import DRAW, MAX_MOVES, MOVES, UNDO
+from busyaces.game.moves import DRAW, MAX_MOVES, MOVES, UNDO, Move
 from busyaces.game.seeds import VARIANTS
 from busyaces.game.typed_moves import is_move_like, read_line
 from busyaces.protocol.commands import (
@@ -16,7 +17,6 @@ from busyaces.protocol.commands import (
     Command,
     New,
     Play,
-    PlayTurn,
     PlayTyped,
     Request,
 )
@@ -42,40 +42,37 @@ _GUESSED_VERBS = (
 )
 
 # What bots send, which is looked up and not parsed: a move or a turn, and `n=` and then `game=`.
-BARE_MOVES = {
-    (text + end).encode(): Play(move) for text, move in MOVES.items() for end in ("", "\r")
-}
-_MOVE_NUMBERS = {b"n=%d" % n: n for n in range(1, MAX_MOVES + 1)}
+BARE_MOVES = {(text + end).encode(): (move,) for text, move in MOVES.items() for end in ("", "\r")}
+_NEXT_MOVE_GUARDS = [b" n=%d" % (n + 1) for n in range(MAX_MOVES + 1)]
 _WITHIN_A_TURN = {text.encode(): move for text, move in MOVES.items() if move not in (DRAW, UNDO)}
 _MAX_QUICK = 256  # About fifty moves. A longer line waits for its turn, as long work does.
-_MAX_ID = 64
 
 
 def is_http(line: bytes) -> bool:
     return _HTTP.fullmatch(line) is not None
 
 
-def move_in(line: bytes) -> Play | PlayTurn | None:
-    """The moves that the line asks for, if it is quick to see that it does. If not, parse it."""
-    if line in BARE_MOVES:
-        return BARE_MOVES[line]
+def game_guard(game: str) -> bytes:
+    return f" game={game}".encode()
+
+
+def plain_moves(line: bytes, n: int, guard: bytes) -> Sequence[Move]:
+    """The move or the turn that the line asks for, if that is quick to see. If not, parse it.
+
+    A turn has no undo, and only its last move may be a draw. The line is for a game that has had
+    `n` moves and has that `game_guard`. A line whose `n=` or `game=` does not hold is parsed.
+    """
     if len(line) > _MAX_QUICK:
-        return None
-    guards, is_named, game = line.lower().partition(b" game=")
-    words = guards.split()
-    if not words or (is_named and not (game := game.rstrip()).isalnum()) or len(game) > _MAX_ID:
-        return None
-    if n := _MOVE_NUMBERS.get(words[-1]):
-        words.pop()
+        return ()
+    text = line.rstrip().removesuffix(guard).removesuffix(_NEXT_MOVE_GUARDS[n])
+    if text in BARE_MOVES:
+        return BARE_MOVES[text]
+    *words, last = text.split(b" ")
     try:
-        last = BARE_MOVES[words.pop()].move
-        if not words:
-            return Play(last, n, game.decode() or None)
-        moves = [_WITHIN_A_TURN[word] for word in words]
-    except LookupError:
-        return None
-    moves.append(last)
-    return None if last is UNDO else PlayTurn(moves, n, game.decode() or None)
+        moves = [*map(_WITHIN_A_TURN.__getitem__, words), *BARE_MOVES[last]]
+    except KeyError:
+        return ()
+    return () if moves[-1] is UNDO else moves
 
 
 class SplitLine(NamedTuple):

@@ -24,6 +24,7 @@ OnCommit = Callable[[CommitResult], None]
 UNSAVED_CLOCK = 0.05
 # The time that the bursts of one batch share, so that many clients who pipeline delay nobody.
 _PLAY_SECONDS_A_BATCH = 0.002
+_SHORTEST_BURST = 0.00008  # Or the reads and writes of the bursts would cost more than their moves.
 
 
 class Committer:
@@ -72,7 +73,8 @@ class Committer:
             self.save(live, None)
 
     def seconds_for_a_burst(self) -> float:
-        return _PLAY_SECONDS_A_BATCH / max(self._last_batch_size, len(self._gathering) + 1)
+        bursts = max(self._last_batch_size, len(self._gathering) + 1)
+        return max(_PLAY_SECONDS_A_BATCH / bursts, _SHORTEST_BURST)
 
     def unsynced_games(self) -> set[str]:
         """The games with changes that are not synced yet."""
@@ -85,27 +87,31 @@ class Committer:
     async def _run(self) -> None:
         try:
             while self._gathering or self._dealt:
-                await self._commit()
+                dealt, self._dealt = self._dealt, []
+                result = await self._commit([record for record, _ in dealt])
                 # The next moves of quick clients are a few turns of the loop away. Waiting for them
                 # makes fewer, fuller batches, and SQLite's thread then fights less for the GIL.
                 # PostgreSQL is better kept busy meanwhile.
                 is_alone = self._last_batch_size <= 1 and not self._gathering
                 for _ in range(0 if is_alone else self._turns_to_wait):
                     await asyncio.sleep(0)
+                # Replies about new games are slow to write, so they use the time of the next sync.
+                for _, on_commit in dealt:
+                    on_commit(result)
         finally:
             self._task = None
 
-    async def _commit(self) -> None:
+    async def _commit(self, dealt: list[GameRecord]) -> CommitResult:
+        """Gives the result for the new games."""
         batch = self._in_flight = self._gathering
-        dealt, self._gathering, self._dealt = self._dealt, {}, []
+        self._gathering = {}
         self._last_batch_size = len(batch)
         appends = [live.append() for live in batch]
         began = time.perf_counter()
         batch_result: CommitResult = DONE
         results: list[CommitResult] = []
         try:
-            records = [record for record, _ in dealt]
-            results += await self._games.commit(appends, records, self._clock.now())
+            results += await self._games.commit(appends, dealt, self._clock.now())
         except (Unavailable, UnknownOutcome) as error:
             batch_result = error
         except Exception as error:
@@ -123,8 +129,7 @@ class Committer:
                     on_commit(result)
             except Exception:
                 log.exception("a connection failed")  # The others must still get their replies.
-        for _, on_commit in dealt:
-            on_commit(batch_result)
+        return batch_result
 
     def _apply_results(
         self,
@@ -138,9 +143,9 @@ class Committer:
             if result is DONE:
                 moves += append.n - append.expected_n
                 live.saved_n = append.n
-                if append.status != live.saved_status:
+                if append.status is not live.saved_status:
                     live.saved_status = append.status
-                    if append.status != PLAYING:
+                    if append.status is not PLAYING:
                         # Metrics must not tell a rival how a blind game ended.
                         counters.games_finished["sealed" if live.tournament else append.status] += 1
                 if append.deadline is not None:

@@ -1,11 +1,14 @@
 """A game that a connection is playing. It is ahead of the store by the moves not yet committed."""
 
+from collections.abc import Sequence
+
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.game.moves import Move, pack
 from busyaces.game.rules import Game
 from busyaces.game.status import PLAYING, EndReason, Status
 from busyaces.game.typed_moves.whole_lines import plan_line, plan_sending_up
 from busyaces.protocol.commands import Auto, GameChange, Resign
+from busyaces.protocol.parse import game_guard, plain_moves
 from busyaces.protocol.replies import GameLine
 from busyaces.store.game_lines import shown_seed
 from busyaces.store.records import Append, GameRecord
@@ -19,6 +22,7 @@ _WHY_ENDED = {
 
 class LiveGame:
     __slots__ = (
+        "_guard",
         "attempt",
         "deadline",
         "deal",
@@ -39,6 +43,7 @@ class LiveGame:
 
     def __init__(self, record: GameRecord, game: Game, key: str | None) -> None:
         self.id = record.id
+        self._guard = game_guard(record.id)
         self.game = game
         self.player = record.player
         self.key = key  # Set only if this connection made the game, or resumed it with its key.
@@ -84,20 +89,23 @@ class LiveGame:
             self.paused_at += seconds
 
     def clock_left(self) -> float | None:
-        if self.reason and self.reason == EndReason.CLOCK:
+        if self.reason is not None and self.reason == EndReason.CLOCK:
             return 0.0
-        if self.deadline is None or self.saved_status != PLAYING:
+        if self.deadline is None or self.saved_status is not PLAYING:
             return None
         left = self.deadline - self.paused_at
-        return round(left * 1000) / 1000 if left > 0 else 0.0  # Rounding to digits is slow.
+        return left if left > 0 else 0.0
 
     def with_clock(self, line: GameLine) -> GameLine:
         """Add the time left and the end reason, if the game has them."""
         if (left := self.clock_left()) is not None:
-            line.clock_left = left
+            line.clock_left = round(left, 3)
         if self.reason:
             line.reason = self.reason
         return line
+
+    def plain_moves(self, line: bytes) -> Sequence[Move]:
+        return plain_moves(line, self.game.n, self._guard)
 
     def check(self, n: int | None, game: str | None) -> None:
         """Refuse a request that was meant for another game or another moment."""

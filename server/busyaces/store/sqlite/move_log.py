@@ -12,7 +12,7 @@ import contextlib
 import json
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NoReturn
 
 from msgspec.structs import replace
@@ -84,6 +84,7 @@ class MoveLog:
         dealt: Sequence[GameRecord],
         now: float,
         writes: Sequence[BatchedWrite] = (),
+        before_sync: Callable[[], None] = lambda: None,
     ) -> list[AppendResult]:
         heads, minute = self._heads, game_rows.minute(now)
         unknown = [a.game for a in appends if a.game not in heads]
@@ -103,12 +104,12 @@ class MoveLog:
             outcomes.append(outcome)
             if outcome is not DONE:
                 continue
-            if a.status != head.status or (a.moves and a.status != PLAYING):
+            if a.status is not head.status or (a.status is not PLAYING and a.moves):
                 moves = (head.tail or b"") + a.moves
                 moved = int(now) if name and a.moves else head.moved
-                end = (a.status, a.reason, None if a.status == PLAYING else int(now))
+                end = (a.status, a.reason, None if a.status is PLAYING else int(now))
                 ends.append((a.game, moves, a.n, a.score, a.deadline, minute, *end, moved))
-            elif a.status == PLAYING and (a.moves or a.deadline != head.deadline):
+            elif a.status is PLAYING and (a.moves or a.deadline != head.deadline):
                 entries.append((a.game, a.expected_n, a.moves, a.n, a.score, a.deadline))
         if dealt or ends or writes:
             with self.transaction():
@@ -117,10 +118,12 @@ class MoveLog:
                 self._write_entries(minute, entries)
                 for write in writes:
                     write.run(self._connection)
+                before_sync()
             self.forget(str(end[0]) for end in ends)
             for g in dealt:
                 heads[g.id] = Head(g.epoch, g.n, g.status, g.score, g.deadline, None, minute)
         else:
+            before_sync()
             self._write_entries(minute, entries)
         self._entries += len(entries)
         apply_entries(heads, minute, entries, int(now))
