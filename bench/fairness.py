@@ -64,7 +64,10 @@ FLOODS = {
         if command.access is not Access.ANYONE
     },
     "d and u": Flood("new", in_new_games("d\nu", 4000)),
-    "a refused move, then login": Flood("new", f"u\n{EXAMPLES['login']}", "illegal-move ok"),
+    "a refused move, then login": Flood("new", "u\nlogin {player} {token}", "illegal-move ok"),
+    "a refused move, then next": Flood(
+        "set detail=brief\nlogin {player} {token}\nnext timed", "u\nnext timed", "denied ok"
+    ),
     "a refused move, then standings": Flood("new", "u\nstandings big", "illegal-move ok"),
     "the longest quick turn": Flood("new 1", in_new_games(TURN, 199)),
     "the longest quick turn, refused at its end": Flood("new 1", f"{TURN} 1-f", "illegal-move"),
@@ -104,6 +107,9 @@ OWN_DEAL = f"set detail=full\nlogin p2 {big_store.token_of('p2')}\nnext timed de
 SENDING_TURNS = Flood(OWN_DEAL, "")  # Its lines depend on the deal.
 FLOODS_OF_ONE_ENTRANT = {
     "an entrant with 64 deals, resuming each": Flood(OWN_DEAL, "next timed deal={deal}"),
+    "an entrant with 64 deals, moving and resuming": Flood(
+        OWN_DEAL, "u\nnext timed deal={deal}", "denied ok"
+    ),
     "an entrant with 64 deals, asking for one more": Flood(
         OWN_DEAL, "next timed deal=100000", "limit"
     ),
