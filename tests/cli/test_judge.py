@@ -6,9 +6,7 @@ import unicodedata
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 
-from busyaces_client.cli import main
 from busyaces_client.results.audit import Audit
 from tests.files.packing import SHORT, WIN, mail, zipped
 from tests.people.downloads import answer
@@ -28,13 +26,12 @@ def inbox(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def judge(tmp_path):
+def judge(tmp_path, invoke):
     """Gives each player's rank and score, once the folder has passed its audit."""
 
     def run(*paths, status=0, seeds="1-2", out="out"):
-        args = ["judge", *(paths or ["inbox"]), "--seeds", seeds, "--out", out, "--json"]
-        done = CliRunner().invoke(main, args, catch_exceptions=False)
-        assert done.exit_code == status, done.stderr
+        done = invoke("judge", *(paths or ["inbox"]), "--seeds", seeds, "--out", out, "--json")
+        assert done.returncode == status, done.stderr
         run.notes = done.stderr
         if status == 2:
             return done.stderr

@@ -5,11 +5,9 @@ import signal
 import stat
 
 import pytest
-from click.testing import CliRunner
 
 from busyaces import Refusal
 from busyaces_client import Client
-from busyaces_client.cli import main
 from tests.cli.tournament.test_online import ask, cup_for_ada
 from tests.terminal.test_on_a_terminal import terminal
 from tests.wire import ADMIN
@@ -46,10 +44,9 @@ def network(monkeypatch):
         ("admin", "who", "--admin-token", "secret"),
     ],
 )
-def test_no_command_connects_to_send_a_token_in_the_clear(network, monkeypatch, command):
-    monkeypatch.setattr("signal.signal", lambda *handler: None)  # `bot` would take over pytest's.
-    done = CliRunner().invoke(main, [*command, "--connect", FAR])
-    assert (done.exit_code, network.dialled) == (2, [])
+def test_no_command_connects_to_send_a_token_in_the_clear(network, invoke, command):
+    done = invoke(*command, "--connect", FAR)
+    assert (done.returncode, network.dialled) == (2, [])
     assert f"tls://{FAR}, or to tcp://{FAR}" in done.stderr
 
 
@@ -76,14 +73,13 @@ async def test_a_casual_game_needs_no_scheme(network, server):
         assert (await client.new(seed=1)).stock == 92
 
 
-def test_a_remembered_token_is_not_sent_once_the_scheme_is_left_out(network, spawn):
+def test_a_remembered_token_is_not_sent_once_the_scheme_is_left_out(network, spawn, invoke):
     running = spawn()
     network.server = running.address
     ask(running, "tournament create cup kind=blind deals=1 entry=anyone")
-    run = CliRunner().invoke
-    assert run(main, ["tournament", "register", "ada", "--connect", f"tcp://{FAR}"]).exit_code == 0
-    done = run(main, ["tournament", "standings", "cup", "--connect", FAR])
-    assert (done.exit_code, "You are not logged in as ada: a token" in done.stderr) == (0, True)
+    assert invoke("tournament", "register", "ada", "--connect", f"tcp://{FAR}").returncode == 0
+    done = invoke("tournament", "standings", "cup", "--connect", FAR)
+    assert (done.returncode, "You are not logged in as ada: a token" in done.stderr) == (0, True)
 
 
 def test_register_is_remembered_privately_and_for_that_server_only(

@@ -39,6 +39,14 @@ def test_a_read_that_a_write_overtakes_is_not_kept(connection):
     assert kept.get(SQL, ("ada",)) is None
 
 
+def test_past_the_limit_rows_are_read_but_not_kept(connection, monkeypatch):
+    monkeypatch.setattr("busyaces.store.sqlite.kept_rows._MAX_KEPT", 1)
+    connection.execute("INSERT INTO players VALUES ('bob', 'his')")
+    kept, names = KeptRows(), [("ada",), ("bob",)]
+    assert [kept.read(connection, SQL, name) for name in names] == [[("old", 0)], [("his", 0)]]
+    assert [kept.get(SQL, name) for name in names] == [[("old", 0)], None]
+
+
 def test_names_that_nobody_has_take_no_memory(connection):
     kept = KeptRows()
     assert kept.read(connection, SQL, ("bob",)) == []
