@@ -7,12 +7,14 @@ import pytest
 
 from busyaces import Refusal
 from busyaces.arena.arena import Arena
-from busyaces.arena.handlers import answer
+from busyaces.arena.handlers import answer, unavailable
 from busyaces.arena.limits import Limits
 from busyaces.arena.play.clock import Clock
 from busyaces.arena.session import Session
 from busyaces.protocol.parse import split_line
 from busyaces.protocol.reply_style import Detail, Format
+from busyaces.store.errors import Unavailable
+from busyaces.store.records import DONE
 from busyaces.store.store import open_store
 from tests.postgres import run
 from tests.wire import ADMIN, Answer
@@ -42,7 +44,7 @@ class Seat:
 
     async def ask(self, line):
         try:
-            text = await answer(self.session, split_line(line.encode()))
+            text = await self._burst(line) or await answer(self.session, split_line(line.encode()))
         except Refusal as refusal:
             text = self.session.refuse(refusal)
         *before, last = text.splitlines()
@@ -50,6 +52,16 @@ class Seat:
         reply.rows = [Answer(line) for line in before if line.startswith("row")]
         reply.notes = [line for line in before if line.startswith("#")]
         return reply
+
+    async def _burst(self, line):
+        """As in the request queue, a plain move is a burst. If that fails, the line runs again."""
+        committed = asyncio.get_running_loop().create_future()
+        if not (replies := self.session.play_burst([line.encode()], committed.set_result)):
+            return None
+        result = await asyncio.shield(committed)
+        if isinstance(result, Exception):
+            raise unavailable() if isinstance(result, Unavailable) else result
+        return replies[0] if result is DONE else None
 
     async def ok(self, line):
         reply = await self.ask(line)

@@ -45,6 +45,7 @@ async def test_a_tournament_from_commitment_to_digest(nodes):
     assert await ada.code("next cup") == "done"
     assert (await bob.ok("next cup"))["tableau"] == openings[0]
     await bob.ok("d")
+    assert [await bob.code(line) for line in ("u", "u n=2", "undo")] == ["denied"] * 3
 
     closed = await admin.ok("tournament close cup")
     assert hashlib.sha256(closed["secret"].encode()).hexdigest() == commitment

@@ -59,6 +59,11 @@ def test_what_bots_send_needs_no_parsing(moves, guards, end):
     assert quick_look(line := moves + guards + end) == parsed_moves(line)
 
 
+@pytest.mark.parametrize("line", ["D", " d  n=2", "1-11  11-1", "W-F\tD N=2 game=G1\r"])
+def test_capitals_and_spaces_need_no_parsing_either(line):
+    assert quick_look(line) == parsed_moves(line)
+
+
 @pytest.mark.parametrize("line", ["d w-7", "d d", "w-7 u", "u w-7", "w-7 5h", "n=2", "w-7 n=2 d"])
 def test_a_line_that_is_no_turn_is_parsed(line):
     assert not quick_look(line)
@@ -70,7 +75,7 @@ def test_a_line_for_another_moment_or_game_is_parsed(moves, guards):
     assert not quick_look(f"{moves} {guards}")
 
 
-PIECES = ["d", "w-7", "u", " ", " ", "\r", "\t", "n=2", " n=2", " n=1", " game=g1", "g", "#", '"']
+PIECES = ["d", "W-7", "u", " ", " ", "\r", "\t", "n=2", " n=2", " n=1", " game=g1", "g", "#", '"']
 
 
 @settings(max_examples=2000)

@@ -18,6 +18,7 @@ from busyaces.game.status import PLAYING, Status
 from busyaces.protocol.addresses import IpAddress
 from busyaces.protocol.commands import Auto, GameChange, PlayTyped, Resign
 from busyaces.protocol.encode import encode
+from busyaces.protocol.lines import LINES_A_BURST
 from busyaces.protocol.move_reply import move_reply
 from busyaces.protocol.parse import BARE_MOVES
 from busyaces.protocol.replies import Err, Note, ReplyLines
@@ -28,7 +29,6 @@ from busyaces.store.records import DONE, GameRecord, game_deleted, no_game
 
 T = TypeVar("T")
 
-LINES_A_BURST = 128
 _LONG_GAME = 500  # Replaying more moves than this takes a turn.
 _BOARD = Detail.BOARD  # As with `PLAYING`, a plain name is faster than the enum's attribute.
 
@@ -98,7 +98,7 @@ class Session(Visitor):
         if live.deadline is not None:
             live.pause_clock(arena.clock.uptime())
             left = live.clock_left()
-        is_quick = live.reason is None and not self.sends_up and self.detail is not _BOARD
+        is_quick = not self.sends_up and self.detail is not _BOARD
         stop_at = self.active_at + arena.committer.seconds_for_a_burst() if len(lines) > 1 else 0
         replies: list[str] = []
         for next_line in [*lines[1:LINES_A_BURST], None]:

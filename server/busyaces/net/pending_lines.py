@@ -1,7 +1,6 @@
 """A client's input that has not been answered yet."""
 
-from busyaces.arena.session import LINES_A_BURST
-from busyaces.protocol.lines import LineSplitter
+from busyaces.protocol.lines import LINES_A_BURST, LineSplitter
 
 _BYTES_A_CUT = 2048
 

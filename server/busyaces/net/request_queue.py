@@ -14,12 +14,13 @@ from busyaces.arena.arena import Arena
 from busyaces.arena.handlers import LONG_LINE, answer, unavailable
 from busyaces.arena.moderation.event_log import Event
 from busyaces.arena.play.committer import CommitResult
-from busyaces.arena.session import LINES_A_BURST, Session
+from busyaces.arena.session import Session
 from busyaces.game.errors import ErrorCode, Refusal
 from busyaces.net.pending_lines import PendingLines
 from busyaces.protocol.addresses import IpAddress
 from busyaces.protocol.commands import Quit
 from busyaces.protocol.encode import encode
+from busyaces.protocol.lines import LINES_A_BURST
 from busyaces.protocol.parse import SplitLine, is_http, split_line
 from busyaces.protocol.replies import Hello
 from busyaces.store.errors import Unavailable, UnknownOutcome

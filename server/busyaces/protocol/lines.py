@@ -1,6 +1,7 @@
 """Cutting a byte stream into request lines."""
 
 MAX_LINE = 128 * 1024
+LINES_A_BURST = 128  # The most of one connection's lines that the server takes up at once.
 DEFAULT_PORT = 7104
 
 # Stands for a line that was past the limit. No real line holds a line feed.

@@ -37,6 +37,10 @@ def move_reply(format: Format, *, with_position: bool) -> MoveReply:
     return partial(C_MODULE.line, format == Format.JSON, with_position)
 
 
+def to_millisecond(seconds: float) -> float:
+    return int(seconds * 1000 + 0.5) / 1000  # Rounding to digits is slow.
+
+
 class _InPython:
     __slots__ = ("_is_json", "_position")
 
@@ -58,8 +62,7 @@ class _InPython:
         n, score = _NUMBERS[game.n], _NUMBERS[game.score]
         word = "playing" if status is PLAYING else status  # An enum is slow to format too.
         position = self._position.fields(game) if self._position else ""
-        if clock_left is not None:
-            clock_left = int(clock_left * 1000 + 0.5) / 1000  # Rounding to digits is slow.
+        clock_left = clock_left and to_millisecond(clock_left)
         if self._is_json:
             more = f',"reason":"{reason}"' if reason else ""
             if clock_left is not None:

@@ -71,7 +71,8 @@ def plain_moves(line: bytes, n: int, guard: bytes) -> Sequence[Move]:
     try:
         moves = [*map(_WITHIN_A_TURN.__getitem__, words), *BARE_MOVES[last]]
     except KeyError:
-        return ()
+        tidy = b" ".join(line.lower().split())
+        return () if tidy == line else plain_moves(tidy, n, guard)
     return () if moves[-1] is UNDO else moves
 
 

@@ -95,7 +95,8 @@ class Committer:
                 is_alone = self._last_batch_size <= 1 and not self._gathering
                 for _ in range(0 if is_alone else self._turns_to_wait):
                     await asyncio.sleep(0)
-                # Replies about new games are slow to write, so they use the time of the next sync.
+                # Replies about new games are slow to write. Their tasks wake only once the next
+                # batch has been started, so they use the time that its sync takes.
                 for _, on_commit in dealt:
                     on_commit(result)
         finally:

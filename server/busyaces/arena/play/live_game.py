@@ -8,6 +8,7 @@ from busyaces.game.rules import Game
 from busyaces.game.status import PLAYING, EndReason, Status
 from busyaces.game.typed_moves.whole_lines import plan_line, plan_sending_up
 from busyaces.protocol.commands import Auto, GameChange, Resign
+from busyaces.protocol.move_reply import to_millisecond
 from busyaces.protocol.parse import game_guard, plain_moves
 from busyaces.protocol.replies import GameLine
 from busyaces.store.game_lines import shown_seed
@@ -99,7 +100,7 @@ class LiveGame:
     def with_clock(self, line: GameLine) -> GameLine:
         """Add the time left and the end reason, if the game has them."""
         if (left := self.clock_left()) is not None:
-            line.clock_left = round(left, 3)
+            line.clock_left = to_millisecond(left)
         if self.reason:
             line.reason = self.reason
         return line

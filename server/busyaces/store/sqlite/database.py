@@ -5,7 +5,6 @@ import contextlib
 import os
 import shutil
 import sqlite3
-import threading
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -36,7 +35,6 @@ T = TypeVar("T")
 # The writes of each class that may be queued on the writer at once, ahead of a commit.
 _MAX_QUEUED_WRITES = {Priority.PLAY: 4, Priority.LOOK: 1, Priority.BACKGROUND: 1}
 _KEPT_QUERIES = (players.TOKEN_HASH, tournaments.FIND)  # Only `write` changes their rows.
-_STAND_ASIDE_SECONDS = 0.002
 _TASKS_EVERY = 0.25
 _NEARLY_FULL_BYTES = 2**20
 _FIRST_DEADLINE = (
@@ -168,15 +166,13 @@ class SqliteDatabase:
         self, appends: Sequence[Append], dealt: Sequence[GameRecord], now: float
     ) -> asyncio.Future[list[AppendResult]]:
         self._is_in_use = True
-        writes, syncing = self._batched.take(), threading.Lock()
-        syncing.acquire()
+        writes, writer = self._batched.take(), self._writer
         try:
             batch = self._on_writer(
-                lambda: self._log.commit(appends, dealt, now, writes, syncing.release)
+                lambda: self._log.commit(appends, dealt, now, writes, writer.needs_no_gil.set)
             )
             if dealt:
-                # Until the sync begins, the loop could only fight the writer for the GIL.
-                syncing.acquire(timeout=_STAND_ASIDE_SECONDS)
+                writer.give_way()
         except Unavailable as error:
             batch = asyncio.get_running_loop().create_future()
             batch.set_exception(error)

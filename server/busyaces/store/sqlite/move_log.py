@@ -86,6 +86,7 @@ class MoveLog:
         writes: Sequence[BatchedWrite] = (),
         before_sync: Callable[[], None] = lambda: None,
     ) -> list[AppendResult]:
+        """If it takes several statements, `before_sync` is called when only the sync is left."""
         heads, minute = self._heads, game_rows.minute(now)
         unknown = [a.game for a in appends if a.game not in heads]
         heads.update(fetch_heads(self._connection, unknown))
@@ -123,7 +124,6 @@ class MoveLog:
             for g in dealt:
                 heads[g.id] = Head(g.epoch, g.n, g.status, g.score, g.deadline, None, minute)
         else:
-            before_sync()
             self._write_entries(minute, entries)
         self._entries += len(entries)
         apply_entries(heads, minute, entries, int(now))

@@ -13,6 +13,7 @@ from busyaces.store.errors import Unavailable, UnknownOutcome
 T = TypeVar("T")
 
 STALL_SECONDS = 5.0
+_GIVE_WAY_SECONDS = 0.002
 
 _Job = tuple[Callable[[], Any], bool, asyncio.Future[Any]]
 
@@ -23,6 +24,7 @@ class Worker:
         self._jobs: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()
         self._running: tuple[_Job, float] | None = None
         self._stalled: _Job | None = None
+        self.needs_no_gil = threading.Event()  # A job may set it before it waits for the disk.
         # A daemon, so that a disk that hangs cannot keep the process from ending.
         threading.Thread(target=self._work, name=name, daemon=True).start()
 
@@ -30,8 +32,16 @@ class Worker:
         if self._stalled:
             raise Unavailable("the disk has stalled")
         future = self._loop.create_future()
+        self.needs_no_gil.clear()
         self._jobs.put((work, writes, future))
         return future
+
+    def give_way(self) -> None:
+        """Hold the loop for a moment, until a job ends or says that it needs no GIL.
+
+        A busy loop delays each of a job's statements. This way it works while the job syncs.
+        """
+        self.needs_no_gil.wait(_GIVE_WAY_SECONDS)
 
     def check(self) -> None:
         """Call often. Fails a job that takes too long, and all that wait behind it."""
@@ -56,6 +66,7 @@ class Worker:
             except Exception as caught:
                 error = caught
             self._running = None
+            self.needs_no_gil.set()
             try:
                 self._loop.call_soon_threadsafe(self._done, job, result, error)
             except RuntimeError:
