@@ -159,7 +159,7 @@ async def test_a_client_that_is_turned_away_is_told_why_and_not_served(arena, pe
 
 
 @pytest.mark.parametrize("detail", [Detail.BOARD, Detail.BRIEF])
-@pytest.mark.parametrize("line", [b"3-3\n", b"u\n", b"d\n", b"1-11 11-1\n"])
+@pytest.mark.parametrize("line", [b"3-3\n", b"u\n", b"d n=9\n", b"d\n", b"1-11 11-1\n"])
 @pytest.mark.parametrize(("seconds", "bursts"), [(-1, 5), (60, 1)])
 async def test_a_burst_ends_when_its_time_is_up(
     arena, queue, peer, monkeypatch, detail, line, seconds, bursts

@@ -1,3 +1,5 @@
+from collections.abc import Sequence
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -7,7 +9,7 @@ from busyaces.game.moves import MOVES
 from busyaces.game.typed_moves import read_line
 from busyaces.protocol import commands as c
 from busyaces.protocol.fields import FIELD_TYPES
-from busyaces.protocol.parse import game_guard, parse_request, plain_moves
+from busyaces.protocol.parse import game_guard, move_in, parse_request
 
 
 @pytest.mark.parametrize(
@@ -42,26 +44,32 @@ def test_a_line_is_read(line, request_):
 
 def quick_look(line):
     """For the second move of game g1."""
-    return list(plain_moves(line.encode(), 1, game_guard("g1")))
+    return move_in(line.encode(), 1, game_guard("g1"))
 
 
-def parsed_moves(line):
-    request = parse_request(line.encode())
-    assert request.n in (None, 2)
-    assert request.game in (None, "g1")
-    return [typed.plain for typed in request.line for _ in range(typed.times)]
+def meaning(request):
+    """A guard that holds says as much as none."""
+    request = c.PlayTyped.of(request) if isinstance(request, Sequence) else request
+    moves = [typed.plain for typed in request.line for _ in range(typed.times)]
+    return moves, request.n or 2, request.game or "g1"
 
 
 @pytest.mark.parametrize("end", ["", "\r"])
 @pytest.mark.parametrize("guards", ["", " n=2", " game=g1", " n=2 game=g1"])
 @pytest.mark.parametrize("moves", ["d", "u", "3-7x2", "w-7 d", "3-7x2 w-f 1-2"])
-def test_what_bots_send_needs_no_parsing(moves, guards, end):
-    assert quick_look(line := moves + guards + end) == parsed_moves(line)
+def test_what_bots_send_needs_no_parsing_and_no_further_check(moves, guards, end):
+    assert [move.text for move in quick_look(moves + guards + end)] == moves.split()
 
 
-@pytest.mark.parametrize("line", ["D", " d  n=2", "1-11  11-1", "W-F\tD N=2 game=G1\r"])
-def test_capitals_and_spaces_need_no_parsing_either(line):
-    assert quick_look(line) == parsed_moves(line)
+@pytest.mark.parametrize(
+    "line",
+    [
+        *("D", "U", " d  n=2", "1-11  11-1", "W-F\tD N=2 game=G1\r"),
+        *("d n=1", "u n=12", "w-7 d n=22", "d game=g11", "w-7 d n=2 game=g2", "d n=3 game=g1"),
+    ],
+)
+def test_untidy_and_stale_lines_need_no_parsing_either(line):
+    assert meaning(quick_look(line)) == meaning(parse_request(line.encode()))
 
 
 @pytest.mark.parametrize("line", ["d w-7", "d d", "w-7 u", "u w-7", "w-7 5h", "n=2", "w-7 n=2 d"])
@@ -69,13 +77,7 @@ def test_a_line_that_is_no_turn_is_parsed(line):
     assert not quick_look(line)
 
 
-@pytest.mark.parametrize("guards", ["n=1", "n=12", "n=22", "game=g2", "game=g11", "n=3 game=g1"])
-@pytest.mark.parametrize("moves", ["d", "w-7 d"])
-def test_a_line_for_another_moment_or_game_is_parsed(moves, guards):
-    assert not quick_look(f"{moves} {guards}")
-
-
-PIECES = ["d", "W-7", "u", " ", " ", "\r", "\t", "n=2", " n=2", " n=1", " game=g1", "g", "#", '"']
+PIECES = ["d", "W-7", "u", " ", " ", "\r", "\t", "n=0", " n=2", " n=1", " game=g1", "g", "#", '"']
 
 
 @settings(max_examples=2000)
@@ -83,7 +85,7 @@ PIECES = ["d", "W-7", "u", " ", " ", "\r", "\t", "n=2", " n=2", " n=1", " game=g
 def test_the_quick_look_never_differs_from_parsing(rest):
     for line in (rest, f"d{rest}", f"3-f 1-2{rest}"):
         if quick := quick_look(line):
-            assert quick == parsed_moves(line)
+            assert meaning(quick) == meaning(parse_request(line.encode()))
 
 
 @pytest.mark.parametrize(

@@ -92,26 +92,31 @@ class Session(Visitor):
         live, arena = self.live, self.arena
         if live is None or live.stale:
             return []
-        if not (moves := BARE_MOVES.get(lines[0]) or live.plain_moves(lines[0])):
+        if not (moves := BARE_MOVES.get(lines[0]) or live.move_in(lines[0])):
             return []
         game, ok_line, left = live.game, self._ok_line, None
         if live.deadline is not None:
             live.pause_clock(arena.clock.uptime())
             left = live.clock_left()
-        is_quick = not self.sends_up and self.detail is not _BOARD
+        needs_plan = self.sends_up or self.detail is _BOARD
         stop_at = self.active_at + arena.committer.seconds_for_a_burst() if len(lines) > 1 else 0
         replies: list[str] = []
         for next_line in [*lines[1:LINES_A_BURST], None]:
-            n, reply = game.n, None
-            if is_quick and not (moves[0] is UNDO and live.tournament):
+            if type(moves) is PlayTyped:
+                reply = self.play(moves)
+            elif needs_plan or (moves[0] is UNDO and live.tournament):
+                reply = self.play(PlayTyped.of(moves))
+            else:
+                n = game.n
                 try:
                     reply = ok_line(game, moves, game.advance(moves), left, None, False)
                 except Refusal:
                     game.take_back_to(n)
-            replies.append(self.play(PlayTyped.of(moves)) if reply is None else reply)
+                    reply = self.play(PlayTyped.of(moves))
+            replies.append(reply)
             if next_line is None or monotonic() > stop_at:
                 break
-            if not (moves := BARE_MOVES.get(next_line) or live.plain_moves(next_line)):
+            if not (moves := BARE_MOVES.get(next_line) or live.move_in(next_line)):
                 break
         self.share.forget_use(arena.scheduler.play)  # Those who are playing go first.
         arena.committer.save(live, on_commit)

@@ -212,7 +212,7 @@ class RequestQueue:
     def _should_rest(self) -> bool:
         """A loop that never rests keeps the GIL from the store's threads, and delays every move."""
         session, live, lines = self._session, self._session.live, self._input.lines
-        if lines and live and not live.stale and live.plain_moves(lines[0]):
+        if lines and live and not live.stale and live.move_in(lines[0]):
             return False  # Its clock is running, and the move will wait for a commit anyway.
         is_quick = monotonic() - session.active_at < _REST_SECONDS
         return is_quick and session.arena.scheduler.is_anybody_playing()

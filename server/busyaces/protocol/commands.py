@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import Enum, IntEnum, auto
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, TypeVar, final
 
 from msgspec import Struct
 
@@ -118,6 +118,7 @@ class Play(Request, gc=False):
         return [TypedMove(self.move.text, self.move)]
 
 
+@final
 class PlayTyped(Request):
     """Any line of moves, as the reader of typed moves understands it."""
 
@@ -126,8 +127,10 @@ class PlayTyped(Request):
     game: str | None = None
 
     @classmethod
-    def of(cls, moves: Sequence[Move]) -> "PlayTyped":
-        return cls([TypedMove(move.text, move) for move in moves])
+    def of(
+        cls, moves: Sequence[Move], n: int | None = None, game: str | None = None
+    ) -> "PlayTyped":
+        return cls([TypedMove(move.text, move) for move in moves], n, game)
 
 
 MOVE = Command("move", Play, (), Topic.PLAYING, Access.ANYONE, Priority.PLAY)

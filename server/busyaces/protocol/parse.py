@@ -42,8 +42,12 @@ _GUESSED_VERBS = (
 )
 
 # What bots send, which is looked up and not parsed: a move or a turn, and `n=` and then `game=`.
-BARE_MOVES = {(text + end).encode(): (move,) for text, move in MOVES.items() for end in ("", "\r")}
+BARE_MOVES: dict[bytes, Sequence[Move]] = {
+    (text + end).encode(): (move,) for text, move in MOVES.items() for end in ("", "\r")
+}
 _NEXT_MOVE_GUARDS = [b" n=%d" % (n + 1) for n in range(MAX_MOVES + 1)]
+_ANY_MOVE_GUARD = re.compile(rb"n=[1-9][0-9]{0,3}")
+_ANY_GAME_GUARD = re.compile(rb"game=[a-z0-9]{1,64}")
 _WITHIN_A_TURN = {text.encode(): move for text, move in MOVES.items() if move not in (DRAW, UNDO)}
 _MAX_QUICK = 256  # About fifty moves. A longer line waits for its turn, as long work does.
 
@@ -56,24 +60,30 @@ def game_guard(game: str) -> bytes:
     return f" game={game}".encode()
 
 
-def plain_moves(line: bytes, n: int, guard: bytes) -> Sequence[Move]:
-    """The move or the turn that the line asks for, if that is quick to see. If not, parse it.
+def move_in(line: bytes, n: int, guard: bytes) -> Sequence[Move] | PlayTyped:
+    """The move or the turn that a line asks for, if that is quick to see. If not, parse it.
 
-    A turn has no undo, and only its last move may be a draw. The line is for a game that has had
-    `n` moves and has that `game_guard`. A line whose `n=` or `game=` does not hold is parsed.
+    The line is for a game that has had `n` moves and has that `game_guard`. Moves come alone if
+    their guards are seen to hold, and otherwise as a request that has yet to be checked.
     """
     if len(line) > _MAX_QUICK:
         return ()
     text = line.rstrip().removesuffix(guard).removesuffix(_NEXT_MOVE_GUARDS[n])
-    if text in BARE_MOVES:
-        return BARE_MOVES[text]
-    *words, last = text.split(b" ")
+    if moves := BARE_MOVES.get(text) or _turn(text.split(b" ")):
+        return moves
+    words = line.lower().split()
+    game = words.pop()[5:].decode() if words and _ANY_GAME_GUARD.fullmatch(words[-1]) else None
+    number = int(words.pop()[2:]) if words and _ANY_MOVE_GUARD.fullmatch(words[-1]) else None
+    return PlayTyped.of(moves, number, game) if (moves := _turn(words)) else ()
+
+
+def _turn(words: list[bytes]) -> Sequence[Move]:
+    """Only its last move may be a draw, and an undo must stand alone."""
     try:
-        moves = [*map(_WITHIN_A_TURN.__getitem__, words), *BARE_MOVES[last]]
-    except KeyError:
-        tidy = b" ".join(line.lower().split())
-        return () if tidy == line else plain_moves(tidy, n, guard)
-    return () if moves[-1] is UNDO else moves
+        moves = [*map(_WITHIN_A_TURN.__getitem__, words[:-1]), *BARE_MOVES[words[-1]]]
+    except LookupError:
+        return ()
+    return () if moves[-1] is UNDO and len(moves) > 1 else moves
 
 
 class SplitLine(NamedTuple):

@@ -144,9 +144,9 @@ class Committer:
             if result is DONE:
                 moves += append.n - append.expected_n
                 live.saved_n = append.n
-                if append.status is not live.saved_status:
+                if append.status != live.saved_status:
                     live.saved_status = append.status
-                    if append.status is not PLAYING:
+                    if append.status != PLAYING:
                         # Metrics must not tell a rival how a blind game ended.
                         counters.games_finished["sealed" if live.tournament else append.status] += 1
                 if append.deadline is not None:

@@ -7,9 +7,9 @@ from busyaces.game.moves import Move, pack
 from busyaces.game.rules import Game
 from busyaces.game.status import PLAYING, EndReason, Status
 from busyaces.game.typed_moves.whole_lines import plan_line, plan_sending_up
-from busyaces.protocol.commands import Auto, GameChange, Resign
+from busyaces.protocol.commands import Auto, GameChange, PlayTyped, Resign
 from busyaces.protocol.move_reply import to_millisecond
-from busyaces.protocol.parse import game_guard, plain_moves
+from busyaces.protocol.parse import game_guard, move_in
 from busyaces.protocol.replies import GameLine
 from busyaces.store.game_lines import shown_seed
 from busyaces.store.records import Append, GameRecord
@@ -90,9 +90,9 @@ class LiveGame:
             self.paused_at += seconds
 
     def clock_left(self) -> float | None:
-        if self.reason is not None and self.reason == EndReason.CLOCK:
+        if self.reason and self.reason == EndReason.CLOCK:
             return 0.0
-        if self.deadline is None or self.saved_status is not PLAYING:
+        if self.deadline is None or self.saved_status != PLAYING:
             return None
         left = self.deadline - self.paused_at
         return left if left > 0 else 0.0
@@ -105,8 +105,8 @@ class LiveGame:
             line.reason = self.reason
         return line
 
-    def plain_moves(self, line: bytes) -> Sequence[Move]:
-        return plain_moves(line, self.game.n, self._guard)
+    def move_in(self, line: bytes) -> Sequence[Move] | PlayTyped:
+        return move_in(line, self.game.n, self._guard)
 
     def check(self, n: int | None, game: str | None) -> None:
         """Refuse a request that was meant for another game or another moment."""

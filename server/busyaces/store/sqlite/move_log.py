@@ -105,12 +105,12 @@ class MoveLog:
             outcomes.append(outcome)
             if outcome is not DONE:
                 continue
-            if a.status is not head.status or (a.status is not PLAYING and a.moves):
+            if a.status != head.status or (a.moves and a.status != PLAYING):
                 moves = (head.tail or b"") + a.moves
                 moved = int(now) if name and a.moves else head.moved
-                end = (a.status, a.reason, None if a.status is PLAYING else int(now))
+                end = (a.status, a.reason, None if a.status == PLAYING else int(now))
                 ends.append((a.game, moves, a.n, a.score, a.deadline, minute, *end, moved))
-            elif a.status is PLAYING and (a.moves or a.deadline != head.deadline):
+            elif a.status == PLAYING and (a.moves or a.deadline != head.deadline):
                 entries.append((a.game, a.expected_n, a.moves, a.n, a.score, a.deadline))
         if dealt or ends or writes:
             with self.transaction():
