@@ -51,7 +51,7 @@ def meaning(request):
     """A guard that holds says as much as none."""
     request = c.PlayTyped.of(request) if isinstance(request, Sequence) else request
     moves = [typed.plain for typed in request.line for _ in range(typed.times)]
-    return moves, request.n or 2, request.game or "g1"
+    return moves, 2 if request.n is None else request.n, request.game or "g1"
 
 
 @pytest.mark.parametrize("end", ["", "\r"])
