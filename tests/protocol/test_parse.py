@@ -40,6 +40,8 @@ from busyaces.protocol.parse import game_guard, move_in, parse_request
 )
 def test_a_line_is_read(line, request_):
     assert parse_request(line.encode()) == request_
+    if quick := quick_look(line):
+        assert meaning(quick) == meaning(request_)
 
 
 def quick_look(line):
@@ -77,13 +79,14 @@ def test_a_line_that_is_no_turn_is_parsed(line):
     assert not quick_look(line)
 
 
-PIECES = ["d", "W-7", "u", " ", " ", "\r", "\t", "n=0", " n=2", " n=1", " game=g1", "g", "#", '"']
+PIECES = ["d", "W-7", "u", " ", " ", "\r", "\t", "g", "#", '"']
+PIECES += ["n=0", "n=1", " n=1", " n=2", " game=", " game=g1"]
 
 
 @settings(max_examples=2000)
 @given(st.lists(st.sampled_from(PIECES), max_size=5).map("".join))
 def test_the_quick_look_never_differs_from_parsing(rest):
-    for line in (rest, f"d{rest}", f"3-f 1-2{rest}"):
+    for line in (rest, f"d{rest}", f"d {rest}", f"3-f 1-2{rest}", f"3-f 1-2 {rest}"):
         if quick := quick_look(line):
             assert meaning(quick) == meaning(parse_request(line.encode()))
 
